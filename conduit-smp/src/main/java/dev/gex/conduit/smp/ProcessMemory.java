@@ -1,0 +1,65 @@
+package dev.gex.conduit.smp;
+
+import dev.gex.GexException;
+import dev.gex.spi.Setting;
+import dev.gex.spi.Settings;
+import dev.gex.spi.SharedMemory;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Regions in anonymous files, which peers open through the owner's {@code /proc/PID/fd}. No such file outlives a
+ * SIGKILL, and a container's small {@code /dev/shm} is no limit. Where that is refused, named files stand in.
+ */
+public final class ProcessMemory implements SharedMemory {
+    private static final String FALLBACK_DIRECTORY = "/dev/shm";
+
+    /** Where named files go, or null for anonymous ones. */
+    private final @Nullable String directory;
+
+    /** For {@link java.util.ServiceLoader}. */
+    public ProcessMemory() {
+        this(null);
+    }
+
+    private ProcessMemory(@Nullable String directory) {
+        this.directory = directory;
+    }
+
+    @Override
+    public SharedMemory configure(Settings settings, boolean retry) {
+        String chosen = settings.get(Setting.SMP_DIRECTORY);
+        return new ProcessMemory(!chosen.isEmpty() ? chosen : retry ? FALLBACK_DIRECTORY : null);
+    }
+
+    @Override
+    public Region create(long nbytes, boolean backed) {
+        BackingFile file = directory == null ? BackingFile.anonymous() : BackingFile.in(directory);
+        try {
+            // A file system can fill up, and a page that it cannot supply would be a SIGBUS.
+            file.resize(nbytes, backed || directory != null);
+            byte[] path = file.path().getBytes(StandardCharsets.UTF_8);
+            byte[] ticket = ByteBuffer.allocate(Long.BYTES + path.length)
+                    .putLong(nbytes)
+                    .put(path)
+                    .array();
+            return new Mapping(file.descriptor(), nbytes, ticket, file::close);
+        } catch (RuntimeException e) {
+            file.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Region open(byte[] ticket) {
+        long nbytes = ByteBuffer.wrap(ticket).getLong();
+        String path = new String(ticket, Long.BYTES, ticket.length - Long.BYTES, StandardCharsets.UTF_8);
+        try (BackingFile file = BackingFile.open(path)) {
+            if (file.size() != nbytes) {
+                throw new GexException("%s has %d bytes, but its owner made %d".formatted(path, file.size(), nbytes));
+            }
+            return new Mapping(file.descriptor(), nbytes, ticket, () -> {});
+        }
+    }
+}

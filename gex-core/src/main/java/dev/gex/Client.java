@@ -1,0 +1,119 @@
+package dev.gex;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+
+/**
+ * One rank's membership in a job. Answers to {@code gex_Client_t}.
+ *
+ * <p>Handlers run inside {@link #poll} and inside any call that waits. An interrupt ends a wait with a
+ * {@link GexException} and stays set; the operation waited for goes on.
+ */
+public interface Client extends AutoCloseable, ClientData {
+    /** Returns the name given to {@link Gex#init}. */
+    String name();
+
+    /** Returns the team of every rank's first endpoint. Its ranks are the job ranks. */
+    Team world();
+
+    /** Returns the first endpoint. */
+    Endpoint endpoint();
+
+    /**
+     * Makes an endpoint with the lowest free index, no handlers and no segment. It can send and receive both messages
+     * and RMA. Answers to {@code gex_EP_Create}.
+     */
+    Endpoint createEndpoint();
+
+    /**
+     * Makes a segment of zeros, to {@linkplain Endpoint#bind bind} to an endpoint. Neighbours will map it. Answers to
+     * {@code gex_Segment_Create}.
+     *
+     * @throws GexException if the host lacks the memory
+     */
+    Segment createSegment(long nbytes);
+
+    /** Makes a segment of your own native memory, whose contents stay as they are. No other rank will map it. */
+    Segment createSegment(Memory memory);
+
+    /** Returns about the largest segment that each rank of this host could allocate now, in whole pages. */
+    long maxSegmentSize();
+
+    /** Returns the ranks that share memory with this one. */
+    Locality neighbourhood();
+
+    /** Returns the ranks on this host. */
+    Locality host();
+
+    /** Reads an environment variable as it was where the job was launched. Answers to {@code gasnet_getenv}. */
+    Optional<String> getenv(String name);
+
+    /** Runs the handlers of messages that have arrived and moves pending operations on, without waiting. */
+    void poll();
+
+    /** Polls until {@code condition} holds. Answers to {@code GASNET_BLOCKUNTIL}. */
+    void pollUntil(BooleanSupplier condition);
+
+    /** Polls until {@code condition} holds and returns true, or returns false after {@code timeout}. */
+    boolean pollUntil(BooleanSupplier condition, Duration timeout);
+
+    /** Waits for every implicit operation that this thread has started. Answers to {@code gex_NBI_Wait}. */
+    void awaitNbi();
+
+    /** Waits for this thread's implicit operations of one category. */
+    void awaitNbi(EventCategory category);
+
+    /** Says, without polling, whether all of this thread's implicit operations are complete. */
+    boolean testNbi();
+
+    /** Says, without polling, whether this thread's implicit operations of one category are complete. */
+    boolean testNbi(EventCategory category);
+
+    /**
+     * From now on gathers this thread's implicit operations into the event that {@link #endAccessRegion} returns.
+     * Regions do not nest, and inside one the thread may not test or wait for implicit operations.
+     */
+    void beginAccessRegion();
+
+    /** Ends this thread's access region. The event has a {@linkplain Event#leaf leaf} for each category. */
+    Event endAccessRegion();
+
+    /** Changes how this client's threads wait. Answers to {@code gasnet_set_waitmode}. */
+    void setWaitMode(WaitMode mode);
+
+    /**
+     * Ends the whole job with {@code code} as its status, whatever the other ranks are doing, and does not return.
+     * Under {@link Gex#run} the JVM lives on: every rank unwinds, and {@code run} throws unless the code is 0.
+     *
+     * @param code from 0 to 255
+     */
+    void exit(int code);
+
+    /**
+     * Calls {@code listener} with the code if another rank calls {@link #exit}, where GASNet would raise SIGQUIT. It runs
+     * on a thread of the library's, has a few seconds, and may not communicate. Not every launcher gives it the chance.
+     */
+    void onExit(IntConsumer listener);
+
+    /**
+     * Calls {@code listener} for each rank that fails from now on, in the first poll that knows of it and under the
+     * rules for a {@link Handler}.
+     */
+    void onPeerFailure(Consumer<PeerFailedException> listener);
+
+    /** Returns this client's counters by name, as they are now. The manual lists them. */
+    SortedMap<String, Long> counters();
+
+    /**
+     * Leaves the job. Every rank must call it, and each keeps serving messages and RMA until all have. Messages sent
+     * before the call are handled. A rank that waits in a collective which this one never started gets a
+     * {@link GexException}. Afterwards calls throw {@link IllegalStateException}, and segments hold nothing of use. A
+     * second call does nothing.
+     */
+    @Override
+    void close();
+}

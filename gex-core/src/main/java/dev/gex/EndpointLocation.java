@@ -1,0 +1,21 @@
+package dev.gex;
+
+/**
+ * Names an endpoint anywhere in the job. Answers to {@code gex_EP_Location_t}.
+ *
+ * @param jobRank its process's rank in the world team
+ * @param index its {@linkplain Endpoint#index index} there
+ */
+public record EndpointLocation(int jobRank, int index) {
+    /** Refuses numbers that no job can have. */
+    public EndpointLocation {
+        if (jobRank < 0 || index < 0 || index >= Endpoint.MAX_ENDPOINTS) {
+            throw new IllegalArgumentException("there is no endpoint %d of rank %d".formatted(index, jobRank));
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "endpoint %d of rank %d".formatted(index, jobRank);
+    }
+}

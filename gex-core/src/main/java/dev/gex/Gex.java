@@ -1,0 +1,82 @@
+package dev.gex;
+
+import dev.gex.internal.client.Jobs;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Starts or joins a job. */
+public final class Gex {
+    private Gex() {}
+
+    /**
+     * Joins the job that started this process, or makes a job of one rank if no launcher did. Returns once every rank
+     * has joined. Answers to {@code gex_Client_Init}.
+     *
+     * @param name the client's name, matching {@code [A-Z][A-Z0-9_]+} and the same on every rank
+     * @throws GexException on every rank, with the cause, if any rank cannot start
+     */
+    public static Client init(String name) {
+        return builder().init(name);
+    }
+
+    /**
+     * Runs a whole job in this JVM, with a thread for each rank, and returns when all have ended. Each client is closed
+     * when its program returns. If a rank fails, the others are interrupted, their calls throw, and the first failure
+     * is rethrown here; a checked exception comes as the cause of a {@link GexException}.
+     */
+    public static void run(int ranks, Program program) {
+        builder().run(ranks, program);
+    }
+
+    /** Returns a builder, for settings that come from the program rather than from its environment. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** What each rank of {@link #run} does. */
+    @FunctionalInterface
+    public interface Program {
+        /** Runs one rank. */
+        void run(Client client) throws Exception;
+    }
+
+    /**
+     * Settings for one client. A value given here wins over the system property {@code gex.NAME}, which wins over the
+     * variable {@code GEX_NAME}. Not thread-safe.
+     */
+    public static final class Builder {
+        private final Map<String, String> options = new HashMap<>();
+
+        private Builder() {}
+
+        /**
+         * Gives any setting by its name in the manual, such as {@code set("rma.mapped", "no")}.
+         *
+         * @throws IllegalArgumentException if there is no such setting, or it does not allow the value
+         */
+        public Builder set(String setting, String value) {
+            options.put(Jobs.checkOption(setting, value), value);
+            return this;
+        }
+
+        /** Picks the transport: {@code smp}, {@code udp}, {@code ofi} or {@code auto}. */
+        public Builder conduit(String name) {
+            return set("conduit", name);
+        }
+
+        /** Says how a thread with nothing to do waits. */
+        public Builder waitMode(WaitMode mode) {
+            return set("wait.mode", mode.name());
+        }
+
+        /** Does {@link Gex#init} with these settings. */
+        public Client init(String name) {
+            return Jobs.join(name, Map.copyOf(options));
+        }
+
+        /** Does {@link Gex#run} with these settings. */
+        public void run(int ranks, Program program) {
+            Jobs.runAsThreads(ranks, Map.copyOf(options), program);
+        }
+    }
+}

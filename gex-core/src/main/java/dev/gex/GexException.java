@@ -1,0 +1,18 @@
+package dev.gex;
+
+import org.jspecify.annotations.Nullable;
+
+/** A job or an operation went wrong for a reason other than a bad argument. */
+public class GexException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** Makes an exception with no cause. */
+    public GexException(String message) {
+        super(message);
+    }
+
+    /** Makes an exception with a cause. */
+    public GexException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

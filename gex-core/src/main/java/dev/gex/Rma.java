@@ -1,0 +1,69 @@
+package dev.gex;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One-sided put and get on the segments of a team. Answers to {@code gex_RMA_*}.
+ *
+ * <p>Every transfer names {@code nbytes} at {@code remoteAddress} in the segment of {@code rank}, and as many at
+ * {@code offset} in a local {@link Memory}. Any size and alignment will do, but the two ranges may not overlap. With no
+ * bytes, the remote address is ignored. Transfers that are in flight together are not ordered.
+ *
+ * <p>The plain form returns when the transfer is complete, which for a put means visible at the target. The {@code Nb}
+ * form returns an event. The {@code Nbi} form is implicit: {@link Client#awaitNbi} completes it. Only the heap limits
+ * how many are in flight. A {@code try} form never waits and never polls: if the transfer cannot start at once, it
+ * does nothing and returns null or false.
+ *
+ * <p>A target that is not mapped into this process takes part, so its transfers advance only while it polls.
+ */
+public interface Rma {
+    /** Writes to a remote segment. */
+    void put(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
+
+    /** Starts a put whose source may be changed as soon as this returns. */
+    Event putNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
+
+    /** Starts a put with any local completion but {@link LocalCompletion#GROUP}. */
+    Event putNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local);
+
+    /** Starts an implicit put whose source may be changed as soon as this returns. */
+    void putNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
+
+    /** Starts an implicit put with any local completion but {@link LocalCompletion#EVENT}. */
+    void putNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local);
+
+    /** Reads from a remote segment. */
+    void get(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
+
+    /** Starts a get. */
+    Event getNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
+
+    /** Starts an implicit get. */
+    void getNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
+
+    /** Writes the low {@code nbytes} bytes of {@code value}, from 1 to 8, in the machine's byte order. */
+    void putValue(int rank, long remoteAddress, long value, int nbytes);
+
+    /** Starts a {@link #putValue}. */
+    Event putValueNb(int rank, long remoteAddress, long value, int nbytes);
+
+    /** Starts an implicit {@link #putValue}. */
+    void putValueNbi(int rank, long remoteAddress, long value, int nbytes);
+
+    /** Reads an unsigned integer of 1 to 8 bytes. */
+    long getValue(int rank, long remoteAddress, int nbytes);
+
+    /** Starts a put, or returns null. */
+    @Nullable
+    Event tryPutNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local);
+
+    /** Starts an implicit put, or returns false. */
+    boolean tryPutNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local);
+
+    /** Starts a get, or returns null. */
+    @Nullable
+    Event tryGetNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
+
+    /** Starts an implicit get, or returns false. */
+    boolean tryGetNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
+}

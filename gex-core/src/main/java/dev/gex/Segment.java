@@ -1,0 +1,20 @@
+package dev.gex;
+
+/** Native memory of this rank that others can reach with RMA. Answers to {@code gex_Segment_t}. */
+public interface Segment extends ClientData {
+    /** Returns the address of the first byte. A segment that Gex allocates starts on a page. */
+    long address();
+
+    /** Returns the size in bytes. */
+    long size();
+
+    /** Returns the contents. Offset 0 is {@link #address}. */
+    Memory memory();
+
+    /**
+     * Unbinds the segment and gives up its memory, unless that was yours. Not collective: see to it that no rank still
+     * has an operation on it in flight. Afterwards its views hold nothing of use, and the endpoint can be given another
+     * segment. Answers to {@code gex_Segment_Destroy}.
+     */
+    void destroy();
+}

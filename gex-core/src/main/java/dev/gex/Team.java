@@ -1,0 +1,76 @@
+package dev.gex;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * An ordered set of endpoints, as one of its members sees it. Answers to {@code gex_TM_t}.
+ *
+ * <p>Every member must start the team's collective calls in the same order. A set-up call that is wrong on one member
+ * throws on all of them, and changes nothing.
+ */
+public interface Team extends Peers, ClientData {
+    /** The colour of a member that joins no team in a {@link #split}. */
+    int NO_COLOUR = -1;
+
+    /** Returns this member's rank, from 0. */
+    int rank();
+
+    /**
+     * Gives this member's endpoint a new segment of zeros, and publishes it to all members. Collective; sizes may
+     * differ by rank. Answers to {@code gex_Segment_Attach}.
+     *
+     * @throws IllegalArgumentException if any member's size is not positive
+     * @throws IllegalStateException if any member's endpoint has a segment already
+     * @throws GexException if any host lacks the memory
+     */
+    Segment attach(long nbytes);
+
+    /**
+     * Makes the segments bound to these local endpoints known to the process of every member, for use through any team
+     * or pair. Collective; the lists may differ or be empty. Answers to {@code gex_EP_PublishBoundSegment}.
+     */
+    void publish(Endpoint... endpoints);
+
+    /**
+     * Returns once every member has entered the barrier. What each wrote to memory before it, or put and completed, is
+     * then visible to all. It completes no pending operation, and messages may still be on their way.
+     */
+    void barrier();
+
+    /** Enters a barrier, and returns the event that completes when every member has. */
+    Event barrierNb();
+
+    /**
+     * Makes a team for each colour, ordered by key and then by rank here. Collective. Answers to {@code gex_TM_Split}.
+     *
+     * @param colour not negative, or {@link #NO_COLOUR} to get no team
+     */
+    Optional<Team> split(int colour, int key);
+
+    /**
+     * Makes a team of the listed endpoints, in that order. Collective: each process in a list passes that same list,
+     * through one member of this team, and the other members pass another list or an empty one. Answers to
+     * {@code gex_TM_Create}.
+     *
+     * @return the new team as each of this process's endpoints in it sees it, in rank order
+     */
+    List<Team> create(List<EndpointLocation> members);
+
+    /**
+     * Ends the team, whose collectives must all be complete. Collective. Its endpoints and segments live on, and so do
+     * point-to-point operations in flight. Answers to {@code gex_TM_Destroy}.
+     *
+     * @throws IllegalStateException if this is the world team
+     */
+    void destroy();
+
+    /** Returns a member's process and endpoint. */
+    EndpointLocation locationOf(int rank);
+
+    /** Returns a member's rank in the world team. */
+    int jobRankOf(int rank);
+
+    /** Returns the lowest rank that a process has in this team, or -1 if it has none. */
+    int rankOf(int jobRank);
+}

@@ -1,0 +1,96 @@
+package dev.gex.internal.am;
+
+import dev.gex.MessageKind;
+import dev.gex.internal.memory.Raw;
+import dev.gex.spi.Conduit;
+
+/**
+ * The frame of a user's message.
+ *
+ * <pre>
+ *   header   handler (1 byte), form (1), argument count (2), target endpoint (2), source endpoint (2)
+ *   args     4 bytes each, padded to 8 if a tail follows
+ *   tail     SHORT    nothing
+ *            MEDIUM   the payload
+ *            PLACED   destination (8), size (8): a Long whose payload the sender has written
+ *            CARRIED  the same, then transfer (8), offset (8) and a piece of the payload
+ * </pre>
+ */
+final class AmFrame {
+    static final int SHORT = 0;
+    static final int MEDIUM = 1;
+    static final int PLACED = 2;
+    static final int CARRIED = 3;
+
+    static final int HEADER = 8;
+    static final int DESTINATION = 0;
+    static final int SIZE = 8;
+    static final int PLACED_TAIL = 16;
+    static final int TRANSFER = 16;
+    static final int OFFSET = 24;
+    static final int PIECE = 32;
+
+    /** Leaves room for the header, sixteen arguments and any tail. */
+    static final int MAX_PAYLOAD = Conduit.MAX_FRAME - 128;
+
+    static final long MAX_LONG = Integer.MAX_VALUE;
+
+    private AmFrame() {}
+
+    /** Returns the part of a header that names the endpoints. */
+    static long route(int targetEndpoint, int sourceEndpoint) {
+        return ((long) targetEndpoint << 32) | ((long) sourceEndpoint << 48);
+    }
+
+    /** Returns the route of the reply to a request. */
+    static long routeBack(long header) {
+        return ((long) sourceEndpoint(header) << 32) | ((long) targetEndpoint(header) << 48);
+    }
+
+    static long header(long route, int handler, int form, int argCount) {
+        return route | handler | ((long) form << 8) | ((long) argCount << 16);
+    }
+
+    static int handler(long header) {
+        return (int) header & 0xff;
+    }
+
+    static int form(long header) {
+        return ((int) header >>> 8) & 0xff;
+    }
+
+    static int argCount(long header) {
+        return (int) header >>> 16;
+    }
+
+    static int targetEndpoint(long header) {
+        return (int) (header >>> 32) & 0xffff;
+    }
+
+    static int sourceEndpoint(long header) {
+        return (int) (header >>> 48);
+    }
+
+    static MessageKind kind(long header) {
+        int form = form(header);
+        return form == SHORT ? MessageKind.SHORT : form == MEDIUM ? MessageKind.MEDIUM : MessageKind.LONG;
+    }
+
+    /** Returns where the tail starts, which is also the length of a Short. */
+    static int tail(int argCount) {
+        return HEADER + ((Integer.BYTES * argCount + 7) & -8);
+    }
+
+    static long arg(long frame, int index) {
+        return frame + HEADER + (long) Integer.BYTES * index;
+    }
+
+    /** Writes the header and the arguments, and returns the address of the tail. */
+    static long write(long frame, long header, int[] args) {
+        Raw.putLong(frame, header);
+        for (int i = 0; i < args.length; i++) {
+            Raw.putInt(arg(frame, i), args[i]);
+        }
+        return frame + tail(args.length);
+    }
+}

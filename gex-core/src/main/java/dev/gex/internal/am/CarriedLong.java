@@ -1,0 +1,104 @@
+package dev.gex.internal.am;
+
+import dev.gex.GexException;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.wire.Outbox;
+import dev.gex.internal.wire.Outgoing;
+import dev.gex.internal.wire.Wire;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Lane;
+
+/**
+ * A Long for a segment that is not mapped. Each piece repeats the header and arguments, so the target runs the handler
+ * from whichever comes last. Unlike a put followed by a message, this needs no answer and so suits a reply too.
+ */
+final class CarriedLong implements Outgoing {
+    private final Wire wire;
+    private final int rank;
+    private final Lane lane;
+    private final long header;
+    private final int[] args;
+    private final long nbytes;
+    private final long destination;
+    private Span source;
+
+    /** Where in the source the payload's first byte is, or would be once the sent part has been cut off. */
+    private long offset;
+
+    private long transfer;
+    private long sent;
+
+    CarriedLong(
+            Wire wire,
+            int rank,
+            Lane lane,
+            long header,
+            int[] args,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        this.wire = wire;
+        this.rank = rank;
+        this.lane = lane;
+        this.header = header;
+        this.args = args;
+        this.source = source;
+        this.offset = offset;
+        this.nbytes = nbytes;
+        this.destination = destination;
+    }
+
+    @Override
+    public int rank() {
+        return rank;
+    }
+
+    @Override
+    public Lane lane() {
+        return lane;
+    }
+
+    @Override
+    public boolean send() {
+        if (sent == 0) {
+            transfer = wire.nextSerial();
+        }
+        while (sent < nbytes) {
+            int piece = (int) Math.min(AmFrame.MAX_PAYLOAD, nbytes - sent);
+            int length = AmFrame.tail(args.length) + AmFrame.PIECE + piece;
+            long frame = wire.tryClaim(rank, lane, length);
+            if (frame == Conduit.FULL) {
+                return false;
+            }
+            long tail = AmFrame.write(frame, header, args);
+            Raw.putLong(tail + AmFrame.DESTINATION, destination);
+            Raw.putLong(tail + AmFrame.SIZE, nbytes);
+            Raw.putLong(tail + AmFrame.TRANSFER, transfer);
+            Raw.putLong(tail + AmFrame.OFFSET, sent);
+            source.read(offset + sent, tail + AmFrame.PIECE, piece);
+            wire.commit(length);
+            sent += piece;
+        }
+        return true;
+    }
+
+    /** Sends without waiting. Returns false if no piece could go; once one has, a copy of the rest is queued. */
+    boolean sendOrQueue(Outbox outbox) {
+        if (!outbox.isClear(rank, lane)) {
+            return false;
+        }
+        if (!send() && sent > 0) {
+            source = source.snapshot(offset + sent, nbytes - sent);
+            offset = -sent;
+            outbox.defer(this);
+        }
+        return sent > 0;
+    }
+
+    @Override
+    public void fail(GexException cause) {
+        // A message has no completion to fail.
+    }
+}

@@ -1,0 +1,36 @@
+package dev.gex.internal.am;
+
+import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.Opcodes;
+import dev.gex.spi.Lane;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The handlers of each of a client's endpoints, to which users' messages go. Used under the engine's lock. */
+public final class HandlerTables {
+    private @Nullable HandlerTable[] tables = new HandlerTable[1];
+
+    public HandlerTables(Fabric fabric) {
+        for (Lane lane : Lane.values()) {
+            fabric.wire().serve(lane, Opcodes.FIRST_USER, new Receiver(fabric, this, lane));
+        }
+    }
+
+    /** Sets an endpoint's table, or with null takes it away. */
+    public void set(int endpoint, @Nullable HandlerTable table) {
+        if (endpoint >= tables.length) {
+            tables = Arrays.copyOf(tables, 2 * endpoint);
+        }
+        tables[endpoint] = table;
+    }
+
+    @Nullable
+    HandlerTable find(int endpoint) {
+        return endpoint < tables.length ? tables[endpoint] : null;
+    }
+
+    HandlerTable require(int endpoint) {
+        return Objects.requireNonNull(find(endpoint));
+    }
+}

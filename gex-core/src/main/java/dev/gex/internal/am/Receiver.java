@@ -1,0 +1,144 @@
+package dev.gex.internal.am;
+
+import dev.gex.ActiveMessages;
+import dev.gex.GexException;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.segment.Directory;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.spi.FrameSink;
+import dev.gex.spi.Lane;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the handlers of the users' messages that arrive on one lane. */
+final class Receiver implements FrameSink {
+    private final Engine engine;
+    private final Directory directory;
+    private final HandlerTables tables;
+    private final boolean requests;
+    private final Token token;
+
+    /** The bytes still missing from each Long that is arriving in pieces. */
+    private final Map<Arrival, Long> missing = new HashMap<>();
+
+    private record Arrival(int source, long transfer) {}
+
+    Receiver(Fabric fabric, HandlerTables tables, Lane lane) {
+        this.engine = fabric.engine();
+        this.directory = fabric.directory();
+        this.tables = tables;
+        this.requests = lane == Lane.REQUEST;
+        this.token = new Token(fabric, tables, requests);
+    }
+
+    @Override
+    public void onFrame(int source, long frame, int length, Object owner) {
+        long header = Raw.getLong(frame);
+        int form = AmFrame.form(header);
+        int tail = AmFrame.tail(AmFrame.argCount(header));
+        if (tail > length || AmFrame.argCount(header) > ActiveMessages.MAX_ARGS) {
+            throw new GexException("its header does not fit its " + length + " bytes");
+        }
+        HandlerTable table = tables.find(AmFrame.targetEndpoint(header));
+        HandlerTable.Entry entry = table == null ? null : table.at(AmFrame.handler(header));
+        if (entry == null || !(entry.unrestricted() || isExpected(entry, header))) {
+            refuse(source, header, table, entry);
+            return;
+        }
+        if (form == AmFrame.MEDIUM) {
+            token.payloadView().aim(frame + tail, length - tail, owner);
+        } else if (form != AmFrame.SHORT && !land(source, header, frame + tail, length - tail)) {
+            return;
+        }
+        token.begin(source, frame, header);
+        long outer = engine.restrict();
+        try {
+            entry.handler().handle(token);
+        } catch (Throwable thrown) {
+            blame(entry, source, header, thrown);
+        } finally {
+            engine.endRestriction(outer);
+            token.end();
+        }
+    }
+
+    /** Takes in a Long, or a piece of one, and says whether its whole payload is now in place. */
+    private boolean land(int source, long header, long tail, int tailLength) {
+        boolean carried = AmFrame.form(header) == AmFrame.CARRIED;
+        int piece = tailLength - (carried ? AmFrame.PIECE : AmFrame.PLACED_TAIL);
+        if (piece < 0) {
+            throw new GexException("a Long is cut short");
+        }
+        long destination = Raw.getLong(tail + AmFrame.DESTINATION);
+        long nbytes = Raw.getLong(tail + AmFrame.SIZE);
+        if (nbytes == 0) {
+            token.payloadView().aim(destination, 0, this);
+            return true;
+        }
+        SegmentView segment = directory.own(AmFrame.targetEndpoint(header));
+        if (!segment.holds(destination, nbytes)) {
+            throw new GexException("a Long's " + segment.describeMiss(destination, nbytes));
+        }
+        if (carried) {
+            long offset = Raw.getLong(tail + AmFrame.OFFSET);
+            if (!Span.fits(offset, piece, nbytes)) {
+                throw new GexException("a piece lies outside its Long");
+            }
+            Raw.copy(null, tail + AmFrame.PIECE, null, destination + offset, piece);
+            if (piece < nbytes && !isLast(new Arrival(source, Raw.getLong(tail + AmFrame.TRANSFER)), piece, nbytes)) {
+                return false;
+            }
+        }
+        token.payloadView().aim(destination, nbytes, segment);
+        return true;
+    }
+
+    private boolean isLast(Arrival arrival, int piece, long nbytes) {
+        long left = missing.getOrDefault(arrival, nbytes) - piece;
+        if (left > 0) {
+            missing.put(arrival, left);
+            return false;
+        }
+        missing.remove(arrival);
+        return true;
+    }
+
+    private boolean isExpected(HandlerTable.Entry entry, long header) {
+        return entry.spec().accepts(AmFrame.kind(header), requests, AmFrame.argCount(header));
+    }
+
+    private void refuse(int source, long header, @Nullable HandlerTable table, HandlerTable.@Nullable Entry entry) {
+        String problem = table == null
+                ? "there is no such endpoint"
+                : entry == null
+                        ? "none is registered there; register handlers before a barrier that the senders wait in"
+                        : "that is " + entry.spec();
+        engine.health()
+                .failJob(
+                        "%s with %d arguments names handler %d of endpoint %d, but %s"
+                                .formatted(
+                                        describe(source, header),
+                                        AmFrame.argCount(header),
+                                        AmFrame.handler(header),
+                                        AmFrame.targetEndpoint(header),
+                                        problem),
+                        null);
+    }
+
+    private void blame(HandlerTable.Entry entry, int source, long header, Throwable thrown) {
+        engine.health()
+                .failJob(
+                        "handler %d ('%s'), running for %s, threw %s"
+                                .formatted(
+                                        AmFrame.handler(header), entry.spec().name(), describe(source, header), thrown),
+                        thrown);
+    }
+
+    private String describe(int source, long header) {
+        return "a %s %s from rank %d".formatted(AmFrame.kind(header), requests ? "request" : "reply", source);
+    }
+}

@@ -1,0 +1,214 @@
+package dev.gex.internal.am;
+
+import dev.gex.Endpoint;
+import dev.gex.HandlerSpec;
+import dev.gex.Memory;
+import dev.gex.Message;
+import dev.gex.MessageKind;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Lane;
+
+/** The message that one lane's handler is running for, read in place, and the reply to it. One object serves all. */
+final class Token extends Sender implements Message {
+    private final HandlerTables tables;
+    private final boolean request;
+    private final Span payload = Span.wrap(0, 0, this);
+
+    /** 0 while no handler runs. */
+    private long frame;
+
+    private long header;
+    private int source;
+    private boolean replied;
+
+    Token(Fabric fabric, HandlerTables tables, boolean request) {
+        super(fabric);
+        this.tables = tables;
+        this.request = request;
+    }
+
+    Span payloadView() {
+        return payload;
+    }
+
+    void begin(int sourceRank, long address, long word) {
+        source = sourceRank;
+        frame = address;
+        header = word;
+        replied = false;
+    }
+
+    void end() {
+        frame = 0;
+        payload.revoke();
+    }
+
+    @Override
+    public int source() {
+        checkLive("source");
+        return source;
+    }
+
+    @Override
+    public Endpoint endpoint() {
+        return table("endpoint").endpoint();
+    }
+
+    @Override
+    public HandlerSpec handler() {
+        return table("handler").specAt(AmFrame.handler(header));
+    }
+
+    @Override
+    public MessageKind kind() {
+        checkLive("kind");
+        return AmFrame.kind(header);
+    }
+
+    @Override
+    public boolean isRequest() {
+        return request;
+    }
+
+    @Override
+    public int argCount() {
+        checkLive("argCount");
+        return AmFrame.argCount(header);
+    }
+
+    @Override
+    public int arg(int index) {
+        checkLive("arg");
+        if (index < 0 || index >= AmFrame.argCount(header)) {
+            throw new IndexOutOfBoundsException(health.message(
+                    "arg", "there is no argument %d in a message with %d".formatted(index, AmFrame.argCount(header))));
+        }
+        return Raw.getInt(AmFrame.arg(frame, index));
+    }
+
+    @Override
+    public long longArg(int index) {
+        return Integer.toUnsignedLong(arg(index)) | ((long) arg(index + 1) << Integer.SIZE);
+    }
+
+    @Override
+    public Memory payload() {
+        checkLive("payload");
+        return AmFrame.form(header) == AmFrame.SHORT ? Span.EMPTY : payload;
+    }
+
+    @Override
+    public long destination() {
+        if (kind() != MessageKind.LONG) {
+            throw new IllegalStateException(health.message("destination", "a " + kind() + " message has none"));
+        }
+        return Raw.getLong(frame + AmFrame.tail(AmFrame.argCount(header)) + AmFrame.DESTINATION);
+    }
+
+    @Override
+    public void replyShort(int handler, int... args) {
+        sendShort("replyShort", true, source, admit("replyShort"), handler, args);
+    }
+
+    @Override
+    public boolean tryReplyShort(int handler, int... args) {
+        return sendShort("tryReplyShort", false, source, admit("tryReplyShort"), handler, args);
+    }
+
+    @Override
+    public void replyMedium(int handler, Memory memory, long offset, long nbytes, int... args) {
+        sendMedium("replyMedium", true, source, admit("replyMedium"), handler, Span.of(memory), offset, nbytes, args);
+    }
+
+    @Override
+    public boolean tryReplyMedium(int handler, Memory memory, long offset, long nbytes, int... args) {
+        long route = admit("tryReplyMedium");
+        return sendMedium("tryReplyMedium", false, source, route, handler, Span.of(memory), offset, nbytes, args);
+    }
+
+    @Override
+    public void replyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args) {
+        toSegment("replyLong", true, handler, Span.of(memory), offset, nbytes, remoteAddress, args);
+    }
+
+    @Override
+    public boolean tryReplyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args) {
+        return toSegment("tryReplyLong", false, handler, Span.of(memory), offset, nbytes, remoteAddress, args);
+    }
+
+    @Override
+    Lane lane() {
+        return Lane.REPLY;
+    }
+
+    @Override
+    long open(String operation, boolean wait, int rank, int length) {
+        // Set first, because the reply handlers that run during a wait could hold this token too.
+        replied = true;
+        long claimed = wait ? wire.claimReply(rank, length) : wire.tryClaim(rank, Lane.REPLY, length);
+        replied = wait || claimed != Conduit.FULL;
+        return claimed;
+    }
+
+    @Override
+    void release() {
+        // The poll that runs the handler holds the lock.
+    }
+
+    @Override
+    boolean carry(String operation, boolean wait, CarriedLong transfer) {
+        if (!wait) {
+            replied = transfer.sendOrQueue(fabric.outbox());
+            return replied;
+        }
+        replied = true;
+        for (long state = Engine.FRESH; !transfer.send() && !wire.isGone(source); ) {
+            state = wire.pauseForReply(state);
+        }
+        return true;
+    }
+
+    private boolean toSegment(
+            String operation,
+            boolean wait,
+            int handler,
+            Span from,
+            long offset,
+            long nbytes,
+            long destination,
+            int[] args) {
+        long route = admit(operation);
+        checkPayload(operation, from, offset, nbytes, AmFrame.MAX_LONG);
+        SegmentView view = nbytes == 0
+                ? SegmentView.NONE
+                : fabric.directory().require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes);
+        return sendLong(operation, wait, source, route, handler, from, offset, nbytes, view, destination, args);
+    }
+
+    /** Throws unless a reply may be sent now, and returns its route. */
+    private long admit(String operation) {
+        checkLive(operation);
+        if (!request || replied) {
+            String problem = request ? "the request has been answered already" : "a reply cannot be answered";
+            throw new IllegalStateException(health.message(operation, problem));
+        }
+        return AmFrame.routeBack(header);
+    }
+
+    private HandlerTable table(String operation) {
+        checkLive(operation);
+        return tables.require(AmFrame.targetEndpoint(header));
+    }
+
+    private void checkLive(String operation) {
+        if (frame == 0 || !engine.isRestricted()) {
+            throw new IllegalStateException(
+                    health.message(operation, "a Message can be used only by its handler, while that runs"));
+        }
+    }
+}

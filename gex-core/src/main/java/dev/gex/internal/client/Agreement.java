@@ -1,0 +1,66 @@
+package dev.gex.internal.client;
+
+import dev.gex.GexException;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Steps of a collective set-up that succeed on every rank or fail on every rank, with the same cause. */
+final class Agreement {
+    private static final int FINE = 0;
+    private static final int BAD_ARGUMENT = 1;
+    private static final int BAD_STATE = 2;
+    private static final int FAILED = 3;
+
+    private final String operation;
+    private final Function<byte[], List<byte[]>> allGather;
+
+    Agreement(String operation, Function<byte[], List<byte[]>> allGather) {
+        this.operation = operation;
+        this.allGather = allGather;
+    }
+
+    /**
+     * Runs {@code step} here, and returns the note that it wrote on each rank. If it threw on any, this throws on all:
+     * an exception of the same kind, for the lowest such rank.
+     */
+    List<Note.Reader> step(Consumer<Note> step) {
+        Note note = new Note().add(FINE);
+        RuntimeException mine = null;
+        try {
+            step.accept(note);
+        } catch (RuntimeException e) {
+            mine = e;
+            int kind = e instanceof IllegalArgumentException
+                    ? BAD_ARGUMENT
+                    : e instanceof IllegalStateException ? BAD_STATE : FAILED;
+            note = new Note()
+                    .add(kind)
+                    .add(
+                            kind == FAILED && !(e instanceof GexException)
+                                    ? e.toString()
+                                    : String.valueOf(e.getMessage()));
+        }
+        List<Note.Reader> notes = Note.readers(allGather.apply(note.toBytes()));
+        for (int rank = 0; rank < notes.size(); rank++) {
+            int kind = notes.get(rank).smallNumber();
+            if (kind != FINE) {
+                throw failure(
+                        kind,
+                        "%s failed on rank %d: %s"
+                                .formatted(operation, rank, notes.get(rank).text()),
+                        mine);
+            }
+        }
+        return notes;
+    }
+
+    private static RuntimeException failure(int kind, String message, @Nullable RuntimeException cause) {
+        return switch (kind) {
+            case BAD_ARGUMENT -> new IllegalArgumentException(message, cause);
+            case BAD_STATE -> new IllegalStateException(message, cause);
+            default -> new GexException(message, cause);
+        };
+    }
+}

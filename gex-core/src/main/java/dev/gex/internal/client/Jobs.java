@@ -1,0 +1,68 @@
+package dev.gex.internal.client;
+
+import dev.gex.Client;
+import dev.gex.Gex;
+import dev.gex.GexException;
+import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.memory.Prerequisites;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.BootstrapProvider;
+import dev.gex.spi.Setting;
+import dev.gex.spi.Settings;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.ServiceLoader;
+
+/** The ways into a job, which {@link Gex} offers. */
+public final class Jobs {
+    /** Variables in which launchers give the number of processes that they started. */
+    private static final List<String> JOB_SIZES =
+            List.of(Settings.LAUNCHER_PREFIX + "SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS");
+
+    private Jobs() {}
+
+    /** Checks a builder option, and returns the setting's own name. */
+    public static String checkOption(String name, String value) {
+        Setting<?> setting = Settings.named(name);
+        if (!value.isBlank()) {
+            setting.parse(value, "option " + setting.name());
+        }
+        return setting.name();
+    }
+
+    public static Client join(String name, Map<String, String> options) {
+        if (!name.matches("[A-Z][A-Z0-9_]+")) {
+            throw new IllegalArgumentException(
+                    "Gex.init: the name '%s' does not match [A-Z][A-Z0-9_]+".formatted(name));
+        }
+        Prerequisites.check();
+        for (BootstrapProvider provider : ServiceLoader.load(BootstrapProvider.class, Jobs.class.getClassLoader())) {
+            Optional<Bootstrap> bootstrap = provider.connect();
+            if (bootstrap.isPresent()) {
+                return new Startup(bootstrap.get(), null).run(name, options);
+            }
+        }
+        refuseToRunAlone();
+        return new Startup(new SoloBootstrap(), new JvmMemory()).run(name, options);
+    }
+
+    public static void runAsThreads(int ranks, Map<String, String> options, Gex.Program program) {
+        Objects.requireNonNull(program, "program");
+        Prerequisites.check();
+        new ThreadJob(ranks).run(options, program);
+    }
+
+    private static void refuseToRunAlone() {
+        for (String variable : JOB_SIZES) {
+            String size = System.getenv(variable);
+            if (size != null && !size.strip().equals("1")) {
+                throw new GexException(("Gex.init: %s=%s says that this process is one of many, but it cannot reach"
+                                + " its launcher. Put dev.gex:gex-launch on the class path, and under Slurm give srun"
+                                + " --mpi=pmi2 or --mpi=pmix. To run it alone, unset the variable.")
+                        .formatted(variable, size));
+            }
+        }
+    }
+}

@@ -1,0 +1,199 @@
+package dev.gex.internal.client;
+
+import dev.gex.Client;
+import dev.gex.Endpoint;
+import dev.gex.Event;
+import dev.gex.EventCategory;
+import dev.gex.Locality;
+import dev.gex.Memory;
+import dev.gex.PeerFailedException;
+import dev.gex.Segment;
+import dev.gex.Team;
+import dev.gex.WaitMode;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.SharedMemory;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+
+/** The client that users hold. */
+final class LocalClient extends WithClientData implements Client {
+    private static final int MAX_STATUS = 255;
+
+    private final String name;
+    private final Bootstrap bootstrap;
+    private final Engine engine;
+    private final Health health;
+    private final Services services;
+    private final LocalEndpoint endpoint;
+    private final LocalTeam world;
+
+    LocalClient(String name, Bootstrap bootstrap, Fabric fabric, SharedMemory memory) {
+        this.name = name;
+        this.bootstrap = bootstrap;
+        this.engine = fabric.engine();
+        this.health = fabric.health();
+        this.services = Services.on(fabric, memory);
+        this.endpoint = services.endpoints().create(this);
+        this.world = new LocalTeam(endpoint, new Group(bootstrap.rank(), bootstrap.size(), 0, 0));
+    }
+
+    Services services() {
+        return services;
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public Team world() {
+        return world;
+    }
+
+    @Override
+    public Endpoint endpoint() {
+        return endpoint;
+    }
+
+    @Override
+    public Endpoint createEndpoint() {
+        engine.admit("createEndpoint");
+        return engine.lockedGet(() -> services.endpoints().create(this));
+    }
+
+    @Override
+    public Segment createSegment(long nbytes) {
+        engine.admit("createSegment");
+        return services.segments().allocate("createSegment", nbytes);
+    }
+
+    @Override
+    public Segment createSegment(Memory memory) {
+        engine.admit("createSegment");
+        return services.segments().adopt("createSegment", Span.of(memory));
+    }
+
+    @Override
+    public long maxSegmentSize() {
+        return services.segments().maxSize();
+    }
+
+    @Override
+    public Locality neighbourhood() {
+        return services.fabric().topology().neighbourhood(health.rank());
+    }
+
+    @Override
+    public Locality host() {
+        return services.fabric().topology().host(health.rank());
+    }
+
+    @Override
+    public Optional<String> getenv(String variable) {
+        return bootstrap.consoleVariable(variable);
+    }
+
+    @Override
+    public void poll() {
+        engine.admit("poll");
+        engine.poll();
+        health.check("poll");
+    }
+
+    @Override
+    public void pollUntil(BooleanSupplier condition) {
+        engine.admit("pollUntil");
+        engine.await(condition, "pollUntil");
+    }
+
+    @Override
+    public boolean pollUntil(BooleanSupplier condition, Duration timeout) {
+        engine.admit("pollUntil");
+        return engine.await(condition, timeout, "pollUntil");
+    }
+
+    @Override
+    public void awaitNbi() {
+        engine.implicit().awaitAll();
+    }
+
+    @Override
+    public void awaitNbi(EventCategory category) {
+        engine.implicit().await(category);
+    }
+
+    @Override
+    public boolean testNbi() {
+        return engine.implicit().testAll();
+    }
+
+    @Override
+    public boolean testNbi(EventCategory category) {
+        return engine.implicit().test(category);
+    }
+
+    @Override
+    public void beginAccessRegion() {
+        engine.implicit().beginRegion();
+    }
+
+    @Override
+    public Event endAccessRegion() {
+        return engine.implicit().endRegion();
+    }
+
+    @Override
+    public void setWaitMode(WaitMode mode) {
+        engine.setWaitMode(Objects.requireNonNull(mode, "mode"));
+    }
+
+    @Override
+    public void exit(int code) {
+        if (code < 0 || code > MAX_STATUS) {
+            throw new IllegalArgumentException(
+                    health.message("exit", "the code %d is outside 0 to %d".formatted(code, MAX_STATUS)));
+        }
+        bootstrap.exit(code);
+    }
+
+    @Override
+    public void onExit(IntConsumer listener) {
+        health.onExit(Objects.requireNonNull(listener, "listener"));
+    }
+
+    @Override
+    public void onPeerFailure(Consumer<PeerFailedException> listener) {
+        Objects.requireNonNull(listener, "listener");
+        engine.locked(() -> engine.onPeerFailure(peer ->
+                engine.runCallback("a peer failure listener", () -> listener.accept(health.failureOf("poll", peer)))));
+    }
+
+    @Override
+    public SortedMap<String, Long> counters() {
+        return services.fabric().counters().snapshot();
+    }
+
+    @Override
+    public void close() {
+        engine.checkUnrestricted("close");
+        if (health.beginClosing()) {
+            new Shutdown(bootstrap, services.fabric()).run(services.segments()::close);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Client[%s, rank %d of %d]".formatted(name, world.rank(), world.size());
+    }
+}

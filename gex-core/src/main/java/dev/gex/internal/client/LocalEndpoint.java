@@ -1,0 +1,131 @@
+package dev.gex.internal.client;
+
+import dev.gex.Client;
+import dev.gex.Endpoint;
+import dev.gex.Handler;
+import dev.gex.HandlerSpec;
+import dev.gex.Peers;
+import dev.gex.Segment;
+import dev.gex.internal.am.HandlerTable;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.progress.Engine;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** The endpoint that users hold. */
+final class LocalEndpoint extends WithClientData implements Endpoint {
+    private static final HandlerSpec UNNAMED = HandlerSpec.named("unnamed");
+
+    private final LocalClient client;
+    private final Services services;
+    private final Engine engine;
+    private final int index;
+    private final HandlerTable handlers;
+
+    // Guarded by the engine's lock.
+    private final Map<Integer, LocalPeers> pairs = new HashMap<>();
+    private int teams;
+    private volatile boolean destroyed;
+
+    /** Called under the engine's lock. */
+    LocalEndpoint(LocalClient client, int index) {
+        this.client = client;
+        this.services = client.services();
+        this.engine = services.fabric().engine();
+        this.index = index;
+        this.handlers = new HandlerTable(this, engine.health());
+        services.handlers().set(index, handlers);
+    }
+
+    @Override
+    public int register(Handler handler) {
+        return register(UNNAMED, handler);
+    }
+
+    @Override
+    public int register(HandlerSpec spec, Handler handler) {
+        return engine.lockedGet(() -> {
+            check("register");
+            return handlers.register(spec, handler);
+        });
+    }
+
+    @Override
+    public int index() {
+        return index;
+    }
+
+    @Override
+    public Client client() {
+        return client;
+    }
+
+    @Override
+    public void bind(Segment segment) {
+        engine.locked(() -> {
+            check("bind");
+            services.segments().bind("bind", index, segment);
+        });
+    }
+
+    @Override
+    public Optional<Segment> segment() {
+        return Optional.ofNullable(destroyed ? null : services.segments().boundTo(index));
+    }
+
+    @Override
+    public Peers pair(int remoteIndex) {
+        if (remoteIndex < 0 || remoteIndex >= MAX_ENDPOINTS) {
+            throw new IllegalArgumentException(engine.health()
+                    .message("pair", "endpoint %d is outside 0 to %d".formatted(remoteIndex, MAX_ENDPOINTS - 1)));
+        }
+        int jobSize = services.fabric().topology().size();
+        return engine.lockedGet(() -> {
+            check("pair");
+            return pairs.computeIfAbsent(
+                    remoteIndex,
+                    unused -> new LocalPeers(this, new Group(engine.health().rank(), jobSize, index, remoteIndex)));
+        });
+    }
+
+    @Override
+    public void destroy() {
+        engine.admit("destroy");
+        engine.locked(() -> {
+            check("destroy");
+            if (teams > 0 || services.segments().boundTo(index) != null) {
+                throw new IllegalStateException(engine.health()
+                        .message(
+                                "destroy",
+                                "endpoint %d still has %s".formatted(index, teams > 0 ? "a team" : "a segment")));
+            }
+            destroyed = true;
+            pairs.values().forEach(LocalPeers::invalidate);
+            services.handlers().set(index, null);
+            services.endpoints().remove(index);
+        });
+    }
+
+    Services services() {
+        return services;
+    }
+
+    /** Counts a team that this endpoint has joined or, with -1, left. */
+    void countTeam(int change) {
+        engine.locked(() -> teams += change);
+    }
+
+    void check(String operation) {
+        engine.health().check(operation);
+        if (destroyed) {
+            throw new IllegalStateException(
+                    engine.health().message(operation, "endpoint " + index + " has been destroyed"));
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Endpoint[%d of rank %d]".formatted(index, engine.health().rank());
+    }
+}

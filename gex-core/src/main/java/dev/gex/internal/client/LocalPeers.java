@@ -1,0 +1,81 @@
+package dev.gex.internal.client;
+
+import dev.gex.ActiveMessages;
+import dev.gex.Endpoint;
+import dev.gex.Peers;
+import dev.gex.RemoteSegment;
+import dev.gex.Rma;
+import dev.gex.internal.am.Requests;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.rma.TeamRma;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.segment.Targets;
+import dev.gex.internal.wire.Fabric;
+import java.util.Optional;
+
+/** The point-to-point half of a team, which is the whole of a pair. */
+class LocalPeers extends WithClientData implements Peers {
+    final LocalEndpoint endpoint;
+    final Services services;
+    final Fabric fabric;
+    final Group group;
+    final Targets targets;
+    private final TeamRma rma;
+    private final Requests requests;
+
+    LocalPeers(LocalEndpoint endpoint, Group group) {
+        this.endpoint = endpoint;
+        this.services = endpoint.services();
+        this.fabric = services.fabric();
+        this.group = group;
+        this.targets = new Targets(group, fabric.directory());
+        this.rma = new TeamRma(fabric.engine(), services.transfers(), group, targets);
+        this.requests = new Requests(fabric, group, targets);
+    }
+
+    @Override
+    public final int size() {
+        return group.size();
+    }
+
+    @Override
+    public final Endpoint endpoint() {
+        return endpoint;
+    }
+
+    @Override
+    public final RemoteSegment segmentOf(int rank) {
+        checkQuery("segmentOf");
+        return targets.require("segmentOf", rank);
+    }
+
+    @Override
+    public final Optional<RemoteSegment> findSegment(int rank) {
+        checkQuery("findSegment");
+        SegmentView view = fabric.directory().find(group.check("findSegment", rank), group.endpointOf(rank));
+        return view == SegmentView.NONE ? Optional.empty() : Optional.of(view);
+    }
+
+    @Override
+    public final Rma rma() {
+        return rma;
+    }
+
+    @Override
+    public final ActiveMessages am() {
+        return requests;
+    }
+
+    /** Makes every later operation throw. */
+    final void invalidate() {
+        group.destroy();
+        targets.clear();
+    }
+
+    /** A closing rank still runs handlers, and they may still ask. */
+    private void checkQuery(String operation) {
+        if (!fabric.engine().isRestricted()) {
+            fabric.health().check(operation);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package dev.gex.internal.client;
+
+import dev.gex.Memory;
+import dev.gex.Segment;
+import dev.gex.internal.memory.Span;
+import dev.gex.spi.NativeRma.Registration;
+import dev.gex.spi.SharedMemory.Region;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/** The segment that users hold. {@link Segments} changes it, under the engine's lock. */
+final class LocalSegment extends WithClientData implements Segment {
+    static final int UNBOUND = -1;
+
+    /** Tells this segment from an earlier or later one at the same endpoint. */
+    final long serial;
+
+    final Span contents;
+
+    /** Null if the memory is the user's own, which no other rank can map. */
+    final @Nullable Region region;
+
+    final @Nullable Registration registration;
+
+    /** The job ranks that know of this segment, and so must hear of its end. */
+    final BitSet audience = new BitSet();
+
+    int endpoint = UNBOUND;
+
+    private final Segments segments;
+
+    LocalSegment(
+            Segments segments,
+            long serial,
+            Span contents,
+            @Nullable Region region,
+            @Nullable Registration registration) {
+        this.segments = segments;
+        this.serial = serial;
+        this.contents = contents;
+        this.region = region;
+        this.registration = registration;
+    }
+
+    byte[] key() {
+        return registration == null ? new byte[0] : registration.key();
+    }
+
+    @Override
+    public long address() {
+        return contents.start();
+    }
+
+    @Override
+    public long size() {
+        return contents.size();
+    }
+
+    @Override
+    public Memory memory() {
+        return contents;
+    }
+
+    @Override
+    public void destroy() {
+        segments.destroy(this);
+    }
+
+    @Override
+    public String toString() {
+        return "Segment[%d bytes at 0x%x]".formatted(size(), address());
+    }
+}

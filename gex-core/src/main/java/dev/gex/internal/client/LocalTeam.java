@@ -1,0 +1,114 @@
+package dev.gex.internal.client;
+
+import dev.gex.Endpoint;
+import dev.gex.EndpointLocation;
+import dev.gex.Event;
+import dev.gex.Segment;
+import dev.gex.Team;
+import dev.gex.internal.collective.Coordinator;
+import dev.gex.internal.group.Group;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The team that users hold. */
+final class LocalTeam extends LocalPeers implements Team {
+    private final Coordinator.OfTeam collectives;
+
+    LocalTeam(LocalEndpoint endpoint, Group group) {
+        super(endpoint, group);
+        this.collectives = services.collectives().open(group);
+        endpoint.countTeam(1);
+    }
+
+    @Override
+    public int rank() {
+        return group.rank();
+    }
+
+    @Override
+    public Segment attach(long nbytes) {
+        return new Publication(services, group, agreement("attach")).attach(nbytes);
+    }
+
+    @Override
+    public void publish(Endpoint... endpoints) {
+        new Publication(services, group, agreement("publish")).publish(() -> {
+            List<LocalSegment> bound = new ArrayList<>();
+            for (Endpoint named : endpoints) {
+                if (named.client() != endpoint.client()) {
+                    throw new IllegalArgumentException(named + " is another client's");
+                }
+                ((LocalEndpoint) named).check("publish");
+                named.segment().ifPresent(segment -> bound.add((LocalSegment) segment));
+            }
+            return bound;
+        });
+    }
+
+    @Override
+    public void barrier() {
+        collectives.barrier();
+    }
+
+    @Override
+    public Event barrierNb() {
+        return collectives.barrierNb();
+    }
+
+    @Override
+    public Optional<Team> split(int colour, int key) {
+        return new TeamFormation(this, agreement("split")).split(colour, key);
+    }
+
+    @Override
+    public List<Team> create(List<EndpointLocation> members) {
+        return new TeamFormation(this, agreement("create")).create(members);
+    }
+
+    @Override
+    public void destroy() {
+        Agreement agreement = agreement("destroy");
+        if (group.id() == Group.WORLD) {
+            throw new IllegalStateException(
+                    fabric.health().message("destroy", "the world team ends only when its client closes"));
+        }
+        // After this step no member is in a collective of the team, or will start one.
+        agreement.step(note -> {});
+        invalidate();
+        collectives.close();
+        endpoint.countTeam(-1);
+    }
+
+    @Override
+    public EndpointLocation locationOf(int rank) {
+        return new EndpointLocation(group.check("locationOf", rank), group.endpointOf(rank));
+    }
+
+    @Override
+    public int jobRankOf(int rank) {
+        return group.check("jobRankOf", rank);
+    }
+
+    @Override
+    public int rankOf(int jobRank) {
+        group.check("rankOf");
+        int jobSize = fabric.topology().size();
+        if (jobRank < 0 || jobRank >= jobSize) {
+            throw new IllegalArgumentException(fabric.health()
+                    .message("rankOf", "there is no rank %d in a job of %d".formatted(jobRank, jobSize)));
+        }
+        return group.rankOf(jobRank);
+    }
+
+    @Override
+    public String toString() {
+        return "Team[rank %d of %d]".formatted(rank(), size());
+    }
+
+    private Agreement agreement(String operation) {
+        fabric.engine().admit(operation);
+        group.check(operation);
+        return new Agreement(operation, mine -> collectives.exchange(operation, mine));
+    }
+}

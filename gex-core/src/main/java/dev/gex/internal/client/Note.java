@@ -1,0 +1,66 @@
+package dev.gex.internal.client;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import org.agrona.ExpandableArrayBuffer;
+
+/** What one rank tells the others in a set-up exchange: numbers, bytes and text, read in the order written. */
+final class Note {
+    private final ExpandableArrayBuffer buffer = new ExpandableArrayBuffer();
+    private int length;
+
+    Note add(long value) {
+        buffer.putLong(length, value, ByteOrder.BIG_ENDIAN);
+        length += Long.BYTES;
+        return this;
+    }
+
+    Note add(byte[] bytes) {
+        add(bytes.length);
+        buffer.putBytes(length, bytes);
+        length += bytes.length;
+        return this;
+    }
+
+    Note add(String text) {
+        return add(text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    byte[] toBytes() {
+        return Arrays.copyOf(buffer.byteArray(), length);
+    }
+
+    static List<Reader> readers(List<byte[]> notes) {
+        return notes.stream().map(Reader::new).toList();
+    }
+
+    /** Reads one note. */
+    static final class Reader {
+        private final ByteBuffer bytes;
+
+        private Reader(byte[] note) {
+            bytes = ByteBuffer.wrap(note);
+        }
+
+        long number() {
+            return bytes.getLong();
+        }
+
+        int smallNumber() {
+            return Math.toIntExact(number());
+        }
+
+        byte[] bytes() {
+            byte[] value = new byte[smallNumber()];
+            bytes.get(value);
+            return value;
+        }
+
+        String text() {
+            return new String(bytes(), StandardCharsets.UTF_8);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package dev.gex.internal.client;
+
+import dev.gex.GexException;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.group.Topology;
+import dev.gex.internal.memory.HostMemory;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.spi.SharedMemory.Region;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** One collective call that makes segments known to a team. It succeeds on every member or fails on every member. */
+final class Publication {
+    private final Fabric fabric;
+    private final Segments segments;
+    private final Group group;
+    private final Agreement agreement;
+    private final int me;
+
+    Publication(Services services, Group group, Agreement agreement) {
+        this.fabric = services.fabric();
+        this.segments = services.segments();
+        this.group = group;
+        this.agreement = agreement;
+        this.me = fabric.health().rank();
+    }
+
+    /** Allocates a segment for the member's endpoint, binds it and publishes it. */
+    LocalSegment attach(long nbytes) {
+        List<Note.Reader> sizes = agreement.step(note -> {
+            segments.checkSize(nbytes);
+            segments.checkUnbound(group.endpoint());
+            note.add(nbytes);
+        });
+        // A step of its own, so that no rank reads what is free while its host mates are already taking it.
+        agreement.step(note -> checkHostTotal(sizes));
+        List<LocalSegment> made = new ArrayList<>();
+        try {
+            publish(() -> {
+                made.add(segments.allocate("attach", nbytes));
+                segments.bind("attach", group.endpoint(), made.get(0));
+                return made;
+            });
+        } catch (RuntimeException e) {
+            made.forEach(segments::discard);
+            throw e;
+        }
+        return made.get(0);
+    }
+
+    /** Publishes the bound segments that {@code source} gives. If that throws on any member, all throw. */
+    void publish(Supplier<List<LocalSegment>> source) {
+        List<LocalSegment> mine = new ArrayList<>();
+        List<Note.Reader> offers = agreement.step(note -> {
+            mine.addAll(source.get());
+            note.add(mine.size());
+            mine.forEach(segment -> offer(segment, note));
+        });
+        // Also a barrier: nobody sends a Long until everybody could answer it with one.
+        agreement.step(note -> {
+            for (int member = 0; member < offers.size(); member++) {
+                for (long left = offers.get(member).number(); left > 0; left--) {
+                    accept(group.jobRankOf(member), offers.get(member));
+                }
+            }
+        });
+        int[] neighbours = fabric.topology().neighbours(me);
+        fabric.engine().locked(() -> {
+            for (LocalSegment segment : mine) {
+                if (segment.region != null && Arrays.stream(neighbours).allMatch(segment.audience::get)) {
+                    segment.region.seal();
+                }
+            }
+        });
+    }
+
+    private void checkHostTotal(List<Note.Reader> sizes) {
+        Topology topology = fabric.topology();
+        long total = 0;
+        int ranks = 0;
+        for (int member = 0; member < sizes.size(); member++) {
+            if (topology.hostOf(group.jobRankOf(member)) == topology.hostOf(me)) {
+                total += Math.min(sizes.get(member).number(), Long.MAX_VALUE - total);
+                ranks++;
+            }
+        }
+        try {
+            HostMemory.require(total);
+        } catch (GexException e) {
+            throw new GexException("for the segments of the %d ranks on its host, %s".formatted(ranks, e.getMessage()));
+        }
+    }
+
+    private void offer(LocalSegment segment, Note note) {
+        fabric.engine().locked(() -> {
+            for (int member = 0; member < group.size(); member++) {
+                segment.audience.set(group.jobRankOf(member));
+            }
+            note.add(segment.endpoint)
+                    .add(segment.serial)
+                    .add(segment.address())
+                    .add(segment.size());
+            note.add(segment.key()).add(segment.region == null ? new byte[0] : segment.region.ticket());
+        });
+    }
+
+    private void accept(int rank, Note.Reader offer) {
+        int endpoint = offer.smallNumber();
+        long serial = offer.number();
+        long address = offer.number();
+        long size = offer.number();
+        byte[] key = offer.bytes();
+        byte[] ticket = offer.bytes();
+        if (rank == me || fabric.directory().knows(rank, endpoint, serial)) {
+            return;
+        }
+        boolean mappable =
+                segments.isDirect() && ticket.length > 0 && fabric.wire().isNeighbour(rank);
+        Region mapping = mappable ? segments.memory().open(ticket) : null;
+        Span contents = mapping == null ? null : Span.wrap(mapping.address(), size, mapping);
+        fabric.directory().add(endpoint, serial, new SegmentView(rank, address, size, key, contents, true), mapping);
+    }
+}

@@ -1,0 +1,215 @@
+package dev.gex.internal.client;
+
+import dev.gex.GexException;
+import dev.gex.Segment;
+import dev.gex.internal.memory.HostMemory;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.Opcodes;
+import dev.gex.internal.wire.Outgoing;
+import dev.gex.internal.wire.Wire;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Lane;
+import dev.gex.spi.NativeRma.Registration;
+import dev.gex.spi.Setting;
+import dev.gex.spi.SharedMemory;
+import dev.gex.spi.SharedMemory.Region;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The life of one client's own segments: made, bound to an endpoint, and destroyed. */
+final class Segments {
+    private final Fabric fabric;
+    private final Engine engine;
+    private final Health health;
+    private final SharedMemory memory;
+    private final boolean direct;
+    private final long limit;
+
+    // Guarded by the engine's lock.
+    private final Set<LocalSegment> live = new HashSet<>();
+    private final Map<Integer, LocalSegment> bound = new HashMap<>();
+
+    Segments(Fabric fabric, SharedMemory memory) {
+        this.fabric = fabric;
+        this.engine = fabric.engine();
+        this.health = fabric.health();
+        this.memory = memory;
+        this.direct = fabric.settings().get(Setting.RMA_MAPPED);
+        long configured = fabric.settings().get(Setting.MAX_SEGMENT_SIZE);
+        this.limit = configured == 0 ? Long.MAX_VALUE : configured;
+        fabric.wire().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> fabric.directory()
+                .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
+    }
+
+    SharedMemory memory() {
+        return memory;
+    }
+
+    /** Says whether operations may use mappings, rather than messages. */
+    boolean isDirect() {
+        return direct;
+    }
+
+    /** Returns the largest segment that this rank could allocate now if its host mates all took as much. */
+    long maxSize() {
+        long share = HostMemory.available() / fabric.topology().hostMates(health.rank()).length;
+        return Math.min(limit, share - share / 4) & -SharedMemory.PAGE;
+    }
+
+    void checkSize(long nbytes) {
+        if (nbytes <= 0) {
+            throw new IllegalArgumentException("a segment needs at least 1 byte, not " + nbytes);
+        }
+        if (nbytes > limit) {
+            throw new GexException("a segment of %d bytes is over the limit of %d set by %s"
+                    .formatted(nbytes, limit, fabric.settings().origin(Setting.MAX_SEGMENT_SIZE)));
+        }
+    }
+
+    LocalSegment allocate(String operation, long nbytes) {
+        checkSize(nbytes);
+        HostMemory.require(nbytes);
+        Region region = memory.create(nbytes, true);
+        try {
+            return enlist(operation, Span.wrap(region.address(), nbytes, region), region);
+        } catch (RuntimeException e) {
+            region.release();
+            throw e;
+        }
+    }
+
+    LocalSegment adopt(String operation, Span contents) {
+        if (!contents.isNative() || contents.isReadOnly() || contents.size() == 0) {
+            throw new IllegalArgumentException(health.message(
+                    operation, "a segment needs writable native memory of at least 1 byte, not " + contents));
+        }
+        return enlist(operation, contents.slice(0, contents.size()), null);
+    }
+
+    void bind(String operation, int endpoint, Segment segment) {
+        engine.locked(() -> {
+            health.check(operation);
+            if (!(segment instanceof LocalSegment local) || !live.contains(local)) {
+                throw new IllegalStateException(
+                        health.message(operation, "the segment has been destroyed, or is another client's"));
+            }
+            checkUnbound(endpoint);
+            if (local.endpoint != LocalSegment.UNBOUND) {
+                throw new IllegalStateException(
+                        health.message(operation, "the segment is bound to endpoint " + local.endpoint + " already"));
+            }
+            local.endpoint = endpoint;
+            bound.put(endpoint, local);
+            SegmentView view =
+                    new SegmentView(health.rank(), local.address(), local.size(), local.key(), local.contents, direct);
+            fabric.directory().add(endpoint, local.serial, view, null);
+        });
+    }
+
+    void checkUnbound(int endpoint) {
+        if (boundTo(endpoint) != null) {
+            throw new IllegalStateException(
+                    "endpoint %d of rank %d has a segment already".formatted(endpoint, health.rank()));
+        }
+    }
+
+    @Nullable
+    LocalSegment boundTo(int endpoint) {
+        return engine.lockedGet(() -> Optional.ofNullable(bound.get(endpoint))).orElse(null);
+    }
+
+    void destroy(LocalSegment segment) {
+        engine.admit("destroy");
+        engine.locked(() -> {
+            if (!live.contains(segment)) {
+                throw new IllegalStateException(health.message("destroy", "the segment has been destroyed already"));
+            }
+            discard(segment);
+        });
+    }
+
+    /** Destroys a segment unless that has been done. */
+    void discard(LocalSegment segment) {
+        engine.locked(() -> {
+            if (live.remove(segment)) {
+                unbind(segment);
+                release(segment);
+            }
+        });
+    }
+
+    /** Takes a segment from its endpoint, and tells those who knew of it. */
+    private void unbind(LocalSegment segment) {
+        if (bound.remove(segment.endpoint, segment)) {
+            fabric.directory().remove(health.rank(), segment.endpoint, segment.serial);
+            segment.audience.stream().filter(rank -> rank != health.rank()).forEach(rank -> fabric.outbox()
+                    .post(new Retraction(fabric.wire(), rank, segment.endpoint, segment.serial)));
+        }
+    }
+
+    /** Releases every segment. Needs the lock. */
+    void close() {
+        live.forEach(Segments::release);
+        live.clear();
+        bound.clear();
+    }
+
+    private LocalSegment enlist(String operation, Span contents, @Nullable Region region) {
+        engine.lock();
+        try {
+            health.check(operation);
+            Registration registration = fabric.wire()
+                    .nativeRma()
+                    .map(rma -> rma.register(contents.start(), contents.size()))
+                    .orElse(null);
+            LocalSegment segment = new LocalSegment(this, fabric.wire().nextSerial(), contents, region, registration);
+            live.add(segment);
+            return segment;
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    private static void release(LocalSegment segment) {
+        if (segment.registration != null) {
+            segment.registration.close();
+        }
+        if (segment.region != null) {
+            segment.region.release();
+        }
+    }
+
+    /** Tells a rank to forget a segment, and to unmap it so that its pages can go. */
+    private record Retraction(Wire wire, int rank, int endpoint, long serial) implements Outgoing {
+        static final int ENDPOINT = 4;
+        static final int SERIAL = 8;
+        static final int LENGTH = 16;
+
+        @Override
+        public boolean send() {
+            long frame = wire.tryClaim(rank, Lane.REQUEST, LENGTH);
+            if (frame == Conduit.FULL) {
+                return false;
+            }
+            Raw.putInt(frame, Opcodes.SEGMENT);
+            Raw.putInt(frame + ENDPOINT, endpoint);
+            Raw.putLong(frame + SERIAL, serial);
+            wire.commit(LENGTH);
+            return true;
+        }
+
+        @Override
+        public void fail(GexException cause) {
+            // A rank that is gone has forgotten everything.
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package dev.gex.internal.client;
+
+import dev.gex.GexException;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.spi.Bootstrap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Takes one rank out of its job, in two rounds. Each flushes what this rank has sent and then waits at the launcher for
+ * the others, polling all the while. After the first every request has arrived, and after the second every reply.
+ */
+final class Shutdown {
+    private final Bootstrap bootstrap;
+    private final Fabric fabric;
+    private final Engine engine;
+    private final Health health;
+    private boolean interrupted;
+
+    Shutdown(Bootstrap bootstrap, Fabric fabric) {
+        this.bootstrap = bootstrap;
+        this.fabric = fabric;
+        this.engine = fabric.engine();
+        this.health = fabric.health();
+    }
+
+    /** Runs the rounds, and then {@code release}, under the lock, just before the conduits close. */
+    void run(Runnable release) {
+        // A failure that the user has already been shown is not thrown again.
+        boolean failedBefore = health.hasJobFailed();
+        try {
+            for (int round = 0; round < 2; round++) {
+                pollUntil(this::isQuiet);
+                fence();
+            }
+            pollUntil(this::isDrained);
+        } finally {
+            tearDown(release);
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        if (!failedBefore) {
+            health.checkJob("close");
+        }
+    }
+
+    private void fence() {
+        if (health.hasJobFailed() || bootstrap.size() == 1) {
+            return;
+        }
+        AtomicBoolean passed = new AtomicBoolean();
+        Thread waiter = new Thread(
+                () -> {
+                    try {
+                        bootstrap.fence();
+                    } catch (RuntimeException e) {
+                        health.jobFailed(e);
+                    } finally {
+                        passed.set(true);
+                    }
+                },
+                "gex-close-" + health.rank());
+        waiter.setDaemon(true);
+        waiter.start();
+        pollUntil(passed::get);
+    }
+
+    private void pollUntil(BooleanSupplier condition) {
+        for (long wait = Engine.FRESH; !health.hasJobFailed() && !condition.getAsBoolean(); ) {
+            // Leaving early would strand the other ranks, so an interrupt is kept for later.
+            interrupted |= Thread.interrupted();
+            wait = engine.poll() > 0 ? Engine.FRESH : engine.idle(wait);
+        }
+    }
+
+    private boolean isQuiet() {
+        return engine.lockedGet(() -> engine.poll() == 0
+                && fabric.outbox().isEmpty()
+                && fabric.operations().isEmpty()
+                && fabric.wire().isFlushed());
+    }
+
+    private boolean isDrained() {
+        return engine.lockedGet(() -> engine.poll() == 0);
+    }
+
+    private void tearDown(Runnable release) {
+        engine.lock();
+        try {
+            engine.stop();
+            GexException closed = new GexException(health.message("close", "the client closed with this pending"));
+            fabric.operations().failAll(closed);
+            fabric.outbox().failAll(closed);
+            release.run();
+            fabric.directory().close();
+            fabric.wire().close();
+        } finally {
+            engine.unlock();
+            bootstrap.close();
+        }
+    }
+}

@@ -1,0 +1,160 @@
+package dev.gex.internal.client;
+
+import dev.gex.Client;
+import dev.gex.GexException;
+import dev.gex.internal.group.Topology;
+import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.segment.Directory;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.Operations;
+import dev.gex.internal.wire.Outbox;
+import dev.gex.internal.wire.Wire;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.ConduitContext;
+import dev.gex.spi.ConduitProvider;
+import dev.gex.spi.Counters;
+import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.Setting;
+import dev.gex.spi.Settings;
+import java.security.SecureRandom;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.ServiceLoader;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings one rank into its job. Every exchange goes through the launcher and nothing polls, so no message is handled
+ * before the user has had the chance to register its handler.
+ */
+final class Startup {
+    private final Bootstrap bootstrap;
+    private final @Nullable JvmMemory jvmMemory;
+    private final Agreement agreement;
+    private final Health health;
+    private final Counters counters = new Counters();
+    private final Deque<Runnable> undo = new ArrayDeque<>();
+    private @Nullable NetworkConduit network;
+
+    /** Prepares a start. {@code jvmMemory} is the job's memory if all of its ranks are in this JVM. */
+    Startup(Bootstrap bootstrap, @Nullable JvmMemory jvmMemory) {
+        this.bootstrap = bootstrap;
+        this.jvmMemory = jvmMemory;
+        this.agreement = new Agreement("Gex.init", bootstrap::allGather);
+        this.health = new Health(bootstrap);
+    }
+
+    Client run(String name, Map<String, String> options) {
+        bootstrap.reportTo(health);
+        undo.push(bootstrap::close);
+        try {
+            return start(name, options);
+        } catch (RuntimeException | Error e) {
+            undo.forEach(Runnable::run);
+            throw e;
+        }
+    }
+
+    private Client start(String name, Map<String, String> options) {
+        List<Note.Reader> census = agreement.step(note -> Census.describe(note, name, Settings.ofProcess(options)));
+        Settings settings = Settings.ofProcess(options);
+        if (bootstrap.rank() == 0) {
+            report(settings);
+        }
+        List<String> hosts = Census.compare(census, name, settings);
+        Neighbourhood neighbourhood = Neighbourhood.form(bootstrap, settings, hosts, jvmMemory);
+        undo.push(neighbourhood.inbox()::close);
+        Topology topology = neighbourhood.topology();
+        if (topology.neighbourhoodCount() > 1) {
+            connectNetwork(settings, topology);
+        } else if (!List.of("auto", "smp").contains(settings.get(Setting.CONDUIT))) {
+            // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
+            agreement.step(note -> named(settings.get(Setting.CONDUIT)));
+        }
+
+        Engine engine = new Engine(health);
+        engine.setWaitMode(settings.get(Setting.WAIT_MODE));
+        engine.setRanksOnHost(topology.hostMates(bootstrap.rank()).length);
+        Wire wire = new Wire(engine, topology, neighbourhood.inbox(), network);
+        Outbox outbox = new Outbox(engine);
+        Operations operations = new Operations(engine, outbox);
+        Fabric fabric =
+                new Fabric(engine, wire, outbox, operations, new Directory(health), topology, settings, counters);
+        return new LocalClient(name, bootstrap, fabric, neighbourhood.memory());
+    }
+
+    private void connectNetwork(Settings settings, Topology topology) {
+        // Rank 0 chooses for all, since hosts may differ in what they have.
+        Note.Reader choice = agreement
+                .step(note -> {
+                    if (bootstrap.rank() == 0) {
+                        note.add(choose(settings).name()).add(new SecureRandom().nextLong());
+                    }
+                })
+                .get(0);
+        String conduit = choice.text();
+        ConduitContext context = new ConduitContext(
+                bootstrap.rank(),
+                bootstrap.size(),
+                topology.hostCount() == 1,
+                choice.number(),
+                settings,
+                counters,
+                health);
+        List<Note.Reader> addresses = agreement.step(note -> {
+            network = named(conduit).open(context);
+            undo.push(network::close);
+            note.add(network.address());
+        });
+        agreement.step(note -> Objects.requireNonNull(network)
+                .connect(addresses.stream().map(Note.Reader::bytes).toList()));
+    }
+
+    private static ConduitProvider choose(Settings settings) {
+        String name = settings.get(Setting.CONDUIT);
+        if (!name.equals("auto")) {
+            return named(name);
+        }
+        return providers().stream()
+                .filter(provider -> provider.preference(settings) >= 0)
+                .max(Comparator.comparingInt(provider -> provider.preference(settings)))
+                .orElseThrow(() -> new GexException("not all ranks share memory, and no network conduit can be used;"
+                        + " put dev.gex:conduit-udp or dev.gex:conduit-ofi on the class path"));
+    }
+
+    private static ConduitProvider named(String name) {
+        List<ConduitProvider> providers = providers();
+        return providers.stream()
+                .filter(provider -> provider.name().equals(name))
+                .findFirst()
+                .orElseThrow(() ->
+                        new GexException("there is no conduit '%s' on the class path; GEX_CONDUIT may be auto, smp%s"
+                                .formatted(
+                                        name,
+                                        providers.stream()
+                                                .map(provider -> ", " + provider.name())
+                                                .collect(Collectors.joining()))));
+    }
+
+    private static List<ConduitProvider> providers() {
+        return ServiceLoader.load(ConduitProvider.class, ConduitProvider.class.getClassLoader()).stream()
+                .map(ServiceLoader.Provider::get)
+                .toList();
+    }
+
+    private static void report(Settings settings) {
+        // A logger is fetched only when there is something to say, because without a backend SLF4J complains.
+        settings.warnings()
+                .forEach(warning -> LoggerFactory.getLogger(Startup.class).warn(warning));
+        if (settings.get(Setting.VERBOSE)) {
+            System.err.print(settings);
+        }
+    }
+}

@@ -1,0 +1,138 @@
+package dev.gex.internal.client;
+
+import dev.gex.EndpointLocation;
+import dev.gex.Team;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.wire.Fabric;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One collective call that makes teams from a parent. Every caller proposes an id that is unique in the job, and a new
+ * team takes that of its first caller.
+ */
+final class TeamFormation {
+    private final LocalTeam parent;
+    private final Fabric fabric;
+    private final Group group;
+    private final Agreement agreement;
+
+    private record Applicant(int parentRank, int key, long id) {}
+
+    TeamFormation(LocalTeam parent, Agreement agreement) {
+        this.parent = parent;
+        this.fabric = parent.fabric;
+        this.group = parent.group;
+        this.agreement = agreement;
+    }
+
+    Optional<Team> split(int colour, int key) {
+        List<Note.Reader> notes = agreement.step(note -> {
+            if (colour < 0 && colour != Team.NO_COLOUR) {
+                throw new IllegalArgumentException("the colour " + colour + " is negative, and not Team.NO_COLOUR");
+            }
+            note.add(colour).add(key).add(proposeId());
+        });
+        List<Applicant> applicants = new ArrayList<>();
+        for (int rank = 0; rank < notes.size(); rank++) {
+            Note.Reader note = notes.get(rank);
+            if (note.number() == colour && colour != Team.NO_COLOUR) {
+                applicants.add(new Applicant(rank, note.smallNumber(), note.number()));
+            }
+        }
+        applicants.sort(Comparator.comparingInt(Applicant::key));
+        List<EndpointLocation> members = applicants.stream()
+                .map(applicant -> parent.locationOf(applicant.parentRank()))
+                .toList();
+        int mine = members.indexOf(parent.locationOf(group.rank()));
+        return mine < 0 ? Optional.empty() : Optional.of(join(applicants.get(0).id(), mine, members));
+    }
+
+    List<Team> create(List<EndpointLocation> wanted) {
+        List<EndpointLocation> members = new ArrayList<>();
+        List<Note.Reader> notes = agreement.step(note -> {
+            members.addAll(List.copyOf(wanted));
+            check(members);
+            note.add(fingerprint(members)).add(proposeId());
+        });
+        long fingerprint = fingerprint(members);
+        List<Applicant> applicants = new ArrayList<>();
+        for (int rank = 0; rank < notes.size(); rank++) {
+            if (notes.get(rank).number() == fingerprint) {
+                applicants.add(new Applicant(rank, 0, notes.get(rank).number()));
+            }
+        }
+        List<Integer> callers = applicants.stream()
+                .map(applicant -> group.jobRankOf(applicant.parentRank()))
+                .toList();
+        agreement.step(note -> checkCallers(members, callers));
+        List<Team> teams = new ArrayList<>();
+        for (int rank = 0; rank < members.size(); rank++) {
+            if (members.get(rank).jobRank() == fabric.health().rank()) {
+                teams.add(join(applicants.get(0).id(), rank, members));
+            }
+        }
+        return List.copyOf(teams);
+    }
+
+    private void check(List<EndpointLocation> members) {
+        HashSet<EndpointLocation> seen = new HashSet<>();
+        for (EndpointLocation member : members) {
+            if (!seen.add(member)) {
+                throw new IllegalArgumentException(member + " is listed twice");
+            }
+            if (member.jobRank() >= fabric.topology().size() || group.rankOf(member.jobRank()) < 0) {
+                throw new IllegalArgumentException(member + " is in no process of the parent team");
+            }
+            if (member.jobRank() == fabric.health().rank()
+                    && localEndpoint(member.index()).isEmpty()) {
+                throw new IllegalArgumentException(member + " does not exist");
+            }
+        }
+    }
+
+    /** Each process in the list must have passed that very list, and through one member of the parent. */
+    private static void checkCallers(List<EndpointLocation> members, List<Integer> callers) {
+        HashSet<Integer> once = new HashSet<>();
+        HashSet<Integer> twice = new HashSet<>();
+        callers.forEach(caller -> (once.contains(caller) ? twice : once).add(caller));
+        for (EndpointLocation member : members) {
+            if (!once.contains(member.jobRank()) || twice.contains(member.jobRank())) {
+                throw new IllegalArgumentException("its list names %s, but that process %s"
+                        .formatted(
+                                member,
+                                once.contains(member.jobRank()) ? "passed it more than once" : "passed another list"));
+            }
+        }
+    }
+
+    private Team join(long id, int rank, List<EndpointLocation> members) {
+        int[] jobRanks = members.stream().mapToInt(EndpointLocation::jobRank).toArray();
+        int[] endpoints = members.stream().mapToInt(EndpointLocation::index).toArray();
+        return new LocalTeam(localEndpoint(endpoints[rank]).orElseThrow(), new Group(id, rank, jobRanks, endpoints));
+    }
+
+    private Optional<LocalEndpoint> localEndpoint(int index) {
+        return fabric.engine()
+                .lockedGet(() -> Optional.ofNullable(parent.services.endpoints().find(index)));
+    }
+
+    /** Serials start at 1, so this is never the world's id. */
+    private long proposeId() {
+        long serial = fabric.engine().lockedGet(fabric.wire()::nextSerial);
+        return serial * fabric.topology().size() + fabric.health().rank();
+    }
+
+    /** Stands for the list in the exchange, which would otherwise grow with the square of the team's size. */
+    private static long fingerprint(List<EndpointLocation> members) {
+        long hash = members.size();
+        for (EndpointLocation member : members) {
+            hash = (hash ^ (((long) member.jobRank() << Integer.SIZE) | member.index())) * 0x9e3779b97f4a7c15L;
+            hash ^= hash >>> 29;
+        }
+        return hash;
+    }
+}

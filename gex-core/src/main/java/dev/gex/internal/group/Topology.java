@@ -1,0 +1,69 @@
+package dev.gex.internal.group;
+
+import dev.gex.Locality;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Which job ranks share a host, and which of those share memory and so form a neighbourhood. Hosts and neighbourhoods
+ * are numbered from 0 in the order of their lowest ranks, so every rank has the same numbers.
+ */
+public final class Topology {
+    private final int[] hosts;
+    private final int[] neighbourhoods;
+
+    /** Takes, for each job rank, a key that is equal for ranks on one host and one that is for ranks that share. */
+    public Topology(List<?> hostKeys, List<?> neighbourhoodKeys) {
+        hosts = number(hostKeys);
+        neighbourhoods = number(neighbourhoodKeys);
+    }
+
+    public int size() {
+        return hosts.length;
+    }
+
+    public int hostOf(int rank) {
+        return hosts[rank];
+    }
+
+    public int neighbourhoodOf(int rank) {
+        return neighbourhoods[rank];
+    }
+
+    public int hostCount() {
+        return host(0).count();
+    }
+
+    public int neighbourhoodCount() {
+        return neighbourhood(0).count();
+    }
+
+    /** Returns the ranks on the same host as {@code rank}, itself included, in rising order. */
+    public int[] hostMates(int rank) {
+        return new Partition(hosts, rank).mates();
+    }
+
+    /** Returns the ranks in the same neighbourhood as {@code rank}, itself included, in rising order. */
+    public int[] neighbours(int rank) {
+        return new Partition(neighbourhoods, rank).mates();
+    }
+
+    public Locality host(int rank) {
+        return new Partition(hosts, rank);
+    }
+
+    public Locality neighbourhood(int rank) {
+        return new Partition(neighbourhoods, rank);
+    }
+
+    private static int[] number(List<?> keys) {
+        Map<Object, Integer> numbers = new HashMap<>();
+        int[] result = new int[keys.size()];
+        for (int rank = 0; rank < result.length; rank++) {
+            int next = numbers.size();
+            result[rank] = numbers.computeIfAbsent(keys.get(rank), unused -> next);
+        }
+        return result;
+    }
+}

@@ -1,0 +1,68 @@
+package dev.gex.internal.inbox;
+
+import dev.gex.internal.memory.Raw;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Lane;
+
+/** Writes frames to one lane of one neighbour's inbox: in the ring if they fit, else in one of its buffers. */
+final class Outlet {
+    /** The type of a record that is a frame. */
+    static final int INLINE = 0;
+
+    /** The type of a record that holds two ints: the number of a buffer, and the length of the frame in it. */
+    static final int BUFFERED = 1;
+
+    private static final int NO_BUFFER = -1;
+
+    private final InboxLayout layout;
+    private final long inbox;
+    private final Lane lane;
+    private final RingWriter ring;
+    private final int maxInline;
+    private int claimedBuffer = NO_BUFFER;
+
+    Outlet(InboxLayout layout, long inbox, int sender, Lane lane) {
+        this.layout = layout;
+        this.inbox = inbox;
+        this.lane = lane;
+        this.ring = new RingWriter(layout.ring(inbox, sender, lane), layout.capacity());
+        this.maxInline = Ring.maxLength(layout.capacity());
+    }
+
+    long claim(int length) {
+        return length <= maxInline ? ring.claim(length) : claimBuffer();
+    }
+
+    void commit(int length) {
+        if (claimedBuffer == NO_BUFFER) {
+            ring.commit(INLINE, length);
+        } else {
+            long record = ring.claim(Long.BYTES);
+            Raw.putInt(record, claimedBuffer);
+            Raw.putInt(record + Integer.BYTES, length);
+            ring.commit(BUFFERED, Long.BYTES);
+            claimedBuffer = NO_BUFFER;
+        }
+    }
+
+    void abandon() {
+        if (claimedBuffer != NO_BUFFER) {
+            Raw.putIntRelease(layout.buffer(inbox, lane, claimedBuffer), 0);
+            claimedBuffer = NO_BUFFER;
+        }
+    }
+
+    private long claimBuffer() {
+        if (ring.claim(Long.BYTES) == 0) {
+            return Conduit.FULL;
+        }
+        for (int i = 0; i < layout.buffers(); i++) {
+            long buffer = layout.buffer(inbox, lane, i);
+            if (Raw.getIntAcquire(buffer) == 0 && Raw.compareAndExchangeInt(buffer, 0, 1) == 0) {
+                claimedBuffer = i;
+                return buffer + InboxLayout.BUFFER_DATA;
+            }
+        }
+        return Conduit.FULL;
+    }
+}

@@ -1,0 +1,232 @@
+package dev.gex.internal.progress;
+
+import dev.gex.GexException;
+import dev.gex.WaitMode;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.function.BooleanSupplier;
+import java.util.function.IntConsumer;
+import java.util.function.Supplier;
+
+/**
+ * One client's lock and polling loop. The lock guards the conduits and all protocol state, and handlers run under it.
+ * No thread waits while holding it, except a handler whose reply is blocked.
+ *
+ * <p>Every wait has one shape, which allocates nothing:
+ *
+ * <pre>{@code
+ * for (long wait = Engine.FRESH; !done(); ) {
+ *     wait = engine.pause(wait, "barrier");
+ * }
+ * }</pre>
+ */
+public final class Engine {
+    /** The state of a wait that has just begun. */
+    public static final long FRESH = Idler.FRESH;
+
+    private static final long NOBODY = -1;
+
+    private final BiasedLock lock = new BiasedLock();
+    private final Idler idler = new Idler();
+    private final Health health;
+    private final ImplicitOperations implicit = new ImplicitOperations(this);
+    private Task[] tasks = {};
+    private IntConsumer[] mourners = {};
+    private int peersMourned;
+
+    /** The thread that is in a handler or the like. Read without the lock: a thread only looks for its own id. */
+    private long restrictedThread = NOBODY;
+
+    /** Something that a poll moves on. */
+    @FunctionalInterface
+    public interface Task {
+        /** Does what can be done now, under the lock, and returns how much that was. */
+        int advance();
+    }
+
+    public Engine(Health health) {
+        this.health = health;
+    }
+
+    public Health health() {
+        return health;
+    }
+
+    public ImplicitOperations implicit() {
+        return implicit;
+    }
+
+    public void setWaitMode(WaitMode mode) {
+        idler.setMode(mode);
+    }
+
+    /** Tells the engine how many ranks compete for this host's cores. */
+    public void setRanksOnHost(int ranks) {
+        idler.setCrowded(ranks > Runtime.getRuntime().availableProcessors());
+    }
+
+    /** Adds a task to every poll. Called at start-up, or under the lock. */
+    public void addTask(Task task) {
+        tasks = Arrays.copyOf(tasks, tasks.length + 1);
+        tasks[tasks.length - 1] = task;
+    }
+
+    /** Takes a task out of later polls. Called under the lock. */
+    public void removeTask(Task task) {
+        tasks = Arrays.stream(tasks).filter(other -> other != task).toArray(Task[]::new);
+    }
+
+    /** Has the first poll after a peer's failure pass its job rank to {@code mourner}, under the lock. */
+    public void onPeerFailure(IntConsumer mourner) {
+        mourners = Arrays.copyOf(mourners, mourners.length + 1);
+        mourners[mourners.length - 1] = mourner;
+    }
+
+    /** Makes later polls do nothing, so that the conduits can close. Called under the lock. */
+    public void stop() {
+        tasks = new Task[0];
+        mourners = new IntConsumer[0];
+    }
+
+    public void lock() {
+        lock.lock();
+    }
+
+    public boolean tryLock() {
+        return lock.tryLock();
+    }
+
+    public void unlock() {
+        lock.unlock();
+    }
+
+    /** Runs an action under the lock. It allocates, so it is not for fast paths. */
+    public void locked(Runnable action) {
+        lockedGet(() -> {
+            action.run();
+            return true;
+        });
+    }
+
+    /** Computes a value under the lock. It allocates, so it is not for fast paths. */
+    public <T> T lockedGet(Supplier<T> action) {
+        lock.lock();
+        try {
+            return action.get();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Forbids the lock's holder to communicate, and returns what {@link #endRestriction} needs. */
+    public long restrict() {
+        long outer = restrictedThread;
+        restrictedThread = Thread.currentThread().getId();
+        return outer;
+    }
+
+    public void endRestriction(long outer) {
+        restrictedThread = outer;
+    }
+
+    /** Runs a user's code as if it were a handler: it may not communicate, and if it throws the job fails. */
+    public void runCallback(String what, Runnable callback) {
+        long outer = restrict();
+        try {
+            callback.run();
+        } catch (Throwable thrown) {
+            health.failJob(what + " threw " + thrown, thrown);
+        } finally {
+            endRestriction(outer);
+        }
+    }
+
+    /** Says whether this thread is in a handler, or somewhere else that forbids communication. */
+    public boolean isRestricted() {
+        return restrictedThread == Thread.currentThread().getId();
+    }
+
+    /** Throws unless this thread may send, poll and wait now. */
+    public void admit(String operation) {
+        checkUnrestricted(operation);
+        health.check(operation);
+    }
+
+    /** Throws if this thread is in a handler, or somewhere else that forbids communication. */
+    public void checkUnrestricted(String operation) {
+        if (isRestricted()) {
+            throw new IllegalStateException(health.message(
+                    operation,
+                    "not allowed in a handler or a callback, under a handler-safe lock, or while a message is"
+                            + " prepared"));
+        }
+    }
+
+    /** Polls once, unless another thread is doing so, and returns the work done. Throws nothing of its own. */
+    public int poll() {
+        if (!lock.tryLock()) {
+            return 0;
+        }
+        try {
+            int work = health.isTroubled() ? mourn() : 0;
+            for (Task task : tasks) {
+                work += task.advance();
+            }
+            return work;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Takes one turn of a wait: throws if it must end, polls, and idles if that found nothing. */
+    public long pause(long wait, String operation) {
+        health.check(operation);
+        if (Thread.currentThread().isInterrupted()) {
+            throw new GexException(health.message(operation, "interrupted"), new InterruptedException());
+        }
+        return poll() > 0 ? FRESH : idler.idle(wait);
+    }
+
+    /** Idles once without polling, for a wait that polls in its own way. */
+    public long idle(long wait) {
+        return idler.idle(wait);
+    }
+
+    /** Returns how long a wait has seen no progress. */
+    public long nanosIdle(long wait) {
+        return idler.nanosIdle(wait);
+    }
+
+    /** Polls until {@code condition} holds. */
+    public void await(BooleanSupplier condition, String operation) {
+        for (long wait = FRESH; !condition.getAsBoolean(); ) {
+            wait = pause(wait, operation);
+        }
+    }
+
+    /** Polls, at least once, until {@code condition} holds or the time is up, and says which. */
+    public boolean await(BooleanSupplier condition, Duration timeout, String operation) {
+        long start = System.nanoTime();
+        long nanos = timeout.toSeconds() >= Integer.MAX_VALUE
+                ? Long.MAX_VALUE
+                : timeout.isNegative() ? 0 : timeout.toNanos();
+        for (long wait = FRESH; !condition.getAsBoolean(); ) {
+            wait = pause(wait, operation);
+            if (System.nanoTime() - start >= nanos) {
+                return condition.getAsBoolean();
+            }
+        }
+        return true;
+    }
+
+    private int mourn() {
+        int before = peersMourned;
+        while (peersMourned < health.failedPeers().size()) {
+            int peer = health.failedPeers().get(peersMourned++);
+            for (IntConsumer mourner : mourners) {
+                mourner.accept(peer);
+            }
+        }
+        return peersMourned - before;
+    }
+}

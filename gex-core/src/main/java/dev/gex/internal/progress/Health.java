@@ -1,0 +1,155 @@
+package dev.gex.internal.progress;
+
+import dev.gex.GexException;
+import dev.gex.PeerFailedException;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.Failures;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** Whether a client can still be used, and which of its peers are gone. Takes no lock, so any thread may report. */
+public final class Health implements Failures {
+    private final Bootstrap bootstrap;
+    private final int rank;
+    private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+    private final Map<Integer, String> reasons = new ConcurrentHashMap<>();
+    private final List<Integer> failedPeers = new CopyOnWriteArrayList<>();
+    private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
+    private final List<IntConsumer> exitListeners = new CopyOnWriteArrayList<>();
+    private volatile boolean closing;
+    private volatile boolean troubled;
+
+    public Health(Bootstrap bootstrap) {
+        this.bootstrap = bootstrap;
+        this.rank = bootstrap.rank();
+    }
+
+    /** Returns this client's job rank. */
+    public int rank() {
+        return rank;
+    }
+
+    /** Says whether anything at all is amiss, so that a fast path can make one test instead of three. */
+    public boolean isTroubled() {
+        return troubled;
+    }
+
+    /** Runs {@code watcher}, on the reporter's thread, after each change for the worse. It must not block. */
+    public void watch(Runnable watcher) {
+        watchers.add(watcher);
+    }
+
+    @Override
+    public void peerFailed(int peer, String reason) {
+        if (reasons.putIfAbsent(peer, reason) == null) {
+            failedPeers.add(peer);
+            changed();
+        }
+    }
+
+    @Override
+    public void jobFailed(RuntimeException cause) {
+        if (failure.compareAndSet(null, cause)) {
+            changed();
+        }
+    }
+
+    /** Has {@link #jobExiting} call {@code listener}. */
+    public void onExit(IntConsumer listener) {
+        exitListeners.add(listener);
+    }
+
+    @Override
+    public void jobExiting(int status) {
+        for (IntConsumer listener : exitListeners) {
+            try {
+                listener.accept(status);
+            } catch (RuntimeException e) {
+                LoggerFactory.getLogger(Health.class).warn(message("exit", "a listener threw"), e);
+            }
+        }
+    }
+
+    /** Fails the whole job because of something that happened on this rank. */
+    public void failJob(String what, @Nullable Throwable cause) {
+        GexException exception = new GexException("rank %d: %s".formatted(rank, what), cause);
+        if (failure.compareAndSet(null, exception)) {
+            // The launcher hears first, so that this is the failure shown and not one that follows from it.
+            bootstrap.abort(exception);
+            changed();
+        }
+    }
+
+    /** Refuses users' calls from now on, and says whether this was the first time. */
+    public synchronized boolean beginClosing() {
+        boolean first = !closing;
+        closing = true;
+        changed();
+        return first;
+    }
+
+    public boolean isClosing() {
+        return closing;
+    }
+
+    public boolean hasJobFailed() {
+        return failure.get() != null;
+    }
+
+    public boolean hasFailed(int peer) {
+        return troubled && reasons.containsKey(peer);
+    }
+
+    /** Returns the failed ranks in the order in which they were reported. The list only grows. */
+    public List<Integer> failedPeers() {
+        return failedPeers;
+    }
+
+    /** Throws if the client has closed or its job has failed. */
+    public void check(String operation) {
+        if (troubled) {
+            checkJob(operation);
+            if (closing) {
+                throw new IllegalStateException(message(operation, "the client is closed"));
+            }
+        }
+    }
+
+    /** Throws if the job has failed. */
+    public void checkJob(String operation) {
+        RuntimeException cause = failure.get();
+        if (cause != null) {
+            throw new GexException(message(operation, "the job has ended: " + cause.getMessage()), cause);
+        }
+    }
+
+    /** Does {@link #check(String)}, and throws too if the job rank {@code peer} has failed. */
+    public void check(String operation, int peer) {
+        if (troubled) {
+            check(operation);
+            if (hasFailed(peer)) {
+                throw failureOf(operation, peer);
+            }
+        }
+    }
+
+    public PeerFailedException failureOf(String operation, int peer) {
+        return new PeerFailedException(peer, message(operation, "rank " + peer + " " + reasons.get(peer)));
+    }
+
+    /** Words an error in the one form that all have. */
+    public String message(String operation, String problem) {
+        return "rank " + rank + ": " + operation + ": " + problem;
+    }
+
+    private void changed() {
+        troubled = true;
+        watchers.forEach(Runnable::run);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.gex.internal.progress;
+
+import dev.gex.WaitMode;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Passes the time between fruitless polls.
+ *
+ * <p>Nothing wakes a sleeper, because a wait can be for anything, such as a put landing, and because a wake-up would
+ * cost every sender a fence. Instead each sleep is a small share of the time already waited, which bounds the delay it
+ * adds, and is at most a millisecond.
+ *
+ * <p>A wait's whole state is one {@code long}, so that waiting allocates nothing: first a count of spins, and then the
+ * time at which they ended.
+ */
+final class Idler {
+    static final long FRESH = 0;
+
+    private static final int SPINS = 1_000;
+    private static final long YIELD_NANOS = 2_000_000;
+    private static final long SLOW_YIELD_NANOS = 1_000_000;
+    private static final long SHUN_NANOS = 20_000_000;
+    private static final long MIN_SLEEP_NANOS = 5_000;
+    private static final long MAX_SLEEP_NANOS = 1_000_000;
+    private static final int SLEEP_SHARE = 8;
+
+    private final long origin = System.nanoTime() - SPINS - 1;
+    private volatile WaitMode mode = WaitMode.SPIN_BLOCK;
+    private volatile boolean crowded;
+    private volatile long shunYieldUntil;
+
+    void setMode(WaitMode newMode) {
+        mode = newMode;
+    }
+
+    /** Says that the host has more ranks than cores, so that a spinning rank keeps out the one it waits for. */
+    void setCrowded(boolean value) {
+        crowded = value;
+    }
+
+    /** Idles once, and returns the wait's next state. */
+    long idle(long state) {
+        if (state < SPINS && !crowded && mode != WaitMode.BLOCK) {
+            Thread.onSpinWait();
+            return state + 1;
+        }
+        return rest(state);
+    }
+
+    /** Returns how long a wait has gone without progress, leaving out its first spins. */
+    long nanosIdle(long state) {
+        return state > SPINS ? now() - state : 0;
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point, and nothing depends on it for correctness.
+    private long rest(long state) {
+        long now = now();
+        long since = state > SPINS ? state : now;
+        long waited = now - since;
+        if (mode == WaitMode.SPIN) {
+            Thread.yield();
+        } else if (mode == WaitMode.SPIN_BLOCK && waited < YIELD_NANOS && now > shunYieldUntil) {
+            Thread.yield();
+            // A yield hands a whole time slice to a thread that only computes, whereas a sleeper is let back in at
+            // once.
+            long after = now();
+            if (after - now > SLOW_YIELD_NANOS) {
+                shunYieldUntil = after + SHUN_NANOS;
+            }
+        } else {
+            LockSupport.parkNanos(Math.max(MIN_SLEEP_NANOS, Math.min(MAX_SLEEP_NANOS, waited / SLEEP_SHARE)));
+        }
+        return since;
+    }
+
+    private long now() {
+        return System.nanoTime() - origin;
+    }
+}

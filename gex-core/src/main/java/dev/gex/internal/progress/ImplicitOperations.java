@@ -1,0 +1,123 @@
+package dev.gex.internal.progress;
+
+import dev.gex.Event;
+import dev.gex.EventCategory;
+import dev.gex.GexException;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Each thread's implicit operations, by category. One that completes at once is never counted. */
+public final class ImplicitOperations {
+    private static final EventCategory[] CATEGORIES = EventCategory.values();
+
+    private final Engine engine;
+
+    @SuppressWarnings("ThreadLocalUsage") // Per client as well as per thread.
+    private final ThreadLocal<OfThread> threads = ThreadLocal.withInitial(OfThread::new);
+
+    /** Outside a region this refers to no engine, so a thread that outlives a client does not keep it. */
+    private static final class OfThread {
+        final Map<EventCategory, Tally> tallies = new EnumMap<>(EventCategory.class);
+
+        @Nullable
+        Completion region;
+
+        OfThread() {
+            for (EventCategory category : CATEGORIES) {
+                tallies.put(category, new Tally(null));
+            }
+        }
+
+        Tally of(EventCategory category) {
+            return Objects.requireNonNull(tallies.get(category), "category");
+        }
+    }
+
+    ImplicitOperations(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Returns the tally in which this thread's next implicit operation of a category counts. */
+    public Tally tally(EventCategory category) {
+        OfThread mine = threads.get();
+        return mine.region != null ? mine.region.part(category) : mine.of(category);
+    }
+
+    public void awaitAll() {
+        OfThread mine = outsideRegion("awaitNbi");
+        for (EventCategory category : CATEGORIES) {
+            settle(mine.of(category));
+        }
+        for (EventCategory category : CATEGORIES) {
+            report(mine.of(category));
+        }
+    }
+
+    public void await(EventCategory category) {
+        Tally tally = outsideRegion("awaitNbi").of(category);
+        settle(tally);
+        report(tally);
+    }
+
+    public boolean testAll() {
+        boolean complete = true;
+        for (EventCategory category : CATEGORIES) {
+            complete &= test(category);
+        }
+        return complete;
+    }
+
+    public boolean test(EventCategory category) {
+        Tally tally = outsideRegion("testNbi").of(category);
+        if (!tally.isSettled()) {
+            return false;
+        }
+        report(tally);
+        return true;
+    }
+
+    public void beginRegion() {
+        OfThread mine = outsideRegion("beginAccessRegion");
+        mine.region = new Completion(engine, "access region");
+        for (EventCategory category : CATEGORIES) {
+            mine.region.part(category);
+        }
+    }
+
+    public Event endRegion() {
+        engine.admit("endAccessRegion");
+        OfThread mine = threads.get();
+        Completion region = mine.region;
+        if (region == null) {
+            throw new IllegalStateException(engine.health().message("endAccessRegion", "this thread has begun none"));
+        }
+        mine.region = null;
+        return region.orDone();
+    }
+
+    private void settle(Tally tally) {
+        for (long wait = Engine.FRESH; !tally.isSettled(); ) {
+            wait = engine.pause(wait, "awaitNbi");
+        }
+    }
+
+    /** A failure is reported once, so that the thread can go on with the peers that are left. */
+    private static void report(Tally tally) {
+        GexException failure = tally.failure();
+        if (failure != null) {
+            tally.clearFailure();
+            Tally.rethrow(failure);
+        }
+    }
+
+    private OfThread outsideRegion(String operation) {
+        engine.admit(operation);
+        OfThread mine = threads.get();
+        if (mine.region != null) {
+            throw new IllegalStateException(engine.health().message(operation, "this thread is in an access region"));
+        }
+        return mine;
+    }
+}

@@ -1,0 +1,7 @@
+/**
+ * Who may act and how they wait: the client's lock, its polling loop, its health, and events. Knows no message.
+ */
+@NullMarked
+package dev.gex.internal.progress;
+
+import org.jspecify.annotations.NullMarked;

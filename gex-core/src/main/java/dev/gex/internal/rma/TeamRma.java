@@ -1,0 +1,284 @@
+package dev.gex.internal.rma;
+
+import dev.gex.Event;
+import dev.gex.EventCategory;
+import dev.gex.LocalCompletion;
+import dev.gex.Memory;
+import dev.gex.Rma;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Completion;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Events;
+import dev.gex.internal.progress.Tally;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.segment.Targets;
+import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Put and get on one team. Each form first tries a plain copy, which takes no lock. Anything else, errors included,
+ * goes to {@link #start}.
+ */
+public final class TeamRma implements Rma {
+    private final Engine engine;
+    private final Transfers transfers;
+    private final Group group;
+    private final Targets targets;
+
+    /** The user's call, as far as the slow path cares. */
+    private enum Call {
+        PUT("put", true, false, true),
+        PUT_NB("putNb", true, false, true),
+        PUT_NBI("putNbi", true, true, true),
+        PUT_VALUE("putValue", true, false, true),
+        PUT_VALUE_NB("putValueNb", true, false, true),
+        PUT_VALUE_NBI("putValueNbi", true, true, true),
+        TRY_PUT_NB("tryPutNb", true, false, false),
+        TRY_PUT_NBI("tryPutNbi", true, true, false),
+        GET("get", false, false, true),
+        GET_NB("getNb", false, false, true),
+        GET_NBI("getNbi", false, true, true),
+        GET_VALUE("getValue", false, false, true),
+        TRY_GET_NB("tryGetNb", false, false, false),
+        TRY_GET_NBI("tryGetNbi", false, true, false);
+
+        final String operation;
+        final boolean put;
+        final boolean implicit;
+        final boolean mayWait;
+
+        Call(String operation, boolean put, boolean implicit, boolean mayWait) {
+            this.operation = operation;
+            this.put = put;
+            this.implicit = implicit;
+            this.mayWait = mayWait;
+        }
+    }
+
+    public TeamRma(Engine engine, Transfers transfers, Group group, Targets targets) {
+        this.engine = engine;
+        this.transfers = transfers;
+        this.group = group;
+        this.targets = targets;
+    }
+
+    @Override
+    public void put(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
+        if (!copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
+            start(Call.PUT, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
+                    .await();
+        }
+    }
+
+    @Override
+    public Event putNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
+        return putNb(rank, remoteAddress, memory, offset, nbytes, LocalCompletion.NOW);
+    }
+
+    @Override
+    public Event putNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
+        forbid(Call.PUT_NB, local, LocalCompletion.GROUP);
+        return copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
+                ? Events.DONE
+                : start(Call.PUT_NB, rank, remoteAddress, memory, offset, nbytes, local);
+    }
+
+    @Override
+    public void putNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
+        putNbi(rank, remoteAddress, memory, offset, nbytes, LocalCompletion.NOW);
+    }
+
+    @Override
+    public void putNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
+        forbid(Call.PUT_NBI, local, LocalCompletion.EVENT);
+        if (!copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
+            start(Call.PUT_NBI, rank, remoteAddress, memory, offset, nbytes, local);
+        }
+    }
+
+    @Override
+    public @Nullable Event tryPutNb(
+            int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
+        forbid(Call.TRY_PUT_NB, local, LocalCompletion.GROUP);
+        return copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
+                ? Events.DONE
+                : tryStart(Call.TRY_PUT_NB, rank, remoteAddress, memory, offset, nbytes, local);
+    }
+
+    @Override
+    public boolean tryPutNbi(
+            int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
+        forbid(Call.TRY_PUT_NBI, local, LocalCompletion.EVENT);
+        return copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
+                || tryStart(Call.TRY_PUT_NBI, rank, remoteAddress, memory, offset, nbytes, local) != null;
+    }
+
+    @Override
+    public void get(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
+        if (!copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
+            start(Call.GET, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
+                    .await();
+        }
+    }
+
+    @Override
+    public Event getNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
+        return copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
+                ? Events.DONE
+                : start(Call.GET_NB, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
+    }
+
+    @Override
+    public void getNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
+        if (!copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
+            start(Call.GET_NBI, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
+        }
+    }
+
+    @Override
+    public @Nullable Event tryGetNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
+        return copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
+                ? Events.DONE
+                : tryStart(Call.TRY_GET_NB, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
+    }
+
+    @Override
+    public boolean tryGetNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
+        return copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
+                || tryStart(Call.TRY_GET_NBI, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
+                        != null;
+    }
+
+    @Override
+    public void putValue(int rank, long remoteAddress, long value, int nbytes) {
+        store(Call.PUT_VALUE, rank, remoteAddress, value, nbytes).await();
+    }
+
+    @Override
+    public Event putValueNb(int rank, long remoteAddress, long value, int nbytes) {
+        return store(Call.PUT_VALUE_NB, rank, remoteAddress, value, nbytes);
+    }
+
+    @Override
+    public void putValueNbi(int rank, long remoteAddress, long value, int nbytes) {
+        store(Call.PUT_VALUE_NBI, rank, remoteAddress, value, nbytes);
+    }
+
+    @Override
+    public long getValue(int rank, long remoteAddress, int nbytes) {
+        checkWidth(Call.GET_VALUE, nbytes);
+        SegmentView view = targets.cached(rank);
+        if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
+            long value = Raw.getValue(view.localAddress(remoteAddress), nbytes);
+            VarHandle.acquireFence();
+            Reference.reachabilityFence(view);
+            return value;
+        }
+        long[] value = new long[1];
+        start(Call.GET_VALUE, rank, remoteAddress, Memory.of(value), 0, nbytes, LocalCompletion.DEFER)
+                .await();
+        return value[0];
+    }
+
+    private Event store(Call call, int rank, long remoteAddress, long value, int nbytes) {
+        checkWidth(call, nbytes);
+        SegmentView view = targets.cached(rank);
+        if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
+            VarHandle.releaseFence();
+            Raw.putValue(view.localAddress(remoteAddress), value, nbytes);
+            Reference.reachabilityFence(view);
+            return Events.DONE;
+        }
+        return start(call, rank, remoteAddress, Memory.of(new long[] {value}), 0, nbytes, LocalCompletion.DEFER);
+    }
+
+    /** The fence keeps a put that is complete before the next: a flag put after its data is seen after it. */
+    private boolean copyOut(int rank, long remoteAddress, Span source, long offset, long nbytes) {
+        SegmentView view = targets.cached(rank);
+        if (!isPlainCopy(view, remoteAddress, source, offset, nbytes)) {
+            return false;
+        }
+        VarHandle.releaseFence();
+        source.read(offset, view.localAddress(remoteAddress), nbytes);
+        Reference.reachabilityFence(view);
+        return true;
+    }
+
+    /** The fence keeps a get before the next, and out of the compiler's reach in a loop that watches a flag. */
+    private boolean copyIn(int rank, long remoteAddress, Span target, long offset, long nbytes) {
+        SegmentView view = targets.cached(rank);
+        if (!isPlainCopy(view, remoteAddress, target, offset, nbytes) || target.isReadOnly()) {
+            return false;
+        }
+        target.write(offset, view.localAddress(remoteAddress), nbytes);
+        VarHandle.acquireFence();
+        Reference.reachabilityFence(view);
+        return true;
+    }
+
+    private boolean isPlainCopy(SegmentView view, long remoteAddress, Span local, long offset, long nbytes) {
+        return view.holdsDirectly(remoteAddress, nbytes)
+                && local.holds(offset, nbytes)
+                && !local.overlaps(offset, view.localAddress(remoteAddress), nbytes)
+                && !engine.isRestricted();
+    }
+
+    private Event start(
+            Call call, int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
+        return Objects.requireNonNull(tryStart(call, rank, remoteAddress, memory, offset, nbytes, local));
+    }
+
+    /** Checks a transfer and starts it. Returns null only for a call that may not wait. */
+    private @Nullable Event tryStart(
+            Call call, int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
+        String operation = call.operation;
+        Span span = Span.of(memory);
+        engine.admit(operation);
+        engine.health().check(operation, group.check(operation, rank));
+        Targets.checkLocal(engine.health(), operation, span, offset, nbytes, !call.put);
+        if (nbytes == 0) {
+            return Events.DONE;
+        }
+        SegmentView view = targets.require(operation, rank, remoteAddress, nbytes);
+        Targets.checkApart(engine.health(), operation, view, remoteAddress, span, offset, nbytes);
+        // The first use of a mapped segment comes here, and has now put it in the cache.
+        if (call.put
+                ? copyOut(rank, remoteAddress, span, offset, nbytes)
+                : copyIn(rank, remoteAddress, span, offset, nbytes)) {
+            return Events.DONE;
+        }
+        Completion event = call.implicit ? null : new Completion(engine, operation);
+        Tally whole = event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
+        Tally source = null;
+        if (local == LocalCompletion.GROUP) {
+            source = engine.implicit().tally(EventCategory.LOCAL);
+        } else if (local == LocalCompletion.EVENT && event != null) {
+            source = event.part(EventCategory.LOCAL);
+        }
+        Transfer.Range range = new Transfer.Range(view, group.endpointOf(rank), remoteAddress, span, offset, nbytes);
+        if (!transfers.start(operation, call.put, range, whole, source, local == LocalCompletion.NOW, call.mayWait)) {
+            return null;
+        }
+        return event == null ? Events.DONE : event.orDone();
+    }
+
+    private void forbid(Call call, LocalCompletion local, LocalCompletion forbidden) {
+        if (Objects.requireNonNull(local, "local") == forbidden) {
+            throw new IllegalArgumentException(engine.health()
+                    .message(
+                            call.operation,
+                            "local completion " + local + " is only for " + (call.implicit ? "putNb" : "putNbi")));
+        }
+    }
+
+    private void checkWidth(Call call, int nbytes) {
+        if (nbytes < 1 || nbytes > Long.BYTES) {
+            throw new IllegalArgumentException(
+                    engine.health().message(call.operation, "a value of " + nbytes + " bytes is outside 1 to 8"));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package dev.gex.internal.rma;
+
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Tally;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.spi.Lane;
+import dev.gex.spi.NativeRma;
+import org.jspecify.annotations.Nullable;
+
+/** Starts the transfers that are not plain copies, and sees to their local completion. One for each client. */
+public final class Transfers {
+    /** Copying the unsent part of a source spares the caller a wait, until this much of the heap holds such copies. */
+    private static final long COPY_BUDGET =
+            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
+
+    private final Fabric fabric;
+    private final Engine engine;
+    private final ReferenceProtocol reference;
+    private final @Nullable NativeRma nativeRma;
+    private long copied;
+
+    public Transfers(Fabric fabric) {
+        this.fabric = fabric;
+        this.engine = fabric.engine();
+        this.reference = new ReferenceProtocol(fabric);
+        this.nativeRma = fabric.wire().nativeRma().orElse(null);
+    }
+
+    /**
+     * Starts a checked transfer of at least one byte. Returns false, having done nothing, if it cannot start at once
+     * and {@code mayWait} is false.
+     *
+     * @param whole counts the transfer until it is complete
+     * @param source counts it until its source is free
+     * @param freeNow whether the source must be free on return
+     */
+    public boolean start(
+            String operation,
+            boolean put,
+            Transfer.Range range,
+            Tally whole,
+            @Nullable Tally source,
+            boolean freeNow,
+            boolean mayWait) {
+        int rank = range.view().rank();
+        Transfer transfer = new Transfer(this, fabric.operations(), operation, put, range, whole, source);
+        boolean sent;
+        if (mayWait) {
+            engine.lock();
+        } else if (!engine.tryLock()) {
+            return false;
+        }
+        try {
+            if (!mayWait) {
+                engine.health().check(operation, rank);
+                if (!canStart(put, range)) {
+                    return false;
+                }
+                if (freeNow && isNative(range)) {
+                    // The conduit could hold on to the source, and there may be no waiting for it.
+                    transfer.copySource();
+                }
+            }
+            sent = fabric.operations().start(transfer);
+            if (freeNow && transfer.canCopySource() && (!mayWait || copied + transfer.unsent() <= COPY_BUDGET)) {
+                transfer.copySource();
+            }
+        } finally {
+            engine.unlock();
+        }
+        if (mayWait && !sent) {
+            fabric.outbox().throttle(operation, rank);
+        }
+        for (long wait = Engine.FRESH; freeNow && !transfer.isSourceFree(); ) {
+            wait = engine.pause(wait, operation);
+        }
+        return true;
+    }
+
+    /** Sends the next part of a transfer, and returns its size, or 0 if there is no room. */
+    long sendPart(Transfer transfer, boolean put, Transfer.Range range, long done) {
+        if (nativeRma == null || !isNative(range)) {
+            return put ? reference.sendPut(transfer, range, done) : reference.sendGet(transfer, range, done);
+        }
+        long address = range.address() + done;
+        long offset = range.offset() + done;
+        long left = range.nbytes() - done;
+        return put
+                ? nativeRma.put(range.view(), address, range.local(), offset, left, transfer)
+                : nativeRma.get(range.view(), address, range.local(), offset, left, transfer);
+    }
+
+    void countCopy(long nbytes) {
+        copied += nbytes;
+    }
+
+    private boolean canStart(boolean put, Transfer.Range range) {
+        return fabric.outbox().isClear(range.view().rank(), Lane.REQUEST)
+                && (isNative(range) || reference.hasRoom(put, range));
+    }
+
+    private boolean isNative(Transfer.Range range) {
+        return nativeRma != null && !fabric.wire().isNeighbour(range.view().rank());
+    }
+}

@@ -1,0 +1,110 @@
+package dev.gex.internal.segment;
+
+import dev.gex.Memory;
+import dev.gex.RemoteSegment;
+import dev.gex.internal.memory.Span;
+import dev.gex.spi.NativeRma;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What this rank knows of one segment, its own or another's. Whoever uses {@link #localAddress} follows the access with
+ * a reachability fence on the view, which keeps the mapping.
+ */
+public final class SegmentView implements RemoteSegment, NativeRma.Target {
+    /** Holds no range, not even an empty one. */
+    public static final SegmentView NONE = new SegmentView(-1, 0, -1, new byte[0], null, false);
+
+    private final int rank;
+    private final long address;
+    private final long size;
+    private final byte[] key;
+    private final @Nullable Span contents;
+    private final long localStart;
+
+    /**
+     * The size while loads and stores may reach the segment, else -1. So the fast path's one range check also sends
+     * every kind of trouble to the slow path. Racy on purpose: a late reader touches dead pages, which is harmless.
+     */
+    private long directSize;
+
+    /**
+     * Describes a segment.
+     *
+     * @param contents the segment as this process maps it, if it does
+     * @param direct whether operations may use that mapping
+     */
+    public SegmentView(int rank, long address, long size, byte[] key, @Nullable Span contents, boolean direct) {
+        this.rank = rank;
+        this.address = address;
+        this.size = size;
+        this.key = key;
+        this.contents = contents;
+        this.localStart = contents == null ? 0 : contents.start();
+        this.directSize = contents != null && direct ? size : -1;
+    }
+
+    @Override
+    public int rank() {
+        return rank;
+    }
+
+    @Override
+    public long address() {
+        return address;
+    }
+
+    @Override
+    public long size() {
+        return size;
+    }
+
+    @Override
+    public byte[] key() {
+        return key;
+    }
+
+    @Override
+    public Optional<Memory> mapped() {
+        return contents != null && isDirect() ? Optional.of(contents.slice(0, size)) : Optional.empty();
+    }
+
+    /** Says whether the range, in the owner's addresses, lies within the segment. */
+    public boolean holds(long remoteAddress, long nbytes) {
+        return Span.fits(remoteAddress - address, nbytes, size);
+    }
+
+    /** Says whether the range lies within the segment, and can be reached with loads and stores. */
+    public boolean holdsDirectly(long remoteAddress, long nbytes) {
+        return Span.fits(remoteAddress - address, nbytes, directSize);
+    }
+
+    public boolean isDirect() {
+        return directSize >= 0;
+    }
+
+    /** Turns one of the owner's addresses into this process's. The segment must be mapped. */
+    public long localAddress(long remoteAddress) {
+        return localStart + (remoteAddress - address);
+    }
+
+    /** Says whether a range of local memory shares a byte with an equally long range of this segment. */
+    public boolean overlaps(long remoteAddress, Span local, long offset, long nbytes) {
+        return localStart != 0 && local.overlaps(offset, localAddress(remoteAddress), nbytes);
+    }
+
+    /** Says what is wrong with a range that the segment does not hold. */
+    public String describeMiss(long remoteAddress, long nbytes) {
+        return "%d bytes at 0x%x (offset %d) are outside rank %d's segment of %d bytes at 0x%x"
+                .formatted(nbytes, remoteAddress, remoteAddress - address, rank, size, address);
+    }
+
+    void withdraw() {
+        directSize = -1;
+    }
+
+    @Override
+    public String toString() {
+        return "Segment[%d bytes at 0x%x on rank %d]".formatted(size, address, rank);
+    }
+}

@@ -1,0 +1,73 @@
+package dev.gex.internal.segment;
+
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Health;
+import java.util.Arrays;
+
+/** The segments of a team's members, and the checks that every operation on them makes before it writes anything. */
+public final class Targets {
+    private final Group group;
+    private final Directory directory;
+
+    /** A cache of the directory. Racy on purpose: a view's bounds are final, and a stale one has been withdrawn. */
+    private final SegmentView[] views;
+
+    public Targets(Group group, Directory directory) {
+        this.group = group;
+        this.directory = directory;
+        this.views = new SegmentView[group.size()];
+        clear();
+    }
+
+    /** For fast paths: returns a member's view if it is at hand, else {@link SegmentView#NONE}. Never throws. */
+    public SegmentView cached(int member) {
+        SegmentView[] known = views;
+        return member >= 0 && member < known.length ? known[member] : SegmentView.NONE;
+    }
+
+    /** Returns a member's segment, or throws if there is no such member or it has no known segment. */
+    public SegmentView require(String operation, int member) {
+        return directory.require(operation, group.check(operation, member), group.endpointOf(member));
+    }
+
+    /** Returns a member's segment, and keeps it at hand, or throws if the range is not wholly inside it. */
+    public SegmentView require(String operation, int member, long remoteAddress, long nbytes) {
+        SegmentView view = cached(member);
+        if (!view.holdsDirectly(remoteAddress, nbytes)) {
+            int rank = group.check(operation, member);
+            view = directory.require(operation, rank, group.endpointOf(member), remoteAddress, nbytes);
+            if (view.isDirect()) {
+                views[member] = view;
+            }
+        }
+        return view;
+    }
+
+    /** Sends every later operation to the slow path, as when the team is destroyed. */
+    public void clear() {
+        Arrays.fill(views, SegmentView.NONE);
+    }
+
+    /** Throws unless the range is inside {@code local}, and can be written if it is to be. */
+    public static void checkLocal(
+            Health health, String operation, Span local, long offset, long nbytes, boolean written) {
+        if (!local.holds(offset, nbytes)) {
+            throw new IndexOutOfBoundsException(health.message(operation, local.describeMiss(offset, nbytes)));
+        }
+        if (written && local.isReadOnly()) {
+            throw new IllegalArgumentException(health.message(operation, "the Memory is read-only"));
+        }
+    }
+
+    /** Throws if a transfer's two ranges overlap. */
+    public static void checkApart(
+            Health health, String operation, SegmentView view, long remoteAddress, Span local, long offset, long n) {
+        if (view.overlaps(remoteAddress, local, offset, n)) {
+            throw new IllegalArgumentException(health.message(
+                    operation,
+                    "source and destination overlap: %d bytes at 0x%x and at 0x%x"
+                            .formatted(n, local.start() + offset, view.localAddress(remoteAddress))));
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package dev.gex.internal.wire;
+
+import dev.gex.internal.group.Topology;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.segment.Directory;
+import dev.gex.spi.Counters;
+import dev.gex.spi.Settings;
+
+/** The parts of one client that every protocol is built on. */
+public record Fabric(
+        Engine engine,
+        Wire wire,
+        Outbox outbox,
+        Operations operations,
+        Directory directory,
+        Topology topology,
+        Settings settings,
+        Counters counters) {
+    public Health health() {
+        return engine.health();
+    }
+}

@@ -1,0 +1,19 @@
+package dev.gex.internal.wire;
+
+/**
+ * A frame's first byte says who handles it: 128 to 255 are users' handlers, and below that each protocol has a block
+ * of eight. The rest of the frame is that protocol's business, and little-endian.
+ */
+public final class Opcodes {
+    /** Raise this with any change to any frame. Ranks whose versions differ refuse to start. */
+    public static final int VERSION = 1;
+
+    public static final int RMA = 8;
+    public static final int COLLECTIVE = 16;
+    public static final int ATOMIC = 24;
+    public static final int VIS = 32;
+    public static final int SEGMENT = 40;
+    public static final int FIRST_USER = 128;
+
+    private Opcodes() {}
+}

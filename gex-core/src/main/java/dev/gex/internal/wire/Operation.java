@@ -1,0 +1,85 @@
+package dev.gex.internal.wire;
+
+import dev.gex.GexException;
+import dev.gex.internal.progress.Tally;
+import org.jspecify.annotations.Nullable;
+
+/** Requests to one rank that stay pending until its replies have come. Used under the engine's lock. */
+public abstract class Operation implements Outgoing {
+    private final Operations table;
+    private final String name;
+    private final int rank;
+    private final Tally tally;
+    private int id = -1;
+    private boolean over;
+
+    /**
+     * Makes an operation, which {@link Operations#start} then counts in {@code tally}.
+     *
+     * @param name the user's call, for errors
+     */
+    protected Operation(Operations table, String name, int rank, Tally tally) {
+        this.table = table;
+        this.name = name;
+        this.rank = rank;
+        this.tally = tally;
+    }
+
+    /** Sends what {@link Wire#tryClaim} has room for, and says whether all has now gone. */
+    protected abstract boolean sendRequests();
+
+    /** Runs once, when the operation has been counted and before it sends. */
+    protected void begun() {}
+
+    /** Runs once, just before the tally hears of the end. */
+    protected void ended(@Nullable GexException failure) {}
+
+    @Override
+    public final int rank() {
+        return rank;
+    }
+
+    @Override
+    public final boolean send() {
+        return over || sendRequests();
+    }
+
+    /** Returns the user's call. */
+    public final String name() {
+        return name;
+    }
+
+    /** Returns the number by which a reply names this operation to {@link Operations#find}. */
+    public final int id() {
+        return id;
+    }
+
+    public final void succeed() {
+        end(null);
+    }
+
+    @Override
+    public final void fail(GexException cause) {
+        end(cause);
+    }
+
+    /** Fails the operation because of something that its target reported. */
+    public final void fail(String problem) {
+        end(new GexException(table.health().message(name, problem)));
+    }
+
+    final void begin(int newId) {
+        id = newId;
+        tally.expect();
+        begun();
+    }
+
+    private void end(@Nullable GexException failure) {
+        if (!over) {
+            over = true;
+            table.remove(id);
+            ended(failure);
+            tally.arrive(failure);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package dev.gex.internal.wire;
+
+import dev.gex.GexException;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Health;
+import java.util.List;
+import java.util.function.Function;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The operations that await replies, by id. Every method needs the engine's lock. */
+public final class Operations {
+    private final Health health;
+    private final Outbox outbox;
+    private final Int2ObjectHashMap<Operation> pending = new Int2ObjectHashMap<>();
+
+    /** Ids count up rather than being reused at once, so a late reply to a failed operation finds nothing. */
+    private int nextId;
+
+    public Operations(Engine engine, Outbox outbox) {
+        this.health = engine.health();
+        this.outbox = outbox;
+        engine.onPeerFailure(
+                peer -> fail(operation -> operation.rank() == peer ? health.failureOf(operation.name(), peer) : null));
+    }
+
+    /**
+     * Counts an operation, sends what can go now and queues the rest. Says whether all has gone; if not, the caller
+     * unlocks and calls {@link Outbox#throttle}. Throws if the client or the target cannot take part.
+     */
+    public boolean start(Operation operation) {
+        health.check(operation.name(), operation.rank());
+        while (pending.containsKey(nextId)) {
+            nextId++;
+        }
+        pending.put(nextId, operation);
+        operation.begin(nextId++);
+        return outbox.post(operation);
+    }
+
+    /** Returns the operation that a reply from {@code source} names, or null if it has already failed. */
+    public <T extends Operation> @Nullable T find(Class<T> type, int id, int source) {
+        Operation operation = pending.get(id);
+        return operation != null && operation.rank() == source ? type.cast(operation) : null;
+    }
+
+    public boolean isEmpty() {
+        return pending.isEmpty();
+    }
+
+    /** Fails everything that is pending. */
+    public void failAll(GexException cause) {
+        fail(operation -> cause);
+    }
+
+    Health health() {
+        return health;
+    }
+
+    void remove(int id) {
+        pending.remove(id);
+    }
+
+    private void fail(Function<Operation, @Nullable GexException> causes) {
+        for (Operation operation : List.copyOf(pending.values())) {
+            GexException cause = causes.apply(operation);
+            if (cause != null) {
+                operation.fail(cause);
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package dev.gex.spi;
+
+import java.util.List;
+import java.util.Optional;
+
+/** A rank's line to whatever launched the job. It is slow, and is used at the start, at the end and in trouble. */
+public interface Bootstrap {
+    int rank();
+
+    int size();
+
+    /**
+     * Gives every rank's bytes to every rank, in rank order. Blocks until all have called.
+     *
+     * @throws dev.gex.GexException if a rank has failed or the launcher is gone
+     */
+    List<byte[]> allGather(byte[] mine);
+
+    /** Blocks until every rank that has not failed has called. May be called from a thread of its own. */
+    default void fence() {
+        allGather(new byte[0]);
+    }
+
+    /** Says where to report failed ranks and the end of the job. Called once, before the first exchange. */
+    void reportTo(Failures failures);
+
+    /** Ends the whole job quietly with this status. Throws, or does not return. */
+    void exit(int status);
+
+    /** Fails the whole job, and shows the cause to the user. Does not block, and may return. */
+    void abort(RuntimeException cause);
+
+    /** Reads a variable as it was where the job was launched. */
+    default Optional<String> consoleVariable(String name) {
+        return Optional.ofNullable(System.getenv(name));
+    }
+
+    /** Tells the launcher that this rank has left in good order, and releases the line. */
+    void close();
+}

@@ -1,0 +1,24 @@
+package dev.gex.spi;
+
+/** A network transport, found with {@link java.util.ServiceLoader}. Loading the provider must load no native code. */
+public interface ConduitProvider {
+    /** Returns the name that the {@code conduit} setting takes. */
+    String name();
+
+    /**
+     * Ranks this transport for a job that names none: the highest is picked.
+     *
+     * @return a negative number if it cannot work on this host
+     */
+    int preference(Settings settings);
+
+    /** Describes, for people, what this transport can do on this host or why it cannot work. */
+    String describe(Settings settings);
+
+    /**
+     * Opens this rank's conduit.
+     *
+     * @throws dev.gex.GexException with what was tried and what to do, which every rank is then shown
+     */
+    NetworkConduit open(ConduitContext context);
+}

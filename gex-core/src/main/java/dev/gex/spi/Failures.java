@@ -1,0 +1,16 @@
+package dev.gex.spi;
+
+/** Where bad news goes. Any thread may report a failure, with any lock held, and is not blocked. */
+public interface Failures {
+    /** Reports a dead or unreachable rank. {@code reason} completes the sentence "rank 3 ...". */
+    void peerFailed(int rank, String reason);
+
+    /** Reports that this rank cannot go on, because of itself or because the job is ending. Its calls then throw. */
+    void jobFailed(RuntimeException cause);
+
+    /**
+     * Reports that another rank has called {@code exit}. Unlike the others this runs users' listeners, so the launcher
+     * calls it from a thread that can wait, before it ends this rank.
+     */
+    default void jobExiting(int status) {}
+}

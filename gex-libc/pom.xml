@@ -1,0 +1,33 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.gex</groupId>
+    <artifactId>gex-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>gex-libc</artifactId>
+  <description>Calls into C for the modules that need them</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.gex</groupId>
+      <artifactId>gex-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jffi</artifactId>
+      <version>1.4.7</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jffi</artifactId>
+      <version>1.4.7</version>
+      <classifier>native</classifier>
+      <scope>runtime</scope>
+    </dependency>
+  </dependencies>
+</project>
