@@ -4,6 +4,7 @@
 module dev.gex {
     requires transitive org.agrona;
     requires transitive org.jspecify;
+    requires jdk.jfr;
     requires org.slf4j;
 
     exports dev.gex;
