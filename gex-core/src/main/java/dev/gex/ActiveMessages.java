@@ -1,5 +1,7 @@
 package dev.gex;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Sends requests that run a {@link Handler} at a member of a team. Answers to {@code gex_AM_Request*}.
  *
@@ -42,6 +44,22 @@ public interface ActiveMessages {
     /** Does {@link #requestLong} unless that would have to wait. */
     boolean tryRequestLong(
             int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args);
+
+    /**
+     * Reserves a Medium or a Long whose size is still open. Answers to {@code gex_AM_PrepareRequest*}.
+     *
+     * @param buffer where you will put the payload, or null to write it straight into the message
+     * @param least the fewest bytes that will do: at most {@link #maxLong} for a Long from your buffer, else at most
+     *     {@link #maxMedium}
+     * @param most the most bytes that you could use
+     * @param argCount the number of arguments that the commit will have
+     */
+    PreparedMessage prepare(MessageKind kind, int rank, @Nullable Memory buffer, long least, long most, int argCount);
+
+    /** Does {@link #prepare}, or returns null if that would have to wait. */
+    @Nullable
+    PreparedMessage tryPrepare(
+            MessageKind kind, int rank, @Nullable Memory buffer, long least, long most, int argCount);
 
     /** Returns the largest payload of any Medium request or reply, on any conduit: at least 64,000 bytes. */
     int maxMedium();

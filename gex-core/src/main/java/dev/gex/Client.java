@@ -1,6 +1,7 @@
 package dev.gex;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.function.BooleanSupplier;
@@ -55,11 +56,33 @@ public interface Client extends AutoCloseable, ClientData {
     /** Runs the handlers of messages that have arrived and moves pending operations on, without waiting. */
     void poll();
 
-    /** Polls until {@code condition} holds. Answers to {@code GASNET_BLOCKUNTIL}. */
+    /**
+     * Polls until {@code condition} holds. Answers to {@code GASNET_BLOCKUNTIL}.
+     *
+     * @throws PeerFailedException if any rank fails during the wait, since the condition may depend on it
+     */
     void pollUntil(BooleanSupplier condition);
 
     /** Polls until {@code condition} holds and returns true, or returns false after {@code timeout}. */
     boolean pollUntil(BooleanSupplier condition, Duration timeout);
+
+    /**
+     * Has a later poll run {@code task} once its handlers have returned, so that a handler or a callback can ask for
+     * what it may not do itself. Tasks run one at a time, in order, inside some thread's poll or wait. One may send and
+     * wait for its own transfers, but not for a collective or another task, and should start no implicit operation. If
+     * it throws anything but a {@link PeerFailedException}, the job fails.
+     */
+    void defer(Runnable task);
+
+    /**
+     * Polls on the calling thread until the client closes, the job fails or the thread is interrupted, sleeping when
+     * there is nothing to do. Give it a thread of your own, and this rank serves others while it computes; the setting
+     * {@code progress.thread} starts one for you. Answers to {@code gex_System_QueryProgressThreads}.
+     */
+    void runProgress();
+
+    /** Makes a lock that handlers may take. */
+    HandlerSafeLock createLock();
 
     /** Waits for every implicit operation that this thread has started. Answers to {@code gex_NBI_Wait}. */
     void awaitNbi();
@@ -104,6 +127,9 @@ public interface Client extends AutoCloseable, ClientData {
      * rules for a {@link Handler}.
      */
     void onPeerFailure(Consumer<PeerFailedException> listener);
+
+    /** Returns the job ranks that are known to have failed, in the order in which that became known. */
+    List<Integer> failedRanks();
 
     /** Returns this client's counters by name, as they are now. The manual lists them. */
     SortedMap<String, Long> counters();

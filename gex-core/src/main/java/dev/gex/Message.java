@@ -1,5 +1,7 @@
 package dev.gex;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * An Active Message, as its handler sees it. Answers to {@code gex_Token_t}.
  *
@@ -59,4 +61,11 @@ public interface Message {
 
     /** Does {@link #replyLong}, or does nothing and returns false if that would have to wait. */
     boolean tryReplyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args);
+
+    /** Reserves the reply, as {@link ActiveMessages#prepare} does a request. Commit or cancel it before returning. */
+    PreparedMessage prepareReply(MessageKind kind, @Nullable Memory buffer, long least, long most, int argCount);
+
+    /** Does {@link #prepareReply}, or returns null if that would have to wait. */
+    @Nullable
+    PreparedMessage tryPrepareReply(MessageKind kind, @Nullable Memory buffer, long least, long most, int argCount);
 }

@@ -2,6 +2,7 @@ package dev.gex;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * An ordered set of endpoints, as one of its members sees it. Answers to {@code gex_TM_t}.
@@ -64,6 +65,21 @@ public interface Team extends Peers, ClientData {
      * @throws IllegalStateException if this is the world team
      */
     void destroy();
+
+    /**
+     * Returns once every Active Message between the team's processes has been handled: requests, their replies, and
+     * whatever {@linkplain Client#defer deferred tasks} send in turn. It also completes the members' pending operations.
+     * Collective. It covers all of those processes' endpoints, so it does not return while their other threads go on
+     * sending to each other.
+     */
+    void quiesce();
+
+    /**
+     * Returns the one value that this member keeps under {@code key}, made by {@code factory} on first use. It lets a
+     * library tie its state to a team: {@link #destroy} first closes each value that is {@link AutoCloseable}, the latest
+     * first.
+     */
+    <T> T attachment(Class<T> key, Function<? super Team, ? extends T> factory);
 
     /** Returns a member's process and endpoint. */
     EndpointLocation locationOf(int rank);

@@ -1,6 +1,7 @@
 package dev.gex.spi;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A rank's line to whatever launched the job. It is slow, and is used at the start, at the end and in trouble. */
@@ -34,6 +35,9 @@ public interface Bootstrap {
     default Optional<String> consoleVariable(String name) {
         return Optional.ofNullable(System.getenv(name));
     }
+
+    /** Hands the launcher this rank's counters, just before {@link #close}. */
+    default void report(Map<String, Long> counters) {}
 
     /** Tells the launcher that this rank has left in good order, and releases the line. */
     void close();

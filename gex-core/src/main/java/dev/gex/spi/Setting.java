@@ -41,6 +41,15 @@ public final class Setting<T> {
             "30s",
             Syntax.duration(),
             "How long a network peer may leave traffic unanswered before it counts as failed.");
+    public static final Setting<Boolean> PROGRESS_THREAD =
+            local("progress.thread", "no", Syntax.flag(), "Whether a thread of Gex's polls while yours compute.");
+    public static final Setting<Duration> STALL_REPORT = local(
+            "stall.report",
+            "60s",
+            Syntax.duration(),
+            "How long a wait goes without progress before it is logged; 0 for never.");
+    public static final Setting<Boolean> STATS = local(
+            "stats", "no", Syntax.flag(), "Whether to count puts and gets on mapped segments too, which slows them.");
     public static final Setting<Boolean> VERBOSE = local(
                     "verbose", "no", Syntax.flag(), "Whether rank 0 prints every setting and its origin at start-up.")
             .alsoFrom("GASNET_VERBOSEENV");

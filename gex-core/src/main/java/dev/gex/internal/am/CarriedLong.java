@@ -5,6 +5,7 @@ import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.wire.Outbox;
 import dev.gex.internal.wire.Outgoing;
+import dev.gex.internal.wire.Traffic;
 import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
@@ -81,6 +82,7 @@ final class CarriedLong implements Outgoing {
             wire.commit(length);
             sent += piece;
         }
+        wire.traffic().countSent(rank, Traffic.Kind.LONG, nbytes);
         return true;
     }
 

@@ -8,6 +8,7 @@ import dev.gex.internal.progress.Engine;
 import dev.gex.internal.segment.Directory;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.Traffic;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
 import java.util.HashMap;
@@ -19,6 +20,7 @@ final class Receiver implements FrameSink {
     private final Engine engine;
     private final Directory directory;
     private final HandlerTables tables;
+    private final Traffic traffic;
     private final boolean requests;
     private final Token token;
 
@@ -30,6 +32,7 @@ final class Receiver implements FrameSink {
     Receiver(Fabric fabric, HandlerTables tables, Lane lane) {
         this.engine = fabric.engine();
         this.directory = fabric.directory();
+        this.traffic = fabric.wire().traffic();
         this.tables = tables;
         this.requests = lane == Lane.REQUEST;
         this.token = new Token(fabric, tables, requests);
@@ -58,11 +61,13 @@ final class Receiver implements FrameSink {
         long outer = engine.restrict();
         try {
             entry.handler().handle(token);
+            token.checkReturn();
         } catch (Throwable thrown) {
             blame(entry, source, header, thrown);
         } finally {
-            engine.endRestriction(outer);
             token.end();
+            engine.endRestriction(outer);
+            traffic.countHandled(source);
         }
     }
 

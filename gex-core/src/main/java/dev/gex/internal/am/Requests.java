@@ -2,6 +2,8 @@ package dev.gex.internal.am;
 
 import dev.gex.ActiveMessages;
 import dev.gex.Memory;
+import dev.gex.MessageKind;
+import dev.gex.PreparedMessage;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Engine;
@@ -9,6 +11,8 @@ import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.Lane;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Requests to the members of one team. */
 public final class Requests extends Sender implements ActiveMessages {
@@ -54,6 +58,18 @@ public final class Requests extends Sender implements ActiveMessages {
     }
 
     @Override
+    public PreparedMessage prepare(
+            MessageKind kind, int rank, @Nullable Memory buffer, long least, long most, int argCount) {
+        return Objects.requireNonNull(prepare("prepare", true, kind, rank, buffer, least, most, argCount));
+    }
+
+    @Override
+    public @Nullable PreparedMessage tryPrepare(
+            MessageKind kind, int rank, @Nullable Memory buffer, long least, long most, int argCount) {
+        return prepare("tryPrepare", false, kind, rank, buffer, least, most, argCount);
+    }
+
+    @Override
     public int maxMedium() {
         return AmFrame.MAX_PAYLOAD;
     }
@@ -81,6 +97,11 @@ public final class Requests extends Sender implements ActiveMessages {
     }
 
     @Override
+    void cancelled() {
+        // A request that was not sent leaves no trace.
+    }
+
+    @Override
     boolean carry(String operation, boolean wait, CarriedLong transfer) {
         for (long state = Engine.FRESH; ; state = engine.pause(state, operation)) {
             if (wait) {
@@ -100,6 +121,28 @@ public final class Requests extends Sender implements ActiveMessages {
                 engine.unlock();
             }
         }
+    }
+
+    private @Nullable Draft prepare(
+            String operation,
+            boolean wait,
+            MessageKind kind,
+            int rank,
+            @Nullable Memory buffer,
+            long least,
+            long most,
+            int argCount) {
+        int target = admit(operation, rank);
+        return draft.prepare(
+                operation,
+                wait,
+                Objects.requireNonNull(kind, "kind"),
+                target,
+                routeTo(rank),
+                buffer,
+                least,
+                most,
+                argCount);
     }
 
     private boolean medium(

@@ -9,6 +9,7 @@ import dev.gex.internal.progress.Health;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.Traffic.Kind;
 import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
@@ -23,6 +24,7 @@ abstract class Sender {
     final Engine engine;
     final Health health;
     final Wire wire;
+    final Draft draft = new Draft(this);
 
     Sender(Fabric fabric) {
         this.fabric = fabric;
@@ -39,6 +41,9 @@ abstract class Sender {
     /** Undoes whatever locking {@link #open} did. */
     abstract void release();
 
+    /** Hears that the frame which {@link #open} gave was not used. */
+    abstract void cancelled();
+
     /** Sends a Long whose payload travels in frames. */
     abstract boolean carry(String operation, boolean wait, CarriedLong transfer);
 
@@ -51,7 +56,7 @@ abstract class Sender {
         }
         try {
             AmFrame.write(frame, AmFrame.header(route, handler, AmFrame.SHORT, args.length), args);
-            wire.commit(length);
+            commit(rank, AmFrame.SHORT, length, 0);
         } finally {
             release();
         }
@@ -78,7 +83,7 @@ abstract class Sender {
         try {
             long tail = AmFrame.write(frame, AmFrame.header(route, handler, AmFrame.MEDIUM, args.length), args);
             source.read(offset, tail, nbytes);
-            wire.commit(length);
+            commit(rank, AmFrame.MEDIUM, length, nbytes);
         } finally {
             release();
         }
@@ -119,19 +124,33 @@ abstract class Sender {
             long tail = AmFrame.write(frame, AmFrame.header(route, handler, AmFrame.PLACED, args.length), args);
             Raw.putLong(tail + AmFrame.DESTINATION, destination);
             Raw.putLong(tail + AmFrame.SIZE, nbytes);
-            wire.commit(length);
+            commit(rank, AmFrame.PLACED, length, nbytes);
         } finally {
             release();
         }
         return true;
     }
 
+    /** Sends the open frame, which is a whole message, and counts it. */
+    final void commit(int rank, int form, int length, long nbytes) {
+        wire.commit(length);
+        wire.traffic()
+                .countSent(
+                        rank,
+                        form == AmFrame.SHORT ? Kind.SHORT : form == AmFrame.MEDIUM ? Kind.MEDIUM : Kind.LONG,
+                        nbytes);
+    }
+
     final void checkPayload(String operation, Span source, long offset, long nbytes, long limit) {
+        checkLimit(operation, nbytes, limit);
+        Targets.checkLocal(health, operation, source, offset, nbytes, false);
+    }
+
+    final void checkLimit(String operation, long nbytes, long limit) {
         if (nbytes > limit) {
             throw new IllegalArgumentException(health.message(
                     operation, "a payload of %d bytes is over the limit of %d".formatted(nbytes, limit)));
         }
-        Targets.checkLocal(health, operation, source, offset, nbytes, false);
     }
 
     final void checkHeader(String operation, int handler, int argCount) {

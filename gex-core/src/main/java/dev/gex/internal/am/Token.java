@@ -5,6 +5,7 @@ import dev.gex.HandlerSpec;
 import dev.gex.Memory;
 import dev.gex.Message;
 import dev.gex.MessageKind;
+import dev.gex.PreparedMessage;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Engine;
@@ -12,6 +13,8 @@ import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The message that one lane's handler is running for, read in place, and the reply to it. One object serves all. */
 final class Token extends Sender implements Message {
@@ -43,7 +46,16 @@ final class Token extends Sender implements Message {
         replied = false;
     }
 
+    /** Throws if the handler, which has returned, left something undone. */
+    void checkReturn() {
+        if (draft.isOpen() || engine.safeLocks().anyHeld()) {
+            throw new IllegalStateException("it returned "
+                    + (draft.isOpen() ? "with its reply still prepared" : "holding a handler-safe lock"));
+        }
+    }
+
     void end() {
+        draft.close();
         frame = 0;
         payload.revoke();
     }
@@ -142,6 +154,18 @@ final class Token extends Sender implements Message {
     }
 
     @Override
+    public PreparedMessage prepareReply(
+            MessageKind kind, @Nullable Memory buffer, long least, long most, int argCount) {
+        return Objects.requireNonNull(prepare("prepareReply", true, kind, buffer, least, most, argCount));
+    }
+
+    @Override
+    public @Nullable PreparedMessage tryPrepareReply(
+            MessageKind kind, @Nullable Memory buffer, long least, long most, int argCount) {
+        return prepare("tryPrepareReply", false, kind, buffer, least, most, argCount);
+    }
+
+    @Override
     Lane lane() {
         return Lane.REPLY;
     }
@@ -161,6 +185,11 @@ final class Token extends Sender implements Message {
     }
 
     @Override
+    void cancelled() {
+        replied = false;
+    }
+
+    @Override
     boolean carry(String operation, boolean wait, CarriedLong transfer) {
         if (!wait) {
             replied = transfer.sendOrQueue(fabric.outbox());
@@ -171,6 +200,19 @@ final class Token extends Sender implements Message {
             state = wire.pauseForReply(state);
         }
         return true;
+    }
+
+    private @Nullable Draft prepare(
+            String operation,
+            boolean wait,
+            MessageKind kind,
+            @Nullable Memory buffer,
+            long least,
+            long most,
+            int argCount) {
+        long route = admit(operation);
+        return draft.prepare(
+                operation, wait, Objects.requireNonNull(kind, "kind"), source, route, buffer, least, most, argCount);
     }
 
     private boolean toSegment(
@@ -196,6 +238,9 @@ final class Token extends Sender implements Message {
         if (!request || replied) {
             String problem = request ? "the request has been answered already" : "a reply cannot be answered";
             throw new IllegalStateException(health.message(operation, problem));
+        }
+        if (engine.safeLocks().anyHeld()) {
+            throw new IllegalStateException(health.message(operation, "not allowed under a handler-safe lock"));
         }
         return AmFrame.routeBack(header);
     }

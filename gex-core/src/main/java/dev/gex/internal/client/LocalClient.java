@@ -4,6 +4,7 @@ import dev.gex.Client;
 import dev.gex.Endpoint;
 import dev.gex.Event;
 import dev.gex.EventCategory;
+import dev.gex.HandlerSafeLock;
 import dev.gex.Locality;
 import dev.gex.Memory;
 import dev.gex.PeerFailedException;
@@ -18,6 +19,7 @@ import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.SharedMemory;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
@@ -114,13 +116,51 @@ final class LocalClient extends WithClientData implements Client {
     @Override
     public void pollUntil(BooleanSupplier condition) {
         engine.admit("pollUntil");
-        engine.await(condition, "pollUntil");
+        int failures = health.failureCount();
+        for (long wait = Engine.FRESH; !condition.getAsBoolean(); ) {
+            health.checkNoFailureSince("pollUntil", failures);
+            wait = engine.pause(wait, "pollUntil");
+        }
     }
 
     @Override
     public boolean pollUntil(BooleanSupplier condition, Duration timeout) {
         engine.admit("pollUntil");
-        return engine.await(condition, timeout, "pollUntil");
+        int failures = health.failureCount();
+        return engine.await(
+                () -> {
+                    boolean holds = condition.getAsBoolean();
+                    if (!holds) {
+                        health.checkNoFailureSince("pollUntil", failures);
+                    }
+                    return holds;
+                },
+                timeout,
+                "pollUntil");
+    }
+
+    @Override
+    public void defer(Runnable task) {
+        if (!engine.isRestricted()) {
+            health.check("defer");
+        }
+        engine.deferred().add(Objects.requireNonNull(task, "task"));
+    }
+
+    @Override
+    public void runProgress() {
+        engine.checkUnrestricted("runProgress");
+        engine.runProgress();
+    }
+
+    @Override
+    public HandlerSafeLock createLock() {
+        return engine.safeLocks().create();
+    }
+
+    @Override
+    public List<Integer> failedRanks() {
+        return List.copyOf(health.failedPeers());
     }
 
     @Override
@@ -181,7 +221,7 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public SortedMap<String, Long> counters() {
-        return services.fabric().counters().snapshot();
+        return services.fabric().counts();
     }
 
     @Override

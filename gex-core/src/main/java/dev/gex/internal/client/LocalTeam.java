@@ -10,10 +10,12 @@ import dev.gex.internal.group.Group;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** The team that users hold. */
 final class LocalTeam extends LocalPeers implements Team {
     private final Coordinator.OfTeam collectives;
+    private final Attachments attachments = new Attachments();
 
     LocalTeam(LocalEndpoint endpoint, Group group) {
         super(endpoint, group);
@@ -73,11 +75,23 @@ final class LocalTeam extends LocalPeers implements Team {
             throw new IllegalStateException(
                     fabric.health().message("destroy", "the world team ends only when its client closes"));
         }
+        attachments.close();
         // After this step no member is in a collective of the team, or will start one.
         agreement.step(note -> {});
         invalidate();
         collectives.close();
         endpoint.countTeam(-1);
+    }
+
+    @Override
+    public void quiesce() {
+        Quiescence.await(fabric, group, agreement("quiesce"));
+    }
+
+    @Override
+    public <T> T attachment(Class<T> key, Function<? super Team, ? extends T> factory) {
+        group.check("attachment");
+        return attachments.get(key, () -> factory.apply(this));
     }
 
     @Override

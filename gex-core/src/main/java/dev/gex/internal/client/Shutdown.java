@@ -36,6 +36,7 @@ final class Shutdown {
                 fence();
             }
             pollUntil(this::isDrained);
+            bootstrap.report(fabric.counts());
         } finally {
             tearDown(release);
             if (interrupted) {
@@ -72,19 +73,20 @@ final class Shutdown {
         for (long wait = Engine.FRESH; !health.hasJobFailed() && !condition.getAsBoolean(); ) {
             // Leaving early would strand the other ranks, so an interrupt is kept for later.
             interrupted |= Thread.interrupted();
-            wait = engine.poll() > 0 ? Engine.FRESH : engine.idle(wait);
+            wait = engine.poll() > 0 ? Engine.FRESH : engine.idle(wait, "close");
         }
     }
 
     private boolean isQuiet() {
-        return engine.lockedGet(() -> engine.poll() == 0
-                && fabric.outbox().isEmpty()
-                && fabric.operations().isEmpty()
-                && fabric.wire().isFlushed());
+        return isDrained()
+                && engine.lockedGet(() -> fabric.outbox().isEmpty()
+                        && fabric.operations().isEmpty()
+                        && fabric.wire().isFlushed());
     }
 
+    /** Waits for the lock, because a poll that merely failed to get it must not pass for an empty one. */
     private boolean isDrained() {
-        return engine.lockedGet(() -> engine.poll() == 0);
+        return engine.lockedGet(engine::advance) == 0 && engine.deferred().isIdle();
     }
 
     private void tearDown(Runnable release) {

@@ -81,13 +81,20 @@ final class Startup {
 
         Engine engine = new Engine(health);
         engine.setWaitMode(settings.get(Setting.WAIT_MODE));
+        engine.setStallReport(settings.get(Setting.STALL_REPORT));
         engine.setRanksOnHost(topology.hostMates(bootstrap.rank()).length);
-        Wire wire = new Wire(engine, topology, neighbourhood.inbox(), network);
+        Wire wire = new Wire(engine, topology, neighbourhood.inbox(), network, counters);
         Outbox outbox = new Outbox(engine);
         Operations operations = new Operations(engine, outbox);
         Fabric fabric =
                 new Fabric(engine, wire, outbox, operations, new Directory(health), topology, settings, counters);
-        return new LocalClient(name, bootstrap, fabric, neighbourhood.memory());
+        Client client = new LocalClient(name, bootstrap, fabric, neighbourhood.memory());
+        if (settings.get(Setting.PROGRESS_THREAD)) {
+            Thread thread = new Thread(engine::runProgress, "gex-progress-" + bootstrap.rank());
+            thread.setDaemon(true);
+            thread.start();
+        }
+        return client;
     }
 
     private void connectNetwork(Settings settings, Topology topology) {

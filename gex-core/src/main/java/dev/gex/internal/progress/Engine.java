@@ -4,6 +4,8 @@ import dev.gex.GexException;
 import dev.gex.WaitMode;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
@@ -30,9 +32,13 @@ public final class Engine {
     private final Idler idler = new Idler();
     private final Health health;
     private final ImplicitOperations implicit = new ImplicitOperations(this);
+    private final SafeLocks safeLocks;
+    private final DeferredTasks deferred;
+    private final StallWatch stalls;
     private Task[] tasks = {};
     private IntConsumer[] mourners = {};
     private int peersMourned;
+    private final List<Runnable> stopActions = new CopyOnWriteArrayList<>();
 
     /** The thread that is in a handler or the like. Read without the lock: a thread only looks for its own id. */
     private long restrictedThread = NOBODY;
@@ -46,6 +52,9 @@ public final class Engine {
 
     public Engine(Health health) {
         this.health = health;
+        this.safeLocks = new SafeLocks(health);
+        this.deferred = new DeferredTasks(health);
+        this.stalls = new StallWatch(health);
     }
 
     public Health health() {
@@ -54,6 +63,28 @@ public final class Engine {
 
     public ImplicitOperations implicit() {
         return implicit;
+    }
+
+    public SafeLocks safeLocks() {
+        return safeLocks;
+    }
+
+    public DeferredTasks deferred() {
+        return deferred;
+    }
+
+    public void setStallReport(Duration after) {
+        stalls.setReportAfter(after);
+    }
+
+    /** Has each stall report include what {@code explainer} says, unless that is empty. It runs under the lock. */
+    public void onStall(Supplier<String> explainer) {
+        stalls.addExplainer(explainer);
+    }
+
+    /** Has {@link #stop} run {@code action}, under the lock, so that it can fail what is still pending. */
+    public void onStop(Runnable action) {
+        stopActions.add(action);
     }
 
     public void setWaitMode(WaitMode mode) {
@@ -84,6 +115,8 @@ public final class Engine {
 
     /** Makes later polls do nothing, so that the conduits can close. Called under the lock. */
     public void stop() {
+        health.endClosing();
+        stopActions.forEach(Runnable::run);
         tasks = new Task[0];
         mourners = new IntConsumer[0];
     }
@@ -154,7 +187,7 @@ public final class Engine {
 
     /** Throws if this thread is in a handler, or somewhere else that forbids communication. */
     public void checkUnrestricted(String operation) {
-        if (isRestricted()) {
+        if (isRestricted() || safeLocks.anyHeld()) {
             throw new IllegalStateException(health.message(
                     operation,
                     "not allowed in a handler or a callback, under a handler-safe lock, or while a message is"
@@ -162,20 +195,30 @@ public final class Engine {
         }
     }
 
-    /** Polls once, unless another thread is doing so, and returns the work done. Throws nothing of its own. */
+    /**
+     * Polls once, unless another thread is doing so, runs deferred tasks, and returns the work done. Called without the
+     * lock.
+     */
     public int poll() {
         if (!lock.tryLock()) {
             return 0;
         }
+        int work;
         try {
-            int work = health.isTroubled() ? mourn() : 0;
-            for (Task task : tasks) {
-                work += task.advance();
-            }
-            return work;
+            work = advance();
         } finally {
             lock.unlock();
         }
+        return deferred.isIdle() ? work : work + deferred.run();
+    }
+
+    /** Moves every task on once, and returns the work done. Called under the lock, but never from a handler. */
+    public int advance() {
+        int work = health.isTroubled() ? mourn() : 0;
+        for (Task task : tasks) {
+            work += task.advance();
+        }
+        return work;
     }
 
     /** Takes one turn of a wait: throws if it must end, polls, and idles if that found nothing. */
@@ -184,12 +227,26 @@ public final class Engine {
         if (Thread.currentThread().isInterrupted()) {
             throw new GexException(health.message(operation, "interrupted"), new InterruptedException());
         }
-        return poll() > 0 ? FRESH : idler.idle(wait);
+        return poll() > 0 ? FRESH : idle(wait, operation);
     }
 
     /** Idles once without polling, for a wait that polls in its own way. */
-    public long idle(long wait) {
+    public long idle(long wait, String operation) {
+        long nanos = idler.nanosIdle(wait);
+        if (nanos > StallWatch.LONG_NANOS) {
+            stalls.observe(this, operation, nanos);
+        }
         return idler.idle(wait);
+    }
+
+    /** Polls until the client closes, the job fails or the thread is interrupted. It sleeps rather than spins. */
+    public void runProgress() {
+        for (long wait = FRESH;
+                !health.isClosing()
+                        && !health.hasJobFailed()
+                        && !Thread.currentThread().isInterrupted(); ) {
+            wait = poll() > 0 ? FRESH : idler.sleep(wait);
+        }
     }
 
     /** Returns how long a wait has seen no progress. */

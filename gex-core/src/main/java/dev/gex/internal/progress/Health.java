@@ -23,7 +23,9 @@ public final class Health implements Failures {
     private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
     private final List<IntConsumer> exitListeners = new CopyOnWriteArrayList<>();
     private volatile boolean closing;
+    private volatile boolean closed;
     private volatile boolean troubled;
+    private volatile long exemptThread = -1;
 
     public Health(Bootstrap bootstrap) {
         this.bootstrap = bootstrap;
@@ -94,6 +96,16 @@ public final class Health implements Failures {
         return first;
     }
 
+    /** Lets this thread communicate, or no longer, although the client is closing: it runs a task for another rank. */
+    void setExempt(boolean exempt) {
+        exemptThread = exempt ? Thread.currentThread().getId() : -1;
+    }
+
+    /** Refuses every call from now on. */
+    void endClosing() {
+        closed = true;
+    }
+
     public boolean isClosing() {
         return closing;
     }
@@ -111,11 +123,22 @@ public final class Health implements Failures {
         return failedPeers;
     }
 
+    public int failureCount() {
+        return troubled ? failedPeers.size() : 0;
+    }
+
+    /** Throws if a rank has failed since {@link #failureCount} returned {@code count}. */
+    public void checkNoFailureSince(String operation, int count) {
+        if (failureCount() > count) {
+            throw failureOf(operation, failedPeers.get(count));
+        }
+    }
+
     /** Throws if the client has closed or its job has failed. */
     public void check(String operation) {
         if (troubled) {
             checkJob(operation);
-            if (closing) {
+            if (closing && (closed || exemptThread != Thread.currentThread().getId())) {
                 throw new IllegalStateException(message(operation, "the client is closed"));
             }
         }

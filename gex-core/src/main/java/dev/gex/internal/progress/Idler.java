@@ -47,6 +47,13 @@ final class Idler {
         return rest(state);
     }
 
+    /** Sleeps once, whatever the mode, and returns the wait's next state. */
+    long sleep(long state) {
+        long since = state > SPINS ? state : now();
+        LockSupport.parkNanos(Math.max(MIN_SLEEP_NANOS, Math.min(MAX_SLEEP_NANOS, (now() - since) / SLEEP_SHARE)));
+        return since;
+    }
+
     /** Returns how long a wait has gone without progress, leaving out its first spins. */
     long nanosIdle(long state) {
         return state > SPINS ? now() - state : 0;
@@ -68,7 +75,7 @@ final class Idler {
                 shunYieldUntil = after + SHUN_NANOS;
             }
         } else {
-            LockSupport.parkNanos(Math.max(MIN_SLEEP_NANOS, Math.min(MAX_SLEEP_NANOS, waited / SLEEP_SHARE)));
+            sleep(since);
         }
         return since;
     }

@@ -14,6 +14,9 @@ import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.Tally;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.wire.Traffic;
+import dev.gex.internal.wire.Traffic.Kind;
+import dev.gex.spi.Setting;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import java.util.Objects;
@@ -26,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 public final class TeamRma implements Rma {
     private final Engine engine;
     private final Transfers transfers;
+    private final Traffic traffic;
+    private final boolean counting;
     private final Group group;
     private final Targets targets;
 
@@ -62,13 +67,15 @@ public final class TeamRma implements Rma {
     public TeamRma(Engine engine, Transfers transfers, Group group, Targets targets) {
         this.engine = engine;
         this.transfers = transfers;
+        this.traffic = transfers.fabric().wire().traffic();
+        this.counting = transfers.fabric().settings().get(Setting.STATS);
         this.group = group;
-        this.targets = targets;
+        this.targets = counting ? targets.uncached() : targets;
     }
 
     @Override
     public void put(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
-        if (!copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
+        if (!tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
             start(Call.PUT, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
                     .await();
         }
@@ -82,7 +89,7 @@ public final class TeamRma implements Rma {
     @Override
     public Event putNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
         forbid(Call.PUT_NB, local, LocalCompletion.GROUP);
-        return copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
+        return tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 ? Events.DONE
                 : start(Call.PUT_NB, rank, remoteAddress, memory, offset, nbytes, local);
     }
@@ -95,7 +102,7 @@ public final class TeamRma implements Rma {
     @Override
     public void putNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
         forbid(Call.PUT_NBI, local, LocalCompletion.EVENT);
-        if (!copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
+        if (!tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
             start(Call.PUT_NBI, rank, remoteAddress, memory, offset, nbytes, local);
         }
     }
@@ -104,7 +111,7 @@ public final class TeamRma implements Rma {
     public @Nullable Event tryPutNb(
             int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
         forbid(Call.TRY_PUT_NB, local, LocalCompletion.GROUP);
-        return copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
+        return tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 ? Events.DONE
                 : tryStart(Call.TRY_PUT_NB, rank, remoteAddress, memory, offset, nbytes, local);
     }
@@ -113,13 +120,13 @@ public final class TeamRma implements Rma {
     public boolean tryPutNbi(
             int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
         forbid(Call.TRY_PUT_NBI, local, LocalCompletion.EVENT);
-        return copyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
+        return tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 || tryStart(Call.TRY_PUT_NBI, rank, remoteAddress, memory, offset, nbytes, local) != null;
     }
 
     @Override
     public void get(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
-        if (!copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
+        if (!tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
             start(Call.GET, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
                     .await();
         }
@@ -127,28 +134,28 @@ public final class TeamRma implements Rma {
 
     @Override
     public Event getNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
-        return copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
+        return tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 ? Events.DONE
                 : start(Call.GET_NB, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
     }
 
     @Override
     public void getNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
-        if (!copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
+        if (!tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
             start(Call.GET_NBI, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
         }
     }
 
     @Override
     public @Nullable Event tryGetNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
-        return copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
+        return tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 ? Events.DONE
                 : tryStart(Call.TRY_GET_NB, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
     }
 
     @Override
     public boolean tryGetNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
-        return copyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
+        return tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 || tryStart(Call.TRY_GET_NBI, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
                         != null;
     }
@@ -196,28 +203,40 @@ public final class TeamRma implements Rma {
         return start(call, rank, remoteAddress, Memory.of(new long[] {value}), 0, nbytes, LocalCompletion.DEFER);
     }
 
-    /** The fence keeps a put that is complete before the next: a flag put after its data is seen after it. */
-    private boolean copyOut(int rank, long remoteAddress, Span source, long offset, long nbytes) {
+    private boolean tryCopyOut(int rank, long remoteAddress, Span source, long offset, long nbytes) {
         SegmentView view = targets.cached(rank);
-        if (!isPlainCopy(view, remoteAddress, source, offset, nbytes)) {
-            return false;
+        boolean plain = isPlainCopy(view, remoteAddress, source, offset, nbytes);
+        if (plain) {
+            copyOut(view, remoteAddress, source, offset, nbytes);
         }
+        return plain;
+    }
+
+    private boolean tryCopyIn(int rank, long remoteAddress, Span target, long offset, long nbytes) {
+        SegmentView view = targets.cached(rank);
+        boolean plain = isPlainCopy(view, remoteAddress, target, offset, nbytes) && !target.isReadOnly();
+        if (plain) {
+            copyIn(view, remoteAddress, target, offset, nbytes);
+        }
+        return plain;
+    }
+
+    /** The fence keeps a put that is complete before the next: a flag put after its data is seen after it. */
+    private static void copyOut(SegmentView view, long remoteAddress, Span source, long offset, long nbytes) {
         VarHandle.releaseFence();
         source.read(offset, view.localAddress(remoteAddress), nbytes);
         Reference.reachabilityFence(view);
-        return true;
     }
 
     /** The fence keeps a get before the next, and out of the compiler's reach in a loop that watches a flag. */
-    private boolean copyIn(int rank, long remoteAddress, Span target, long offset, long nbytes) {
-        SegmentView view = targets.cached(rank);
-        if (!isPlainCopy(view, remoteAddress, target, offset, nbytes) || target.isReadOnly()) {
-            return false;
-        }
+    private static void copyIn(SegmentView view, long remoteAddress, Span target, long offset, long nbytes) {
         target.write(offset, view.localAddress(remoteAddress), nbytes);
         VarHandle.acquireFence();
         Reference.reachabilityFence(view);
-        return true;
+    }
+
+    private void count(Call call, SegmentView view, long nbytes) {
+        engine.locked(() -> traffic.countSent(view.rank(), call.put ? Kind.PUT : Kind.GET, nbytes));
     }
 
     private boolean isPlainCopy(SegmentView view, long remoteAddress, Span local, long offset, long nbytes) {
@@ -245,10 +264,16 @@ public final class TeamRma implements Rma {
         }
         SegmentView view = targets.require(operation, rank, remoteAddress, nbytes);
         Targets.checkApart(engine.health(), operation, view, remoteAddress, span, offset, nbytes);
-        // The first use of a mapped segment comes here, and has now put it in the cache.
-        if (call.put
-                ? copyOut(rank, remoteAddress, span, offset, nbytes)
-                : copyIn(rank, remoteAddress, span, offset, nbytes)) {
+        if (view.isDirect()) {
+            // The first use of a mapped segment comes here, and so does each while they are being counted.
+            if (call.put) {
+                copyOut(view, remoteAddress, span, offset, nbytes);
+            } else {
+                copyIn(view, remoteAddress, span, offset, nbytes);
+            }
+            if (counting) {
+                count(call, view, nbytes);
+            }
             return Events.DONE;
         }
         Completion event = call.implicit ? null : new Completion(engine, operation);

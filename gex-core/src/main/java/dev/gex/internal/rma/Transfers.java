@@ -3,6 +3,7 @@ package dev.gex.internal.rma;
 import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Tally;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.Traffic.Kind;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeRma;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,7 @@ public final class Transfers {
                 }
             }
             sent = fabric.operations().start(transfer);
+            fabric.wire().traffic().countSent(rank, put ? Kind.PUT : Kind.GET, range.nbytes());
             if (freeNow && transfer.canCopySource() && (!mayWait || copied + transfer.unsent() <= COPY_BUDGET)) {
                 transfer.copySource();
             }
@@ -88,6 +90,10 @@ public final class Transfers {
         return put
                 ? nativeRma.put(range.view(), address, range.local(), offset, left, transfer)
                 : nativeRma.get(range.view(), address, range.local(), offset, left, transfer);
+    }
+
+    Fabric fabric() {
+        return fabric;
     }
 
     void countCopy(long nbytes) {

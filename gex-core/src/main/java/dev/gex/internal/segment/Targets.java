@@ -14,10 +14,19 @@ public final class Targets {
     private final SegmentView[] views;
 
     public Targets(Group group, Directory directory) {
+        this(group, directory, group.size());
+    }
+
+    private Targets(Group group, Directory directory, int cacheSize) {
         this.group = group;
         this.directory = directory;
-        this.views = new SegmentView[group.size()];
+        this.views = new SegmentView[cacheSize];
         clear();
+    }
+
+    /** Returns the same targets with nothing ever at hand, which sends every operation to its slow path. */
+    public Targets uncached() {
+        return new Targets(group, directory, 0);
     }
 
     /** For fast paths: returns a member's view if it is at hand, else {@link SegmentView#NONE}. Never throws. */
@@ -37,7 +46,7 @@ public final class Targets {
         if (!view.holdsDirectly(remoteAddress, nbytes)) {
             int rank = group.check(operation, member);
             view = directory.require(operation, rank, group.endpointOf(member), remoteAddress, nbytes);
-            if (view.isDirect()) {
+            if (view.isDirect() && member < views.length) {
                 views[member] = view;
             }
         }

@@ -6,6 +6,7 @@ import dev.gex.internal.progress.Health;
 import dev.gex.internal.segment.Directory;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Settings;
+import java.util.SortedMap;
 
 /** The parts of one client that every protocol is built on. */
 public record Fabric(
@@ -19,5 +20,12 @@ public record Fabric(
         Counters counters) {
     public Health health() {
         return engine.health();
+    }
+
+    /** Returns every count by name, as it is now. */
+    public SortedMap<String, Long> counts() {
+        SortedMap<String, Long> counts = counters.snapshot();
+        engine.locked(() -> wire.traffic().report(counts));
+        return counts;
     }
 }

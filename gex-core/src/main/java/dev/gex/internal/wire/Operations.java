@@ -4,6 +4,8 @@ import dev.gex.GexException;
 import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,7 @@ public final class Operations {
     public Operations(Engine engine, Outbox outbox) {
         this.health = engine.health();
         this.outbox = outbox;
+        engine.onStall(this::describe);
         engine.onPeerFailure(
                 peer -> fail(operation -> operation.rank() == peer ? health.failureOf(operation.name(), peer) : null));
     }
@@ -59,6 +62,14 @@ public final class Operations {
 
     void remove(int id) {
         pending.remove(id);
+    }
+
+    private String describe() {
+        Map<Integer, Integer> byRank = new TreeMap<>();
+        pending.values().forEach(operation -> byRank.merge(operation.rank(), 1, Integer::sum));
+        return byRank.isEmpty()
+                ? ""
+                : "%d operations await answers from ranks %s".formatted(pending.size(), byRank.keySet());
     }
 
     private void fail(Function<Operation, @Nullable GexException> causes) {

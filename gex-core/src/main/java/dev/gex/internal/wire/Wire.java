@@ -6,6 +6,8 @@ import dev.gex.internal.memory.Raw;
 import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
 import dev.gex.spi.Conduit;
+import dev.gex.spi.Counters;
+import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeAtomics;
@@ -29,10 +31,13 @@ public final class Wire implements Engine.Task {
     private final @Nullable Conduit network;
     private final Dispatcher requests;
     private final Dispatcher replies;
+    private final Traffic traffic;
+    private final Counter fullRequests;
+    private final Counter fullReplies;
     private boolean claimedOnNetwork;
     private long serial;
 
-    public Wire(Engine engine, Topology topology, InboxConduit inbox, @Nullable Conduit network) {
+    public Wire(Engine engine, Topology topology, InboxConduit inbox, @Nullable Conduit network, Counters counters) {
         this.engine = engine;
         this.health = engine.health();
         this.topology = topology;
@@ -41,6 +46,9 @@ public final class Wire implements Engine.Task {
         this.network = network;
         this.requests = new Dispatcher(health);
         this.replies = new Dispatcher(health);
+        this.traffic = new Traffic(this, topology.size());
+        this.fullRequests = counters.counter("full.requests");
+        this.fullReplies = counters.counter("full.replies");
         engine.addTask(this);
         if (network != null) {
             engine.onPeerFailure(network::forget);
@@ -59,6 +67,10 @@ public final class Wire implements Engine.Task {
     /** Says whether a job rank shares memory with this one. Needs no lock. */
     public boolean isNeighbour(int rank) {
         return network == null || topology.neighbourhoodOf(rank) == neighbourhood;
+    }
+
+    public Traffic traffic() {
+        return traffic;
     }
 
     /** Returns a positive number that this client has not used before. */
@@ -83,12 +95,18 @@ public final class Wire implements Engine.Task {
 
     /** Reserves a frame and returns its address, or {@link Conduit#FULL}. A {@link #commit} or {@link #abandon} follows. */
     public long tryClaim(int rank, Lane lane, int length) {
+        long frame;
         if (network == null || isNeighbour(rank)) {
             claimedOnNetwork = false;
-            return inbox.claim(rank, lane, length);
+            frame = inbox.claim(rank, lane, length);
+        } else {
+            claimedOnNetwork = true;
+            frame = health.hasFailed(rank) ? Conduit.FULL : network.claim(rank, lane, length);
         }
-        claimedOnNetwork = true;
-        return health.hasFailed(rank) ? Conduit.FULL : network.claim(rank, lane, length);
+        if (frame == Conduit.FULL) {
+            (lane == Lane.REQUEST ? fullRequests : fullReplies).increment();
+        }
+        return frame;
     }
 
     /**
@@ -125,7 +143,7 @@ public final class Wire implements Engine.Task {
 
     /** Takes one turn of a blocked reply's wait. */
     public long pauseForReply(long wait) {
-        return poll(Lane.REPLY, replies) > 0 ? Engine.FRESH : engine.idle(wait);
+        return poll(Lane.REPLY, replies) > 0 ? Engine.FRESH : engine.idle(wait, "reply");
     }
 
     /** Says whether waiting for a rank is hopeless. Needs no lock. */

@@ -1,0 +1,57 @@
+package dev.gex.internal.client;
+
+import dev.gex.internal.group.Group;
+import dev.gex.internal.wire.Fabric;
+
+/**
+ * Finds that no message among a team's processes is left, by counting in waves. One wave in which as many were handled
+ * as sent proves nothing, since the ranks count at different times. Two in a row with the same totals do.
+ */
+final class Quiescence {
+    private Quiescence() {}
+
+    static void await(Fabric fabric, Group group, Agreement agreement) {
+        long previous = -1;
+        while (true) {
+            // Whatever this rank can finish alone should not cost a wave each.
+            fabric.engine().await(() -> fabric.engine().poll() == 0 && isAtRest(fabric), "quiesce");
+            long sent = 0;
+            long handled = 0;
+            boolean atRest = true;
+            for (Note.Reader counts :
+                    agreement.step(note -> fabric.engine().locked(() -> count(fabric, group, note)))) {
+                sent += counts.number();
+                handled += counts.number();
+                atRest &= counts.number() != 0;
+            }
+            boolean balanced = atRest && sent == handled;
+            if (balanced && sent == previous) {
+                return;
+            }
+            previous = balanced ? sent : -1;
+        }
+    }
+
+    private static void count(Fabric fabric, Group group, Note note) {
+        long sent = 0;
+        long handled = 0;
+        // A process with several members counts, and is counted, through its first.
+        if (group.rankOf(fabric.health().rank()) == group.rank()) {
+            for (int member = 0; member < group.size(); member++) {
+                int rank = group.jobRankOf(member);
+                if (group.rankOf(rank) == member) {
+                    sent += fabric.wire().traffic().messagesTo(rank);
+                    handled += fabric.wire().traffic().handledFrom(rank);
+                }
+            }
+        }
+        note.add(sent).add(handled).add(isAtRest(fabric) ? 1 : 0);
+    }
+
+    /** A pending operation counts, because its callback may defer a task that sends. */
+    private static boolean isAtRest(Fabric fabric) {
+        return fabric.engine()
+                .lockedGet(() -> fabric.engine().deferred().isIdle()
+                        && fabric.operations().isEmpty());
+    }
+}

@@ -1,0 +1,65 @@
+package dev.gex.internal.progress;
+
+import dev.gex.PeerFailedException;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Users' tasks that wait for a poll to end, so that they can do what a handler may not. One runs at a time. */
+public final class DeferredTasks {
+    private final Health health;
+    private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean running = new AtomicBoolean();
+    private final AtomicLong unfinished = new AtomicLong();
+
+    DeferredTasks(Health health) {
+        this.health = health;
+    }
+
+    public void add(Runnable task) {
+        unfinished.incrementAndGet();
+        queue.add(task);
+    }
+
+    /** Says whether no task is waiting or running. */
+    public boolean isIdle() {
+        return unfinished.get() == 0;
+    }
+
+    /** Runs the tasks that are waiting now, unless some thread is running one, and returns how many it ran. */
+    int run() {
+        if (!running.compareAndSet(false, true)) {
+            return 0;
+        }
+        health.setExempt(true);
+        int ran = 0;
+        try {
+            Runnable task;
+            for (long due = unfinished.get(); ran < due && (task = queue.poll()) != null; ran++) {
+                runOne(task);
+            }
+        } finally {
+            health.setExempt(false);
+            running.set(false);
+        }
+        return ran;
+    }
+
+    private void runOne(Runnable task) {
+        // The interrupt is meant for the wait that happens to be polling, not for the task.
+        boolean interrupted = Thread.interrupted();
+        try {
+            task.run();
+        } catch (PeerFailedException moot) {
+            // The task served a rank that is gone, which the survivors hear of in their own calls.
+        } catch (Throwable thrown) {
+            health.failJob("a deferred task threw " + thrown, thrown);
+        } finally {
+            unfinished.decrementAndGet();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.gex.internal.progress;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import jdk.jfr.Category;
+import jdk.jfr.Description;
+import jdk.jfr.FlightRecorder;
+import jdk.jfr.Label;
+import jdk.jfr.Name;
+import jdk.jfr.Timespan;
+import org.slf4j.LoggerFactory;
+
+/** Says what a long wait is for: to the Flight Recorder after 10 ms, and to the log after the set time. */
+final class StallWatch {
+    /** Shorter waits are never looked at. */
+    static final long LONG_NANOS = 10_000_000;
+
+    private final Health health;
+    private final List<Supplier<String>> explainers = new CopyOnWriteArrayList<>();
+    private volatile long reportAfter;
+    private volatile long lastRecorded = System.nanoTime() - LONG_NANOS;
+    private volatile long lastLogged = System.nanoTime();
+
+    StallWatch(Health health) {
+        this.health = health;
+    }
+
+    void setReportAfter(Duration time) {
+        reportAfter = time.toNanos();
+    }
+
+    void addExplainer(Supplier<String> explainer) {
+        explainers.add(explainer);
+    }
+
+    /** Reports a wait each time that its length has doubled. */
+    void observe(Engine engine, String operation, long nanos) {
+        long now = System.nanoTime();
+        if (now - lastRecorded >= nanos / 2) {
+            lastRecorded = now;
+            if (FlightRecorder.isInitialized()) {
+                LongWait.record(health.rank(), operation, nanos);
+            }
+        }
+        if (reportAfter > 0 && nanos >= reportAfter && now - lastLogged >= nanos / 2) {
+            lastLogged = now;
+            String details = engine.lockedGet(() -> explainers.stream()
+                    .map(Supplier::get)
+                    .filter(line -> !line.isEmpty())
+                    .map(line -> "; " + line)
+                    .collect(Collectors.joining()));
+            LoggerFactory.getLogger(StallWatch.class)
+                    .warn(health.message(
+                            operation, "nothing has happened for %.1f s%s".formatted(nanos / 1e9, details)));
+        }
+    }
+
+    @Name("dev.gex.LongWait")
+    @Label("Long Wait")
+    @Category("Gex")
+    @Description("A wait that has seen no progress for a while, recorded again each time that while doubles")
+    static final class LongWait extends jdk.jfr.Event {
+        @Label("Rank")
+        int rank;
+
+        @Label("Operation")
+        String operation = "";
+
+        @Label("Idle")
+        @Timespan
+        long idle;
+
+        static void record(int rank, String operation, long nanos) {
+            LongWait event = new LongWait();
+            event.rank = rank;
+            event.operation = operation;
+            event.idle = nanos;
+            event.commit();
+        }
+    }
+}
