@@ -17,5 +17,14 @@
       <groupId>dev.gex</groupId>
       <artifactId>gex-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.gex</groupId>
+      <artifactId>gex-libc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.gex</groupId>
+      <artifactId>conduit-smp</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

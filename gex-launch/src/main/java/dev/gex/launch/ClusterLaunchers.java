@@ -1,0 +1,58 @@
+package dev.gex.launch;
+
+import dev.gex.GexException;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.BootstrapProvider;
+import dev.gex.spi.Settings;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Recognises mpirun and srun by their variables. Without those, no native code is loaded. */
+public final class ClusterLaunchers implements BootstrapProvider {
+    /** A launcher accepts one connection from a process, so all of the process's clients share it. */
+    private static @Nullable Session session;
+
+    /** How a launcher is spoken to. */
+    enum Protocol {
+        NONE,
+        PMI,
+        PMIX
+    }
+
+    /** For {@link java.util.ServiceLoader}. */
+    public ClusterLaunchers() {}
+
+    @Override
+    public Optional<Bootstrap> connect() {
+        Protocol protocol = protocolOf(System.getenv());
+        return protocol == Protocol.NONE ? Optional.empty() : Optional.of(join(protocol));
+    }
+
+    /** Launchers nest, as when srun starts mpirun's daemons, and each passes on the variables of the one above it. */
+    static Protocol protocolOf(Map<String, String> variables) {
+        if (variables.containsKey(Settings.LAUNCHER_PREFIX + "SIZE")) {
+            return Protocol.NONE;
+        }
+        boolean pmix = variables.containsKey("PMIX_NAMESPACE");
+        if (pmix && variables.containsKey("OMPI_COMM_WORLD_SIZE")) {
+            return Protocol.PMIX;
+        }
+        if (variables.containsKey("PMI_FD")) {
+            return Protocol.PMI;
+        }
+        if (variables.containsKey("PMI_PORT") && variables.containsKey("PMI_ID")) {
+            throw new GexException("Gex.init: the launcher offers PMI on a port (PMI_PORT), but Gex needs it on a"
+                    + " descriptor (PMI_FD). Start mpirun without -pmi-port.");
+        }
+        return pmix ? Protocol.PMIX : Protocol.NONE;
+    }
+
+    private static synchronized Bootstrap join(Protocol protocol) {
+        if (session == null) {
+            session = new Session(protocol == Protocol.PMI ? Pmi.connect(System.getenv()) : Pmix.connect());
+            Runtime.getRuntime().addShutdownHook(new Thread(session::end, "gex-launcher-end"));
+        }
+        return session.join();
+    }
+}

@@ -1,0 +1,26 @@
+package dev.gex.launch;
+
+/** What PMI and PMIx have in common. One thread calls at a time, except that any may {@link #abort}. */
+interface Launcher {
+    int rank();
+
+    int size();
+
+    /** Publishes this rank's value under a key that it has not used before. */
+    void put(String key, byte[] value);
+
+    /** Waits for every rank, and makes what they have put readable. */
+    void barrier();
+
+    /** Reads what {@code owner} put before the last barrier. */
+    byte[] get(int owner, String key);
+
+    /** Asks the launcher to end every process of the job. */
+    void abort(int status);
+
+    /** Says, as the process ends, that it has left the job in good order. */
+    void finish();
+
+    /** Sees to it, as the process ends, that no other rank goes on waiting for it. */
+    void desert();
+}

@@ -1,0 +1,149 @@
+package dev.gex.launch;
+
+import dev.gex.GexException;
+import dev.gex.Memory;
+import dev.gex.libc.CStrings;
+import dev.gex.libc.Calls;
+import dev.gex.libc.Libc;
+import dev.gex.libc.NativeLibrary;
+import java.lang.ref.Reference;
+import java.util.Arrays;
+
+/** The PMIx client library, which Open MPI's mpirun and Slurm's pmix plugin serve. */
+final class Pmix implements Launcher {
+    // From pmix_common.h on 64-bit Linux. A test checks them against the installed header.
+    static final int PROC_BYTES = 260;
+    static final int PROC_RANK = 256;
+    static final int VALUE_BYTES = 32;
+    static final int VALUE_DATA = 8;
+    static final int VALUE_DATA_SIZE = 16;
+    static final int INFO_BYTES = 552;
+    static final int INFO_VALUE = 520;
+    static final short BOOL = 1;
+    static final short UINT32 = 14;
+    static final short BYTE_OBJECT = 27;
+    static final int GLOBAL = 3;
+    static final int RANK_WILDCARD = -2;
+
+    private static final int MAX_ARGUMENTS = 6;
+
+    private final NativeLibrary library = NativeLibrary.load("libpmix.so.2");
+    private final Memory self = Memory.allocate(PROC_BYTES);
+    private final int size;
+
+    private Pmix() {
+        call("PMIx_Init", self);
+        Memory value = lookUp(RANK_WILDCARD, "pmix.job.size", UINT32);
+        size = value.getInt(VALUE_DATA);
+        free(value.address());
+    }
+
+    static Pmix connect() {
+        try {
+            return new Pmix();
+        } catch (GexException e) {
+            throw new GexException(
+                    ("Gex.init: PMIX_NAMESPACE says that mpirun or srun started this process, but it cannot reach that"
+                                    + " launcher: %s. Install libpmix2 or put the launcher's libpmix.so.2 on"
+                                    + " LD_LIBRARY_PATH, or give srun --mpi=pmi2. To run the process alone, unset the"
+                                    + " launcher's variables.")
+                            .formatted(e.getMessage()),
+                    e);
+        }
+    }
+
+    @Override
+    public int rank() {
+        return self.getInt(PROC_RANK);
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public void put(String key, byte[] bytes) {
+        // A spare byte follows the data, so that no value is empty.
+        Memory value = Memory.allocate(VALUE_BYTES + bytes.length + 1L);
+        value.putShort(0, BYTE_OBJECT);
+        value.putLong(VALUE_DATA, value.address() + VALUE_BYTES);
+        value.putLong(VALUE_DATA_SIZE, bytes.length + 1L);
+        Memory.of(bytes).copyTo(0, value, VALUE_BYTES, bytes.length);
+        call("PMIx_Put", GLOBAL, CStrings.of(key), value);
+        call("PMIx_Commit");
+    }
+
+    @Override
+    public void barrier() {
+        Memory collect = Memory.allocate(INFO_BYTES);
+        Memory key = CStrings.of("pmix.collect");
+        key.copyTo(0, collect, 0, key.size());
+        collect.putShort(INFO_VALUE, BOOL);
+        collect.putByte(INFO_VALUE + VALUE_DATA, (byte) 1);
+        call("PMIx_Fence", process(RANK_WILDCARD), 1, collect, 1);
+    }
+
+    @Override
+    public byte[] get(int owner, String key) {
+        Memory value = lookUp(owner, key, BYTE_OBJECT);
+        long data = value.getLong(VALUE_DATA);
+        byte[] bytes = new byte[Math.toIntExact(value.getLong(VALUE_DATA_SIZE) - 1)];
+        Memory.unsafeWrap(data, bytes.length).copyTo(0, Memory.of(bytes), 0, bytes.length);
+        free(data);
+        free(value.address());
+        return bytes;
+    }
+
+    @Override
+    public void abort(int status) {
+        call("PMIx_Abort", status, CStrings.of("a rank has ended the job"));
+    }
+
+    @Override
+    public void finish() {
+        call("PMIx_Finalize");
+    }
+
+    @Override
+    public void desert() {
+        // A PMIx server ends the job by itself when a process goes without PMIx_Finalize.
+    }
+
+    /** Returns a {@code pmix_value_t} that the caller frees. */
+    private Memory lookUp(int owner, String key, short type) {
+        Memory result = Memory.allocate(Long.BYTES);
+        call("PMIx_Get", process(owner), CStrings.of(key), 0, 0, result);
+        Memory value = Memory.unsafeWrap(result.getLong(0), VALUE_BYTES);
+        if (value.getShort(0) != type) {
+            throw new GexException("PMIx_Get gave type %d for %s, not %d".formatted(value.getShort(0), key, type));
+        }
+        return value;
+    }
+
+    private Memory process(int rank) {
+        Memory process = Memory.allocate(PROC_BYTES);
+        self.copyTo(0, process, 0, PROC_RANK);
+        process.putInt(PROC_RANK, rank);
+        return process;
+    }
+
+    /** Passes a {@link Memory} as its address and an {@link Integer} as itself. Arguments left out are zero. */
+    private void call(String function, Object... arguments) {
+        long[] a = Arrays.copyOf(
+                Arrays.stream(arguments)
+                        .mapToLong(argument -> argument instanceof Memory m ? m.address() : (Integer) argument)
+                        .toArray(),
+                MAX_ARGUMENTS);
+        int status = (int) Calls.call(library.function(function), a[0], a[1], a[2], a[3], a[4], a[5]);
+        Reference.reachabilityFence(arguments);
+        if (status != 0) {
+            String reason = CStrings.read(Calls.call(library.function("PMIx_Error_string"), status, 0, 0));
+            throw new GexException("%s failed with %s (%d)".formatted(function, reason, status));
+        }
+    }
+
+    private static void free(long address) {
+        Calls.call(Libc.function("free"), address, 0, 0);
+    }
+}

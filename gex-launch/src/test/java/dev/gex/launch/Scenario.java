@@ -1,0 +1,78 @@
+package dev.gex.launch;
+
+import dev.gex.Client;
+import dev.gex.Gex;
+import dev.gex.Memory;
+import dev.gex.Segment;
+import dev.gex.Team;
+import dev.gex.spi.Bootstrap;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+
+/** What the ranks do under a launcher. The first argument picks the behaviour. */
+final class Scenario {
+    private Scenario() {}
+
+    public static void main(String[] args) {
+        if (args[0].equals("ring")) {
+            exchangeValuesOfManySizes();
+            ring();
+            ring();
+            return;
+        }
+        Client client = Gex.init("SCENARIO");
+        int broken = client.endpoint().register(message -> {
+            throw new ArithmeticException("the handler broke");
+        });
+        client.world().barrier();
+        if (args[0].equals("all-exit")) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook ran")));
+            client.exit(Integer.parseInt(args[1]));
+        }
+        if (client.world().rank() == 1) {
+            System.out.println("last words");
+            switch (args[0]) {
+                case "exit" -> client.exit(Integer.parseInt(args[1]));
+                case "throw" -> client.world().am().requestShort(0, broken);
+                default -> System.exit(0);
+            }
+        }
+        if (args.length > 2) {
+            client.close();
+        }
+        client.pollUntil(() -> false);
+    }
+
+    private static void exchangeValuesOfManySizes() {
+        Bootstrap bootstrap = new ClusterLaunchers().connect().orElseThrow();
+        // 480 bytes fill a PMI piece exactly.
+        for (int length : new int[] {0, 479, 959, 20_000}) {
+            List<byte[]> all = bootstrap.allGather(noise(bootstrap.rank(), length));
+            for (int rank = 0; rank < bootstrap.size(); rank++) {
+                if (!Arrays.equals(all.get(rank), noise(rank, length))) {
+                    throw new AssertionError("wrong bytes from rank " + rank + " at length " + length);
+                }
+            }
+        }
+        bootstrap.close();
+    }
+
+    private static byte[] noise(int rank, int length) {
+        byte[] bytes = new byte[length + rank];
+        new Random(rank).nextBytes(bytes);
+        return bytes;
+    }
+
+    private static void ring() {
+        try (Client client = Gex.init("SCENARIO")) {
+            Team world = client.world();
+            Segment mine = world.attach(4096);
+            int next = (world.rank() + 1) % world.size();
+            world.rma().put(next, world.segmentOf(next).address(), Memory.of(new long[] {world.rank()}), 0, 8);
+            world.barrier();
+            System.out.println(world.rank() + " of " + world.size() + " heard "
+                    + mine.memory().getLong(0));
+        }
+    }
+}
