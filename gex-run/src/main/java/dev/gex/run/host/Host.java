@@ -1,0 +1,21 @@
+package dev.gex.run.host;
+
+import dev.gex.run.protocol.Packet;
+import java.util.function.Consumer;
+
+/** The ranks of one machine. */
+public interface Host {
+    Launch launch();
+
+    /**
+     * Starts the ranks. From then on {@code launcher} gets their packets, on any thread; the last two for each rank are
+     * {@code ENDED} and {@code DRAINED}, even if it could not be started.
+     */
+    void start(Consumer<Packet> launcher);
+
+    /** Passes on a packet for a rank, for all ranks or for the host. Does not block, and keeps the order. */
+    void send(Packet packet);
+
+    /** Kills whatever is left. */
+    void close();
+}

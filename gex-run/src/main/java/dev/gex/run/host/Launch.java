@@ -1,0 +1,88 @@
+package dev.gex.run.host;
+
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.Parts;
+import dev.gex.run.rank.RankMain;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * The JVMs that one host starts.
+ *
+ * @param variables what to add to their environment
+ * @param label the program's name, for those who list processes
+ */
+public record Launch(
+        int firstRank,
+        int count,
+        int jobSize,
+        String classPath,
+        List<String> jvmOptions,
+        Map<String, String> variables,
+        String label) {
+
+    /** The share of a host's memory that its ranks' heaps may take together. The rest is for segments. */
+    private static final double HEAP_PERCENT = 50;
+
+    /** The first Java that has a switch for its warning about {@code sun.misc.Unsafe}, which jffi uses. */
+    private static final int UNSAFE_SWITCH = 23;
+
+    /** Returns the flags that Gex needs on this version of Java. */
+    public static List<String> requiredFlags() {
+        List<String> flags = new ArrayList<>(
+                List.of("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "--enable-native-access=ALL-UNNAMED"));
+        if (Runtime.version().feature() >= UNSAFE_SWITCH) {
+            flags.add("--sun-misc-unsafe-memory-access=allow");
+        }
+        return flags;
+    }
+
+    static String java() {
+        return Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    }
+
+    static Launch from(Packet packet) {
+        Parts.Reader reader = new Parts.Reader(packet);
+        return new Launch(
+                (int) reader.number(),
+                (int) reader.number(),
+                (int) reader.number(),
+                reader.text(),
+                reader.texts(),
+                reader.map(),
+                reader.text());
+    }
+
+    Packet toPacket() {
+        return new Parts()
+                .number(firstRank)
+                .number(count)
+                .number(jobSize)
+                .text(classPath)
+                .texts(jvmOptions)
+                .map(variables)
+                .text(label)
+                .toPacket(Kind.LAUNCH, Packet.ALL, 0);
+    }
+
+    public boolean has(int rank) {
+        return rank >= firstRank && rank < firstRank + count;
+    }
+
+    /** Returns a rank's command line on this machine. The user's options come last, and so win. */
+    public List<String> command() {
+        List<String> command = new ArrayList<>(List.of(java()));
+        command.addAll(requiredFlags());
+        command.add(String.format(Locale.ROOT, "-XX:MaxRAMPercentage=%.3f", HEAP_PERCENT / count));
+        command.add("-XX:ParallelGCThreads=" + Math.max(1, Runtime.getRuntime().availableProcessors() / count));
+        // Otherwise a killed JVM leaves its counters' file in /tmp.
+        command.add("-XX:+PerfDisableSharedMem");
+        command.addAll(jvmOptions);
+        command.addAll(List.of("-cp", classPath, RankMain.class.getName(), label));
+        return command;
+    }
+}

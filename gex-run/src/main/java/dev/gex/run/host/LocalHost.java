@@ -1,0 +1,145 @@
+package dev.gex.run.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.gex.run.protocol.Channel;
+import dev.gex.run.protocol.Daemons;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.Variables;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
+/** Runs ranks as children of this process. They connect back over loopback, and must know a secret made for the job. */
+public final class LocalHost implements Host {
+    private static final int SECRET_BYTES = 32;
+    private static final int MAX_HELLO_BYTES = 256;
+    private static final int HELLO_MILLIS = 60_000;
+
+    private final Launch launch;
+    private final Redirect input;
+    private final List<RankProcess> ranks = new CopyOnWriteArrayList<>();
+
+    /** Prepares a host that gives rank 0, if it has that one, the standard input {@code input}. */
+    public LocalHost(Launch launch, Redirect input) {
+        this.launch = launch;
+        this.input = input;
+    }
+
+    @Override
+    public Launch launch() {
+        return launch;
+    }
+
+    @Override
+    public void start(Consumer<Packet> launcher) {
+        for (int i = 0; i < launch.count(); i++) {
+            ranks.add(new RankProcess(launch.firstRank() + i, launcher));
+        }
+        try {
+            String secret = newSecret();
+            ServerSocket server = new ServerSocket(0, launch.count() + 50, InetAddress.getByName("127.0.0.1"));
+            Daemons.start("gexrun-spawn", () -> spawn(server.getLocalPort(), secret));
+            Daemons.start("gexrun-accept", () -> accept(server, secret));
+        } catch (IOException e) {
+            ranks.forEach(rank -> rank.reportLost("could not be started, for want of a port on 127.0.0.1: " + e));
+        }
+    }
+
+    @Override
+    public void send(Packet packet) {
+        if (packet.kind() == Kind.TERMINATE || packet.kind() == Kind.KILL) {
+            ranks.forEach(rank -> rank.stop(packet.kind() == Kind.KILL));
+        } else if (packet.rank() == Packet.ALL) {
+            ranks.forEach(rank -> rank.send(packet));
+        } else {
+            ranks.get(packet.rank() - launch.firstRank()).send(packet);
+        }
+    }
+
+    @Override
+    public void close() {
+        ranks.forEach(rank -> rank.stop(true));
+    }
+
+    /** Returns the pipe to the first rank, once that has been started. */
+    OutputStream input() {
+        return ranks.get(0).input();
+    }
+
+    private void spawn(int port, String secret) {
+        ProcessBuilder builder = new ProcessBuilder(launch.command());
+        Map<String, String> variables = builder.environment();
+        variables.putAll(launch.variables());
+        variables.put(Variables.SIZE, Integer.toString(launch.jobSize()));
+        variables.put(Variables.PORT, Integer.toString(port));
+        variables.put(Variables.SECRET, secret);
+        for (int i = 0; i < ranks.size(); i++) {
+            int rank = launch.firstRank() + i;
+            variables.put(Variables.RANK, Integer.toString(rank));
+            builder.redirectInput(rank == 0 ? input : Redirect.from(new File("/dev/null")));
+            ranks.get(i).start(builder);
+        }
+    }
+
+    private void accept(ServerSocket server, String secret) {
+        try (server) {
+            while (true) {
+                Socket socket = server.accept();
+                Daemons.start("gexrun-connection", () -> admit(socket, secret));
+            }
+        } catch (IOException e) {
+            // Ranks that have yet to connect are now refused, and so end the job.
+            System.err.println("gexrun: cannot accept a rank's connection: " + e.getMessage());
+        }
+    }
+
+    private void admit(Socket socket, String secret) {
+        try (socket) {
+            socket.setTcpNoDelay(true);
+            socket.setSoTimeout(HELLO_MILLIS);
+            Channel channel = new Channel(socket.getInputStream(), socket.getOutputStream());
+            channel.greet();
+            channel.expectGreeting("a rank");
+            Packet hello = channel.receive(MAX_HELLO_BYTES);
+            if (hello.kind() != Kind.HELLO
+                    || hello.parts().size() != 1
+                    || !MessageDigest.isEqual(hello.parts().get(0), secret.getBytes(UTF_8))
+                    || !launch.has(hello.rank())) {
+                channel.send(Packet.of(Kind.REFUSED, hello.rank(), 0, "that is not the secret of a rank of this job"));
+                return;
+            }
+            RankProcess rank = ranks.get(hello.rank() - launch.firstRank());
+            if (rank.claim()) {
+                socket.setSoTimeout(0);
+                rank.serve(channel);
+            } else {
+                channel.send(Packet.of(Kind.REFUSED, hello.rank(), 0, "another process is that rank already"));
+            }
+        } catch (IOException e) {
+            // A rank's end is reported with its status, and a stranger's is of no interest.
+        }
+    }
+
+    /** Reads the kernel's generator directly, because setting up a SecureRandom would delay every rank. */
+    private static String newSecret() throws IOException {
+        try (InputStream random = new FileInputStream("/dev/urandom")) {
+            byte[] secret = new byte[SECRET_BYTES];
+            random.readNBytes(secret, 0, SECRET_BYTES);
+            return HexFormat.of().formatHex(secret);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package dev.gex.run.host;
+
+import dev.gex.run.protocol.Channel;
+import dev.gex.run.protocol.Daemons;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One rank's JVM on this machine, with its output and its connection. */
+final class RankProcess {
+    private static final int HANG_UP_SECONDS = 10;
+
+    private final int rank;
+    private final Consumer<Packet> launcher;
+    private final Outbox outbox = new Outbox();
+    private final AtomicBoolean connected = new AtomicBoolean();
+    private final CountDownLatch hungUp = new CountDownLatch(1);
+    private @Nullable Process process;
+    private boolean cancelled;
+
+    RankProcess(int rank, Consumer<Packet> launcher) {
+        this.rank = rank;
+        this.launcher = launcher;
+    }
+
+    synchronized void start(ProcessBuilder builder) {
+        if (cancelled) {
+            reportLost("was not started");
+            return;
+        }
+        try {
+            Process started = builder.start();
+            process = started;
+            Daemons.start("gexrun-rank-" + rank, () -> watch(started));
+        } catch (IOException | OutOfMemoryError e) {
+            reportLost("could not be started: " + e.getMessage());
+        }
+    }
+
+    void reportLost(String reason) {
+        launcher.accept(Packet.of(Kind.ENDED, rank, 1, reason));
+        launcher.accept(Packet.of(Kind.DRAINED, rank, 0));
+    }
+
+    void send(Packet packet) {
+        outbox.add(packet);
+    }
+
+    synchronized OutputStream input() {
+        return process == null ? OutputStream.nullOutputStream() : process.getOutputStream();
+    }
+
+    /** Says whether the caller is the first to connect as this rank. */
+    boolean claim() {
+        return connected.compareAndSet(false, true);
+    }
+
+    /** Carries the rank's packets until it hangs up. */
+    void serve(Channel channel) throws IOException {
+        try {
+            outbox.deliverTo(channel);
+            while (true) {
+                launcher.accept(channel.receive());
+            }
+        } finally {
+            hungUp.countDown();
+        }
+    }
+
+    /** Signals through the handle, since {@link Process#destroy} would also close the pipes with output in them. */
+    synchronized void stop(boolean forcibly) {
+        cancelled = true;
+        if (process == null || !process.isAlive()) {
+            return;
+        }
+        if (forcibly) {
+            List<ProcessHandle> descendants = process.descendants().toList();
+            process.toHandle().destroyForcibly();
+            descendants.forEach(ProcessHandle::destroyForcibly);
+        } else {
+            process.toHandle().destroy();
+        }
+    }
+
+    private void watch(Process started) {
+        LinePump out = pump(started.getInputStream(), 1);
+        LinePump err = pump(started.getErrorStream(), 2);
+        try {
+            int status = started.waitFor();
+            // What the rank said must reach the launcher before the news of its end, which is judged by it.
+            if (!claim() && !hungUp.await(HANG_UP_SECONDS, TimeUnit.SECONDS)) {
+                hungUp.countDown();
+            }
+            err.linger();
+            launcher.accept(Packet.of(Kind.ENDED, rank, status));
+            out.drain();
+            err.drain();
+            launcher.accept(Packet.of(Kind.DRAINED, rank, 0));
+        } catch (InterruptedException e) {
+            throw new IllegalStateException("nothing interrupts this thread", e);
+        }
+    }
+
+    private LinePump pump(InputStream source, int descriptor) {
+        return new LinePump(
+                source, lines -> launcher.accept(new Packet(Kind.OUTPUT, rank, descriptor, List.of(lines))));
+    }
+}

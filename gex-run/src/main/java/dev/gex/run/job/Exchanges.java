@@ -1,0 +1,102 @@
+package dev.gex.run.job;
+
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** The launcher's side of every session's gathers and fences. A gather needs all ranks, and a fence the living. */
+final class Exchanges {
+    private final int size;
+    private final Consumer<Packet> ranks;
+    private final Map<Integer, Session> sessions = new HashMap<>();
+    private final BitSet gone = new BitSet();
+
+    Exchanges(int size, Consumer<Packet> ranks) {
+        this.size = size;
+        this.ranks = ranks;
+    }
+
+    void gather(int number, int rank, byte[] bytes) {
+        Session session = session(number);
+        session.joined.set(rank);
+        session.offers[rank] = bytes;
+        session.offered.set(rank);
+        if (session.offered.cardinality() == size) {
+            session.offered.clear();
+            ranks.accept(new Packet(Kind.RELEASE, Packet.ALL, number, List.of(session.offers)));
+        }
+    }
+
+    void fence(int number, int rank) {
+        Session session = session(number);
+        session.fenced.set(rank);
+        settle(number, session);
+    }
+
+    void close(int number, int rank) {
+        Session session = session(number);
+        session.left.set(rank);
+        if (!session.hasPassedFence) {
+            ranks.accept(Packet.of(
+                    Kind.PEER_FAILED, Packet.ALL, number, Integer.toString(rank), "gave up its client after an error"));
+        }
+        settle(number, session);
+    }
+
+    /** Stops waiting for a rank. */
+    void remove(int rank) {
+        gone.set(rank);
+        Map.copyOf(sessions).forEach(this::settle);
+    }
+
+    boolean hasOpenClient(int rank) {
+        return sessions.values().stream().anyMatch(session -> session.joined.get(rank) && !session.left.get(rank));
+    }
+
+    /** Returns the ranks that are gone although another waits for them to call {@code Gex.init}. */
+    BitSet missed() {
+        BitSet missed = new BitSet();
+        for (Session session : sessions.values()) {
+            BitSet absent = (BitSet) gone.clone();
+            absent.andNot(session.joined);
+            missed.or(absent);
+        }
+        return missed;
+    }
+
+    private Session session(int number) {
+        return sessions.computeIfAbsent(number, unused -> new Session(size));
+    }
+
+    private void settle(int number, Session session) {
+        BitSet accounted = (BitSet) gone.clone();
+        accounted.or(session.left);
+        if (accounted.cardinality() == size) {
+            sessions.remove(number);
+            return;
+        }
+        accounted.or(session.fenced);
+        if (accounted.cardinality() == size) {
+            session.fenced.clear();
+            session.hasPassedFence = true;
+            ranks.accept(Packet.of(Kind.RELEASE, Packet.ALL, number));
+        }
+    }
+
+    private static final class Session {
+        final byte[][] offers;
+        final BitSet joined = new BitSet();
+        final BitSet offered = new BitSet();
+        final BitSet fenced = new BitSet();
+        final BitSet left = new BitSet();
+        boolean hasPassedFence;
+
+        Session(int size) {
+            offers = new byte[size][];
+        }
+    }
+}

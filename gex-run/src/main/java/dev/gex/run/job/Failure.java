@@ -1,0 +1,54 @@
+package dev.gex.run.job;
+
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * Something that went wrong on one rank.
+ *
+ * @param what completes the sentence "rank 3 ..."
+ * @param trace a stack trace, or nothing
+ * @param status what gexrun returns if this is the job's first failure
+ * @param time when it happened, counted in packets
+ */
+record Failure(int rank, Nature nature, String what, String trace, int status, long time) {
+    enum Nature {
+        /** The process was killed or lost. Each of these is shown. */
+        DEATH,
+        /** The rank's own doing. */
+        FAULT,
+        /** An exception from Gex, which is how a rank learns of another's failure. */
+        CONSEQUENCE
+    }
+
+    /** Puts the likeliest cause of all the others first. */
+    static final Comparator<Failure> BY_BLAME = Comparator.<Failure, Boolean>comparing(
+                    failure -> failure.nature() == Nature.CONSEQUENCE)
+            .thenComparingLong(Failure::time);
+
+    private static final int SIGNALLED = 128;
+    private static final List<String> SIGNALS = List.of(("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE"
+                    + " ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS")
+            .split(" "));
+
+    /** The signals that a JVM answers by running its shutdown hooks. */
+    private static final List<String> ORDERLY_SIGNALS = List.of("HUP", "INT", "TERM");
+
+    /** Explains a process's status, in which Java reports a signal as 128 plus its number. */
+    static Failure ofStatus(int rank, int status, boolean ranHooks, long time) {
+        int signal = status - SIGNALLED;
+        if (signal >= 1 && signal <= SIGNALS.size()) {
+            String name = SIGNALS.get(signal - 1);
+            if (!ranHooks || ORDERLY_SIGNALS.contains(name)) {
+                return new Failure(
+                        rank,
+                        Nature.DEATH,
+                        "was killed by signal %d (SIG%s)".formatted(signal, name),
+                        "",
+                        status,
+                        time);
+            }
+        }
+        return new Failure(rank, Nature.FAULT, "exited with status " + status, "", status, time);
+    }
+}

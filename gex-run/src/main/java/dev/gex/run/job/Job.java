@@ -1,0 +1,107 @@
+package dev.gex.run.job;
+
+import dev.gex.run.host.Host;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.Program;
+import java.util.BitSet;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** Runs a job on its hosts. Output is written by the threads that bring it; all else is queued for the caller's. */
+public final class Job {
+    /** What a shell reports for a writer whose reader has gone. */
+    private static final int BROKEN_PIPE = 141;
+
+    private static final int SIGNAL_PATIENCE_MILLIS = 4500;
+
+    private final List<Host> hosts;
+    private final int size;
+    private final Console console = new Console();
+    private final Supervisor supervisor;
+    private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
+    private final BitSet drained = new BitSet();
+    private final CountDownLatch finished = new CountDownLatch(1);
+
+    public Job(List<Host> hosts, Policy policy) {
+        this.hosts = hosts;
+        this.size = hosts.get(0).launch().jobSize();
+        this.supervisor = new Supervisor(size, policy, this::send, console::say, this::nameOf);
+    }
+
+    /** Returns the job's status. The program is asked for while the JVMs start, since it may have to be compiled. */
+    public int run(Supplier<Program> program) throws InterruptedException {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "gexrun-signal"));
+        long start = System.nanoTime();
+        try {
+            hosts.forEach(host -> host.start(this::receive));
+            try {
+                send(program.get().toPacket());
+            } catch (RuntimeException e) {
+                supervisor.stop(1);
+                supervise(start);
+                throw e;
+            }
+            supervise(start);
+            awaitOutput();
+            return supervisor.conclude();
+        } finally {
+            hosts.forEach(Host::close);
+            finished.countDown();
+        }
+    }
+
+    private void supervise(long start) throws InterruptedException {
+        while (!supervisor.isOver()) {
+            Runnable event = events.poll(supervisor.deadline() - (System.nanoTime() - start), TimeUnit.NANOSECONDS);
+            supervisor.advanceTo(System.nanoTime() - start);
+            if (event != null) {
+                event.run();
+            }
+        }
+    }
+
+    private void awaitOutput() throws InterruptedException {
+        for (int rank = 0; rank < size; rank++) {
+            while (supervisor.hasEnded(rank) && !drained.get(rank)) {
+                events.take().run();
+            }
+        }
+    }
+
+    private void receive(Packet packet) {
+        if (packet.kind() == Kind.DRAINED) {
+            events.add(() -> drained.set(packet.rank()));
+        } else if (packet.kind() != Kind.OUTPUT) {
+            events.add(() -> supervisor.handle(packet));
+        } else if (!console.write(packet.rank(), packet.number(), packet.parts().get(0))) {
+            events.add(() -> supervisor.stop(BROKEN_PIPE));
+        }
+    }
+
+    private void send(Packet packet) {
+        for (Host host : hosts) {
+            host.send(packet);
+        }
+    }
+
+    private String nameOf(int rank) {
+        return "rank " + rank;
+    }
+
+    /** The JVM's status is the signal's, whatever the supervisor says. */
+    private void stopOnSignal() {
+        events.add(() -> supervisor.stop(1));
+        try {
+            if (!finished.await(SIGNAL_PATIENCE_MILLIS, TimeUnit.MILLISECONDS)) {
+                hosts.forEach(Host::close);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,285 @@
+package dev.gex.run.job;
+
+import dev.gex.run.job.Failure.Nature;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+
+/** Decides when a job ends, with what status and what words. A state machine that is handed its packets and the time. */
+final class Supervisor {
+    static final long NEVER = Long.MAX_VALUE;
+
+    /** The status for a time-out, as in timeout(1). */
+    private static final int TIMED_OUT = 124;
+
+    /** Short enough that a signalled gexrun is gone within five seconds. */
+    private static final Duration TERMINATION = Duration.ofSeconds(2);
+
+    private enum Phase {
+        RUNNING,
+        /** A rank has failed, and the others have a moment to finish. */
+        FAILING,
+        /** A rank has called exit, and the others are running their listeners. */
+        EXITING,
+        /** The time is up, and the ranks are saying where they are. */
+        LOCATING,
+        /** The ranks have been asked to go. */
+        STOPPING,
+        /** The ranks have been killed. */
+        KILLING,
+        /** Nothing more is waited for. */
+        ABANDONED
+    }
+
+    private final int size;
+    private final Policy policy;
+    private final Consumer<Packet> ranks;
+    private final Consumer<String> user;
+    private final IntFunction<String> names;
+    private final Exchanges exchanges;
+    private final Stats stats;
+    private final BitSet ended = new BitSet();
+    private final BitSet failed = new BitSet();
+    private final BitSet ranHooks = new BitSet();
+    private final BitSet answered = new BitSet();
+    private final List<Failure> failures = new ArrayList<>();
+    private final SortedMap<Integer, String> stacks = new TreeMap<>();
+
+    /** When each rank began to close its last client, or 0 if it has not. */
+    private final long[] closingSince;
+
+    private Phase phase = Phase.RUNNING;
+    private OptionalInt status = OptionalInt.empty();
+    private boolean hasAborted;
+    private long packetCount;
+    private long now;
+    private long deadline;
+
+    /** Makes a supervisor whose clock starts at 0. {@code names} gives words such as "rank 3 on b". */
+    Supervisor(int size, Policy policy, Consumer<Packet> ranks, Consumer<String> user, IntFunction<String> names) {
+        this.size = size;
+        this.policy = policy;
+        this.ranks = ranks;
+        this.user = user;
+        this.names = names;
+        this.exchanges = new Exchanges(size, ranks);
+        this.stats = new Stats(size);
+        this.closingSince = new long[size];
+        this.deadline = policy.timeout() == null ? NEVER : policy.timeout().toNanos();
+    }
+
+    boolean isOver() {
+        return ended.cardinality() == size || phase == Phase.ABANDONED;
+    }
+
+    boolean hasEnded(int rank) {
+        return ended.get(rank);
+    }
+
+    /** Returns the time at which {@link #advanceTo} has something to do. */
+    long deadline() {
+        return deadline;
+    }
+
+    void advanceTo(long nanos) {
+        now = nanos;
+        if (now >= deadline) {
+            nextPhase();
+        }
+    }
+
+    void handle(Packet packet) {
+        packetCount++;
+        int rank = packet.rank();
+        switch (packet.kind()) {
+            case GATHER -> {
+                closingSince[rank] = 0;
+                exchanges.gather(packet.number(), rank, packet.parts().get(0));
+                failMissedRanks();
+            }
+            case FENCE -> {
+                closingSince[rank] = timeOfThrow(rank);
+                exchanges.fence(packet.number(), rank);
+            }
+            case CLOSE -> {
+                stats.add(packet);
+                exchanges.close(packet.number(), rank);
+            }
+            case EXIT -> exit(packet.number());
+            case ABORT -> abort(rank, packet.text(0), packet.text(1));
+            case THREW -> {
+                Nature nature = packet.number() == 0 ? Nature.FAULT : Nature.CONSEQUENCE;
+                fail(new Failure(rank, nature, packet.text(0), packet.text(1), 1, timeOfThrow(rank)));
+            }
+            case SHUTTING_DOWN -> ranHooks.set(rank);
+            case READY_TO_END -> answered.set(rank);
+            case STACKS -> {
+                stacks.put(rank, packet.text(0));
+                answered.set(rank);
+            }
+            case ENDED -> ended(packet);
+            default -> throw new IllegalStateException("the launcher cannot handle " + packet.kind());
+        }
+        if ((phase == Phase.EXITING || phase == Phase.LOCATING) && answered.cardinality() == size) {
+            nextPhase();
+        }
+    }
+
+    /** Ends the job for a reason of the launcher's own, about which the ranks' ends say nothing. */
+    void stop(int stopStatus) {
+        if (isJudging()) {
+            failures.clear();
+            status = OptionalInt.of(stopStatus);
+        }
+        if (phase != Phase.KILLING && phase != Phase.ABANDONED) {
+            terminate();
+        }
+    }
+
+    /** Tells the user how the job went, and returns its status. */
+    int conclude() {
+        failures.sort(Failure.BY_BLAME);
+        if (!policy.keepGoing() && !failures.isEmpty()) {
+            show(failures.get(0));
+            failures.stream()
+                    .skip(1)
+                    .filter(failure -> failure.nature() == Nature.DEATH)
+                    .forEach(this::show);
+        }
+        if (policy.stats()) {
+            user.accept(stats.format());
+        }
+        return failures.isEmpty() ? status.orElse(0) : failures.get(0).status();
+    }
+
+    private void nextPhase() {
+        switch (phase) {
+            case RUNNING -> {
+                status = OptionalInt.of(TIMED_OUT);
+                enter(Phase.LOCATING, policy.grace(), Kind.WHERE);
+            }
+            case LOCATING -> {
+                showStacks();
+                terminate();
+            }
+            case FAILING -> terminate();
+            case EXITING -> enter(Phase.STOPPING, policy.grace(), Kind.END);
+            case STOPPING -> enter(Phase.KILLING, TERMINATION, Kind.KILL);
+            case KILLING, ABANDONED -> phase = Phase.ABANDONED;
+        }
+    }
+
+    private void terminate() {
+        enter(Phase.STOPPING, TERMINATION, Kind.TERMINATE);
+    }
+
+    private void enter(Phase next, Duration limit, Kind order) {
+        phase = next;
+        deadline = now + limit.toNanos();
+        ranks.accept(Packet.of(order, Packet.ALL, status.orElse(0)));
+    }
+
+    private boolean isJudging() {
+        return phase == Phase.RUNNING || phase == Phase.FAILING;
+    }
+
+    /** An exception leaves main only after its try block has closed the client, so it is as old as that close. */
+    private long timeOfThrow(int rank) {
+        return closingSince[rank] == 0 ? packetCount : closingSince[rank];
+    }
+
+    private void exit(int code) {
+        if (isJudging()) {
+            status = OptionalInt.of(code);
+            enter(Phase.EXITING, policy.grace(), Kind.EXITING);
+        }
+    }
+
+    private void abort(int rank, String message, String trace) {
+        if (isJudging() && !hasAborted) {
+            record(new Failure(rank, Nature.FAULT, "failed the job", trace, 1, packetCount));
+            hasAborted = true;
+            ranks.accept(Packet.of(Kind.JOB_FAILED, Packet.ALL, Packet.ALL, message));
+            beginFailing();
+        }
+    }
+
+    private void ended(Packet packet) {
+        int rank = packet.rank();
+        ended.set(rank);
+        answered.set(rank);
+        if (!packet.parts().isEmpty()) {
+            fail(new Failure(rank, Nature.FAULT, packet.text(0), "", 1, packetCount));
+        } else if (packet.number() != 0) {
+            fail(Failure.ofStatus(rank, packet.number(), ranHooks.get(rank), packetCount));
+        } else if (size > 1 && exchanges.hasOpenClient(rank)) {
+            fail(new Failure(rank, Nature.FAULT, "ended without closing its client", "", 1, packetCount));
+        }
+        if (isJudging()) {
+            exchanges.remove(rank);
+            failMissedRanks();
+        }
+    }
+
+    private void failMissedRanks() {
+        String what = "ended without calling Gex.init, in which other ranks wait for it";
+        exchanges.missed().stream().forEach(rank -> fail(new Failure(rank, Nature.FAULT, what, "", 1, packetCount)));
+    }
+
+    private void fail(Failure failure) {
+        if (!isJudging() || failed.get(failure.rank())) {
+            return;
+        }
+        failed.set(failure.rank());
+        record(failure);
+        // The news goes first, so that a rank knows of the failure by the time that a fence lets it through.
+        ranks.accept(
+                Packet.of(Kind.PEER_FAILED, Packet.ALL, Packet.ALL, Integer.toString(failure.rank()), failure.what()));
+        exchanges.remove(failure.rank());
+        if (!policy.keepGoing()) {
+            beginFailing();
+        }
+    }
+
+    private void record(Failure failure) {
+        failures.add(failure);
+        if (policy.keepGoing() && !hasAborted) {
+            show(failure);
+        }
+    }
+
+    private void beginFailing() {
+        if (phase == Phase.RUNNING) {
+            phase = Phase.FAILING;
+            deadline = now + policy.grace().toNanos();
+        }
+    }
+
+    private void show(Failure failure) {
+        String name = names.apply(failure.rank());
+        if (failure.trace().isEmpty()) {
+            user.accept(name + " " + failure.what());
+        } else if (failure.what().startsWith("threw ")) {
+            user.accept(name + " threw " + failure.trace());
+        } else {
+            user.accept(name + " " + failure.what() + ": " + failure.trace());
+        }
+    }
+
+    private void showStacks() {
+        StringBuilder text = new StringBuilder("the job has run out of time\n");
+        for (int rank = 0; rank < size; rank++) {
+            String where = ended.get(rank) ? " had ended\n" : " did not say where it was; it may be stopped\n";
+            text.append(names.apply(rank)).append(stacks.containsKey(rank) ? " was in\n" + stacks.get(rank) : where);
+        }
+        user.accept(text.toString());
+    }
+}

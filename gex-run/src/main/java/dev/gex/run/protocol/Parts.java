@@ -1,0 +1,88 @@
+package dev.gex.run.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Lays values out as the parts of a {@link Packet}. A {@link Reader} takes them back in the same order. */
+public final class Parts {
+    private final List<byte[]> parts = new ArrayList<>();
+
+    public Parts bytes(byte[] bytes) {
+        parts.add(bytes);
+        return this;
+    }
+
+    public Parts number(long number) {
+        return bytes(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+    }
+
+    public Parts text(String text) {
+        return bytes(text.getBytes(UTF_8));
+    }
+
+    public Parts texts(Collection<String> texts) {
+        number(texts.size());
+        for (String text : texts) {
+            text(text);
+        }
+        return this;
+    }
+
+    public Parts map(Map<String, String> map) {
+        return texts(map.keySet()).texts(map.values());
+    }
+
+    public Packet toPacket(Kind kind, int rank, int number) {
+        return new Packet(kind, rank, number, parts);
+    }
+
+    /** Reads what {@link Parts} wrote. */
+    public static final class Reader {
+        private final Iterator<byte[]> parts;
+
+        public Reader(Packet packet) {
+            parts = packet.parts().iterator();
+        }
+
+        public boolean hasMore() {
+            return parts.hasNext();
+        }
+
+        public byte[] bytes() {
+            return parts.next();
+        }
+
+        public long number() {
+            return ByteBuffer.wrap(bytes()).getLong();
+        }
+
+        public String text() {
+            return new String(bytes(), UTF_8);
+        }
+
+        public List<String> texts() {
+            List<String> texts = new ArrayList<>();
+            for (long count = number(); count > 0; count--) {
+                texts.add(text());
+            }
+            return texts;
+        }
+
+        public Map<String, String> map() {
+            Map<String, String> map = new LinkedHashMap<>();
+            List<String> keys = texts();
+            Iterator<String> values = texts().iterator();
+            for (String key : keys) {
+                map.put(key, values.next());
+            }
+            return map;
+        }
+    }
+}

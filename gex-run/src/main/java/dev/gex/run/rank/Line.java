@@ -1,0 +1,197 @@
+package dev.gex.run.rank;
+
+import dev.gex.GexException;
+import dev.gex.run.protocol.Channel;
+import dev.gex.run.protocol.Daemons;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.Program;
+import dev.gex.run.protocol.Variables;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.net.Proxy;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** This process's one connection to gexrun. It outlives every client, and the process does not outlive it. */
+final class Line {
+    private static final int ORPHANED = 1;
+
+    private static @Nullable Line ofProcess;
+
+    private final int rank = Integer.parseInt(variable(Variables.RANK));
+    private final int size = Integer.parseInt(variable(Variables.SIZE));
+    private final Channel channel;
+    private final Program program;
+    private final Map<Integer, Session> sessions = new ConcurrentHashMap<>();
+
+    /** Bad news that sessions opened later must hear too. Guarded by this, as is the count. */
+    private final List<Packet> news = new ArrayList<>();
+
+    private int sessionCount;
+    private volatile boolean calledExit;
+
+    private Line() throws IOException {
+        Socket socket = new Socket(Proxy.NO_PROXY);
+        try {
+            socket.setTcpNoDelay(true);
+            socket.connect(new InetSocketAddress(
+                    InetAddress.getByName("127.0.0.1"), Integer.parseInt(variable(Variables.PORT))));
+            channel = new Channel(socket.getInputStream(), socket.getOutputStream());
+            channel.greet();
+            channel.expectGreeting("gexrun");
+            channel.send(Packet.of(Kind.HELLO, rank, 0, variable(Variables.SECRET)));
+            Packet first = channel.receive();
+            if (first.kind() != Kind.START) {
+                throw new ProtocolException(first.text(0));
+            }
+            program = Program.from(first);
+        } catch (IOException e) {
+            socket.close();
+            throw e;
+        }
+    }
+
+    static synchronized Line ofProcess() {
+        if (ofProcess == null) {
+            try {
+                ofProcess = new Line();
+            } catch (IOException | NumberFormatException e) {
+                throw new GexException(
+                        ("rank %s: cannot join the job of gexrun at port %s: %s. If gexrun did not start this process"
+                                        + " itself, unset the GEX_RUN_ variables that it inherited.")
+                                .formatted(variable(Variables.RANK), variable(Variables.PORT), e),
+                        e);
+            }
+            Daemons.start("gexrun-line", ofProcess::listen);
+        }
+        return ofProcess;
+    }
+
+    int rank() {
+        return rank;
+    }
+
+    int size() {
+        return size;
+    }
+
+    Program program() {
+        return program;
+    }
+
+    synchronized Session openSession() {
+        Session session = new Session(this, sessionCount);
+        sessions.put(sessionCount++, session);
+        for (Packet packet : news) {
+            session.hear(packet);
+        }
+        return session;
+    }
+
+    void forget(int session) {
+        sessions.remove(session);
+    }
+
+    void send(Packet packet) {
+        // On a virtual thread, a pending interrupt would close the socket.
+        boolean interrupted = Thread.interrupted();
+        try {
+            channel.send(packet);
+        } catch (IOException e) {
+            halt();
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Asks for the end of the job, and waits for it. */
+    void exit(int status) {
+        calledExit = true;
+        send(Packet.of(Kind.EXIT, rank, status));
+        while (true) {
+            Thread.interrupted();
+            LockSupport.park(this);
+        }
+    }
+
+    /** Kills what this rank has started, since nobody can find those processes once it is gone. */
+    static void killDescendants() {
+        ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+    }
+
+    private void listen() {
+        try {
+            while (true) {
+                handle(channel.receive());
+            }
+        } catch (IOException e) {
+            // The launcher is gone, and there is nobody left to tell.
+        } finally {
+            halt();
+        }
+    }
+
+    /** Never blocks, so that the loss of the launcher is always noticed. */
+    private void handle(Packet packet) {
+        switch (packet.kind()) {
+            case RELEASE, PEER_FAILED, JOB_FAILED -> deliver(packet);
+            case WHERE -> send(Packet.of(Kind.STACKS, rank, 0, Traces.ofThreads()));
+            case EXITING -> Daemons.start("gexrun-exiting", () -> prepareToEnd(packet.number()));
+            case END -> Daemons.start("gexrun-end", () -> end(packet.number()));
+            default -> throw new IllegalStateException("a rank cannot handle " + packet.kind());
+        }
+    }
+
+    private synchronized void deliver(Packet packet) {
+        if (packet.number() == Packet.ALL) {
+            news.add(packet);
+            sessions.values().forEach(session -> session.hear(packet));
+        } else {
+            Session session = sessions.get(packet.number());
+            if (session != null) {
+                session.hear(packet);
+            }
+        }
+    }
+
+    private void prepareToEnd(int status) {
+        try {
+            if (!calledExit) {
+                sessions.values().forEach(session -> session.jobExiting(status));
+            }
+        } finally {
+            // Threads may fail as their peers vanish, which is no news to anyone.
+            Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> {});
+            send(Packet.of(Kind.READY_TO_END, rank, 0));
+        }
+    }
+
+    private void end(int status) {
+        sessions.values().forEach(Session::openFences);
+        System.out.flush();
+        System.err.flush();
+        System.exit(status);
+    }
+
+    private static void halt() {
+        try {
+            killDescendants();
+        } finally {
+            Runtime.getRuntime().halt(ORPHANED);
+        }
+    }
+
+    private static String variable(String name) {
+        return System.getenv().getOrDefault(name, "");
+    }
+}

@@ -1,0 +1,136 @@
+package dev.gex.run.rank;
+
+import dev.gex.GexException;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.Program;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The main class of every rank. It ties the process to gexrun before any of the user's code runs, and hands what main
+ * throws to gexrun, which shows one exception for the whole job.
+ */
+public final class RankMain {
+    /** The first Java in which main may be an instance method, and may take no arguments. */
+    private static final int INSTANCE_MAIN = 25;
+
+    private RankMain() {}
+
+    /** Ignores its arguments, which name the program for those who list processes. */
+    public static void main(String[] label) {
+        Line line = connect();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> shutDown(line), "gexrun-shutdown"));
+        Program program = line.program();
+        try {
+            run(program);
+            return;
+        } catch (InvocationTargetException e) {
+            report(line, e.getCause() == null ? e : e.getCause());
+        } catch (ClassNotFoundException e) {
+            refuse(line, "found no class %s; give its class path with -cp".formatted(program.mainClass()));
+        } catch (ReflectiveOperationException e) {
+            refuse(line, "found no 'public static void main(String[])' in " + program.mainClass());
+        } catch (LinkageError e) {
+            report(line, e);
+        }
+        System.exit(1);
+    }
+
+    private static Line connect() {
+        try {
+            return Line.ofProcess();
+        } catch (GexException e) {
+            System.err.println(e.getMessage());
+            System.exit(1);
+            throw e;
+        }
+    }
+
+    private static void run(Program program) throws ReflectiveOperationException {
+        ClassLoader loader =
+                program.classes().isEmpty() ? ClassLoader.getSystemClassLoader() : new SourceLoader(program.classes());
+        Thread.currentThread().setContextClassLoader(loader);
+        Class<?> type = Class.forName(program.mainClass(), false, loader);
+        Method main = findMain(type);
+        main.setAccessible(true);
+        Object receiver = null;
+        if (!Modifier.isStatic(main.getModifiers())) {
+            Constructor<?> constructor = type.getDeclaredConstructor();
+            constructor.setAccessible(true);
+            receiver = constructor.newInstance();
+        }
+        if (main.getParameterCount() == 0) {
+            main.invoke(receiver);
+        } else {
+            main.invoke(receiver, (Object) program.arguments().toArray(new String[0]));
+        }
+    }
+
+    private static Method findMain(Class<?> type) throws NoSuchMethodException {
+        try {
+            return type.getMethod("main", String[].class);
+        } catch (NoSuchMethodException e) {
+            if (Runtime.version().feature() < INSTANCE_MAIN) {
+                throw e;
+            }
+        }
+        try {
+            return type.getDeclaredMethod("main", String[].class);
+        } catch (NoSuchMethodException e) {
+            return type.getDeclaredMethod("main");
+        }
+    }
+
+    private static void report(Line line, Throwable thrown) {
+        int consequence = mayFollowFromAnotherRank(thrown) ? 1 : 0;
+        line.send(Packet.of(Kind.THREW, line.rank(), consequence, "threw " + thrown, Traces.of(thrown)));
+    }
+
+    private static void refuse(Line line, String reason) {
+        line.send(Packet.of(Kind.THREW, line.rank(), 0, reason, ""));
+    }
+
+    private static boolean mayFollowFromAnotherRank(Throwable thrown) {
+        Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (Throwable cause = thrown; cause != null && seen.add(cause); cause = cause.getCause()) {
+            if (cause instanceof GexException) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static void shutDown(Line line) {
+        line.send(Packet.of(Kind.SHUTTING_DOWN, line.rank(), 0));
+        Line.killDescendants();
+    }
+
+    /** Loads the classes of a source file, in preference to any stale ones on the class path. */
+    private static final class SourceLoader extends ClassLoader {
+        private final Map<String, byte[]> classes;
+
+        SourceLoader(Map<String, byte[]> classes) {
+            super(ClassLoader.getSystemClassLoader());
+            this.classes = classes;
+        }
+
+        @Override
+        protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            byte[] bytes = classes.get(name);
+            if (bytes == null) {
+                return super.loadClass(name, resolve);
+            }
+            synchronized (getClassLoadingLock(name)) {
+                Class<?> loaded = findLoadedClass(name);
+                return loaded != null ? loaded : defineClass(name, bytes, 0, bytes.length);
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+package dev.gex.run.rank;
+
+import dev.gex.GexException;
+import dev.gex.PeerFailedException;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.Parts;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.Failures;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One client's use of the {@link Line}. Its monitor guards all that changes. */
+final class Session implements Bootstrap {
+    private final Line line;
+    private final int number;
+    private final List<Packet> badNews = new ArrayList<>();
+    private final Parts counters = new Parts();
+    private @Nullable Failures failures;
+    private @Nullable List<byte[]> released;
+    private boolean fencesOpen;
+
+    Session(Line line, int number) {
+        this.line = line;
+        this.number = number;
+    }
+
+    @Override
+    public int rank() {
+        return line.rank();
+    }
+
+    @Override
+    public int size() {
+        return line.size();
+    }
+
+    @Override
+    public List<byte[]> allGather(byte[] mine) {
+        line.send(new Packet(Kind.GATHER, rank(), number, List.of(mine)));
+        return awaitRelease(false);
+    }
+
+    @Override
+    public void fence() {
+        line.send(Packet.of(Kind.FENCE, rank(), number));
+        awaitRelease(true);
+    }
+
+    @Override
+    public synchronized void reportTo(Failures failures) {
+        this.failures = failures;
+        badNews.forEach(this::pass);
+    }
+
+    @Override
+    public void exit(int status) {
+        line.exit(status);
+    }
+
+    @Override
+    public void abort(RuntimeException cause) {
+        line.send(Packet.of(Kind.ABORT, rank(), number, String.valueOf(cause.getMessage()), Traces.of(cause)));
+    }
+
+    @Override
+    public Optional<String> consoleVariable(String name) {
+        return Optional.ofNullable(line.program().console().get(name));
+    }
+
+    @Override
+    public void report(Map<String, Long> values) {
+        values.forEach((name, value) -> counters.text(name).number(value));
+    }
+
+    @Override
+    public void close() {
+        line.forget(number);
+        line.send(counters.toPacket(Kind.CLOSE, rank(), number));
+    }
+
+    synchronized void hear(Packet packet) {
+        if (packet.kind() == Kind.RELEASE) {
+            released = packet.parts();
+        } else {
+            badNews.add(packet);
+            pass(packet);
+        }
+        notifyAll();
+    }
+
+    void jobExiting(int status) {
+        Failures listener;
+        synchronized (this) {
+            listener = failures;
+        }
+        if (listener != null) {
+            listener.jobExiting(status);
+        }
+    }
+
+    /** Lets a shutdown hook close its client although the other ranks never will. */
+    synchronized void openFences() {
+        fencesOpen = true;
+        notifyAll();
+    }
+
+    private void pass(Packet news) {
+        if (failures == null) {
+            return;
+        }
+        if (news.kind() == Kind.JOB_FAILED) {
+            failures.jobFailed(new GexException(news.text(0)));
+        } else if (lostRank(news) != rank()) {
+            failures.peerFailed(lostRank(news), news.text(1));
+        }
+    }
+
+    /** Leaving early would put this rank out of step with the others, so an interrupt is kept for later. */
+    private synchronized List<byte[]> awaitRelease(boolean amongTheLiving) {
+        boolean interrupted = false;
+        try {
+            while (released == null) {
+                if (amongTheLiving && fencesOpen) {
+                    return List.of();
+                }
+                throwBadNews(amongTheLiving);
+                try {
+                    wait();
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+            List<byte[]> result = released;
+            released = null;
+            return result;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void throwBadNews(boolean amongTheLiving) {
+        for (Packet news : badNews) {
+            if (news.kind() == Kind.JOB_FAILED) {
+                throw new GexException("rank %d: the job has ended: %s".formatted(rank(), news.text(0)));
+            }
+            if (!amongTheLiving) {
+                throw new PeerFailedException(
+                        lostRank(news), "rank %d: Gex.init: rank %s %s".formatted(rank(), news.text(0), news.text(1)));
+            }
+        }
+    }
+
+    private static int lostRank(Packet news) {
+        return Integer.parseInt(news.text(0));
+    }
+}

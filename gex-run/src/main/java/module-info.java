@@ -1,0 +1,15 @@
+/** The gexrun launcher, and a rank's line to it. */
+module dev.gex.run {
+    requires dev.gex;
+    requires info.picocli;
+    requires static jdk.compiler;
+
+    opens dev.gex.run to
+            info.picocli;
+
+    uses dev.gex.spi.ConduitProvider;
+    uses dev.gex.spi.SharedMemory;
+
+    provides dev.gex.spi.BootstrapProvider with
+            dev.gex.run.rank.GexrunProvider;
+}
