@@ -1,0 +1,62 @@
+package dev.gex.benchmarks;
+
+import dev.gex.ActiveMessages;
+import dev.gex.Client;
+import dev.gex.HandlerSpec;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+
+/** The costs that grow with the number of ranks on a host, or of threads in a rank. */
+@State(Scope.Benchmark)
+public class ProgressBenchmark {
+    private static final int IGNORE = 210;
+    private static final int BURST = 1_000;
+
+    private static long heard;
+
+    private final Job job = Job.current();
+    private final Client client = job.client();
+    private final ActiveMessages am = job.world().am();
+    private final int senders = job.world().size() - 1;
+    private final Job.Routine fanIn = job.everywhere(ProgressBenchmark::prepareFanIn);
+
+    /** A poll visits the ring of each rank that has ever sent here, so all do first. */
+    @Setup
+    public void hearFromEveryRank() {
+        fanIn.repeat(1);
+    }
+
+    @Benchmark
+    public void emptyPoll() {
+        client.poll();
+    }
+
+    /** Every other rank sends an equal share of 64,000 Shorts to rank 0, so the time is for that many. */
+    @Benchmark
+    public void fanIn() {
+        fanIn.repeat(Math.max(1, 64 / senders));
+    }
+
+    /** For several threads, which share the client's lock. */
+    @Benchmark
+    public void send() {
+        am.requestShort(Job.PEER, IGNORE);
+    }
+
+    private static Runnable prepareFanIn(Job job) {
+        job.client().endpoint().register(HandlerSpec.named("ignore").at(IGNORE), m -> heard++);
+        long[] due = {0};
+        return () -> {
+            if (job.world().rank() == 0) {
+                due[0] += (long) BURST * (job.world().size() - 1);
+                job.client().pollUntil(() -> heard >= due[0]);
+            } else {
+                for (int i = 0; i < BURST; i++) {
+                    job.world().am().requestShort(0, IGNORE);
+                }
+            }
+        };
+    }
+}

@@ -1,0 +1,66 @@
+package dev.gex.benchmarks;
+
+import dev.gex.Client;
+import dev.gex.Gex;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import org.openjdk.jmh.results.Result;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.CommandLineOptionException;
+import org.openjdk.jmh.runner.options.CommandLineOptions;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+
+/**
+ * What gexrun starts. It takes JMH's own arguments. JMH may not fork, since a fork would not be in the job, so the
+ * driver starts a new job for each benchmark instead.
+ */
+public final class Rank {
+    /** Starts each line of results, whose other fields are also parted by tabs. */
+    public static final String RESULT = "result\t";
+
+    private Rank() {}
+
+    public static void main(String[] args) throws RunnerException, CommandLineOptionException {
+        try (Client client = Gex.init("BENCHMARKS")) {
+            if (args.length == 0) {
+                System.out.println("hello from rank " + client.world().rank());
+                return;
+            }
+            Job job = Job.join(client);
+            if (client.world().rank() != 0) {
+                job.serve();
+                return;
+            }
+            try {
+                // JMH's lock is against other benchmarks on the host, and a file of another user's would stop us.
+                System.setProperty("jmh.ignoreLock", "true");
+                OptionsBuilder options = new OptionsBuilder();
+                options.parent(new CommandLineOptions(args)).forks(0).shouldFailOnError(true);
+                new Runner(options.build()).run().forEach(Rank::print);
+            } finally {
+                job.dismiss();
+            }
+        }
+    }
+
+    private static void print(RunResult run) {
+        Result<?> primary = run.getPrimaryResult();
+        Result<?> allocation = run.getSecondaryResults().get("gc.alloc.rate.norm");
+        String parameters = run.getParams().getParamsKeys().stream()
+                .map(key -> key + "=" + run.getParams().getParam(key))
+                .collect(Collectors.joining(" "));
+        System.out.printf(
+                Locale.ROOT,
+                "%s%s\t%s\t%f\t%f\t%f\t%f\t%f%n",
+                RESULT,
+                run.getParams().getMode().shortLabel(),
+                parameters,
+                primary.getScore(),
+                primary.getStatistics().getPercentile(50),
+                primary.getStatistics().getPercentile(99),
+                primary.getStatistics().getPercentile(99.9),
+                allocation == null ? Double.NaN : allocation.getScore());
+    }
+}

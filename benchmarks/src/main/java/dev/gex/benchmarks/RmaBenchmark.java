@@ -1,0 +1,56 @@
+package dev.gex.benchmarks;
+
+import dev.gex.Client;
+import dev.gex.LocalCompletion;
+import dev.gex.Memory;
+import dev.gex.Rma;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+
+/** Put and get between two segments, with the work of GASNet's {@code testsmall} and {@code testlarge}. */
+@State(Scope.Thread)
+public class RmaBenchmark {
+    private static final int IN_FLIGHT = 16;
+    private static final AtomicInteger THREADS = new AtomicInteger();
+
+    private final Job job = Job.current();
+    private final Client client = job.client();
+    private final Rma rma = job.world().rma();
+    private final Memory local = job.segment().memory();
+    private final Memory array = Memory.of(new byte[Job.MAX_SIZE]);
+    private final long there = job.world().segmentOf(Job.PEER).address();
+    private final long myOwnPage = there + 4096L * (THREADS.getAndIncrement() % 64);
+
+    @Benchmark
+    public void put(Size size) {
+        rma.put(Job.PEER, there, local, 0, size.bytes);
+    }
+
+    @Benchmark
+    public void get(Size size) {
+        rma.get(Job.PEER, there, local, 0, size.bytes);
+    }
+
+    @Benchmark
+    public void putFromArray(Size size) {
+        rma.put(Job.PEER, there, array, 0, size.bytes);
+    }
+
+    @Benchmark
+    @OperationsPerInvocation(IN_FLIGHT)
+    public void putImplicit(Size size) {
+        for (int i = 0; i < IN_FLIGHT; i++) {
+            rma.putNbi(Job.PEER, there, local, 0, size.bytes, LocalCompletion.DEFER);
+        }
+        client.awaitNbi();
+    }
+
+    /** For several threads, which each write a cache line of their own. */
+    @Benchmark
+    public void putValue() {
+        rma.putValue(Job.PEER, myOwnPage, 1, Long.BYTES);
+    }
+}

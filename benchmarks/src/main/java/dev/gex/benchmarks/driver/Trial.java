@@ -1,0 +1,70 @@
+package dev.gex.benchmarks.driver;
+
+import dev.gex.benchmarks.Rank;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One benchmark in a job of its own.
+ *
+ * @param benchmark a class and a method, such as {@code AmBenchmark.shortFlood}
+ */
+record Trial(String benchmark, String conduit, int ranks, Network network) {
+    private static final Duration LIMIT = Duration.ofMinutes(20);
+
+    /** One line of results. Times are in nanoseconds an operation, and allocation in bytes an operation. */
+    record Result(String mode, String parameters, double mean, double p50, double p99, double p999, double allocated) {
+        static Result parse(String line) {
+            String[] fields = line.split("\t", -1);
+            double[] numbers = new double[5];
+            for (int i = 0; i < numbers.length; i++) {
+                numbers[i] = Double.parseDouble(fields[3 + i]);
+            }
+            return new Result(fields[1], fields[2], numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]);
+        }
+    }
+
+    /** Runs it, with further arguments for JMH. */
+    List<Result> run(Common options, String... jmh) throws IOException, InterruptedException {
+        List<String> command = launcher(options, conduit, ranks);
+        String rounds = options.quick ? "3" : "5";
+        String time = options.quick ? "300ms" : "500ms";
+        command.addAll(List.of("\\." + benchmark + "$", "-tu", "ns", "-v", "SILENT"));
+        command.addAll(List.of("-wi", rounds, "-w", "500ms", "-i", rounds, "-r", time));
+        command.addAll(List.of(jmh));
+        String output = Processes.run(network.around(command), variables(conduit), LIMIT)
+                .orElseThrow(
+                        () -> new IOException(benchmark + " did not end within " + LIMIT.toMinutes() + " minutes"));
+        List<Result> results = output.lines()
+                .filter(line -> line.startsWith(Rank.RESULT))
+                .map(Result::parse)
+                .toList();
+        if (results.isEmpty()) {
+            throw new IOException(benchmark + " gave no result:\n" + output);
+        }
+        return results;
+    }
+
+    /** Returns the command that starts {@link Rank}, to which its arguments can be added. */
+    static List<String> launcher(Common options, String conduit, int ranks) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), "dev.gex.run.Gexrun"));
+        command.addAll(List.of("-n", String.valueOf(ranks), "--conduit", conduit));
+        options.jvmOptions.forEach(option -> command.add("-J" + option));
+        command.add(Rank.class.getName());
+        return command;
+    }
+
+    private static Map<String, String> variables(String conduit) {
+        if (conduit.equals("smp")) {
+            return Map.of();
+        }
+        return Map.of("GEX_USE_SHM", "no", "FI_PROVIDER", System.getenv().getOrDefault("FI_PROVIDER", "tcp;ofi_rxm"));
+    }
+}
