@@ -5,34 +5,45 @@ package dev.gex;
  * value from before. The bitwise ones are for integer types alone.
  */
 public enum AtomicOp {
-    ADD,
-    SUB,
-    MULT,
-    MIN,
-    MAX,
-    INC,
-    DEC,
-    AND,
-    OR,
-    XOR,
-    FETCH_ADD,
-    FETCH_SUB,
-    FETCH_MULT,
-    FETCH_MIN,
-    FETCH_MAX,
-    FETCH_INC,
-    FETCH_DEC,
-    FETCH_AND,
-    FETCH_OR,
-    FETCH_XOR,
+    ADD(false),
+    SUB(false),
+    MULT(false),
+    MIN(false),
+    MAX(false),
+    INC(false),
+    DEC(false),
+    AND(false),
+    OR(false),
+    XOR(false),
+    FETCH_ADD(true),
+    FETCH_SUB(true),
+    FETCH_MULT(true),
+    FETCH_MIN(true),
+    FETCH_MAX(true),
+    FETCH_INC(true),
+    FETCH_DEC(true),
+    FETCH_AND(true),
+    FETCH_OR(true),
+    FETCH_XOR(true),
     /** Writes the operand. */
-    SET,
+    SET(false),
     /** Returns the value. */
-    GET,
+    GET(true),
     /** Writes the operand, and returns the value from before. */
-    SWAP,
+    SWAP(true),
     /** Writes the second operand if the word equals the first. */
-    CAS,
+    CAS(false),
     /** Does {@link #CAS}, and returns the value from before. */
-    FETCH_CAS
+    FETCH_CAS(true);
+
+    private final boolean fetches;
+
+    AtomicOp(boolean fetches) {
+        this.fetches = fetches;
+    }
+
+    /** Says whether the operation returns the word's value from before. */
+    public boolean fetches() {
+        return fetches;
+    }
 }

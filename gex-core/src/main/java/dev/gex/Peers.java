@@ -1,6 +1,7 @@
 package dev.gex;
 
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Endpoints, numbered from 0, that one local endpoint can talk to one at a time. Every {@link Team} is such a set, and
@@ -28,4 +29,16 @@ public interface Peers {
 
     /** Returns Active Messages, addressed by these ranks. */
     ActiveMessages am();
+
+    /** Returns vector, indexed and strided put and get, addressed by these ranks. */
+    Vis vis();
+
+    /**
+     * Makes an atomic domain, without communicating. Ranks that work on the same words at the same time must give the
+     * same arguments, since those decide the mechanism. Answers to {@code gex_AD_Create}.
+     *
+     * @param ops the operations needed: the fewer, the likelier that the network can do them itself
+     * @throws IllegalArgumentException if there are none, or a bitwise one is asked of a floating-point type
+     */
+    AtomicDomain atomicDomain(DataType type, Set<AtomicOp> ops);
 }

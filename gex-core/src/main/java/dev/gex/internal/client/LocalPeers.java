@@ -1,17 +1,24 @@
 package dev.gex.internal.client;
 
 import dev.gex.ActiveMessages;
+import dev.gex.AtomicDomain;
+import dev.gex.AtomicOp;
+import dev.gex.DataType;
 import dev.gex.Endpoint;
 import dev.gex.Peers;
 import dev.gex.RemoteSegment;
 import dev.gex.Rma;
+import dev.gex.Vis;
 import dev.gex.internal.am.Requests;
+import dev.gex.internal.atomic.TeamAtomics;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.rma.TeamRma;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.vis.TeamVis;
 import dev.gex.internal.wire.Fabric;
 import java.util.Optional;
+import java.util.Set;
 
 /** The point-to-point half of a team, which is the whole of a pair. */
 class LocalPeers extends WithClientData implements Peers {
@@ -22,6 +29,7 @@ class LocalPeers extends WithClientData implements Peers {
     final Targets targets;
     private final TeamRma rma;
     private final Requests requests;
+    private final TeamVis vis;
 
     LocalPeers(LocalEndpoint endpoint, Group group) {
         this.endpoint = endpoint;
@@ -31,6 +39,7 @@ class LocalPeers extends WithClientData implements Peers {
         this.targets = new Targets(group, fabric.directory());
         this.rma = new TeamRma(fabric.engine(), services.transfers(), group, targets);
         this.requests = new Requests(fabric, group, targets);
+        this.vis = new TeamVis(services.scattered(), group, targets);
     }
 
     @Override
@@ -64,6 +73,16 @@ class LocalPeers extends WithClientData implements Peers {
     @Override
     public final ActiveMessages am() {
         return requests;
+    }
+
+    @Override
+    public final Vis vis() {
+        return vis;
+    }
+
+    @Override
+    public final AtomicDomain atomicDomain(DataType type, Set<AtomicOp> ops) {
+        return new TeamAtomics(services.atomics(), this, group, targets, type, ops);
     }
 
     /** Makes every later operation throw. */

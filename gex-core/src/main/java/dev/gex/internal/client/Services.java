@@ -1,8 +1,10 @@
 package dev.gex.internal.client;
 
 import dev.gex.internal.am.HandlerTables;
+import dev.gex.internal.atomic.Atomics;
 import dev.gex.internal.collective.Coordinator;
 import dev.gex.internal.rma.Transfers;
+import dev.gex.internal.vis.ScatteredTransfers;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.SharedMemory;
 
@@ -11,14 +13,19 @@ record Services(
         Fabric fabric,
         HandlerTables handlers,
         Transfers transfers,
+        ScatteredTransfers scattered,
+        Atomics atomics,
         Coordinator collectives,
         Segments segments,
         Endpoints endpoints) {
     static Services on(Fabric fabric, SharedMemory memory) {
+        Transfers transfers = new Transfers(fabric);
         return new Services(
                 fabric,
                 new HandlerTables(fabric),
-                new Transfers(fabric),
+                transfers,
+                new ScatteredTransfers(fabric, transfers),
+                new Atomics(fabric),
                 new Coordinator(fabric),
                 new Segments(fabric, memory),
                 new Endpoints());

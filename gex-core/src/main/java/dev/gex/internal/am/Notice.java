@@ -1,0 +1,62 @@
+package dev.gex.internal.am;
+
+import dev.gex.GexException;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Tally;
+import dev.gex.internal.wire.Outgoing;
+import dev.gex.internal.wire.Wire;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Lane;
+
+/** A Medium with no arguments that the library sends to a user's handler. It is a reply, so it is never answered. */
+public final class Notice implements Outgoing {
+    /** The longest payload. */
+    public static final int MAX_PAYLOAD = AmFrame.MAX_PAYLOAD;
+
+    private final Wire wire;
+    private final Content content;
+    private final Tally tally;
+
+    /** What a notice says, and to which endpoint of which job rank. Nobody changes the payload. */
+    public record Content(int rank, int endpoint, int sourceEndpoint, int handler, Span payload) {}
+
+    /** Counts a notice in {@code tally} until it has gone. Needs the engine's lock. */
+    public Notice(Wire wire, Content content, Tally tally) {
+        this.wire = wire;
+        this.content = content;
+        this.tally = tally;
+        tally.expect();
+    }
+
+    @Override
+    public int rank() {
+        return content.rank();
+    }
+
+    @Override
+    public Lane lane() {
+        return Lane.REPLY;
+    }
+
+    @Override
+    public boolean send() {
+        Span payload = content.payload();
+        int length = AmFrame.tail(0) + (int) payload.size();
+        long frame = wire.tryClaim(rank(), lane(), length);
+        if (frame == Conduit.FULL) {
+            return false;
+        }
+        long route = AmFrame.route(content.endpoint(), content.sourceEndpoint());
+        Raw.putLong(frame, AmFrame.header(route, content.handler(), AmFrame.MEDIUM, 0));
+        payload.read(0, frame + AmFrame.tail(0), payload.size());
+        wire.commit(length);
+        tally.arrive(null);
+        return true;
+    }
+
+    @Override
+    public void fail(GexException cause) {
+        tally.arrive(cause);
+    }
+}

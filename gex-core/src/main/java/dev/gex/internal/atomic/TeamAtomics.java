@@ -1,0 +1,364 @@
+package dev.gex.internal.atomic;
+
+import dev.gex.AtomicDomain;
+import dev.gex.AtomicOp;
+import dev.gex.DataType;
+import dev.gex.Event;
+import dev.gex.EventCategory;
+import dev.gex.Memory;
+import dev.gex.Peers;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Completion;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Events;
+import dev.gex.internal.progress.Tally;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.segment.Targets;
+import dev.gex.spi.NativeAtomics;
+import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One atomic domain. Each form turns its operands into bits and tries the processor's atomic on a mapped word, which
+ * takes no lock. Anything else, errors included, goes to {@link #start}.
+ */
+public final class TeamAtomics implements AtomicDomain {
+    private final Atomics atomics;
+    private final Engine engine;
+    private final Peers peers;
+    private final Group group;
+    private final Targets targets;
+    private final DataType type;
+    private final int width;
+    private final boolean floating;
+    private final Set<AtomicOp> ops;
+    private final @Nullable NativeAtomics offload;
+    private volatile @Nullable Object clientData;
+    private volatile boolean destroyed;
+
+    /** The operations that may go straight to a mapped word. Racy on purpose: a late reader does one more. */
+    private int directOps;
+
+    /** Whether {@link #directOps} has a 64-bit integer fetch-add, which is common enough for a path of its own. */
+    private boolean directFetchAdd;
+
+    /** The user's call, as far as the slow path cares. */
+    private enum Call {
+        BLOCKING("", false, true),
+        NB("Nb", false, true),
+        NBI("Nbi", true, true),
+        TRY_NB("Nb", false, false),
+        TRY_NBI("Nbi", true, false);
+
+        final String operation;
+        final boolean implicit;
+        final boolean mayWait;
+
+        Call(String suffix, boolean implicit, boolean mayWait) {
+            this.operation = "atomic " + (mayWait ? "apply" : "tryApply") + suffix;
+            this.implicit = implicit;
+            this.mayWait = mayWait;
+        }
+    }
+
+    public TeamAtomics(Atomics atomics, Peers peers, Group group, Targets targets, DataType type, Set<AtomicOp> ops) {
+        this.atomics = atomics;
+        this.engine = atomics.engine();
+        this.peers = peers;
+        this.group = group;
+        this.targets = targets;
+        this.type = Objects.requireNonNull(type, "type");
+        this.width = type.size();
+        this.floating = Words.isFloating(type);
+        engine.admit("atomicDomain");
+        group.check("atomicDomain");
+        if (ops.isEmpty()) {
+            throw misuse("atomicDomain", "the set of operations is empty");
+        }
+        this.ops = Collections.unmodifiableSet(EnumSet.copyOf(ops));
+        int allowed = 0;
+        for (AtomicOp op : this.ops) {
+            if (floating && Words.isBitwise(op)) {
+                throw misuse("atomicDomain", op + " is for integers, not for " + type);
+            }
+            allowed |= bit(op);
+        }
+        this.offload = atomics.offloadFor(type, this.ops);
+        this.directOps = offload == null ? allowed : 0;
+        this.directFetchAdd = !floating && width == Long.BYTES && (directOps & bit(AtomicOp.FETCH_ADD)) != 0;
+    }
+
+    @Override
+    public Peers peers() {
+        return peers;
+    }
+
+    @Override
+    public DataType type() {
+        return type;
+    }
+
+    @Override
+    public Set<AtomicOp> ops() {
+        return ops;
+    }
+
+    @Override
+    public @Nullable Object clientData() {
+        return clientData;
+    }
+
+    @Override
+    public void setClientData(@Nullable Object value) {
+        clientData = value;
+    }
+
+    @Override
+    public long apply(int rank, long remoteAddress, AtomicOp op, long operand1, long operand2) {
+        checkIntegers(Call.BLOCKING, op, operand1, operand2);
+        long bits = await(rank, remoteAddress, op, operand1, operand2);
+        return width == Long.BYTES ? bits : type == DataType.I32 ? (int) bits : Integer.toUnsignedLong((int) bits);
+    }
+
+    @Override
+    public double apply(int rank, long remoteAddress, AtomicOp op, double operand1, double operand2) {
+        long bits = await(rank, remoteAddress, op, bitsOf(Call.BLOCKING, operand1), bitsOf(Call.BLOCKING, operand2));
+        return width == Long.BYTES ? Double.longBitsToDouble(bits) : Float.intBitsToFloat((int) bits);
+    }
+
+    @Override
+    public Event applyNb(int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
+        return Objects.requireNonNull(onIntegers(Call.NB, rank, address, op, a, b, result, offset));
+    }
+
+    @Override
+    public Event applyNb(
+            int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
+        return Objects.requireNonNull(onFloats(Call.NB, rank, address, op, a, b, result, offset));
+    }
+
+    @Override
+    public void applyNbi(int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
+        onIntegers(Call.NBI, rank, address, op, a, b, result, offset);
+    }
+
+    @Override
+    public void applyNbi(
+            int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
+        onFloats(Call.NBI, rank, address, op, a, b, result, offset);
+    }
+
+    @Override
+    public @Nullable Event tryApplyNb(
+            int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
+        return onIntegers(Call.TRY_NB, rank, address, op, a, b, result, offset);
+    }
+
+    @Override
+    public @Nullable Event tryApplyNb(
+            int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
+        return onFloats(Call.TRY_NB, rank, address, op, a, b, result, offset);
+    }
+
+    @Override
+    public boolean tryApplyNbi(
+            int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
+        return onIntegers(Call.TRY_NBI, rank, address, op, a, b, result, offset) != null;
+    }
+
+    @Override
+    public boolean tryApplyNbi(
+            int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
+        return onFloats(Call.TRY_NBI, rank, address, op, a, b, result, offset) != null;
+    }
+
+    @Override
+    public long get(int rank, long remoteAddress) {
+        return apply(rank, remoteAddress, AtomicOp.GET, 0, 0);
+    }
+
+    @Override
+    public void set(int rank, long remoteAddress, long value) {
+        apply(rank, remoteAddress, AtomicOp.SET, value, 0);
+    }
+
+    @Override
+    public long fetchAdd(int rank, long remoteAddress, long delta) {
+        SegmentView view = targets.cached(rank);
+        if (directFetchAdd && isMappedWord(view, remoteAddress, Long.BYTES)) {
+            long before = Raw.getAndAddLong(view.localAddress(remoteAddress), delta);
+            Reference.reachabilityFence(view);
+            return before;
+        }
+        return apply(rank, remoteAddress, AtomicOp.FETCH_ADD, delta, 0);
+    }
+
+    @Override
+    public double fetchAdd(int rank, long remoteAddress, double delta) {
+        return apply(rank, remoteAddress, AtomicOp.FETCH_ADD, delta, 0);
+    }
+
+    @Override
+    public long swap(int rank, long remoteAddress, long value) {
+        return apply(rank, remoteAddress, AtomicOp.SWAP, value, 0);
+    }
+
+    @Override
+    public long compareAndSwap(int rank, long remoteAddress, long expected, long value) {
+        return apply(rank, remoteAddress, AtomicOp.FETCH_CAS, expected, value);
+    }
+
+    @Override
+    public void destroy() {
+        checkAlive("destroy");
+        destroyed = true;
+        directOps = 0;
+        directFetchAdd = false;
+    }
+
+    @Override
+    public String toString() {
+        return "AtomicDomain[" + type + ", " + ops + "]";
+    }
+
+    private @Nullable Event onIntegers(
+            Call call, int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
+        checkIntegers(call, op, a, b);
+        return begin(call, rank, address, op, a, b, result, offset);
+    }
+
+    private @Nullable Event onFloats(
+            Call call, int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
+        return begin(call, rank, address, op, bitsOf(call, a), bitsOf(call, b), result, offset);
+    }
+
+    /** Does an operation, and returns the bits that it fetches, or 0. */
+    private long await(int rank, long address, AtomicOp op, long a, long b) {
+        SegmentView view = targets.cached(rank);
+        if (isDirect(view, address, op)) {
+            long before = applyDirectly(view, address, op, a, b);
+            return op.fetches() ? before : 0;
+        }
+        Span result = Span.of(Memory.of(new long[1]));
+        Objects.requireNonNull(start(Call.BLOCKING, rank, address, op, a, b, op.fetches() ? result : null, 0))
+                .await();
+        return width == Long.BYTES ? result.getLong(0) : result.getInt(0);
+    }
+
+    private @Nullable Event begin(
+            Call call, int rank, long address, AtomicOp op, long a, long b, @Nullable Memory memory, long offset) {
+        Span result = op.fetches() ? checkResult(call, op, memory, offset) : null;
+        SegmentView view = targets.cached(rank);
+        if (isDirect(view, address, op)) {
+            RemoteAtomic.deliver(result, offset, type, applyDirectly(view, address, op, a, b));
+            return Events.DONE;
+        }
+        return start(call, rank, address, op, a, b, result, offset);
+    }
+
+    private boolean isDirect(SegmentView view, long address, AtomicOp op) {
+        return (directOps & bit(op)) != 0 && isMappedWord(view, address, width);
+    }
+
+    /** A mapping starts on a page, so a word is aligned here exactly if it is at its owner. */
+    private boolean isMappedWord(SegmentView view, long address, int nbytes) {
+        return view.holdsDirectly(address, nbytes) && (address & (nbytes - 1)) == 0 && !engine.isRestricted();
+    }
+
+    private long applyDirectly(SegmentView view, long address, AtomicOp op, long a, long b) {
+        // A GET, and a CAS that fails, store nothing and so would be no release by themselves.
+        VarHandle.releaseFence();
+        long before = Words.apply(view.localAddress(address), type, op, a, b);
+        Reference.reachabilityFence(view);
+        return before;
+    }
+
+    /** Checks an operation and starts it. Returns null only for a call that may not wait. */
+    private @Nullable Event start(
+            Call call, int rank, long address, AtomicOp op, long a, long b, @Nullable Span result, long offset) {
+        String operation = call.operation;
+        engine.admit(operation);
+        checkAlive(operation);
+        engine.health().check(operation, group.check(operation, rank));
+        if (!ops.contains(op)) {
+            throw misuse(operation, op + " is not among this domain's operations, " + ops);
+        }
+        SegmentView view = targets.require(operation, rank, address, width);
+        if (address % width != 0) {
+            throw misuse(operation, "the %s at 0x%x is not aligned to %d bytes".formatted(type, address, width));
+        }
+        // The first use of a mapped segment comes here, and has now put it in the cache.
+        if (isDirect(view, address, op)) {
+            RemoteAtomic.deliver(result, offset, type, applyDirectly(view, address, op, a, b));
+            return Events.DONE;
+        }
+        long mask = width == Long.BYTES ? -1 : 0xffff_ffffL;
+        RemoteAtomic.Request request = new RemoteAtomic.Request(
+                offload, view, group.endpointOf(rank), address, type, op, a & mask, b & mask, result, offset);
+        Completion event = call.implicit ? null : new Completion(engine, operation);
+        Tally tally = event != null ? event : engine.implicit().tally(categoryOf(op));
+        VarHandle.releaseFence();
+        if (!atomics.start(operation, request, tally, call.mayWait)) {
+            return null;
+        }
+        return event == null ? Events.DONE : event.orDone();
+    }
+
+    private void checkIntegers(Call call, AtomicOp op, long operand1, long operand2) {
+        if (floating) {
+            throw misuse(call.operation, "a domain of " + type + " takes double operands, not long");
+        }
+        if (width == Integer.BYTES) {
+            checkNarrow(call, op, 1, operand1);
+            checkNarrow(call, op, 2, operand2);
+        }
+    }
+
+    private void checkNarrow(Call call, AtomicOp op, int position, long operand) {
+        if (operand != (int) operand && operand >>> Integer.SIZE != 0 && position <= Words.operandsOf(op)) {
+            throw misuse(call.operation, "the operand %d does not fit the 32 bits of %s".formatted(operand, type));
+        }
+    }
+
+    private long bitsOf(Call call, double operand) {
+        if (!floating) {
+            throw misuse(call.operation, "a domain of " + type + " takes long operands, not double");
+        }
+        return width == Long.BYTES ? Double.doubleToRawLongBits(operand) : Float.floatToRawIntBits((float) operand);
+    }
+
+    private Span checkResult(Call call, AtomicOp op, @Nullable Memory memory, long offset) {
+        if (memory == null) {
+            throw misuse(call.operation, op + " fetches a value, but the Memory for its result is null");
+        }
+        Span result = Span.of(memory);
+        Targets.checkLocal(engine.health(), call.operation, result, offset, width, true);
+        return result;
+    }
+
+    private void checkAlive(String operation) {
+        if (destroyed) {
+            throw new IllegalStateException(engine.health().message(operation, "the atomic domain has been destroyed"));
+        }
+    }
+
+    private IllegalArgumentException misuse(String operation, String problem) {
+        return new IllegalArgumentException(engine.health().message(operation, problem));
+    }
+
+    private static EventCategory categoryOf(AtomicOp op) {
+        return op == AtomicOp.SET ? EventCategory.PUT : op == AtomicOp.GET ? EventCategory.GET : EventCategory.ATOMIC;
+    }
+
+    @SuppressWarnings("EnumOrdinal") // A set in one word, which the fast path tests with one instruction.
+    private static int bit(AtomicOp op) {
+        return 1 << op.ordinal();
+    }
+}

@@ -1,0 +1,144 @@
+package dev.gex.internal.vis;
+
+import dev.gex.GexException;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.Opcodes;
+import dev.gex.internal.wire.Wire;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Counters.Counter;
+import dev.gex.spi.Lane;
+
+/**
+ * Many pieces in one frame. Each part of a stream is one request and one reply, and stands alone, so parts may arrive
+ * in any order and the target keeps nothing between them.
+ *
+ * <pre>
+ *   all       opcode (2 bytes), endpoint (2), operation id (4), the part's position in the stream (8), its size (8)
+ *   PUT       then a {@link Description} and the data   answered by DONE
+ *   GET       then a description                        answered by DATA, then the data
+ * </pre>
+ *
+ * <p>The target checks every piece again, and answers REFUSED if its segment does not hold them all.
+ */
+final class PackedProtocol {
+    private static final int PUT = Opcodes.VIS;
+    private static final int GET = Opcodes.VIS + 1;
+    private static final int DONE = Opcodes.VIS + 2;
+    private static final int DATA = Opcodes.VIS + 3;
+    private static final int REFUSED = Opcodes.VIS + 4;
+
+    private static final int ENDPOINT = 2;
+    private static final int ID = 4;
+    private static final int POSITION = 8;
+    private static final int SIZE = 16;
+    private static final int BODY = 24;
+
+    /** The bytes that a frame has for a description and data together. */
+    static final int ROOM = Conduit.MAX_FRAME - BODY;
+
+    private final Fabric fabric;
+    private final Wire wire;
+    private final Counter frames;
+
+    PackedProtocol(Fabric fabric) {
+        this.fabric = fabric;
+        this.wire = fabric.wire();
+        this.frames = fabric.counters().counter("vis.packed.frames");
+        for (int opcode : new int[] {PUT, GET}) {
+            wire.serve(
+                    Lane.REQUEST, opcode, (source, frame, length, owner) -> onRequest(opcode, source, frame, length));
+        }
+        for (int opcode : new int[] {DONE, DATA, REFUSED}) {
+            wire.serve(Lane.REPLY, opcode, (source, frame, length, owner) -> onReply(opcode, source, frame, length));
+        }
+    }
+
+    /** Says whether the first part of a whole stream could go now. */
+    boolean hasRoom(int rank, Shape shape, boolean put) {
+        if (claim(rank, shape, put, 0, shape.partAt(0, shape.nbytes())) == Conduit.FULL) {
+            return false;
+        }
+        wire.abandon();
+        return true;
+    }
+
+    /** Sends one part's request, and says whether there was room. */
+    boolean send(PackedTransfer transfer, long position, int part) {
+        boolean put = transfer.isPut();
+        long frame = claim(transfer.rank(), transfer.shape(), put, position, part);
+        if (frame == Conduit.FULL) {
+            return false;
+        }
+        writeHeader(frame, put ? PUT : GET, transfer.endpoint(), transfer.id(), position, part);
+        int length = BODY + transfer.shape().describe(position, part, frame + BODY);
+        if (put) {
+            transfer.pack(position, part, frame + length);
+            length += part;
+        }
+        wire.commit(length);
+        frames.increment();
+        return true;
+    }
+
+    private long claim(int rank, Shape shape, boolean put, long position, int part) {
+        return wire.tryClaim(rank, Lane.REQUEST, BODY + shape.descriptionLimit(position, part) + (put ? part : 0));
+    }
+
+    private void onRequest(int opcode, int source, long request, int length) {
+        int part = partOf(request, length, opcode == PUT);
+        long position = Raw.getLong(request + POSITION);
+        Description pieces = new Description(request + BODY, length - BODY - (opcode == PUT ? part : 0));
+        SegmentView segment = fabric.directory().own(Short.toUnsignedInt(Raw.getShort(request + ENDPOINT)));
+        int answer = !pieces.isInside(segment, position, part) ? REFUSED : opcode == PUT ? DONE : DATA;
+        if (answer == DONE) {
+            pieces.stream(segment, position, part, request + BODY + pieces.size(), false);
+        }
+        int replyLength = BODY + (answer == DATA ? part : 0);
+        long reply = wire.claimReply(source, replyLength);
+        if (reply != Conduit.FULL) {
+            writeHeader(reply, answer, 0, Raw.getInt(request + ID), position, part);
+            if (answer == DATA) {
+                pieces.stream(segment, position, part, reply + BODY, true);
+            }
+            wire.commit(replyLength);
+        }
+    }
+
+    private void onReply(int opcode, int source, long reply, int length) {
+        int part = partOf(reply, length, opcode == DATA);
+        PackedTransfer transfer = fabric.operations().find(PackedTransfer.class, Raw.getInt(reply + ID), source);
+        if (transfer == null) {
+            return;
+        }
+        long position = Raw.getLong(reply + POSITION);
+        Shape shape = transfer.shape();
+        if (opcode == REFUSED) {
+            transfer.fail("rank %d refused pieces within %d bytes at 0x%x, which are not in the segment that it has now"
+                    .formatted(source, shape.extent(), shape.lowest()));
+            return;
+        }
+        if (!transfer.hasSent(position, part) || transfer.isPut() != (opcode == DONE)) {
+            throw new GexException("it answers a request that was not made");
+        }
+        if (opcode == DATA) {
+            shape.stream(position, part, null, reply + BODY, false);
+        }
+        transfer.completed(part);
+    }
+
+    private static int partOf(long frame, int length, boolean withData) {
+        long part = length < BODY ? -1 : Raw.getLong(frame + SIZE);
+        if (part <= 0 || part > (withData ? length - BODY : ROOM)) {
+            throw new GexException("its %d bytes do not match its header".formatted(length));
+        }
+        return (int) part;
+    }
+
+    private static void writeHeader(long frame, int opcode, int endpoint, int id, long position, int part) {
+        Raw.putLong(frame, opcode | ((long) endpoint << 16) | ((long) id << 32));
+        Raw.putLong(frame + POSITION, position);
+        Raw.putLong(frame + SIZE, part);
+    }
+}

@@ -1,0 +1,235 @@
+package dev.gex.internal.vis;
+
+import dev.gex.Event;
+import dev.gex.EventCategory;
+import dev.gex.HandlerSpec;
+import dev.gex.LocalCompletion;
+import dev.gex.Memory;
+import dev.gex.Vis;
+import dev.gex.internal.am.Notice;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Completion;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Events;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.Tally;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.segment.Targets;
+import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A shape and the member of a team that it is for. Every call checks it again, since segments come and go. */
+final class TeamPlan implements Vis.Plan {
+    private final ScatteredTransfers transfers;
+    private final Engine engine;
+    private final Health health;
+    private final Group group;
+    private final Targets targets;
+    private final int rank;
+    private final Shape shape;
+    private final Shape.@Nullable Piece first;
+    private final Notice.@Nullable Content notice;
+
+    TeamPlan(
+            ScatteredTransfers transfers,
+            Group group,
+            Targets targets,
+            int rank,
+            Shape shape,
+            Notice.@Nullable Content notice) {
+        this.transfers = transfers;
+        this.engine = transfers.engine();
+        this.health = engine.health();
+        this.group = group;
+        this.targets = targets;
+        this.rank = rank;
+        this.shape = shape;
+        this.first = shape.nbytes() == 0 ? null : shape.pieceAt(0);
+        this.notice = notice;
+    }
+
+    @Override
+    public long nbytes() {
+        return shape.nbytes();
+    }
+
+    @Override
+    public Vis.Plan notifying(int handler, Memory payload, long offset, long nbytes) {
+        String operation = "vis notifying";
+        int jobRank = group.check(operation, rank);
+        if (handler < HandlerSpec.MIN_INDEX || handler > HandlerSpec.MAX_INDEX) {
+            throw new IllegalArgumentException(health.message(
+                    operation,
+                    "handler %d is outside %d to %d".formatted(handler, HandlerSpec.MIN_INDEX, HandlerSpec.MAX_INDEX)));
+        }
+        if (nbytes > Notice.MAX_PAYLOAD) {
+            throw new IllegalArgumentException(health.message(
+                    operation, "a payload of %d bytes is over the limit of %d".formatted(nbytes, Notice.MAX_PAYLOAD)));
+        }
+        Span source = Span.of(payload);
+        Targets.checkLocal(health, operation, source, offset, nbytes, false);
+        Notice.Content content = new Notice.Content(
+                jobRank, group.endpointOf(rank), group.endpoint(), handler, source.snapshot(offset, nbytes));
+        return new TeamPlan(transfers, group, targets, rank, shape, content);
+    }
+
+    @Override
+    public void put() {
+        start(Call.PUT, LocalCompletion.DEFER).await();
+    }
+
+    @Override
+    public Event putNb() {
+        return putNb(LocalCompletion.NOW);
+    }
+
+    @Override
+    public Event putNb(LocalCompletion local) {
+        return start(Call.PUT_NB, local);
+    }
+
+    @Override
+    public void putNbi() {
+        putNbi(LocalCompletion.NOW);
+    }
+
+    @Override
+    public void putNbi(LocalCompletion local) {
+        start(Call.PUT_NBI, local);
+    }
+
+    @Override
+    public void get() {
+        start(Call.GET, LocalCompletion.DEFER).await();
+    }
+
+    @Override
+    public Event getNb() {
+        return start(Call.GET_NB, LocalCompletion.DEFER);
+    }
+
+    @Override
+    public void getNbi() {
+        start(Call.GET_NBI, LocalCompletion.DEFER);
+    }
+
+    @Override
+    public @Nullable Event tryPutNb(LocalCompletion local) {
+        return tryStart(Call.TRY_PUT_NB, local);
+    }
+
+    @Override
+    public boolean tryPutNbi(LocalCompletion local) {
+        return tryStart(Call.TRY_PUT_NBI, local) != null;
+    }
+
+    @Override
+    public @Nullable Event tryGetNb() {
+        return tryStart(Call.TRY_GET_NB, LocalCompletion.DEFER);
+    }
+
+    @Override
+    public boolean tryGetNbi() {
+        return tryStart(Call.TRY_GET_NBI, LocalCompletion.DEFER) != null;
+    }
+
+    @Override
+    public String toString() {
+        return "Plan[%d bytes with rank %d]".formatted(shape.nbytes(), rank);
+    }
+
+    private Event start(Call call, LocalCompletion local) {
+        return Objects.requireNonNull(tryStart(call, local));
+    }
+
+    /** Checks a transfer and starts it. Returns null only for a call that may not wait. */
+    private @Nullable Event tryStart(Call call, LocalCompletion local) {
+        SegmentView view = check(call, local);
+        boolean plain = first == null || view.isDirect();
+        if (plain && notice == null) {
+            copy(view, call.put);
+            return Events.DONE;
+        }
+        Order order = plain ? null : new Order(call, shape, view, group.endpointOf(rank), local == LocalCompletion.NOW);
+        if (call.mayWait) {
+            return send(call, local, view, order);
+        }
+        if (!engine.tryLock()) {
+            return null;
+        }
+        try {
+            health.check(call.operation, group.jobRankOf(rank));
+            boolean room = (order == null || transfers.hasRoom(order))
+                    && (notice == null || transfers.canNotify(notice.rank()));
+            return room ? send(call, local, view, order) : null;
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** Starts what needs messages: the order, or else a plain copy, and then the notice. */
+    private Event send(Call call, LocalCompletion local, SegmentView view, @Nullable Order order) {
+        Completion event = call.implicit ? null : new Completion(engine, call.operation);
+        Tally whole = event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
+        Tally source = null;
+        if (local == LocalCompletion.GROUP) {
+            source = engine.implicit().tally(EventCategory.LOCAL);
+        } else if (local == LocalCompletion.EVENT && event != null) {
+            source = event.part(EventCategory.LOCAL);
+        }
+        Completion data = notice == null ? null : new Completion(engine, call.operation);
+        if (order == null) {
+            copy(view, call.put);
+        } else {
+            transfers.start(order, data != null ? data : whole, source);
+        }
+        if (notice != null && data != null) {
+            transfers.notifyAfter(call, data, notice, whole);
+        }
+        return event == null ? Events.DONE : event.orDone();
+    }
+
+    /** The fences order this with other transfers, as they do a contiguous one. */
+    private void copy(SegmentView view, boolean put) {
+        VarHandle.releaseFence();
+        shape.copy(view.localAddress(0), put);
+        VarHandle.acquireFence();
+        Reference.reachabilityFence(view);
+    }
+
+    /** Returns the segment that holds every remote piece, or {@link SegmentView#NONE} if there are no pieces. */
+    private SegmentView check(Call call, LocalCompletion local) {
+        String operation = call.operation;
+        engine.admit(operation);
+        group.check(operation);
+        if (Objects.requireNonNull(local, "local") == (call.implicit ? LocalCompletion.EVENT : LocalCompletion.GROUP)) {
+            throw new IllegalArgumentException(health.message(
+                    operation, "local completion " + local + " is only for " + (call.implicit ? "putNb" : "putNbi")));
+        }
+        if (notice != null && !call.put) {
+            throw new IllegalStateException(health.message(operation, "a plan that notifies can only put"));
+        }
+        if (first == null) {
+            return SegmentView.NONE;
+        }
+        health.check(operation, group.check(operation, rank));
+        shape.check(health, operation, call.put);
+        SegmentView view = targets.cached(rank);
+        if (!view.holdsDirectly(shape.lowest(), shape.extent())) {
+            view = targets.require(operation, rank);
+            if (!view.holds(shape.lowest(), shape.extent())) {
+                throw new IndexOutOfBoundsException(health.message(
+                        operation,
+                        (shape instanceof Box ? "the strides leave" : "a piece leaves") + " the segment: "
+                                + view.describeMiss(shape.lowest(), shape.extent())));
+            }
+            view = targets.require(operation, rank, shape.lowest(), shape.extent());
+        }
+        // Comparing every piece with every other is too dear, but the first shows a transfer onto itself.
+        Targets.checkApart(health, operation, view, first.address(), first.local(), first.offset(), first.nbytes());
+        return view;
+    }
+}

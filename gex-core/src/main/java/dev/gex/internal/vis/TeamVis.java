@@ -1,0 +1,235 @@
+package dev.gex.internal.vis;
+
+import dev.gex.Memory;
+import dev.gex.Vis;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.segment.Targets;
+import java.util.Arrays;
+import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
+
+/**
+ * Checks users' descriptions and makes shapes of them. Each array element is read once, or the array is copied first, so
+ * a thread that changes one meanwhile cannot slip a piece past the checks.
+ */
+public final class TeamVis implements Vis {
+    private static final String STRIDED = "vis strided";
+    private static final String VECTOR = "vis vector";
+    private static final String INDEXED = "vis indexed";
+
+    private final ScatteredTransfers transfers;
+    private final Health health;
+    private final Group group;
+    private final Targets targets;
+
+    /** One of a transfer's two lists, read piece by piece. */
+    private final class Pieces {
+        private final String operation;
+        private final String side;
+        private final long[] starts;
+        private final IntToLongFunction lengths;
+        private int index = -1;
+        private long start;
+        private long left;
+        private long total;
+
+        Pieces(String operation, String side, long[] starts, IntToLongFunction lengths) {
+            this.operation = operation;
+            this.side = side;
+            this.starts = starts;
+            this.lengths = lengths;
+        }
+
+        /** Moves to the next piece that is not empty, and says whether there is one. */
+        boolean next() {
+            for (left = 0; left == 0 && index + 1 < starts.length; ) {
+                start = starts[++index];
+                left = lengths.applyAsLong(index);
+            }
+            if (left < 0) {
+                throw misuse(operation, "%s piece %d has the negative length %d".formatted(side, index, left));
+            }
+            total += left;
+            if (total < 0) {
+                throw misuse(operation, "the lengths of the %s pieces overflow a long".formatted(side));
+            }
+            return left > 0;
+        }
+
+        void take(long nbytes) {
+            start += nbytes;
+            left -= nbytes;
+        }
+
+        long total() {
+            for (boolean more = true; more; ) {
+                more = next();
+            }
+            return total;
+        }
+    }
+
+    public TeamVis(ScatteredTransfers transfers, Group group, Targets targets) {
+        this.transfers = transfers;
+        this.health = transfers.engine().health();
+        this.group = group;
+        this.targets = targets;
+    }
+
+    @Override
+    public Plan strided(
+            int rank,
+            long remoteAddress,
+            long[] remoteStrides,
+            Memory memory,
+            long offset,
+            long[] strides,
+            long elementSize,
+            long... counts) {
+        if (elementSize < 0) {
+            throw misuse(STRIDED, "the element size %d is negative".formatted(elementSize));
+        }
+        if (elementSize == 0) {
+            return plan(rank, PieceList.EMPTY);
+        }
+        long[] fixedCounts = counts.clone();
+        if (isEmpty(fixedCounts)) {
+            return plan(rank, PieceList.EMPTY);
+        }
+        Lattice remote = lattice("remote", elementSize, fixedCounts, remoteStrides);
+        Lattice local = lattice("local", elementSize, fixedCounts, strides);
+        Span span = Span.of(memory);
+        // If this sum wraps, it is no offset in any Memory. The same goes for the lowest address and any segment.
+        long lowest = offset + local.low;
+        if (offset < 0 || !span.holds(lowest, local.extent)) {
+            throw outside(STRIDED, "the strides leave the Memory: " + span.describeMiss(lowest, local.extent));
+        }
+        return plan(rank, new Box(remoteAddress, remote, span, offset, local));
+    }
+
+    @Override
+    public Plan vector(
+            int rank, long[] remoteAddresses, long[] remoteLengths, Memory memory, long[] offsets, long[] lengths) {
+        return vector(rank, remoteAddresses, remoteLengths, i -> memory, offsets, lengths);
+    }
+
+    @Override
+    public Plan vector(
+            int rank, long[] remoteAddresses, long[] remoteLengths, Memory[] memories, long[] offsets, long[] lengths) {
+        requireSame(VECTOR, memories.length, "memories", offsets.length, "offsets");
+        return vector(rank, remoteAddresses, remoteLengths, i -> memories[i], offsets, lengths);
+    }
+
+    @Override
+    public Plan indexed(
+            int rank, long[] remoteAddresses, long remoteLength, Memory memory, long[] offsets, long length) {
+        return indexed(rank, remoteAddresses, remoteLength, i -> memory, offsets, length);
+    }
+
+    @Override
+    public Plan indexed(
+            int rank, long[] remoteAddresses, long remoteLength, Memory[] memories, long[] offsets, long length) {
+        requireSame(INDEXED, memories.length, "memories", offsets.length, "offsets");
+        return indexed(rank, remoteAddresses, remoteLength, i -> memories[i], offsets, length);
+    }
+
+    private Plan vector(
+            int rank,
+            long[] addresses,
+            long[] remoteLengths,
+            IntFunction<Memory> memories,
+            long[] offsets,
+            long[] lengths) {
+        requireSame(VECTOR, addresses.length, "remote addresses", remoteLengths.length, "remote lengths");
+        requireSame(VECTOR, offsets.length, "offsets", lengths.length, "lengths");
+        Pieces remote = new Pieces(VECTOR, "remote", addresses, i -> remoteLengths[i]);
+        return plan(rank, pair(VECTOR, remote, new Pieces(VECTOR, "local", offsets, i -> lengths[i]), memories));
+    }
+
+    private Plan indexed(
+            int rank, long[] addresses, long remoteLength, IntFunction<Memory> memories, long[] offsets, long length) {
+        Pieces remote = new Pieces(INDEXED, "remote", addresses, i -> remoteLength);
+        return plan(rank, pair(INDEXED, remote, new Pieces(INDEXED, "local", offsets, i -> length), memories));
+    }
+
+    /** Walks both lists together, and cuts a piece wherever either has a break. */
+    private Shape pair(String operation, Pieces remote, Pieces local, IntFunction<Memory> memories) {
+        PieceList.Builder list = new PieceList.Builder(Math.addExact(remote.starts.length, local.starts.length));
+        Span span = Span.EMPTY;
+        while (remote.left > 0 || remote.next()) {
+            if (local.left == 0) {
+                if (!local.next()) {
+                    break;
+                }
+                span = Span.of(memories.apply(local.index));
+                if (!span.holds(local.start, local.left)) {
+                    throw outside(
+                            operation,
+                            "local piece %d: %s".formatted(local.index, span.describeMiss(local.start, local.left)));
+                }
+            }
+            long nbytes = Math.min(remote.left, local.left);
+            list.add(remote.start, span, local.start, nbytes);
+            remote.take(nbytes);
+            local.take(nbytes);
+        }
+        long remoteTotal = remote.total();
+        long localTotal = local.total();
+        if (remoteTotal != localTotal) {
+            throw misuse(
+                    operation,
+                    "the remote pieces have %d bytes in all, but the local ones %d".formatted(remoteTotal, localTotal));
+        }
+        try {
+            return list.build();
+        } catch (ArithmeticException e) {
+            throw outside(operation, "the addresses of the remote pieces overflow a long");
+        }
+    }
+
+    private boolean isEmpty(long[] counts) {
+        boolean empty = false;
+        for (int d = 0; d < counts.length; d++) {
+            if (counts[d] < 0) {
+                throw misuse(STRIDED, "dimension %d has the negative count %d".formatted(d, counts[d]));
+            }
+            empty |= counts[d] == 0;
+        }
+        return empty;
+    }
+
+    private Lattice lattice(String side, long elementSize, long[] counts, long[] strides) {
+        if (counts.length == 0) {
+            return new Lattice(elementSize, counts, counts);
+        }
+        requireSame(STRIDED, strides.length, side + " strides", counts.length, "counts");
+        try {
+            return new Lattice(elementSize, counts, strides.clone());
+        } catch (ArithmeticException e) {
+            throw outside(
+                    STRIDED,
+                    "elements of %d bytes with the counts %s and the %s strides %s overflow a long"
+                            .formatted(elementSize, Arrays.toString(counts), side, Arrays.toString(strides)));
+        }
+    }
+
+    private Plan plan(int rank, Shape shape) {
+        return new TeamPlan(transfers, group, targets, rank, shape, null);
+    }
+
+    private void requireSame(String operation, int count, String what, int otherCount, String other) {
+        if (count != otherCount) {
+            throw misuse(operation, "there are %d %s, but %d %s".formatted(count, what, otherCount, other));
+        }
+    }
+
+    private IllegalArgumentException misuse(String operation, String problem) {
+        return new IllegalArgumentException(health.message(operation, problem));
+    }
+
+    private IndexOutOfBoundsException outside(String operation, String problem) {
+        return new IndexOutOfBoundsException(health.message(operation, problem));
+    }
+}
