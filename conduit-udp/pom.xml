@@ -17,5 +17,10 @@
       <groupId>dev.gex</groupId>
       <artifactId>gex-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.gex</groupId>
+      <artifactId>gex-libc</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,70 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.Memory;
+import dev.gex.spi.FrameBatch;
+import dev.gex.spi.FrameSink;
+import dev.gex.spi.Lane;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A pooled native buffer, and the batch of frames that it holds on its way out or in. */
+final class Batch {
+    /** The smallest buffer, and the unit of credit. */
+    static final int UNIT = 256;
+
+    /** The largest buffer, which holds any datagram. */
+    static final int LARGEST = 1 << 16;
+
+    final int capacity;
+
+    /** The buffer's address. */
+    final long base;
+
+    /** The address of the first frame's prefix: past the header, if the buffer is the very datagram that arrived. */
+    long start;
+
+    int length;
+    Lane lane = Lane.REQUEST;
+    int source;
+    int stride;
+
+    /** How many fragments are still to be acknowledged, or still to arrive. */
+    int outstanding;
+
+    private final Memory memory;
+    private @Nullable ByteBuffer view;
+
+    Batch(int capacity) {
+        this.capacity = capacity;
+        memory = Memory.allocate(capacity);
+        base = memory.address();
+    }
+
+    /** Returns the size of the smallest buffer for so many bytes. */
+    static int capacityFor(int length) {
+        return length <= UNIT ? UNIT : Integer.highestOneBit(length - 1) << 1;
+    }
+
+    /** Returns the credit that a batch takes, which is the memory that its receiver needs for it. */
+    static int chargeFor(int length) {
+        return capacityFor(length) / UNIT;
+    }
+
+    /** Divides the batch into fragments of {@code newStride} bytes, all of them outstanding. */
+    void cut(int newStride) {
+        stride = newStride;
+        outstanding = length <= stride ? 1 : (length + stride - 1) / stride;
+    }
+
+    int deliverTo(FrameSink sink) {
+        return FrameBatch.deliver(source, start, length, memory, sink);
+    }
+
+    /** Returns the whole buffer, cleared. */
+    ByteBuffer view() {
+        if (view == null) {
+            view = memory.asByteBuffer(0, capacity);
+        }
+        return view.clear();
+    }
+}

@@ -1,0 +1,109 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.GexException;
+import dev.gex.internal.memory.Raw;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.util.function.IntFunction;
+import org.agrona.CloseHelper;
+import org.agrona.collections.Int2ObjectHashMap;
+
+/** A socket in pure Java, with one system call for each datagram. Not blocking, it is not closed by an interrupt. */
+final class ChannelSocket implements Port {
+    private final Batch datagram = new Batch(Batch.LARGEST);
+    private final Int2ObjectHashMap<InetSocketAddress> known = new Int2ObjectHashMap<>();
+    private final UdpCounters counters;
+    private final DatagramChannel channel;
+    private final int bufferSize;
+    private IntFunction<InetSocketAddress> addressOf = rank -> {
+        throw new IllegalStateException("not connected");
+    };
+    private String lastRefusal = "";
+
+    ChannelSocket(InetAddress address, UdpCounters counters) {
+        this.counters = counters;
+        DatagramChannel opened = null;
+        try {
+            opened = DatagramChannel.open(
+                    address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+            opened.setOption(StandardSocketOptions.SO_RCVBUF, WANTED_BUFFER)
+                    .setOption(StandardSocketOptions.SO_SNDBUF, WANTED_BUFFER)
+                    .bind(new InetSocketAddress(address, 0))
+                    .configureBlocking(false);
+            bufferSize = Math.min(
+                    opened.getOption(StandardSocketOptions.SO_RCVBUF),
+                    opened.getOption(StandardSocketOptions.SO_SNDBUF));
+        } catch (IOException e) {
+            CloseHelper.quietClose(opened);
+            throw new GexException("cannot open a UDP socket on %s: %s".formatted(address.getHostAddress(), e), e);
+        }
+        channel = opened;
+    }
+
+    @Override
+    public int number() {
+        return channel.socket().getLocalPort();
+    }
+
+    @Override
+    public int bufferSize() {
+        return bufferSize;
+    }
+
+    @Override
+    public void connect(int ranks, IntFunction<InetSocketAddress> addresses) {
+        addressOf = addresses;
+    }
+
+    @Override
+    public long header() {
+        return datagram.base;
+    }
+
+    @Override
+    public void send(int rank, long body, int length) {
+        Raw.copy(null, body, null, datagram.base + Header.SIZE, length);
+        try {
+            if (channel.send(datagram.view().limit(Header.SIZE + length), known.computeIfAbsent(rank, addressOf))
+                    == 0) {
+                counters.unsent.increment();
+            }
+        } catch (IOException e) {
+            // A route or a firewall can come and go, so this is a loss like any other until the peer times out.
+            counters.unsent.increment();
+            lastRefusal = String.valueOf(e.getMessage());
+        }
+    }
+
+    @Override
+    public void flush() {
+        // Nothing is kept back.
+    }
+
+    @Override
+    public String lastRefusal() {
+        return lastRefusal;
+    }
+
+    @Override
+    public int receive(Batch buffer) {
+        ByteBuffer view = buffer.view();
+        try {
+            return channel.receive(view) == null ? NOTHING : view.position();
+        } catch (IOException e) {
+            lastRefusal = String.valueOf(e.getMessage());
+            return NOTHING;
+        }
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.quietClose(channel);
+    }
+}

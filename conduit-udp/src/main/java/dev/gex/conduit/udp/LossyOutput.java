@@ -1,0 +1,31 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.spi.Counters.Counter;
+import java.util.SplittableRandom;
+
+/** Drops a seeded share of the datagrams, for the {@code udp.loss} setting. */
+record LossyOutput(Output output, double share, SplittableRandom random, Counter dropped) implements Output {
+    @Override
+    public long header() {
+        return output.header();
+    }
+
+    @Override
+    public void send(int rank, long body, int length) {
+        if (random.nextDouble() < share) {
+            dropped.increment();
+        } else {
+            output.send(rank, body, length);
+        }
+    }
+
+    @Override
+    public void flush() {
+        output.flush();
+    }
+
+    @Override
+    public String lastRefusal() {
+        return output.lastRefusal();
+    }
+}

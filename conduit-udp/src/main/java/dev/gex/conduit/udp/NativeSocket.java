@@ -1,0 +1,260 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.Memory;
+import dev.gex.internal.memory.Raw;
+import dev.gex.libc.Calls;
+import dev.gex.libc.Libc;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Set;
+import java.util.function.IntFunction;
+
+/**
+ * A Linux socket through the C library. It sends straight from the batches, and hands the kernel a whole <em>train</em>
+ * of datagrams at once ({@code UDP_SEGMENT}), which may also arrive in one piece ({@code UDP_GRO}). In a train, all go
+ * to one rank and all but the last have one length.
+ */
+final class NativeSocket implements Port {
+    private static final int AF_INET = 2;
+    private static final int AF_INET6 = 10;
+    private static final int SOCK_DGRAM = 2;
+    private static final int SOCK_NONBLOCK = 0x800;
+    private static final int SOCK_CLOEXEC = 0x80000;
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_SNDBUF = 7;
+    private static final int SO_RCVBUF = 8;
+    private static final int SOL_UDP = 17;
+    private static final int UDP_SEGMENT = 103;
+    private static final int UDP_GRO = 104;
+    private static final int EIO = 5;
+    private static final int EAGAIN = 11;
+    private static final int EINVAL = 22;
+    private static final int EMSGSIZE = 90;
+
+    private static final int MOST_SEGMENTS = 64;
+    private static final int LONGEST_TRAIN = 65_507;
+
+    /** A body this short is copied behind its header, which is cheaper than having the kernel gather the two. */
+    private static final int SHORT_BODY = 1024;
+
+    // struct sockaddr_in6, rounded up; struct iovec; struct msghdr; and a struct cmsghdr with two bytes of data.
+    private static final int ADDRESS_SIZE = 32;
+    private static final int VECTOR_SIZE = 16;
+    private static final int MESSAGE_SIZE = 56;
+    private static final int MSG_NAMELEN = 8;
+    private static final int MSG_IOV = 16;
+    private static final int MSG_IOVLEN = 24;
+    private static final int MSG_CONTROL = 32;
+    private static final int MSG_CONTROLLEN = 40;
+    private static final int CONTROL_SIZE = 24;
+    private static final int CMSG_LEVEL = 8;
+    private static final int CMSG_TYPE = 12;
+    private static final int CMSG_DATA = 16;
+
+    private final long sendto = Libc.function("sendto");
+    private final long sendmsg = Libc.function("sendmsg");
+    private final long recv = Libc.function("recv");
+    private final Memory headers = Memory.allocate(MOST_SEGMENTS * Header.SIZE);
+    private final Memory shortDatagram = Memory.allocate(Header.SIZE + SHORT_BODY);
+    private final Memory vectors = Memory.allocate(2 * MOST_SEGMENTS * VECTOR_SIZE);
+    private final Memory message = Memory.allocate(MESSAGE_SIZE);
+    private final Memory control = Memory.allocate(CONTROL_SIZE);
+    private final Memory scratch = Memory.allocate(ADDRESS_SIZE + Integer.BYTES);
+    private final long firstHeader = headers.address();
+    private final long firstVector = vectors.address();
+    private final UdpCounters counters;
+    private final int descriptor;
+    private final int number;
+    private final int bufferSize;
+    private Memory peers = Memory.allocate(0);
+    private long firstPeer;
+    private boolean offload;
+    private int lastErrno;
+
+    // The train that is being gathered.
+    private int count;
+    private int target;
+    private int segment;
+    private int total;
+
+    NativeSocket(InetAddress address, UdpCounters counters) {
+        this.counters = counters;
+        String purpose = "open a UDP socket on " + address.getHostAddress();
+        descriptor = Libc.intCall(purpose, "socket", family(address), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        try {
+            writeAddress(scratch, new InetSocketAddress(address, 0));
+            Libc.intCall(purpose, "bind", descriptor, scratch.address(), ADDRESS_SIZE);
+            scratch.putInt(ADDRESS_SIZE, ADDRESS_SIZE);
+            Libc.intCall(purpose, "getsockname", descriptor, scratch.address(), scratch.address() + ADDRESS_SIZE);
+            number = Character.reverseBytes(scratch.getChar(2));
+            bufferSize = Math.min(growBuffer(purpose, SO_RCVBUF), growBuffer(purpose, SO_SNDBUF));
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+        // An old kernel would ignore the control message and send a train as one long datagram, so ask first.
+        offload = trySet(SOL_UDP, UDP_SEGMENT, 0);
+        trySet(SOL_UDP, UDP_GRO, 1);
+        control.putLong(0, CMSG_DATA + Short.BYTES);
+        control.putInt(CMSG_LEVEL, SOL_UDP);
+        control.putInt(CMSG_TYPE, UDP_SEGMENT);
+        message.putInt(MSG_NAMELEN, ADDRESS_SIZE);
+        message.putLong(MSG_CONTROL, control.address());
+    }
+
+    /** Says whether the constants above hold here. Throws a {@link LinkageError} if gex-libc is missing. */
+    static boolean isSupported() {
+        return "Linux".equals(System.getProperty("os.name"))
+                && Set.of("amd64", "aarch64").contains(System.getProperty("os.arch"))
+                && Libc.function("sendmsg") != 0;
+    }
+
+    @Override
+    public int number() {
+        return number;
+    }
+
+    @Override
+    public int bufferSize() {
+        return bufferSize;
+    }
+
+    @Override
+    public void connect(int ranks, IntFunction<InetSocketAddress> addressOf) {
+        peers = Memory.allocate((long) ranks * ADDRESS_SIZE);
+        firstPeer = peers.address();
+        for (int rank = 0; rank < ranks; rank++) {
+            writeAddress(peers.slice((long) rank * ADDRESS_SIZE, ADDRESS_SIZE), addressOf.apply(rank));
+        }
+    }
+
+    @Override
+    public long header() {
+        return firstHeader + (long) count * Header.SIZE;
+    }
+
+    @Override
+    public void send(int rank, long body, int length) {
+        int size = Header.SIZE + length;
+        if (count > 0 && (rank != target || size > segment || total + size > LONGEST_TRAIN)) {
+            long written = header();
+            flush();
+            Raw.copy(null, written, null, firstHeader, Header.SIZE);
+        }
+        if (count == 0) {
+            target = rank;
+            segment = size;
+            total = 0;
+        }
+        long vector = firstVector + 2L * count * VECTOR_SIZE;
+        Raw.putLong(vector, header());
+        Raw.putLong(vector + Long.BYTES, Header.SIZE);
+        Raw.putLong(vector + VECTOR_SIZE, body);
+        Raw.putLong(vector + VECTOR_SIZE + Long.BYTES, length);
+        total += size;
+        count++;
+        if (size < segment || count == MOST_SEGMENTS || !offload) {
+            flush();
+        }
+    }
+
+    @Override
+    public void flush() {
+        if (count == 0) {
+            return;
+        }
+        if (count == 1 && total <= Header.SIZE + SHORT_BODY) {
+            long joined = shortDatagram.address();
+            Raw.copy(null, firstHeader, null, joined, Header.SIZE);
+            Raw.copy(null, Raw.getLong(firstVector + VECTOR_SIZE), null, joined + Header.SIZE, total - Header.SIZE);
+            check(Calls.callWithErrno(sendto, descriptor, joined, total, 0, targetAddress(), ADDRESS_SIZE), 1);
+        } else {
+            sendTrain();
+        }
+        count = 0;
+    }
+
+    @Override
+    public String lastRefusal() {
+        return lastErrno == 0 ? "" : Libc.describe(lastErrno);
+    }
+
+    @Override
+    public int receive(Batch buffer) {
+        return (int) Calls.call(recv, descriptor, buffer.base, buffer.capacity, 0, 0, 0);
+    }
+
+    @Override
+    public void close() {
+        Calls.call(Libc.function("close"), descriptor, 0, 0);
+    }
+
+    private void sendTrain() {
+        long result = sendSegments(0, count);
+        if (result < 0 && count > 1 && isOffloadRefusal(Calls.errno())) {
+            // The device cannot do it, or the route's MTU is smaller than ours and needs IP to fragment.
+            offload = false;
+            counters.offloadRefusals.increment();
+            for (int i = 0; i < count; i++) {
+                check(sendSegments(i, 1), 1);
+            }
+        } else {
+            check(result, count);
+        }
+    }
+
+    private static boolean isOffloadRefusal(int errno) {
+        return errno == EIO || errno == EINVAL || errno == EMSGSIZE;
+    }
+
+    private long sendSegments(int first, int segments) {
+        message.putLong(0, targetAddress());
+        message.putLong(MSG_IOV, firstVector + 2L * first * VECTOR_SIZE);
+        message.putLong(MSG_IOVLEN, 2L * segments);
+        message.putLong(MSG_CONTROLLEN, segments > 1 ? CONTROL_SIZE : 0);
+        control.putShort(CMSG_DATA, (short) segment);
+        return Calls.callWithErrno(sendmsg, descriptor, message.address(), 0, 0, 0, 0);
+    }
+
+    /** A route or a firewall can come and go, so a refusal is a loss like any other until the peer times out. */
+    private void check(long result, int datagrams) {
+        if (result < 0) {
+            int errno = Calls.errno();
+            lastErrno = errno == EAGAIN ? lastErrno : errno;
+            counters.unsent.add(datagrams);
+        }
+    }
+
+    private long targetAddress() {
+        return firstPeer + (long) target * ADDRESS_SIZE;
+    }
+
+    /** Returns the size granted. Linux reports twice that, to cover its own bookkeeping. */
+    private int growBuffer(String purpose, int option) {
+        trySet(SOL_SOCKET, option, WANTED_BUFFER);
+        scratch.putInt(ADDRESS_SIZE, Integer.BYTES);
+        long value = scratch.address();
+        Libc.intCall(purpose, "getsockopt", descriptor, SOL_SOCKET, option, value, value + ADDRESS_SIZE);
+        return scratch.getInt(0) / 2;
+    }
+
+    private boolean trySet(int level, int option, int value) {
+        scratch.putInt(0, value);
+        long setsockopt = Libc.function("setsockopt");
+        return (int) Calls.call(setsockopt, descriptor, level, option, scratch.address(), Integer.BYTES, 0) == 0;
+    }
+
+    private static int family(InetAddress address) {
+        return address instanceof Inet4Address ? AF_INET : AF_INET6;
+    }
+
+    /** Fills a zeroed {@code sockaddr_in}, or a {@code sockaddr_in6}, which has a flow label before the address. */
+    private static void writeAddress(Memory struct, InetSocketAddress socket) {
+        int family = family(socket.getAddress());
+        byte[] host = socket.getAddress().getAddress();
+        struct.putShort(0, (short) family);
+        struct.putChar(2, Character.reverseBytes((char) socket.getPort()));
+        Memory.of(host).copyTo(0, struct, family == AF_INET ? 4 : 8, host.length);
+    }
+}

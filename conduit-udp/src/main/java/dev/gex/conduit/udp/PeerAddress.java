@@ -1,0 +1,69 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.GexException;
+import dev.gex.spi.FrameBatch;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+
+/** What a rank tells the others at start-up: where it listens, its MTU, and the size of its socket's buffers. */
+record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
+    /** The MTU that every IPv4 host must accept. */
+    static final int SMALLEST_MTU = 576;
+
+    private static final int IPV4_AND_UDP_HEADERS = 28;
+    private static final int IPV6_AND_UDP_HEADERS = 48;
+
+    static PeerAddress decode(int rank, byte[] bytes) {
+        if (bytes.length == 0 || bytes[0] != Header.CURRENT_VERSION) {
+            throw new GexException("rank %d does not speak version %d of the UDP wire format; use one release of Gex"
+                    .formatted(rank, Header.CURRENT_VERSION));
+        }
+        try {
+            ByteBuffer buffer = ByteBuffer.wrap(bytes).position(1);
+            int mtu = buffer.getInt();
+            int bufferSize = buffer.getInt();
+            int port = buffer.getChar();
+            byte[] host = new byte[buffer.remaining()];
+            buffer.get(host);
+            if (mtu < SMALLEST_MTU) {
+                throw new GexException("rank %d has an MTU of %d, below %d".formatted(rank, mtu, SMALLEST_MTU));
+            }
+            return new PeerAddress(new InetSocketAddress(InetAddress.getByAddress(host), port), mtu, bufferSize);
+        } catch (BufferUnderflowException | UnknownHostException e) {
+            throw new GexException("rank %d sent a UDP address of %d bytes".formatted(rank, bytes.length), e);
+        }
+    }
+
+    byte[] encode() {
+        byte[] host = socket.getAddress().getAddress();
+        return ByteBuffer.allocate(1 + 2 * Integer.BYTES + Character.BYTES + host.length)
+                .put(Header.CURRENT_VERSION)
+                .putInt(mtu)
+                .putInt(bufferSize)
+                .putChar((char) socket.getPort())
+                .put(host)
+                .array();
+    }
+
+    void requireReachable(int rank, PeerAddress peer) {
+        InetAddress here = socket.getAddress();
+        InetAddress there = peer.socket.getAddress();
+        if (isIpv4() != peer.isIpv4() || here.isLoopbackAddress() != there.isLoopbackAddress()) {
+            throw new GexException("%s cannot reach rank %d at %s; set GEX_NET_INTERFACE to a subnet that all share"
+                    .formatted(here.getHostAddress(), rank, there.getHostAddress()));
+        }
+    }
+
+    Path pathTo(PeerAddress peer) {
+        int body = Math.min(mtu, peer.mtu) - (isIpv4() ? IPV4_AND_UDP_HEADERS : IPV6_AND_UDP_HEADERS) - Header.SIZE;
+        return new Path(Math.min(FrameBatch.LONGEST, body & -Long.BYTES), Math.min(bufferSize, peer.bufferSize));
+    }
+
+    private boolean isIpv4() {
+        return socket.getAddress() instanceof Inet4Address;
+    }
+}

@@ -1,0 +1,75 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.internal.memory.Raw;
+import dev.gex.spi.FrameBatch;
+import dev.gex.spi.Lane;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Puts one peer's fragments back together into batches. */
+final class Reassembly {
+    private final Buffers buffers;
+    private final Workspace arrivals;
+    private final UdpCounters counters;
+
+    /** The batches that lack fragments, by the number of their first. */
+    private final Int2ObjectHashMap<Batch> partial = new Int2ObjectHashMap<>();
+
+    Reassembly(Buffers buffers, Workspace arrivals, UdpCounters counters) {
+        this.buffers = buffers;
+        this.arrivals = arrivals;
+        this.counters = counters;
+    }
+
+    /**
+     * Stores a fragment that has not arrived before, from a sound datagram in the workspace.
+     *
+     * @return its batch, which is whole if nothing is outstanding, or null if the fragment was dropped
+     */
+    @Nullable
+    Batch add(long header, Lane lane, Credit credit) {
+        int batchLength = Header.unsigned(header + Header.BATCH_LENGTH);
+        if (Header.length(header) == batchLength) {
+            return whole(header + Header.SIZE, batchLength, lane, credit);
+        }
+        int stride = Header.unsigned(header + Header.STRIDE);
+        int index = Header.unsigned(header + Header.INDEX);
+        int first = Raw.getInt(header + Header.SEQUENCE) - index;
+        Batch batch = partial.get(first);
+        if (batch == null) {
+            if (!credit.tryStore(batchLength)) {
+                counters.overrun.increment();
+                return null;
+            }
+            batch = buffers.take(batchLength);
+            batch.length = batchLength;
+            batch.lane = lane;
+            batch.cut(stride);
+            partial.put(first, batch);
+        } else if (batch.length != batchLength || batch.stride != stride || batch.lane != lane) {
+            counters.malformed.increment();
+            return null;
+        }
+        Raw.copy(null, header + Header.SIZE, null, batch.start + (long) index * stride, Header.length(header));
+        if (--batch.outstanding == 0) {
+            partial.remove(first);
+        }
+        return batch;
+    }
+
+    private @Nullable Batch whole(long body, int length, Lane lane, Credit credit) {
+        if (!FrameBatch.isWellFormed(body, length)) {
+            counters.malformed.increment();
+            return null;
+        }
+        if (!credit.tryStore(length)) {
+            counters.overrun.increment();
+            return null;
+        }
+        Batch batch = arrivals.extract(body, length);
+        batch.lane = lane;
+        batch.stride = length;
+        batch.outstanding = 0;
+        return batch;
+    }
+}

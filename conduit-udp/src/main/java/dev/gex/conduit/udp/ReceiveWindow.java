@@ -1,0 +1,82 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.internal.memory.Raw;
+
+/** Remembers which of one peer's fragments have arrived, and writes that into headers. */
+final class ReceiveWindow {
+    private static final int WORDS = SendWindow.SPAN / Long.SIZE;
+
+    /** A ring of bits, set for the fragments between {@code expected} and {@code end} that have arrived. */
+    private final long[] arrived = new long[WORDS];
+
+    private int expected;
+    private int end;
+    private int echo;
+
+    ReceiveWindow(int origin) {
+        expected = origin;
+        end = origin;
+        echo = origin;
+    }
+
+    /** Says whether the peer could be sending this fragment now. */
+    boolean isCurrent(int sequence) {
+        int distance = sequence - expected;
+        return distance >= -SendWindow.SPAN && distance < SendWindow.SPAN;
+    }
+
+    /** Says whether a current fragment has arrived before. */
+    boolean contains(int sequence) {
+        return sequence - expected < 0 || (arrived[word(sequence)] & (1L << sequence)) != 0;
+    }
+
+    boolean hasGap() {
+        return expected != end;
+    }
+
+    /** Records the arrival of a current fragment, for the first time or not. */
+    void add(int sequence, int serial) {
+        if (serial - echo > 0) {
+            echo = serial;
+        }
+        if (sequence - expected < 0) {
+            return;
+        }
+        arrived[word(sequence)] |= 1L << sequence;
+        if (sequence - end >= 0) {
+            end = sequence + 1;
+        }
+        for (; contains(expected); expected++) {
+            arrived[word(expected)] &= ~(1L << expected);
+        }
+    }
+
+    /** Returns how many words of selective bits there are besides the one in the header. */
+    int extraWords() {
+        return Math.max(0, (end - expected - 1) / Long.SIZE);
+    }
+
+    void writeHeader(long header) {
+        Raw.putInt(header + Header.ACK, expected);
+        Raw.putInt(header + Header.ECHO, echo);
+        Raw.putLong(header + Header.SELECTIVE, hasGap() ? bitsFrom(expected) : 0);
+    }
+
+    /** Writes the {@link #extraWords}, and returns their length in bytes. */
+    int writeExtraWords(long body) {
+        int words = extraWords();
+        for (int i = 0; i < words; i++) {
+            Raw.putLong(body + (long) i * Long.BYTES, bitsFrom(expected + (i + 1) * Long.SIZE));
+        }
+        return words * Long.BYTES;
+    }
+
+    private long bitsFrom(int sequence) {
+        long low = arrived[word(sequence)] >>> sequence;
+        return sequence % Long.SIZE == 0 ? low : low | (arrived[word(sequence + Long.SIZE)] << -sequence);
+    }
+
+    private static int word(int sequence) {
+        return (sequence & (SendWindow.SPAN - 1)) / Long.SIZE;
+    }
+}

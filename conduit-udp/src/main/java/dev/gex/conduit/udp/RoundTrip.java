@@ -1,0 +1,29 @@
+package dev.gex.conduit.udp;
+
+/** Estimates a link's round trip, and from that how long to wait for an answer. Times are in nanoseconds. */
+final class RoundTrip {
+    /** How long an acknowledgement waits for other traffic to carry it. */
+    static final long ACK_DELAY = 40_000;
+
+    static final long LONGEST_TIMEOUT = 250_000_000;
+
+    private static final long SHORTEST_TIMEOUT = 150_000;
+    private static final long FIRST_GUESS = 200_000;
+    private static final int MOST_DOUBLINGS = 16;
+
+    private long smoothed = FIRST_GUESS;
+    private long deviation = FIRST_GUESS / 2;
+
+    void sample(long nanos) {
+        // A peer that was busy is not a slow path. A path that has become slower still gets through, in a few steps.
+        long error = Math.min(nanos, 2 * timeout(0)) - smoothed;
+        smoothed += error / 8;
+        deviation += (Math.abs(error) - deviation) / 4;
+    }
+
+    /** Returns the time to wait after so many waits in vain. */
+    long timeout(int misses) {
+        long first = Math.max(SHORTEST_TIMEOUT, smoothed + 4 * deviation + ACK_DELAY);
+        return Math.min(LONGEST_TIMEOUT, first << Math.min(misses, MOST_DOUBLINGS));
+    }
+}

@@ -1,0 +1,239 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.internal.memory.Raw;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The fragments for one peer, from when their batch is sealed until they are acknowledged.
+ *
+ * <p>A fragment counts as lost only when one sent well after it has arrived, never because time has passed. So a peer
+ * that is slow to answer costs one probe for each time-out and no more.
+ */
+final class SendWindow {
+    /** How far sending may run ahead of the oldest fragment that is unacknowledged. */
+    static final int SPAN = 2048;
+
+    /** A fragment is lost once it has been overtaken by this many transmissions. */
+    private static final int REORDERING = 3;
+
+    /** About what a datagram takes up in a socket's buffer besides its body. */
+    private static final int OVERHEAD = 512;
+
+    private static final int FIRST_SLOTS = 8;
+
+    private final Buffers buffers;
+    private final RoundTrip roundTrip;
+    private final CongestionWindow congestion;
+    private final int stride;
+    private Fragment[] slots = new Fragment[FIRST_SLOTS];
+
+    // oldest <= unsent <= end, and no fragment before firstLost is lost.
+    private int oldest;
+    private int unsent;
+    private int end;
+    private int firstLost;
+    private int lost;
+    private int serial;
+    private int bytesSinceUrgent;
+    private int misses;
+
+    private enum State {
+        QUEUED,
+        IN_FLIGHT,
+        LOST,
+        ARRIVED
+    }
+
+    /** A slot of the window, which is reused. */
+    static final class Fragment {
+        int sequence;
+        int index;
+        int length;
+        int serial;
+
+        /** Whether its last transmission was not its first. */
+        boolean repeated;
+
+        /** Whether its last transmission asks for an answer at once. */
+        boolean urgent;
+
+        private @Nullable Batch batch;
+        private State state = State.ARRIVED;
+        private long sentAt;
+
+        Batch batch() {
+            return Objects.requireNonNull(batch);
+        }
+    }
+
+    SendWindow(int origin, Path path, Buffers buffers, RoundTrip roundTrip) {
+        this.buffers = buffers;
+        this.roundTrip = roundTrip;
+        congestion = new CongestionWindow(path);
+        stride = path.stride();
+        oldest = origin;
+        unsent = origin;
+        end = origin;
+        serial = origin;
+        fillSlots();
+    }
+
+    boolean isEmpty() {
+        return oldest == end;
+    }
+
+    /** Queues a batch's fragments. The batch goes back to the pool when all have arrived. */
+    void add(Batch batch) {
+        batch.cut(stride);
+        for (int index = 0; index < batch.outstanding; index++) {
+            if (end - oldest == slots.length) {
+                grow();
+            }
+            Fragment fragment = slot(end);
+            fragment.sequence = end++;
+            fragment.batch = batch;
+            fragment.index = index;
+            fragment.length = Math.min(stride, batch.length - index * stride);
+            fragment.state = State.QUEUED;
+        }
+    }
+
+    /** Returns the next fragment that may go now, lost ones first, and counts it as sent. */
+    @Nullable
+    Fragment next(long now) {
+        if (!congestion.hasRoom()) {
+            return null;
+        }
+        if (lost > 0) {
+            while (slot(firstLost).state != State.LOST) {
+                firstLost++;
+            }
+            return launch(slot(firstLost), now);
+        }
+        return unsent == end || unsent - oldest == SPAN ? null : launch(slot(unsent++), now);
+    }
+
+    /** Returns the oldest fragment, to send again. It is numbered so that its arrival exposes every earlier loss. */
+    Fragment probe(long now) {
+        misses++;
+        serial += REORDERING;
+        return launch(slot(oldest), now);
+    }
+
+    /**
+     * Returns how long to wait for progress. The wait stays long after a probe until a round trip has been measured:
+     * otherwise, on a slow path, probes would replace every transmission before its answer could time it.
+     */
+    long timeout() {
+        return roundTrip.timeout(misses);
+    }
+
+    /** Says whether a header acknowledges only what has been sent. */
+    boolean isPlausible(long header) {
+        return Raw.getInt(header + Header.ACK) - unsent <= 0 && Raw.getInt(header + Header.ECHO) - serial <= 0;
+    }
+
+    /** Takes in a plausible header's acknowledgements, and says whether any was news. */
+    boolean acknowledge(long header, long now) {
+        int ack = Raw.getInt(header + Header.ACK);
+        int echo = Raw.getInt(header + Header.ECHO);
+        if (ack - oldest < 0) {
+            return false;
+        }
+        boolean news = false;
+        while (oldest != ack) {
+            news |= arrive(slot(oldest++), echo, now);
+        }
+        int extraWords = Header.has(header, Header.DATA) ? 0 : Header.length(header) / Long.BYTES;
+        int shown = (1 + extraWords) * Long.SIZE;
+        int known = Header.has(header, Header.PARTIAL) ? Math.min(shown, unsent - ack) : unsent - ack;
+        for (int i = 0; i < known; i++) {
+            Fragment fragment = slot(ack + i);
+            // The first bit is skipped, so that the oldest fragment is always one that can be probed with.
+            if (i > 0 && i < shown && (selective(header, i / Long.SIZE) & (1L << i)) != 0) {
+                news |= arrive(fragment, echo, now);
+            } else if (fragment.state == State.IN_FLIGHT && echo - fragment.serial >= REORDERING) {
+                fragment.state = State.LOST;
+                congestion.lost(fragment.length + OVERHEAD);
+                lost++;
+            } else if (i >= shown && !fragment.repeated && echo - fragment.serial < 0) {
+                // First transmissions are in order, so nothing beyond this one has been overtaken either.
+                break;
+            }
+        }
+        firstLost = oldest;
+        return news;
+    }
+
+    /** Returns the length of the oldest fragment. */
+    int oldestLength() {
+        return slot(oldest).length;
+    }
+
+    private static long selective(long header, int word) {
+        return Raw.getLong(word == 0 ? header + Header.SELECTIVE : header + Header.SIZE + (word - 1L) * Long.BYTES);
+    }
+
+    private Fragment launch(Fragment fragment, long now) {
+        if (fragment.state == State.LOST) {
+            lost--;
+        }
+        if (fragment.state != State.IN_FLIGHT) {
+            congestion.sent(fragment.length + OVERHEAD);
+        }
+        fragment.repeated = fragment.state != State.QUEUED;
+        fragment.state = State.IN_FLIGHT;
+        fragment.serial = ++serial;
+        fragment.sentAt = now;
+        // A few prompt answers for each window keep it from closing while acknowledgements wait for a ride.
+        bytesSinceUrgent += fragment.length + OVERHEAD;
+        fragment.urgent = fragment.repeated || bytesSinceUrgent >= congestion.limit() / 4;
+        if (fragment.urgent) {
+            bytesSinceUrgent = 0;
+        }
+        return fragment;
+    }
+
+    private boolean arrive(Fragment fragment, int echo, long now) {
+        if (fragment.state == State.ARRIVED) {
+            return false;
+        }
+        if (fragment.state == State.LOST) {
+            lost--;
+        } else {
+            congestion.arrived(fragment.length + OVERHEAD);
+        }
+        if (fragment.serial == echo) {
+            roundTrip.sample(now - fragment.sentAt);
+            misses = 0;
+        }
+        fragment.state = State.ARRIVED;
+        Batch batch = fragment.batch();
+        if (--batch.outstanding == 0) {
+            buffers.give(batch);
+        }
+        return true;
+    }
+
+    private Fragment slot(int sequence) {
+        return slots[sequence & (slots.length - 1)];
+    }
+
+    private void grow() {
+        Fragment[] full = slots;
+        slots = new Fragment[2 * full.length];
+        for (Fragment fragment : full) {
+            slots[fragment.sequence & (slots.length - 1)] = fragment;
+        }
+        fillSlots();
+    }
+
+    private void fillSlots() {
+        for (int i = 0; i < slots.length; i++) {
+            if (slots[i] == null) {
+                slots[i] = new Fragment();
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.GexException;
+import dev.gex.spi.ConduitContext;
+import dev.gex.spi.ConduitProvider;
+import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.Setting;
+import dev.gex.spi.Settings;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.SplittableRandom;
+
+/** The {@code udp} conduit, which works wherever there is IP. */
+public final class UdpProvider implements ConduitProvider {
+    private static final int PREFERENCE = 10;
+
+    /** Called by {@link java.util.ServiceLoader}. */
+    public UdpProvider() {}
+
+    @Override
+    public String name() {
+        return "udp";
+    }
+
+    @Override
+    public int preference(Settings settings) {
+        return PREFERENCE;
+    }
+
+    @Override
+    public String describe(Settings settings) {
+        try {
+            Interfaces.Candidate chosen = Interfaces.ofHost().choose(settings.get(Setting.NET_INTERFACE), false);
+            boolean usesNative = settings.get(Setting.UDP_NATIVE) && hasNativeSocket();
+            return "between hosts on %s, %s".formatted(chosen, usesNative ? "with native calls" : "in pure Java");
+        } catch (GexException e) {
+            return e.getMessage() == null ? e.toString() : e.getMessage();
+        }
+    }
+
+    @Override
+    public NetworkConduit open(ConduitContext context) {
+        Settings settings = context.settings();
+        Interfaces.Candidate chosen =
+                Interfaces.ofHost().choose(settings.get(Setting.NET_INTERFACE), context.singleHost());
+        int mtu = mtu(settings, chosen);
+        Job job = Job.of(context);
+        Port port = bind(chosen.address(), settings.get(Setting.UDP_NATIVE), job.counters());
+        double loss = settings.get(Setting.UDP_LOSS);
+        Output output = loss == 0
+                ? port
+                : new LossyOutput(port, loss, new SplittableRandom(context.rank()), job.counters().injected);
+        InetSocketAddress socket = new InetSocketAddress(chosen.address(), port.number());
+        return new UdpConduit(job, port, output, new PeerAddress(socket, mtu, port.bufferSize()));
+    }
+
+    private static int mtu(Settings settings, Interfaces.Candidate chosen) {
+        long wanted = settings.get(Setting.UDP_MTU);
+        if (wanted == 0) {
+            return Math.max(PeerAddress.SMALLEST_MTU, chosen.mtu());
+        }
+        if (wanted < PeerAddress.SMALLEST_MTU) {
+            throw new GexException("%s is %d, but must be 0 or at least %d"
+                    .formatted(settings.origin(Setting.UDP_MTU), wanted, PeerAddress.SMALLEST_MTU));
+        }
+        return (int) wanted;
+    }
+
+    private static Port bind(InetAddress address, boolean allowNative, UdpCounters counters) {
+        return allowNative && hasNativeSocket()
+                ? new NativeSocket(address, counters)
+                : new ChannelSocket(address, counters);
+    }
+
+    private static boolean hasNativeSocket() {
+        try {
+            return NativeSocket.isSupported();
+        } catch (LinkageError | GexException e) {
+            // gex-libc is absent, or its native stub cannot be loaded here.
+            return false;
+        }
+    }
+}
