@@ -14,8 +14,6 @@ import java.util.concurrent.TimeUnit;
 
 /** Starts JVMs on the tests' class path, and leaves none behind. */
 public final class Commands {
-    private static final int DEADLINE_SECONDS = 110;
-
     private Commands() {}
 
     /** Returns a command that runs a JVM with exactly these options and arguments. */
@@ -76,7 +74,7 @@ public final class Commands {
 
     private static boolean ends(Process process) {
         try {
-            return process.waitFor(DEADLINE_SECONDS, TimeUnit.SECONDS);
+            return process.waitFor(Deadline.LIMIT.toSeconds(), TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;

@@ -27,14 +27,22 @@ public final class Transport {
         return new Transport(name, false, Map.of());
     }
 
-    /** Returns the transports of this run, for tests that cannot use {@link OnEveryTransport}. */
-    public static List<Transport> all() {
-        return Transports.selected();
+    static Transport processes(String name) {
+        return new Transport(name, true, Map.of());
     }
 
-    /** Returns one transport, whether or not this run has selected it. */
+    /** Returns the transports of this run that work on this host, for tests that cannot use {@link OnEveryTransport}. */
+    public static List<Transport> all() {
+        return Transports.selected().stream()
+                .filter(transport -> Transports.obstacleTo(transport).isEmpty())
+                .toList();
+    }
+
+    /** Returns one transport, whether or not this run has selected it. Skips the test if it cannot work. */
     public static Transport named(String name) {
-        return Transports.named(name);
+        Transport transport = Transports.named(name);
+        Transports.requireAvailable(transport);
+        return transport;
     }
 
     public String name() {
@@ -59,9 +67,11 @@ public final class Transport {
     /** Runs a job, closes its clients, and rethrows the first failure of any rank. */
     public void run(int ranks, Program program) {
         byte[] serialized = Serialized.write(program);
-        Gex.Builder builder = Gex.builder();
-        settings.forEach(builder::set);
-        builder.run(ranks, client -> Serialized.read(serialized, Program.class).run(client));
+        if (processes) {
+            ProcessRanks.run(ranks, settings, serialized);
+        } else {
+            ThreadRanks.run(ranks, settings, serialized);
+        }
     }
 
     /** Starts fresh JVMs under gexrun with these settings, even if this transport is one of threads. */
