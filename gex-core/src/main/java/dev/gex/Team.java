@@ -42,6 +42,9 @@ public interface Team extends Peers, ClientData {
     /** Enters a barrier, and returns the event that completes when every member has. */
     Event barrierNb();
 
+    /** Returns broadcasts, reductions and the other collectives, whose rules hold for the barriers too. */
+    Collectives collectives();
+
     /**
      * Makes a team for each colour, ordered by key and then by rank here. Collective. Answers to {@code gex_TM_Split}.
      *
@@ -59,10 +62,17 @@ public interface Team extends Peers, ClientData {
     List<Team> create(List<EndpointLocation> members);
 
     /**
+     * Makes a team of the members that have not failed, in the same order. Collective over those members, whatever state
+     * this team's other collectives are in. All get the same team, which leaves out every member that any of them knew
+     * to have failed. One that fails during the call may still be in it.
+     */
+    Team shrink();
+
+    /**
      * Ends the team, whose collectives must all be complete. Collective. Its endpoints and segments live on, and so do
      * point-to-point operations in flight. Answers to {@code gex_TM_Destroy}.
      *
-     * @throws IllegalStateException if this is the world team
+     * @throws IllegalStateException if this is the world team, or a collective is pending on any member
      */
     void destroy();
 

@@ -1,11 +1,12 @@
 package dev.gex.internal.client;
 
+import dev.gex.Collectives;
 import dev.gex.Endpoint;
 import dev.gex.EndpointLocation;
 import dev.gex.Event;
 import dev.gex.Segment;
 import dev.gex.Team;
-import dev.gex.internal.collective.Coordinator;
+import dev.gex.internal.collective.TeamCollectives;
 import dev.gex.internal.group.Group;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +15,7 @@ import java.util.function.Function;
 
 /** The team that users hold. */
 final class LocalTeam extends LocalPeers implements Team {
-    private final Coordinator.OfTeam collectives;
+    private final TeamCollectives collectives;
     private final Attachments attachments = new Attachments();
 
     LocalTeam(LocalEndpoint endpoint, Group group) {
@@ -59,6 +60,11 @@ final class LocalTeam extends LocalPeers implements Team {
     }
 
     @Override
+    public Collectives collectives() {
+        return collectives;
+    }
+
+    @Override
     public Optional<Team> split(int colour, int key) {
         return new TeamFormation(this, agreement("split")).split(colour, key);
     }
@@ -66,6 +72,11 @@ final class LocalTeam extends LocalPeers implements Team {
     @Override
     public List<Team> create(List<EndpointLocation> members) {
         return new TeamFormation(this, agreement("create")).create(members);
+    }
+
+    @Override
+    public Team shrink() {
+        return new LocalTeam(endpoint, collectives.shrink());
     }
 
     @Override
@@ -77,9 +88,9 @@ final class LocalTeam extends LocalPeers implements Team {
         }
         attachments.close();
         // After this step no member is in a collective of the team, or will start one.
-        agreement.step(note -> {});
+        agreement.step(note -> collectives.requireIdle());
         invalidate();
-        collectives.close();
+        collectives.dispose();
         endpoint.countTeam(-1);
     }
 

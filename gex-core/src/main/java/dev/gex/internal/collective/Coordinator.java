@@ -1,156 +1,106 @@
 package dev.gex.internal.collective;
 
-import dev.gex.Event;
 import dev.gex.GexException;
-import dev.gex.Memory;
 import dev.gex.internal.group.Group;
-import dev.gex.internal.memory.Raw;
-import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Completion;
+import dev.gex.internal.progress.Engine;
 import dev.gex.internal.wire.Fabric;
-import dev.gex.internal.wire.Opcodes;
-import dev.gex.internal.wire.Outgoing;
-import dev.gex.spi.Conduit;
-import dev.gex.spi.Lane;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
-/** The collectives of all of one client's teams. */
-public final class Coordinator {
-    private static final int BODY = 32;
-
+/** The collectives of all of one client's teams. Each poll moves on those that are pending. */
+public final class Coordinator implements Engine.Task {
     private final Fabric fabric;
-    private final Map<Key, Gathering> gatherings = new HashMap<>();
+    private final Post post;
+    private final boolean crowded;
+    private final List<Activity> busy = new ArrayList<>();
 
-    private record Key(long team, int member, long sequence) {}
+    /** Even one that is over has a part to play if its leader fails. */
+    private final List<Shrinking> shrinkings = new ArrayList<>();
 
-    private static final class Gathering {
-        final Map<Integer, byte[]> parts = new HashMap<>();
-        final Completion done;
-        int size = -1;
-
-        Gathering(Completion done) {
-            this.done = done;
-            done.expect();
-        }
-
-        void check() {
-            if (parts.size() == size) {
-                done.arrive(null);
-            }
-        }
-    }
+    private volatile boolean stopped;
 
     public Coordinator(Fabric fabric) {
         this.fabric = fabric;
-        fabric.wire().serve(Lane.REQUEST, Opcodes.COLLECTIVE, (source, frame, length, owner) -> {
-            Key key = new Key(Raw.getLong(frame + 8), Raw.getInt(frame + 4), Raw.getLong(frame + 16));
-            byte[] part = new byte[length - BODY];
-            Span.of(Memory.of(part)).write(0, frame + BODY, part.length);
-            Gathering gathering = gathering(key);
-            gathering.parts.put(Raw.getInt(frame + 24), part);
-            gathering.check();
-            if (gathering.done.isSettled()) {
-                gatherings.remove(key);
-            }
-        });
+        this.post = new Post(fabric);
+        this.crowded = fabric.topology().hostMates(fabric.health().rank()).length
+                > Runtime.getRuntime().availableProcessors();
+        Engine engine = fabric.engine();
+        engine.addTask(this);
+        engine.onPeerFailure(peer -> shrinkings.forEach(Activity::wake));
+        engine.onStop(this::stop);
+        engine.onStall(this::describe);
     }
 
     /** Returns the collectives of one team member. */
-    public OfTeam open(Group group) {
-        return new OfTeam(group);
+    public TeamCollectives open(Group group) {
+        fabric.engine().lock();
+        try {
+            return new TeamCollectives(new Member(this, new Channel(post, group, group.id())));
+        } finally {
+            fabric.engine().unlock();
+        }
     }
 
-    private Gathering gathering(Key key) {
-        return gatherings.computeIfAbsent(key, unused -> new Gathering(new Completion(fabric.engine(), "barrier")));
+    @Override
+    public int advance() {
+        int work = 0;
+        for (int i = busy.size() - 1; i >= 0; i--) {
+            Activity activity = busy.get(i);
+            work += activity.poll();
+            if (activity.retires()) {
+                busy.remove(i);
+            }
+        }
+        return work;
     }
 
-    /** The collectives of one team member. */
-    public final class OfTeam {
-        private final Group group;
-        private long sequence;
+    Fabric fabric() {
+        return fabric;
+    }
 
-        private OfTeam(Group group) {
-            this.group = group;
-        }
+    /** Says whether the host has more ranks than cores. */
+    boolean isCrowded() {
+        return crowded;
+    }
 
-        public void barrier() {
-            barrierNb().await();
-        }
+    /** Says whether the client has closed, so that nothing may be sent. Needs no lock. */
+    boolean isStopped() {
+        return stopped;
+    }
 
-        public Event barrierNb() {
-            return start("barrier", new byte[0]).done.orDone();
-        }
+    GexException closed() {
+        return new GexException(fabric.health().message("close", "the client closed with a collective pending"));
+    }
 
-        /** Gives every member's bytes to every member, for the library's own collective calls. */
-        public List<byte[]> exchange(String operation, byte[] mine) {
-            Gathering gathering = start(operation, mine);
-            gathering.done.await();
-            List<byte[]> all = new ArrayList<>();
-            for (int member = 0; member < group.size(); member++) {
-                all.add(gathering.parts.get(member));
-            }
-            return all;
-        }
+    void list(Activity activity) {
+        busy.add(activity);
+    }
 
-        /** Releases what the member holds. Every member has finished its last collective. */
-        public void close() {}
+    /** Starts a shrink. It has a channel of its own, since survivors stop at different points of the team's. */
+    Shrinking shrink(Group group, @Nullable Loss loss) {
+        Shrinking shrinking = new Shrinking(this, new Channel(post, group, ~group.id()), loss);
+        shrinkings.add(shrinking);
+        shrinking.wake();
+        return shrinking;
+    }
 
-        private Gathering start(String operation, byte[] mine) {
-            fabric.engine().admit(operation);
-            group.check(operation);
-            fabric.engine().lock();
-            try {
-                long number = sequence++;
-                Gathering gathering = gathering(new Key(group.id(), group.rank(), number));
-                gathering.size = group.size();
-                for (int member = 0; member < group.size(); member++) {
-                    fabric.outbox().post(new Part(member, number, mine));
-                }
-                return gathering;
-            } finally {
-                fabric.engine().unlock();
-            }
-        }
+    /** Returns a team id that no rank has proposed before. */
+    long proposeId() {
+        return fabric.wire().nextSerial() * fabric.topology().size()
+                + fabric.health().rank();
+    }
 
-        private final class Part implements Outgoing {
-            private final int member;
-            private final long number;
-            private final byte[] bytes;
+    private void stop() {
+        stopped = true;
+        busy.forEach(activity -> activity.abort(closed()));
+        busy.clear();
+    }
 
-            Part(int member, long number, byte[] bytes) {
-                this.member = member;
-                this.number = number;
-                this.bytes = bytes;
-            }
-
-            @Override
-            public int rank() {
-                return group.jobRankOf(member);
-            }
-
-            @Override
-            public boolean send() {
-                long frame = fabric.wire().tryClaim(rank(), Lane.REQUEST, BODY + bytes.length);
-                if (frame == Conduit.FULL) {
-                    return false;
-                }
-                Raw.putInt(frame, Opcodes.COLLECTIVE);
-                Raw.putInt(frame + 4, member);
-                Raw.putLong(frame + 8, group.id());
-                Raw.putLong(frame + 16, number);
-                Raw.putInt(frame + 24, group.rank());
-                Span.of(Memory.of(bytes)).read(0, frame + BODY, bytes.length);
-                fabric.wire().commit(BODY + bytes.length);
-                return true;
-            }
-
-            @Override
-            public void fail(GexException cause) {
-                // The member that misses this part is the one that has failed.
-            }
-        }
+    private String describe() {
+        StringJoiner lines = new StringJoiner("; ");
+        busy.forEach(activity -> activity.describe(lines::add));
+        return lines.toString();
     }
 }

@@ -1,0 +1,111 @@
+package dev.gex.internal.collective;
+
+import dev.gex.Memory;
+import dev.gex.Reduction;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Health;
+import org.jspecify.annotations.Nullable;
+
+/** The checks that one member can make on a collective's arguments by itself. */
+final class Arguments {
+    private final Health health;
+    private final Group group;
+
+    Arguments(Health health, Group group) {
+        this.health = health;
+        this.group = group;
+    }
+
+    /** Checks a root, and says whether it is this member. */
+    boolean isRoot(Kind kind, int root) {
+        group.check(kind.call(), root);
+        return root == group.rank();
+    }
+
+    Span source(Kind kind, @Nullable Memory memory) {
+        return view(kind, "source", memory);
+    }
+
+    Span destination(Kind kind, @Nullable Memory memory) {
+        Span span = view(kind, "destination", memory);
+        if (span.isReadOnly()) {
+            throw refusal(kind, "the destination is read-only");
+        }
+        return span;
+    }
+
+    /** Checks the source of a reduction. */
+    Span elements(Kind kind, Memory memory, Reduction reduction) {
+        Span span = source(kind, memory);
+        if (span.size() % reduction.elementSize() != 0) {
+            throw refusal(
+                    kind,
+                    "the source has %d bytes, which is not a whole number of elements of %d"
+                            .formatted(span.size(), reduction.elementSize()));
+        }
+        return span;
+    }
+
+    /** Checks the destination of a reduction. */
+    Span result(Kind kind, @Nullable Memory memory, long nbytes) {
+        Span span = destination(kind, memory);
+        if (span.size() != nbytes) {
+            throw refusal(kind, "the destination has %d bytes, but the source has %d".formatted(span.size(), nbytes));
+        }
+        return span;
+    }
+
+    /** Returns the size of each rank's share of a source. */
+    long blockSize(Kind kind, Span source) {
+        if (source.size() % group.size() != 0) {
+            throw refusal(
+                    kind,
+                    "the source has %d bytes, which cannot be shared equally among %d ranks"
+                            .formatted(source.size(), group.size()));
+        }
+        return source.size() / group.size();
+    }
+
+    void requireBlockEach(Kind kind, String role, Span span, long nbytes) {
+        if (span.size() / group.size() != nbytes || span.size() % group.size() != 0) {
+            throw refusal(
+                    kind,
+                    "the %s has %d bytes, but must have %d for each of %d ranks"
+                            .formatted(role, span.size(), nbytes, group.size()));
+        }
+    }
+
+    Blocks blocks(Kind kind, String role, Span span, long[] given) {
+        long[] sizes = given.clone();
+        if (sizes.length != group.size()) {
+            throw refusal(kind, "there are %d %s sizes for %d ranks".formatted(sizes.length, role, group.size()));
+        }
+        long offset = 0;
+        for (int rank = 0; rank < sizes.length; rank++) {
+            if (sizes[rank] < 0) {
+                throw refusal(
+                        kind, "the %s size for rank %d is %d, which is negative".formatted(role, rank, sizes[rank]));
+            }
+            if (!span.holds(offset, sizes[rank])) {
+                throw new IndexOutOfBoundsException(health.message(
+                        kind.call(),
+                        "the %s block for rank %d: %s".formatted(role, rank, span.describeMiss(offset, sizes[rank]))));
+            }
+            offset += sizes[rank];
+        }
+        return Blocks.uneven(span, sizes);
+    }
+
+    /** Returns a view of its own, because the caller's can be revoked or aimed elsewhere. */
+    private Span view(Kind kind, String role, @Nullable Memory memory) {
+        if (memory == null) {
+            throw new NullPointerException(health.message(kind.call(), "the " + role + " is null"));
+        }
+        return Span.of(memory).slice(0, memory.size());
+    }
+
+    private IllegalArgumentException refusal(Kind kind, String problem) {
+        return new IllegalArgumentException(health.message(kind.call(), problem));
+    }
+}

@@ -1,0 +1,143 @@
+package dev.gex.internal.collective;
+
+import dev.gex.DataType;
+import dev.gex.Memory;
+import dev.gex.ReduceOp;
+import dev.gex.Reduction;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import java.lang.ref.Reference;
+
+/**
+ * A built-in operator on a built-in type. Every NaN that it makes is the canonical one: which operand's NaN the hardware
+ * keeps depends on how the code was compiled, and that may differ between ranks.
+ */
+@SuppressWarnings("EnumOrdinal") // Ranks of different versions refuse to start together.
+public final class BuiltInReduction implements Reduction, Reduction.Operator {
+    private static final int OPS = ReduceOp.values().length;
+    private static final BuiltInReduction[] ALL = all();
+
+    private final DataType type;
+    private final ReduceOp op;
+
+    private BuiltInReduction(DataType type, ReduceOp op) {
+        this.type = type;
+        this.op = op;
+    }
+
+    public static BuiltInReduction of(DataType type, ReduceOp op) {
+        if ((type == DataType.FLOAT || type == DataType.DOUBLE)
+                && (op == ReduceOp.AND || op == ReduceOp.OR || op == ReduceOp.XOR)) {
+            throw new IllegalArgumentException("a reduction with %s needs an integer type, not %s".formatted(op, type));
+        }
+        return ALL[type.ordinal() * OPS + op.ordinal()];
+    }
+
+    /** Returns the reduction whose {@link #index} this is. */
+    static BuiltInReduction at(int index) {
+        return ALL[index];
+    }
+
+    int index() {
+        return type.ordinal() * OPS + op.ordinal();
+    }
+
+    @Override
+    public int elementSize() {
+        return type.size();
+    }
+
+    @Override
+    public boolean isCommutative() {
+        return true;
+    }
+
+    @Override
+    public Operator operator() {
+        return this;
+    }
+
+    @Override
+    public void combine(Memory left, Memory right) {
+        Span from = Span.of(left);
+        Span to = Span.of(right);
+        long size = to.size();
+        if (from.size() != size || size % type.size() != 0 || to.isReadOnly()) {
+            throw new IllegalArgumentException(
+                    "combine: %s and a writable %s must hold equally many %s".formatted(left, right, type));
+        }
+        Object fromBase = from.base();
+        Object toBase = to.base();
+        long fromStart = from.start();
+        long toStart = to.start();
+        if (type.size() == Long.BYTES) {
+            for (long at = 0; at < size; at += Long.BYTES) {
+                long result = apply(Raw.getLong(fromBase, fromStart + at), Raw.getLong(toBase, toStart + at));
+                Raw.putLong(toBase, toStart + at, result);
+            }
+        } else {
+            for (long at = 0; at < size; at += Integer.BYTES) {
+                int result = applyNarrow(Raw.getInt(fromBase, fromStart + at), Raw.getInt(toBase, toStart + at));
+                Raw.putInt(toBase, toStart + at, result);
+            }
+        }
+        Reference.reachabilityFence(from);
+        Reference.reachabilityFence(to);
+    }
+
+    /** Combines two elements of an 8-byte type, given as bits. */
+    long apply(long left, long right) {
+        if (type == DataType.DOUBLE) {
+            return Double.doubleToLongBits(onReals(Double.longBitsToDouble(left), Double.longBitsToDouble(right)));
+        }
+        return onIntegers(left, right);
+    }
+
+    @Override
+    public String toString() {
+        return op + " of " + type;
+    }
+
+    private int applyNarrow(int left, int right) {
+        if (type == DataType.FLOAT) {
+            // A double has more than twice a float's digits, so rounding twice gives what float arithmetic would.
+            return Float.floatToIntBits((float) onReals(Float.intBitsToFloat(left), Float.intBitsToFloat(right)));
+        }
+        // Sign extension keeps the unsigned order as well as the signed one.
+        return (int) onIntegers(left, right);
+    }
+
+    private double onReals(double left, double right) {
+        if (op == ReduceOp.ADD) {
+            return left + right;
+        }
+        if (op == ReduceOp.MULT) {
+            return left * right;
+        }
+        return op == ReduceOp.MIN ? Math.min(left, right) : Math.max(left, right);
+    }
+
+    private long onIntegers(long left, long right) {
+        long bias = type == DataType.U32 || type == DataType.U64 ? Long.MIN_VALUE : 0;
+        return switch (op) {
+            case ADD -> left + right;
+            case MULT -> left * right;
+            case MIN -> Math.min(left ^ bias, right ^ bias) ^ bias;
+            case MAX -> Math.max(left ^ bias, right ^ bias) ^ bias;
+            case AND -> left & right;
+            case OR -> left | right;
+            case XOR -> left ^ right;
+        };
+    }
+
+    private static BuiltInReduction[] all() {
+        BuiltInReduction[] all = new BuiltInReduction[DataType.values().length * OPS];
+        for (DataType type : DataType.values()) {
+            for (ReduceOp op : ReduceOp.values()) {
+                BuiltInReduction reduction = new BuiltInReduction(type, op);
+                all[reduction.index()] = reduction;
+            }
+        }
+        return all;
+    }
+}

@@ -1,0 +1,263 @@
+package dev.gex.internal.collective;
+
+import static dev.gex.internal.collective.Signature.NO_ROOT;
+
+import dev.gex.Collectives;
+import dev.gex.DataType;
+import dev.gex.Event;
+import dev.gex.Memory;
+import dev.gex.ReduceOp;
+import dev.gex.Reduction;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Engine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the arguments of each collective call, and picks the planner for it. */
+class Calls implements Collectives {
+    private static final BuiltInReduction OVERLAY = BuiltInReduction.of(DataType.I64, ReduceOp.OR);
+
+    private final Member member;
+    private final Express express;
+    private final Member.@Nullable Ticket ticket;
+    private final Engine engine;
+    private final Group group;
+    private final Arguments arguments;
+
+    /** Makes the route of one reservation, or with no ticket the ordinary route. */
+    Calls(Member member, Express express, Member.@Nullable Ticket ticket) {
+        this.member = member;
+        this.express = express;
+        this.ticket = ticket;
+        this.engine = member.coordinator.fabric().engine();
+        this.group = member.channel.group();
+        this.arguments = new Arguments(engine.health(), group);
+    }
+
+    @Override
+    public final void barrier() {
+        express.run(ticket, Kind.BARRIER, NO_ROOT, 0, OVERLAY);
+    }
+
+    @Override
+    public final Event barrierNb() {
+        return start(Signature.of(Kind.BARRIER, NO_ROOT, 0), collective -> {});
+    }
+
+    @Override
+    public final Event broadcastNb(int root, Memory data) {
+        Kind kind = Kind.BROADCAST;
+        Span bytes = arguments.isRoot(kind, root) ? arguments.source(kind, data) : arguments.destination(kind, data);
+        return start(Signature.of(kind, root, bytes.size()), collective -> distribution(collective)
+                .broadcast(root, bytes));
+    }
+
+    @Override
+    public final long broadcast(int root, long value) {
+        return express.run(ticket, Kind.BROADCAST, root, arguments.isRoot(Kind.BROADCAST, root) ? value : 0, OVERLAY);
+    }
+
+    @Override
+    public final Event reduceNb(int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+        return combine(Kind.REDUCE, root, source, destination, reduction);
+    }
+
+    @Override
+    public final Event allReduceNb(Memory source, Memory destination, Reduction reduction) {
+        return combine(Kind.ALL_REDUCE, NO_ROOT, source, destination, reduction);
+    }
+
+    @Override
+    public final void allReduce(Memory source, Memory destination, Reduction reduction) {
+        if (reduction instanceof BuiltInReduction builtIn
+                && builtIn.elementSize() == Long.BYTES
+                && source instanceof Span from
+                && destination instanceof Span to
+                && from.size() == Long.BYTES
+                && to.size() == Long.BYTES
+                && !to.isReadOnly()) {
+            to.putLong(0, express.run(ticket, Kind.ALL_REDUCE, NO_ROOT, from.getLong(0), builtIn));
+        } else {
+            allReduceNb(source, destination, reduction).await();
+        }
+    }
+
+    @Override
+    public final long allReduce(long value, ReduceOp op) {
+        return express.run(ticket, Kind.ALL_REDUCE, NO_ROOT, value, BuiltInReduction.of(DataType.I64, op));
+    }
+
+    @Override
+    public final double allReduce(double value, ReduceOp op) {
+        long bits = Double.doubleToRawLongBits(value);
+        return Double.longBitsToDouble(
+                express.run(ticket, Kind.ALL_REDUCE, NO_ROOT, bits, BuiltInReduction.of(DataType.DOUBLE, op)));
+    }
+
+    @Override
+    public final Event scanNb(Memory source, Memory destination, Reduction reduction) {
+        return combine(Kind.SCAN, NO_ROOT, source, destination, reduction);
+    }
+
+    @Override
+    public final Event exclusiveScanNb(Memory source, Memory destination, Reduction reduction) {
+        return combine(Kind.EXCLUSIVE_SCAN, NO_ROOT, source, destination, reduction);
+    }
+
+    @Override
+    public final Event gatherNb(int root, Memory source, @Nullable Memory destination) {
+        Kind kind = Kind.GATHER;
+        Span from = arguments.source(kind, source);
+        Span to = arguments.isRoot(kind, root) ? arguments.destination(kind, destination) : Span.EMPTY;
+        if (root == group.rank()) {
+            arguments.requireBlockEach(kind, "destination", to, from.size());
+        }
+        return start(Signature.of(kind, root, from.size()), collective -> distribution(collective)
+                .gather(root, from, to));
+    }
+
+    @Override
+    public final Event scatterNb(int root, @Nullable Memory source, Memory destination) {
+        Kind kind = Kind.SCATTER;
+        Span to = arguments.destination(kind, destination);
+        Span from = arguments.isRoot(kind, root) ? arguments.source(kind, source) : Span.EMPTY;
+        if (root == group.rank()) {
+            arguments.requireBlockEach(kind, "source", from, to.size());
+        }
+        return start(Signature.of(kind, root, to.size()), collective -> distribution(collective)
+                .scatter(root, from, to));
+    }
+
+    @Override
+    public final Event allGatherNb(Memory source, Memory destination) {
+        Kind kind = Kind.ALL_GATHER;
+        Span from = arguments.source(kind, source);
+        Span to = arguments.destination(kind, destination);
+        arguments.requireBlockEach(kind, "destination", to, from.size());
+        return start(Signature.of(kind, NO_ROOT, from.size()), collective -> distribution(collective)
+                .allGather(from, Blocks.even(to, from.size())));
+    }
+
+    @Override
+    public final long[] allGather(long value) {
+        long[] all = new long[group.size()];
+        allGather(Memory.of(new long[] {value}), Memory.of(all));
+        return all;
+    }
+
+    @Override
+    public final double[] allGather(double value) {
+        double[] all = new double[group.size()];
+        allGather(Memory.of(new double[] {value}), Memory.of(all));
+        return all;
+    }
+
+    @Override
+    public final List<byte[]> allGather(byte[] bytes) {
+        return allGather(Kind.ALL_GATHER.call(), bytes);
+    }
+
+    /** Gathers the lengths, and then the bytes. A probe relies on there being two collectives in a team's last call. */
+    final List<byte[]> allGather(String call, byte[] bytes) {
+        long[] sizes = new long[group.size()];
+        Blocks lengths = Blocks.even(Span.of(Memory.of(sizes)), Long.BYTES);
+        exchange(call, 0, Memory.of(new long[] {bytes.length}), lengths);
+        long total = 0;
+        for (long size : sizes) {
+            total += size;
+        }
+        Blocks blocks = Blocks.uneven(Scratch.of(total), sizes);
+        exchange(call, 1, Memory.of(bytes), blocks);
+        List<byte[]> all = new ArrayList<>();
+        for (int rank = 0; rank < sizes.length; rank++) {
+            byte[] theirs = new byte[(int) sizes[rank]];
+            Scratch.copy(blocks.get(rank), Span.of(Memory.of(theirs)));
+            all.add(theirs);
+        }
+        return all;
+    }
+
+    @Override
+    public final Event allToAllNb(Memory source, Memory destination) {
+        Kind kind = Kind.ALL_TO_ALL;
+        Span from = arguments.source(kind, source);
+        Span to = arguments.destination(kind, destination);
+        long nbytes = arguments.blockSize(kind, from);
+        arguments.requireBlockEach(kind, "destination", to, nbytes);
+        return start(
+                Signature.of(kind, NO_ROOT, nbytes),
+                collective -> new AllToAll(collective, Blocks.even(from, nbytes), Blocks.even(to, nbytes)).even());
+    }
+
+    @Override
+    public final Event allToAllNb(Memory source, long[] sourceSizes, Memory destination, long[] destinationSizes) {
+        Kind kind = Kind.UNEVEN_ALL_TO_ALL;
+        Blocks from = arguments.blocks(kind, "source", arguments.source(kind, source), sourceSizes);
+        Blocks to = arguments.blocks(kind, "destination", arguments.destination(kind, destination), destinationSizes);
+        return start(Signature.of(kind, NO_ROOT, 0), collective -> new AllToAll(collective, from, to).uneven());
+    }
+
+    @Override
+    public final Reservation reserve(String holder) {
+        Objects.requireNonNull(holder, "holder");
+        return new Reserved(member, express, engine.lockedGet(() -> member.reserve(ticket, holder)));
+    }
+
+    private void exchange(String call, int half, Memory mine, Blocks all) {
+        member.start(ticket, call, Signature.ofExchange(call, half), collective -> distribution(collective)
+                        .allGather(Span.of(mine), all))
+                .await();
+    }
+
+    private Event combine(Kind kind, int root, Memory source, @Nullable Memory destination, Reduction given) {
+        // A user's own class is asked once, so that its answers cannot change on the way.
+        Reduction reduction = Objects.requireNonNull(given, "reduction") instanceof BuiltInReduction
+                ? given
+                : Reduction.of(given.elementSize(), given.isCommutative(), given.operator());
+        Span from = arguments.elements(kind, source, reduction);
+        boolean hasResult = kind != Kind.REDUCE || arguments.isRoot(kind, root);
+        Span to = hasResult ? arguments.result(kind, destination, from.size()) : Span.EMPTY;
+        return start(Signature.of(kind, root, from.size(), reduction), collective -> {
+            boolean scan = kind == Kind.SCAN || kind == Kind.EXCLUSIVE_SCAN;
+            Lineup lineup = scan || !reduction.isCommutative() ? member.lineupByRank() : member.lineup();
+            Combination combination = new Combination(collective, lineup, from, to, reduction);
+            if (scan) {
+                combination.scan(kind == Kind.SCAN);
+            } else if (combination.fitsMeeting() && lineup == member.lineup()) {
+                combination.reduceInMeeting();
+            } else if (kind == Kind.REDUCE) {
+                combination.reduce(root);
+            } else {
+                combination.allReduce();
+            }
+        });
+    }
+
+    private Distribution distribution(Collective collective) {
+        return new Distribution(collective, member.lineup());
+    }
+
+    private Event start(Signature signature, Consumer<Collective> planner) {
+        return member.start(ticket, signature.kind().call(), signature, planner);
+    }
+
+    private static final class Reserved extends Calls implements Reservation {
+        private final Member holder;
+        private final Member.Ticket held;
+
+        Reserved(Member member, Express express, Member.Ticket ticket) {
+            super(member, express, ticket);
+            this.holder = member;
+            this.held = ticket;
+        }
+
+        @Override
+        public void close() {
+            holder.coordinator.fabric().engine().locked(() -> holder.release(held));
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.gex.internal.collective;
+
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+
+/** One member's line to the others of its team. */
+final class Channel {
+    private final Post post;
+    private final Group group;
+    private final Post.Address address;
+    private final Mailbox mailbox;
+
+    /** Opens a line on which the members know each other by {@code id}. */
+    Channel(Post post, Group group, long id) {
+        this.post = post;
+        this.group = group;
+        this.address = new Post.Address(id, group.rank());
+        this.mailbox = post.mailbox(address);
+    }
+
+    Group group() {
+        return group;
+    }
+
+    Mailbox mailbox() {
+        return mailbox;
+    }
+
+    void send(int to, long sequence, int tag, Span bytes, Post.Departures departures) {
+        post.send(address, group.jobRankOf(to), to, sequence, tag, bytes, departures);
+    }
+
+    /** Asks a member whether a collective can still complete. If not, the mailbox will say so. */
+    void probe(int member, long sequence) {
+        if (mailbox.beginProbe(member)) {
+            post.probe(address, group.jobRankOf(member), member, sequence);
+        }
+    }
+
+    void close() {
+        post.remove(address);
+    }
+}

@@ -1,0 +1,177 @@
+package dev.gex.internal.collective;
+
+import dev.gex.Event;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Engine;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Blocking collectives of at most one word. If a board holds the whole team, the calling thread writes its entry there
+ * and reads the others' itself, and allocates nothing. The bytes are those that a {@link Meeting} would write, so other
+ * members may take either way, and this one can change to a meeting when anything unusual happens.
+ */
+final class Express {
+    /** Looks at a stamp before the first poll, which would add its own length to the wait. */
+    private static final int SPINS = 64;
+
+    private final Engine engine;
+    private final Member member;
+    private final int rank;
+    private final boolean alone;
+    private final int spins;
+
+    /** Belongs to the thread that the meeting is lent to. */
+    private final Patience patience = new Patience();
+
+    Express(Member member) {
+        this.engine = member.coordinator.fabric().engine();
+        this.member = member;
+        this.rank = member.channel.group().rank();
+        this.alone = member.channel.group().size() == 1;
+        this.spins = member.coordinator.isCrowded() ? 0 : SPINS;
+    }
+
+    /** Does a barrier, a broadcast or an all-reduce, in which the members' values are combined by {@code how}. */
+    long run(Member.@Nullable Ticket ticket, Kind kind, int root, long value, BuiltInReduction how) {
+        engine.checkUnrestricted(kind.call());
+        Board board = null;
+        long sequence = 0;
+        if (!Collective.isRecorded()) {
+            engine.lock();
+            try {
+                member.admit(ticket, kind.call());
+                if (alone) {
+                    return value;
+                }
+                board = member.freeBoard();
+                if (board != null) {
+                    sequence = member.lend();
+                    show(board.place(board.me(), sequence), sequence, kind, root, value, how);
+                }
+            } finally {
+                engine.unlock();
+            }
+        }
+        if (board == null) {
+            Span word = wordOf(kind, value);
+            return await(member.start(ticket, kind.call(), signature(kind, root, how), c -> plan(c, word, how)), word);
+        }
+        return collect(board, sequence, kind, root, value, how);
+    }
+
+    private void show(long place, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
+        long entry = place + Board.ENTRY;
+        Raw.putLong(entry, head(kind, root, how));
+        Raw.putLong(entry + Entry.SIZE, size(kind));
+        Raw.putInt(entry + Entry.ELEMENT_SIZE, kind == Kind.ALL_REDUCE ? Long.BYTES : 0);
+        Raw.putInt(entry + Entry.WITNESS, rank);
+        Raw.putLong(entry + Entry.PAYLOAD, value);
+        Board.stamp(place, sequence);
+    }
+
+    private long collect(Board board, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
+        long head = head(kind, root, how);
+        long result = 0;
+        for (int i = 0; i < board.size(); i++) {
+            long theirs = value;
+            if (i != board.me()) {
+                long place = board.place(i, sequence);
+                if (!spinFor(place, sequence) && !pollFor(place, sequence, kind, root, value, how)) {
+                    return finishInMeeting(sequence, kind, root, value, how);
+                }
+                long entry = place + Board.ENTRY;
+                theirs = Raw.getLong(entry + Entry.PAYLOAD);
+                if (Raw.getLong(entry) != head || Raw.getLong(entry + Entry.SIZE) != size(kind)) {
+                    return finishInMeeting(sequence, kind, root, value, how);
+                }
+            }
+            result = i == 0 ? theirs : how.apply(result, theirs);
+        }
+        engine.lock();
+        try {
+            member.takeBack();
+        } finally {
+            engine.unlock();
+        }
+        // Another thread's close may have put dead pages under the loads above.
+        if (member.coordinator.isStopped()) {
+            throw member.coordinator.closed();
+        }
+        return result;
+    }
+
+    private boolean spinFor(long place, long sequence) {
+        for (int left = spins; !Board.isStamped(place, sequence); left--) {
+            if (left == 0) {
+                return false;
+            }
+            Thread.onSpinWait();
+        }
+        return true;
+    }
+
+    /** Polls until a stamp is there, or says that it is time to find out why it is not. */
+    private boolean pollFor(long place, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
+        patience.renew();
+        try {
+            for (long wait = Engine.FRESH; !Board.isStamped(place, sequence); ) {
+                if (patience.hasRunOut()) {
+                    return false;
+                }
+                wait = engine.pause(wait, kind.call());
+            }
+            return true;
+        } catch (RuntimeException | Error e) {
+            // The wait is over, but the collective goes on.
+            handOver(sequence, kind, root, wordOf(kind, value), how);
+            throw e;
+        }
+    }
+
+    private long finishInMeeting(long sequence, Kind kind, int root, long value, BuiltInReduction how) {
+        Span word = wordOf(kind, value);
+        return await(handOver(sequence, kind, root, word, how), word);
+    }
+
+    private Event handOver(long sequence, Kind kind, int root, Span word, BuiltInReduction how) {
+        Collective collective =
+                new Collective(engine, member.channel, kind.call(), signature(kind, root, how), sequence);
+        plan(collective, word, how);
+        engine.locked(() -> member.takeOver(collective));
+        return collective.completion();
+    }
+
+    private static void plan(Collective collective, Span word, BuiltInReduction how) {
+        collective.contribute(word, how, outcome -> Scratch.copy(outcome, word));
+    }
+
+    private static long await(Event event, Span word) {
+        event.await();
+        return word.size() == 0 ? 0 : word.getLong(0);
+    }
+
+    private static Span wordOf(Kind kind, long value) {
+        if (kind == Kind.BARRIER) {
+            return Span.EMPTY;
+        }
+        Span word = Scratch.of(Long.BYTES);
+        word.putLong(0, value);
+        return word;
+    }
+
+    private static int size(Kind kind) {
+        return kind == Kind.BARRIER ? 0 : Long.BYTES;
+    }
+
+    private static long head(Kind kind, int root, BuiltInReduction how) {
+        return Entry.head(
+                kind, kind == Kind.ALL_REDUCE ? Signature.codeOf(how) : Signature.NO_OPERATOR, size(kind), root);
+    }
+
+    private static Signature signature(Kind kind, int root, BuiltInReduction how) {
+        return kind == Kind.ALL_REDUCE
+                ? Signature.of(kind, root, size(kind), how)
+                : Signature.of(kind, root, size(kind));
+    }
+}

@@ -1,0 +1,118 @@
+package dev.gex.internal.collective;
+
+import dev.gex.internal.memory.Span;
+import java.util.HashMap;
+import java.util.Map;
+import org.agrona.collections.IntHashSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What has come for one member of one team, and how far that member has got. A faster member's parcel may make the
+ * mailbox before the team exists here.
+ */
+final class Mailbox {
+    private static final long NEVER = Long.MAX_VALUE;
+
+    /** A parcel is here from when it is expected or begins to arrive, until both have happened in full. */
+    private final Map<Label, Parcel> parcels = new HashMap<>();
+
+    private final IntHashSet probed = new IntHashSet();
+    private long started;
+    private long lostFrom = NEVER;
+    private @Nullable Loss loss;
+    private long discardFrom = NEVER;
+
+    /** Its methods are written out, because linking a record's own would add to every job's start-up. */
+    private record Label(long sequence, int from, int tag) {
+        @Override
+        public boolean equals(Object object) {
+            return object instanceof Label other
+                    && sequence == other.sequence
+                    && from == other.from
+                    && tag == other.tag;
+        }
+
+        @Override
+        public int hashCode() {
+            return (Long.hashCode(sequence) * 0x9e3779b9 + from) * 0x9e3779b9 + tag;
+        }
+    }
+
+    /** Returns how many collectives the member has started, which is the sequence number of its next. */
+    long started() {
+        return started;
+    }
+
+    /** Counts one more collective as started, and returns its sequence number. */
+    long start() {
+        return started++;
+    }
+
+    /** Returns the parcel with this label. One with a {@code target} must be expected before it can be sent. */
+    Parcel expect(long sequence, int from, int tag, @Nullable Span target) {
+        Label label = new Label(sequence, from, tag);
+        Parcel parcel = parcels.get(label);
+        if (parcel == null) {
+            parcel = new Parcel(from, target);
+            parcels.put(label, parcel);
+        } else if (parcel.hasArrived()) {
+            parcels.remove(label);
+        }
+        parcel.markExpected();
+        return parcel;
+    }
+
+    /** Takes one frame of a parcel. */
+    void deliver(long sequence, int from, int tag, long total, long offset, long address, int length) {
+        if (sequence >= discardFrom) {
+            return;
+        }
+        Label label = new Label(sequence, from, tag);
+        Parcel parcel = parcels.computeIfAbsent(label, unused -> new Parcel(from, null));
+        parcel.fill(total, offset, address, length);
+        if (parcel.hasArrived() && parcel.isExpected()) {
+            parcels.remove(label);
+        }
+    }
+
+    /** Stops expecting what one collective has not received, so that nothing more is written for it. */
+    void forget(long sequence) {
+        parcels.entrySet()
+                .removeIf(entry -> entry.getKey().sequence() == sequence
+                        && entry.getValue().isExpected());
+    }
+
+    /** Records that no collective from {@code sequence} on can complete. */
+    void lose(long sequence, Loss cause) {
+        if (sequence < lostFrom || (cause.failed() && loss != null && !loss.failed())) {
+            loss = cause;
+            lostFrom = Math.min(sequence, lostFrom);
+        }
+    }
+
+    /** Says whether a collective cannot complete. */
+    boolean isLost(long sequence) {
+        return sequence >= lostFrom;
+    }
+
+    /** Returns why a collective cannot complete, or null if it can. */
+    @Nullable
+    Loss lossOf(long sequence) {
+        return isLost(sequence) ? loss : null;
+    }
+
+    /** Drops what has come for the lost collectives, and whatever still does. */
+    void discardLost() {
+        discardFrom = lostFrom;
+        parcels.keySet().removeIf(label -> label.sequence() >= discardFrom);
+    }
+
+    /** Says whether a member may be probed. It may not while it owes an answer, so one that is busy gets one probe. */
+    boolean beginProbe(int member) {
+        return probed.add(member);
+    }
+
+    void endProbe(int member) {
+        probed.remove(member);
+    }
+}

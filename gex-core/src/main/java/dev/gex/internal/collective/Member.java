@@ -1,0 +1,267 @@
+package dev.gex.internal.collective;
+
+import dev.gex.Event;
+import dev.gex.GexException;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Health;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pending collectives of one team member. They meet one at a time, in the order in which they were started, and then
+ * move their data side by side.
+ */
+final class Member extends Activity {
+    private final Engine engine;
+    private final Health health;
+    private final Group group;
+    private final Mailbox mailbox;
+    private final Lineup lineup;
+    private final Cell cell;
+    private final ArrayDeque<Collective> toMeet = new ArrayDeque<>();
+    private final List<Collective> moving = new ArrayList<>();
+    private @Nullable Lineup byRank;
+    private @Nullable Ticket reservation;
+    private int failuresSeen;
+
+    /** Whether a thread is holding the next meeting by itself, in {@link Express}. */
+    private boolean lent;
+
+    /** Stands for one reservation. */
+    static final class Ticket {
+        private final String holder;
+
+        Ticket(String holder) {
+            this.holder = holder;
+        }
+    }
+
+    Member(Coordinator coordinator, Channel channel) {
+        super(coordinator, channel);
+        this.engine = coordinator.fabric().engine();
+        this.health = engine.health();
+        this.group = channel.group();
+        this.mailbox = channel.mailbox();
+        this.lineup = Lineup.byNeighbourhood(group, coordinator.fabric().topology());
+        this.cell = new Cell(coordinator.fabric(), group, lineup);
+    }
+
+    /** Returns the lineup in which meetings combine, and which crosses between neighbourhoods least. */
+    Lineup lineup() {
+        return lineup;
+    }
+
+    Lineup lineupByRank() {
+        if (byRank == null) {
+            byRank = lineup.isInRankOrder()
+                    ? lineup
+                    : Lineup.byRank(group, coordinator.fabric().topology());
+        }
+        return byRank;
+    }
+
+    /** Starts a collective that {@code planner} draws up. Takes the lock. */
+    Event start(@Nullable Ticket ticket, String call, Signature signature, Consumer<Collective> planner) {
+        engine.checkUnrestricted(call);
+        engine.lock();
+        try {
+            admit(ticket, call);
+            Collective collective = new Collective(engine, channel, call, signature, mailbox.started());
+            try {
+                planner.accept(collective);
+            } catch (RuntimeException | Error e) {
+                collective.plan().cancel();
+                throw e;
+            }
+            mailbox.start();
+            toMeet.add(collective);
+            wake();
+            return collective.completion().orDone();
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** Throws unless a collective may start. */
+    void admit(@Nullable Ticket ticket, String call) {
+        checkRoute(ticket, call);
+        noteFailures();
+        Loss loss = mailbox.lossOf(mailbox.started());
+        if (loss != null) {
+            throw loss.toException(health, call);
+        }
+    }
+
+    /** Throws unless the client and the team are alive, and the reservation is the caller's. */
+    void checkRoute(@Nullable Ticket ticket, String call) {
+        // Checked under the lock, because that is where a probe is told that this rank will start no more.
+        health.check(call);
+        group.check(call);
+        if (ticket != reservation) {
+            throw new IllegalStateException(health.message(
+                    call,
+                    ticket == null && reservation != null
+                            ? "the team's collectives are reserved by " + reservation.holder
+                            : "the reservation has been closed"));
+        }
+    }
+
+    /** Returns the board if it holds the whole team and no meeting is pending. */
+    @Nullable
+    Board freeBoard() {
+        return lent || cell.count() > 1 || !toMeet.isEmpty() ? null : cell.board();
+    }
+
+    /** Leaves the next meeting to the caller, and returns its sequence number. */
+    long lend() {
+        lent = true;
+        return mailbox.start();
+    }
+
+    /** Hears that the caller's meeting is over. */
+    void takeBack() {
+        lent = false;
+        if (!toMeet.isEmpty() && !coordinator.isStopped()) {
+            wake();
+        }
+    }
+
+    /** Takes over a meeting that the caller cannot finish. */
+    void takeOver(Collective collective) {
+        lent = false;
+        toMeet.addFirst(collective);
+        if (coordinator.isStopped()) {
+            abort(coordinator.closed());
+        } else {
+            wake();
+        }
+    }
+
+    /** Throws if a collective is pending. */
+    void requireIdle(Function<String, String> wording) {
+        if (!isIdle()) {
+            Object pending = lent ? "a blocking collective" : moving.isEmpty() ? toMeet.element() : moving.get(0);
+            throw new IllegalStateException(wording.apply(pending + " is still pending on the team"));
+        }
+    }
+
+    Ticket reserve(@Nullable Ticket ticket, String holder) {
+        checkRoute(ticket, "reserve");
+        // A reservation cannot be reserved again.
+        checkRoute(null, "reserve");
+        requireIdle(problem -> health.message(holder, problem));
+        reservation = new Ticket(holder);
+        return reservation;
+    }
+
+    void release(Ticket ticket) {
+        if (reservation == ticket) {
+            reservation = null;
+        }
+    }
+
+    /** Gives back what the member holds, after the team's last collective. */
+    void close() {
+        Board board = cell.board();
+        if (board != null && !coordinator.isStopped()) {
+            board.leave();
+        }
+        channel.close();
+    }
+
+    /** Marks the team as lost if one of its members has failed. */
+    void noteFailures() {
+        while (health.isTroubled() && failuresSeen < health.failedPeers().size()) {
+            int peer = health.failedPeers().get(failuresSeen++);
+            if (group.rankOf(peer) >= 0) {
+                mailbox.lose(0, new Loss(peer, true));
+            }
+        }
+    }
+
+    @Override
+    int advance() {
+        int work = 0;
+        for (int i = 0; i < moving.size(); i++) {
+            work += moving.get(i).advance(cell);
+        }
+        for (Collective next; !lent && (next = toMeet.peek()) != null; ) {
+            work += next.advance(cell);
+            if (!next.hasMet()) {
+                break;
+            }
+            toMeet.remove();
+            if (!next.isOver()) {
+                moving.add(next);
+            }
+        }
+        if (work > 0 && !moving.isEmpty()) {
+            moving.removeIf(Collective::isOver);
+        }
+        // Last, so that a collective to which a failed member had done its part can still complete.
+        noteFailures();
+        return mailbox.isLost(mailbox.started() - 1) ? work + failLost() : work;
+    }
+
+    @Override
+    boolean isIdle() {
+        return !lent && toMeet.isEmpty() && moving.isEmpty();
+    }
+
+    @Override
+    void probe() {
+        // Only a meeting can wait for a member that never comes, but any wait may be for one that knows of a failure.
+        for (Collective collective : underWay()) {
+            collective.forEachAwaited(member -> channel.probe(member, collective.sequence()));
+        }
+    }
+
+    @Override
+    void abort(GexException cause) {
+        fail(collective -> cause);
+    }
+
+    @Override
+    void describe(Consumer<String> lines) {
+        for (Collective collective : underWay()) {
+            lines.accept(describeWait(collective, collective::forEachAwaited));
+        }
+    }
+
+    private List<Collective> underWay() {
+        List<Collective> all = new ArrayList<>(moving);
+        if (!lent && !toMeet.isEmpty()) {
+            all.add(toMeet.element());
+        }
+        return all;
+    }
+
+    private int failLost() {
+        mailbox.discardLost();
+        return fail(collective -> {
+            Loss loss = mailbox.lossOf(collective.sequence());
+            return loss == null ? null : loss.toException(health, collective.call());
+        });
+    }
+
+    private int fail(Function<Collective, @Nullable GexException> causes) {
+        List<Collective> pending = new ArrayList<>(moving);
+        pending.addAll(toMeet);
+        int failed = 0;
+        for (Collective collective : pending) {
+            GexException cause = causes.apply(collective);
+            if (cause != null && !collective.isOver()) {
+                collective.fail(cause);
+                failed++;
+            }
+        }
+        moving.removeIf(Collective::isOver);
+        toMeet.removeIf(Collective::isOver);
+        return failed;
+    }
+}

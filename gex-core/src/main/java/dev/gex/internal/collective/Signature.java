@@ -1,0 +1,73 @@
+package dev.gex.internal.collective;
+
+import dev.gex.Reduction;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+
+/**
+ * What all members must agree on in one collective.
+ *
+ * @param operator {@link #NO_OPERATOR}, one of the two for users' operators, or the code of a built-in one
+ * @param root a rank, or {@link #NO_ROOT}; for an exchange, the hash of its call's name
+ * @param size the bytes in one member's block; for an exchange, the first letters of its call's name
+ * @param elementSize 0 unless it is a reduction; for an exchange, which half of it this is
+ */
+record Signature(Kind kind, int operator, int root, long size, int elementSize) {
+    static final int NO_ROOT = -1;
+    static final int NO_OPERATOR = 0;
+
+    private static final int COMMUTATIVE = 1;
+    private static final int ORDERED = 2;
+    private static final int FIRST_BUILT_IN = 3;
+
+    static Signature of(Kind kind, int root, long size) {
+        return new Signature(kind, NO_OPERATOR, root, size, 0);
+    }
+
+    static Signature of(Kind kind, int root, long size, Reduction reduction) {
+        return new Signature(kind, codeOf(reduction), root, size, reduction.elementSize());
+    }
+
+    static Signature ofExchange(String call, int half) {
+        byte[] letters = Arrays.copyOf(call.getBytes(StandardCharsets.US_ASCII), Long.BYTES);
+        return new Signature(
+                Kind.EXCHANGE,
+                NO_OPERATOR,
+                call.hashCode(),
+                ByteBuffer.wrap(letters).getLong(),
+                half);
+    }
+
+    static int codeOf(Reduction reduction) {
+        if (reduction instanceof BuiltInReduction builtIn) {
+            return FIRST_BUILT_IN + builtIn.index();
+        }
+        return reduction.isCommutative() ? COMMUTATIVE : ORDERED;
+    }
+
+    @Override
+    public String toString() {
+        return switch (kind) {
+            case BARRIER -> kind.call();
+            case UNEVEN_ALL_TO_ALL -> "allToAll with sizes by rank";
+            case EXCHANGE -> exchangeCall();
+            default -> kind.call() + " of " + size + " bytes" + (root == NO_ROOT ? "" : " with root " + root) + how();
+        };
+    }
+
+    private String exchangeCall() {
+        byte[] letters = ByteBuffer.allocate(Long.BYTES).putLong(size).array();
+        String start = new String(letters, StandardCharsets.US_ASCII).trim();
+        return start.hashCode() == root ? start : start + "...";
+    }
+
+    private String how() {
+        return switch (operator) {
+            case NO_OPERATOR -> "";
+            case COMMUTATIVE -> " by a commutative operator on elements of " + elementSize + " bytes";
+            case ORDERED -> " by a non-commutative operator on elements of " + elementSize + " bytes";
+            default -> " by " + BuiltInReduction.at(operator - FIRST_BUILT_IN);
+        };
+    }
+}

@@ -1,0 +1,43 @@
+package dev.gex.internal.collective;
+
+import dev.gex.internal.group.Group;
+import dev.gex.internal.progress.Engine;
+import java.util.List;
+
+/** A team member's collectives: those that users call, and those that the library's own set-up needs. */
+public final class TeamCollectives extends Calls {
+    private final Member member;
+    private final Engine engine;
+
+    TeamCollectives(Member member) {
+        super(member, new Express(member), null);
+        this.member = member;
+        this.engine = member.coordinator.fabric().engine();
+    }
+
+    /** Gives every member's bytes, of any lengths, to every member. All must name the same {@code call}. */
+    public List<byte[]> exchange(String call, byte[] mine) {
+        return allGather(call, mine);
+    }
+
+    /** Agrees with the other survivors on a team without the members that have failed. */
+    public Group shrink() {
+        engine.checkUnrestricted(Shrinking.CALL);
+        return engine.lockedGet(() -> {
+                    member.checkRoute(null, Shrinking.CALL);
+                    Mailbox mailbox = member.channel.mailbox();
+                    return member.coordinator.shrink(member.channel.group(), mailbox.lossOf(mailbox.started()));
+                })
+                .await();
+    }
+
+    /** Throws if a collective is pending. */
+    public void requireIdle() {
+        engine.locked(() -> member.requireIdle(problem -> problem));
+    }
+
+    /** Releases what the member holds. Every member has started its last collective, and this one has finished it. */
+    public void dispose() {
+        engine.locked(member::close);
+    }
+}

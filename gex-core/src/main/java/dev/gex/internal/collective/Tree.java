@@ -1,0 +1,112 @@
+package dev.gex.internal.collective;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One member's place in a tree over a lineup: a binary tree of the runs, and within each run a binary tree under its
+ * leader. So data crosses between neighbourhoods once for each run.
+ *
+ * <p>Both levels are search trees, which makes every subtree an unbroken range of positions whatever the root. That is
+ * what lets one shape serve ordered reductions, scans, gathers and scatters.
+ */
+final class Tree {
+    private static final int NONE = -1;
+
+    private final Lineup lineup;
+    private final int rootPosition;
+    private final int position;
+    private final List<Branch> children = new ArrayList<>();
+    private int parent = NONE;
+    private int from;
+    private int to;
+
+    /** A child, and the positions in its subtree: {@code from} up to but not including {@code to}. */
+    record Branch(int member, int from, int to) {}
+
+    Tree(Lineup lineup, int root, int me) {
+        this.lineup = lineup;
+        this.rootPosition = lineup.positionOf(root);
+        this.position = lineup.positionOf(me);
+        int run = lineup.runAt(position);
+        int low = 0;
+        int high = lineup.runs();
+        for (int node = lineup.runAt(rootPosition); node != run; node = (low + high) >>> 1) {
+            parent = leaderOf(node);
+            low = run > node ? node + 1 : low;
+            high = run < node ? node : high;
+        }
+        from = lineup.startOf(run);
+        to = lineup.startOf(run + 1);
+        for (int node = leaderOf(run); node != position; node = (from + to) >>> 1) {
+            parent = node;
+            from = position > node ? node + 1 : from;
+            to = position < node ? node : to;
+        }
+        boolean leads = position == leaderOf(run);
+        if (leads) {
+            addRuns(low, run);
+        }
+        addPositions(from, position);
+        addPositions(position + 1, to);
+        if (leads) {
+            addRuns(run + 1, high);
+            from = lineup.startOf(low);
+            to = lineup.startOf(high);
+        }
+    }
+
+    boolean isRoot() {
+        return parent == NONE;
+    }
+
+    /** Returns the parent's rank. */
+    int parent() {
+        return lineup.memberAt(parent);
+    }
+
+    /** Returns the children in the order of their positions. */
+    List<Branch> children() {
+        return children;
+    }
+
+    /** Returns how many of the children come before this member. */
+    int childrenBefore() {
+        int count = 0;
+        while (count < children.size() && children.get(count).from() < position) {
+            count++;
+        }
+        return count;
+    }
+
+    int position() {
+        return position;
+    }
+
+    /** Returns the first position of this member's subtree. */
+    int from() {
+        return from;
+    }
+
+    /** Returns the position after this member's subtree. */
+    int to() {
+        return to;
+    }
+
+    private int leaderOf(int run) {
+        return run == lineup.runAt(rootPosition) ? rootPosition : (lineup.startOf(run) + lineup.startOf(run + 1)) >>> 1;
+    }
+
+    private void addRuns(int low, int high) {
+        if (low < high) {
+            children.add(new Branch(
+                    lineup.memberAt(leaderOf((low + high) >>> 1)), lineup.startOf(low), lineup.startOf(high)));
+        }
+    }
+
+    private void addPositions(int low, int high) {
+        if (low < high) {
+            children.add(new Branch(lineup.memberAt((low + high) >>> 1), low, high));
+        }
+    }
+}
