@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Each message is handled exactly once, in no promised order. A call returns when its source may be changed again,
  * which satisfies every local completion option of GASNet. If the target's queue is full the call polls until there is
  * room; a {@code try} form instead does nothing and returns false, and the caller must poll before it tries again.
+ *
+ * <p>A send allocates nothing, except the array that Java makes for more than two arguments; pass your own to avoid it.
  */
 public interface ActiveMessages {
     /** The most arguments that a message can have. */
@@ -26,14 +28,42 @@ public interface ActiveMessages {
     /** Sends arguments alone. */
     void requestShort(int rank, int handler, int... args);
 
+    /** Does the same with no arguments, and no array. */
+    void requestShort(int rank, int handler);
+
+    /** Does the same with one argument, and no array. */
+    void requestShort(int rank, int handler, int arg0);
+
+    /** Does the same with two arguments, and no array. */
+    void requestShort(int rank, int handler, int arg0, int arg1);
+
     /** Sends arguments and at most {@link #maxMedium} bytes, which the handler reads in place. */
     void requestMedium(int rank, int handler, Memory memory, long offset, long nbytes, int... args);
+
+    /** Does the same with no arguments, and no array. */
+    void requestMedium(int rank, int handler, Memory memory, long offset, long nbytes);
+
+    /** Does the same with one argument, and no array. */
+    void requestMedium(int rank, int handler, Memory memory, long offset, long nbytes, int arg0);
+
+    /** Does the same with two arguments, and no array. */
+    void requestMedium(int rank, int handler, Memory memory, long offset, long nbytes, int arg0, int arg1);
 
     /**
      * Writes at most {@link #maxLong} bytes to {@code remoteAddress} in the target's segment, and then runs the
      * handler. With no bytes, the address can be any value and the target needs no segment.
      */
     void requestLong(int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args);
+
+    /** Does the same with no arguments, and no array. */
+    void requestLong(int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress);
+
+    /** Does the same with one argument, and no array. */
+    void requestLong(int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress, int arg0);
+
+    /** Does the same with two arguments, and no array. */
+    void requestLong(
+            int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress, int arg0, int arg1);
 
     /** Does {@link #requestShort} unless that would have to wait. */
     boolean tryRequestShort(int rank, int handler, int... args);

@@ -47,11 +47,38 @@ public interface Message {
     /** Answers with a Short. */
     void replyShort(int handler, int... args);
 
+    /** Does the same with no arguments, and no array. */
+    void replyShort(int handler);
+
+    /** Does the same with one argument, and no array. */
+    void replyShort(int handler, int arg0);
+
+    /** Does the same with two arguments, and no array. */
+    void replyShort(int handler, int arg0, int arg1);
+
     /** Answers with a Medium of at most {@link ActiveMessages#maxMedium} bytes. */
     void replyMedium(int handler, Memory memory, long offset, long nbytes, int... args);
 
+    /** Does the same with no arguments, and no array. */
+    void replyMedium(int handler, Memory memory, long offset, long nbytes);
+
+    /** Does the same with one argument, and no array. */
+    void replyMedium(int handler, Memory memory, long offset, long nbytes, int arg0);
+
+    /** Does the same with two arguments, and no array. */
+    void replyMedium(int handler, Memory memory, long offset, long nbytes, int arg0, int arg1);
+
     /** Answers with a Long, whose payload goes to {@code remoteAddress} in the requester's segment. */
     void replyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args);
+
+    /** Does the same with no arguments, and no array. */
+    void replyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress);
+
+    /** Does the same with one argument, and no array. */
+    void replyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int arg0);
+
+    /** Does the same with two arguments, and no array. */
+    void replyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int arg0, int arg1);
 
     /** Does {@link #replyShort}, or does nothing and returns false if that would have to wait. */
     boolean tryReplyShort(int handler, int... args);

@@ -1,8 +1,11 @@
 package dev.gex.internal.am;
 
+import dev.gex.ActiveMessages;
+import dev.gex.HandlerSpec;
 import dev.gex.MessageKind;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.Conduit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The frame of a user's message.
@@ -85,12 +88,34 @@ final class AmFrame {
         return frame + HEADER + (long) Integer.BYTES * index;
     }
 
-    /** Writes the header and the arguments, and returns the address of the tail. */
-    static long write(long frame, long header, int[] args) {
+    static boolean isLegal(int handler, int argCount) {
+        return handler >= HandlerSpec.MIN_INDEX
+                && handler <= HandlerSpec.MAX_INDEX
+                && argCount <= ActiveMessages.MAX_ARGS;
+    }
+
+    /** Turns a Long's header from PLACED to CARRIED. */
+    static long carried(long header) {
+        return header + ((long) (CARRIED - PLACED) << 8);
+    }
+
+    static long pack(int first, int second) {
+        return Integer.toUnsignedLong(first) | ((long) second << Integer.SIZE);
+    }
+
+    /**
+     * Writes the header and the arguments, and returns the address of the tail. With no array, up to two arguments are
+     * {@linkplain #pack packed}: the compiler cannot be relied on to remove a varargs array.
+     */
+    static long write(long frame, long header, long packed, int @Nullable [] args) {
         Raw.putLong(frame, header);
-        for (int i = 0; i < args.length; i++) {
-            Raw.putInt(arg(frame, i), args[i]);
+        if (args != null) {
+            for (int i = 0; i < args.length; i++) {
+                Raw.putInt(arg(frame, i), args[i]);
+            }
+        } else if (argCount(header) > 0) {
+            Raw.putLong(frame + HEADER, packed);
         }
-        return frame + tail(args.length);
+        return frame + tail(argCount(header));
     }
 }

@@ -9,6 +9,7 @@ import dev.gex.internal.wire.Traffic;
 import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A Long for a segment that is not mapped. Each piece repeats the header and arguments, so the target runs the handler
@@ -18,8 +19,7 @@ final class CarriedLong implements Outgoing {
     private final Wire wire;
     private final int rank;
     private final Lane lane;
-    private final long header;
-    private final int[] args;
+    private final Head head;
     private final long nbytes;
     private final long destination;
     private Span source;
@@ -30,21 +30,15 @@ final class CarriedLong implements Outgoing {
     private long transfer;
     private long sent;
 
-    CarriedLong(
-            Wire wire,
-            int rank,
-            Lane lane,
-            long header,
-            int[] args,
-            Span source,
-            long offset,
-            long nbytes,
-            long destination) {
+    /** What {@link AmFrame#write} puts at the start of each piece. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared, and the array is a private copy.
+    record Head(long header, long packed, int @Nullable [] args) {}
+
+    CarriedLong(Wire wire, int rank, Lane lane, Head head, Span source, long offset, long nbytes, long destination) {
         this.wire = wire;
         this.rank = rank;
         this.lane = lane;
-        this.header = header;
-        this.args = args;
+        this.head = head;
         this.source = source;
         this.offset = offset;
         this.nbytes = nbytes;
@@ -68,12 +62,12 @@ final class CarriedLong implements Outgoing {
         }
         while (sent < nbytes) {
             int piece = (int) Math.min(AmFrame.MAX_PAYLOAD, nbytes - sent);
-            int length = AmFrame.tail(args.length) + AmFrame.PIECE + piece;
+            int length = AmFrame.tail(AmFrame.argCount(head.header())) + AmFrame.PIECE + piece;
             long frame = wire.tryClaim(rank, lane, length);
             if (frame == Conduit.FULL) {
                 return false;
             }
-            long tail = AmFrame.write(frame, header, args);
+            long tail = AmFrame.write(frame, head.header(), head.packed(), head.args());
             Raw.putLong(tail + AmFrame.DESTINATION, destination);
             Raw.putLong(tail + AmFrame.SIZE, nbytes);
             Raw.putLong(tail + AmFrame.TRANSFER, transfer);

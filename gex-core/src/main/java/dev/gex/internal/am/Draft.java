@@ -8,6 +8,7 @@ import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.wire.Traffic.Kind;
 import dev.gex.spi.Conduit;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +58,7 @@ final class Draft implements PreparedMessage {
                     operation,
                     "cannot prepare a %s of %d to %d bytes with %d arguments".formatted(kind, least, most, count)));
         }
-        sender.checkHeader(operation, HandlerSpec.MIN_INDEX, count);
+        sender.header(operation, targetRoute, HandlerSpec.MIN_INDEX, AmFrame.MEDIUM, count);
         sender.checkPayload(operation, given == null ? Span.EMPTY : given, 0, given == null ? 0 : least, limit);
         sender.checkLimit(operation, least, limit);
 
@@ -90,7 +91,7 @@ final class Draft implements PreparedMessage {
     }
 
     boolean isOpen() {
-        return thread == Thread.currentThread().getId();
+        return thread != NOBODY && thread == Thread.currentThread().getId();
     }
 
     @Override
@@ -107,13 +108,13 @@ final class Draft implements PreparedMessage {
 
     @Override
     public void commitMedium(int handler, long nbytes, int... args) {
-        checkCommit("commitMedium", false, handler, nbytes, args);
+        long header = checkCommit("commitMedium", false, handler, nbytes, args);
         if (frame != Conduit.FULL) {
-            long tail = AmFrame.write(frame, AmFrame.header(route, handler, AmFrame.MEDIUM, argCount), args);
+            long tail = AmFrame.write(frame, header, 0, args);
             if (own != null) {
                 own.read(0, tail, nbytes);
             }
-            sender.commit(rank, AmFrame.MEDIUM, head(false, argCount) + (int) nbytes, nbytes);
+            sender.commit(rank, Kind.MEDIUM, head(false, argCount) + (int) nbytes, nbytes);
         }
         end();
     }
@@ -121,7 +122,7 @@ final class Draft implements PreparedMessage {
     @Override
     public void commitLong(int handler, long nbytes, long remoteAddress, int... args) {
         String operation = "commitLong";
-        checkCommit(operation, true, handler, nbytes, args);
+        long header = checkCommit(operation, true, handler, nbytes, args);
         SegmentView view = nbytes == 0
                 ? SegmentView.NONE
                 : sender.fabric
@@ -132,17 +133,15 @@ final class Draft implements PreparedMessage {
             Targets.checkApart(sender.health, operation, view, remoteAddress, source, 0, nbytes);
             // Read before the cancel lets another thread prepare.
             int target = rank;
-            long targetRoute = route;
             cancel();
-            sender.sendLong(
-                    operation, true, target, targetRoute, handler, source, 0, nbytes, view, remoteAddress, args);
+            sender.sendLong(operation, true, target, header, 0, args, source, 0, nbytes, view, remoteAddress);
             return;
         }
-        long tail = AmFrame.write(frame, AmFrame.header(route, handler, AmFrame.CARRIED, argCount), args);
+        long tail = AmFrame.write(frame, AmFrame.carried(header), 0, args);
         Raw.putLong(tail + AmFrame.DESTINATION, remoteAddress);
         Raw.putLong(tail + AmFrame.SIZE, nbytes);
         Raw.putLong(tail + AmFrame.OFFSET, 0);
-        sender.commit(rank, AmFrame.CARRIED, head(true, argCount) + (int) nbytes, nbytes);
+        sender.commit(rank, Kind.LONG, head(true, argCount) + (int) nbytes, nbytes);
         end();
     }
 
@@ -171,9 +170,9 @@ final class Draft implements PreparedMessage {
         sender.release();
     }
 
-    private void checkCommit(String operation, boolean asLong, int handler, long nbytes, int[] args) {
+    /** Throws unless the commit fits what was prepared, and returns its header. */
+    private long checkCommit(String operation, boolean asLong, int handler, long nbytes, int[] args) {
         checkOpen(operation);
-        sender.checkHeader(operation, handler, args.length);
         if (asLong != isLong || args.length != argCount || nbytes < 0 || nbytes > size) {
             throw new IllegalArgumentException(sender.health.message(
                     operation,
@@ -183,6 +182,7 @@ final class Draft implements PreparedMessage {
         if (own != null) {
             Targets.checkLocal(sender.health, operation, own, 0, nbytes, false);
         }
+        return sender.header(operation, route, handler, isLong ? AmFrame.PLACED : AmFrame.MEDIUM, argCount);
     }
 
     private void checkOpen(String operation) {

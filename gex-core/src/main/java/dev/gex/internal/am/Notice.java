@@ -5,6 +5,7 @@ import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Tally;
 import dev.gex.internal.wire.Outgoing;
+import dev.gex.internal.wire.Traffic;
 import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
@@ -51,6 +52,7 @@ public final class Notice implements Outgoing {
         Raw.putLong(frame, AmFrame.header(route, content.handler(), AmFrame.MEDIUM, 0));
         payload.read(0, frame + AmFrame.tail(0), payload.size());
         wire.commit(length);
+        wire.traffic().countSent(rank(), Traffic.Kind.MEDIUM, payload.size());
         tally.arrive(null);
         return true;
     }

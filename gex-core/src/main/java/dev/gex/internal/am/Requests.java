@@ -19,42 +19,116 @@ public final class Requests extends Sender implements ActiveMessages {
     private final Group group;
     private final Targets targets;
 
+    /** By team rank, made on first use. Racy on purpose: a short cut has only final fields. */
+    private final @Nullable Express[] expresses;
+
     public Requests(Fabric fabric, Group group, Targets targets) {
         super(fabric);
         this.group = group;
         this.targets = targets;
+        this.expresses = new Express[group.size()];
+    }
+
+    @Override
+    public void requestShort(int rank, int handler) {
+        shortTo("requestShort", true, rank, handler, 0, 0, null);
+    }
+
+    @Override
+    public void requestShort(int rank, int handler, int arg0) {
+        shortTo("requestShort", true, rank, handler, 1, AmFrame.pack(arg0, 0), null);
+    }
+
+    @Override
+    public void requestShort(int rank, int handler, int arg0, int arg1) {
+        shortTo("requestShort", true, rank, handler, 2, AmFrame.pack(arg0, arg1), null);
     }
 
     @Override
     public void requestShort(int rank, int handler, int... args) {
-        sendShort("requestShort", true, admit("requestShort", rank), routeTo(rank), handler, args);
+        shortTo("requestShort", true, rank, handler, args.length, 0, args);
     }
 
     @Override
     public boolean tryRequestShort(int rank, int handler, int... args) {
-        return sendShort("tryRequestShort", false, admit("tryRequestShort", rank), routeTo(rank), handler, args);
+        return shortTo("tryRequestShort", false, rank, handler, args.length, 0, args);
+    }
+
+    @Override
+    public void requestMedium(int rank, int handler, Memory memory, long offset, long nbytes) {
+        mediumTo("requestMedium", true, rank, handler, memory, offset, nbytes, 0, 0, null);
+    }
+
+    @Override
+    public void requestMedium(int rank, int handler, Memory memory, long offset, long nbytes, int arg0) {
+        mediumTo("requestMedium", true, rank, handler, memory, offset, nbytes, 1, AmFrame.pack(arg0, 0), null);
+    }
+
+    @Override
+    public void requestMedium(int rank, int handler, Memory memory, long offset, long nbytes, int arg0, int arg1) {
+        mediumTo("requestMedium", true, rank, handler, memory, offset, nbytes, 2, AmFrame.pack(arg0, arg1), null);
     }
 
     @Override
     public void requestMedium(int rank, int handler, Memory memory, long offset, long nbytes, int... args) {
-        medium("requestMedium", true, rank, handler, Span.of(memory), offset, nbytes, args);
+        mediumTo("requestMedium", true, rank, handler, memory, offset, nbytes, args.length, 0, args);
     }
 
     @Override
     public boolean tryRequestMedium(int rank, int handler, Memory memory, long offset, long nbytes, int... args) {
-        return medium("tryRequestMedium", false, rank, handler, Span.of(memory), offset, nbytes, args);
+        return mediumTo("tryRequestMedium", false, rank, handler, memory, offset, nbytes, args.length, 0, args);
+    }
+
+    @Override
+    public void requestLong(int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress) {
+        longTo("requestLong", true, rank, handler, memory, offset, nbytes, remoteAddress, 0, 0, null);
+    }
+
+    @Override
+    public void requestLong(
+            int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress, int arg0) {
+        longTo(
+                "requestLong",
+                true,
+                rank,
+                handler,
+                memory,
+                offset,
+                nbytes,
+                remoteAddress,
+                1,
+                AmFrame.pack(arg0, 0),
+                null);
+    }
+
+    @Override
+    public void requestLong(
+            int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress, int arg0, int arg1) {
+        longTo(
+                "requestLong",
+                true,
+                rank,
+                handler,
+                memory,
+                offset,
+                nbytes,
+                remoteAddress,
+                2,
+                AmFrame.pack(arg0, arg1),
+                null);
     }
 
     @Override
     public void requestLong(
             int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args) {
-        toSegment("requestLong", true, rank, handler, Span.of(memory), offset, nbytes, remoteAddress, args);
+        longTo("requestLong", true, rank, handler, memory, offset, nbytes, remoteAddress, args.length, 0, args);
     }
 
     @Override
     public boolean tryRequestLong(
             int rank, int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args) {
-        return toSegment("tryRequestLong", false, rank, handler, Span.of(memory), offset, nbytes, remoteAddress, args);
+        return longTo(
+                "tryRequestLong", false, rank, handler, memory, offset, nbytes, remoteAddress, args.length, 0, args);
     }
 
     @Override
@@ -145,27 +219,65 @@ public final class Requests extends Sender implements ActiveMessages {
                 argCount);
     }
 
-    private boolean medium(
-            String operation, boolean wait, int rank, int handler, Span source, long offset, long nbytes, int[] args) {
-        int target = admit(operation, rank);
-        return sendMedium(operation, wait, target, routeTo(rank), handler, source, offset, nbytes, args);
+    private boolean shortTo(
+            String operation, boolean wait, int rank, int handler, int count, long packed, int @Nullable [] args) {
+        Express express = rank >= 0 && rank < expresses.length ? expresses[rank] : null;
+        if (express != null && AmFrame.isLegal(handler, count) && !group.isDestroyed() && engine.enterIfCalm()) {
+            try {
+                if (express.send(AmFrame.header(routeTo(rank), handler, AmFrame.SHORT, count), packed, args)) {
+                    return true;
+                }
+            } finally {
+                engine.leaveCalm();
+            }
+        }
+        return shortInGeneral(operation, wait, rank, handler, count, packed, args);
     }
 
-    private boolean toSegment(
+    private boolean shortInGeneral(
+            String operation, boolean wait, int rank, int handler, int count, long packed, int @Nullable [] args) {
+        int target = admit(operation, rank);
+        long header = header(operation, routeTo(rank), handler, AmFrame.SHORT, count);
+        if (wait && expresses[rank] == null && wire.isNeighbour(target)) {
+            engine.locked(() -> expresses[rank] = Express.to(wire, target, Lane.REQUEST));
+        }
+        return sendShort(operation, wait, target, header, packed, args);
+    }
+
+    private boolean mediumTo(
             String operation,
             boolean wait,
             int rank,
             int handler,
-            Span source,
+            Memory memory,
+            long offset,
+            long nbytes,
+            int count,
+            long packed,
+            int @Nullable [] args) {
+        int target = admit(operation, rank);
+        long header = header(operation, routeTo(rank), handler, AmFrame.MEDIUM, count);
+        return sendMedium(operation, wait, target, header, packed, args, Span.of(memory), offset, nbytes);
+    }
+
+    private boolean longTo(
+            String operation,
+            boolean wait,
+            int rank,
+            int handler,
+            Memory memory,
             long offset,
             long nbytes,
             long destination,
-            int[] args) {
+            int count,
+            long packed,
+            int @Nullable [] args) {
         int target = admit(operation, rank);
+        long header = header(operation, routeTo(rank), handler, AmFrame.PLACED, count);
+        Span source = Span.of(memory);
         checkPayload(operation, source, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0 ? SegmentView.NONE : targets.require(operation, rank, destination, nbytes);
-        return sendLong(
-                operation, wait, target, routeTo(rank), handler, source, offset, nbytes, view, destination, args);
+        return sendLong(operation, wait, target, header, packed, args, source, offset, nbytes, view, destination);
     }
 
     private int admit(String operation, int rank) {

@@ -14,10 +14,11 @@ import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import java.lang.ref.Reference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks and sends users' messages on one lane. Each method says whether the message went, which it always has if the
- * caller is willing to wait.
+ * caller is willing to wait. Arguments come as {@link AmFrame#write} takes them.
  */
 abstract class Sender {
     final Fabric fabric;
@@ -47,16 +48,15 @@ abstract class Sender {
     /** Sends a Long whose payload travels in frames. */
     abstract boolean carry(String operation, boolean wait, CarriedLong transfer);
 
-    final boolean sendShort(String operation, boolean wait, int rank, long route, int handler, int[] args) {
-        checkHeader(operation, handler, args.length);
-        int length = AmFrame.tail(args.length);
+    final boolean sendShort(String operation, boolean wait, int rank, long header, long packed, int @Nullable [] args) {
+        int length = AmFrame.tail(AmFrame.argCount(header));
         long frame = open(operation, wait, rank, length);
         if (frame == Conduit.FULL) {
             return false;
         }
         try {
-            AmFrame.write(frame, AmFrame.header(route, handler, AmFrame.SHORT, args.length), args);
-            commit(rank, AmFrame.SHORT, length, 0);
+            AmFrame.write(frame, header, packed, args);
+            commit(rank, Kind.SHORT, length, 0);
         } finally {
             release();
         }
@@ -67,23 +67,21 @@ abstract class Sender {
             String operation,
             boolean wait,
             int rank,
-            long route,
-            int handler,
+            long header,
+            long packed,
+            int @Nullable [] args,
             Span source,
             long offset,
-            long nbytes,
-            int[] args) {
-        checkHeader(operation, handler, args.length);
+            long nbytes) {
         checkPayload(operation, source, offset, nbytes, AmFrame.MAX_PAYLOAD);
-        int length = AmFrame.tail(args.length) + (int) nbytes;
+        int length = AmFrame.tail(AmFrame.argCount(header)) + (int) nbytes;
         long frame = open(operation, wait, rank, length);
         if (frame == Conduit.FULL) {
             return false;
         }
         try {
-            long tail = AmFrame.write(frame, AmFrame.header(route, handler, AmFrame.MEDIUM, args.length), args);
-            source.read(offset, tail, nbytes);
-            commit(rank, AmFrame.MEDIUM, length, nbytes);
+            source.read(offset, AmFrame.write(frame, header, packed, args), nbytes);
+            commit(rank, Kind.MEDIUM, length, nbytes);
         } finally {
             release();
         }
@@ -95,24 +93,22 @@ abstract class Sender {
             String operation,
             boolean wait,
             int rank,
-            long route,
-            int handler,
+            long header,
+            long packed,
+            int @Nullable [] args,
             Span source,
             long offset,
             long nbytes,
             SegmentView view,
-            long destination,
-            int[] args) {
-        checkHeader(operation, handler, args.length);
+            long destination) {
         Targets.checkApart(health, operation, view, destination, source, offset, nbytes);
         if (nbytes > 0 && !view.isDirect()) {
-            long header = AmFrame.header(route, handler, AmFrame.CARRIED, args.length);
+            CarriedLong.Head head =
+                    new CarriedLong.Head(AmFrame.carried(header), packed, args == null ? null : args.clone());
             return carry(
-                    operation,
-                    wait,
-                    new CarriedLong(wire, rank, lane(), header, args.clone(), source, offset, nbytes, destination));
+                    operation, wait, new CarriedLong(wire, rank, lane(), head, source, offset, nbytes, destination));
         }
-        int length = AmFrame.tail(args.length) + AmFrame.PLACED_TAIL;
+        int length = AmFrame.tail(AmFrame.argCount(header)) + AmFrame.PLACED_TAIL;
         long frame = open(operation, wait, rank, length);
         if (frame == Conduit.FULL) {
             return false;
@@ -121,10 +117,10 @@ abstract class Sender {
             // The commit that follows publishes these stores too.
             source.read(offset, view.localAddress(destination), nbytes);
             Reference.reachabilityFence(view);
-            long tail = AmFrame.write(frame, AmFrame.header(route, handler, AmFrame.PLACED, args.length), args);
+            long tail = AmFrame.write(frame, header, packed, args);
             Raw.putLong(tail + AmFrame.DESTINATION, destination);
             Raw.putLong(tail + AmFrame.SIZE, nbytes);
-            commit(rank, AmFrame.PLACED, length, nbytes);
+            commit(rank, Kind.LONG, length, nbytes);
         } finally {
             release();
         }
@@ -132,13 +128,9 @@ abstract class Sender {
     }
 
     /** Sends the open frame, which is a whole message, and counts it. */
-    final void commit(int rank, int form, int length, long nbytes) {
+    final void commit(int rank, Kind kind, int length, long nbytes) {
         wire.commit(length);
-        wire.traffic()
-                .countSent(
-                        rank,
-                        form == AmFrame.SHORT ? Kind.SHORT : form == AmFrame.MEDIUM ? Kind.MEDIUM : Kind.LONG,
-                        nbytes);
+        wire.traffic().countSent(rank, kind, nbytes);
     }
 
     final void checkPayload(String operation, Span source, long offset, long nbytes, long limit) {
@@ -153,10 +145,12 @@ abstract class Sender {
         }
     }
 
-    final void checkHeader(String operation, int handler, int argCount) {
-        if (handler < HandlerSpec.MIN_INDEX || handler > HandlerSpec.MAX_INDEX || argCount > ActiveMessages.MAX_ARGS) {
+    /** Checks a handler and an argument count, and returns the header that holds them. */
+    final long header(String operation, long route, int handler, int form, int argCount) {
+        if (!AmFrame.isLegal(handler, argCount)) {
             throw badHeader(operation, handler, argCount);
         }
+        return AmFrame.header(route, handler, form, argCount);
     }
 
     private IllegalArgumentException badHeader(String operation, int handler, int argCount) {

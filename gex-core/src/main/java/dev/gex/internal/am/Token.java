@@ -22,6 +22,9 @@ final class Token extends Sender implements Message {
     private final boolean request;
     private final Span payload = Span.wrap(0, 0, this);
 
+    /** By job rank, made on first use. */
+    private final @Nullable Express[] expresses;
+
     /** 0 while no handler runs. */
     private long frame;
 
@@ -33,6 +36,7 @@ final class Token extends Sender implements Message {
         super(fabric);
         this.tables = tables;
         this.request = request;
+        this.expresses = new Express[request ? fabric.topology().size() : 0];
     }
 
     Span payloadView() {
@@ -123,34 +127,79 @@ final class Token extends Sender implements Message {
     }
 
     @Override
+    public void replyShort(int handler) {
+        shortTo("replyShort", true, handler, 0, 0, null);
+    }
+
+    @Override
+    public void replyShort(int handler, int arg0) {
+        shortTo("replyShort", true, handler, 1, AmFrame.pack(arg0, 0), null);
+    }
+
+    @Override
+    public void replyShort(int handler, int arg0, int arg1) {
+        shortTo("replyShort", true, handler, 2, AmFrame.pack(arg0, arg1), null);
+    }
+
+    @Override
     public void replyShort(int handler, int... args) {
-        sendShort("replyShort", true, source, admit("replyShort"), handler, args);
+        shortTo("replyShort", true, handler, args.length, 0, args);
     }
 
     @Override
     public boolean tryReplyShort(int handler, int... args) {
-        return sendShort("tryReplyShort", false, source, admit("tryReplyShort"), handler, args);
+        return shortTo("tryReplyShort", false, handler, args.length, 0, args);
+    }
+
+    @Override
+    public void replyMedium(int handler, Memory memory, long offset, long nbytes) {
+        mediumTo("replyMedium", true, handler, memory, offset, nbytes, 0, 0, null);
+    }
+
+    @Override
+    public void replyMedium(int handler, Memory memory, long offset, long nbytes, int arg0) {
+        mediumTo("replyMedium", true, handler, memory, offset, nbytes, 1, AmFrame.pack(arg0, 0), null);
+    }
+
+    @Override
+    public void replyMedium(int handler, Memory memory, long offset, long nbytes, int arg0, int arg1) {
+        mediumTo("replyMedium", true, handler, memory, offset, nbytes, 2, AmFrame.pack(arg0, arg1), null);
     }
 
     @Override
     public void replyMedium(int handler, Memory memory, long offset, long nbytes, int... args) {
-        sendMedium("replyMedium", true, source, admit("replyMedium"), handler, Span.of(memory), offset, nbytes, args);
+        mediumTo("replyMedium", true, handler, memory, offset, nbytes, args.length, 0, args);
     }
 
     @Override
     public boolean tryReplyMedium(int handler, Memory memory, long offset, long nbytes, int... args) {
-        long route = admit("tryReplyMedium");
-        return sendMedium("tryReplyMedium", false, source, route, handler, Span.of(memory), offset, nbytes, args);
+        return mediumTo("tryReplyMedium", false, handler, memory, offset, nbytes, args.length, 0, args);
+    }
+
+    @Override
+    public void replyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress) {
+        longTo("replyLong", true, handler, memory, offset, nbytes, remoteAddress, 0, 0, null);
+    }
+
+    @Override
+    public void replyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int arg0) {
+        longTo("replyLong", true, handler, memory, offset, nbytes, remoteAddress, 1, AmFrame.pack(arg0, 0), null);
+    }
+
+    @Override
+    public void replyLong(
+            int handler, Memory memory, long offset, long nbytes, long remoteAddress, int arg0, int arg1) {
+        longTo("replyLong", true, handler, memory, offset, nbytes, remoteAddress, 2, AmFrame.pack(arg0, arg1), null);
     }
 
     @Override
     public void replyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args) {
-        toSegment("replyLong", true, handler, Span.of(memory), offset, nbytes, remoteAddress, args);
+        longTo("replyLong", true, handler, memory, offset, nbytes, remoteAddress, args.length, 0, args);
     }
 
     @Override
     public boolean tryReplyLong(int handler, Memory memory, long offset, long nbytes, long remoteAddress, int... args) {
-        return toSegment("tryReplyLong", false, handler, Span.of(memory), offset, nbytes, remoteAddress, args);
+        return longTo("tryReplyLong", false, handler, memory, offset, nbytes, remoteAddress, args.length, 0, args);
     }
 
     @Override
@@ -215,21 +264,51 @@ final class Token extends Sender implements Message {
                 operation, wait, Objects.requireNonNull(kind, "kind"), source, route, buffer, least, most, argCount);
     }
 
-    private boolean toSegment(
+    private boolean shortTo(
+            String operation, boolean wait, int handler, int count, long packed, int @Nullable [] args) {
+        long reply = header(operation, admit(operation), handler, AmFrame.SHORT, count);
+        Express express = expresses[source];
+        if (express == null) {
+            expresses[source] = Express.to(wire, source, Lane.REPLY);
+        } else if (express.send(reply, packed, args)) {
+            replied = true;
+            return true;
+        }
+        return sendShort(operation, wait, source, reply, packed, args);
+    }
+
+    private boolean mediumTo(
             String operation,
             boolean wait,
             int handler,
-            Span from,
+            Memory memory,
+            long offset,
+            long nbytes,
+            int count,
+            long packed,
+            int @Nullable [] args) {
+        long reply = header(operation, admit(operation), handler, AmFrame.MEDIUM, count);
+        return sendMedium(operation, wait, source, reply, packed, args, Span.of(memory), offset, nbytes);
+    }
+
+    private boolean longTo(
+            String operation,
+            boolean wait,
+            int handler,
+            Memory memory,
             long offset,
             long nbytes,
             long destination,
-            int[] args) {
-        long route = admit(operation);
+            int count,
+            long packed,
+            int @Nullable [] args) {
+        long reply = header(operation, admit(operation), handler, AmFrame.PLACED, count);
+        Span from = Span.of(memory);
         checkPayload(operation, from, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0
                 ? SegmentView.NONE
                 : fabric.directory().require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes);
-        return sendLong(operation, wait, source, route, handler, from, offset, nbytes, view, destination, args);
+        return sendLong(operation, wait, source, reply, packed, args, from, offset, nbytes, view, destination);
     }
 
     /** Throws unless a reply may be sent now, and returns its route. */

@@ -105,6 +105,10 @@ public final class Group {
         return jobRankOf(member);
     }
 
+    public boolean isDestroyed() {
+        return destroyed;
+    }
+
     public void destroy() {
         destroyed = true;
     }

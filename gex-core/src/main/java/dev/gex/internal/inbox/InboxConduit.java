@@ -7,10 +7,14 @@ import dev.gex.spi.Lane;
 import dev.gex.spi.SharedMemory.Region;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Moves frames within a neighbourhood, and from a rank to itself, through each rank's inbox. */
 public final class InboxConduit implements Conduit {
+    /** The type of a record that is a frame. */
+    public static final int INLINE = Outlet.INLINE;
+
     /** The most frames that one poll takes from one ring, so that a flood cannot starve other senders. */
     private static final int BATCH = 128;
 
@@ -53,16 +57,15 @@ public final class InboxConduit implements Conduit {
         return layout.annex(inboxOf(rank));
     }
 
+    /** Returns the ring to a neighbour, for a caller that writes short {@link #INLINE} records itself. */
+    public RingWriter ringTo(int rank, Lane lane) {
+        return outlet(rank, indexOf(rank, lane)).ring();
+    }
+
     @Override
     public long claim(int rank, Lane lane, int length) {
-        int index = 2 * (rank - lowestRank) + InboxLayout.number(lane);
-        Outlet outlet = outlets[index];
-        if (outlet == null) {
-            introduceTo(rank);
-            return claim(rank, lane, length);
-        }
-        claimed = index;
-        return outlet.claim(length);
+        claimed = indexOf(rank, lane);
+        return outlet(rank, claimed).claim(length);
     }
 
     @Override
@@ -109,6 +112,17 @@ public final class InboxConduit implements Conduit {
         regions.forEach(Region::release);
     }
 
+    private int indexOf(int rank, Lane lane) {
+        return 2 * (rank - lowestRank) + InboxLayout.number(lane);
+    }
+
+    private Outlet outlet(int rank, int index) {
+        if (outlets[index] == null) {
+            introduceTo(rank);
+        }
+        return Objects.requireNonNull(outlets[index]);
+    }
+
     private void deliverBuffered(int source, Lane lane, long record, FrameSink sink) {
         long buffer = layout.buffer(inbox, lane, Raw.getInt(record));
         sink.onFrame(source, buffer + InboxLayout.BUFFER_DATA, Raw.getInt(record + Integer.BYTES), mine);
@@ -120,7 +134,7 @@ public final class InboxConduit implements Conduit {
     private void introduceTo(int rank) {
         long theirs = inboxOf(rank);
         for (Lane lane : Lane.values()) {
-            outlets[2 * (rank - lowestRank) + InboxLayout.number(lane)] = new Outlet(layout, theirs, me, lane);
+            outlets[indexOf(rank, lane)] = new Outlet(layout, theirs, me, lane);
         }
         int entry = 0;
         while (Raw.compareAndExchangeInt(layout.rollEntry(theirs, entry), 0, me + 1) != 0) {

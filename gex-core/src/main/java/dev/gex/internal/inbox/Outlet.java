@@ -29,6 +29,10 @@ final class Outlet {
         this.maxInline = Ring.maxLength(layout.capacity());
     }
 
+    RingWriter ring() {
+        return ring;
+    }
+
     long claim(int length) {
         return length <= maxInline ? ring.claim(length) : claimBuffer();
     }

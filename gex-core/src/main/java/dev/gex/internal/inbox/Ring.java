@@ -16,7 +16,8 @@ public final class Ring {
     /** The smallest capacity. Every capacity is a power of two. */
     public static final int MIN_CAPACITY = 1024;
 
-    static final int SLOT = 64;
+    static final int SLOT_SHIFT = 6;
+    static final int SLOT = 1 << SLOT_SHIFT;
     static final int CONTROL = Long.BYTES;
     static final int FIRST_SLOT = 128;
 
@@ -43,7 +44,7 @@ public final class Ring {
 
     /** Never 0 on the first lap, when the ring holds zeros. */
     static int tag(long position) {
-        return (int) (position / SLOT) + 1;
+        return (int) (position >>> SLOT_SHIFT) + 1;
     }
 
     static long control(long position, int type, int length) {

@@ -48,8 +48,7 @@ public final class Span implements Memory {
 
     /** Says whether {@code nbytes} at {@code offset} lie within {@code size} bytes, with no overflow to fool it. */
     public static boolean fits(long offset, long nbytes, long size) {
-        long room = size - offset;
-        return (offset | nbytes | room | (room - nbytes)) >= 0;
+        return (offset | nbytes) >= 0 && offset <= size - nbytes;
     }
 
     /** Points a reusable native view somewhere else, which spares each message an allocation. */
@@ -89,7 +88,10 @@ public final class Span implements Memory {
 
     /** Says whether a range of this span shares a byte with {@code nbytes} at a native address. */
     public boolean overlaps(long offset, long address, long nbytes) {
-        return base == null && Math.abs(start + offset - address) < nbytes;
+        // The distance is strictly between -nbytes and nbytes, as one unsigned comparison.
+        return nbytes > 0
+                && start + offset - address + nbytes - 1 + Long.MIN_VALUE < 2 * nbytes - 1 + Long.MIN_VALUE
+                && base == null;
     }
 
     /** Copies a checked range to native memory. */

@@ -82,6 +82,24 @@ public final class BiasedLock {
         }
     }
 
+    /** Takes the lock only if it is biased to this thread, which does not hold it yet. {@link #leaveOutermost} follows. */
+    boolean enterOutermost() {
+        Bias current = bias;
+        if (current.owner != Thread.currentThread() || current.depth != 0) {
+            return false;
+        }
+        DEPTH.setOpaque(current, 1);
+        if (current.revoked) {
+            DEPTH.setRelease(current, 0);
+            return false;
+        }
+        return true;
+    }
+
+    void leaveOutermost() {
+        DEPTH.setRelease(bias, 0);
+    }
+
     private boolean enterBiased() {
         Bias current = bias;
         if (current.owner != Thread.currentThread()) {

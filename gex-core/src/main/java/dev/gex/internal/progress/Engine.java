@@ -133,6 +133,25 @@ public final class Engine {
         lock.unlock();
     }
 
+    /**
+     * Takes the lock if that is free of cost and {@link #admit} would pass; {@link #leaveCalm} follows. A thread that is
+     * restricted holds the lock already, so that needs no test of its own.
+     */
+    public boolean enterIfCalm() {
+        if (!lock.enterOutermost()) {
+            return false;
+        }
+        if (health.isTroubled() || safeLocks.anyHeld()) {
+            lock.leaveOutermost();
+            return false;
+        }
+        return true;
+    }
+
+    public void leaveCalm() {
+        lock.leaveOutermost();
+    }
+
     /** Runs an action under the lock. It allocates, so it is not for fast paths. */
     public void locked(Runnable action) {
         lockedGet(() -> {
@@ -176,7 +195,8 @@ public final class Engine {
 
     /** Says whether this thread is in a handler, or somewhere else that forbids communication. */
     public boolean isRestricted() {
-        return restrictedThread == Thread.currentThread().getId();
+        return restrictedThread != NOBODY
+                && restrictedThread == Thread.currentThread().getId();
     }
 
     /** Throws unless this thread may send, poll and wait now. */

@@ -45,6 +45,9 @@ public final class Events {
                         engine.admit("awaitSome");
                         engine.poll();
                     }
+                } else if (!(event instanceof Done)) {
+                    // An event of a layer above, such as a window's, which polls when asked to wait.
+                    event.await(Duration.ZERO);
                 }
             }
         }

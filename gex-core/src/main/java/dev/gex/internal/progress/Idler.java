@@ -16,7 +16,9 @@ import java.util.concurrent.locks.LockSupport;
 final class Idler {
     static final long FRESH = 0;
 
-    private static final int SPINS = 1_000;
+    /** Long enough to outlast a peer's shortest sleep, or two ranks could take turns sleeping for good. */
+    private static final int SPINS = 4_000;
+
     private static final long YIELD_NANOS = 2_000_000;
     private static final long SLOW_YIELD_NANOS = 1_000_000;
     private static final long SHUN_NANOS = 20_000_000;

@@ -33,6 +33,7 @@ public final class TeamRma implements Rma {
     private final boolean counting;
     private final Group group;
     private final Targets targets;
+    private final SegmentView[] views;
 
     /** The user's call, as far as the slow path cares. */
     private enum Call {
@@ -71,6 +72,7 @@ public final class TeamRma implements Rma {
         this.counting = transfers.fabric().settings().get(Setting.STATS);
         this.group = group;
         this.targets = counting ? targets.uncached() : targets;
+        this.views = this.targets.cache();
     }
 
     @Override
@@ -178,7 +180,7 @@ public final class TeamRma implements Rma {
     @Override
     public long getValue(int rank, long remoteAddress, int nbytes) {
         checkWidth(Call.GET_VALUE, nbytes);
-        SegmentView view = targets.cached(rank);
+        SegmentView view = cached(rank);
         if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
             long value = Raw.getValue(view.localAddress(remoteAddress), nbytes);
             VarHandle.acquireFence();
@@ -193,7 +195,7 @@ public final class TeamRma implements Rma {
 
     private Event store(Call call, int rank, long remoteAddress, long value, int nbytes) {
         checkWidth(call, nbytes);
-        SegmentView view = targets.cached(rank);
+        SegmentView view = cached(rank);
         if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
             VarHandle.releaseFence();
             Raw.putValue(view.localAddress(remoteAddress), value, nbytes);
@@ -203,22 +205,37 @@ public final class TeamRma implements Rma {
         return start(call, rank, remoteAddress, Memory.of(new long[] {value}), 0, nbytes, LocalCompletion.DEFER);
     }
 
+    /** A word gets a call of its own, in which the compiler folds the size into every check. */
     private boolean tryCopyOut(int rank, long remoteAddress, Span source, long offset, long nbytes) {
-        SegmentView view = targets.cached(rank);
-        boolean plain = isPlainCopy(view, remoteAddress, source, offset, nbytes);
-        if (plain) {
-            copyOut(view, remoteAddress, source, offset, nbytes);
-        }
-        return plain;
+        return nbytes == Long.BYTES
+                ? tryCopyOut(cached(rank), remoteAddress, source, offset, Long.BYTES)
+                : tryCopyOut(cached(rank), remoteAddress, source, offset, nbytes);
     }
 
     private boolean tryCopyIn(int rank, long remoteAddress, Span target, long offset, long nbytes) {
-        SegmentView view = targets.cached(rank);
-        boolean plain = isPlainCopy(view, remoteAddress, target, offset, nbytes) && !target.isReadOnly();
-        if (plain) {
-            copyIn(view, remoteAddress, target, offset, nbytes);
+        return nbytes == Long.BYTES
+                ? tryCopyIn(cached(rank), remoteAddress, target, offset, Long.BYTES)
+                : tryCopyIn(cached(rank), remoteAddress, target, offset, nbytes);
+    }
+
+    private boolean tryCopyOut(SegmentView view, long remoteAddress, Span source, long offset, long nbytes) {
+        if (!isPlainCopy(view, remoteAddress, source, offset, nbytes)) {
+            return false;
         }
-        return plain;
+        copyOut(view, remoteAddress, source, offset, nbytes);
+        return true;
+    }
+
+    private boolean tryCopyIn(SegmentView view, long remoteAddress, Span target, long offset, long nbytes) {
+        if (!isPlainCopy(view, remoteAddress, target, offset, nbytes) || target.isReadOnly()) {
+            return false;
+        }
+        copyIn(view, remoteAddress, target, offset, nbytes);
+        return true;
+    }
+
+    private SegmentView cached(int rank) {
+        return Targets.cached(views, rank);
     }
 
     /** The fence keeps a put that is complete before the next: a flag put after its data is seen after it. */

@@ -31,8 +31,17 @@ public final class Targets {
 
     /** For fast paths: returns a member's view if it is at hand, else {@link SegmentView#NONE}. Never throws. */
     public SegmentView cached(int member) {
-        SegmentView[] known = views;
-        return member >= 0 && member < known.length ? known[member] : SegmentView.NONE;
+        return cached(views, member);
+    }
+
+    /** Returns the cache itself, for a fast path that would save a load by keeping it. */
+    public SegmentView[] cache() {
+        return views;
+    }
+
+    /** Does {@link #cached(int)} on what {@link #cache} returned. */
+    public static SegmentView cached(SegmentView[] cache, int member) {
+        return member >= 0 && member < cache.length ? cache[member] : SegmentView.NONE;
     }
 
     /** Returns a member's segment, or throws if there is no such member or it has no known segment. */

@@ -36,13 +36,22 @@ public final class Traffic {
 
     @SuppressWarnings("EnumOrdinal") // An index, on the fast path.
     public void countSent(int rank, Kind kind, long nbytes) {
-        long[] row = sent[rank];
-        if (row == null) {
-            row = new long[2 * KINDS];
-            sent[rank] = row;
-        }
+        long[] row = rowOf(rank);
         row[2 * kind.ordinal()]++;
         row[2 * kind.ordinal() + 1] += nbytes;
+    }
+
+    /** Returns a rank's counts, for {@link #countShort}. */
+    public long[] rowOf(int rank) {
+        if (sent[rank] == null) {
+            sent[rank] = new long[2 * KINDS];
+        }
+        return sent[rank];
+    }
+
+    /** Does {@link #countSent} for a Short, which is the first kind and has no bytes. */
+    public static void countShort(long[] row) {
+        row[0]++;
     }
 
     public void countHandled(int source) {
