@@ -24,5 +24,6 @@ module dev.gex {
 
     uses dev.gex.spi.BootstrapProvider;
     uses dev.gex.spi.ConduitProvider;
+    uses dev.gex.spi.LegacyHook;
     uses dev.gex.spi.SharedMemory;
 }
