@@ -31,7 +31,7 @@ final class UserProgram {
         }
         this.mainClass = isJar ? mainClassOfJar(name) : name;
         this.classPath =
-                ClassPath.ofLauncher().plus(isJar ? ClassPath.parse(name).plus(userPath) : userPath);
+                ClassPath.ofLauncher().withUsers(isJar ? ClassPath.parse(name).plus(userPath) : userPath);
     }
 
     ClassPath classPath() {

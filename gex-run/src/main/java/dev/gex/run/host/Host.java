@@ -7,13 +7,16 @@ import java.util.function.Consumer;
 public interface Host {
     Launch launch();
 
+    /** Returns the words for one of these ranks in a message. */
+    String nameOf(int rank);
+
     /**
      * Starts the ranks. From then on {@code launcher} gets their packets, on any thread; the last two for each rank are
      * {@code ENDED} and {@code DRAINED}, even if it could not be started.
      */
     void start(Consumer<Packet> launcher);
 
-    /** Passes on a packet for a rank, for all ranks or for the host. Does not block, and keeps the order. */
+    /** Passes on a packet for all ranks, or for the host. Does not block, and keeps the order. */
     void send(Packet packet);
 
     /** Kills whatever is left. */

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.security.MessageDigest;
@@ -22,16 +21,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Runs ranks as children of this process. They connect back over loopback, and must know a secret made for the job. */
 public final class LocalHost implements Host {
     private static final int SECRET_BYTES = 32;
     private static final int MAX_HELLO_BYTES = 256;
     private static final int HELLO_MILLIS = 60_000;
+    private static final int SPARE_BACKLOG = 50;
 
     private final Launch launch;
     private final Redirect input;
     private final List<RankProcess> ranks = new CopyOnWriteArrayList<>();
+    private volatile @Nullable ServerSocket server;
 
     /** Prepares a host that gives rank 0, if it has that one, the standard input {@code input}. */
     public LocalHost(Launch launch, Redirect input) {
@@ -45,17 +47,27 @@ public final class LocalHost implements Host {
     }
 
     @Override
+    public String nameOf(int rank) {
+        return "rank " + rank;
+    }
+
+    @Override
     public void start(Consumer<Packet> launcher) {
         for (int i = 0; i < launch.count(); i++) {
             ranks.add(new RankProcess(launch.firstRank() + i, launcher));
         }
         try {
             String secret = newSecret();
-            ServerSocket server = new ServerSocket(0, launch.count() + 50, InetAddress.getByName("127.0.0.1"));
-            Daemons.start("gexrun-spawn", () -> spawn(server.getLocalPort(), secret));
-            Daemons.start("gexrun-accept", () -> accept(server, secret));
+            ServerSocket listener = new ServerSocket();
+            server = listener;
+            listener.bind(Variables.loopback(0), launch.count() + SPARE_BACKLOG);
+            Daemons.start("gexrun-spawn", () -> {
+                spawn(listener.getLocalPort(), secret);
+                launcher.accept(Packet.of(Kind.STARTED, launch.firstRank(), launch.count()));
+            });
+            Daemons.start("gexrun-accept", () -> accept(listener, secret));
         } catch (IOException e) {
-            ranks.forEach(rank -> rank.reportLost("could not be started, for want of a port on 127.0.0.1: " + e));
+            ranks.forEach(rank -> rank.reportLost("could not be started, for want of a loopback port: " + e));
         }
     }
 
@@ -63,16 +75,15 @@ public final class LocalHost implements Host {
     public void send(Packet packet) {
         if (packet.kind() == Kind.TERMINATE || packet.kind() == Kind.KILL) {
             ranks.forEach(rank -> rank.stop(packet.kind() == Kind.KILL));
-        } else if (packet.rank() == Packet.ALL) {
-            ranks.forEach(rank -> rank.send(packet));
         } else {
-            ranks.get(packet.rank() - launch.firstRank()).send(packet);
+            ranks.forEach(rank -> rank.send(packet));
         }
     }
 
     @Override
     public void close() {
         ranks.forEach(rank -> rank.stop(true));
+        stopListening();
     }
 
     /** Returns the pipe to the first rank, once that has been started. */
@@ -95,15 +106,29 @@ public final class LocalHost implements Host {
         }
     }
 
-    private void accept(ServerSocket server, String secret) {
-        try (server) {
+    private void stopListening() {
+        ServerSocket listener = server;
+        try {
+            if (listener != null) {
+                listener.close();
+            }
+        } catch (IOException e) {
+            // The port is freed when this process ends, which it is about to.
+        }
+    }
+
+    private void accept(ServerSocket listener, String secret) {
+        try {
             while (true) {
-                Socket socket = server.accept();
+                Socket socket = listener.accept();
                 Daemons.start("gexrun-connection", () -> admit(socket, secret));
             }
         } catch (IOException e) {
-            // Ranks that have yet to connect are now refused, and so end the job.
-            System.err.println("gexrun: cannot accept a rank's connection: " + e.getMessage());
+            if (!listener.isClosed()) {
+                System.err.println("gexrun: cannot accept a rank's connection: " + e.getMessage());
+                // Ranks that have yet to connect are now refused, and so end the job.
+                stopListening();
+            }
         }
     }
 

@@ -21,7 +21,7 @@ final class Outbox {
                 while (true) {
                     channel.send(packets.take());
                 }
-            } catch (IOException | InterruptedException e) {
+            } catch (IOException e) {
                 // The receiver has ended, which is reported by whoever waits for its process.
             }
         });

@@ -68,7 +68,11 @@ final class RankProcess {
         try {
             outbox.deliverTo(channel);
             while (true) {
-                launcher.accept(channel.receive());
+                Packet packet = channel.receive();
+                if (packet.kind() == Kind.SHUTTING_DOWN) {
+                    send(packet);
+                }
+                launcher.accept(packet);
             }
         } finally {
             hungUp.countDown();
@@ -78,35 +82,43 @@ final class RankProcess {
     /** Signals through the handle, since {@link Process#destroy} would also close the pipes with output in them. */
     synchronized void stop(boolean forcibly) {
         cancelled = true;
-        if (process == null || !process.isAlive()) {
+        if (process == null) {
             return;
         }
         if (forcibly) {
-            List<ProcessHandle> descendants = process.descendants().toList();
-            process.toHandle().destroyForcibly();
-            descendants.forEach(ProcessHandle::destroyForcibly);
+            killTree(process);
         } else {
             process.toHandle().destroy();
         }
     }
 
-    private void watch(Process started) {
+    static void killTree(Process root) {
+        if (root.isAlive()) {
+            List<ProcessHandle> descendants = root.descendants().toList();
+            root.toHandle().destroyForcibly();
+            descendants.forEach(ProcessHandle::destroyForcibly);
+        }
+    }
+
+    private void watch(Process started) throws InterruptedException {
         LinePump out = pump(started.getInputStream(), 1);
         LinePump err = pump(started.getErrorStream(), 2);
-        try {
-            int status = started.waitFor();
-            // What the rank said must reach the launcher before the news of its end, which is judged by it.
-            if (!claim() && !hungUp.await(HANG_UP_SECONDS, TimeUnit.SECONDS)) {
-                hungUp.countDown();
-            }
-            err.linger();
-            launcher.accept(Packet.of(Kind.ENDED, rank, status));
-            out.drain();
-            err.drain();
-            launcher.accept(Packet.of(Kind.DRAINED, rank, 0));
-        } catch (InterruptedException e) {
-            throw new IllegalStateException("nothing interrupts this thread", e);
+        int status = started.waitFor();
+        // What the rank said must reach the launcher before the news of its end, which is judged by it.
+        if (!claim()) {
+            awaitHangUp();
         }
+        err.linger();
+        launcher.accept(Packet.of(Kind.ENDED, rank, status));
+        out.drain();
+        err.drain();
+        launcher.accept(Packet.of(Kind.DRAINED, rank, 0));
+    }
+
+    /** A child that native code forked may hold the rank's socket open, so the wait has a limit. */
+    @SuppressWarnings("ReturnValueIgnored") // The end is reported either way.
+    private void awaitHangUp() throws InterruptedException {
+        hungUp.await(HANG_UP_SECONDS, TimeUnit.SECONDS);
     }
 
     private LinePump pump(InputStream source, int descriptor) {

@@ -40,7 +40,7 @@ public final class Job {
         try {
             hosts.forEach(host -> host.start(this::receive));
             try {
-                send(program.get().toPacket());
+                supervisor.runWhenStarted(program.get().toPacket());
             } catch (RuntimeException e) {
                 supervisor.stop(1);
                 supervise(start);
@@ -90,7 +90,11 @@ public final class Job {
     }
 
     private String nameOf(int rank) {
-        return "rank " + rank;
+        return hosts.stream()
+                .filter(host -> host.launch().has(rank))
+                .findFirst()
+                .orElseThrow()
+                .nameOf(rank);
     }
 
     /** The JVM's status is the signal's, whatever the supervisor says. */

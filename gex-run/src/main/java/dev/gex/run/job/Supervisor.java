@@ -12,6 +12,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Decides when a job ends, with what status and what words. A state machine that is handed its packets and the time. */
 final class Supervisor {
@@ -24,6 +25,8 @@ final class Supervisor {
     private static final Duration TERMINATION = Duration.ofSeconds(2);
 
     private enum Phase {
+        /** Hosts are starting their processes. None of the user's code runs unless all can. */
+        STARTING,
         RUNNING,
         /** A rank has failed, and the others have a moment to finish. */
         FAILING,
@@ -56,7 +59,9 @@ final class Supervisor {
     /** When each rank began to close its last client, or 0 if it has not. */
     private final long[] closingSince;
 
-    private Phase phase = Phase.RUNNING;
+    private Phase phase = Phase.STARTING;
+    private @Nullable Packet program;
+    private int started;
     private OptionalInt status = OptionalInt.empty();
     private boolean hasAborted;
     private long packetCount;
@@ -74,6 +79,11 @@ final class Supervisor {
         this.stats = new Stats(size);
         this.closingSince = new long[size];
         this.deadline = policy.timeout() == null ? NEVER : policy.timeout().toNanos();
+    }
+
+    /** Gives the packet that sets the ranks going. Called before the first {@link #handle}. */
+    void runWhenStarted(Packet start) {
+        program = start;
     }
 
     boolean isOver() {
@@ -100,6 +110,7 @@ final class Supervisor {
         packetCount++;
         int rank = packet.rank();
         switch (packet.kind()) {
+            case STARTED -> started(packet.number());
             case GATHER -> {
                 closingSince[rank] = 0;
                 exchanges.gather(packet.number(), rank, packet.parts().get(0));
@@ -162,6 +173,10 @@ final class Supervisor {
 
     private void nextPhase() {
         switch (phase) {
+            case STARTING -> {
+                user.accept("the job has run out of time before all of its hosts have started");
+                stop(TIMED_OUT);
+            }
             case RUNNING -> {
                 status = OptionalInt.of(TIMED_OUT);
                 enter(Phase.LOCATING, policy.grace(), Kind.WHERE);
@@ -183,17 +198,29 @@ final class Supervisor {
 
     private void enter(Phase next, Duration limit, Kind order) {
         phase = next;
-        deadline = now + limit.toNanos();
+        deadline = after(limit);
         ranks.accept(Packet.of(order, Packet.ALL, status.orElse(0)));
     }
 
+    private long after(Duration limit) {
+        return now + Math.min(limit.toNanos(), NEVER - now);
+    }
+
     private boolean isJudging() {
-        return phase == Phase.RUNNING || phase == Phase.FAILING;
+        return phase == Phase.STARTING || phase == Phase.RUNNING || phase == Phase.FAILING;
     }
 
     /** An exception leaves main only after its try block has closed the client, so it is as old as that close. */
     private long timeOfThrow(int rank) {
         return closingSince[rank] == 0 ? packetCount : closingSince[rank];
+    }
+
+    private void started(int count) {
+        started += count;
+        if (phase == Phase.STARTING && started == size && program != null) {
+            phase = Phase.RUNNING;
+            ranks.accept(program);
+        }
     }
 
     private void exit(int code) {
@@ -240,6 +267,10 @@ final class Supervisor {
         }
         failed.set(failure.rank());
         record(failure);
+        if (phase == Phase.STARTING) {
+            terminate();
+            return;
+        }
         // The news goes first, so that a rank knows of the failure by the time that a fence lets it through.
         ranks.accept(
                 Packet.of(Kind.PEER_FAILED, Packet.ALL, Packet.ALL, Integer.toString(failure.rank()), failure.what()));
@@ -259,7 +290,7 @@ final class Supervisor {
     private void beginFailing() {
         if (phase == Phase.RUNNING) {
             phase = Phase.FAILING;
-            deadline = now + policy.grace().toNanos();
+            deadline = after(policy.grace());
         }
     }
 

@@ -67,6 +67,14 @@ public final class Channel {
         out.flush();
     }
 
+    /** Returns when {@link #receive} has something to read, or the stream has ended. Consumes nothing. */
+    public void awaitData() throws IOException {
+        in.mark(1);
+        if (in.read() >= 0) {
+            in.reset();
+        }
+    }
+
     public Packet receive() throws IOException {
         return receive(Integer.MAX_VALUE);
     }

@@ -4,8 +4,22 @@ package dev.gex.run.protocol;
 public final class Daemons {
     private Daemons() {}
 
-    public static Thread start(String name, Runnable work) {
-        Thread thread = new Thread(work, name);
+    /** What a thread does. An interrupt ends it. */
+    public interface Work {
+        void run() throws InterruptedException;
+    }
+
+    public static Thread start(String name, Work work) {
+        Thread thread = new Thread(name) {
+            @Override
+            public void run() {
+                try {
+                    work.run();
+                } catch (InterruptedException e) {
+                    interrupt();
+                }
+            }
+        };
         thread.setDaemon(true);
         thread.start();
         return thread;

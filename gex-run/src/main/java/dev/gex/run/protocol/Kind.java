@@ -21,14 +21,14 @@ public enum Kind {
     ABORT,
     /** Rank to launcher: main threw; a summary and a stack trace. {@code number} is 1 if another rank caused that. */
     THREW,
-    /** Rank to launcher: the JVM is running its shutdown hooks, so it was not simply killed. */
+    /** Rank to launcher: the JVM is running its shutdown hooks, so it was not simply killed. Echoed. */
     SHUTTING_DOWN,
     /** Rank to launcher: the answer to {@link #WHERE}. */
     STACKS,
 
     /** Host to rank: why its {@link #HELLO} is refused. */
     REFUSED,
-    /** Launcher to rank: the {@link Program}. Always the first packet. */
+    /** Launcher to rank: the {@link Program}, once every host has started. Always the first packet. */
     START,
     /** Launcher to rank: every rank's bytes for the session {@code number}, or none after a fence. */
     RELEASE,
@@ -54,6 +54,8 @@ public enum Kind {
 
     /** Agent to launcher: rank 0 has taken the last {@link #INPUT}. */
     INPUT_TAKEN,
+    /** Host to launcher: the processes of the ranks have been started. */
+    STARTED,
     /** Host to launcher: whole lines that a rank wrote to the descriptor {@code number}. */
     OUTPUT,
     /** Host to launcher: a rank's process has ended with the status {@code number}; a reason if it was lost instead. */

@@ -1,8 +1,11 @@
 package dev.gex.run.protocol;
 
 import dev.gex.spi.Settings;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 
-/** The environment variables that give a rank its place in the job. */
+/** How a rank finds its place in the job: the environment variables that it is given, and its host's address. */
 public final class Variables {
     public static final String RANK = Settings.LAUNCHER_PREFIX + "RANK";
     public static final String SIZE = Settings.LAUNCHER_PREFIX + "SIZE";
@@ -14,4 +17,9 @@ public final class Variables {
     public static final String SECRET = Settings.LAUNCHER_PREFIX + "SECRET";
 
     private Variables() {}
+
+    /** Returns where a rank's host listens. Fixed, since JVMs may differ in which loopback address they prefer. */
+    public static InetSocketAddress loopback(int port) throws UnknownHostException {
+        return new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port);
+    }
 }

@@ -8,11 +8,10 @@ import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Program;
 import dev.gex.run.protocol.Variables;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.net.Proxy;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,11 +22,13 @@ import org.jspecify.annotations.Nullable;
 /** This process's one connection to gexrun. It outlives every client, and the process does not outlive it. */
 final class Line {
     private static final int ORPHANED = 1;
+    private static final long NAP_NANOS = 5_000_000;
 
     private static @Nullable Line ofProcess;
 
     private final int rank = Integer.parseInt(variable(Variables.RANK));
     private final int size = Integer.parseInt(variable(Variables.SIZE));
+    private final Socket socket = new Socket(Proxy.NO_PROXY);
     private final Channel channel;
     private final Program program;
     private final Map<Integer, Session> sessions = new ConcurrentHashMap<>();
@@ -39,11 +40,9 @@ final class Line {
     private volatile boolean calledExit;
 
     private Line() throws IOException {
-        Socket socket = new Socket(Proxy.NO_PROXY);
         try {
             socket.setTcpNoDelay(true);
-            socket.connect(new InetSocketAddress(
-                    InetAddress.getByName("127.0.0.1"), Integer.parseInt(variable(Variables.PORT))));
+            socket.connect(Variables.loopback(Integer.parseInt(variable(Variables.PORT))));
             channel = new Channel(socket.getInputStream(), socket.getOutputStream());
             channel.greet();
             channel.expectGreeting("gexrun");
@@ -131,13 +130,35 @@ final class Line {
 
     private void listen() {
         try {
-            while (true) {
-                handle(channel.receive());
+            for (boolean shuttingDown = false; ; ) {
+                if (shuttingDown) {
+                    napUntilData();
+                }
+                Packet packet = channel.receive();
+                if (packet.kind() == Kind.SHUTTING_DOWN) {
+                    shuttingDown = true;
+                } else {
+                    handle(packet);
+                }
             }
         } catch (IOException e) {
             // The launcher is gone, and there is nobody left to tell.
         } finally {
             halt();
+        }
+    }
+
+    /** An exiting JVM waits 300 ms for any thread that is inside a system call, but not for one that is parked. */
+    private void napUntilData() throws IOException {
+        socket.setSoTimeout(1);
+        while (true) {
+            try {
+                channel.awaitData();
+                socket.setSoTimeout(0);
+                return;
+            } catch (SocketTimeoutException e) {
+                LockSupport.parkNanos(NAP_NANOS);
+            }
         }
     }
 

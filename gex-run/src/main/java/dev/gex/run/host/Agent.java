@@ -1,0 +1,77 @@
+package dev.gex.run.host;
+
+import dev.gex.run.protocol.Channel;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The far end of a {@link RemoteHost}. It runs that host's ranks, and takes them with it if the launcher goes. */
+public final class Agent {
+    private final Channel channel;
+    private final LocalHost host;
+    private final AtomicInteger drained = new AtomicInteger();
+    private final ExecutorService feeder = Executors.newSingleThreadExecutor();
+
+    private Agent(Channel channel, Launch launch) {
+        this.channel = channel;
+        this.host = new LocalHost(launch, Redirect.PIPE);
+    }
+
+    public static void main(String[] args) {
+        Channel channel = new Channel(System.in, new FileOutputStream(FileDescriptor.out));
+        try {
+            channel.greet();
+            channel.expectGreeting("the launcher");
+            new Agent(channel, Launch.from(channel.receive())).run();
+        } catch (IOException launcherIsGone) {
+            System.exit(1);
+        }
+    }
+
+    private void run() throws IOException {
+        Runtime.getRuntime().addShutdownHook(new Thread(host::close));
+        host.start(this::report);
+        while (true) {
+            Packet packet = channel.receive();
+            if (packet.kind() == Kind.INPUT) {
+                feeder.execute(() -> feed(packet));
+            } else {
+                host.send(packet);
+            }
+        }
+    }
+
+    private void report(Packet packet) {
+        try {
+            channel.send(packet);
+        } catch (IOException launcherIsGone) {
+            System.exit(1);
+        }
+        if (packet.kind() == Kind.DRAINED
+                && drained.incrementAndGet() == host.launch().count()) {
+            System.exit(0);
+        }
+    }
+
+    private void feed(Packet input) {
+        OutputStream pipe = host.input();
+        try {
+            if (input.parts().isEmpty()) {
+                pipe.close();
+            } else {
+                pipe.write(input.parts().get(0));
+                pipe.flush();
+                report(Packet.of(Kind.INPUT_TAKEN, 0, 0));
+            }
+        } catch (IOException e) {
+            // Rank 0 wants no more, and without an answer the launcher sends no more.
+        }
+    }
+}
