@@ -24,10 +24,6 @@ public final class Rank {
 
     public static void main(String[] args) throws RunnerException, CommandLineOptionException {
         try (Client client = Gex.init("BENCHMARKS")) {
-            if (args.length == 0) {
-                System.out.println("hello from rank " + client.world().rank());
-                return;
-            }
             Job job = Job.join(client);
             if (client.world().rank() != 0) {
                 job.serve();

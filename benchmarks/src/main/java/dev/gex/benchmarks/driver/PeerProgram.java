@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
  * @param nanosPerUnit turns that figure into nanoseconds an operation, or if it is a rate is divided by it
  */
 record PeerProgram(String commandLine, Pattern pattern, double nanosPerUnit, boolean isRate) {
-    static final String MPI = "osu_allreduce";
+    static final String MPI = "allreduce";
 
     private static final Duration LIMIT = Duration.ofSeconds(30);
 
@@ -47,8 +47,9 @@ record PeerProgram(String commandLine, Pattern pattern, double nanosPerUnit, boo
         return timed("testfaddperf %d E".formatted(iterations), "latency +(\\d+) us total.*U64 FADD", 1e3 / iterations);
     }
 
+    /** A loop of {@code MPI_Allreduce} on one long, which prints its mean as in "0.25 us". */
     static PeerProgram allReduce(int iterations) {
-        return timed("%s -m 8:8 -i %d".formatted(MPI, iterations), "(?m)^8 +(\\S+)", 1e3);
+        return timed(MPI + " " + iterations, "(\\S+) us", 1e3);
     }
 
     private static PeerProgram timed(String commandLine, String pattern, double nanosPerUnit) {

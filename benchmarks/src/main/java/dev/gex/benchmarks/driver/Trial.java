@@ -30,7 +30,7 @@ record Trial(String benchmark, String conduit, int ranks, Network network) {
 
     /** Runs it, with further arguments for JMH. */
     List<Result> run(Common options, String... jmh) throws IOException, InterruptedException {
-        List<String> command = launcher(options, conduit, ranks);
+        List<String> command = launcher(options, conduit, ranks, Rank.class);
         String rounds = options.quick ? "3" : "5";
         String time = options.quick ? "300ms" : "500ms";
         command.addAll(List.of("\\." + benchmark + "$", "-tu", "ns", "-v", "SILENT"));
@@ -49,19 +49,19 @@ record Trial(String benchmark, String conduit, int ranks, Network network) {
         return results;
     }
 
-    /** Returns the command that starts {@link Rank}, to which its arguments can be added. */
-    static List<String> launcher(Common options, String conduit, int ranks) {
+    /** Returns the command that starts a job, to which its arguments can be added. */
+    static List<String> launcher(Common options, String conduit, int ranks, Class<?> main) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), "dev.gex.run.Gexrun"));
         command.addAll(List.of("-n", String.valueOf(ranks), "--conduit", conduit));
         options.jvmOptions.forEach(option -> command.add("-J" + option));
-        command.add(Rank.class.getName());
+        command.add(main.getName());
         return command;
     }
 
-    private static Map<String, String> variables(String conduit) {
+    static Map<String, String> variables(String conduit) {
         if (conduit.equals("smp")) {
             return Map.of();
         }

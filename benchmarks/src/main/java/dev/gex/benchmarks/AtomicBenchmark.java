@@ -1,0 +1,28 @@
+package dev.gex.benchmarks;
+
+import dev.gex.AtomicDomain;
+import dev.gex.AtomicOp;
+import dev.gex.DataType;
+import java.util.EnumSet;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+
+/** Blocking atomics on one word of the peer's, with the work of GASNet's {@code testfaddperf}. */
+@State(Scope.Benchmark)
+public class AtomicBenchmark {
+    private final Job job = Job.current();
+    private final AtomicDomain domain =
+            job.world().atomicDomain(DataType.I64, EnumSet.of(AtomicOp.FETCH_ADD, AtomicOp.FETCH_CAS));
+    private final long there = job.world().segmentOf(Job.PEER).address();
+
+    @Benchmark
+    public void fetchAdd() {
+        domain.fetchAdd(Job.PEER, there, 1L);
+    }
+
+    @Benchmark
+    public void compareAndSwap() {
+        domain.compareAndSwap(Job.PEER, there, 0, 0);
+    }
+}

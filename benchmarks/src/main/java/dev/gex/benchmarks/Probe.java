@@ -1,0 +1,68 @@
+package dev.gex.benchmarks;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.gex.Client;
+import dev.gex.Gex;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/** Programs for gexrun that measure what is not a time for each operation. Rank 0 prints the figure. */
+public final class Probe {
+    private Probe() {}
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        if (args[0].equals("peers")) {
+            Gex.run(Integer.parseInt(args[1]), Probe::printHeapForEachRank);
+            return;
+        }
+        try (Client client = Gex.init("PROBE")) {
+            double figure =
+                    switch (args[0]) {
+                        case "hello" -> client.world().size();
+                        case "idle" -> percentOfACoreWhileBlocked(client);
+                        case "queues" -> mebibytesOfQueues(client);
+                        default -> throw new IllegalArgumentException("there is no probe " + args[0]);
+                    };
+            if (client.world().rank() == 0) {
+                System.out.println(Rank.RESULT + figure);
+            }
+        }
+    }
+
+    private static double percentOfACoreWhileBlocked(Client client) {
+        OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+        client.pollUntil(() -> false, Duration.ofSeconds(1));
+        long cpu = system.getProcessCpuTime();
+        long start = System.nanoTime();
+        client.pollUntil(() -> false, Duration.ofSeconds(3));
+        return 100.0 * (system.getProcessCpuTime() - cpu) / (System.nanoTime() - start);
+    }
+
+    /** Returns the size of the largest shared mapping, touched or not. With no segment attached, that is an inbox. */
+    private static double mebibytesOfQueues(Client client) throws IOException {
+        long largest = 0;
+        for (String line : Files.readAllLines(Path.of("/proc/self/maps"))) {
+            if (line.contains("memfd:gex")) {
+                String[] range = line.substring(0, line.indexOf(' ')).split("-", -1);
+                largest =
+                        Math.max(largest, Long.parseUnsignedLong(range[1], 16) - Long.parseUnsignedLong(range[0], 16));
+            }
+        }
+        client.world().barrier();
+        return largest / (double) (1 << 20);
+    }
+
+    /** With the ranks as threads, one heap holds them all. Its growth with the job's size gives the cost of a peer. */
+    private static void printHeapForEachRank(Client client) {
+        client.world().attach(1);
+        if (client.world().rank() == 0) {
+            System.gc();
+            long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+            System.out.println(Rank.RESULT + used);
+        }
+        client.world().barrier();
+    }
+}
