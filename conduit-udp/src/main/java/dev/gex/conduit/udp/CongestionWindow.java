@@ -8,6 +8,9 @@ package dev.gex.conduit.udp;
  * whereas stray loss below that share, which halving would mistake for congestion, leaves it alone.
  */
 final class CongestionWindow {
+    /** Enough datagrams that later ones expose a loss, which would otherwise wait for a probe. */
+    private static final int SMALLEST = 16 << 10;
+
     private static final int FIRST = 64 << 10;
     private static final int LARGEST = 2 << 20;
     private static final int GROWTH_SHARE = 32;
@@ -21,7 +24,7 @@ final class CongestionWindow {
 
     CongestionWindow(Path path) {
         datagram = path.stride();
-        least = 2 * datagram;
+        least = Math.max(SMALLEST, 2 * datagram);
         most = Math.max(least, Math.min(LARGEST, path.capacity()));
         limit = Math.max(least, Math.min(FIRST, most));
     }

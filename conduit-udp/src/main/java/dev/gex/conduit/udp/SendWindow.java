@@ -85,6 +85,9 @@ final class SendWindow {
 
     /** Queues a batch's fragments. The batch goes back to the pool when all have arrived. */
     void add(Batch batch) {
+        if (isEmpty()) {
+            bytesSinceUrgent = 0;
+        }
         batch.cut(stride);
         for (int index = 0; index < batch.outstanding; index++) {
             if (end - oldest == slots.length) {

@@ -1,0 +1,120 @@
+package dev.gex.conduit.udp;
+
+import static dev.gex.conduit.udp.Simulation.MILLISECOND;
+import static dev.gex.conduit.udp.Simulation.SECOND;
+import static dev.gex.conduit.udp.Simulation.TIMEOUT;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gex.conduit.udp.Simulation.Node;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Lane;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Who is taken for dead, and when, in simulated time. */
+class LivenessTest {
+    private final Simulation pair = Simulation.ofPair();
+    private final Node sender = pair.node(0);
+    private final Node receiver = pair.node(1);
+
+    @BeforeEach
+    void makeContact() {
+        pair.step = MILLISECOND;
+        sender.send(1, Lane.REQUEST, 8);
+        pair.runUntil(pair::isSettled, SECOND);
+    }
+
+    @Test
+    void aRankThatComputesForTenTimeoutsIsAlive() {
+        receiver.polls = lane -> false;
+        while (pair.now < 10 * TIMEOUT) {
+            sender.trySend(1, Lane.REQUEST, Conduit.MAX_FRAME);
+            pair.tick();
+        }
+        receiver.polls = lane -> true;
+        assertRecovers();
+    }
+
+    @Test
+    void aRankThatIsStoppedForTenSecondsAtATimeIsAlive() {
+        for (int i = 0; i < 5; i++) {
+            receiver.stopped = true;
+            sender.send(1, Lane.REQUEST, Conduit.MAX_FRAME);
+            pair.runFor(10 * SECOND);
+            receiver.stopped = false;
+            assertRecovers();
+        }
+        assertThat(sender.count("retransmits")).isLessThan(5 * 60);
+    }
+
+    @Test
+    void aJobThatIsSuspendedAsAWholeCarriesOn() {
+        pair.loss = 1;
+        sender.send(1, Lane.REQUEST, 8);
+        pair.loss = 0;
+        pair.now += 100 * TIMEOUT;
+        assertRecovers();
+    }
+
+    @Test
+    void anIdleLinkStaysUpAndNearlySilent() {
+        pair.runFor(10 * TIMEOUT);
+        assertThat(sender.count("sent")).isLessThan(200);
+        assertRecovers();
+    }
+
+    @Test
+    void aCutFailsThePeerAfterTheTimeout() {
+        pair.loss = 1;
+        sender.send(1, Lane.REQUEST, 8);
+        assertThat(pair.runUntil(() -> !sender.failures.reports.isEmpty(), 2 * TIMEOUT))
+                .isBetween(TIMEOUT, TIMEOUT + SECOND);
+        pair.runFor(TIMEOUT);
+        assertThat(sender.failures.reports)
+                .singleElement()
+                .asString()
+                .startsWith("rank 1 has not answered over UDP for 30000 ms");
+        assertThat(sender.protocol.isFlushed()).isTrue();
+    }
+
+    @Test
+    void aCutIsFoundByARankThatOnlyWaits() {
+        pair.loss = 1;
+        assertThat(pair.runUntil(() -> !receiver.failures.reports.isEmpty(), 2 * TIMEOUT))
+                .isBetween(TIMEOUT, TIMEOUT * 5 / 4 + SECOND);
+    }
+
+    @Test
+    void aPathThatDropsLongDatagramsIsNamedAsTheCause() {
+        pair.filter = datagram -> datagram.bytes().length > 1_300;
+        sender.send(1, Lane.REQUEST, 5_000);
+        pair.runUntil(() -> !sender.failures.reports.isEmpty(), TIMEOUT + SECOND);
+        assertThat(sender.failures.reports.get(0)).contains("1472 bytes", "GEX_UDP_MTU");
+    }
+
+    @Test
+    void aForgottenRankIsSentNothingAndNotHeard() {
+        pair.loss = 1;
+        for (int i = 0; i < 10; i++) {
+            sender.send(1, Lane.REQUEST, 8);
+        }
+        pair.loss = 0;
+        sender.protocol.forget(1);
+        long sent = sender.count("sent");
+        receiver.send(0, Lane.REQUEST, 8);
+        pair.runFor(2 * TIMEOUT);
+
+        assertThat(sender.protocol.isFlushed()).isTrue();
+        assertThat(sender.count("sent")).isEqualTo(sent);
+        assertThat(sender.count("dropped.stale")).isPositive();
+        assertThat(sender.delivered).isZero();
+        assertThat(sender.failures.reports).isEmpty();
+    }
+
+    private void assertRecovers() {
+        sender.send(1, Lane.REQUEST, 8);
+        pair.runUntil(pair::isSettled, SECOND);
+        assertThat(sender.failures.reports).isEmpty();
+        assertThat(receiver.failures.reports).isEmpty();
+    }
+}

@@ -1,0 +1,214 @@
+package dev.gex.conduit.udp;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gex.Memory;
+import dev.gex.internal.memory.Raw;
+import dev.gex.spi.Counters;
+import dev.gex.spi.Lane;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.SplittableRandom;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+
+/** Several protocols on an imaginary network with an imaginary clock. A seed fixes everything that happens. */
+final class Simulation {
+    static final long MICROSECOND = 1_000;
+    static final long MILLISECOND = 1_000_000;
+    static final long SECOND = 1_000_000_000;
+    static final long TIMEOUT = 30 * SECOND;
+
+    final List<Node> nodes = new ArrayList<>();
+    final SplittableRandom random;
+    long now;
+    long step = 10 * MICROSECOND;
+    long delay = 20 * MICROSECOND;
+    long jitter;
+    double loss;
+    double duplication;
+
+    /** Sees each datagram that is sent, and says whether to drop it. */
+    Predicate<Datagram> filter = datagram -> false;
+
+    /** The time that one byte takes on the wire into a rank, and the longest wait in the queue before that wire. */
+    long nanosPerByte;
+
+    long longestQueue = Long.MAX_VALUE;
+
+    private final Queue<Datagram> travelling =
+            new PriorityQueue<>(Comparator.comparingLong(Datagram::arrival).thenComparingLong(Datagram::order));
+    private long order;
+
+    record Datagram(int from, int to, byte[] bytes, long arrival, long order) {
+        boolean hasData() {
+            return (bytes[Header.FLAGS] & Header.DATA) != 0;
+        }
+    }
+
+    private record Frame(int source, Lane lane, int length) {}
+
+    /** The low half of {@code key} is where the numbers on the wire start. */
+    Simulation(long seed, int ranks, long key, int windowBytes, int stride) {
+        random = new SplittableRandom(seed);
+        for (int rank = 0; rank < ranks; rank++) {
+            nodes.add(new Node(rank, ranks, key, windowBytes, stride));
+        }
+    }
+
+    static Simulation ofPair() {
+        return new Simulation(1, 2, 0x1234_5678_9abc_def0L, 1 << 20, 1416);
+    }
+
+    Node node(int rank) {
+        return nodes.get(rank);
+    }
+
+    void tick() {
+        now += step;
+        while (!travelling.isEmpty() && travelling.element().arrival() <= now) {
+            Datagram datagram = travelling.remove();
+            node(datagram.to()).socket.add(datagram.bytes());
+        }
+        nodes.forEach(Node::run);
+    }
+
+    void runFor(long nanos) {
+        for (long end = now + nanos; now < end; ) {
+            tick();
+        }
+    }
+
+    /** Runs until the condition holds, which must be within the limit, and returns how long that took. */
+    long runUntil(BooleanSupplier condition, long limit) {
+        long start = now;
+        while (!condition.getAsBoolean()) {
+            if (now - start > limit) {
+                throw new AssertionError("not done after %d ns".formatted(limit));
+            }
+            tick();
+        }
+        return now - start;
+    }
+
+    boolean isSettled() {
+        return nodes.stream().allMatch(node -> node.expected.isEmpty() && node.protocol.isFlushed());
+    }
+
+    /** One rank. Each frame starts with a number that fixes its other bytes, and is checked when it is delivered. */
+    final class Node implements Output {
+        final int rank;
+        final Counters counters = new Counters();
+        final RecordedFailures failures = new RecordedFailures();
+        final Protocol protocol;
+        final Map<Long, Frame> expected = new HashMap<>();
+
+        /** Whether frames of a lane are handled. The protocol runs either way, as it does on the timer. */
+        Predicate<Lane> polls = lane -> true;
+
+        boolean stopped;
+        long delivered;
+
+        private final List<byte[]> socket = new ArrayList<>();
+        private final Memory header = Memory.allocate(Header.SIZE);
+        private final int stride;
+        private long wireFreeAt;
+
+        Node(int rank, int ranks, long key, int windowBytes, int stride) {
+            this.rank = rank;
+            this.stride = stride;
+            int window = Math.max(1, windowBytes / Batch.UNIT);
+            Job job = new Job(rank, ranks, key, window, TIMEOUT, new UdpCounters(counters), failures);
+            protocol = new Protocol(job, this, peer -> new Path(stride, 4 << 20));
+        }
+
+        long count(String name) {
+            return counters.snapshot().get("udp." + name);
+        }
+
+        boolean trySend(int target, Lane lane, int length) {
+            if (!protocol.hasRoom(target, lane)) {
+                protocol.stall(target, lane, now);
+                return false;
+            }
+            long id = random.nextLong();
+            Frames.write(protocol.frame(), length, id);
+            node(target).expected.put(id, new Frame(rank, lane, length));
+            if (!protocol.tryAppend(target, lane, length)) {
+                protocol.commit(target, lane, length, now);
+            }
+            return true;
+        }
+
+        void send(int target, Lane lane, int length) {
+            runUntil(() -> trySend(target, lane, length), 10 * SECOND);
+        }
+
+        /** Hands the protocol a datagram at once. */
+        void receive(byte[] bytes) {
+            Raw.copy(bytes, Raw.arrayStart(bytes), null, protocol.arrivals.address(), bytes.length);
+            protocol.receive(bytes.length, now);
+        }
+
+        @Override
+        public long header() {
+            return header.address();
+        }
+
+        @Override
+        public void send(int target, long body, int length) {
+            assertThat(length).isLessThanOrEqualTo(stride);
+            byte[] bytes = new byte[Header.SIZE + length];
+            Raw.copy(null, header(), bytes, Raw.arrayStart(bytes), Header.SIZE);
+            Raw.copy(null, body, bytes, Raw.arrayStart(bytes) + Header.SIZE, length);
+            Node to = node(target);
+            if (filter.test(new Datagram(rank, target, bytes, now, order))
+                    || random.nextDouble() < loss
+                    || to.wireFreeAt - now > longestQueue) {
+                return;
+            }
+            to.wireFreeAt = Math.max(now, to.wireFreeAt) + nanosPerByte * bytes.length;
+            do {
+                long arrival = to.wireFreeAt + delay + random.nextLong(jitter + 1);
+                travelling.add(new Datagram(rank, target, bytes, arrival, order++));
+            } while (random.nextDouble() < duplication);
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public String lastRefusal() {
+            return "";
+        }
+
+        private void run() {
+            if (stopped) {
+                return;
+            }
+            socket.forEach(this::receive);
+            socket.clear();
+            for (Lane lane : Lane.values()) {
+                while (polls.test(lane) && protocol.hasReady(lane)) {
+                    Batch batch = protocol.take(lane);
+                    batch.deliverTo((source, frame, length, owner) -> check(source, lane, frame, length));
+                    protocol.handled(batch);
+                }
+            }
+            protocol.advance(now, Protocol.Flush.DUE);
+        }
+
+        private void check(int source, Lane lane, long frame, int length) {
+            Frame sent = expected.remove(Frames.read(frame, length));
+            if (!new Frame(source, lane, length).equals(sent)) {
+                throw new AssertionError("got %d bytes from %d on %s, for %s".formatted(length, source, lane, sent));
+            }
+            delivered++;
+        }
+    }
+}

@@ -1,0 +1,334 @@
+package dev.gex.conduit.udp;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.sun.management.ThreadMXBean;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.ConduitContext;
+import dev.gex.spi.Counters;
+import dev.gex.spi.FrameSink;
+import dev.gex.spi.Lane;
+import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.Settings;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryMXBean;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The conduit on real loopback sockets, with its timer. */
+class UdpConduitTest {
+    private final List<Rank> ranks = new ArrayList<>();
+
+    private static final class Rank {
+        final Counters counters = new Counters();
+        final RecordedFailures failures = new RecordedFailures();
+        final List<Long> requests = new ArrayList<>();
+        final List<Long> replies = new ArrayList<>();
+        final NetworkConduit conduit;
+        final FrameSink onReply = (source, frame, length, owner) -> replies.add(Frames.read(frame, length));
+        FrameSink onRequest = (source, frame, length, owner) -> requests.add(Frames.read(frame, length));
+
+        Rank(int rank, int size, Map<String, String> options) {
+            Settings settings = new Settings(options, new Properties(), Map.of());
+            conduit = new UdpProvider().open(new ConduitContext(rank, size, true, -42, settings, counters, failures));
+        }
+
+        int poll() {
+            return conduit.poll(Lane.REPLY, onReply) + conduit.poll(Lane.REQUEST, onRequest);
+        }
+
+        boolean trySend(int target, Lane lane, int length, long id) {
+            long frame = conduit.claim(target, lane, length);
+            if (frame != Conduit.FULL) {
+                Frames.write(frame, length, id);
+                conduit.commit(length);
+            }
+            return frame != Conduit.FULL;
+        }
+
+        long count(String name) {
+            return counters.snapshot().get("udp." + name);
+        }
+
+        InetSocketAddress socket() {
+            return PeerAddress.decode(0, conduit.address()).socket();
+        }
+    }
+
+    @AfterEach
+    void close() {
+        ranks.forEach(rank -> rank.conduit.close());
+    }
+
+    /** Each request is answered from inside its sink, which then checks that the request has not been disturbed. */
+    @ParameterizedTest
+    @CsvSource({
+        "yes, lo, 0, 0, 0",
+        "yes, lo, 1500, 5%, 0",
+        "yes, lo, 576, 0, 1",
+        "yes, ::1, 1280, 5%, 0",
+        "no, lo, 0, 5%, 1",
+        "no, ::1, 1500, 1%, 0"
+    })
+    void threeRanksFloodAndAnswerEachOther(String useNative, String net, String mtu, String loss, String queue) {
+        assumeTrue(net.equals("lo") || Interfaces.ofHost().toString().contains("0:0:0:0:0:0:0:1 "), "no IPv6");
+        start(
+                3,
+                Map.of(
+                        "udp.native", useNative,
+                        "net.interface", net.equals("lo") ? "" : net,
+                        "udp.mtu", mtu,
+                        "udp.loss", loss,
+                        "queue.size", queue));
+        int frames = 300;
+        CompletableFuture<?>[] runs = new CompletableFuture<?>[3];
+        CompletableFuture<?>[] answered =
+                Stream.generate(CompletableFuture::new).limit(3).toArray(CompletableFuture<?>[]::new);
+        CompletableFuture<Void> allAnswered = CompletableFuture.allOf(answered);
+        for (int i = 0; i < 3; i++) {
+            int self = i;
+            runs[i] = CompletableFuture.runAsync(
+                    () -> {
+                        flood(self, frames);
+                        answered[self].complete(null);
+                        pollUntil(ranks.get(self), allAnswered::isDone);
+                    },
+                    task -> new Thread(task).start());
+        }
+        CompletableFuture.allOf(runs).join();
+
+        for (Rank rank : ranks) {
+            assertThat(rank.replies.stream().sorted())
+                    .isEqualTo(LongStream.range(0, frames).boxed().toList());
+            assertThat(rank.count("dropped.foreign") + rank.count("dropped.malformed"))
+                    .isZero();
+            assertThat(rank.count("dropped.injected") > 0).isEqualTo(!loss.equals("0"));
+            await(rank.conduit::isFlushed);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void framesArriveAndAreAcknowledgedWithNobodyPolling(String useNative) {
+        start(2, Map.of("udp.native", useNative, "udp.loss", "30%", "udp.mtu", "1500"));
+        for (int id = 0; id < 1_000; id++) {
+            assertThat(rank(0).trySend(1, Lane.REQUEST, 24, id)).isTrue();
+        }
+        await(rank(0).conduit::isFlushed);
+        rank(0).conduit.close();
+
+        while (rank(1).poll() > 0) {
+            assertThat(rank(1).requests).doesNotHaveDuplicates();
+        }
+        assertThat(rank(1).requests).hasSize(1_000);
+    }
+
+    @Test
+    void aNativeRankAndAPureJavaRankUnderstandEachOther() {
+        ranks.add(new Rank(0, 2, Map.of("udp.native", "yes", "udp.mtu", "1500")));
+        ranks.add(new Rank(1, 2, Map.of("udp.native", "no", "udp.mtu", "9000")));
+        connect();
+        rank(0).trySend(1, Lane.REQUEST, Conduit.MAX_FRAME, 1);
+        rank(1).trySend(0, Lane.REPLY, Conduit.MAX_FRAME, 2);
+        pollUntil(rank(1), () -> rank(1).requests.contains(1L));
+        pollUntil(rank(0), () -> rank(0).replies.contains(2L));
+    }
+
+    @Test
+    void anOpenClaimHoldsUpNothingAndCanBeAbandoned() {
+        start(2, Map.of());
+        for (int id = 0; id < 100; id++) {
+            rank(0).trySend(1, Lane.REQUEST, 8, id);
+        }
+        Frames.write(rank(0).conduit.claim(1, Lane.REQUEST, 64), 64, -1);
+        pollUntil(rank(1), () -> rank(1).requests.size() == 100);
+        rank(0).conduit.abandon();
+        rank(0).trySend(1, Lane.REQUEST, 8, 100);
+
+        pollUntil(rank(1), () -> rank(1).requests.contains(100L));
+        assertThat(rank(1).requests).hasSize(101);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void aSilentPeerIsReportedAndABusyOneIsNot(String useNative) {
+        start(3, Map.of("udp.native", useNative, "peer.timeout", "1s", "queue.size", "1"));
+        rank(2).conduit.close();
+        rank(0).trySend(1, Lane.REQUEST, 8, 0);
+        rank(0).trySend(2, Lane.REQUEST, 8, 0);
+        pollUntil(
+                rank(0),
+                () -> rank(0).trySend(1, Lane.REQUEST, 8, 1)
+                        || !rank(0).failures.reports.isEmpty());
+
+        assertThat(rank(0).failures.reports).singleElement().asString().startsWith("rank 2 has not answered");
+        assertThat(rank(0).conduit.isFlushed()).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void strayDatagramsAndInterruptsDoNoHarm(String useNative) throws IOException {
+        start(2, Map.of("udp.native", useNative));
+        assertThat(rank(1).socket().getAddress().isLoopbackAddress()).isTrue();
+        try (DatagramChannel stranger = DatagramChannel.open()) {
+            for (int length : new int[] {0, 1, 100, 9_000}) {
+                stranger.send(ByteBuffer.allocate(length), rank(1).socket());
+            }
+        }
+        Thread.currentThread().interrupt();
+        try {
+            rank(0).trySend(1, Lane.REQUEST, 8, 7);
+            pollUntil(rank(1), () -> rank(1).requests.contains(7L) && rank(1).count("dropped.foreign") == 4);
+            close();
+        } finally {
+            assertThat(Thread.interrupted()).isTrue();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void closingEndsTheTimerAndFreesThePort(String useNative) throws IOException {
+        start(2, Map.of("udp.native", useNative));
+        assertThat(timers()).hasSize(2);
+        close();
+        assertThat(timers()).isEmpty();
+        try (DatagramChannel successor = DatagramChannel.open()) {
+            assertThat(successor.bind(rank(0).socket()).getLocalAddress()).isEqualTo(rank(0).socket());
+        }
+    }
+
+    @Test
+    void anIdleTimerSeldomWakes() throws InterruptedException {
+        start(2, Map.of());
+        rank(0).trySend(1, Lane.REQUEST, 8, 0);
+        await(rank(0).conduit::isFlushed);
+        long id = timers().get(0).getId();
+        long before = ManagementFactory.getThreadMXBean().getThreadInfo(id).getWaitedCount();
+        long start = System.nanoTime();
+        Thread.sleep(500);
+        long wakes = ManagementFactory.getThreadMXBean().getThreadInfo(id).getWaitedCount() - before;
+        assertThat(wakes).isLessThan(20 + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) / 15);
+    }
+
+    @Test
+    void aWarmExchangeAllocatesNothing() {
+        start(2, Map.of("udp.mtu", "1500"));
+        long[] arrived = {0};
+        rank(1).onRequest = (source, frame, length, owner) -> arrived[0]++;
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = 0;
+        for (int i = 0; i < 6_000; i++) {
+            before = i == 1_000 ? threads.getCurrentThreadAllocatedBytes() : before;
+            boolean sent = false;
+            while (arrived[0] <= i) {
+                sent = sent || rank(0).trySend(1, Lane.REQUEST, i % 2 == 0 ? 16 : 4_000, i);
+                rank(0).poll();
+                rank(1).poll();
+            }
+        }
+        // Less than the smallest object for each frame.
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(5_000 * 8);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void aPeerThatIsNeverContactedCostsLittleMemory(String useNative) {
+        int size = 100_000;
+        int nativeBytesPerPeer = 32;
+        MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
+        start(1, Map.of("udp.native", useNative));
+        memory.gc();
+        long before = memory.getHeapMemoryUsage().getUsed();
+        Rank rank = new Rank(0, size, Map.of("udp.native", useNative));
+        ranks.add(rank);
+        rank.conduit.connect(Stream.generate(rank.conduit::address).limit(size).toList());
+        memory.gc();
+        long heap = memory.getHeapMemoryUsage().getUsed() - before;
+        assertThat(heap / size + nativeBytesPerPeer).isLessThanOrEqualTo(256);
+    }
+
+    @Test
+    void anMtuTooSmallIsRefused() {
+        assertThatThrownBy(() -> new Rank(0, 2, Map.of("udp.mtu", "100")))
+                .hasMessage("option udp.mtu is 100, but must be 0 or at least 576");
+    }
+
+    private void flood(int self, int frames) {
+        Rank rank = rank(self);
+        rank.onRequest = (source, frame, length, owner) -> {
+            long id = Frames.read(frame, length);
+            await(
+                    () -> rank.trySend(source, Lane.REPLY, length, id),
+                    () -> rank.conduit.poll(Lane.REPLY, rank.onReply));
+            assertThat(Frames.read(frame, length)).isEqualTo(id);
+        };
+        SplittableRandom random = new SplittableRandom(self);
+        for (int i = 0; i < frames; i++) {
+            long id = i;
+            int target = (self + random.nextInt(1, 3)) % 3;
+            int length = Math.min(Conduit.MAX_FRAME, random.nextInt(8, 16 << random.nextInt(14)));
+            pollUntil(rank, () -> rank.trySend(target, Lane.REQUEST, length, id));
+        }
+        pollUntil(rank, () -> rank.replies.size() >= frames);
+    }
+
+    private void start(int size, Map<String, String> options) {
+        for (int rank = 0; rank < size; rank++) {
+            ranks.add(new Rank(rank, size, options));
+        }
+        connect();
+    }
+
+    private void connect() {
+        List<byte[]> addresses =
+                ranks.stream().map(rank -> rank.conduit.address()).toList();
+        ranks.forEach(rank -> rank.conduit.connect(addresses));
+    }
+
+    private Rank rank(int index) {
+        return ranks.get(index);
+    }
+
+    private static List<Thread> timers() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().startsWith("gex-udp-"))
+                .toList();
+    }
+
+    private static void pollUntil(Rank rank, BooleanSupplier condition) {
+        await(condition, rank::poll);
+    }
+
+    private static void await(BooleanSupplier condition) {
+        await(condition, () -> {});
+    }
+
+    private static void await(BooleanSupplier condition, Runnable between) {
+        long start = System.nanoTime();
+        while (!condition.getAsBoolean()) {
+            assertThat(System.nanoTime() - start).as("the wait").isLessThan(TimeUnit.SECONDS.toNanos(90));
+            between.run();
+            LockSupport.parkNanos(1);
+        }
+    }
+}
