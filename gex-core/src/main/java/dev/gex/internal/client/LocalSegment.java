@@ -25,6 +25,9 @@ final class LocalSegment extends WithClientData implements Segment {
     /** The job ranks that know of this segment, and so must hear of its end. */
     final BitSet audience = new BitSet();
 
+    /** Those of the audience that are sure to have mapped it if they can, because the publication succeeded. */
+    final BitSet informed = new BitSet();
+
     int endpoint = UNBOUND;
 
     private final Segments segments;

@@ -71,7 +71,10 @@ final class Publication {
         int[] neighbours = fabric.topology().neighbours(me);
         fabric.engine().locked(() -> {
             for (LocalSegment segment : mine) {
-                if (segment.region != null && Arrays.stream(neighbours).allMatch(segment.audience::get)) {
+                for (int member = 0; member < group.size(); member++) {
+                    segment.informed.set(group.jobRankOf(member));
+                }
+                if (segment.region != null && Arrays.stream(neighbours).allMatch(segment.informed::get)) {
                     segment.region.seal();
                 }
             }

@@ -48,10 +48,14 @@ final class Quiescence {
         note.add(sent).add(handled).add(isAtRest(fabric) ? 1 : 0);
     }
 
-    /** A pending operation counts, because its callback may defer a task that sends. */
+    /**
+     * A pending operation counts, because its callback may defer a task that sends. So does the queued rest of a Long,
+     * which is not yet among the messages sent.
+     */
     private static boolean isAtRest(Fabric fabric) {
         return fabric.engine()
                 .lockedGet(() -> fabric.engine().deferred().isIdle()
-                        && fabric.operations().isEmpty());
+                        && fabric.operations().isEmpty()
+                        && fabric.outbox().isEmpty());
     }
 }

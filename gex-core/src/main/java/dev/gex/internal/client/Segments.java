@@ -18,11 +18,10 @@ import dev.gex.spi.NativeRma.Registration;
 import dev.gex.spi.Setting;
 import dev.gex.spi.SharedMemory;
 import dev.gex.spi.SharedMemory.Region;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The life of one client's own segments: made, bound to an endpoint, and destroyed. */
@@ -34,9 +33,9 @@ final class Segments {
     private final boolean direct;
     private final long limit;
 
-    // Guarded by the engine's lock.
+    // Changed under the engine's lock.
     private final Set<LocalSegment> live = new HashSet<>();
-    private final Map<Integer, LocalSegment> bound = new HashMap<>();
+    private final Map<Integer, LocalSegment> bound = new ConcurrentHashMap<>();
 
     Segments(Fabric fabric, SharedMemory memory) {
         this.fabric = fabric;
@@ -124,7 +123,7 @@ final class Segments {
 
     @Nullable
     LocalSegment boundTo(int endpoint) {
-        return engine.lockedGet(() -> Optional.ofNullable(bound.get(endpoint))).orElse(null);
+        return bound.get(endpoint);
     }
 
     void destroy(LocalSegment segment) {

@@ -87,6 +87,7 @@ public final class Completion extends Tally implements Event {
     @Override
     public void onCompletion(Consumer<@Nullable GexException> callback) {
         Objects.requireNonNull(callback, "callback");
+        engine.checkMayLock();
         engine.lock();
         try {
             if (!isSettled()) {

@@ -162,11 +162,20 @@ public final class Engine {
 
     /** Computes a value under the lock. It allocates, so it is not for fast paths. */
     public <T> T lockedGet(Supplier<T> action) {
+        checkMayLock();
         lock.lock();
         try {
             return action.get();
         } finally {
             lock.unlock();
+        }
+    }
+
+    /** The holder of a handler-safe lock must not wait for this one: a handler may hold this one and want the other. */
+    void checkMayLock() {
+        if (safeLocks.anyHeld() && !isRestricted()) {
+            throw new IllegalStateException(health.message(
+                    "this call", "not allowed under a handler-safe lock, because it would wait for handlers"));
         }
     }
 
