@@ -4,11 +4,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The loopback that a measurement runs on: the host's own, or that of a new namespace which ends with the run. */
-record Network(int mtu, int lossPercent) {
-    static final Network HOST = new Network(0, 0);
+record Network(int mtu, int lossPercent, boolean offload) {
+    static final Network HOST = new Network(0, 0, true);
 
     Network withoutLoss() {
-        return new Network(mtu, 0);
+        return new Network(mtu, 0, offload);
     }
 
     List<String> around(List<String> command) {
@@ -16,9 +16,9 @@ record Network(int mtu, int lossPercent) {
             return command;
         }
         // Without segmentation offload, as on a real wire, the rule sees each datagram and not a train of them.
-        String setUp = "ip link set lo up mtu " + mtu;
+        String setUp = "ip link set lo up mtu " + mtu + (offload ? "" : " gso_max_segs 1");
         if (lossPercent > 0) {
-            setUp += " gso_max_segs 1 && nft 'add table inet loss;"
+            setUp += " && nft 'add table inet loss;"
                     + " add chain inet loss in { type filter hook prerouting priority -450; };"
                     + " add rule inet loss in meta l4proto udp numgen random mod 100 < " + lossPercent + " drop'";
         }

@@ -114,7 +114,7 @@ record Row(
     }
 
     private static Trial udp(String benchmark, int mtu, int lossPercent) {
-        return new Trial(benchmark, "udp", 2, new Network(mtu, lossPercent));
+        return new Trial(benchmark, "udp", 2, new Network(mtu, lossPercent, lossPercent == 0));
     }
 
     private static PeerProgram pingPong(int iterations) {
