@@ -17,5 +17,9 @@
       <groupId>dev.gex</groupId>
       <artifactId>gex-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.gex</groupId>
+      <artifactId>gex-libc</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -2,6 +2,7 @@ package dev.gex.libc;
 
 import com.kenai.jffi.CallContext;
 import com.kenai.jffi.CallingConvention;
+import com.kenai.jffi.HeapInvocationBuffer;
 import com.kenai.jffi.Invoker;
 import com.kenai.jffi.LastError;
 import com.kenai.jffi.Type;
@@ -15,6 +16,7 @@ public final class Calls {
     private static final Invoker INVOKER = Invoker.getInstance();
     private static final CallContext THREE = context(3, false);
     private static final CallContext SIX = context(6, false);
+    private static final CallContext NINE = context(9, false);
     private static final CallContext SIX_WITH_ERRNO = context(6, true);
 
     private Calls() {}
@@ -27,6 +29,15 @@ public final class Calls {
     /** Calls a function of up to six arguments. */
     public static long call(long function, long a, long b, long c, long d, long e, long f) {
         return INVOKER.invokeN6(SIX, function, a, b, c, d, e, f);
+    }
+
+    /** Calls a function of up to nine arguments. This one allocates, and takes ten times as long as the others. */
+    public static long callWide(long function, long... arguments) {
+        HeapInvocationBuffer buffer = new HeapInvocationBuffer(NINE);
+        for (long argument : Arrays.copyOf(arguments, NINE.getParameterCount())) {
+            buffer.putLong(argument);
+        }
+        return INVOKER.invokeLong(NINE, function, buffer);
     }
 
     /** Calls a function of up to six arguments, and keeps its {@link #errno}. */

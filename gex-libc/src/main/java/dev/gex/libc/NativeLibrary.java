@@ -20,7 +20,16 @@ public final class NativeLibrary {
 
     /** Loads a library by the name or path that {@code dlopen} takes, or throws with the loader's own words. */
     public static NativeLibrary load(String name) {
-        Library library = Library.openLibrary(name, Library.LAZY | Library.GLOBAL);
+        return load(name, Library.GLOBAL);
+    }
+
+    /** Does {@link #load}, but hides the symbols from later libraries, so that two versions can be in one process. */
+    public static NativeLibrary loadPrivately(String name) {
+        return load(name, Library.LOCAL);
+    }
+
+    private static NativeLibrary load(String name, int visibility) {
+        Library library = Library.openLibrary(name, Library.LAZY | visibility);
         if (library == null) {
             throw new GexException("cannot load %s: %s".formatted(name, Library.getLastError()));
         }

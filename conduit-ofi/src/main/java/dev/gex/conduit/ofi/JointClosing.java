@@ -1,0 +1,36 @@
+package dev.gex.conduit.ofi;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Closes the endpoints that one job has in this process all together, when the last of their ranks has closed.
+ *
+ * <p>Endpoints of the shm provider reach each other within a process through the owner's own mapping. Closing one
+ * unmaps it, and a slower rank that then sent so much as a header would crash the JVM.
+ */
+final class JointClosing {
+    /** By the job's key. It is per process because the mappings are. */
+    private static final Map<Long, JointClosing> JOBS = new HashMap<>();
+
+    private final List<Runnable> postponed = new ArrayList<>();
+    private int members;
+
+    private JointClosing() {}
+
+    static synchronized void join(long job) {
+        JOBS.computeIfAbsent(job, unused -> new JointClosing()).members++;
+    }
+
+    /** Runs {@code close}, now or when the last member leaves. */
+    static synchronized void leave(long job, Runnable close) {
+        JointClosing closing = JOBS.getOrDefault(job, new JointClosing());
+        closing.postponed.add(close);
+        if (closing.postponed.size() >= closing.members) {
+            JOBS.remove(job);
+            closing.postponed.forEach(Runnable::run);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.gex.conduit.ofi;
+
+import dev.gex.spi.FrameBatch;
+import dev.gex.spi.Lane;
+import org.jspecify.annotations.Nullable;
+
+/** What a rank keeps for a peer that it has talked to. Counts wrap, so only their differences mean anything. */
+final class Link {
+    final int rank;
+    final long address;
+    final Flow requests = new Flow(this, Lane.REQUEST);
+    final Flow replies = new Flow(this, Lane.REPLY);
+
+    /** The slots that puts, gets and atomics hold, by {@linkplain OneSided.Size size}. */
+    final int[] operations = new int[OneSided.Size.values().length];
+
+    // Packets with frames.
+    int sent;
+    int confirmed;
+    int received;
+    int receivedAndReported;
+
+    /** The flags that the next packet is to carry. */
+    int flagsDue;
+
+    boolean headerDue;
+    boolean inBacklog;
+    boolean probing;
+    boolean dead;
+
+    /** Whether the provider has turned an operation away since the peer was last heard, as it does while connecting. */
+    boolean turnedAway;
+
+    boolean heard;
+    long silentNanos;
+
+    /** One lane, in both directions. */
+    static final class Flow {
+        final Link link;
+        final Lane lane;
+        final FrameBatch.Pacer pacer = new FrameBatch.Pacer();
+
+        /** The packet that has frames and has not been sent. */
+        Sender.@Nullable Outgoing open;
+
+        int slots;
+
+        /** Whether frames have come since the last went, which makes the next part of an exchange, not of a burst. */
+        boolean prompted;
+
+        // The cost of what this rank has sent, and of the part that the peer has handled.
+        int charged;
+        int refunded;
+
+        // The cost of what this rank has handled, and of the part that it has told the peer about.
+        int handled;
+        int reported;
+
+        Flow(Link link, Lane lane) {
+            this.link = link;
+            this.lane = lane;
+        }
+    }
+
+    Link(int rank, long address) {
+        this.rank = rank;
+        this.address = address;
+    }
+
+    Flow flow(Lane lane) {
+        return lane == Lane.REQUEST ? requests : replies;
+    }
+
+    /** Takes the counts from a packet's header. */
+    void hear(int packetsReceived, int requestsHandled, int repliesHandled) {
+        // A peer that answers but never gets the rest has lost it with a broken connection, and waiting would be a
+        // hang.
+        if (packetsReceived == sent || packetsReceived - confirmed > 0) {
+            confirmed = packetsReceived;
+            heard = true;
+        }
+        requests.refunded += Math.max(0, requestsHandled - requests.refunded);
+        replies.refunded += Math.max(0, repliesHandled - replies.refunded);
+    }
+
+    /** Says whether every frame is known to be with the peer. */
+    boolean isFlushed() {
+        return dead || (confirmed == sent && requests.open == null && replies.open == null);
+    }
+
+    /** Says whether this rank is waiting for anything from the peer. */
+    boolean isOwed() {
+        boolean owed = turnedAway
+                || confirmed != sent
+                || requests.charged != requests.refunded
+                || replies.charged != replies.refunded;
+        for (int count : operations) {
+            owed |= count > 0;
+        }
+        return owed;
+    }
+}

@@ -1,0 +1,94 @@
+package dev.gex.conduit.ofi;
+
+import dev.gex.spi.Failures;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A rank's links, each made on first use, and the watch on whether their peers live.
+ *
+ * <p>Most providers say nothing about a dead peer, or refuse operations for ever. So a peer that owes something and has
+ * gone quiet is probed. Its {@link Caretaker} answers even while it computes.
+ */
+final class Links {
+    private static final long SHORTEST_ROUND = 1_000_000;
+    private static final long LONGEST_ROUND = 250_000_000;
+
+    private final @Nullable Link[] byRank;
+    private final List<Link> inUse = new ArrayList<>();
+    private final IntToLongFunction resolver;
+    private final Failures failures;
+    private final long timeout;
+
+    /** Prepares for so many ranks. {@code resolver} gives a rank's address, and is asked once for each. */
+    Links(int ranks, IntToLongFunction resolver, Failures failures, long timeoutNanos) {
+        this.byRank = new Link[ranks];
+        this.resolver = resolver;
+        this.failures = failures;
+        this.timeout = timeoutNanos;
+    }
+
+    Link get(int rank) {
+        Link link = byRank[rank];
+        if (link == null) {
+            link = new Link(rank, resolver.applyAsLong(rank));
+            byRank[rank] = link;
+            inUse.add(link);
+        }
+        return link;
+    }
+
+    @Nullable
+    Link find(int rank) {
+        return byRank[rank];
+    }
+
+    boolean isRank(int rank) {
+        return rank >= 0 && rank < byRank.length;
+    }
+
+    List<Link> inUse() {
+        return inUse;
+    }
+
+    /** Returns the time between calls of {@link #watch}. */
+    long round() {
+        return Math.max(SHORTEST_ROUND, Math.min(LONGEST_ROUND, timeout / 8));
+    }
+
+    /** Has the quiet peers probed, and fails those that have been quiet for too long. */
+    void watch(long elapsedNanos, Consumer<Link> prober) {
+        // If this process was stopped, the time that it missed is not held against its peers.
+        long counted = Math.min(elapsedNanos, 2 * round());
+        for (Link link : inUse) {
+            if (link.heard || link.dead || !link.isOwed()) {
+                link.turnedAway &= !link.heard;
+                link.heard = false;
+                link.silentNanos = 0;
+            } else if (link.silentNanos > timeout) {
+                fail(
+                        link,
+                        "has not answered through libfabric for %d ms (GEX_PEER_TIMEOUT)"
+                                .formatted(timeout / 1_000_000));
+            } else {
+                link.silentNanos += counted;
+                prober.accept(link);
+            }
+        }
+    }
+
+    /** Reports that an operation has failed because of the way to its peer. */
+    void unreachable(Link link, String function, String fault) {
+        fail(link, "cannot be reached: %s failed: %s".formatted(function, fault));
+    }
+
+    private void fail(Link link, String reason) {
+        if (!link.dead) {
+            link.dead = true;
+            failures.peerFailed(link.rank, reason);
+        }
+    }
+}

@@ -1,0 +1,328 @@
+package dev.gex.conduit.ofi;
+
+import dev.gex.Memory;
+import dev.gex.conduit.ofi.Regions.Lease;
+import dev.gex.conduit.ofi.libfabric.Abi;
+import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
+import dev.gex.conduit.ofi.libfabric.Mode;
+import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.Transmitter;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.spi.Counters;
+import dev.gex.spi.Counters.Counter;
+import dev.gex.spi.NativeAtomics;
+import dev.gex.spi.NativeRma;
+import dev.gex.spi.NativeRma.Target;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts, gets and atomics, from their posting to their observers.
+ *
+ * <p>Native memory is used in place. A heap array can move, so it goes through bounce buffers, several at a time. So
+ * does the source of a short put, which is then free at once rather than after a round trip.
+ */
+final class OneSided {
+    /** A longer part would hide for too long that a slow peer is alive. */
+    private static final long LONGEST_PART = 16 << 20;
+
+    /** Below this, a copy costs less than a registration. */
+    private static final long WORTH_PINNING = 64 << 10;
+
+    /** One peer may hold this fraction of the slots, so that a stalled one leaves some for the others. */
+    private static final int PEERS_TO_FILL_A_POOL = 4;
+
+    private final Port port;
+    private final Transmitter transmitter;
+    private final Links links;
+    private final Regions regions;
+    private final boolean pinsLocalMemory;
+    private final long longestPart;
+    private final List<Slots.Pool<Operation>> pools = new ArrayList<>();
+    private final ArrayDeque<Operation> finished = new ArrayDeque<>();
+    private final Counter bytesInPlace;
+    private final Counter bytesBounced;
+    private final Counter atomics;
+    private int inFlight;
+
+    /** The kinds of slot. An operation on memory in place takes the smallest, for its context. */
+    enum Size {
+        SMALL(0, 128, 1024),
+        MEDIUM(1, 8 << 10, 256),
+        LARGE(2, 256 << 10, 32);
+
+        final int index;
+        final int capacity;
+        final int limit;
+
+        Size(int index, int capacity, int limit) {
+            this.index = index;
+            this.capacity = capacity;
+            this.limit = limit;
+        }
+
+        static Size of(long nbytes) {
+            return nbytes <= SMALL.capacity ? SMALL : nbytes <= MEDIUM.capacity ? MEDIUM : LARGE;
+        }
+    }
+
+    private final class Operation extends Slot {
+        final Size size;
+
+        @Nullable
+        Link link;
+
+        NativeRma.@Nullable Observer transfer;
+        NativeAtomics.@Nullable Observer atomic;
+
+        /** The user's memory while it is still needed, which this keeps reachable. */
+        @Nullable
+        Span memory;
+
+        @Nullable
+        Lease lease;
+
+        @Nullable
+        Fault fault;
+
+        long offset;
+        long nbytes;
+        boolean put;
+        boolean bounced;
+
+        Operation(Place place, Size size) {
+            super(place);
+            this.size = size;
+        }
+
+        @Override
+        void completed(long message, long length, boolean released) {
+            Objects.requireNonNull(link).heard = true;
+            finished.add(this);
+        }
+
+        @Override
+        void failed(Fault cause, boolean released) {
+            fault = cause;
+            finished.add(this);
+        }
+    }
+
+    OneSided(Port port, Transmitter transmitter, Slots slots, Links links, Regions regions, Counters counters) {
+        this.port = port;
+        this.transmitter = transmitter;
+        this.links = links;
+        this.regions = regions;
+        this.pinsLocalMemory = port.traits().modes().contains(Mode.LOCAL);
+        this.longestPart = Math.min(LONGEST_PART, port.traits().maxMessage());
+        for (Size size : Size.values()) {
+            pools.add(slots.pool(size.capacity, size.limit, place -> new Operation(place, size)));
+        }
+        this.bytesInPlace = counters.counter("ofi.rma.bytes.in.place");
+        this.bytesBounced = counters.counter("ofi.rma.bytes.bounced");
+        this.atomics = counters.counter("ofi.atomics");
+    }
+
+    /** Does {@link NativeRma#put} or {@link NativeRma#get}. */
+    long transfer(
+            boolean put,
+            Target target,
+            long remoteAddress,
+            Memory memory,
+            long offset,
+            long nbytes,
+            NativeRma.Observer observer) {
+        Link link = links.get(target.rank());
+        Span local = Span.of(memory);
+        long part = Math.min(nbytes, longestPart);
+        Operation operation = local.isNative() && (!put || part > Size.MEDIUM.capacity)
+                ? inPlace(link, local.start() + offset, part, put)
+                : take(link, Size.of(part));
+        if (operation == null) {
+            return 0;
+        }
+        if (operation.bounced) {
+            part = Math.min(part, operation.size.capacity);
+            if (put) {
+                local.read(offset, operation.address, part);
+            }
+            transmitter.with(operation.address, part, operation.descriptor);
+        } else {
+            Lease lease = operation.lease;
+            transmitter.with(local.start() + offset, part, lease == null ? 0 : lease.region.descriptor());
+        }
+        boolean freed = put && operation.bounced;
+        operation.transfer = observer;
+        operation.memory = freed ? null : local;
+        operation.offset = offset;
+        operation.nbytes = part;
+        operation.put = put;
+        long address = Regions.addressOf(target, remoteAddress);
+        if (!posted(
+                operation,
+                transmitter.transfer(put, link.address, address, Regions.keyOf(target), operation.context))) {
+            return 0;
+        }
+        (operation.bounced ? bytesBounced : bytesInPlace).add(part);
+        if (freed) {
+            observer.sourceFreed(part);
+        }
+        return part;
+    }
+
+    /** Starts an atomic operation, or says that there is no room. */
+    boolean atomic(
+            Target target,
+            long remoteAddress,
+            Atomics.Form form,
+            long operand,
+            long comparand,
+            NativeAtomics.Observer observer) {
+        Link link = links.get(target.rank());
+        Operation operation = take(link, Size.SMALL);
+        if (operation == null) {
+            return false;
+        }
+        operation.atomic = observer;
+        operation.nbytes = form.width();
+        Raw.putValue(operation.address + Transmitter.OPERAND_OFFSET, operand, form.width());
+        Raw.putValue(operation.address + Transmitter.COMPARAND_OFFSET, comparand, form.width());
+        long address = Regions.addressOf(target, remoteAddress);
+        int status = transmitter
+                .with(operation.address, Size.SMALL.capacity, operation.descriptor)
+                .atomic(form.datatype(), form.op(), link.address, address, Regions.keyOf(target), operation.context);
+        boolean started = posted(operation, status);
+        atomics.add(started ? 1 : 0);
+        return started;
+    }
+
+    /** Tells the observers of the operations that have ended, and returns how many there were. */
+    int report() {
+        int count = 0;
+        for (Operation operation; (operation = finished.poll()) != null; count++) {
+            Link link = Objects.requireNonNull(operation.link);
+            Fault fault = operation.fault;
+            if (fault != null && !fault.refusal()) {
+                // The core fails all of a dead peer's operations, with the exception that names it.
+                links.unreachable(link, functionOf(operation), fault.text());
+            } else if (!link.dead) {
+                tell(operation, fault);
+            }
+            recycle(operation);
+        }
+        return count;
+    }
+
+    boolean isBusy() {
+        return inFlight > 0;
+    }
+
+    /** Writes off a dead peer's slots. They keep their memory reachable, in case the provider is still using it. */
+    void forget(Link link) {
+        for (Size size : Size.values()) {
+            int held = link.operations[size.index];
+            if (held > 0) {
+                pools.get(size.index).allow(held);
+                inFlight -= held;
+                link.operations[size.index] = -1;
+            }
+        }
+    }
+
+    /** Takes a slot for an operation on native memory. It bounces after all if that would have to be registered. */
+    private @Nullable Operation inPlace(Link link, long address, long nbytes, boolean put) {
+        Operation operation = take(link, Size.SMALL);
+        if (operation == null) {
+            return null;
+        }
+        if (pinsLocalMemory) {
+            operation.lease = regions.borrow(address, nbytes);
+            if (operation.lease == null && nbytes >= WORTH_PINNING) {
+                operation.lease = regions.pin(address, nbytes, !put);
+            }
+            if (operation.lease == null) {
+                recycle(operation);
+                return take(link, Size.of(nbytes));
+            }
+        }
+        operation.bounced = false;
+        return operation;
+    }
+
+    private @Nullable Operation take(Link link, Size size) {
+        boolean allowed = !link.dead && link.operations[size.index] < size.limit / PEERS_TO_FILL_A_POOL;
+        Operation operation = allowed ? pools.get(size.index).take() : null;
+        if (operation != null) {
+            link.operations[size.index]++;
+            inFlight++;
+            operation.link = link;
+            operation.bounced = true;
+        }
+        return operation;
+    }
+
+    /** Acts on the provider's answer, and says whether the operation has begun. One that has failed counts as begun. */
+    private boolean posted(Operation operation, int status) {
+        if (status == -Abi.FI_EAGAIN) {
+            Objects.requireNonNull(operation.link).turnedAway = true;
+            recycle(operation);
+            return false;
+        }
+        if (status != 0) {
+            operation.failed(Fault.of(port.library(), status), false);
+        }
+        return true;
+    }
+
+    private void tell(Operation operation, @Nullable Fault fault) {
+        String failure = fault == null ? null : "%s failed: %s".formatted(functionOf(operation), fault.text());
+        NativeAtomics.Observer atomic = operation.atomic;
+        if (atomic != null) {
+            if (failure == null) {
+                atomic.completed(Raw.getValue(operation.address + Transmitter.RESULT_OFFSET, (int) operation.nbytes));
+            } else {
+                atomic.failed(failure);
+            }
+            return;
+        }
+        NativeRma.Observer transfer = Objects.requireNonNull(operation.transfer);
+        if (failure != null) {
+            transfer.failed(failure);
+            return;
+        }
+        if (operation.put && !operation.bounced) {
+            transfer.sourceFreed(operation.nbytes);
+        } else if (!operation.put && operation.bounced) {
+            Objects.requireNonNull(operation.memory).write(operation.offset, operation.address, operation.nbytes);
+        }
+        transfer.completed(operation.nbytes);
+    }
+
+    private static String functionOf(Operation operation) {
+        return operation.atomic != null ? "fi_atomicmsg" : operation.put ? "fi_writemsg" : "fi_readmsg";
+    }
+
+    private void recycle(Operation operation) {
+        int[] held = Objects.requireNonNull(operation.link).operations;
+        Slots.Pool<Operation> pool = pools.get(operation.size.index);
+        if (held[operation.size.index] < 0) {
+            pool.allow(-1);
+        } else {
+            held[operation.size.index]--;
+            inFlight--;
+        }
+        if (operation.lease != null) {
+            operation.lease.release();
+        }
+        operation.transfer = null;
+        operation.atomic = null;
+        operation.memory = null;
+        operation.lease = null;
+        operation.fault = null;
+        pool.give(operation);
+    }
+}

@@ -1,0 +1,180 @@
+package dev.gex.conduit.ofi.libfabric;
+
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_ATOMIC;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_CONTEXT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_CONTEXT2;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_DELIVERY_COMPLETE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__MR_MODE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__RESOURCE_MGMT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__THREADING;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_ENODATA;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_EP_ATTR__TYPE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_EP_RDM;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_FABRIC_ATTR__PROV_NAME;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__CAPS;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__DOMAIN_ATTR;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__EP_ATTR;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__FABRIC_ATTR;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__MODE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__NEXT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__TX_ATTR;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_MSG;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_MULTI_RECV;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_REMOTE_COMM;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_RMA;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_RM_ENABLED;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_RX_CQ_DATA;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_THREAD_DOMAIN;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_TX_ATTR__OP_FLAGS;
+
+import dev.gex.GexException;
+import dev.gex.Memory;
+import dev.gex.internal.memory.Raw;
+import dev.gex.libc.CStrings;
+import dev.gex.libc.Calls;
+import dev.gex.libc.Libc;
+import dev.gex.libc.NativeLibrary;
+import java.lang.ref.Reference;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** One loaded copy of the library, and the few functions that it exports. */
+public final class Libfabric {
+    /** The name under which the system's loader knows both 1.x and 2.x. */
+    public static final String SONAME = "libfabric.so.1";
+
+    /** The version of the interface that {@link Abi} describes. Later libraries honour it. */
+    private static final int API = 1 << 16 | 17;
+
+    /** A library stays loaded for the life of the process, so this is per process too. */
+    private static final Map<String, Libfabric> LOADED = new HashMap<>();
+
+    private final String name;
+    private final NativeLibrary library;
+    private final int version;
+
+    private Libfabric(String name) {
+        this.name = name;
+        // Other threads may take a SIGSEGV before the handlers are put back, so PSM is also asked to leave them alone.
+        setUnlessSet("IPATH_NO_BACKTRACE", "1");
+        setUnlessSet("HFI_NO_BACKTRACE", "1");
+        // The default monitor patches the code of munmap and its kin, while the JVM's threads may be running it.
+        setUnlessSet("FI_MR_CACHE_MONITOR", "userfaultfd");
+        // By default rxm looks at its connections every 10 ms, and the first message to a peer waits several turns.
+        setUnlessSet("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000");
+        try {
+            this.library = SignalHandlers.keptAcross(() -> NativeLibrary.loadPrivately(name));
+            this.version = (int) Calls.call(library.function("fi_version"), 0, 0, 0);
+        } catch (GexException e) {
+            throw new GexException(
+                    e.getMessage() + "; install libfabric 1.17 or later (Debian: libfabric1; conda-forge, Fedora and"
+                            + " Spack: libfabric), or give its path in GEX_OFI_LIBRARY",
+                    e);
+        }
+        if (version < API) {
+            throw new GexException("%s is too old; install 1.17 or later, or give its path in GEX_OFI_LIBRARY"
+                    .formatted(description()));
+        }
+    }
+
+    /** Loads the library at a path, or the system's if that is empty. */
+    public static synchronized Libfabric load(String path) {
+        return LOADED.computeIfAbsent(path.isEmpty() ? SONAME : path, Libfabric::new);
+    }
+
+    /** Names the version and the file. */
+    public String description() {
+        return "libfabric %d.%d (%s)".formatted(version >>> 16, version & 0xffff, name);
+    }
+
+    /** Returns the library's words for an error number of either sign. */
+    public String describe(int error) {
+        return CStrings.read(Calls.call(library.function("fi_strerror"), Math.abs(error), 0, 0));
+    }
+
+    /** Throws, in the library's words, if a function that returns an {@code int} has failed. */
+    void check(String function, long result) {
+        if ((int) result < 0) {
+            throw new GexException("%s failed: %s".formatted(function, describe((int) result)));
+        }
+    }
+
+    long function(String symbol) {
+        return library.function(symbol);
+    }
+
+    /**
+     * Lists the endpoints that have all that the conduit needs. The caller closes the list.
+     *
+     * @param provider whom to ask, or empty for all
+     */
+    Offers offers(String provider, boolean singleHost, boolean atomics) {
+        // Only the library knows how large its structs are, so it allocates the hints.
+        long hints = Calls.call(function("fi_dupinfo"), 0, 0, 0);
+        if (hints == 0) {
+            throw new GexException("fi_dupinfo failed: out of memory");
+        }
+        long caps = FI_MSG | FI_MULTI_RECV | FI_RMA | (atomics ? FI_ATOMIC : 0) | (singleHost ? 0 : FI_REMOTE_COMM);
+        long domain = Raw.getLong(hints + FI_INFO__DOMAIN_ATTR);
+        long providerField = Raw.getLong(hints + FI_INFO__FABRIC_ATTR) + FI_FABRIC_ATTR__PROV_NAME;
+        Memory providerName = CStrings.of(provider);
+        Raw.putLong(hints + FI_INFO__CAPS, caps);
+        Raw.putLong(hints + FI_INFO__MODE, FI_CONTEXT | FI_CONTEXT2 | FI_RX_CQ_DATA);
+        Raw.putLong(Raw.getLong(hints + FI_INFO__TX_ATTR) + FI_TX_ATTR__OP_FLAGS, FI_DELIVERY_COMPLETE);
+        Raw.putInt(Raw.getLong(hints + FI_INFO__EP_ATTR) + FI_EP_ATTR__TYPE, FI_EP_RDM);
+        Raw.putInt(domain + FI_DOMAIN_ATTR__THREADING, FI_THREAD_DOMAIN);
+        Raw.putInt(domain + FI_DOMAIN_ATTR__RESOURCE_MGMT, FI_RM_ENABLED);
+        Raw.putInt(domain + FI_DOMAIN_ATTR__MR_MODE, Mode.ALL_MEMORY_BITS);
+        Raw.putLong(providerField, provider.isEmpty() ? 0 : providerName.address());
+        try {
+            return query(hints);
+        } finally {
+            Raw.putLong(providerField, 0);
+            Reference.reachabilityFence(providerName);
+            free(hints);
+        }
+    }
+
+    /** Lists everything that the library has on this host, whether it would do or not. */
+    Offers everything() {
+        return query(0);
+    }
+
+    private Offers query(long hints) {
+        Memory out = Memory.allocate(Long.BYTES);
+        // The first query loads the providers that are libraries of their own.
+        long result =
+                SignalHandlers.keptAcross(() -> Calls.call(function("fi_getinfo"), API, 0, 0, 0, hints, out.address()));
+        if ((int) result != -FI_ENODATA) {
+            check("fi_getinfo", result);
+        }
+        long first = out.getLong(0);
+        List<Offer> offers = new ArrayList<>();
+        for (long info = first; info != 0; info = Raw.getLong(info + FI_INFO__NEXT)) {
+            offers.add(new Offer(info));
+        }
+        return new Offers(offers, () -> free(first));
+    }
+
+    private void free(long info) {
+        Calls.call(function("fi_freeinfo"), info, 0, 0);
+    }
+
+    private static void setUnlessSet(String variable, String value) {
+        Memory name = CStrings.of(variable);
+        Memory text = CStrings.of(value);
+        Libc.intCall("set " + variable, "setenv", name.address(), text.address(), 0);
+        Reference.reachabilityFence(name);
+        Reference.reachabilityFence(text);
+    }
+
+    /** The answer to a query, whose native structs live until it is closed. */
+    record Offers(List<Offer> list, Runnable release) implements AutoCloseable {
+        @Override
+        public void close() {
+            release.run();
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package dev.gex.conduit.ofi.libfabric;
+
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.Set;
+
+/** A duty that a provider may lay on its user: a bit of {@code mr_mode} or of {@code mode}. */
+public enum Mode {
+    /** Local buffers are registered too. */
+    LOCAL(Abi.FI_MR_LOCAL, 0),
+    /** A region is addressed as its owner sees it, rather than from 0. */
+    VIRT_ADDR(Abi.FI_MR_VIRT_ADDR, 0),
+    /** Only mapped memory is registered, which is all that a segment can be. */
+    ALLOCATED(Abi.FI_MR_ALLOCATED, 0),
+    /** The provider chooses a region's key. */
+    PROV_KEY(Abi.FI_MR_PROV_KEY, 0),
+    /** A region is bound to the endpoint and enabled before it has a key. */
+    ENDPOINT(Abi.FI_MR_ENDPOINT, 0),
+    /** An operation lends the provider 32 bytes. */
+    CONTEXT(0, Abi.FI_CONTEXT),
+    /** An operation lends the provider 64 bytes. */
+    CONTEXT2(0, Abi.FI_CONTEXT2);
+
+    static final int ALL_MEMORY_BITS =
+            Arrays.stream(values()).mapToInt(mode -> mode.memoryBit).sum();
+
+    final int memoryBit;
+    final long modeBit;
+
+    Mode(int memoryBit, long modeBit) {
+        this.memoryBit = memoryBit;
+        this.modeBit = modeBit;
+    }
+
+    /** Reads names with commas between them, or "all". {@code origin} is for the error. */
+    public static Set<Mode> parse(String text, String origin) {
+        Set<Mode> modes = EnumSet.noneOf(Mode.class);
+        for (String word : text.toLowerCase(Locale.ROOT).split("[,\\s]+", -1)) {
+            boolean known = word.isEmpty();
+            for (Mode mode : values()) {
+                if (word.equals("all") || word.equals(mode.toString())) {
+                    modes.add(mode);
+                    known = true;
+                }
+            }
+            if (!known) {
+                throw new IllegalArgumentException("%s is '%s', but must be all, or some of %s"
+                        .formatted(origin, text, Arrays.toString(values())));
+            }
+        }
+        return modes;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,237 @@
+package dev.gex.conduit.ofi.libfabric;
+
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_AV__OPS;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_DOMAIN__MR;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_DOMAIN__OPS;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_EP__CM;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_EP__OPS;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_FABRIC__OPS;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_MR__KEY;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_MR__MEM_DESC;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_AV_ATTR__COUNT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_AV_ATTR__TYPE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__FORMAT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__SIZE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_FORMAT_DATA;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__AV_TYPE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_EBUSY;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_EINVAL;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_ENOSYS;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_AV__INSERT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_CM__GETNAME;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_DOMAIN__AV_OPEN;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_DOMAIN__CQ_OPEN;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_DOMAIN__ENDPOINT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_EP__SETOPT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__DOMAIN;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_MR__REG;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPT_ENDPOINT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPT_MIN_MULTI_RECV;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_READ;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_RECV;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_REMOTE_READ;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_REMOTE_WRITE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_SEND;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_WRITE;
+
+import dev.gex.GexException;
+import dev.gex.Memory;
+import dev.gex.internal.memory.Raw;
+import dev.gex.libc.Calls;
+import java.security.SecureRandom;
+import java.util.HashSet;
+import java.util.Set;
+
+/**
+ * One reliable-datagram endpoint, with the fabric, domain, address vector, completion queue and regions that it needs.
+ * For one thread at a time.
+ */
+public final class Port {
+    /** Room for a struct or an address, and to spare for the structs that later versions have lengthened. */
+    private static final int SCRATCH = 512;
+
+    private static final int COMPLETIONS = 8192;
+
+    private final Libfabric library;
+    private final Traits traits;
+    private final Set<Mode> forced;
+    private final Memory scratch = Memory.allocate(SCRATCH);
+    private final Memory result = Memory.allocate(Long.BYTES);
+    private final Set<Region> regions = new HashSet<>();
+    private long nextKey = new SecureRandom().nextLong();
+    private long fabric;
+    private long domain;
+    private long addresses;
+    private long queue;
+    private long endpoint;
+
+    Port(Libfabric library, Offer offer, Set<Mode> forced, int ranks) {
+        this.library = library;
+        this.traits = offer.traits(forced);
+        this.forced = forced;
+        try {
+            // In two steps, so that the handlers are back before shm has any memory for its own to unlink.
+            SignalHandlers.keptAcross(() -> create(offer, ranks));
+            SignalHandlers.keptAcross(this::enable);
+        } catch (GexException e) {
+            close();
+            throw new GexException(
+                    "cannot open %s with %s: %s".formatted(traits.title(), library.description(), e.getMessage()), e);
+        }
+    }
+
+    public Traits traits() {
+        return traits;
+    }
+
+    public Libfabric library() {
+        return library;
+    }
+
+    /** Returns the endpoint's data calls, which are valid until it closes. */
+    public Transmitter transmitter() {
+        return new Transmitter(endpoint, traits.hasAtomics());
+    }
+
+    /** Returns the endpoint's completions, which are valid until it closes. */
+    public CompletionQueue completions() {
+        return new CompletionQueue(library, queue);
+    }
+
+    /** Returns the endpoint's address. */
+    public byte[] name() {
+        result.putLong(0, SCRATCH);
+        long getName = Fid.method(endpoint, FID_EP__CM, FI_OPS_CM__GETNAME);
+        library.check("fi_getname", Calls.call(getName, endpoint, blank(), result.address()));
+        byte[] name = new byte[(int) result.getLong(0)];
+        scratch.copyTo(0, Memory.of(name), 0, name.length);
+        return name;
+    }
+
+    /** Makes another endpoint's {@link #name} known, and returns the number by which operations address it. */
+    public long insert(byte[] name) {
+        long copy = blank();
+        Memory.of(name).copyTo(0, scratch, 0, name.length);
+        long insert = Fid.method(addresses, FID_AV__OPS, FI_OPS_AV__INSERT);
+        int inserted = (int) Calls.call(insert, addresses, copy, 1, result.address(), 0, 0);
+        library.check("fi_av_insert", inserted == 0 ? -FI_EINVAL : inserted);
+        return result.getLong(0);
+    }
+
+    /** Registers memory for peers' operations, and for this endpoint's own. */
+    public Region expose(long address, long nbytes) {
+        return register(address, nbytes, FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE);
+    }
+
+    /** Registers memory for this endpoint's own operations. Unless it is {@code writable} they only read it. */
+    public Region pin(long address, long nbytes, boolean writable) {
+        return register(address, nbytes, FI_SEND | FI_WRITE | (writable ? FI_RECV | FI_READ : 0));
+    }
+
+    public void release(Region region) {
+        if (regions.remove(region)) {
+            Fid.close(region.fid());
+        }
+    }
+
+    /** Closes everything. Operations in flight are dropped, and their buffers are no longer used. */
+    public void close() {
+        // The endpoint goes first because it may be using the regions, unless the provider insists on the reverse.
+        boolean busy = Fid.close(endpoint) == -FI_EBUSY;
+        regions.forEach(region -> Fid.close(region.fid()));
+        regions.clear();
+        for (long object : new long[] {busy ? endpoint : 0, addresses, queue, domain, fabric}) {
+            Fid.close(object);
+        }
+        endpoint = addresses = queue = domain = fabric = 0;
+    }
+
+    private Port create(Offer offer, int ranks) {
+        fabric = made(
+                "fi_fabric", Calls.call(library.function("fi_fabric"), offer.fabricAttributes(), result.address(), 0));
+        domain = make("fi_domain", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__DOMAIN, offer.info());
+
+        long attributes = blank();
+        Raw.putInt(attributes + FI_AV_ATTR__TYPE, Raw.getInt(offer.domainAttributes() + FI_DOMAIN_ATTR__AV_TYPE));
+        Raw.putLong(attributes + FI_AV_ATTR__COUNT, ranks);
+        addresses = make("fi_av_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__AV_OPEN, attributes);
+
+        attributes = blank();
+        Raw.putLong(attributes + FI_CQ_ATTR__SIZE, COMPLETIONS);
+        Raw.putInt(attributes + FI_CQ_ATTR__FORMAT, FI_CQ_FORMAT_DATA);
+        queue = make("fi_cq_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__CQ_OPEN, attributes);
+
+        endpoint = make("fi_endpoint", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__ENDPOINT, offer.info());
+        return this;
+    }
+
+    private Port enable() {
+        library.check("fi_ep_bind", Fid.bind(endpoint, addresses, 0));
+        library.check("fi_ep_bind", Fid.bind(endpoint, queue, FI_SEND | FI_RECV));
+        // Options belong before fi_enable, but shm 1.17 keeps this one in memory that only fi_enable makes, and
+        // crashes.
+        boolean late = traits.provider().equals("shm");
+        if (!late) {
+            keepRoomForAnyMessage();
+        }
+        library.check("fi_enable", Fid.enable(endpoint));
+        if (late) {
+            keepRoomForAnyMessage();
+        }
+        return this;
+    }
+
+    private void keepRoomForAnyMessage() {
+        result.putLong(0, Selection.MAX_MESSAGE);
+        long set = Fid.method(endpoint, FID_EP__OPS, FI_OPS_EP__SETOPT);
+        library.check(
+                "fi_setopt(FI_OPT_MIN_MULTI_RECV)",
+                Calls.call(set, endpoint, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, result.address(), Long.BYTES, 0));
+    }
+
+    private Region register(long address, long nbytes, long access) {
+        // Keys start at random and never repeat, so a stale one does not open a newer region.
+        int keyBits = traits.keySize() == 0 ? Integer.SIZE : Math.min(Long.SIZE, traits.keySize() * Byte.SIZE);
+        long wanted = nextKey++ & (-1L >>> (Long.SIZE - keyBits + 1));
+        long register = Fid.method(domain, FID_DOMAIN__MR, FI_OPS_MR__REG);
+        long status = Calls.callWide(register, domain, address, nbytes, access, 0, wanted, 0, result.address(), 0);
+        if ((int) status < 0) {
+            throw new GexException("cannot register %d bytes with %s: fi_mr_reg failed: %s; see ulimit -l"
+                    .formatted(nbytes, traits.title(), library.describe((int) status)));
+        }
+        long fid = result.getLong(0);
+        if (traits.modes().contains(Mode.ENDPOINT)) {
+            attach(fid);
+        }
+        long origin = traits.modes().contains(Mode.VIRT_ADDR) ? address : 0;
+        Region region = new Region(
+                fid, address, nbytes, Raw.getLong(fid + FID_MR__MEM_DESC), Raw.getLong(fid + FID_MR__KEY), origin);
+        regions.add(region);
+        return region;
+    }
+
+    private void attach(long region) {
+        int status = Fid.bind(region, endpoint, 0);
+        status = status < 0 ? status : Fid.enable(region);
+        // A provider that never asked for this need not have the calls.
+        if (status < 0 && !(forced.contains(Mode.ENDPOINT) && (status == -FI_ENOSYS || status == -FI_EINVAL))) {
+            Fid.close(region);
+            library.check("fi_mr_bind or fi_mr_enable", status);
+        }
+    }
+
+    private long make(String function, long parent, int table, int entry, long attributes) {
+        return made(
+                function, Calls.call(Fid.method(parent, table, entry), parent, attributes, result.address(), 0, 0, 0));
+    }
+
+    private long made(String function, long status) {
+        library.check(function, status);
+        return result.getLong(0);
+    }
+
+    private long blank() {
+        scratch.fill(0, SCRATCH, (byte) 0);
+        return scratch.address();
+    }
+}

@@ -1,0 +1,67 @@
+package dev.gex.conduit.ofi.libfabric;
+
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What a provider says of itself on one device, and what is known of it besides.
+ *
+ * @param provider its name, with any layer over it after a semicolon
+ * @param device the name of the domain, such as {@code mlx5_0} or {@code eth0}
+ * @param injectSize the longest message that is copied during the call and has no completion
+ * @param maxMessage the longest message, put or get
+ * @param keySize the bytes in a region's key
+ */
+public record Traits(
+        String provider,
+        String device,
+        Optional<InetAddress> address,
+        Set<Mode> modes,
+        long injectSize,
+        long maxMessage,
+        int keySize,
+        boolean offersAtomics) {
+    /** Providers that drive a cluster's own network, the best first. */
+    static final List<String> FABRICS = List.of("cxi", "efa", "opx", "psm2", "verbs", "psm3");
+
+    private static final Set<String> OVER_SOCKETS = Set.of("tcp", "net", "udp", "sockets");
+
+    /** Returns the provider's name without its layers. */
+    public String core() {
+        return provider.split(";", 2)[0];
+    }
+
+    public boolean isFabric() {
+        return FABRICS.contains(core());
+    }
+
+    boolean isOverSockets() {
+        return OVER_SOCKETS.contains(core());
+    }
+
+    /** Says whether its atomics may be used. Those of net are offered and then all fail, and rxd's can crash. */
+    public boolean hasAtomics() {
+        return offersAtomics && !provider.equals("net") && !provider.endsWith(";ofi_rxd");
+    }
+
+    /**
+     * Says whether the release of a multi-receive buffer may overtake a long message that is still arriving in it. These
+     * providers flag the last message to be placed, not the last to complete. They all pack messages without gaps.
+     */
+    public boolean releasesEarly() {
+        return provider.contains(";ofi_rx") || provider.equals("shm") || provider.equals("net");
+    }
+
+    /** Says whether endpoints in one process use each other's memory, which closing one of them unmaps. */
+    public boolean sharesMappings() {
+        return provider.equals("shm");
+    }
+
+    /** Names the provider and the device. */
+    public String title() {
+        return provider + " on " + device
+                + address.map(ip -> " (" + ip.getHostAddress() + ")").orElse("");
+    }
+}

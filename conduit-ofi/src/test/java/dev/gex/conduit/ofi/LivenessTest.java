@@ -1,0 +1,115 @@
+package dev.gex.conduit.ofi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gex.conduit.ofi.Rig.Rank;
+import dev.gex.spi.Failures;
+import dev.gex.spi.Lane;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class LivenessTest implements Failures {
+    private static final long SECOND = 1_000_000_000;
+
+    private final List<String> reports = new ArrayList<>();
+    private final Links links = new Links(3, rank -> rank, this, 30 * SECOND);
+
+    @Override
+    public void peerFailed(int rank, String reason) {
+        reports.add("rank " + rank + " " + reason);
+    }
+
+    @Override
+    public void jobFailed(RuntimeException cause) {
+        throw cause;
+    }
+
+    @Test
+    void aPeerThatOwesAnAnswerFailsAfterTheTimeoutAndAnIdleOneNever() {
+        links.get(1).sent = 1;
+        links.get(2);
+        pass(29, () -> {});
+        assertThat(reports).isEmpty();
+        pass(2, () -> {});
+        assertThat(reports)
+                .containsExactly("rank 1 has not answered through libfabric for 30000 ms (GEX_PEER_TIMEOUT)");
+    }
+
+    @Test
+    void aPeerThatAnswersProbesMayLeaveRequestsUnhandledForAnyTime() {
+        Link link = links.get(1);
+        link.sent = 1;
+        link.requests.charged = 600;
+        pass(600, () -> link.hear(1, 0, 0));
+        assertThat(reports).isEmpty();
+    }
+
+    @Test
+    void aPeerThatAnswersButHasLostAPacketFails() {
+        Link link = links.get(1);
+        link.sent = 2;
+        pass(32, () -> link.hear(1, 0, 0));
+        assertThat(reports).hasSize(1);
+    }
+
+    @Test
+    void timeForWhichThisRankWasStoppedIsNotHeldAgainstItsPeers() {
+        links.get(1).sent = 1;
+        links.watch(3600 * SECOND, link -> {});
+        pass(20, () -> {});
+        assertThat(reports).isEmpty();
+    }
+
+    @Test
+    void countsSurviveWrappingAndHeadersThatOvertakeEachOther() {
+        Link link = links.get(1);
+        link.confirmed = Integer.MAX_VALUE;
+        link.requests.refunded = Integer.MAX_VALUE;
+        link.sent = Integer.MIN_VALUE + 1;
+        link.requests.charged = Integer.MIN_VALUE + 900;
+        assertThat(link.isOwed()).isTrue();
+        link.hear(link.sent, link.requests.charged, 0);
+        link.hear(Integer.MAX_VALUE, Integer.MAX_VALUE, 0);
+        assertThat(link.isOwed()).isFalse();
+    }
+
+    @Test
+    void aRankThatComputesForLongerThanTheTimeoutIsNotTakenForDead() {
+        try (Rig rig = new Rig(2, Installed.RXM, "peer.timeout", "2s")) {
+            Rank sender = rig.rank(0);
+            assertThat(sender.trySend(1, Lane.REQUEST, 0, 8)).isTrue();
+            long start = System.nanoTime();
+            Rig.await(() -> sender.poll() >= 0 && System.nanoTime() - start > 3 * SECOND);
+            assertThat(sender.failedPeers).isEmpty();
+            assertThat(sender.count("ofi.probes")).isPositive();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource(Installed.PROVIDERS)
+    void aPeerThatHasGoneIsReportedAndHoldsUpNoOther(String provider) {
+        try (Rig rig = new Rig(3, provider, "peer.timeout", "1s")) {
+            Rank sender = rig.rank(0);
+            rig.send(0, 1, Lane.REQUEST, 0, 8);
+            rig.pollUntil(() -> !rig.rank(1).requests.isEmpty());
+            rig.rank(1).close();
+            rig.pollUntil(() -> !sender.trySend(1, Lane.REQUEST, 1, 100) && sender.failedPeers.containsKey(1));
+            sender.conduit.forget(1);
+
+            rig.send(0, 2, Lane.REQUEST, 7, 30_000);
+            rig.pollUntil(
+                    () -> sender.conduit.isFlushed() && !rig.rank(2).requests.isEmpty());
+            assertThat(sender.failedPeers).containsOnlyKeys(1);
+            assertThat(rig.rank(2).requests).containsExactly(7L);
+        }
+    }
+
+    private void pass(int seconds, Runnable onProbe) {
+        for (long time = 0; time < seconds * SECOND; time += links.round()) {
+            links.watch(links.round(), link -> onProbe.run());
+        }
+    }
+}

@@ -1,0 +1,146 @@
+package dev.gex.conduit.ofi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.gex.Gex;
+import dev.gex.GexException;
+import dev.gex.Memory;
+import dev.gex.Segment;
+import dev.gex.Team;
+import dev.gex.conduit.ofi.libfabric.Host;
+import dev.gex.conduit.ofi.libfabric.Selection;
+import dev.gex.conduit.ofi.libfabric.Traits;
+import dev.gex.spi.Settings;
+import java.io.File;
+import java.net.InetAddress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class ProviderTest {
+    @Test
+    void aMissingLibraryIsUnusableAndTheMessageSaysWhatToInstall() {
+        Settings settings = settings("ofi.library", "/nowhere/libfabric.so.1");
+        assertThat(new OfiProvider().preference(settings)).isNegative();
+        assertThat(new OfiProvider().describe(settings)).startsWith("unavailable: ");
+        assertThatThrownBy(() ->
+                        job().set("ofi.library", "/nowhere/libfabric.so.1").run(2, client -> {}))
+                .isInstanceOf(GexException.class)
+                .hasMessageContainingAll("/nowhere/libfabric.so.1", "No such file", "libfabric1", "GEX_OFI_LIBRARY");
+    }
+
+    @Test
+    void aMissingProviderIsExplainedWithWhatExists() {
+        Installed.needLibfabric();
+        assertThatThrownBy(() -> job().set("ofi.provider", "carrier-pigeon").run(2, client -> {}))
+                .isInstanceOf(GexException.class)
+                .hasMessageContainingAll(
+                        "'carrier-pigeon' (option ofi.provider)", "multi-receive", "tcp;ofi_rxm (", "install");
+    }
+
+    @Test
+    void aMissingInterfaceIsNamed() {
+        Installed.needLibfabric();
+        assertThatThrownBy(
+                        () -> new Selection(settings("ofi.provider", "tcp", "net.interface", "nosuch0"), true).best())
+                .hasMessageContaining("on 'nosuch0' (option net.interface)");
+    }
+
+    @Test
+    void anUnknownModeIsRefusedWithTheKnownOnes() {
+        Installed.needLibfabric();
+        assertThatThrownBy(() -> job().set("ofi.force", "local,raw").run(2, client -> {}))
+                .hasMessageContainingAll("ofi.force is 'local,raw'", "virt_addr");
+    }
+
+    @Test
+    void withoutAnAdapterTcpOnLoopbackIsPickedAndUdpOutranksIt() {
+        Installed.needLibfabric();
+        Traits picked = new Selection(settings("ofi.provider", "^cxi,efa,opx,psm2,psm3,verbs"), true).best();
+        assertThat(picked.core()).isEqualTo("tcp");
+        assertThat(picked.address()).contains(InetAddress.getLoopbackAddress());
+        assertThat(new OfiProvider().preference(settings()) < 10 || Host.hasFabricDevice())
+                .isTrue();
+        assertThat(new OfiProvider().describe(settings())).contains("libfabric ", "within this host: ", "tcp;ofi_rxm");
+    }
+
+    @Test
+    void theSettingTakesTheSyntaxOfFiProviderAndSocketsIsNeverPickedUnasked() {
+        Installed.needLibfabric();
+        assertThat(pick("nosuch,shm,tcp")).isEqualTo("shm");
+        assertThat(pick("UDP")).isEqualTo("udp;ofi_rxd");
+        assertThat(pick("^cxi,efa,opx,psm2,psm3,verbs,tcp,net")).isEqualTo("udp;ofi_rxd");
+        assertThat(pick("sockets")).isEqualTo("sockets");
+        assertThatThrownBy(() -> pick("^cxi,efa,opx,psm2,psm3,verbs,tcp,net,udp,shm"))
+                .hasMessageContaining("no usable provider");
+    }
+
+    @Test
+    void anInterfaceIsChosenByNameOrBySubnet() {
+        Installed.needLibfabric();
+        for (String device : List.of("lo", "127.0.0.0/8")) {
+            Traits picked = new Selection(settings("ofi.provider", "tcp", "net.interface", device), false).best();
+            assertThat(picked.address()).contains(InetAddress.getLoopbackAddress());
+        }
+    }
+
+    @Test
+    void ranksOnDifferentProvidersAreToldSo() {
+        assertThatThrownBy(() -> Card.check(Card.write("shm", 0, new byte[4]), 3, "tcp"))
+                .hasMessageContainingAll("rank 3 uses libfabric's shm", "GEX_OFI_PROVIDER");
+    }
+
+    @ParameterizedTest
+    @MethodSource(Installed.PROVIDERS)
+    void jobsThatHaveEndedLeaveNoThreadDescriptorOrFile(String provider) {
+        Installed.needLibfabric();
+        ring(provider);
+        List<String> threads = ownThreads();
+        int descriptors = new File("/proc/self/fd").list().length;
+        for (int i = 0; i < 4; i++) {
+            ring(provider);
+        }
+        assertThat(ownThreads()).isEqualTo(threads);
+        assertThat(new File("/proc/self/fd").list()).hasSizeLessThanOrEqualTo(descriptors);
+        assertThat(new File("/dev/shm").list())
+                .noneMatch(name -> name.startsWith(ProcessHandle.current().pid() + ":"));
+    }
+
+    private static void ring(String provider) {
+        job().set("ofi.provider", provider).run(3, client -> {
+            Team world = client.world();
+            int next = (world.rank() + 1) % 3;
+            Segment mine = world.attach(4096);
+            world.rma().put(next, world.segmentOf(next).address(), Memory.of(new long[] {next + 10}), 0, 8);
+            world.barrier();
+            assertThat(mine.memory().getLong(0)).isEqualTo(world.rank() + 10);
+        });
+    }
+
+    private static List<String> ownThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .map(Thread::getName)
+                .filter(name -> name.startsWith("gex-ofi"))
+                .toList();
+    }
+
+    private static String pick(String provider) {
+        return new Selection(settings("ofi.provider", provider), true).best().provider();
+    }
+
+    private static Gex.Builder job() {
+        return Gex.builder().conduit("ofi").set("use.shm", "no");
+    }
+
+    private static Settings settings(String... pairs) {
+        Map<String, String> options = new HashMap<>();
+        for (int i = 0; i < pairs.length; i += 2) {
+            options.put(pairs[i], pairs[i + 1]);
+        }
+        return Settings.ofProcess(options);
+    }
+}
