@@ -81,6 +81,9 @@ public interface Client extends AutoCloseable, ClientData {
      */
     void runProgress();
 
+    /** Says whether the setting {@code progress.thread} is on, so that handlers can run while no thread of yours polls. */
+    boolean hasProgressThread();
+
     /** Makes a lock that handlers may take. */
     HandlerSafeLock createLock();
 
@@ -139,6 +142,9 @@ public interface Client extends AutoCloseable, ClientData {
      * before the call are handled. A rank that waits in a collective which this one never started gets a
      * {@link GexException}. Afterwards calls throw {@link IllegalStateException}, and segments hold nothing of use. A
      * second call does nothing.
+     *
+     * <p>If it is called because an exception is leaving a {@code try} block, it waits for the others for only a few
+     * seconds, so that the exception can surface and end the job.
      */
     @Override
     void close();

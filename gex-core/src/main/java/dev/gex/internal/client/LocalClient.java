@@ -17,6 +17,7 @@ import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.Bootstrap;
+import dev.gex.spi.Setting;
 import dev.gex.spi.SharedMemory;
 import java.time.Duration;
 import java.util.List;
@@ -151,6 +152,11 @@ final class LocalClient extends WithClientData implements Client {
     public void runProgress() {
         engine.checkUnrestricted("runProgress");
         engine.runProgress();
+    }
+
+    @Override
+    public boolean hasProgressThread() {
+        return services.fabric().settings().get(Setting.PROGRESS_THREAD);
     }
 
     @Override

@@ -13,11 +13,17 @@ import java.util.function.BooleanSupplier;
  * the others, polling all the while. After the first every request has arrived, and after the second every reply.
  */
 final class Shutdown {
+    /** How long a rank that closes because it threw gives the others to follow. */
+    private static final long PATIENCE_NANOS = 2_000_000_000L;
+
+    private final long start = System.nanoTime();
     private final Bootstrap bootstrap;
     private final Fabric fabric;
     private final Engine engine;
     private final Health health;
     private boolean interrupted;
+    private boolean askedWhy;
+    private boolean abandoned;
 
     Shutdown(Bootstrap bootstrap, Fabric fabric) {
         this.bootstrap = bootstrap;
@@ -36,7 +42,9 @@ final class Shutdown {
                 fence();
             }
             pollUntil(this::isDrained);
-            bootstrap.report(fabric.counts());
+            if (!abandoned) {
+                bootstrap.report(fabric.counts());
+            }
         } finally {
             tearDown(release);
             if (interrupted) {
@@ -49,7 +57,7 @@ final class Shutdown {
     }
 
     private void fence() {
-        if (health.hasJobFailed() || bootstrap.size() == 1) {
+        if (isOver() || bootstrap.size() == 1) {
             return;
         }
         AtomicBoolean passed = new AtomicBoolean();
@@ -70,11 +78,19 @@ final class Shutdown {
     }
 
     private void pollUntil(BooleanSupplier condition) {
-        for (long wait = Engine.FRESH; !health.hasJobFailed() && !condition.getAsBoolean(); ) {
+        for (long wait = Engine.FRESH; !isOver() && !condition.getAsBoolean(); ) {
+            if (!askedWhy && System.nanoTime() - start > PATIENCE_NANOS) {
+                askedWhy = true;
+                abandoned = Unwinding.isUnderWay();
+            }
             // Leaving early would strand the other ranks, so an interrupt is kept for later.
             interrupted |= Thread.interrupted();
             wait = engine.poll() > 0 ? Engine.FRESH : engine.idle(wait, "close");
         }
+    }
+
+    private boolean isOver() {
+        return abandoned || health.hasJobFailed();
     }
 
     private boolean isQuiet() {
@@ -101,7 +117,10 @@ final class Shutdown {
             fabric.wire().close();
         } finally {
             engine.unlock();
-            bootstrap.close();
+            // A rank that gave up has not left in good order: the launcher ends the job when its exception ends it.
+            if (!abandoned) {
+                bootstrap.close();
+            }
         }
     }
 }

@@ -89,7 +89,7 @@ final class Startup {
         Fabric fabric =
                 new Fabric(engine, wire, outbox, operations, new Directory(health), topology, settings, counters);
         Client client = new LocalClient(name, bootstrap, fabric, neighbourhood.memory());
-        if (settings.get(Setting.PROGRESS_THREAD)) {
+        if (client.hasProgressThread()) {
             Thread thread = new Thread(engine::runProgress, "gex-progress-" + bootstrap.rank());
             thread.setDaemon(true);
             thread.start();

@@ -1,0 +1,126 @@
+package dev.gex.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gex.Client;
+import dev.gex.Gex;
+import dev.gex.GexException;
+import dev.gex.Memory;
+import dev.gex.Team;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a job leaves behind, and how it gets on with others. */
+class DebrisTest {
+    @OnEveryTransport
+    void closeRacingWithOtherThreadsGivesThemOnlyExceptions(Transport transport) {
+        for (int round = 0; round < 3; round++) {
+            transport.run(2, client -> {
+                Team world = client.world();
+                int ignore = client.endpoint().register(m -> {});
+                Memory mine = world.attach(1 << 20).memory();
+                int other = 1 - world.rank();
+                long there = world.segmentOf(other).address();
+                Memory source = Memory.allocate(100_000);
+                List<Runnable> actions = List.of(
+                        client::poll, () -> world.rma().put(other, there, source, 0, source.size()), () -> world.am()
+                                .requestShort(other, ignore));
+                CountDownLatch started = new CountDownLatch(actions.size());
+                List<FutureTask<RuntimeException>> racers = new ArrayList<>();
+                for (Runnable action : actions) {
+                    racers.add(new FutureTask<>(() -> repeatUntilItThrows(action, started)));
+                    new Thread(racers.get(racers.size() - 1)).start();
+                }
+                started.await();
+
+                client.close();
+
+                for (FutureTask<RuntimeException> racer : racers) {
+                    assertThat(racer.get())
+                            .isInstanceOfAny(IllegalStateException.class, GexException.class)
+                            .hasMessageContaining("closed");
+                }
+                mine.putLong(8, 5);
+                assertThat(mine.getLong(8)).isEqualTo(5);
+            });
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"smp", "udp", "ofi"})
+    void twoHundredJobsSideBySideInOneJvmLeakNothing(String transport) {
+        Outcome outcome = Transport.named(transport).launch(1, ManyJobs.class);
+
+        assertThat(outcome.out()).as(outcome.err()).isEqualTo("threads 0, descriptors 0, mappings 0\n");
+    }
+
+    private static RuntimeException repeatUntilItThrows(Runnable action, CountDownLatch started) {
+        action.run();
+        started.countDown();
+        try {
+            while (true) {
+                action.run();
+            }
+        } catch (RuntimeException e) {
+            return e;
+        }
+    }
+
+    /** Prints how many more of each thing the process has after the jobs than it had after the first. */
+    static final class ManyJobs {
+        public static void main(String[] args) throws Exception {
+            runJobs(1);
+            long threads = threads();
+            long descriptors = descriptors();
+            FutureTask<Void> beside = new FutureTask<>(() -> runJobs(100), null);
+            new Thread(beside).start();
+            runJobs(100);
+            beside.get();
+            // A thread that has done its work may take a moment more to end.
+            for (int tries = 0; tries < 100 && threads() > threads; tries++) {
+                Thread.sleep(50);
+            }
+            long mappings = Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                    .filter(line -> line.contains("memfd:gex"))
+                    .count();
+            System.out.printf(
+                    "threads %d, descriptors %d, mappings %d%n",
+                    threads() - threads, descriptors() - descriptors, mappings);
+        }
+
+        private static void runJobs(int count) {
+            for (int job = 0; job < count; job++) {
+                long token = Thread.currentThread().getId() * 1000 + job;
+                Gex.run(2, client -> passOn(client, token));
+            }
+        }
+
+        private static void passOn(Client client, long token) {
+            Team world = client.world();
+            Memory mine = world.attach(4096).memory();
+            world.rma()
+                    .putValue(
+                            1 - world.rank(), world.segmentOf(1 - world.rank()).address(), token, 8);
+            world.barrier();
+            assertThat(mine.getLong(0)).isEqualTo(token);
+        }
+
+        private static long threads() {
+            return Thread.getAllStackTraces().size();
+        }
+
+        private static long descriptors() throws IOException {
+            try (Stream<Path> open = Files.list(Path.of("/proc/self/fd"))) {
+                return open.count();
+            }
+        }
+    }
+}

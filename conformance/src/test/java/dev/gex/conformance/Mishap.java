@@ -1,0 +1,173 @@
+package dev.gex.conformance;
+
+import dev.gex.Client;
+import dev.gex.Event;
+import dev.gex.Gex;
+import dev.gex.Memory;
+import dev.gex.PeerFailedException;
+import dev.gex.ReduceOp;
+import dev.gex.Team;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Jobs in which something goes wrong with rank 1, for {@link FailureTest}. Each rank prints what it saw. */
+public final class Mishap {
+    static final int VICTIM = 1;
+
+    private static final int SIZE = 8 << 20;
+
+    private final Client client;
+    private final Team world;
+    private final AtomicInteger heard = new AtomicInteger();
+    private final int count;
+    private final Memory memory;
+
+    private Mishap(Client client) {
+        this.client = client;
+        this.world = client.world();
+        this.count = client.endpoint().register(m -> heard.incrementAndGet());
+        client.onPeerFailure(failure -> say("listener heard of " + failure.rank()));
+        this.memory = world.attach(SIZE).memory();
+    }
+
+    public static void main(String[] args) throws Exception {
+        String scenario = args[0];
+        if (scenario.equals("kill") && args[1].equals("start-up")) {
+            killDuringStartUp();
+        } else if (scenario.equals("return")) {
+            new Mishap(Gex.init("MISHAP")).returnWithoutClosing();
+        } else {
+            try (Client client = Gex.init("MISHAP")) {
+                new Mishap(client).play(scenario, args.length > 1 ? args[1] : "");
+            }
+        }
+    }
+
+    private void play(String scenario, String activity) throws Exception {
+        switch (scenario) {
+            case "kill" -> kill(activity);
+            case "survive" -> survive();
+            case "throw" -> {
+                if (world.rank() == VICTIM) {
+                    throw new ArithmeticException("the first failure");
+                }
+                keepDoing(activity);
+            }
+            case "exit" -> {
+                if (world.rank() == VICTIM) {
+                    client.exit(7);
+                }
+                keepDoing(new String[] {"barrier", "", "flood", "compute", "transfer"}[world.rank()]);
+            }
+            case "stop" -> stopAndContinue();
+            case "cut" -> cutTheNetwork();
+            default -> throw new IllegalArgumentException(scenario);
+        }
+    }
+
+    private static void killDuringStartUp() throws Exception {
+        if (System.getenv("GEX_RUN_RANK").equals(String.valueOf(VICTIM))) {
+            toSelf("kill -KILL $0").waitFor();
+        }
+        try {
+            Gex.init("MISHAP").close();
+        } catch (PeerFailedException e) {
+            System.out.println("blocked call lost " + e.rank());
+        }
+    }
+
+    private void kill(String activity) throws Exception {
+        if (world.rank() == VICTIM) {
+            // It serves the others until it dies, so that the death comes in the middle of their work.
+            toSelf("sleep 0.3; date +'killed at %s%3N'; kill -KILL $0");
+            client.pollUntil(() -> false);
+        }
+        Event pending = world.barrierNb();
+        expectLoss("blocked call", () -> keepDoing(activity));
+        say("noticed at " + System.currentTimeMillis());
+        expectLoss("pending event", pending::await);
+        expectLoss("later put", () -> world.rma().put(VICTIM, addressOfVictim(), memory, 0, 8));
+        expectLoss("later request", () -> world.am().requestShort(VICTIM, count));
+        client.poll();
+    }
+
+    private void survive() throws Exception {
+        if (world.rank() == VICTIM) {
+            toSelf("kill -KILL $0").waitFor();
+        }
+        expectLoss("barrier", world::barrier);
+        Team rest = world.shrink();
+        rest.am().requestShort((rest.rank() + 1) % rest.size(), count);
+        client.pollUntil(() -> heard.get() == 1);
+        say("sum of survivors " + rest.collectives().allReduce((long) world.rank(), ReduceOp.ADD));
+    }
+
+    private void returnWithoutClosing() {
+        if (world.rank() != VICTIM) {
+            keepDoing("barrier");
+        }
+    }
+
+    private void stopAndContinue() throws Exception {
+        if (world.rank() == VICTIM) {
+            toSelf("kill -STOP $0; sleep 10; kill -CONT $0").waitFor();
+        } else {
+            Thread.sleep(500);
+            world.rma().put(VICTIM, addressOfVictim(), memory, 0, SIZE);
+        }
+        world.barrier();
+        say("all are here");
+    }
+
+    /** The test runs this in a network namespace of its own. The cut takes the launcher's line too, so ranks halt. */
+    private void cutTheNetwork() throws Exception {
+        if (world.rank() == VICTIM) {
+            toSelf(
+                    "sleep 0.3; nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; policy drop; }'");
+            client.pollUntil(() -> false, Duration.ofSeconds(60));
+        } else {
+            expectLoss("blocked call", () -> keepDoing("transfer"));
+        }
+        Runtime.getRuntime().halt(3);
+    }
+
+    private void keepDoing(String activity) {
+        while (true) {
+            switch (activity) {
+                case "barrier" -> world.barrier();
+                case "flood" -> world.am().requestShort(VICTIM, count);
+                case "transfer" -> world.rma().put(VICTIM, addressOfVictim(), memory, 0, SIZE);
+                case "poll" -> client.pollUntil(() -> false);
+                default -> Thread.onSpinWait();
+            }
+        }
+    }
+
+    private long addressOfVictim() {
+        return world.segmentOf(VICTIM).address();
+    }
+
+    private void expectLoss(String what, Runnable action) {
+        try {
+            action.run();
+        } catch (PeerFailedException e) {
+            say(what + " lost " + e.rank());
+        }
+    }
+
+    private void say(String line) {
+        System.out.println(world.rank() + ": " + line);
+    }
+
+    /** Starts a shell script whose {@code $0} is this process's id. */
+    private static Process toSelf(String script) throws IOException {
+        return new ProcessBuilder(
+                        "sh",
+                        "-c",
+                        script,
+                        String.valueOf(ProcessHandle.current().pid()))
+                .inheritIO()
+                .start();
+    }
+}
