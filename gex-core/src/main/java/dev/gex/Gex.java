@@ -46,6 +46,7 @@ public final class Gex {
      */
     public static final class Builder {
         private final Map<String, String> options = new HashMap<>();
+        private boolean usesGasnet1;
 
         private Builder() {}
 
@@ -69,13 +70,27 @@ public final class Gex {
             return set("wait.mode", mode.name());
         }
 
+        /**
+         * Lets the client that {@link #init} makes serve the {@code gasnet_*} calls of {@code dev.gex:gex-legacy} too,
+         * with no {@code gasnet_init} or {@code gasnet_attach}. Every rank must give it, and it must be the process's
+         * only init. Answers to {@code GEX_FLAG_USES_GASNET1}.
+         */
+        public Builder usesGasnet1() {
+            usesGasnet1 = true;
+            return this;
+        }
+
         /** Does {@link Gex#init} with these settings. */
         public Client init(String name) {
-            return Jobs.join(name, Map.copyOf(options));
+            return Jobs.join(name, Map.copyOf(options), usesGasnet1);
         }
 
         /** Does {@link Gex#run} with these settings. */
         public void run(int ranks, Program program) {
+            if (usesGasnet1) {
+                throw new IllegalStateException(
+                        "Gex.run: GASNet-1 has one node in a process, so usesGasnet1 needs Gex.init");
+            }
             Jobs.runAsThreads(ranks, Map.copyOf(options), program);
         }
     }

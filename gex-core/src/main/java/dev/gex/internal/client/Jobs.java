@@ -7,6 +7,7 @@ import dev.gex.internal.inbox.JvmMemory;
 import dev.gex.internal.memory.Prerequisites;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.BootstrapProvider;
+import dev.gex.spi.LegacyHook;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import java.util.List;
@@ -32,12 +33,24 @@ public final class Jobs {
         return setting.name();
     }
 
-    public static Client join(String name, Map<String, String> options) {
+    public static Client join(String name, Map<String, String> options, boolean usesGasnet1) {
         if (!name.matches("[A-Z][A-Z0-9_]+")) {
             throw new IllegalArgumentException(
                     "Gex.init: the name '%s' does not match [A-Z][A-Z0-9_]+".formatted(name));
         }
         Prerequisites.check();
+        Optional<LegacyHook> legacy = ServiceLoader.load(LegacyHook.class, Jobs.class.getClassLoader())
+                .findFirst();
+        if (legacy.isPresent()) {
+            return legacy.get().init(usesGasnet1, () -> connect(name, options));
+        }
+        if (usesGasnet1) {
+            throw new GexException("Gex.init: usesGasnet1 needs dev.gex:gex-legacy on the class path");
+        }
+        return connect(name, options);
+    }
+
+    private static Client connect(String name, Map<String, String> options) {
         for (BootstrapProvider provider : ServiceLoader.load(BootstrapProvider.class, Jobs.class.getClassLoader())) {
             Optional<Bootstrap> bootstrap = provider.connect();
             if (bootstrap.isPresent()) {

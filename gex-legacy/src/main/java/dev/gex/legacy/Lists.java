@@ -1,0 +1,131 @@
+package dev.gex.legacy;
+
+import dev.gex.Memory;
+import dev.gex.Vis;
+import dev.gex.legacy.internal.Node;
+import dev.gex.legacy.internal.OwnSegment;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns GASNet-1's counted lists into the core's plans. Each method takes the remote end first, and a null
+ * {@code memory} means that the local end is given as addresses in this node's segment.
+ */
+final class Lists {
+    private static final long[] NOTHING = {};
+
+    private Lists() {}
+
+    static void checkCount(Node node, String call, String name, int count, int length) {
+        if (count < 0 || count > length) {
+            throw new IndexOutOfBoundsException(
+                    node.message(call, "%s is %d, but the array has %d entries".formatted(name, count, length)));
+        }
+    }
+
+    static Vis.Plan vector(
+            String call,
+            int rank,
+            int remoteCount,
+            gasnet_memvec_t @Nullable [] remoteList,
+            int localCount,
+            gasnet_memvec_t @Nullable [] localList) {
+        Node node = Node.communicating(call);
+        gasnet_memvec_t[] remote = head(node, call, remoteCount, remoteList);
+        long[] addresses = new long[remoteCount];
+        long[] remoteLengths = new long[remoteCount];
+        for (int i = 0; i < remoteCount; i++) {
+            if (remote[i].memory != null) {
+                throw new IllegalArgumentException(
+                        node.message(call, "remote piece " + i + " is in a Memory, but must be an address"));
+            }
+            addresses[i] = remote[i].addr;
+            remoteLengths[i] = remote[i].len;
+        }
+        gasnet_memvec_t[] local = head(node, call, localCount, localList);
+        Memory[] memories = new Memory[localCount];
+        long[] offsets = new long[localCount];
+        long[] lengths = new long[localCount];
+        for (int i = 0; i < localCount; i++) {
+            gasnet_memvec_t piece = local[i];
+            lengths[i] = piece.len;
+            if (piece.memory != null) {
+                memories[i] = piece.memory;
+                offsets[i] = piece.addr;
+            } else {
+                OwnSegment own = OwnSegment.holding(call, piece.addr, piece.len);
+                memories[i] = own.memory();
+                offsets[i] = own.offsetOf(piece.addr);
+            }
+        }
+        return node.world().vis().vector(rank, addresses, remoteLengths, memories, offsets, lengths);
+    }
+
+    static Vis.Plan indexed(
+            String call,
+            int rank,
+            int remoteCount,
+            long @Nullable [] remoteList,
+            long remoteLength,
+            int localCount,
+            @Nullable Memory memory,
+            long @Nullable [] localList,
+            long length) {
+        Node node = Node.communicating(call);
+        long[] addresses = head(node, call, "the remote count", remoteCount, remoteList);
+        long[] offsets = head(node, call, "the local count", localCount, localList);
+        Memory local = memory;
+        if (local == null) {
+            Arrays.setAll(
+                    offsets, i -> OwnSegment.holding(call, offsets[i], length).offsetOf(offsets[i]));
+            local = OwnSegment.current(call).memory();
+        }
+        return node.world().vis().indexed(rank, addresses, remoteLength, local, offsets, length);
+    }
+
+    /** {@code count[0]} is the bytes in an element, and the counts after it go with the strides. */
+    static Vis.Plan strided(
+            String call,
+            int rank,
+            long remoteAddress,
+            long @Nullable [] remoteStrides,
+            @Nullable Memory memory,
+            long place,
+            long @Nullable [] localStrides,
+            long[] count,
+            int levels) {
+        Node node = Node.communicating(call);
+        long[] there = head(node, call, "stridelevels", levels, remoteStrides);
+        long[] here = head(node, call, "stridelevels", levels, localStrides);
+        long[] counts = head(node, call, "stridelevels + 1", levels + 1, count);
+        Memory local = memory;
+        long offset = place;
+        if (local == null) {
+            // This checks the first element, and the core checks the others against the segment's Memory.
+            boolean empty = Arrays.stream(counts).anyMatch(n -> n == 0);
+            OwnSegment own = OwnSegment.holding(call, place, empty ? 0 : counts[0]);
+            local = own.memory();
+            offset = own.offsetOf(place);
+        }
+        long[] repeats = Arrays.copyOfRange(counts, 1, counts.length);
+        return node.world().vis().strided(rank, remoteAddress, there, local, offset, here, counts[0], repeats);
+    }
+
+    /** Keeps a caller's null from being taken for this node's segment. */
+    static Memory given(Memory memory) {
+        return Objects.requireNonNull(memory, "memory");
+    }
+
+    private static long[] head(Node node, String call, String name, int count, long @Nullable [] list) {
+        long[] all = list == null ? NOTHING : list;
+        checkCount(node, call, name, count, all.length);
+        return Arrays.copyOf(all, count);
+    }
+
+    private static gasnet_memvec_t[] head(Node node, String call, int count, gasnet_memvec_t @Nullable [] list) {
+        gasnet_memvec_t[] all = list == null ? new gasnet_memvec_t[0] : list;
+        checkCount(node, call, "a list's count", count, all.length);
+        return all;
+    }
+}

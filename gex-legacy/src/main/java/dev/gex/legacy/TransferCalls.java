@@ -1,0 +1,184 @@
+package dev.gex.legacy;
+
+import static dev.gex.LocalCompletion.DEFER;
+
+import dev.gex.Event;
+import dev.gex.Memory;
+import dev.gex.legacy.internal.Node;
+import dev.gex.legacy.internal.OwnSegment;
+
+/** Contiguous puts and gets. None needs alignment, so a bulk form differs only where it may keep a put's source. */
+@SuppressWarnings("checkstyle:MethodName")
+abstract class TransferCalls {
+    TransferCalls() {}
+
+    /** Writes to a node's segment, and returns once the data is there. */
+    public static void gasnet_put(int node, long dest, Memory src, long offset, long nbytes) {
+        Node.communicating("gasnet_put").rma().put(node, dest, src, offset, nbytes);
+    }
+
+    /** Does the same from an address in this node's segment. */
+    public static void gasnet_put(int node, long dest, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_put", src, nbytes);
+        gasnet_put(node, dest, own.memory(), own.offsetOf(src), nbytes);
+    }
+
+    /** The same as {@code gasnet_put}. */
+    public static void gasnet_put_bulk(int node, long dest, Memory src, long offset, long nbytes) {
+        Node.communicating("gasnet_put_bulk").rma().put(node, dest, src, offset, nbytes);
+    }
+
+    /** Does the same from an address in this node's segment. */
+    public static void gasnet_put_bulk(int node, long dest, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_put_bulk", src, nbytes);
+        gasnet_put_bulk(node, dest, own.memory(), own.offsetOf(src), nbytes);
+    }
+
+    /** Starts a put whose source may be changed as soon as this returns. */
+    public static Event gasnet_put_nb(int node, long dest, Memory src, long offset, long nbytes) {
+        return Node.communicating("gasnet_put_nb").rma().putNb(node, dest, src, offset, nbytes);
+    }
+
+    /** Does the same from an address in this node's segment. */
+    public static Event gasnet_put_nb(int node, long dest, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_put_nb", src, nbytes);
+        return gasnet_put_nb(node, dest, own.memory(), own.offsetOf(src), nbytes);
+    }
+
+    /** Starts a put whose source must stay as it is until the handle has been synced. */
+    public static Event gasnet_put_nb_bulk(int node, long dest, Memory src, long offset, long nbytes) {
+        return Node.communicating("gasnet_put_nb_bulk").rma().putNb(node, dest, src, offset, nbytes, DEFER);
+    }
+
+    /** Does the same from an address in this node's segment. */
+    public static Event gasnet_put_nb_bulk(int node, long dest, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_put_nb_bulk", src, nbytes);
+        return gasnet_put_nb_bulk(node, dest, own.memory(), own.offsetOf(src), nbytes);
+    }
+
+    /** Starts an implicit put whose source may be changed as soon as this returns. */
+    public static void gasnet_put_nbi(int node, long dest, Memory src, long offset, long nbytes) {
+        Node.communicating("gasnet_put_nbi").rma().putNbi(node, dest, src, offset, nbytes);
+    }
+
+    /** Does the same from an address in this node's segment. */
+    public static void gasnet_put_nbi(int node, long dest, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_put_nbi", src, nbytes);
+        gasnet_put_nbi(node, dest, own.memory(), own.offsetOf(src), nbytes);
+    }
+
+    /** Starts an implicit put whose source must stay as it is until it has been synced. */
+    public static void gasnet_put_nbi_bulk(int node, long dest, Memory src, long offset, long nbytes) {
+        Node.communicating("gasnet_put_nbi_bulk").rma().putNbi(node, dest, src, offset, nbytes, DEFER);
+    }
+
+    /** Does the same from an address in this node's segment. */
+    public static void gasnet_put_nbi_bulk(int node, long dest, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_put_nbi_bulk", src, nbytes);
+        gasnet_put_nbi_bulk(node, dest, own.memory(), own.offsetOf(src), nbytes);
+    }
+
+    /** Reads from a node's segment. */
+    public static void gasnet_get(Memory dest, long offset, int node, long src, long nbytes) {
+        Node.communicating("gasnet_get").rma().get(node, src, dest, offset, nbytes);
+    }
+
+    /** Does the same to an address in this node's segment. */
+    public static void gasnet_get(long dest, int node, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_get", dest, nbytes);
+        gasnet_get(own.memory(), own.offsetOf(dest), node, src, nbytes);
+    }
+
+    /** The same as {@code gasnet_get}. */
+    public static void gasnet_get_bulk(Memory dest, long offset, int node, long src, long nbytes) {
+        Node.communicating("gasnet_get_bulk").rma().get(node, src, dest, offset, nbytes);
+    }
+
+    /** Does the same to an address in this node's segment. */
+    public static void gasnet_get_bulk(long dest, int node, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_get_bulk", dest, nbytes);
+        gasnet_get_bulk(own.memory(), own.offsetOf(dest), node, src, nbytes);
+    }
+
+    /** Starts a get. */
+    public static Event gasnet_get_nb(Memory dest, long offset, int node, long src, long nbytes) {
+        return Node.communicating("gasnet_get_nb").rma().getNb(node, src, dest, offset, nbytes);
+    }
+
+    /** Does the same to an address in this node's segment. */
+    public static Event gasnet_get_nb(long dest, int node, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_get_nb", dest, nbytes);
+        return gasnet_get_nb(own.memory(), own.offsetOf(dest), node, src, nbytes);
+    }
+
+    /** The same as {@code gasnet_get_nb}. */
+    public static Event gasnet_get_nb_bulk(Memory dest, long offset, int node, long src, long nbytes) {
+        return Node.communicating("gasnet_get_nb_bulk").rma().getNb(node, src, dest, offset, nbytes);
+    }
+
+    /** Does the same to an address in this node's segment. */
+    public static Event gasnet_get_nb_bulk(long dest, int node, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_get_nb_bulk", dest, nbytes);
+        return gasnet_get_nb_bulk(own.memory(), own.offsetOf(dest), node, src, nbytes);
+    }
+
+    /** Starts an implicit get. */
+    public static void gasnet_get_nbi(Memory dest, long offset, int node, long src, long nbytes) {
+        Node.communicating("gasnet_get_nbi").rma().getNbi(node, src, dest, offset, nbytes);
+    }
+
+    /** Does the same to an address in this node's segment. */
+    public static void gasnet_get_nbi(long dest, int node, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_get_nbi", dest, nbytes);
+        gasnet_get_nbi(own.memory(), own.offsetOf(dest), node, src, nbytes);
+    }
+
+    /** The same as {@code gasnet_get_nbi}. */
+    public static void gasnet_get_nbi_bulk(Memory dest, long offset, int node, long src, long nbytes) {
+        Node.communicating("gasnet_get_nbi_bulk").rma().getNbi(node, src, dest, offset, nbytes);
+    }
+
+    /** Does the same to an address in this node's segment. */
+    public static void gasnet_get_nbi_bulk(long dest, int node, long src, long nbytes) {
+        OwnSegment own = OwnSegment.holding("gasnet_get_nbi_bulk", dest, nbytes);
+        gasnet_get_nbi_bulk(own.memory(), own.offsetOf(dest), node, src, nbytes);
+    }
+
+    /** Writes the low {@code nbytes} bytes of {@code value}, from 1 to 8, as an integer of that width. */
+    public static void gasnet_put_val(int node, long dest, long value, int nbytes) {
+        Node.communicating("gasnet_put_val").rma().putValue(node, dest, value, nbytes);
+    }
+
+    /** Starts a {@code gasnet_put_val}. */
+    public static Event gasnet_put_nb_val(int node, long dest, long value, int nbytes) {
+        return Node.communicating("gasnet_put_nb_val").rma().putValueNb(node, dest, value, nbytes);
+    }
+
+    /** Starts an implicit {@code gasnet_put_val}. */
+    public static void gasnet_put_nbi_val(int node, long dest, long value, int nbytes) {
+        Node.communicating("gasnet_put_nbi_val").rma().putValueNbi(node, dest, value, nbytes);
+    }
+
+    /** Reads an unsigned integer of 1 to 8 bytes. */
+    public static long gasnet_get_val(int node, long src, int nbytes) {
+        return Node.communicating("gasnet_get_val").rma().getValue(node, src, nbytes);
+    }
+
+    /** Starts a {@code gasnet_get_val}. */
+    public static gasnet_valget_handle_t gasnet_get_nb_val(int node, long src, int nbytes) {
+        Node self = Node.communicating("gasnet_get_nb_val");
+        if (nbytes < 1 || nbytes > Long.BYTES) {
+            throw new IllegalArgumentException(
+                    self.message("gasnet_get_nb_val", "a value of " + nbytes + " bytes is outside 1 to 8"));
+        }
+        // Like the core, this counts on a little-endian machine, where the low bytes come first.
+        long[] value = new long[1];
+        return new gasnet_valget_handle_t(self.rma().getNb(node, src, Memory.of(value), 0, nbytes), value);
+    }
+
+    /** Waits for a {@code gasnet_get_nb_val}, and returns its value. */
+    public static long gasnet_wait_syncnb_valget(gasnet_valget_handle_t handle) {
+        Node.communicating("gasnet_wait_syncnb_valget");
+        return handle.await();
+    }
+}

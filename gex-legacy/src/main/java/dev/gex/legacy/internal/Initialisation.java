@@ -1,0 +1,115 @@
+package dev.gex.legacy.internal;
+
+import dev.gex.Client;
+import dev.gex.Gex;
+import dev.gex.spi.LegacyHook;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** How far this process has come: it initialises once, and after {@code gasnet_init} it attaches once. */
+public final class Initialisation implements LegacyHook {
+    private static final Object LOCK = new Object();
+
+    // Guarded by LOCK, which is never held during an init: those without the option may run side by side.
+    private static boolean claimed;
+    private static int plainInits;
+
+    private static volatile boolean attachesLater;
+    private static volatile boolean attached;
+    private static volatile @Nullable Node node;
+
+    /** For {@link java.util.ServiceLoader}. */
+    public Initialisation() {}
+
+    /** Does {@code gasnet_init}. */
+    public static void start() {
+        synchronized (LOCK) {
+            refuseSecond("gasnet_init", true);
+            attachesLater = true;
+        }
+        try {
+            Gex.builder().usesGasnet1().init("LEGACY");
+        } finally {
+            attachesLater = false;
+        }
+    }
+
+    @Override
+    public Client init(boolean usesGasnet1, Supplier<Client> join) {
+        synchronized (LOCK) {
+            refuseSecond("Gex.init", usesGasnet1);
+            count(usesGasnet1, 1);
+        }
+        try {
+            Client client = join.get();
+            if (usesGasnet1) {
+                node = Node.of(client);
+                if (!attachesLater) {
+                    markAttached();
+                }
+            }
+            return client;
+        } catch (RuntimeException e) {
+            synchronized (LOCK) {
+                count(usesGasnet1, -1);
+            }
+            throw e;
+        }
+    }
+
+    /** Lets every call through from now on. */
+    public static void markAttached() {
+        attached = true;
+        Gate.change(-1);
+    }
+
+    /** Returns the node, or null before its init has returned. */
+    public static @Nullable Node node() {
+        return node;
+    }
+
+    /** Returns the node, for one of the calls that may come before {@code gasnet_attach}. */
+    public static Node initialised(String call) {
+        Node current = node;
+        if (current != null) {
+            return current;
+        }
+        synchronized (LOCK) {
+            throw new NotReadyException(call
+                    + (plainInits > 0
+                            ? ": Gex.init was called without the option for GASNet-1; use Gex.builder().usesGasnet1()"
+                            : ": call gasnet_init first"));
+        }
+    }
+
+    /** Returns the node, for {@code gasnet_attach} itself. */
+    public static Node unattached(String call) {
+        Node current = initialised(call);
+        if (attached) {
+            throw new NotReadyException(current.message(call, "allowed only once, and only after gasnet_init"));
+        }
+        return current;
+    }
+
+    static void requireAttached(String call) {
+        Node current = initialised(call);
+        if (!attached) {
+            throw new NotReadyException(current.message(call, "not allowed between gasnet_init and gasnet_attach"));
+        }
+    }
+
+    private static void refuseSecond(String call, boolean usesGasnet1) {
+        if (claimed || (usesGasnet1 && plainInits > 0)) {
+            throw new NotReadyException(
+                    call + ": a process that uses GASNet-1 initialises once, and this one has done so already");
+        }
+    }
+
+    private static void count(boolean usesGasnet1, int change) {
+        if (usesGasnet1) {
+            claimed = change > 0;
+        } else {
+            plainInits += change;
+        }
+    }
+}
