@@ -8,6 +8,8 @@ module dev.gex {
     requires org.slf4j;
 
     exports dev.gex;
+    exports dev.gex.runtime;
+    exports dev.gex.window;
     exports dev.gex.spi to
             dev.gex.conduit.smp,
             dev.gex.conduit.udp,

@@ -1,0 +1,130 @@
+package dev.gex.runtime;
+
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * Which parts of a range of numbers are taken. It picks the smallest gap that fits, and the lowest of those, so equal
+ * calls give equal results everywhere. Thread-safe.
+ */
+final class Extents {
+    /** The least alignment of a block. */
+    static final long MIN_ALIGNMENT = 16;
+
+    /** How many gaps that are too small only for their alignment are tried before one that is sure to fit. */
+    private static final int PROBES = 8;
+
+    private final long capacity;
+    private final Map<Long, Long> blocks = new HashMap<>();
+    private final NavigableMap<Long, Gap> byStart = new TreeMap<>();
+    private final NavigableSet<Gap> bySize =
+            new TreeSet<>(Comparator.comparingLong(Gap::size).thenComparingLong(Gap::start));
+    private long available;
+
+    private record Gap(long start, long size) {
+        long end() {
+            return start + size;
+        }
+
+        long padding(long alignment) {
+            return -start & (alignment - 1);
+        }
+    }
+
+    Extents(long start, long size) {
+        this.capacity = size;
+        insert(start, size);
+    }
+
+    /** Throws unless a block could have this size and alignment. The message lacks the caller's name. */
+    static void check(long nbytes, long alignment) {
+        if (nbytes <= 0) {
+            throw new IllegalArgumentException("a block needs at least 1 byte, not " + nbytes);
+        }
+        if (alignment <= 0 || Long.bitCount(alignment) != 1) {
+            throw new IllegalArgumentException("the alignment " + alignment + " is not a power of two");
+        }
+    }
+
+    /** Takes a block and returns its start. {@code caller} begins the message if there is no room. */
+    synchronized long take(String caller, long nbytes, long wanted) {
+        long alignment = Math.max(wanted, MIN_ALIGNMENT);
+        int tried = 0;
+        for (Gap gap : bySize.tailSet(new Gap(Long.MIN_VALUE, nbytes))) {
+            if (gap.padding(alignment) <= gap.size() - nbytes) {
+                return carve(gap, nbytes, alignment);
+            }
+            Gap roomy = ++tried == PROBES ? bySize.ceiling(new Gap(Long.MIN_VALUE, nbytes + alignment)) : null;
+            if (roomy != null) {
+                return carve(roomy, nbytes, alignment);
+            }
+        }
+        throw new OutOfSpaceException(
+                "%s: no room for %d bytes aligned to %d: %d of the heap's %d bytes are free, at most %d in one piece"
+                        .formatted(
+                                caller,
+                                nbytes,
+                                alignment,
+                                available,
+                                capacity,
+                                bySize.isEmpty() ? 0 : bySize.last().size()));
+    }
+
+    /** Returns the size that a live block was asked for, or -1 if none starts there. */
+    synchronized long sizeOf(long start) {
+        return blocks.getOrDefault(start, -1L);
+    }
+
+    /** Frees a block, and says whether there was one. */
+    synchronized boolean release(long start) {
+        Long size = blocks.remove(start);
+        if (size == null) {
+            return false;
+        }
+        long from = start;
+        long to = start + size;
+        Map.Entry<Long, Gap> before = byStart.lowerEntry(start);
+        if (before != null && before.getValue().end() == from) {
+            from = remove(before.getValue()).start();
+        }
+        Gap after = byStart.get(to);
+        if (after != null) {
+            to = remove(after).end();
+        }
+        insert(from, to - from);
+        return true;
+    }
+
+    synchronized long available() {
+        return available;
+    }
+
+    private long carve(Gap gap, long nbytes, long alignment) {
+        long start = remove(gap).start() + gap.padding(alignment);
+        insert(gap.start(), start - gap.start());
+        insert(start + nbytes, gap.end() - start - nbytes);
+        blocks.put(start, nbytes);
+        return start;
+    }
+
+    private void insert(long start, long size) {
+        if (size > 0) {
+            Gap gap = new Gap(start, size);
+            byStart.put(start, gap);
+            bySize.add(gap);
+            available += size;
+        }
+    }
+
+    private Gap remove(Gap gap) {
+        byStart.remove(gap.start());
+        bySize.remove(gap);
+        available -= gap.size();
+        return gap;
+    }
+}

@@ -1,0 +1,97 @@
+package dev.gex.runtime;
+
+import dev.gex.GexException;
+import dev.gex.Memory;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** The large messages that are arriving at one messenger. Only handlers use it, and they run one at a time. */
+final class Landings {
+    /** The answer to an announcement for which there is no memory. Any other is a landing's number, from 1. */
+    static final long REFUSED = -1;
+
+    /** Fresh memory costs a fault for each page, which is more than the copy. So this much is kept for reuse. */
+    private static final long MAX_SPARE_BYTES = 64 << 20;
+
+    private static final int MAX_SPARES = 4;
+
+    private final Messenger.Receiver receiver;
+    private final Map<Long, Landing> arriving = new HashMap<>();
+
+    /** Smallest first. */
+    private final List<Memory> spares = new ArrayList<>();
+
+    private long opened;
+
+    private static final class Landing {
+        final int source;
+        final long tag;
+        final Memory buffer;
+        final Memory payload;
+        long filled;
+
+        Landing(int source, long tag, Memory buffer, long nbytes) {
+            this.source = source;
+            this.tag = tag;
+            this.buffer = buffer;
+            this.payload = buffer.slice(0, nbytes);
+        }
+    }
+
+    Landings(Messenger.Receiver receiver) {
+        this.receiver = receiver;
+    }
+
+    /** Sets memory aside for a message, and returns the answer for its sender. */
+    long open(int source, long tag, long nbytes) {
+        try {
+            arriving.put(opened + 1, new Landing(source, tag, take(nbytes), nbytes));
+            return ++opened;
+        } catch (GexException outOfMemory) {
+            return REFUSED;
+        }
+    }
+
+    /** Stores a piece, and hands the message over if that was its last. Returns the landing's number. */
+    long fill(long number, long offset, Memory piece) {
+        Landing landing = Objects.requireNonNull(arriving.get(number), "a piece of no announced message");
+        piece.copyTo(0, landing.payload, offset, piece.size());
+        landing.filled += piece.size();
+        if (landing.filled == landing.payload.size()) {
+            arriving.remove(number);
+            receiver.receive(landing.source, landing.tag, landing.payload);
+            keep(landing.buffer);
+        }
+        return number;
+    }
+
+    /** Lets go of all memory, once no more can arrive. */
+    void clear() {
+        arriving.clear();
+        spares.clear();
+    }
+
+    private Memory take(long nbytes) {
+        for (int i = 0; i < spares.size(); i++) {
+            if (spares.get(i).size() >= nbytes) {
+                return spares.remove(i);
+            }
+        }
+        return Memory.allocate(nbytes);
+    }
+
+    private void keep(Memory buffer) {
+        if (buffer.size() <= MAX_SPARE_BYTES) {
+            spares.add(buffer);
+            spares.sort(Comparator.comparingLong(Memory::size));
+            while (spares.size() > MAX_SPARES
+                    || spares.stream().mapToLong(Memory::size).sum() > MAX_SPARE_BYTES) {
+                spares.remove(0);
+            }
+        }
+    }
+}

@@ -1,0 +1,244 @@
+package dev.gex.runtime;
+
+import dev.gex.AtomicOp;
+import dev.gex.Event;
+import dev.gex.LocalCompletion;
+import dev.gex.Memory;
+import dev.gex.Message;
+import dev.gex.RemoteSegment;
+import dev.gex.Segment;
+import dev.gex.Team;
+import dev.gex.runtime.port.Checks;
+import dev.gex.runtime.port.Exchange;
+import dev.gex.runtime.port.Port;
+import dev.gex.runtime.port.Route;
+import dev.gex.runtime.port.Words;
+import java.time.Duration;
+import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts that announce themselves, on the segments of a team. Answers to OpenSHMEM's {@code shmem_put_signal} and
+ * {@code shmem_wait_until}.
+ *
+ * <p>A signal is an aligned {@code long} in the target's segment. Whoever sees its new value also sees the data of
+ * that put. Updates of a signal are atomic against each other, but not against an atomic domain. Thread-safe.
+ */
+public final class Signals {
+    private final Port port;
+    private final Team team;
+    private final int deliver;
+    private final int maxMedium;
+
+    /** Racy on purpose: a view's fields are final, and one that is missing or stale is made again. */
+    private final @Nullable View[] views;
+
+    private @Nullable Own own;
+
+    /** A member's segment, with its words if this process maps it. */
+    private record View(RemoteSegment segment, @Nullable Words words) {}
+
+    private record Own(Segment segment, Words words) {}
+
+    private Signals(Port port) {
+        this.port = port;
+        this.team = port.team();
+        this.deliver = port.serve("put", this::deliver);
+        this.maxMedium = team.am().maxMedium();
+        this.views = new View[port.size()];
+    }
+
+    /** Makes the signals of a team. Collective. It takes none of the team's handler indices. */
+    public static Signals create(Team team) {
+        return Port.open(team, "Signals.create", "Signals", Signals::new);
+    }
+
+    /**
+     * Puts {@code nbytes}, which may be 0, and then updates the signal at {@code signalAddress} on the same rank.
+     * Returns when both are visible there.
+     *
+     * @param op {@link AtomicOp#SET} or {@link AtomicOp#ADD}
+     */
+    public void put(
+            int rank,
+            long remoteAddress,
+            Memory memory,
+            long offset,
+            long nbytes,
+            long signalAddress,
+            AtomicOp op,
+            long value) {
+        putNb(rank, remoteAddress, memory, offset, nbytes, signalAddress, op, value)
+                .await();
+    }
+
+    /**
+     * Starts a {@link #put}, and never waits. Leave the source unchanged until the event, or its leaf for local
+     * completion, is complete. The put moves on whenever this rank polls.
+     */
+    public Event putNb(
+            int rank,
+            long remoteAddress,
+            Memory memory,
+            long offset,
+            long nbytes,
+            long signalAddress,
+            AtomicOp op,
+            long value) {
+        String operation = "Signals.put";
+        Route route = port.route(operation, rank);
+        View view = viewOf(rank);
+        RemoteSegment segment = view.segment();
+        if (op != AtomicOp.SET && op != AtomicOp.ADD) {
+            throw new IllegalArgumentException(port.message(operation, "a signal takes SET or ADD, not " + op));
+        }
+        checkSignal(operation, rank, signalAddress, segment.address(), segment.size());
+        Checks.local(port.client(), operation, memory, offset, nbytes);
+        if (nbytes > 0) {
+            checkRange(operation, rank, remoteAddress, nbytes, segment.address(), segment.size());
+            if (signalAddress < remoteAddress + nbytes && remoteAddress < signalAddress + Long.BYTES) {
+                throw new IllegalArgumentException(port.message(
+                        operation,
+                        "the signal at 0x%x overlaps the %d bytes at 0x%x"
+                                .formatted(signalAddress, nbytes, remoteAddress)));
+            }
+        }
+        boolean add = op == AtomicOp.ADD;
+        Words words = view.words();
+        if (words != null) {
+            team.rma().put(rank, remoteAddress, memory, offset, nbytes);
+            update(words, signalAddress - segment.address(), add, value);
+            return Event.done();
+        }
+        // Data that fits travels with its signal. Even then the put is made, with no bytes, for the core's checks.
+        long carried = nbytes <= maxMedium ? nbytes : 0;
+        Event data = team.rma().putNb(rank, remoteAddress, memory, offset, nbytes - carried, LocalCompletion.DEFER);
+        Exchange signal = new Exchange(route) {
+            @Override
+            protected boolean advance() {
+                return trySend(deliver, memory, offset, carried, remoteAddress, signalAddress, add ? 1 : 0, value);
+            }
+        };
+        return carried == nbytes ? route.start(signal) : route.startAfter(data, signal);
+    }
+
+    /**
+     * Polls until the aligned {@code long} at {@code address} in this rank's segment meets {@code condition}, and
+     * returns the value that did. The word can be one that is written by a plain put or an atomic, too.
+     *
+     * @throws dev.gex.PeerFailedException if a member has failed, or any rank fails meanwhile, since it may have been the one to signal
+     */
+    public long waitUntil(long address, LongPredicate condition) {
+        Watch watch = new Watch(address, condition);
+        port.client().pollUntil(watch);
+        return watch.seen;
+    }
+
+    /** Does {@link #waitUntil(long, LongPredicate)}, or returns nothing after {@code timeout}. */
+    public OptionalLong waitUntil(long address, LongPredicate condition, Duration timeout) {
+        Watch watch = new Watch(address, condition);
+        return port.client().pollUntil(watch, timeout) ? OptionalLong.of(watch.seen) : OptionalLong.empty();
+    }
+
+    /** Completes this rank's puts and frees the signals. Collective. Destroying the team does it too. */
+    public void free() {
+        port.close("Signals.free", () -> {});
+    }
+
+    private long deliver(Message request) {
+        String operation = "Signals.put from rank " + request.source();
+        Own target = own(operation);
+        Segment segment = target.segment();
+        long signalAddress = Port.number(request, 1);
+        checkSignal(operation, team.rank(), signalAddress, segment.address(), segment.size());
+        Memory data = request.payload();
+        if (data.size() > 0) {
+            data.copyTo(0, segment.memory(), Port.number(request, 0) - segment.address(), data.size());
+        }
+        update(
+                target.words(),
+                signalAddress - segment.address(),
+                Port.number(request, 2) == 1,
+                Port.number(request, 3));
+        return 0;
+    }
+
+    /** The atomic releases the data written before it, and pairs with the volatile load in {@link Watch}. */
+    private static void update(Words words, long offset, boolean add, long value) {
+        if (add) {
+            words.addLong(offset, value);
+        } else {
+            words.swapLong(offset, value);
+        }
+    }
+
+    private View viewOf(int rank) {
+        RemoteSegment segment = team.segmentOf(rank);
+        View view = views[rank];
+        if (view == null || !view.segment().equals(segment)) {
+            view = new View(segment, segment.mapped().map(Words::new).orElse(null));
+            views[rank] = view;
+        }
+        return view;
+    }
+
+    private Own own(String operation) {
+        Segment segment = team.endpoint()
+                .segment()
+                .orElseThrow(() -> new IllegalStateException(port.message(operation, "this rank has no segment")));
+        Own known = own;
+        if (known == null || !known.segment().equals(segment)) {
+            known = new Own(segment, new Words(segment.memory()));
+            own = known;
+        }
+        return known;
+    }
+
+    private void checkSignal(String operation, int rank, long address, long start, long size) {
+        checkRange(operation, rank, address, Long.BYTES, start, size);
+        if (address % Long.BYTES != 0) {
+            throw new IllegalArgumentException(
+                    port.message(operation, "the signal at 0x%x is not aligned to 8".formatted(address)));
+        }
+    }
+
+    private void checkRange(String operation, int rank, long address, long nbytes, long start, long size) {
+        if (!Checks.fits(address - start, nbytes, size)) {
+            throw new IndexOutOfBoundsException(port.message(
+                    operation,
+                    "%d bytes at 0x%x are outside rank %d's segment of %d bytes at 0x%x"
+                            .formatted(nbytes, address, rank, size, start)));
+        }
+    }
+
+    /** One wait on one word. */
+    private final class Watch implements BooleanSupplier {
+        private final Words words;
+        private final long offset;
+        private final LongPredicate condition;
+        private long seen;
+
+        Watch(long address, LongPredicate condition) {
+            String operation = "Signals.waitUntil";
+            port.checkOpen(operation);
+            Own mine = own(operation);
+            Segment segment = mine.segment();
+            checkSignal(operation, team.rank(), address, segment.address(), segment.size());
+            this.words = mine.words();
+            this.offset = address - segment.address();
+            this.condition = condition;
+        }
+
+        @Override
+        public boolean getAsBoolean() {
+            seen = words.getLong(offset);
+            if (condition.test(seen)) {
+                return true;
+            }
+            port.checkMembers();
+            return false;
+        }
+    }
+}

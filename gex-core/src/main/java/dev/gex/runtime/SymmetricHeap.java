@@ -1,0 +1,150 @@
+package dev.gex.runtime;
+
+import dev.gex.Client;
+import dev.gex.Memory;
+import dev.gex.Segment;
+import dev.gex.Team;
+import dev.gex.runtime.port.Ballot;
+import dev.gex.runtime.port.Checks;
+
+/**
+ * Allocates blocks that have the same offset in the segment of every member of a team, as OpenSHMEM's
+ * {@code shmem_malloc} does. A block is named by that offset, and holds whatever was there before.
+ *
+ * <p>Allocating and freeing are collective, in the order of the team's other collectives, and each is a barrier. If
+ * the members' arguments differ or any is wrong, all throw and nothing changes. The other methods are for any thread.
+ */
+public final class SymmetricHeap {
+    private final Team team;
+    private final Client client;
+    private final Memory local;
+    private final long start;
+    private final long nbytes;
+    private final long[] bases;
+
+    /** The members' segments are all at multiples of this, so an aligned offset is an aligned address up to it. */
+    private final long maxAlignment;
+
+    private final Extents extents;
+
+    private SymmetricHeap(Team team, long start, long nbytes, Ballot ballot) {
+        this.team = team;
+        this.client = team.endpoint().client();
+        this.local = team.endpoint().segment().orElseThrow().memory();
+        this.start = start;
+        this.nbytes = nbytes;
+        this.bases = new long[team.size()];
+        long bits = 0;
+        for (int rank = 0; rank < bases.length; rank++) {
+            bases[rank] = ballot.get(rank, 2);
+            bits |= bases[rank];
+        }
+        this.maxAlignment = Math.min(Long.lowestOneBit(bits), 4096);
+        this.extents = new Extents(start, nbytes);
+    }
+
+    /**
+     * Makes a heap of {@code nbytes} at {@code offset} in every member's segment. Collective, with the same arguments
+     * on all. Give no range to two heaps.
+     *
+     * @throws IllegalStateException if any member has no segment
+     * @throws IllegalArgumentException if the range leaves any member's segment
+     */
+    public static SymmetricHeap create(Team team, long offset, long nbytes) {
+        Ballot ballot = Ballot.hold(team, "SymmetricHeap.create", mine -> {
+            Segment segment =
+                    team.endpoint().segment().orElseThrow(() -> new IllegalStateException("it has no segment"));
+            if (!Checks.fits(offset, nbytes, segment.size())) {
+                throw new IllegalArgumentException("%d bytes at offset %d are outside its segment of %d bytes"
+                        .formatted(nbytes, offset, segment.size()));
+            }
+            if (segment.address() % Extents.MIN_ALIGNMENT != 0) {
+                throw new IllegalArgumentException(
+                        "its segment at 0x%x is not aligned to %d".formatted(segment.address(), Extents.MIN_ALIGNMENT));
+            }
+            mine[0] = offset;
+            mine[1] = nbytes;
+            mine[2] = segment.address();
+        });
+        ballot.requireSame(0, "the offset");
+        ballot.requireSame(1, "the size");
+        return new SymmetricHeap(team, offset, nbytes, ballot);
+    }
+
+    /** Does {@link #allocate(long, long)} with an alignment of 16. */
+    public long allocate(long size) {
+        return allocate(size, Extents.MIN_ALIGNMENT);
+    }
+
+    /**
+     * Returns the offset of a new block, whose address on every member is a multiple of 16 and of {@code alignment}.
+     * Collective.
+     *
+     * @param alignment a power of two, at most 4096 and at most that of the members' segments
+     * @throws OutOfSpaceException on every member, if no free range can hold it
+     */
+    public long allocate(long size, long alignment) {
+        String operation = "SymmetricHeap.allocate";
+        Ballot ballot = Ballot.hold(team, operation, mine -> {
+            Extents.check(size, alignment);
+            if (alignment > maxAlignment) {
+                throw new IllegalArgumentException(
+                        "the alignment %d is over the segments' own, %d".formatted(alignment, maxAlignment));
+            }
+            mine[0] = size;
+            mine[1] = alignment;
+            mine[2] = start;
+        });
+        ballot.requireSame(0, "the size");
+        ballot.requireSame(1, "the alignment");
+        ballot.requireSame(2, "the start of the heap");
+        return extents.take("rank " + client.world().rank() + ": " + operation, size, alignment);
+    }
+
+    /**
+     * Frees the block at {@code offset}. Collective. Complete your operations on it first.
+     *
+     * @throws IllegalArgumentException if no live block starts there
+     */
+    public void free(long offset) {
+        Ballot.hold(team, "SymmetricHeap.free", mine -> {
+                    if (extents.sizeOf(offset) < 0) {
+                        throw new IllegalArgumentException(noBlock(offset));
+                    }
+                    mine[0] = offset;
+                })
+                .requireSame(0, "the offset");
+        extents.release(offset);
+    }
+
+    /** Returns the address that an offset within the heap has on a member, for RMA through the team. */
+    public long addressOf(int rank, long offset) {
+        String operation = "SymmetricHeap.addressOf";
+        Checks.rank(client, operation, rank, bases.length);
+        if (offset < start || offset - start >= nbytes) {
+            throw new IndexOutOfBoundsException(Checks.message(
+                    client,
+                    operation,
+                    "offset %d is outside the heap of %d bytes at offset %d".formatted(offset, nbytes, start)));
+        }
+        return bases[rank] + offset;
+    }
+
+    /** Views this member's copy of the block at {@code offset}. */
+    public Memory memory(long offset) {
+        long size = extents.sizeOf(offset);
+        if (size < 0) {
+            throw new IllegalArgumentException(Checks.message(client, "SymmetricHeap.memory", noBlock(offset)));
+        }
+        return local.slice(offset, size);
+    }
+
+    /** Returns how many bytes of each member are in no block. They need not be in one piece. */
+    public long available() {
+        return extents.available();
+    }
+
+    private static String noBlock(long offset) {
+        return "no block starts at offset %d; it was never allocated, or has been freed".formatted(offset);
+    }
+}

@@ -1,0 +1,125 @@
+package dev.gex.window;
+
+import dev.gex.Team;
+import dev.gex.runtime.port.Port;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Locks that live on the members of a team, each named by its home rank and its number there. Answers to
+ * {@code comex_create_mutexes}.
+ *
+ * <p>They are fair: a mutex is granted in the order in which the requests reached its home. A rank holds it, so any of
+ * that rank's threads may unlock it, while its other threads queue like any other rank. Unlocking completes no
+ * operation, so fence those that the next holder must see. Thread-safe.
+ */
+public final class Mutexes {
+    private final Parts parts;
+    private final Port port;
+    private final Map<Name, Thread> held = new ConcurrentHashMap<>();
+    private final AtomicInteger wanted = new AtomicInteger();
+
+    private record Name(int rank, int mutex) {
+        long offset() {
+            return (long) mutex * TicketLock.BYTES;
+        }
+
+        @Override
+        public String toString() {
+            return "mutex %d of rank %d".formatted(mutex, rank);
+        }
+    }
+
+    private Mutexes(Parts parts) {
+        this.parts = parts;
+        this.port = parts.port;
+        port.onClose(() -> {}, parts::forget);
+    }
+
+    /**
+     * Makes unlocked mutexes. Collective.
+     *
+     * @param count how many live on this member, which may be 0 and may differ by rank
+     */
+    public static Mutexes create(Team team, int count) {
+        String operation = "Mutexes.create";
+        Parts parts = Port.open(team, operation, "set of mutexes", port -> {
+            if (count < 0) {
+                throw new IllegalArgumentException("the count " + count + " is negative");
+            }
+            return new Parts(port);
+        });
+        parts.allocate(operation, (long) count * TicketLock.BYTES, Protocol.REQUEST);
+        return new Mutexes(parts);
+    }
+
+    /**
+     * Waits for a mutex. An interrupt does not end the wait, and stays set.
+     *
+     * @throws IllegalStateException if this thread has locked it already
+     * @throws dev.gex.PeerFailedException if it would have to wait and a member has failed, which may be the holder
+     */
+    public void lock(int rank, int mutex) {
+        String operation = "Mutexes.lock";
+        Part home = home(operation, rank, mutex);
+        Name name = new Name(rank, mutex);
+        if (Thread.currentThread().equals(held.get(name))) {
+            throw new IllegalStateException(port.message(operation, "this thread holds " + name + " already"));
+        }
+        wanted.incrementAndGet();
+        try {
+            TicketLock.lock(home, name.offset());
+            held.put(name, Thread.currentThread());
+        } finally {
+            wanted.decrementAndGet();
+        }
+    }
+
+    /**
+     * Passes a mutex to the next in line.
+     *
+     * @throws IllegalStateException if this rank does not hold it
+     */
+    public void unlock(int rank, int mutex) {
+        String operation = "Mutexes.unlock";
+        Part home = home(operation, rank, mutex);
+        home.admit();
+        Name name = new Name(rank, mutex);
+        if (held.remove(name) == null) {
+            throw new IllegalStateException(port.message(operation, "this rank does not hold " + name));
+        }
+        TicketLock.unlock(home, name.offset());
+    }
+
+    /** Returns how many hold a mutex or wait for it, which is an estimate while that changes. */
+    public int contenders(int rank, int mutex) {
+        return (int) TicketLock.contenders(home("Mutexes.contenders", rank, mutex), new Name(rank, mutex).offset());
+    }
+
+    /**
+     * Frees the mutexes. Collective. Destroying the team frees them too, whether held or not.
+     *
+     * @throws IllegalStateException on every member, if any holds one or waits for one
+     */
+    public void free() {
+        port.close("Mutexes.free", () -> {
+            if (wanted.get() > 0 || !held.isEmpty()) {
+                throw new IllegalStateException(held.keySet().stream()
+                        .findAny()
+                        .map(name -> "it holds " + name)
+                        .orElse("a thread of it waits for a mutex"));
+            }
+        });
+    }
+
+    private Part home(String operation, int rank, int mutex) {
+        Part home = parts.of(operation, rank);
+        long count = home.size / TicketLock.BYTES;
+        if (mutex < 0 || mutex >= count) {
+            throw new IndexOutOfBoundsException(
+                    port.message(operation, "there is no mutex %d among rank %d's %d".formatted(mutex, rank, count)));
+        }
+        return home;
+    }
+}

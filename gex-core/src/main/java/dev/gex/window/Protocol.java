@@ -1,0 +1,19 @@
+package dev.gex.window;
+
+/** How a window's operations complete. A program that fences before it relies on a write gets the same data under all. */
+public enum Protocol {
+    /** Each non-blocking operation has its own event, which completes when the operation has taken effect. */
+    REQUEST,
+
+    /**
+     * A wait for any event completes, locally, everything that this rank has started towards that target: gets have
+     * arrived and sources may be changed. Puts and accumulates take effect by the next fence or blocking call.
+     */
+    FLUSH_LOCAL,
+
+    /**
+     * Each operation takes the target's lock, takes effect and releases the lock. So operations on one target never
+     * interleave, non-blocking calls block, and their events are already done. An interrupt does not end such a call.
+     */
+    LOCK_UNLOCK
+}

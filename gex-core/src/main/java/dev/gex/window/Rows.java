@@ -1,0 +1,77 @@
+package dev.gex.window;
+
+/** Walks a shape a row at a time. A row is equal pieces at regular distances, and is never empty. */
+final class Rows {
+    /** The pieces in every row, and the distances between them. */
+    final long count;
+
+    final long windowStride;
+    final long memoryStride;
+
+    /** The current row: where its first piece is, and the size of each. */
+    long windowOffset;
+
+    long memoryOffset;
+    long pieceBytes;
+
+    private final Shape shape;
+
+    /** The place in each dimension. The innermost is the row itself, and stays 0. */
+    private final long[] indices;
+
+    private long windowBase;
+    private long memoryBase;
+    private int nextPiece;
+    private boolean over;
+
+    Rows(Shape shape, long windowBase, long memoryBase) {
+        boolean repeats = shape.counts.length > 0;
+        this.shape = shape;
+        this.count = repeats ? shape.counts[0] : 1;
+        this.windowStride = repeats ? shape.windowStrides[0] : 0;
+        this.memoryStride = repeats ? shape.memoryStrides[0] : 0;
+        this.indices = new long[shape.counts.length];
+        this.windowBase = windowBase;
+        this.memoryBase = memoryBase;
+        this.over = shape.nbytes == 0;
+    }
+
+    /** Moves to the first row or the next, and says whether there is one. */
+    boolean next() {
+        while (!over) {
+            if (nextPiece == shape.sizes.length) {
+                nextPiece = 0;
+                over = !nextPattern();
+            } else if (shape.sizes[nextPiece++] > 0) {
+                windowOffset = windowBase + shape.windowOffsets[nextPiece - 1];
+                memoryOffset = memoryBase + shape.memoryOffsets[nextPiece - 1];
+                pieceBytes = shape.sizes[nextPiece - 1];
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns where a piece of the current row is in the window. */
+    long inWindow(long piece) {
+        return windowOffset + piece * windowStride;
+    }
+
+    /** Returns where a piece of the current row is in local memory. */
+    long inMemory(long piece) {
+        return memoryOffset + piece * memoryStride;
+    }
+
+    private boolean nextPattern() {
+        for (int i = 1; i < indices.length; i++) {
+            long step = indices[i] + 1 < shape.counts[i] ? 1 : -indices[i];
+            indices[i] += step;
+            windowBase += step * shape.windowStrides[i];
+            memoryBase += step * shape.memoryStrides[i];
+            if (step > 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

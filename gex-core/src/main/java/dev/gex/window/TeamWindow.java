@@ -1,0 +1,369 @@
+package dev.gex.window;
+
+import dev.gex.Event;
+import dev.gex.EventCategory;
+import dev.gex.Memory;
+import dev.gex.Team;
+import dev.gex.runtime.port.Checks;
+import dev.gex.runtime.port.Port;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The window that users hold. It checks each operation, has {@link Mover} start it, and completes it by its protocol. */
+final class TeamWindow implements Window {
+    private final Port port;
+    private final Parts parts;
+    private final Mover mover;
+    private final Protocol protocol;
+
+    /** The user's call. */
+    private enum Call {
+        PUT("Window.put", false, true),
+        PUT_NB("Window.putNb", false, false),
+        GET("Window.get", true, true),
+        GET_NB("Window.getNb", true, false),
+        ACCUMULATE("Window.accumulate", false, true),
+        ACCUMULATE_NB("Window.accumulateNb", false, false);
+
+        final String operation;
+        final boolean get;
+        final boolean blocking;
+
+        Call(String operation, boolean get, boolean blocking) {
+            this.operation = operation;
+            this.get = get;
+            this.blocking = blocking;
+        }
+    }
+
+    private TeamWindow(Port port, Protocol protocol) {
+        this.port = port;
+        this.parts = new Parts(port);
+        this.mover = new Mover(new Accumulator(parts));
+        this.protocol = protocol;
+    }
+
+    static Window allocate(Team team, long nbytes, @Nullable Protocol protocol) {
+        String operation = "Window.allocate";
+        Windows windows = Windows.of(team);
+        TeamWindow window = Port.open(team, operation, "window", port -> {
+            if (protocol == null) {
+                throw new IllegalArgumentException("the protocol is null");
+            }
+            return new TeamWindow(port, protocol);
+        });
+        window.parts.allocate(operation, nbytes, window.protocol);
+        window.port.onClose(() -> {}, () -> {
+            windows.remove(window);
+            window.parts.forget();
+        });
+        windows.add(window);
+        return window;
+    }
+
+    Port port() {
+        return port;
+    }
+
+    Parts parts() {
+        return parts;
+    }
+
+    @Override
+    public Team team() {
+        return port.team();
+    }
+
+    @Override
+    public Protocol protocol() {
+        return protocol;
+    }
+
+    @Override
+    public long size(int rank) {
+        checkMember("Window.size", rank);
+        return parts.size(rank);
+    }
+
+    @Override
+    public Memory local() {
+        port.checkOpen("Window.local");
+        return parts.local();
+    }
+
+    @Override
+    public long addressOf(int rank, long offset) {
+        checkMember("Window.addressOf", rank);
+        checkRange("Window.addressOf", rank, offset, 0);
+        return parts.base(rank) + offset;
+    }
+
+    @Override
+    public void put(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
+        Part part = check(Call.PUT, rank, offset, memory, memoryOffset, nbytes);
+        if (part.mapped != null && protocol != Protocol.LOCK_UNLOCK) {
+            part.rma.put(part.jobRank, part.base + offset, memory, memoryOffset, nbytes);
+        } else {
+            transfer(Call.PUT, part, offset, memory, memoryOffset, nbytes, null, null);
+        }
+    }
+
+    @Override
+    public void get(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
+        Part part = check(Call.GET, rank, offset, memory, memoryOffset, nbytes);
+        if (part.mapped != null && protocol != Protocol.LOCK_UNLOCK) {
+            part.rma.get(part.jobRank, part.base + offset, memory, memoryOffset, nbytes);
+        } else {
+            transfer(Call.GET, part, offset, memory, memoryOffset, nbytes, null, null);
+        }
+    }
+
+    @Override
+    public Event putNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
+        return ofRange(Call.PUT_NB, rank, offset, memory, memoryOffset, nbytes, null);
+    }
+
+    @Override
+    public Event getNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
+        return ofRange(Call.GET_NB, rank, offset, memory, memoryOffset, nbytes, null);
+    }
+
+    @Override
+    public void accumulate(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale) {
+        ofRange(Call.ACCUMULATE, rank, offset, memory, memoryOffset, nbytes, required(scale));
+    }
+
+    @Override
+    public Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale) {
+        return ofRange(Call.ACCUMULATE_NB, rank, offset, memory, memoryOffset, nbytes, required(scale));
+    }
+
+    @Override
+    public void put(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
+        ofShape(Call.PUT, rank, offset, memory, memoryOffset, shape, null);
+    }
+
+    @Override
+    public Event putNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
+        return ofShape(Call.PUT_NB, rank, offset, memory, memoryOffset, shape, null);
+    }
+
+    @Override
+    public void get(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
+        ofShape(Call.GET, rank, offset, memory, memoryOffset, shape, null);
+    }
+
+    @Override
+    public Event getNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
+        return ofShape(Call.GET_NB, rank, offset, memory, memoryOffset, shape, null);
+    }
+
+    @Override
+    public void accumulate(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale) {
+        ofShape(Call.ACCUMULATE, rank, offset, memory, memoryOffset, shape, required(scale));
+    }
+
+    @Override
+    public Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale) {
+        return ofShape(Call.ACCUMULATE_NB, rank, offset, memory, memoryOffset, shape, required(scale));
+    }
+
+    @Override
+    public int fetchAddInt(int rank, long offset, int value) {
+        return (int) update("Window.fetchAddInt", Update.ADD_INT, rank, offset, value);
+    }
+
+    @Override
+    public long fetchAddLong(int rank, long offset, long value) {
+        return update("Window.fetchAddLong", Update.ADD_LONG, rank, offset, value);
+    }
+
+    @Override
+    public int swapInt(int rank, long offset, int value) {
+        return (int) update("Window.swapInt", Update.SWAP_INT, rank, offset, value);
+    }
+
+    @Override
+    public long swapLong(int rank, long offset, long value) {
+        return update("Window.swapLong", Update.SWAP_LONG, rank, offset, value);
+    }
+
+    @Override
+    public void fence(int rank) {
+        checkMember("Window.fence", rank);
+        port.fence(rank);
+    }
+
+    @Override
+    public void fence() {
+        port.checkOpen("Window.fence");
+        port.fence();
+    }
+
+    @Override
+    public void free() {
+        port.close("Window.free", () -> {});
+    }
+
+    private Event ofRange(
+            Call call, int rank, long offset, Memory memory, long memoryOffset, long nbytes, @Nullable Scale scale) {
+        Part part = check(call, rank, offset, memory, memoryOffset, nbytes);
+        if (scale != null && nbytes > 0) {
+            checkElements(call, scale, offset, nbytes);
+            checkApart(call, part, offset, memory, memoryOffset, nbytes);
+        }
+        return transfer(call, part, offset, memory, memoryOffset, nbytes, null, scale);
+    }
+
+    private Event ofShape(
+            Call call, int rank, long offset, Memory memory, long memoryOffset, Shape shape, @Nullable Scale scale) {
+        Part part = parts.of(call.operation, rank);
+        if (!shape.window.fits(offset, part.size)) {
+            throw outside(call, shape.window, offset, "rank %d's part of %d bytes".formatted(rank, part.size));
+        }
+        if (!shape.memory.fits(memoryOffset, memory.size())) {
+            throw outside(call, shape.memory, memoryOffset, "the Memory of %d bytes".formatted(memory.size()));
+        }
+        if (scale != null && shape.nbytes > 0) {
+            checkElements(call, scale, offset | shape.offsetBits, shape.sizeBits);
+        }
+        return transfer(call, part, offset, memory, memoryOffset, shape.nbytes, shape, scale);
+    }
+
+    /** Carries out a checked transfer, which is an accumulate if it has a scale. */
+    private Event transfer(
+            Call call,
+            Part part,
+            long offset,
+            Memory memory,
+            long memoryOffset,
+            long nbytes,
+            @Nullable Shape shape,
+            @Nullable Scale scale) {
+        part.admit();
+        enter(part, call.blocking);
+        try {
+            Event event = nbytes == 0
+                    ? Event.done()
+                    : shape == null
+                            ? mover.start(part, call.get, offset, memory, memoryOffset, nbytes, scale)
+                            : mover.start(part, call.get, offset, memory, memoryOffset, shape, scale);
+            return complete(call, part, event);
+        } finally {
+            leave(part);
+        }
+    }
+
+    private Event complete(Call call, Part part, Event event) {
+        if (protocol == Protocol.FLUSH_LOCAL && !call.blocking && part.mapped == null) {
+            part.locally.add(call.get ? event : event.leaf(EventCategory.LOCAL));
+            return new Flush(part.locally);
+        }
+        if (Event.done().equals(event)) {
+            return event;
+        }
+        if (protocol == Protocol.LOCK_UNLOCK) {
+            Part.uninterruptibly(event::await);
+            return Event.done();
+        }
+        if (call.blocking) {
+            event.await();
+        }
+        return event;
+    }
+
+    private long update(String operation, Update update, int rank, long offset, long operand) {
+        Part part = parts.of(operation, rank);
+        checkRange(operation, rank, offset, update.width);
+        if ((offset & (update.width - 1)) != 0) {
+            throw new IllegalArgumentException(
+                    port.message(operation, "offset %d is not aligned to %d".formatted(offset, update.width)));
+        }
+        enter(part, true);
+        try {
+            return part.update(update, offset, operand, protocol != Protocol.LOCK_UNLOCK);
+        } finally {
+            leave(part);
+        }
+    }
+
+    private void enter(Part part, boolean blocking) {
+        if (protocol == Protocol.LOCK_UNLOCK) {
+            TicketLock.lock(part, Parts.lockOffset(part.size));
+        } else if (protocol == Protocol.FLUSH_LOCAL && blocking && part.mapped == null) {
+            // So that a wait and then a blocking call are ordered, as they are under the other protocols.
+            part.route.ledger().cut().await();
+        }
+    }
+
+    private void leave(Part part) {
+        if (protocol == Protocol.LOCK_UNLOCK) {
+            TicketLock.unlock(part, Parts.lockOffset(part.size));
+        }
+    }
+
+    private Part check(Call call, int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
+        Part part = parts.of(call.operation, rank);
+        checkRange(call.operation, rank, offset, nbytes);
+        Checks.local(port.client(), call.operation, memory, memoryOffset, nbytes);
+        return part;
+    }
+
+    private void checkMember(String operation, int rank) {
+        port.checkOpen(operation);
+        Checks.rank(port.client(), operation, rank, port.size());
+    }
+
+    private void checkRange(String operation, int rank, long offset, long nbytes) {
+        if (!Checks.fits(offset, nbytes, parts.size(rank))) {
+            throw new IndexOutOfBoundsException(port.message(
+                    operation,
+                    "%d bytes at offset %d are outside rank %d's part of %d bytes"
+                            .formatted(nbytes, offset, rank, parts.size(rank))));
+        }
+    }
+
+    /** Each of the two numbers may be the bitwise or of several. */
+    private void checkElements(Call call, Scale scale, long offsets, long sizes) {
+        Scale.Element element = scale.element;
+        if ((offsets & (element.alignment - 1)) != 0) {
+            throw new IllegalArgumentException(port.message(
+                    call.operation,
+                    "a window offset or stride is aligned to %d, but %s elements need %d"
+                            .formatted(Long.lowestOneBit(offsets), element, element.alignment)));
+        }
+        if ((sizes & (element.size - 1)) != 0) {
+            throw new IllegalArgumentException(port.message(
+                    call.operation,
+                    "a size is a multiple of only %d bytes, but %s elements have %d"
+                            .formatted(Long.lowestOneBit(sizes), element, element.size)));
+        }
+    }
+
+    /** The core makes this check for puts and gets. */
+    private void checkApart(Call call, Part part, long offset, Memory memory, long memoryOffset, long nbytes) {
+        if (part.route.rank() == team().rank()
+                && memory.isNative()
+                && Math.abs(memory.address() + memoryOffset - part.base - offset) < nbytes) {
+            throw new IllegalArgumentException(port.message(
+                    call.operation, "the source overlaps the %d bytes at offset %d".formatted(nbytes, offset)));
+        }
+    }
+
+    private IndexOutOfBoundsException outside(Call call, Shape.Reach reach, long offset, String whole) {
+        return new IndexOutOfBoundsException(port.message(
+                call.operation,
+                "a shape that reaches from %d to %d, placed at offset %d, is outside %s"
+                        .formatted(reach.low(), reach.high(), offset, whole)));
+    }
+
+    private static Scale required(Scale scale) {
+        return Objects.requireNonNull(scale, "scale");
+    }
+
+    @Override
+    public String toString() {
+        return "Window[number %d of its team, %s%s]"
+                .formatted(port.serial(), protocol, port.isClosed() ? ", freed" : "");
+    }
+}

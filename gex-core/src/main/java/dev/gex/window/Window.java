@@ -1,0 +1,198 @@
+package dev.gex.window;
+
+import dev.gex.Event;
+import dev.gex.Memory;
+import dev.gex.Team;
+
+/**
+ * Memory that a team allocates together, with a part on each member, reached by rank and byte offset. Answers to
+ * ComEx's {@code comex_malloc} and the operations on its memory.
+ *
+ * <pre>{@code
+ * Window window = Window.allocate(team, 1024);
+ * window.put(next, 0, new double[] {1, 2, 3});
+ * Windows.of(team).sync();
+ * double first = window.local().getDouble(0);
+ * }</pre>
+ *
+ * <p>A blocking call returns when it has taken effect at the target. An {@code Nb} call returns an event whose meaning
+ * is the window's {@link Protocol}, and its local memory belongs to it until that event is complete. Operations that
+ * are in flight together are not ordered, and the two sides of one may not overlap. A target that this process does
+ * not map takes part only while it polls.
+ *
+ * <p>Accumulates, fetch-adds and swaps on one element are atomic against each other, from any ranks and threads. They
+ * are not atomic against puts, gets or plain stores.
+ *
+ * <p>Thread-safe. Bad input throws before anything is written, and so does any use after {@link #free}.
+ */
+public interface Window {
+    /** Does {@link #allocate(Team, long, Protocol)} with {@link Protocol#REQUEST}. */
+    static Window allocate(Team team, long nbytes) {
+        return allocate(team, nbytes, Protocol.REQUEST);
+    }
+
+    /**
+     * Allocates a window of zeros. Collective: it succeeds on every member or throws on every member. It needs no
+     * segment, and takes none of the team's handler indices.
+     *
+     * @param nbytes the size of this member's part, which may be 0 and may differ by rank
+     * @param protocol the same on every member
+     * @throws dev.gex.GexException if any host lacks the memory
+     */
+    static Window allocate(Team team, long nbytes, Protocol protocol) {
+        return TeamWindow.allocate(team, nbytes, protocol);
+    }
+
+    /** Returns the team, whose ranks name the parts. */
+    Team team();
+
+    /** Returns the completion protocol. */
+    Protocol protocol();
+
+    /** Returns the size in bytes of a member's part. */
+    long size(int rank);
+
+    /** Returns this member's part, for plain loads and stores. It starts on a page. */
+    Memory local();
+
+    /**
+     * Returns the address that an offset, at most the part's size, has in a member's process. {@link Windows#locate} is
+     * the way back.
+     */
+    long addressOf(int rank, long offset);
+
+    /** Writes {@code nbytes} of {@code memory} to {@code offset} in a member's part. */
+    void put(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
+
+    /** Writes the pieces of a shape, whose offsets count from the two given here. */
+    void put(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
+
+    /** Starts a put. */
+    Event putNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
+
+    /** Starts a put of a shape. */
+    Event putNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
+
+    /** Reads {@code nbytes} at {@code offset} in a member's part into {@code memory}. */
+    void get(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
+
+    /** Reads the pieces of a shape, whose offsets count from the two given here. */
+    void get(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
+
+    /** Starts a get. */
+    Event getNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
+
+    /** Starts a get of a shape. */
+    Event getNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
+
+    /**
+     * Adds {@code scale} times each element of {@code memory} to its counterpart in a member's part. The scale gives
+     * the elements' type, and says how they must be aligned in the window.
+     */
+    void accumulate(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale);
+
+    /** Accumulates the pieces of a shape, which may overlap in the window. */
+    void accumulate(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale);
+
+    /** Starts an accumulate. */
+    Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale);
+
+    /** Starts an accumulate of a shape. */
+    Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale);
+
+    /** Adds to an aligned int, and returns its value from before. */
+    int fetchAddInt(int rank, long offset, int value);
+
+    /** Adds to an aligned long, and returns its value from before. */
+    long fetchAddLong(int rank, long offset, long value);
+
+    /** Replaces an aligned int, and returns its value from before. */
+    int swapInt(int rank, long offset, int value);
+
+    /** Replaces an aligned long, and returns its value from before. */
+    long swapLong(int rank, long offset, long value);
+
+    /** Waits until all that this rank has started on one member's part has taken effect. */
+    void fence(int rank);
+
+    /** Waits until all that this rank has started on this window has taken effect. */
+    void fence();
+
+    /**
+     * Completes every member's operations on the window, and frees it. Collective. Views of it then hold nothing of
+     * use. Destroying the team or closing the client frees it too.
+     *
+     * @throws IllegalStateException if it has been freed
+     */
+    void free();
+
+    /** Writes a whole array. */
+    default void put(int rank, long offset, byte[] array) {
+        put(rank, offset, Memory.of(array), 0, array.length);
+    }
+
+    /** Writes a whole array. */
+    default void put(int rank, long offset, int[] array) {
+        put(rank, offset, Memory.of(array), 0, (long) array.length * Integer.BYTES);
+    }
+
+    /** Writes a whole array. */
+    default void put(int rank, long offset, long[] array) {
+        put(rank, offset, Memory.of(array), 0, (long) array.length * Long.BYTES);
+    }
+
+    /** Writes a whole array. */
+    default void put(int rank, long offset, float[] array) {
+        put(rank, offset, Memory.of(array), 0, (long) array.length * Float.BYTES);
+    }
+
+    /** Writes a whole array. */
+    default void put(int rank, long offset, double[] array) {
+        put(rank, offset, Memory.of(array), 0, (long) array.length * Double.BYTES);
+    }
+
+    /** Fills a whole array. */
+    default void get(int rank, long offset, byte[] array) {
+        get(rank, offset, Memory.of(array), 0, array.length);
+    }
+
+    /** Fills a whole array. */
+    default void get(int rank, long offset, int[] array) {
+        get(rank, offset, Memory.of(array), 0, (long) array.length * Integer.BYTES);
+    }
+
+    /** Fills a whole array. */
+    default void get(int rank, long offset, long[] array) {
+        get(rank, offset, Memory.of(array), 0, (long) array.length * Long.BYTES);
+    }
+
+    /** Fills a whole array. */
+    default void get(int rank, long offset, float[] array) {
+        get(rank, offset, Memory.of(array), 0, (long) array.length * Float.BYTES);
+    }
+
+    /** Fills a whole array. */
+    default void get(int rank, long offset, double[] array) {
+        get(rank, offset, Memory.of(array), 0, (long) array.length * Double.BYTES);
+    }
+
+    /** Accumulates a whole array. */
+    default void accumulate(int rank, long offset, int[] array, int scale) {
+        accumulate(rank, offset, Memory.of(array), 0, (long) array.length * Integer.BYTES, Scale.ofInt(scale));
+    }
+
+    /** Accumulates a whole array. */
+    default void accumulate(int rank, long offset, long[] array, long scale) {
+        accumulate(rank, offset, Memory.of(array), 0, (long) array.length * Long.BYTES, Scale.ofLong(scale));
+    }
+
+    /** Accumulates a whole array. */
+    default void accumulate(int rank, long offset, float[] array, float scale) {
+        accumulate(rank, offset, Memory.of(array), 0, (long) array.length * Float.BYTES, Scale.ofFloat(scale));
+    }
+
+    /** Accumulates a whole array. */
+    default void accumulate(int rank, long offset, double[] array, double scale) {
+        accumulate(rank, offset, Memory.of(array), 0, (long) array.length * Double.BYTES, Scale.ofDouble(scale));
+    }
+}

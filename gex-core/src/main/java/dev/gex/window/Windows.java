@@ -1,0 +1,121 @@
+package dev.gex.window;
+
+import dev.gex.Client;
+import dev.gex.Team;
+import dev.gex.runtime.port.Checks;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** The live windows of one team: fences over all of them, and the way from an address to its window. Thread-safe. */
+public final class Windows {
+    private final Team team;
+    private final Client client;
+    private final Set<TeamWindow> live = new LinkedHashSet<>();
+
+    /** For each rank that has been asked about, its parts that are not empty, by address. */
+    private final Map<Integer, NavigableMap<Long, TeamWindow>> byAddress = new HashMap<>();
+
+    /**
+     * A place in some member's part of a window.
+     *
+     * @param window the window
+     * @param offset the place, in bytes from the start of the part
+     */
+    public record Location(Window window, long offset) {}
+
+    private Windows(Team team) {
+        this.team = team;
+        this.client = team.endpoint().client();
+    }
+
+    /** Returns a team's windows. It does not communicate, and gives the same object each time. */
+    public static Windows of(Team team) {
+        return team.attachment(Windows.class, Windows::new);
+    }
+
+    /** Returns the windows that have been allocated and not freed, oldest first. */
+    public synchronized List<Window> live() {
+        return List.copyOf(live);
+    }
+
+    /** Does {@link Window#fence(int)} on every window. Answers to {@code comex_fence_proc}. */
+    public void fence(int rank) {
+        Checks.rank(client, "Windows.fence", rank, team.size());
+        snapshot().forEach(window -> window.port().fence(rank));
+    }
+
+    /** Does {@link Window#fence()} on every window. Answers to {@code comex_fence_all}. */
+    public void fence() {
+        snapshot().forEach(window -> window.port().fence());
+    }
+
+    /**
+     * Does {@link #fence()} and then a barrier, after which every member sees what all have written. Collective.
+     * Answers to {@code comex_barrier}.
+     */
+    public void sync() {
+        fence();
+        team.barrier();
+    }
+
+    /**
+     * Finds the window that holds {@code nbytes} at {@code address} in a member's process, in time logarithmic in the
+     * number of windows. {@link Window#addressOf} is the way back.
+     *
+     * @throws IndexOutOfBoundsException unless one live window holds the whole range
+     */
+    public synchronized Location locate(int rank, long address, long nbytes) {
+        String operation = "Windows.locate";
+        Checks.rank(client, operation, rank, team.size());
+        Map.Entry<Long, TeamWindow> below =
+                byAddress.computeIfAbsent(rank, this::index).floorEntry(address);
+        String problem = "is in no live window of the team";
+        if (below != null) {
+            TeamWindow window = below.getValue();
+            long offset = address - below.getKey();
+            long size = window.parts().size(rank);
+            if (Checks.fits(offset, nbytes, size)) {
+                return new Location(window, offset);
+            }
+            if (offset < size) {
+                problem = "starts at offset %d of %s, and does not end within its %d bytes"
+                        .formatted(offset, window, size);
+            }
+        }
+        throw new IndexOutOfBoundsException(Checks.message(
+                client,
+                operation,
+                "the range of %d bytes at 0x%x on rank %d %s".formatted(nbytes, address, rank, problem)));
+    }
+
+    synchronized void add(TeamWindow window) {
+        live.add(window);
+        byAddress.forEach((rank, index) -> enter(index, rank, window));
+    }
+
+    synchronized void remove(TeamWindow window) {
+        live.remove(window);
+        byAddress.forEach((rank, index) -> index.remove(window.parts().base(rank), window));
+    }
+
+    private synchronized List<TeamWindow> snapshot() {
+        return List.copyOf(live);
+    }
+
+    private NavigableMap<Long, TeamWindow> index(int rank) {
+        NavigableMap<Long, TeamWindow> index = new TreeMap<>();
+        live.forEach(window -> enter(index, rank, window));
+        return index;
+    }
+
+    private static void enter(NavigableMap<Long, TeamWindow> index, int rank, TeamWindow window) {
+        if (window.parts().size(rank) > 0) {
+            index.put(window.parts().base(rank), window);
+        }
+    }
+}
