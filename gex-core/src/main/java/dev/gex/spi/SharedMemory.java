@@ -1,5 +1,7 @@
 package dev.gex.spi;
 
+import java.util.Optional;
+
 /** Memory that the ranks of a neighbourhood can all map. Found with {@link java.util.ServiceLoader}. */
 public interface SharedMemory {
     /** The alignment of a region. */
@@ -28,6 +30,20 @@ public interface SharedMemory {
      * @throws dev.gex.GexException with the cause
      */
     Region open(byte[] ticket);
+
+    /** Returns the means to reach neighbours' memory that is not shared, if there are any. */
+    default Optional<Processes> processes() {
+        return Optional.empty();
+    }
+
+    /** The other processes of this host. Any thread may call. */
+    interface Processes {
+        /** Copies up to 1 GiB to or from another process in one step, and says whether the kernel did all of it. */
+        boolean copy(long pid, long remoteAddress, long localAddress, long nbytes, boolean write);
+
+        /** Says whether a process could still be copying. In doubt, it could. */
+        boolean isRunning(long pid);
+    }
 
     /** One mapping. Its addresses can be read and written for as long as this object is reachable. */
     interface Region {

@@ -6,6 +6,7 @@ import dev.gex.spi.Settings;
 import dev.gex.spi.SharedMemory;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,11 @@ public final class ProcessMemory implements SharedMemory {
             file.close();
             throw e;
         }
+    }
+
+    @Override
+    public Optional<Processes> processes() {
+        return Optional.of(new CrossMemory());
     }
 
     @Override

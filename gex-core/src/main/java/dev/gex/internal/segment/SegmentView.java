@@ -5,6 +5,7 @@ import dev.gex.RemoteSegment;
 import dev.gex.internal.memory.Span;
 import dev.gex.spi.NativeRma;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,10 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     private final byte[] key;
     private final @Nullable Span contents;
     private final long localStart;
+    private final @Nullable Pass pass;
+
+    /** Of this rank's own segment of user memory, once that is published. Guarded by the engine's lock. */
+    private @Nullable Gate gate;
 
     /**
      * The size while loads and stores may reach the segment, else -1. So the fast path's one range check also sends
@@ -35,6 +40,23 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
      * @param direct whether operations may use that mapping
      */
     public SegmentView(int rank, long address, long size, byte[] key, @Nullable Span contents, boolean direct) {
+        this(rank, address, size, key, contents, direct, null);
+    }
+
+    /** Describes a neighbour's segment that is not mapped, but that the kernel will copy to and from. */
+    public SegmentView(int rank, long address, long size, byte[] key, Pass pass) {
+        this(rank, address, size, key, null, false, pass);
+    }
+
+    private SegmentView(
+            int rank,
+            long address,
+            long size,
+            byte[] key,
+            @Nullable Span contents,
+            boolean direct,
+            @Nullable Pass pass) {
+        this.pass = pass;
         this.rank = rank;
         this.address = address;
         this.size = size;
@@ -97,6 +119,34 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     public String describeMiss(long remoteAddress, long nbytes) {
         return "%d bytes at 0x%x (offset %d) are outside rank %d's segment of %d bytes at 0x%x"
                 .formatted(nbytes, remoteAddress, remoteAddress - address, rank, size, address);
+    }
+
+    public @Nullable Pass pass() {
+        return pass;
+    }
+
+    /** Returns the gate of this rank's own segment, making it on first use. Needs the lock. */
+    public Gate gate(Supplier<Gate> maker) {
+        if (gate == null) {
+            gate = maker.get();
+        }
+        return gate;
+    }
+
+    /** Seals the gate, if there is one. Needs the lock. */
+    public void sealGate() {
+        if (gate != null) {
+            gate.seal();
+        }
+    }
+
+    /** Withdraws the view for good, and waits until no other process can copy to the segment. */
+    void retire() {
+        withdraw();
+        if (gate != null) {
+            gate.shut();
+            gate = null;
+        }
     }
 
     void withdraw() {
