@@ -23,6 +23,11 @@ public final class Setting<T> {
             .alsoFrom("GASNET_SUPERNODE_MAXSIZE");
     public static final Setting<Boolean> RMA_MAPPED = jobWide(
             "rma.mapped", "yes", Syntax.flag(), "Whether a neighbour's segment is reached directly or by messages.");
+    public static final Setting<Long> RMA_SINGLE_COPY = local(
+            "rma.single.copy",
+            "64k",
+            Syntax.size(0, Long.MAX_VALUE),
+            "The size from which the kernel copies a transfer on a neighbour's user memory; 0 for never.");
     public static final Setting<Long> QUEUE_SIZE = jobWide(
             "queue.size",
             "0",

@@ -14,7 +14,7 @@ public final class Directory {
     private record Entry(
             long serial, SegmentView view, @Nullable Region mapping) {
         void drop() {
-            view.withdraw();
+            view.retire();
             if (mapping != null) {
                 mapping.release();
             }
