@@ -23,7 +23,7 @@ public final class Rank {
     private Rank() {}
 
     public static void main(String[] args) throws RunnerException, CommandLineOptionException {
-        try (Client client = Gex.init("BENCHMARKS")) {
+        try (Client client = Gex.builder().usesGasnet1().init("BENCHMARKS")) {
             Job job = Job.join(client);
             if (client.world().rank() != 0) {
                 job.serve();

@@ -82,7 +82,7 @@ final class Startup {
         Engine engine = new Engine(health);
         engine.setWaitMode(settings.get(Setting.WAIT_MODE));
         engine.setStallReport(settings.get(Setting.STALL_REPORT));
-        engine.setRanksOnHost(topology.hostMates(bootstrap.rank()).length);
+        engine.setConditions(topology.hostMates(bootstrap.rank()).length, network != null);
         Wire wire = new Wire(engine, topology, neighbourhood.inbox(), network, counters);
         Outbox outbox = new Outbox(engine);
         Operations operations = new Operations(engine, outbox);

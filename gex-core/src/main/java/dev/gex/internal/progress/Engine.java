@@ -91,9 +91,9 @@ public final class Engine {
         idler.setMode(mode);
     }
 
-    /** Tells the engine how many ranks compete for this host's cores. */
-    public void setRanksOnHost(int ranks) {
-        idler.setCrowded(ranks > Runtime.getRuntime().availableProcessors());
+    /** Tells the engine how many ranks compete for this host's cores, and whether its polls reach a network. */
+    public void setConditions(int ranksOnHost, boolean network) {
+        idler.setConditions(ranksOnHost > Runtime.getRuntime().availableProcessors(), network);
     }
 
     /** Adds a task to every poll. Called at start-up, or under the lock. */

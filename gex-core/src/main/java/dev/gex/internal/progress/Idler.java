@@ -28,21 +28,26 @@ final class Idler {
 
     private final long origin = System.nanoTime() - SPINS - 1;
     private volatile WaitMode mode = WaitMode.SPIN_BLOCK;
-    private volatile boolean crowded;
+    private volatile int spins = SPINS;
     private volatile long shunYieldUntil;
 
     void setMode(WaitMode newMode) {
         mode = newMode;
     }
 
-    /** Says that the host has more ranks than cores, so that a spinning rank keeps out the one it waits for. */
-    void setCrowded(boolean value) {
-        crowded = value;
+    /**
+     * Fits the spinning to the job.
+     *
+     * @param crowded whether the host has more ranks than cores, so that a spinner keeps out the rank it waits for
+     * @param network whether each poll makes a system call, and so takes ten times as long
+     */
+    void setConditions(boolean crowded, boolean network) {
+        spins = crowded ? 0 : network ? SPINS / 10 : SPINS;
     }
 
     /** Idles once, and returns the wait's next state. */
     long idle(long state) {
-        if (state < SPINS && !crowded && mode != WaitMode.BLOCK) {
+        if (state < spins && mode != WaitMode.BLOCK) {
             Thread.onSpinWait();
             return state + 1;
         }

@@ -1,0 +1,85 @@
+package dev.gex.benchmarks;
+
+import static dev.gex.legacy.Gasnet.GASNET_BLOCKUNTIL;
+import static dev.gex.legacy.Gasnet.gasnet_AMRequestShort0;
+import static dev.gex.legacy.Gasnet.gasnet_get;
+import static dev.gex.legacy.Gasnet.gasnet_put;
+
+import dev.gex.ActiveMessages;
+import dev.gex.Client;
+import dev.gex.HandlerSpec;
+import dev.gex.Memory;
+import dev.gex.Rma;
+import java.util.function.BooleanSupplier;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+
+/** Calls through the GASNet-1 API, each beside the same call on the core. The difference is the facade's cost. */
+@State(Scope.Benchmark)
+public class LegacyBenchmark {
+    private static final int PONG = 220;
+    private static final int PING = 221;
+
+    private static boolean registered;
+    private static long answers;
+
+    private final Job job = Job.current();
+    private final Client client = job.client();
+    private final Rma rma = job.world().rma();
+    private final ActiveMessages am = job.world().am();
+    private final Memory local = job.segment().memory();
+    private final long there = job.world().segmentOf(Job.PEER).address();
+    private long asked;
+
+    @SuppressWarnings("UnnecessaryLambda") // Made once, so that a wait allocates nothing.
+    private final BooleanSupplier answered = () -> answers == asked;
+
+    @Setup
+    public void register() {
+        asked = answers;
+        if (!registered) {
+            job.everywhere(each -> {
+                registered = true;
+                each.client().endpoint().register(HandlerSpec.named("pong").at(PONG), m -> answers++);
+                each.client().endpoint().register(HandlerSpec.named("ping").at(PING), m -> m.replyShort(PONG));
+                return () -> {};
+            });
+        }
+    }
+
+    @Benchmark
+    public void putCore() {
+        rma.put(Job.PEER, there, local, 0, Long.BYTES);
+    }
+
+    @Benchmark
+    public void putLegacy() {
+        gasnet_put(Job.PEER, there, local, 0, Long.BYTES);
+    }
+
+    @Benchmark
+    public void getCore() {
+        rma.get(Job.PEER, there, local, 0, Long.BYTES);
+    }
+
+    @Benchmark
+    public void getLegacy() {
+        gasnet_get(local, 0, Job.PEER, there, Long.BYTES);
+    }
+
+    @Benchmark
+    public void roundTripCore() {
+        am.requestShort(Job.PEER, PING);
+        asked++;
+        client.pollUntil(answered);
+    }
+
+    @Benchmark
+    public void roundTripLegacy() {
+        gasnet_AMRequestShort0(Job.PEER, PING);
+        asked++;
+        GASNET_BLOCKUNTIL(answered);
+    }
+}
