@@ -8,6 +8,9 @@ public interface Segment extends ClientData {
     /** Returns the size in bytes. */
     long size();
 
+    /** Returns the client that made this segment. */
+    Client client();
+
     /** Returns the contents. Offset 0 is {@link #address}. */
     Memory memory();
 

@@ -45,7 +45,7 @@ final class LocalClient extends WithClientData implements Client {
         this.bootstrap = bootstrap;
         this.engine = fabric.engine();
         this.health = fabric.health();
-        this.services = Services.on(fabric, memory);
+        this.services = Services.on(this, fabric, memory);
         this.endpoint = services.endpoints().create(this);
         this.world = new LocalTeam(endpoint, new Group(bootstrap.rank(), bootstrap.size(), 0, 0));
     }

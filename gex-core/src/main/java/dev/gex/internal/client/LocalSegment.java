@@ -1,5 +1,6 @@
 package dev.gex.internal.client;
 
+import dev.gex.Client;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.internal.memory.Span;
@@ -57,6 +58,11 @@ final class LocalSegment extends WithClientData implements Segment {
     @Override
     public long size() {
         return contents.size();
+    }
+
+    @Override
+    public Client client() {
+        return segments.client();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.gex.internal.client;
 
+import dev.gex.Client;
 import dev.gex.GexException;
 import dev.gex.Segment;
 import dev.gex.internal.memory.HostMemory;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The life of one client's own segments: made, bound to an endpoint, and destroyed. */
 final class Segments {
+    private final Client client;
     private final Fabric fabric;
     private final Engine engine;
     private final Health health;
@@ -37,7 +39,8 @@ final class Segments {
     private final Set<LocalSegment> live = new HashSet<>();
     private final Map<Integer, LocalSegment> bound = new ConcurrentHashMap<>();
 
-    Segments(Fabric fabric, SharedMemory memory) {
+    Segments(Client client, Fabric fabric, SharedMemory memory) {
+        this.client = client;
         this.fabric = fabric;
         this.engine = fabric.engine();
         this.health = fabric.health();
@@ -47,6 +50,10 @@ final class Segments {
         this.limit = configured == 0 ? Long.MAX_VALUE : configured;
         fabric.wire().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> fabric.directory()
                 .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
+    }
+
+    Client client() {
+        return client;
     }
 
     SharedMemory memory() {

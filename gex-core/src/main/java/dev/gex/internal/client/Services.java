@@ -1,5 +1,6 @@
 package dev.gex.internal.client;
 
+import dev.gex.Client;
 import dev.gex.internal.am.HandlerTables;
 import dev.gex.internal.atomic.Atomics;
 import dev.gex.internal.collective.Coordinator;
@@ -18,7 +19,7 @@ record Services(
         Coordinator collectives,
         Segments segments,
         Endpoints endpoints) {
-    static Services on(Fabric fabric, SharedMemory memory) {
+    static Services on(Client client, Fabric fabric, SharedMemory memory) {
         Transfers transfers = new Transfers(fabric);
         return new Services(
                 fabric,
@@ -27,7 +28,7 @@ record Services(
                 new ScatteredTransfers(fabric, transfers),
                 new Atomics(fabric),
                 new Coordinator(fabric),
-                new Segments(fabric, memory),
+                new Segments(client, fabric, memory),
                 new Endpoints());
     }
 }
