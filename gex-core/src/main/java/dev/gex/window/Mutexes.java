@@ -17,6 +17,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class Mutexes {
     private final Parts parts;
     private final Port port;
+    private final Nesting nesting;
     private final Map<Name, Thread> held = new ConcurrentHashMap<>();
     private final AtomicInteger wanted = new AtomicInteger();
 
@@ -34,6 +35,7 @@ public final class Mutexes {
     private Mutexes(Parts parts) {
         this.parts = parts;
         this.port = parts.port;
+        this.nesting = Nesting.of(port);
         port.onClose(() -> {}, parts::forget);
     }
 
@@ -55,7 +57,7 @@ public final class Mutexes {
     }
 
     /**
-     * Waits for a mutex. An interrupt does not end the wait, and stays set.
+     * Waits for a mutex. An interrupt does not end the wait, and stays set. A deferred task may not call this.
      *
      * @throws IllegalStateException if this thread has locked it already
      * @throws dev.gex.PeerFailedException if it would have to wait and a member has failed, which may be the holder
@@ -67,12 +69,14 @@ public final class Mutexes {
         if (Thread.currentThread().equals(held.get(name))) {
             throw new IllegalStateException(port.message(operation, "this thread holds " + name + " already"));
         }
+        nesting.enter(port, operation);
         wanted.incrementAndGet();
         try {
             TicketLock.lock(home, name.offset());
             held.put(name, Thread.currentThread());
         } finally {
             wanted.decrementAndGet();
+            nesting.leave();
         }
     }
 

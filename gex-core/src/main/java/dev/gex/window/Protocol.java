@@ -13,7 +13,8 @@ public enum Protocol {
 
     /**
      * Each operation takes the target's lock, takes effect and releases the lock. So operations on one target never
-     * interleave, non-blocking calls block, and their events are already done. An interrupt does not end such a call.
+     * interleave, non-blocking calls block, and their events are already done. An interrupt does not end such a call,
+     * and a deferred task may not make one.
      */
     LOCK_UNLOCK
 }

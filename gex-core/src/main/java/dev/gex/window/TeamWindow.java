@@ -15,6 +15,7 @@ final class TeamWindow implements Window {
     private final Parts parts;
     private final Mover mover;
     private final Protocol protocol;
+    private final Nesting nesting;
 
     /** The user's call. */
     private enum Call {
@@ -41,6 +42,7 @@ final class TeamWindow implements Window {
         this.parts = new Parts(port);
         this.mover = new Mover(new Accumulator(parts));
         this.protocol = protocol;
+        this.nesting = Nesting.of(port);
     }
 
     static Window allocate(Team team, long nbytes, @Nullable Protocol protocol) {
@@ -241,7 +243,7 @@ final class TeamWindow implements Window {
             @Nullable Shape shape,
             @Nullable Scale scale) {
         part.admit();
-        enter(part, call.blocking);
+        enter(call.operation, part, call.blocking);
         try {
             Event event = nbytes == 0
                     ? Event.done()
@@ -279,7 +281,7 @@ final class TeamWindow implements Window {
             throw new IllegalArgumentException(
                     port.message(operation, "offset %d is not aligned to %d".formatted(offset, update.width)));
         }
-        enter(part, true);
+        enter(operation, part, true);
         try {
             return part.update(update, offset, operand, protocol != Protocol.LOCK_UNLOCK);
         } finally {
@@ -287,9 +289,15 @@ final class TeamWindow implements Window {
         }
     }
 
-    private void enter(Part part, boolean blocking) {
+    private void enter(String operation, Part part, boolean blocking) {
         if (protocol == Protocol.LOCK_UNLOCK) {
-            TicketLock.lock(part, Parts.lockOffset(part.size));
+            nesting.enter(port, operation);
+            try {
+                TicketLock.lock(part, Parts.lockOffset(part.size));
+            } catch (RuntimeException e) {
+                nesting.leave();
+                throw e;
+            }
         } else if (protocol == Protocol.FLUSH_LOCAL && blocking && part.mapped == null) {
             // So that a wait and then a blocking call are ordered, as they are under the other protocols.
             part.route.ledger().cut().await();
@@ -298,7 +306,11 @@ final class TeamWindow implements Window {
 
     private void leave(Part part) {
         if (protocol == Protocol.LOCK_UNLOCK) {
-            TicketLock.unlock(part, Parts.lockOffset(part.size));
+            try {
+                TicketLock.unlock(part, Parts.lockOffset(part.size));
+            } finally {
+                nesting.leave();
+            }
         }
     }
 

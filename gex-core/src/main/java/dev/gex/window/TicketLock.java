@@ -70,7 +70,7 @@ final class TicketLock {
                     });
                 }
             } catch (PeerFailedException e) {
-                if (part.port.team().rankOf(e.rank()) >= 0) {
+                if (part.port.includes(e.rank())) {
                     throw e;
                 }
             }

@@ -63,7 +63,16 @@ public final class Countdown implements Event {
             due = callbacks;
             callbacks = List.of();
         }
-        due.forEach(callback -> callback.accept(cause));
+        for (Consumer<@Nullable GexException> callback : due) {
+            try {
+                callback.accept(cause);
+            } catch (RuntimeException e) {
+                // This may be any thread's send, which must go on. Thrown by a deferred task, it fails the job.
+                route.client().defer(() -> {
+                    throw new GexException("a completion callback threw " + e, e);
+                });
+            }
+        }
     }
 
     /** Returns this event, or the shared one if it has already succeeded. */

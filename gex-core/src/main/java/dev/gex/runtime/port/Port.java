@@ -13,6 +13,7 @@ import dev.gex.PeerFailedException;
 import dev.gex.Segment;
 import dev.gex.Team;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
@@ -31,6 +32,7 @@ public final class Port {
     private final int[] remoteIndices;
     private final AtomicReferenceArray<@Nullable Route> routes;
     private final Ports siblings;
+    private final BitSet processes = new BitSet();
 
     private long serial;
     private Runnable settle = () -> {};
@@ -161,6 +163,11 @@ public final class Port {
         }
     }
 
+    /** Says whether a member is in this process of the job. It works even while the client closes. */
+    public boolean includes(int jobRank) {
+        return processes.get(jobRank);
+    }
+
     /** Throws if any member has failed. */
     public void checkMembers() {
         PeerFailedException failure = casualty;
@@ -198,7 +205,7 @@ public final class Port {
 
     /** Fails what depends on a rank that has failed, under the rules for a handler. */
     void mourn(PeerFailedException failure) {
-        if (team.rankOf(failure.rank()) >= 0) {
+        if (includes(failure.rank())) {
             casualty = failure;
         }
         for (int rank = 0; rank < size(); rank++) {
@@ -212,6 +219,7 @@ public final class Port {
     private void connect(Ballot ballot) {
         for (int rank = 0; rank < size(); rank++) {
             remoteIndices[rank] = (int) ballot.get(rank, 0);
+            processes.set(team.jobRankOf(rank));
         }
         serial = siblings.add(this);
     }

@@ -1,0 +1,32 @@
+package dev.gex.window;
+
+import dev.gex.runtime.port.Port;
+
+/**
+ * Which of a client's threads are inside a call that holds a ticket. Such a call polls, so a deferred task can run on
+ * top of it. If that task queued for a lock too, it could wait for ever for the call beneath it.
+ */
+final class Nesting {
+    // One for each client, so that clients in one JVM share nothing.
+    @SuppressWarnings("ThreadLocalUsage")
+    private final ThreadLocal<boolean[]> inside = ThreadLocal.withInitial(() -> new boolean[1]);
+
+    static Nesting of(Port port) {
+        return port.client().world().attachment(Nesting.class, world -> new Nesting());
+    }
+
+    void enter(Port port, String operation) {
+        boolean[] flag = inside.get();
+        if (flag[0]) {
+            throw new IllegalStateException(port.message(
+                    operation,
+                    "a handler or a deferred task may not lock a mutex or use a LOCK_UNLOCK window; this one runs"
+                            + " inside a call that does, and could wait for ever"));
+        }
+        flag[0] = true;
+    }
+
+    void leave() {
+        inside.get()[0] = false;
+    }
+}
