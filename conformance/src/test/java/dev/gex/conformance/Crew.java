@@ -110,8 +110,11 @@ final class Crew {
         return next;
     }
 
-    private void rethrow(Line.Failed failed) {
+    private void rethrow(Line.Failed failed) throws InterruptedException {
         Throwable thrown = failed.thrown();
+        if (thrown instanceof GexException) {
+            awaitLastWords();
+        }
         String who = failed.rank() < 0 ? "a rank that was joining" : "rank " + failed.rank();
         thrown.addSuppressed(new Exception("thrown by " + who + "; the job printed:\n" + output));
         if (thrown instanceof Error error) {
@@ -120,6 +123,16 @@ final class Crew {
         throw thrown instanceof RuntimeException unchecked
                 ? unchecked
                 : new GexException(who + " threw " + thrown, thrown);
+    }
+
+    /** The cause may lie on another rank, which has then told only gexrun. */
+    private void awaitLastWords() throws InterruptedException {
+        lines.forEach(Line::hangUp);
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(GRACE_SECONDS);
+        Object next;
+        do {
+            next = news.poll(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+        } while (next != null && !(next instanceof Integer));
     }
 
     private String stacks() {

@@ -3,6 +3,7 @@ package dev.gex.conformance;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.Serializable;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.Map;
@@ -33,6 +34,14 @@ record Line(SocketChannel channel) {
 
     Object receive() throws IOException {
         return Serialized.read(read(read(Integer.BYTES).getInt(0)).array(), Object.class);
+    }
+
+    void hangUp() {
+        try {
+            channel.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private ByteBuffer read(int nbytes) throws IOException {
