@@ -1,0 +1,109 @@
+package dev.gex.internal.inbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gex.Memory;
+import dev.gex.internal.memory.Raw;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RingTest {
+    private static final int CAPACITY = Ring.MIN_CAPACITY;
+    private static final int LONGEST = Ring.maxLength(CAPACITY);
+    private static final int GUARD = 64;
+
+    private final Memory memory = Memory.allocate(Ring.footprint(CAPACITY) + GUARD);
+    private final RingWriter writer = new RingWriter(memory.address(), CAPACITY);
+    private final RingReader reader = new RingReader(memory.address(), CAPACITY);
+
+    @Test
+    void recordsComeInOrderAndADrainedRingAlwaysHasRoom() {
+        Random random = new Random(1);
+        Queue<byte[]> model = new ArrayDeque<>();
+        for (int step = 0; step < 50_000; step++) {
+            if (random.nextBoolean()) {
+                int claimed = random.nextInt(4) == 0 ? LONGEST : random.nextInt(LONGEST);
+                long address = writer.claim(claimed);
+                assertThat(address != 0 || !model.isEmpty() || retryAfterPadding(claimed))
+                        .isTrue();
+                if (address != 0 && random.nextInt(8) != 0) {
+                    byte[] record = new byte[random.nextBoolean() ? claimed : random.nextInt(claimed + 1)];
+                    random.nextBytes(record);
+                    Memory.of(record).copyTo(0, Memory.unsafeWrap(address, claimed), 0, record.length);
+                    writer.commit(record.length % 200, record.length);
+                    model.add(record);
+                }
+            } else if (model.isEmpty()) {
+                assertThat(reader.peek()).isZero();
+            } else {
+                long address = reader.peek();
+                byte[] record = new byte[reader.length()];
+                Memory.unsafeWrap(address, record.length).copyTo(0, Memory.of(record), 0, record.length);
+                assertThat(record).isEqualTo(model.remove());
+                assertThat(reader.type()).isEqualTo(record.length % 200);
+                reader.consume();
+            }
+        }
+        for (long offset = Ring.footprint(CAPACITY); offset < memory.size(); offset += Long.BYTES) {
+            assertThat(memory.getLong(offset)).isZero();
+        }
+    }
+
+    /** A claim that was never committed may have left padding, which the reader skips when it next looks. */
+    private boolean retryAfterPadding(int length) {
+        return reader.peek() == 0 && writer.claim(length) != 0;
+    }
+
+    @Test
+    void payloadThatMimicsTheNextLapsControlWordIsNotTakenForARecord() {
+        long first = writer.claim(2 * Ring.SLOT);
+        long secondSlot = first - Ring.CONTROL + Ring.SLOT;
+        Raw.putLong(secondSlot, Ring.control(CAPACITY + Ring.SLOT, 0, 8));
+        writer.commit(0, 2 * Ring.SLOT);
+        consumeOne();
+
+        for (int position = 3 * Ring.SLOT; position <= CAPACITY; position += Ring.SLOT) {
+            writer.claim(8);
+            writer.commit(0, 8);
+            consumeOne();
+        }
+        assertThat(reader.peek()).isZero();
+    }
+
+    @Test
+    void whatWasWrittenToAClaimButNotCommittedIsNotTakenForARecord() {
+        long record = writer.claim(LONGEST);
+        Raw.putLong(record - Ring.CONTROL + Ring.SLOT, Ring.control(Ring.SLOT, 0, 8));
+        writer.commit(0, 8);
+        consumeOne();
+        assertThat(reader.peek()).isZero();
+    }
+
+    @Test
+    void aFullRingRefusesUntilTheReaderHasGivenCredit() {
+        for (int i = 0; i < CAPACITY / Ring.SLOT; i++) {
+            assertThat(writer.claim(8)).isNotZero();
+            writer.commit(0, 8);
+        }
+        for (int i = 0; i < CAPACITY / 4 / Ring.SLOT; i++) {
+            assertThat(writer.claim(8)).isZero();
+            consumeOne();
+        }
+        assertThat(writer.claim(8)).isNotZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {2, 16, 64})
+    void anInboxTakesAtMostFourMebibytes(int ranks) {
+        assertThat(InboxLayout.of(ranks, 0).size()).isLessThanOrEqualTo(4 << 20);
+    }
+
+    private void consumeOne() {
+        assertThat(reader.peek()).isNotZero();
+        reader.consume();
+    }
+}
