@@ -1,5 +1,6 @@
 package dev.gex.conduit.ofi;
 
+import dev.gex.GexException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +21,12 @@ final class JointClosing {
 
     private JointClosing() {}
 
-    static synchronized void join(long job) {
+    /** Adds a rank, or throws if it must be the job's only one in this process and is not. */
+    static synchronized void join(long job, boolean alone) {
+        if (alone && JOBS.containsKey(job)) {
+            throw new GexException("the shm provider of libfabric 2 crashes between ranks that share a process; start"
+                    + " the ranks with gexrun, or name another provider in GEX_OFI_PROVIDER");
+        }
         JOBS.computeIfAbsent(job, unused -> new JointClosing()).members++;
     }
 

@@ -31,6 +31,10 @@ final class Link {
     /** Whether the provider has turned an operation away since the peer was last heard, as it does while connecting. */
     boolean turnedAway;
 
+    // When the peer was last nudged, and the bytes put to it since.
+    long nudgedAt = System.nanoTime();
+    long bytesSinceNudge;
+
     boolean heard;
     long silentNanos;
 

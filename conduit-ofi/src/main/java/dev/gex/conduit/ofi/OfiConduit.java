@@ -61,12 +61,13 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
         this.sender = new Sender(context, port, transmitter, slots, links);
         this.receiver = new Receiver(context, port, transmitter, slots, links, sender);
         this.regions = new Regions(port);
-        this.oneSided = new OneSided(port, transmitter, slots, links, regions, context.counters());
+        this.oneSided = new OneSided(port, transmitter, slots, links, sender, regions, context.counters());
         this.atomics = new Atomics(transmitter);
         this.card = Card.write(port.traits().provider(), atomics.available(), port.name());
         this.caretaker = new Caretaker("gex-ofi-" + context.rank(), this, links.round(), this::breakDown);
         if (port.traits().sharesMappings()) {
-            JointClosing.join(context.key());
+            // Version 2.6 never notes where a peer's memory is mapped if it is in the same process, and then uses that.
+            JointClosing.join(context.key(), port.library().majorVersion() >= 2);
         }
     }
 

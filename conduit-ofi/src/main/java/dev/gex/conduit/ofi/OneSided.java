@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  * does the source of a short put, which is then free at once rather than after a round trip.
  */
 final class OneSided {
-    /** A longer part would hide for too long that a slow peer is alive. */
-    private static final long LONGEST_PART = 16 << 20;
+    /** A longer part would leave both ranks without a sign of progress for so long that they began to sleep. */
+    private static final long LONGEST_PART = 4 << 20;
 
     /** Below this, a copy costs less than a registration. */
     private static final long WORTH_PINNING = 64 << 10;
@@ -39,7 +39,9 @@ final class OneSided {
     private final Port port;
     private final Transmitter transmitter;
     private final Links links;
+    private final Sender sender;
     private final Regions regions;
+    private final boolean inSoftware;
     private final boolean pinsLocalMemory;
     private final long longestPart;
     private final List<Slots.Pool<Operation>> pools = new ArrayList<>();
@@ -112,11 +114,20 @@ final class OneSided {
         }
     }
 
-    OneSided(Port port, Transmitter transmitter, Slots slots, Links links, Regions regions, Counters counters) {
+    OneSided(
+            Port port,
+            Transmitter transmitter,
+            Slots slots,
+            Links links,
+            Sender sender,
+            Regions regions,
+            Counters counters) {
         this.port = port;
         this.transmitter = transmitter;
         this.links = links;
+        this.sender = sender;
         this.regions = regions;
+        this.inSoftware = !port.traits().isFabric();
         this.pinsLocalMemory = port.traits().modes().contains(Mode.LOCAL);
         this.longestPart = Math.min(LONGEST_PART, port.traits().maxMessage());
         for (Size size : Size.values()) {
@@ -210,6 +221,7 @@ final class OneSided {
                 // The core fails all of a dead peer's operations, with the exception that names it.
                 links.unreachable(link, functionOf(operation), fault.text());
             } else if (!link.dead) {
+                nudge(operation, 0);
                 tell(operation, fault);
             }
             recycle(operation);
@@ -274,8 +286,17 @@ final class OneSided {
         }
         if (status != 0) {
             operation.failed(Fault.of(port.library(), status), false);
+        } else if (operation.put && operation.nbytes > Size.MEDIUM.capacity) {
+            nudge(operation, operation.nbytes);
         }
         return true;
+    }
+
+    private void nudge(Operation operation, long nbytes) {
+        // An adapter serves puts and gets by itself, but most leave atomics to their host.
+        if (inSoftware || operation.atomic != null) {
+            sender.nudge(Objects.requireNonNull(operation.link), nbytes);
+        }
     }
 
     private void tell(Operation operation, @Nullable Fault fault) {

@@ -37,6 +37,10 @@ final class Sender {
     /** A provider's queue is shared by all peers, and one that has stopped must not be able to fill it. */
     private static final int UNCONFIRMED_PACKETS = 256;
 
+    // Well within the two milliseconds for which a waiting rank polls without sleeping.
+    private static final long NUDGE_NANOS = 1_000_000;
+    private static final long NUDGE_BYTES = 2 << 20;
+
     // By default a lane's windows share a budget, since that is what a rank may have to hold for its peers.
     private static final long WINDOW_BUDGET = 64 << 20;
     private static final long LARGEST_WINDOW = 1 << 20;
@@ -187,6 +191,21 @@ final class Sender {
         flow.handled += Packet.cost(used);
         if (flow.handled - flow.reported >= window / 4) {
             sendHeaderSoon(flow.link, 0);
+        }
+    }
+
+    /**
+     * Keeps a peer awake for an operation that its software must serve, of which {@code nbytes} go its way. It sees no
+     * completion for those, so it would think itself idle, sleep between polls, and make each take a millisecond.
+     */
+    void nudge(Link link, long nbytes) {
+        long now = System.nanoTime();
+        link.bytesSinceNudge += nbytes;
+        // Counting bytes too spreads nudges through a long queue of puts that was posted all at once.
+        if (!link.dead && (now - link.nudgedAt > NUDGE_NANOS || link.bytesSinceNudge >= NUDGE_BYTES)) {
+            link.nudgedAt = now;
+            link.bytesSinceNudge = 0;
+            sendHeader(link);
         }
     }
 

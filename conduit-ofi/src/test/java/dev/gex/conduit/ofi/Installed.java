@@ -10,21 +10,27 @@ import dev.gex.spi.Settings;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What the tests need from the host. Without it they are skipped, or fail if {@code -Dofi.required} is given. */
+/** What the tests need from the host. Without it they are skipped, or fail if {@code -Dconformance.strict} is given. */
 final class Installed {
     static final String PROVIDERS = "dev.gex.conduit.ofi.Installed#providers";
+    static final String RXM_AND_SHM = "dev.gex.conduit.ofi.Installed#rxmAndShm";
     static final String RXM = "tcp;ofi_rxm";
 
     private Installed() {}
 
-    /** Returns the software providers. The one that 1.17 calls net is tcp in 2.x. */
+    /** Returns the software providers that work within one process. The one that 1.17 calls net is tcp in 2.x. */
     static Stream<String> providers() {
         boolean old = !Host.hasLibrary(path()) || isVersionOne();
-        return Stream.of(RXM, "shm", "udp;ofi_rxd", old ? "net" : "tcp");
+        return old ? Stream.of(RXM, "shm", "udp;ofi_rxd", "net") : Stream.of(RXM, "udp;ofi_rxd", "tcp");
+    }
+
+    /** Returns those of {@link #providers} that have atomics, which are also those that take signals over. */
+    static Stream<String> rxmAndShm() {
+        return providers().filter(provider -> provider.equals(RXM) || provider.equals("shm"));
     }
 
     static boolean isVersionOne() {
-        return Libfabric.load(path()).description().startsWith("libfabric 1.");
+        return Libfabric.load(path()).majorVersion() == 1;
     }
 
     static void needLibfabric() {
@@ -32,7 +38,7 @@ final class Installed {
     }
 
     static void need(boolean present, String otherwise) {
-        if (Boolean.getBoolean("ofi.required")) {
+        if (System.getProperty("conformance.strict") != null) {
             assertThat(present).as(otherwise).isTrue();
         } else if (!present) {
             System.err.println("Skipping a test of conduit-ofi: " + otherwise);

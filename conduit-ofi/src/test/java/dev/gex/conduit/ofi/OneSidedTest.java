@@ -80,7 +80,7 @@ class OneSidedTest {
     @ValueSource(strings = {"", "local"})
     void aLongTransferIsSplitAndNativeMemoryIsNotCopied(String forced) {
         try (Rig rig = new Rig(2, Installed.RXM, "ofi.force", forced)) {
-            int nbytes = (17 << 20) + 3;
+            int nbytes = (5 << 20) + 3;
             Exposed target = Exposed.on(rig, 1, nbytes);
             Memory source = Memory.allocate(nbytes);
             byte[] bytes = randomBytes(nbytes);
@@ -107,6 +107,17 @@ class OneSidedTest {
     }
 
     @Test
+    void aTargetThatServesPutsIsToldThatItIsNotIdle() {
+        try (Rig rig = new Rig(2, Installed.RXM)) {
+            Exposed target = Exposed.on(rig, 1, 8);
+            // Probes go only to a peer that is quiet, so these are nudges.
+            rig.pollUntil(() -> transfer(rig, true, target, 0, Memory.of(new long[1]), 8).sum == 8
+                    && rig.rank(0).count("ofi.packets.sent") - rig.rank(0).count("ofi.probes") >= 3);
+            assertThat(rig.rank(0).count("ofi.frames.sent")).isZero();
+        }
+    }
+
+    @Test
     void aPutWithAStaleKeyWritesNothingAndIsReportedInLibfabricsWords() {
         try (Rig rig = new Rig(2, Installed.RXM, "peer.timeout", "2s")) {
             Memory memory = Memory.allocate(8);
@@ -125,7 +136,7 @@ class OneSidedTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {Installed.RXM, "shm"})
+    @MethodSource(Installed.RXM_AND_SHM)
     void everyNativeAtomicMatchesJavasArithmetic(String provider) {
         try (Rig rig = new Rig(2, provider, "ofi.force", provider.equals(Installed.RXM) ? "all" : "")) {
             NativeAtomics atomics = rig.rank(0).conduit.nativeAtomics().orElseThrow();

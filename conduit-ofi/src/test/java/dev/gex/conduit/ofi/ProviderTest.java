@@ -94,6 +94,16 @@ class ProviderTest {
                 .hasMessageContainingAll("rank 3 uses libfabric's shm", "GEX_OFI_PROVIDER");
     }
 
+    @Test
+    void ranksThatShareAProcessRunOnShmOnlyWhereThatCannotCrash() {
+        Installed.needLibfabric();
+        if (Installed.isVersionOne()) {
+            ring("shm");
+        } else {
+            assertThatThrownBy(() -> ring("shm")).hasMessageContaining("start the ranks with gexrun");
+        }
+    }
+
     @ParameterizedTest
     @MethodSource(Installed.PROVIDERS)
     void jobsThatHaveEndedLeaveNoThreadDescriptorOrFile(String provider) {

@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class SignalsTest {
     private static final int SIGTERM_STATUS = 128 + 15;
@@ -56,7 +56,7 @@ class SignalsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {Installed.RXM, "shm"})
+    @MethodSource(Installed.RXM_AND_SHM)
     @Timeout(value = 100, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void theJvmSurvivesNullPointersInHotCodeAndRunsItsHooksOnSigterm(String provider) throws Exception {
         Installed.needLibfabric();

@@ -64,6 +64,10 @@ public final class Libfabric {
         setUnlessSet("FI_MR_CACHE_MONITOR", "userfaultfd");
         // By default rxm looks at its connections every 10 ms, and the first message to a peer waits several turns.
         setUnlessSet("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000");
+        if (System.getenv("FI_OFI_RXM_USE_SRX") == null) {
+            // This is the default over verbs. Over tcp it is 4096, which takes 68 MB and half of the time to open.
+            setUnlessSet("FI_OFI_RXM_MSG_RX_SIZE", "128");
+        }
         try {
             this.library = SignalHandlers.keptAcross(() -> NativeLibrary.loadPrivately(name));
             this.version = (int) Calls.call(library.function("fi_version"), 0, 0, 0);
@@ -84,9 +88,13 @@ public final class Libfabric {
         return LOADED.computeIfAbsent(path.isEmpty() ? SONAME : path, Libfabric::new);
     }
 
+    public int majorVersion() {
+        return version >>> 16;
+    }
+
     /** Names the version and the file. */
     public String description() {
-        return "libfabric %d.%d (%s)".formatted(version >>> 16, version & 0xffff, name);
+        return "libfabric %d.%d (%s)".formatted(majorVersion(), version & 0xffff, name);
     }
 
     /** Returns the library's words for an error number of either sign. */
