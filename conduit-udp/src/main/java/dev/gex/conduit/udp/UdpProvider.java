@@ -3,6 +3,7 @@ package dev.gex.conduit.udp;
 import dev.gex.GexException;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
+import dev.gex.spi.Interfaces;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;

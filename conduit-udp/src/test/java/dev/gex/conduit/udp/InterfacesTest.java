@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gex.GexException;
-import dev.gex.conduit.udp.Interfaces.Candidate;
+import dev.gex.spi.Interfaces;
+import dev.gex.spi.Interfaces.Candidate;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.Test;

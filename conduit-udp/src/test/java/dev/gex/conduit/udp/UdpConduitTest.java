@@ -9,6 +9,7 @@ import dev.gex.spi.Conduit;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.Counters;
 import dev.gex.spi.FrameSink;
+import dev.gex.spi.Interfaces;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.Settings;

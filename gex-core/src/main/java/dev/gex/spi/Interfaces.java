@@ -1,4 +1,4 @@
-package dev.gex.conduit.udp;
+package dev.gex.spi;
 
 import dev.gex.GexException;
 import java.io.IOException;
@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** This host's usable addresses, and the choice among them. */
-record Interfaces(List<Candidate> candidates) {
+public record Interfaces(List<Candidate> candidates) {
     /** Only literal addresses match, so that reading a subnet never asks a name server. */
     private static final Pattern SUBNET = Pattern.compile(
             "((?:(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)\\.){3}(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)|[\\p{XDigit}]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*)"
@@ -37,7 +37,7 @@ record Interfaces(List<Candidate> candidates) {
             .thenComparing(Candidate::name);
 
     /** One address of an interface that is up. */
-    record Candidate(String name, InetAddress address, int mtu, boolean defaultRoute) {
+    public record Candidate(String name, InetAddress address, int mtu, boolean defaultRoute) {
         boolean isLoopback() {
             return address.isLoopbackAddress();
         }
@@ -48,7 +48,7 @@ record Interfaces(List<Candidate> candidates) {
         }
     }
 
-    static Interfaces ofHost() {
+    public static Interfaces ofHost() {
         Set<String> routed = withDefaultRoute();
         List<Candidate> candidates = new ArrayList<>();
         try {
@@ -69,7 +69,7 @@ record Interfaces(List<Candidate> candidates) {
     }
 
     /** Picks the address to bind. {@code wanted} is an interface's name, a subnet, an address, or empty. */
-    Candidate choose(String wanted, boolean singleHost) {
+    public Candidate choose(String wanted, boolean singleHost) {
         Optional<Candidate> named = wanted.isEmpty()
                 ? Optional.empty()
                 : Optional.of(best(matcher(wanted), "no interface that is up matches GEX_NET_INTERFACE=" + wanted));
