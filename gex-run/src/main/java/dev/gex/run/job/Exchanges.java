@@ -61,9 +61,11 @@ final class Exchanges {
     BitSet missed() {
         BitSet missed = new BitSet();
         for (Session session : sessions.values()) {
-            BitSet absent = (BitSet) gone.clone();
-            absent.andNot(session.joined);
-            missed.or(absent);
+            if (!session.offered.isEmpty()) {
+                BitSet absent = (BitSet) gone.clone();
+                absent.andNot(session.joined);
+                missed.or(absent);
+            }
         }
         return missed;
     }

@@ -6,12 +6,12 @@ import java.util.List;
 /**
  * Something that went wrong on one rank.
  *
- * @param what completes the sentence "rank 3 ..."
- * @param trace a stack trace, or nothing
+ * @param what completes the sentence "rank 3 ..." for the other ranks
+ * @param inFull does so for the user, with any stack trace
  * @param status what gexrun returns if this is the job's first failure
  * @param time when it happened, counted in packets
  */
-record Failure(int rank, Nature nature, String what, String trace, int status, long time) {
+record Failure(int rank, Nature nature, String what, String inFull, int status, long time) {
     enum Nature {
         /** The process was killed or lost. Each of these is shown. */
         DEATH,
@@ -34,21 +34,21 @@ record Failure(int rank, Nature nature, String what, String trace, int status, l
     /** The signals that a JVM answers by running its shutdown hooks. */
     private static final List<String> ORDERLY_SIGNALS = List.of("HUP", "INT", "TERM");
 
+    static Failure fault(int rank, String what, long time) {
+        return new Failure(rank, Nature.FAULT, what, what, 1, time);
+    }
+
     /** Explains a process's status, in which Java reports a signal as 128 plus its number. */
     static Failure ofStatus(int rank, int status, boolean ranHooks, long time) {
         int signal = status - SIGNALLED;
         if (signal >= 1 && signal <= SIGNALS.size()) {
             String name = SIGNALS.get(signal - 1);
             if (!ranHooks || ORDERLY_SIGNALS.contains(name)) {
-                return new Failure(
-                        rank,
-                        Nature.DEATH,
-                        "was killed by signal %d (SIG%s)".formatted(signal, name),
-                        "",
-                        status,
-                        time);
+                String killed = "was killed by signal %d (SIG%s)".formatted(signal, name);
+                return new Failure(rank, Nature.DEATH, killed, killed, status, time);
             }
         }
-        return new Failure(rank, Nature.FAULT, "exited with status " + status, "", status, time);
+        String exited = "exited with status " + status;
+        return new Failure(rank, Nature.FAULT, exited, exited, status, time);
     }
 }

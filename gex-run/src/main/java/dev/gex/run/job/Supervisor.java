@@ -182,8 +182,8 @@ final class Supervisor {
                 enter(Phase.LOCATING, policy.grace(), Kind.WHERE);
             }
             case LOCATING -> {
-                showStacks();
                 terminate();
+                showStacks();
             }
             case FAILING -> terminate();
             case EXITING -> enter(Phase.STOPPING, policy.grace(), Kind.END);
@@ -232,9 +232,9 @@ final class Supervisor {
 
     private void abort(int rank, String message, String trace) {
         if (isJudging() && !hasAborted) {
-            record(new Failure(rank, Nature.FAULT, "failed the job", trace, 1, packetCount));
-            hasAborted = true;
             ranks.accept(Packet.of(Kind.JOB_FAILED, Packet.ALL, Packet.ALL, message));
+            record(Failure.fault(rank, "failed the job: " + trace, packetCount));
+            hasAborted = true;
             beginFailing();
         }
     }
@@ -244,11 +244,11 @@ final class Supervisor {
         ended.set(rank);
         answered.set(rank);
         if (!packet.parts().isEmpty()) {
-            fail(new Failure(rank, Nature.FAULT, packet.text(0), "", 1, packetCount));
+            fail(Failure.fault(rank, packet.text(0), packetCount));
         } else if (packet.number() != 0) {
             fail(Failure.ofStatus(rank, packet.number(), ranHooks.get(rank), packetCount));
         } else if (size > 1 && exchanges.hasOpenClient(rank)) {
-            fail(new Failure(rank, Nature.FAULT, "ended without closing its client", "", 1, packetCount));
+            fail(Failure.fault(rank, "ended without closing its client", packetCount));
         }
         if (isJudging()) {
             exchanges.remove(rank);
@@ -258,7 +258,7 @@ final class Supervisor {
 
     private void failMissedRanks() {
         String what = "ended without calling Gex.init, in which other ranks wait for it";
-        exchanges.missed().stream().forEach(rank -> fail(new Failure(rank, Nature.FAULT, what, "", 1, packetCount)));
+        exchanges.missed().stream().forEach(rank -> fail(Failure.fault(rank, what, packetCount)));
     }
 
     private void fail(Failure failure) {
@@ -266,11 +266,15 @@ final class Supervisor {
             return;
         }
         failed.set(failure.rank());
-        record(failure);
         if (phase == Phase.STARTING) {
             terminate();
-            return;
+        } else {
+            tellTheOthers(failure);
         }
+        record(failure);
+    }
+
+    private void tellTheOthers(Failure failure) {
         // The news goes first, so that a rank knows of the failure by the time that a fence lets it through.
         ranks.accept(
                 Packet.of(Kind.PEER_FAILED, Packet.ALL, Packet.ALL, Integer.toString(failure.rank()), failure.what()));
@@ -295,14 +299,7 @@ final class Supervisor {
     }
 
     private void show(Failure failure) {
-        String name = names.apply(failure.rank());
-        if (failure.trace().isEmpty()) {
-            user.accept(name + " " + failure.what());
-        } else if (failure.what().startsWith("threw ")) {
-            user.accept(name + " threw " + failure.trace());
-        } else {
-            user.accept(name + " " + failure.what() + ": " + failure.trace());
-        }
+        user.accept(names.apply(failure.rank()) + " " + failure.inFull());
     }
 
     private void showStacks() {

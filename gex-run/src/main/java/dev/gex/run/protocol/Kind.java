@@ -19,7 +19,7 @@ public enum Kind {
     READY_TO_END,
     /** Rank to launcher: fail the job; a message and a stack trace. */
     ABORT,
-    /** Rank to launcher: main threw; a summary and a stack trace. {@code number} is 1 if another rank caused that. */
+    /** Rank to launcher: main threw, in short and in full. {@code number} is 1 if another rank may be the cause. */
     THREW,
     /** Rank to launcher: the JVM is running its shutdown hooks, so it was not simply killed. Echoed. */
     SHUTTING_DOWN,

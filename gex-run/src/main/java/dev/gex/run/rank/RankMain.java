@@ -4,14 +4,17 @@ import dev.gex.GexException;
 import dev.gex.run.protocol.Kind;
 import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Program;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The main class of every rank. It ties the process to gexrun before any of the user's code runs, and hands what main
@@ -29,16 +32,13 @@ public final class RankMain {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> shutDown(line), "gexrun-shutdown"));
         Program program = line.program();
         try {
-            run(program);
-            return;
-        } catch (InvocationTargetException e) {
-            report(line, e.getCause() == null ? e : e.getCause());
-        } catch (ClassNotFoundException e) {
-            refuse(line, "found no class %s; give its class path with -cp".formatted(program.mainClass()));
-        } catch (ReflectiveOperationException e) {
-            refuse(line, "found no 'public static void main(String[])' in " + program.mainClass());
-        } catch (LinkageError e) {
-            report(line, e);
+            MethodHandle main = link(line, program);
+            if (main != null) {
+                main.invokeExact(program.arguments().toArray(new String[0]));
+                return;
+            }
+        } catch (Throwable thrown) {
+            report(line, thrown);
         }
         System.exit(1);
     }
@@ -53,24 +53,35 @@ public final class RankMain {
         }
     }
 
-    private static void run(Program program) throws ReflectiveOperationException {
+    /** Returns the program's main, or says why there is none. A handle, unlike reflection, adds no frames to a trace. */
+    private static @Nullable MethodHandle link(Line line, Program program) {
         ClassLoader loader =
                 program.classes().isEmpty() ? ClassLoader.getSystemClassLoader() : new SourceLoader(program.classes());
         Thread.currentThread().setContextClassLoader(loader);
-        Class<?> type = Class.forName(program.mainClass(), false, loader);
-        Method main = findMain(type);
-        main.setAccessible(true);
-        Object receiver = null;
-        if (!Modifier.isStatic(main.getModifiers())) {
+        try {
+            return handleOfMain(Class.forName(program.mainClass(), false, loader));
+        } catch (ClassNotFoundException e) {
+            refuse(line, "found no class %s; give its class path with -cp".formatted(program.mainClass()));
+        } catch (ReflectiveOperationException e) {
+            refuse(line, "found no 'public static void main(String[])' in " + program.mainClass());
+        }
+        return null;
+    }
+
+    private static MethodHandle handleOfMain(Class<?> type) throws ReflectiveOperationException {
+        Method method = findMain(type);
+        method.setAccessible(true);
+        MethodHandle main = MethodHandles.lookup().unreflect(method).asFixedArity();
+        if (!Modifier.isStatic(method.getModifiers())) {
             Constructor<?> constructor = type.getDeclaredConstructor();
             constructor.setAccessible(true);
-            receiver = constructor.newInstance();
+            MethodHandle receiver = MethodHandles.lookup().unreflectConstructor(constructor);
+            main = MethodHandles.foldArguments(main.asType(main.type().changeParameterType(0, type)), receiver);
         }
-        if (main.getParameterCount() == 0) {
-            main.invoke(receiver);
-        } else {
-            main.invoke(receiver, (Object) program.arguments().toArray(new String[0]));
+        if (method.getParameterCount() == 0) {
+            main = MethodHandles.dropArguments(main, 0, String[].class);
         }
+        return main.asType(MethodType.methodType(void.class, String[].class));
     }
 
     private static Method findMain(Class<?> type) throws NoSuchMethodException {
@@ -90,11 +101,11 @@ public final class RankMain {
 
     private static void report(Line line, Throwable thrown) {
         int consequence = mayFollowFromAnotherRank(thrown) ? 1 : 0;
-        line.send(Packet.of(Kind.THREW, line.rank(), consequence, "threw " + thrown, Traces.of(thrown)));
+        line.send(Packet.of(Kind.THREW, line.rank(), consequence, "threw " + thrown, "threw " + Traces.of(thrown)));
     }
 
     private static void refuse(Line line, String reason) {
-        line.send(Packet.of(Kind.THREW, line.rank(), 0, reason, ""));
+        line.send(Packet.of(Kind.THREW, line.rank(), 0, reason, reason));
     }
 
     private static boolean mayFollowFromAnotherRank(Throwable thrown) {

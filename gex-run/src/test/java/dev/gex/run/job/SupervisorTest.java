@@ -23,7 +23,7 @@ class SupervisorTest {
         job.handle(Packet.of(Kind.FENCE, 0, 0));
         job.handle(Packet.of(Kind.FENCE, 1, 0));
         for (int rank = 0; rank < 3; rank++) {
-            job.handle(Packet.of(Kind.THREW, rank, 0, "threw E" + rank, "E" + rank));
+            job.handle(Packet.of(Kind.THREW, rank, 0, "threw E" + rank, "threw E" + rank));
         }
         assertThat(job.conclude()).isEqualTo(1);
         assertThat(said).containsExactly("rank 2 threw E2");
