@@ -22,14 +22,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Allocating and freeing for ever costs nothing. Each job has fresh JVMs, whose figures no other test disturbs. */
 class WindowLeakTest {
     @Test
-    void tenThousandCyclesLeakNothingInSharedMemory() {
-        churn(Transport.named("smp"), 10_000);
+    void aFewHundredCyclesLeakNoDescriptorOrMapping() {
+        churn(Transport.named("smp"), 400);
     }
 
     @Tag("slow")
     @ParameterizedTest
-    @ValueSource(strings = {"udp", "ofi"})
-    void tenThousandCyclesLeakNothingOnANetwork(String name) {
+    @ValueSource(strings = {"smp", "udp", "ofi"})
+    void tenThousandCyclesLeakNothing(String name) {
         Transport transport = Transport.named(name);
         Transports.requireAvailable(transport);
         churn(transport, 10_000);
@@ -64,7 +64,7 @@ class WindowLeakTest {
                 }
             }
 
-            /** Each allowance is less than a leak of 32 bytes, or of one page or mapping, in each cycle would come to. */
+            /** Each allowance is less than 32 bytes, one page or one mapping in each of 10,000 cycles. */
             boolean isCloseTo(Usage before) {
                 return descriptors <= before.descriptors + 8
                         && mappings <= before.mappings + 200
