@@ -21,6 +21,12 @@ final class UdpConduit implements NetworkConduit {
     /** A socket that was empty this recently is unlikely to hold a second message. */
     private static final long FRESH_NANOS = 3_000;
 
+    /**
+     * A sender that has not read its socket for this long does so, although it is not polling. Its peers then need not
+     * probe it, and its buffers come back while they are still in the cache.
+     */
+    private static final long DEAF_NANOS = 40_000;
+
     /** With the scheduler's slack, a little under a millisecond. */
     private static final long TICK_NANOS = 900_000;
 
@@ -38,6 +44,7 @@ final class UdpConduit implements NetworkConduit {
     // Guarded by the lock.
     private byte[][] addresses = {};
     private int quietTicks;
+    private long readAt;
     private long emptyAt;
 
     /** Written under the lock. The timer reads it without, as a hint. */
@@ -94,8 +101,12 @@ final class UdpConduit implements NetworkConduit {
         lock.lock();
         try {
             if (!protocol.tryAppend(claimedRank, claimedLane, length)) {
-                protocol.commit(claimedRank, claimedLane, length, now());
+                long now = now();
+                protocol.commit(claimedRank, claimedLane, length, now);
                 stir();
+                if (now - readAt > DEAF_NANOS) {
+                    read(now, READS_PER_POLL, BYTES_PER_POLL);
+                }
             }
         } finally {
             lock.unlock();
@@ -205,6 +216,7 @@ final class UdpConduit implements NetworkConduit {
 
     /** Returns how many reads brought news. */
     private int read(long now, int mostReads, int mostBytes) {
+        readAt = now;
         int news = 0;
         for (int reads = 0, bytes = 0; reads < mostReads && bytes < mostBytes; reads++) {
             int length = port.receive(protocol.arrivals.buffer());
