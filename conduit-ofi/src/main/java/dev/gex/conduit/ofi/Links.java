@@ -28,7 +28,8 @@ final class Links {
         this.byRank = new Link[ranks];
         this.resolver = resolver;
         this.failures = failures;
-        this.timeout = timeoutNanos;
+        // No timeout at all suits a peer that is stopped in a debugger.
+        this.timeout = timeoutNanos == 0 ? Long.MAX_VALUE : timeoutNanos;
     }
 
     Link get(int rank) {

@@ -6,6 +6,7 @@ import dev.gex.conduit.ofi.Arrivals.Block;
 import dev.gex.conduit.ofi.libfabric.Abi;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
 import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.Selection;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.ConduitContext;
@@ -20,13 +21,16 @@ import java.util.List;
  * Keeps multi-receive buffers posted, and sorts the packets that land in them by lane.
  *
  * <p>A full buffer is always emptied, by copying if its frames cannot be handled yet. Only the one that a handler is
- * reading has to wait, so there are always others for the replies that the handler may be waiting to make room for.
+ * reading has to wait, and another is posted in its place, so replies arrive however long the handler is blocked.
  */
 final class Receiver {
-    private static final int BUFFERS = 8;
+    private static final int BUFFERS = 6;
     private static final int BUFFER_SIZE = 512 << 10;
-    private static final int FEWEST_BUFFERS = 3;
+    private static final int FEWEST_BUFFERS = 1;
     private static final int SMALLEST_BUFFER_SIZE = 128 << 10;
+
+    /** Beyond those posted, there are the buffers with a message that a stalled peer has begun and not finished. */
+    private static final int MOST_BUFFERS = 64;
 
     private final Port port;
     private final Transmitter transmitter;
@@ -34,22 +38,24 @@ final class Receiver {
     private final Sender sender;
     private final int key;
     private final int bufferSize;
+    private final int wanted;
     private final boolean releasesEarly;
     private final Arrivals requests = new Arrivals();
     private final Arrivals replies = new Arrivals();
-    private final List<Buffer> unposted = new ArrayList<>();
+    private final Slots.Pool<Buffer> buffers;
+    private final List<Buffer> full = new ArrayList<>();
     private final Counter foreign;
     private final Counter spilled;
+    private int posted;
 
     private final class Buffer extends Slot {
         final Block block;
         boolean released;
+        boolean writtenOff;
 
-        /** The bytes that have completed, and how far into the buffer they reach. Any difference is still arriving. */
+        // The bytes that have completed, and how far into the buffer they reach.
         long filled;
-
         long reach;
-        boolean hasHole;
 
         Buffer(Place place) {
             super(place);
@@ -63,18 +69,30 @@ final class Receiver {
                 reach = Math.max(reach, message + nbytes - address);
                 accept(block, message, (int) nbytes);
             }
-            released |= last;
-            if (released && (!releasesEarly || filled == reach || hasHole)) {
+            if (last) {
+                released = true;
+                posted--;
+            }
+            if (released && !writtenOff && (!releasesEarly || isComplete())) {
                 released = false;
-                unposted.add(this);
+                full.add(this);
             }
         }
 
         @Override
         void failed(Fault fault, boolean last) {
-            // Nothing says whose message it was. Its sender finds out, since it is never confirmed.
-            hasHole = true;
+            // Nothing says whose message it was, but its sender finds out, since it is never confirmed. The gap that it
+            // leaves hides whether others are still arriving, so the buffer is not used again.
+            if (releasesEarly && !writtenOff) {
+                writtenOff = true;
+                buffers.allow(1);
+            }
             completed(0, 0, last);
+        }
+
+        /** Says whether there is no gap, and the message that left too little room for another has completed. */
+        private boolean isComplete() {
+            return filled == reach && bufferSize - reach < Selection.MAX_MESSAGE;
         }
     }
 
@@ -90,10 +108,8 @@ final class Receiver {
         long queueSize = context.settings().get(Setting.QUEUE_SIZE);
         boolean small = queueSize != 0 && queueSize < SMALLEST_BUFFER_SIZE;
         this.bufferSize = small ? SMALLEST_BUFFER_SIZE : BUFFER_SIZE;
-        Slots.Pool<Buffer> pool = slots.pool(bufferSize, small ? FEWEST_BUFFERS : BUFFERS, Buffer::new);
-        for (Buffer buffer = pool.take(); buffer != null; buffer = pool.take()) {
-            unposted.add(buffer);
-        }
+        this.wanted = small ? FEWEST_BUFFERS : BUFFERS;
+        this.buffers = slots.pool(bufferSize, MOST_BUFFERS, Buffer::new);
         replenish();
     }
 
@@ -101,15 +117,21 @@ final class Receiver {
         return lane == Lane.REQUEST ? requests : replies;
     }
 
-    /** Gives the provider back the buffers that it has filled. */
+    /** Empties the buffers that the provider has filled, and makes up their number. */
     void replenish() {
-        for (int i = unposted.size() - 1; i >= 0; i--) {
-            Buffer buffer = unposted.get(i);
+        for (int i = full.size() - 1; i >= 0; i--) {
+            Buffer buffer = full.get(i);
             if (buffer.block.batches > 0) {
                 spilled.add(requests.vacate(buffer.block) + (long) replies.vacate(buffer.block));
             }
-            if (buffer.block.batches == 0 && post(buffer)) {
-                unposted.remove(i);
+            if (buffer.block.batches == 0) {
+                buffers.give(full.remove(i));
+            }
+        }
+        for (Buffer buffer; posted < wanted && (buffer = buffers.take()) != null; posted++) {
+            if (!post(buffer)) {
+                buffers.give(buffer);
+                break;
             }
         }
     }
@@ -117,7 +139,6 @@ final class Receiver {
     private boolean post(Buffer buffer) {
         buffer.filled = 0;
         buffer.reach = 0;
-        buffer.hasHole = false;
         int status =
                 transmitter.with(buffer.address, bufferSize, buffer.descriptor).receive(buffer.context);
         if (status != 0 && status != -Abi.FI_EAGAIN) {

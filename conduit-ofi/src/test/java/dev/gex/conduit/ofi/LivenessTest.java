@@ -56,6 +56,16 @@ class LivenessTest implements Failures {
     }
 
     @Test
+    void withATimeoutOfZeroNoPeerFails() {
+        Links patient = new Links(2, rank -> rank, this, 0);
+        patient.get(1).sent = 1;
+        for (int i = 0; i < 10_000; i++) {
+            patient.watch(patient.round(), link -> {});
+        }
+        assertThat(reports).isEmpty();
+    }
+
+    @Test
     void timeForWhichThisRankWasStoppedIsNotHeldAgainstItsPeers() {
         links.get(1).sent = 1;
         links.watch(3600 * SECOND, link -> {});

@@ -47,7 +47,7 @@ class ProviderTest {
         Installed.needLibfabric();
         assertThatThrownBy(
                         () -> new Selection(settings("ofi.provider", "tcp", "net.interface", "nosuch0"), true).best())
-                .hasMessageContaining("on 'nosuch0' (option net.interface)");
+                .hasMessageContaining("GEX_NET_INTERFACE=nosuch0; this host has");
     }
 
     @Test

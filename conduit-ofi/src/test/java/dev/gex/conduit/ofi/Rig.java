@@ -2,6 +2,7 @@ package dev.gex.conduit.ofi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.ConduitContext;
@@ -12,9 +13,11 @@ import dev.gex.spi.Lane;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.Settings;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -27,6 +30,14 @@ import java.util.function.IntToLongFunction;
 final class Rig implements AutoCloseable {
     private static final long PATIENCE = Long.getLong("ofi.patience", 60);
     private static final AtomicLong JOBS = new AtomicLong();
+
+    // A frame's body is the noise from an offset that its id gives.
+    private static final int SHIFTS = 4096;
+    private static final byte[] NOISE = new byte[SHIFTS + Conduit.MAX_FRAME];
+
+    static {
+        new Random(3).nextBytes(NOISE);
+    }
 
     private final List<Rank> ranks = new ArrayList<>();
 
@@ -145,19 +156,17 @@ final class Rig implements AutoCloseable {
     static void write(long frame, int id, int length) {
         Raw.putInt(frame, id);
         Raw.putInt(frame + 4, length);
-        for (int i = 8; i < length; i++) {
-            Raw.putByte(frame + i, (byte) (id + i + (i >> 8)));
-        }
+        Memory.of(NOISE).copyTo(id % SHIFTS, Memory.unsafeWrap(frame + 8, length - 8), 0, length - 8);
     }
 
     /** Returns a frame's id, or -1 if its alignment, its length or any byte is wrong. */
     static long read(long frame, int length) {
         int id = Raw.getInt(frame);
         boolean intact = frame % 8 == 0 && Raw.getInt(frame + 4) == length;
-        for (int i = 8; i < length; i++) {
-            intact &= Raw.getByte(frame + i) == (byte) (id + i + (i >> 8));
-        }
-        return intact ? id : -1;
+        byte[] body = new byte[length - 8];
+        Memory.unsafeWrap(frame + 8, body.length).copyTo(0, Memory.of(body), 0, body.length);
+        int shift = Math.floorMod(id, SHIFTS);
+        return intact && Arrays.equals(body, 0, body.length, NOISE, shift, shift + body.length) ? id : -1;
     }
 
     @Override

@@ -2,9 +2,6 @@ package dev.gex.conduit.ofi.libfabric;
 
 import java.io.File;
 import java.io.IOException;
-import java.math.BigInteger;
-import java.net.InetAddress;
-import java.net.NetworkInterface;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,23 +33,6 @@ public final class Host {
         try {
             return Files.readString(Path.of("/etc/ld.so.cache"), StandardCharsets.ISO_8859_1)
                     .contains(name);
-        } catch (IOException e) {
-            return false;
-        }
-    }
-
-    /** Says whether an address of this host belongs to an interface, given by name or as a subnet. */
-    static boolean isOn(InetAddress address, String wanted) {
-        try {
-            if (!wanted.matches("([0-9.]+|[0-9a-fA-F.]*:[0-9a-fA-F:.]*)/\\d{1,3}")) {
-                NetworkInterface device = NetworkInterface.getByInetAddress(address);
-                return device != null && device.getName().equals(wanted);
-            }
-            String[] parts = wanted.split("/", 2);
-            byte[] subnet = InetAddress.getByName(parts[0]).getAddress();
-            int hostBits = subnet.length * Byte.SIZE - Integer.parseInt(parts[1]);
-            BigInteger difference = new BigInteger(1, subnet).xor(new BigInteger(1, address.getAddress()));
-            return subnet.length == address.getAddress().length && difference.bitLength() <= hostBits;
         } catch (IOException e) {
             return false;
         }

@@ -2,9 +2,9 @@ package dev.gex.conduit.ofi.libfabric;
 
 import dev.gex.GexException;
 import dev.gex.conduit.ofi.libfabric.Libfabric.Offers;
+import dev.gex.spi.Interfaces;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
-import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -92,14 +92,12 @@ public final class Selection {
 
     /** Takes the best. Among equals that is the first, as the library sorts by the device's speed. */
     private Optional<Offer> pick(Stream<Offer> offers) {
-        return offers.filter(offer -> fits(offer.traits()))
-                .sorted(Comparator.comparing(
-                        Offer::traits, Comparator.comparingInt(this::rankOf).thenComparingInt(this::rankOfAddress)))
+        // The setting may be meant for the launcher, so a fabric's device that it does not name is still used.
+        Comparator<Traits> order = Comparator.comparingInt(this::rankOf).thenComparing(traits -> !isNamed(traits));
+        return offers.filter(offer -> rankOf(offer.traits()) >= 0 && isLargeEnough(offer.traits()))
+                .sorted(Comparator.comparing(Offer::traits, order))
+                .filter(offer -> !offer.traits().isOverSockets() || isOnTheChosenInterface(offer.traits(), singleHost))
                 .findFirst();
-    }
-
-    private boolean fits(Traits traits) {
-        return rankOf(traits) >= 0 && isLargeEnough(traits) && isOnTheRightDevice(traits);
     }
 
     private static boolean isLargeEnough(Traits traits) {
@@ -120,28 +118,22 @@ public final class Selection {
         return named >= 0 || idle ? -1 : UNASKED.indexOf(traits.core());
     }
 
-    private boolean isOnTheRightDevice(Traits traits) {
-        if (!device.isEmpty() && traits.isOverSockets()) {
-            return isNamed(traits);
-        }
-        return !traits.isOverSockets()
-                || traits.address()
-                        .map(ip -> ip.isLoopbackAddress() == singleHost)
-                        .orElse(false);
-    }
-
-    private int rankOfAddress(Traits traits) {
-        if (!traits.isOverSockets()) {
-            // The setting may be meant for the launcher's traffic, so a fabric that it does not name is still used.
-            return isNamed(traits) ? 0 : 1;
-        }
-        InetAddress ip = traits.address().orElseThrow();
-        return (ip.isLinkLocalAddress() ? 2 : 0) + (ip instanceof Inet4Address ? 0 : 1);
+    /** Says whether a provider has the address that any IP conduit would bind. Throws if there is none to bind. */
+    private boolean isOnTheChosenInterface(Traits traits, boolean loopback) {
+        InetAddress chosen = Interfaces.ofHost().choose(device, loopback).address();
+        return traits.address().filter(chosen::equals).isPresent();
     }
 
     private boolean isNamed(Traits traits) {
-        return traits.device().equals(device)
-                || traits.address().map(ip -> Host.isOn(ip, device)).orElse(false);
+        if (device.isEmpty() || !traits.isFabric()) {
+            return false;
+        }
+        try {
+            return traits.device().equals(device) || isOnTheChosenInterface(traits, false);
+        } catch (GexException e) {
+            // It is the name of another of the fabric's devices, which are not interfaces.
+            return false;
+        }
     }
 
     private GexException nothingFits() {

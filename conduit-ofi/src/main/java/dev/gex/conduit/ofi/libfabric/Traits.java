@@ -51,7 +51,7 @@ public record Traits(
      * providers flag the last message to be placed, not the last to complete. They all pack messages without gaps.
      */
     public boolean releasesEarly() {
-        return provider.contains(";ofi_rx") || provider.equals("shm") || provider.equals("net");
+        return provider.contains(";ofi_rx") || Set.of("shm", "net", "tcp").contains(provider);
     }
 
     /** Says whether endpoints in one process use each other's memory, which closing one of them unmaps. */
