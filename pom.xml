@@ -29,6 +29,7 @@
     <module>gex-run</module>
     <module>conformance</module>
     <module>benchmarks</module>
+    <module>stress</module>
   </modules>
 
   <properties>

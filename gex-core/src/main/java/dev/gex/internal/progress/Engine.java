@@ -93,7 +93,7 @@ public final class Engine {
 
     /** Tells the engine how many ranks compete for this host's cores, and whether its polls reach a network. */
     public void setConditions(int ranksOnHost, boolean network) {
-        idler.setConditions(ranksOnHost > Runtime.getRuntime().availableProcessors(), network);
+        idler.setConditions(ranksOnHost, network);
     }
 
     /** Adds a task to every poll. Called at start-up, or under the lock. */

@@ -26,9 +26,13 @@ final class Idler {
     private static final long MAX_SLEEP_NANOS = 1_000_000;
     private static final int SLEEP_SHARE = 8;
 
+    /** With more ranks than this, waking them all so often would leave a core no time for work, so sleeps lengthen. */
+    private static final int SLEEPERS_FOR_A_CORE = 16;
+
     private final long origin = System.nanoTime() - SPINS - 1;
     private volatile WaitMode mode = WaitMode.SPIN_BLOCK;
     private volatile int spins = SPINS;
+    private volatile int crowding = 1;
     private volatile long shunYieldUntil;
 
     void setMode(WaitMode newMode) {
@@ -38,11 +42,14 @@ final class Idler {
     /**
      * Fits the spinning to the job.
      *
-     * @param crowded whether the host has more ranks than cores, so that a spinner keeps out the rank it waits for
+     * @param ranks how many compete for this host's cores
      * @param network whether each poll makes a system call, and so takes ten times as long
      */
-    void setConditions(boolean crowded, boolean network) {
-        spins = crowded ? 0 : network ? SPINS / 10 : SPINS;
+    void setConditions(int ranks, boolean network) {
+        int cores = Runtime.getRuntime().availableProcessors();
+        // With too few cores, a spinner keeps out the rank that it waits for.
+        spins = ranks > cores ? 0 : network ? SPINS / 10 : SPINS;
+        crowding = Math.max(1, ranks / (cores * SLEEPERS_FOR_A_CORE));
     }
 
     /** Idles once, and returns the wait's next state. */
@@ -57,7 +64,8 @@ final class Idler {
     /** Sleeps once, whatever the mode, and returns the wait's next state. */
     long sleep(long state) {
         long since = state > SPINS ? state : now();
-        LockSupport.parkNanos(Math.max(MIN_SLEEP_NANOS, Math.min(MAX_SLEEP_NANOS, (now() - since) / SLEEP_SHARE)));
+        long least = crowding == 1 ? MIN_SLEEP_NANOS : crowding * MAX_SLEEP_NANOS / 4;
+        LockSupport.parkNanos(Math.max(least, Math.min(crowding * MAX_SLEEP_NANOS, (now() - since) / SLEEP_SHARE)));
         return since;
     }
 
