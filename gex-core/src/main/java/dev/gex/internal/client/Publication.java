@@ -5,11 +5,11 @@ import dev.gex.internal.group.Group;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.segment.Pass;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.SharedMemory.Region;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -17,6 +17,7 @@ import java.util.function.Supplier;
 final class Publication {
     private final Fabric fabric;
     private final Segments segments;
+    private final Gates gates;
     private final Group group;
     private final Agreement agreement;
     private final int me;
@@ -24,6 +25,7 @@ final class Publication {
     Publication(Services services, Group group, Agreement agreement) {
         this.fabric = services.fabric();
         this.segments = services.segments();
+        this.gates = new Gates(fabric, segments);
         this.group = group;
         this.agreement = agreement;
         this.me = fabric.health().rank();
@@ -68,15 +70,12 @@ final class Publication {
                 }
             }
         });
-        int[] neighbours = fabric.topology().neighbours(me);
         fabric.engine().locked(() -> {
             for (LocalSegment segment : mine) {
                 for (int member = 0; member < group.size(); member++) {
                     segment.informed.set(group.jobRankOf(member));
                 }
-                if (segment.region != null && Arrays.stream(neighbours).allMatch(segment.informed::get)) {
-                    segment.region.seal();
-                }
+                gates.sealIfKnownToAll(segment);
             }
         });
     }
@@ -108,6 +107,7 @@ final class Publication {
                     .add(segment.address())
                     .add(segment.size());
             note.add(segment.key()).add(segment.region == null ? new byte[0] : segment.region.ticket());
+            note.add(gates.ticketFor(segment));
         });
     }
 
@@ -118,7 +118,13 @@ final class Publication {
         long size = offer.number();
         byte[] key = offer.bytes();
         byte[] ticket = offer.bytes();
+        byte[] gateTicket = offer.bytes();
         if (rank == me || fabric.directory().knows(rank, endpoint, serial)) {
+            return;
+        }
+        Pass pass = gates.open(rank, gateTicket);
+        if (pass != null) {
+            fabric.directory().add(endpoint, serial, new SegmentView(rank, address, size, key, pass), null);
             return;
         }
         boolean mappable =

@@ -17,6 +17,7 @@ public final class Transfers {
     private final Fabric fabric;
     private final Engine engine;
     private final ReferenceProtocol reference;
+    private final SingleCopy singleCopy;
     private final @Nullable NativeRma nativeRma;
     private long copied;
 
@@ -24,6 +25,7 @@ public final class Transfers {
         this.fabric = fabric;
         this.engine = fabric.engine();
         this.reference = new ReferenceProtocol(fabric);
+        this.singleCopy = new SingleCopy(fabric);
         this.nativeRma = fabric.wire().nativeRma().orElse(null);
     }
 
@@ -44,7 +46,9 @@ public final class Transfers {
             boolean freeNow,
             boolean mayWait) {
         int rank = range.view().rank();
-        Transfer transfer = new Transfer(this, fabric.operations(), operation, put, range, whole, source);
+        // A caller that may wait copies before it locks, so that it holds up no other thread.
+        boolean done = mayWait && singleCopy.attempt(put, range);
+        Transfer transfer;
         boolean sent;
         if (mayWait) {
             engine.lock();
@@ -54,6 +58,14 @@ public final class Transfers {
         try {
             if (!mayWait) {
                 engine.health().check(operation, rank);
+                done = singleCopy.attempt(put, range);
+            }
+            if (done) {
+                count(put, range, true);
+                return true;
+            }
+            transfer = new Transfer(this, fabric.operations(), operation, put, range, whole, source);
+            if (!mayWait) {
                 if (!canStart(put, range)) {
                     return false;
                 }
@@ -62,11 +74,7 @@ public final class Transfers {
                     transfer.copySource();
                 }
             }
-            sent = fabric.operations().start(transfer);
-            fabric.wire().traffic().countSent(rank, put ? Kind.PUT : Kind.GET, range.nbytes());
-            if (freeNow && transfer.canCopySource() && (!mayWait || copied + transfer.unsent() <= COPY_BUDGET)) {
-                transfer.copySource();
-            }
+            sent = launch(transfer, put, freeNow, mayWait);
         } finally {
             engine.unlock();
         }
@@ -77,6 +85,43 @@ public final class Transfers {
             wait = engine.pause(wait, operation);
         }
         return true;
+    }
+
+    /**
+     * Starts one of several transfers that belong together, without polling or waiting, and says whether all of it has
+     * gone. The caller does the throttling, and any waiting for {@code source}.
+     *
+     * @param freeSoon whether the caller is going to wait for {@code source}, so that a copy is worth making
+     */
+    public boolean enqueue(
+            String operation,
+            boolean put,
+            Transfer.Range range,
+            Tally whole,
+            @Nullable Tally source,
+            boolean freeSoon) {
+        boolean done = singleCopy.attempt(put, range);
+        engine.lock();
+        try {
+            if (done) {
+                count(put, range, true);
+                return true;
+            }
+            Transfer transfer = new Transfer(this, fabric.operations(), operation, put, range, whole, source);
+            return launch(transfer, put, freeSoon, true);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** Says whether copies of sources may hold so many bytes more. Needs the lock. */
+    public boolean mayCopy(long nbytes) {
+        return copied + nbytes <= COPY_BUDGET;
+    }
+
+    /** Counts a copy of a source that has been made, or with a negative size one that has been dropped. Needs the lock. */
+    public void countCopy(long nbytes) {
+        copied += nbytes;
     }
 
     /** Sends the next part of a transfer, and returns its size, or 0 if there is no room. */
@@ -96,8 +141,18 @@ public final class Transfers {
         return fabric;
     }
 
-    void countCopy(long nbytes) {
-        copied += nbytes;
+    private boolean launch(Transfer transfer, boolean put, boolean freeNow, boolean mayWait) {
+        boolean sent = fabric.operations().start(transfer);
+        count(put, transfer.range(), false);
+        if (freeNow && transfer.canCopySource() && (!mayWait || mayCopy(transfer.unsent()))) {
+            transfer.copySource();
+        }
+        return sent;
+    }
+
+    private void count(boolean put, Transfer.Range range, boolean byKernel) {
+        fabric.wire().traffic().countSent(range.view().rank(), put ? Kind.PUT : Kind.GET, range.nbytes());
+        singleCopy.count(range, byKernel);
     }
 
     private boolean canStart(boolean put, Transfer.Range range) {

@@ -1,0 +1,54 @@
+package dev.gex.benchmarks;
+
+import dev.gex.Endpoint;
+import dev.gex.LocalCompletion;
+import dev.gex.Memory;
+import dev.gex.Rma;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+
+/**
+ * Put and get on a neighbour's segment of user memory. {@code GEX_RMA_SINGLE_COPY=1} makes each one copy by the kernel,
+ * and {@code GEX_RMA_SINGLE_COPY=0} two through the inbox.
+ */
+@State(Scope.Thread)
+public class SingleCopyBenchmark {
+    private static final int IN_FLIGHT = 16;
+
+    private final Job job = Job.current();
+    private final Memory local = job.segment().memory();
+    private final Rma rma;
+    private final long there;
+
+    public SingleCopyBenchmark() {
+        job.everywhere(mine -> {
+            Endpoint endpoint = mine.client().createEndpoint();
+            endpoint.bind(mine.client().createSegment(Memory.allocate(Job.MAX_SIZE)));
+            mine.world().publish(endpoint);
+            return () -> {};
+        });
+        rma = job.client().endpoint().pair(1).rma();
+        there = job.client().endpoint().pair(1).segmentOf(Job.PEER).address();
+    }
+
+    @Benchmark
+    public void put(Size size) {
+        rma.put(Job.PEER, there, local, 0, size.bytes);
+    }
+
+    @Benchmark
+    public void get(Size size) {
+        rma.get(Job.PEER, there, local, 0, size.bytes);
+    }
+
+    @Benchmark
+    @OperationsPerInvocation(IN_FLIGHT)
+    public void putImplicit(Size size) {
+        for (int i = 0; i < IN_FLIGHT; i++) {
+            rma.putNbi(Job.PEER, there, local, 0, size.bytes, LocalCompletion.DEFER);
+        }
+        job.client().awaitNbi();
+    }
+}
