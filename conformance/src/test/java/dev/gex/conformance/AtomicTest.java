@@ -150,6 +150,20 @@ class AtomicTest {
         });
     }
 
+    @Test
+    void aConduitWithAtomicsDoesThemForEveryTargetThisRankIncluded() {
+        Transport.named("ofi").run(2, client -> {
+            Team world = client.world();
+            Segment mine = world.attach(64);
+            AtomicDomain domain = world.atomicDomain(DataType.I64, Set.of(FETCH_ADD));
+            domain.fetchAdd(0, world.segmentOf(0).address(), 1);
+            domain.fetchAdd(1, world.segmentOf(1).address(), 1);
+            world.barrier();
+            assertThat(mine.memory().getLong(0)).isEqualTo(2);
+            assertThat(client.counters()).containsEntry("atomic.native", 2L).containsEntry("atomic.sent", 0L);
+        });
+    }
+
     @OnEveryTransport
     void badInputIsNamedAndChangesNothing(Transport transport) {
         transport.run(2, client -> {

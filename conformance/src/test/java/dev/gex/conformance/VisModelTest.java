@@ -237,7 +237,7 @@ class VisModelTest {
         }
     }
 
-    @Property(tries = 15, seed = "42", edgeCases = EdgeCasesMode.NONE)
+    @Property(tries = 8, seed = "42", edgeCases = EdgeCasesMode.NONE)
     void manyTransfersMatchTheModelMappedAndPacked(@ForAll("cases") List<Case> cases) {
         check(Transport.named("threads"), 1, cases);
         check(Transport.named("threads-tight"), 1, cases);

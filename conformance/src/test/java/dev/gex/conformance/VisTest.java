@@ -165,6 +165,26 @@ class VisTest {
         });
     }
 
+    @Test
+    void anInterruptEndsTheWaitButEveryPieceStillArrives() {
+        Transport.named("threads-tight").run(1, client -> {
+            Team world = client.world();
+            Segment mine = world.attach(48 << 20);
+            int pieces = 1400;
+            Memory data = Memory.allocate(16_384);
+            data.fill(0, data.size(), (byte) 1);
+            Vis.Plan plan = world.vis().strided(0, mine.address(), of(32_768), data, 0, of(0), 16_384, pieces);
+            Thread.currentThread().interrupt();
+            assertThatThrownBy(() -> plan.putNbi(LocalCompletion.DEFER)).hasMessageContaining("interrupted");
+            assertThat(Thread.interrupted()).isTrue();
+            client.awaitNbi();
+            assertThat(LongStream.range(0, pieces)
+                            .map(i -> mine.memory().getByte(32_768 * i))
+                            .sum())
+                    .isEqualTo(pieces);
+        });
+    }
+
     @OnEveryTransport
     void badDescriptionsAreNamedAndNothingIsWritten(Transport transport) {
         transport.run(2, client -> {

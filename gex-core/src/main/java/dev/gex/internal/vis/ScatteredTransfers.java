@@ -14,16 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts the transfers of pieces that are not plain copies, and sends their notices. One for each client. */
 public final class ScatteredTransfers {
-    /** Copying the unsent part of a source spares the caller a wait, until such copies hold this much. */
-    private static final long COPY_BUDGET =
-            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
-
     private final Fabric fabric;
     private final Engine engine;
     private final Transfers contiguous;
     private final PackedProtocol protocol;
     private final Counter largePieces;
-    private long copied;
 
     public ScatteredTransfers(Fabric fabric, Transfers contiguous) {
         this.fabric = fabric;
@@ -46,7 +41,7 @@ public final class ScatteredTransfers {
     }
 
     void countCopy(long nbytes) {
-        copied += nbytes;
+        contiguous.countCopy(nbytes);
     }
 
     /** Says whether a transfer could start now. Needs the lock. */
@@ -61,26 +56,23 @@ public final class ScatteredTransfers {
     }
 
     /**
-     * Starts a transfer. A call that may not wait holds the lock, and neither polls nor waits here.
+     * Starts every piece, and says whether all have gone. It neither polls nor waits, so an interrupt cannot cut a
+     * transfer short.
      *
      * @param whole counts the transfer until it is complete
-     * @param source counts it until its source is free, unless that is to be on return
+     * @param source counts it until its source is free
      */
-    void start(Order order, Tally whole, @Nullable Tally source) {
-        Call call = order.call();
+    boolean start(Order order, Tally whole, @Nullable Tally source) {
         Shape shape = order.shape();
-        Tally freed = order.freeNow() ? new Completion(engine, call.operation) : source;
-        // Separate transfers can each be refused, so a call that must start all or nothing packs its large pieces too.
-        long packed = call.mayWait ? shape.smallBytes() : shape.nbytes();
-        if (packed > 0) {
-            startPacked(order, packed, whole, freed);
-        }
-        if (packed < shape.nbytes()) {
-            startLarge(order, packed, whole, freed);
-        }
-        for (long wait = Engine.FRESH; order.freeNow() && freed != null && !freed.isSettled(); ) {
-            wait = engine.pause(wait, call.operation);
-        }
+        // A call that may not wait packs its large pieces too, since the conduit's own put could hold on to the source.
+        long packed = order.call().mayWait ? shape.smallBytes() : shape.nbytes();
+        boolean sent = packed == 0 || startPacked(order, packed, whole, source);
+        return (packed == shape.nbytes() || startLarge(order, packed, whole, source)) && sent;
+    }
+
+    /** Keeps a caller whose pieces have not all gone from outrunning its target. */
+    void throttle(Order order) {
+        fabric.outbox().throttle(order.call().operation, order.view().rank());
     }
 
     /** Sends a notice once {@code data} has succeeded, and counts all that in {@code whole}. */
@@ -109,39 +101,34 @@ public final class ScatteredTransfers {
         }
     }
 
-    private void startPacked(Order order, long end, Tally whole, @Nullable Tally source) {
-        Call call = order.call();
+    private boolean startPacked(Order order, long end, Tally whole, @Nullable Tally source) {
         PackedTransfer transfer = new PackedTransfer(this, order, end, whole, source);
-        boolean sent;
         engine.lock();
         try {
-            sent = fabric.operations().start(transfer);
-            if (!sent && order.freeNow() && (!call.mayWait || copied + transfer.unsent() <= COPY_BUDGET)) {
+            boolean sent = fabric.operations().start(transfer);
+            if (!sent && order.freeNow() && (!order.call().mayWait || contiguous.mayCopy(transfer.unsent()))) {
                 transfer.copySource();
             }
+            return sent;
         } finally {
             engine.unlock();
         }
-        if (!sent && call.mayWait) {
-            fabric.outbox().throttle(call.operation, transfer.rank());
-        }
     }
 
-    private void startLarge(Order order, long from, Tally whole, @Nullable Tally source) {
+    private boolean startLarge(Order order, long from, Tally whole, @Nullable Tally source) {
         Call call = order.call();
         Shape shape = order.shape();
-        // A conduit's own put holds its source for a round trip, so those are all started before any is waited for.
-        boolean held = fabric.wire().nativeRma().isPresent()
-                && !fabric.wire().isNeighbour(order.view().rank());
+        boolean sent = true;
         long pieces = 0;
         for (long position = from; position < shape.nbytes(); pieces++) {
             Shape.Piece piece = shape.pieceAt(position);
             Transfer.Range range = new Transfer.Range(
                     order.view(), order.endpoint(), piece.address(), piece.local(), piece.offset(), piece.nbytes());
-            contiguous.start(call.operation, call.put, range, whole, source, order.freeNow() && !held, true);
+            sent &= contiguous.enqueue(call.operation, call.put, range, whole, source, order.freeNow());
             position += piece.nbytes();
         }
         long started = pieces;
         engine.locked(() -> largePieces.add(started));
+        return sent;
     }
 }

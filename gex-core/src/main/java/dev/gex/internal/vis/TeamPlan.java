@@ -179,15 +179,24 @@ final class TeamPlan implements Vis.Plan {
             source = engine.implicit().tally(EventCategory.LOCAL);
         } else if (local == LocalCompletion.EVENT && event != null) {
             source = event.part(EventCategory.LOCAL);
+        } else if (local == LocalCompletion.NOW && call.mayWait) {
+            source = new Completion(engine, call.operation);
         }
         Completion data = notice == null ? null : new Completion(engine, call.operation);
+        boolean sent = true;
         if (order == null) {
             copy(view, call.put);
         } else {
-            transfers.start(order, data != null ? data : whole, source);
+            sent = transfers.start(order, data != null ? data : whole, source);
         }
         if (notice != null && data != null) {
             transfers.notifyAfter(call, data, notice, whole);
+        }
+        if (order != null && !sent && call.mayWait) {
+            transfers.throttle(order);
+        }
+        if (local == LocalCompletion.NOW && source != null) {
+            engine.await(source::isSettled, call.operation);
         }
         return event == null ? Events.DONE : event.orDone();
     }

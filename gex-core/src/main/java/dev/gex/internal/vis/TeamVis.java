@@ -8,7 +8,6 @@ import dev.gex.internal.progress.Health;
 import dev.gex.internal.segment.Targets;
 import java.util.Arrays;
 import java.util.function.IntFunction;
-import java.util.function.IntToLongFunction;
 
 /**
  * Checks users' descriptions and makes shapes of them. Each array element is read once, or the array is copied first, so
@@ -29,13 +28,16 @@ public final class TeamVis implements Vis {
         private final String operation;
         private final String side;
         private final long[] starts;
-        private final IntToLongFunction lengths;
+
+        /** One for each piece, or one for all. */
+        private final long[] lengths;
+
         private int index = -1;
         private long start;
         private long left;
         private long total;
 
-        Pieces(String operation, String side, long[] starts, IntToLongFunction lengths) {
+        Pieces(String operation, String side, long[] starts, long[] lengths) {
             this.operation = operation;
             this.side = side;
             this.starts = starts;
@@ -46,7 +48,7 @@ public final class TeamVis implements Vis {
         boolean next() {
             for (left = 0; left == 0 && index + 1 < starts.length; ) {
                 start = starts[++index];
-                left = lengths.applyAsLong(index);
+                left = lengths[Math.min(index, lengths.length - 1)];
             }
             if (left < 0) {
                 throw misuse(operation, "%s piece %d has the negative length %d".formatted(side, index, left));
@@ -144,19 +146,19 @@ public final class TeamVis implements Vis {
             long[] lengths) {
         requireSame(VECTOR, addresses.length, "remote addresses", remoteLengths.length, "remote lengths");
         requireSame(VECTOR, offsets.length, "offsets", lengths.length, "lengths");
-        Pieces remote = new Pieces(VECTOR, "remote", addresses, i -> remoteLengths[i]);
-        return plan(rank, pair(VECTOR, remote, new Pieces(VECTOR, "local", offsets, i -> lengths[i]), memories));
+        Pieces remote = new Pieces(VECTOR, "remote", addresses, remoteLengths);
+        return plan(rank, pair(VECTOR, remote, new Pieces(VECTOR, "local", offsets, lengths), memories));
     }
 
     private Plan indexed(
             int rank, long[] addresses, long remoteLength, IntFunction<Memory> memories, long[] offsets, long length) {
-        Pieces remote = new Pieces(INDEXED, "remote", addresses, i -> remoteLength);
-        return plan(rank, pair(INDEXED, remote, new Pieces(INDEXED, "local", offsets, i -> length), memories));
+        Pieces remote = new Pieces(INDEXED, "remote", addresses, new long[] {remoteLength});
+        return plan(rank, pair(INDEXED, remote, new Pieces(INDEXED, "local", offsets, new long[] {length}), memories));
     }
 
     /** Walks both lists together, and cuts a piece wherever either has a break. */
     private Shape pair(String operation, Pieces remote, Pieces local, IntFunction<Memory> memories) {
-        PieceList.Builder list = new PieceList.Builder(Math.addExact(remote.starts.length, local.starts.length));
+        PairedPieces list = new PairedPieces(Math.max(remote.starts.length, local.starts.length));
         Span span = Span.EMPTY;
         while (remote.left > 0 || remote.next()) {
             if (local.left == 0) {
@@ -183,7 +185,7 @@ public final class TeamVis implements Vis {
                     "the remote pieces have %d bytes in all, but the local ones %d".formatted(remoteTotal, localTotal));
         }
         try {
-            return list.build();
+            return new PieceList(list);
         } catch (ArithmeticException e) {
             throw outside(operation, "the addresses of the remote pieces overflow a long");
         }

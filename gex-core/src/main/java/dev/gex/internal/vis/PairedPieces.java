@@ -1,0 +1,115 @@
+package dev.gex.internal.vis;
+
+import dev.gex.internal.memory.Span;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A growing list of pieces that are not empty, each with both of its ends. Arrays spare it an object for each. */
+final class PairedPieces {
+    private long[] addresses;
+    private long[] offsets;
+
+    /** Where each piece starts in the stream, and then the stream's length. */
+    private long[] positions;
+
+    /** Null while every piece lies in {@link #onlyMemory}, as is usual. */
+    private Span @Nullable [] memories;
+
+    private Span onlyMemory = Span.EMPTY;
+    private int count;
+
+    PairedPieces(int capacity) {
+        addresses = new long[capacity];
+        offsets = new long[capacity];
+        positions = new long[capacity + 1];
+    }
+
+    /** Adds a piece, or lengthens the last if this continues it at both ends. */
+    void add(long address, Span memory, long offset, long length) {
+        int last = count - 1;
+        if (count > 0
+                && address == addresses[last] + length(last)
+                && offset == offsets[last] + length(last)
+                && memory == memory(last)) {
+            positions[count] += length;
+        } else {
+            append(address, memory, offset, length);
+        }
+    }
+
+    /** Returns the same pieces, with those shorter than {@code limit} before the others. */
+    PairedPieces shortFirst(long limit) {
+        PairedPieces sorted = new PairedPieces(count);
+        for (boolean wantShort : new boolean[] {true, false}) {
+            for (int i = 0; i < count; i++) {
+                if ((length(i) < limit) == wantShort) {
+                    sorted.append(addresses[i], memory(i), offsets[i], length(i));
+                }
+            }
+        }
+        return sorted;
+    }
+
+    int count() {
+        return count;
+    }
+
+    long nbytes() {
+        return positions[count];
+    }
+
+    long address(int i) {
+        return addresses[i];
+    }
+
+    Span memory(int i) {
+        return memories == null ? onlyMemory : memories[i];
+    }
+
+    long offset(int i) {
+        return offsets[i];
+    }
+
+    long position(int i) {
+        return positions[i];
+    }
+
+    long length(int i) {
+        return positions[i + 1] - positions[i];
+    }
+
+    /** Returns the piece that holds a position of the stream. */
+    int indexOf(long position) {
+        int found = Arrays.binarySearch(positions, 0, count, position);
+        return found >= 0 ? found : -found - 2;
+    }
+
+    private void append(long address, Span memory, long offset, long length) {
+        if (count == addresses.length) {
+            grow();
+        }
+        if (count == 0) {
+            onlyMemory = memory;
+        } else if (memories == null && memory != onlyMemory) {
+            memories = new Span[addresses.length];
+            Arrays.fill(memories, 0, count, onlyMemory);
+        }
+        if (memories != null) {
+            memories[count] = memory;
+        }
+        addresses[count] = address;
+        offsets[count] = offset;
+        positions[count + 1] = positions[count] + length;
+        count++;
+    }
+
+    private void grow() {
+        int capacity = Math.addExact(count, count / 2 + 1);
+        addresses = Arrays.copyOf(addresses, capacity);
+        offsets = Arrays.copyOf(offsets, capacity);
+        positions = Arrays.copyOf(positions, capacity + 1);
+        if (memories != null) {
+            memories = Arrays.copyOf(memories, capacity);
+        }
+    }
+}
