@@ -45,7 +45,9 @@ class ManualTest {
 
         assertThat(outcome.status()).as(outcome.err()).isZero();
         if (program.group(3) != null) {
-            assertThat(outcome.out().lines()).containsExactlyInAnyOrderElementsOf(program.group(3).lines().toList());
+            assertThat(outcome.out().lines())
+                    .containsExactlyInAnyOrderElementsOf(
+                            program.group(3).lines().toList());
         }
     }
 
@@ -71,13 +73,17 @@ class ManualTest {
         for (Path page : pages()) {
             link.matcher(Files.readString(page).replaceAll("(?s)```.*?```|`[^`]*`", ""))
                     .results()
-                    .forEach(match -> assertThat(page.resolveSibling(match.group(1))).as("a link in " + page).exists());
+                    .forEach(match -> assertThat(page.resolveSibling(match.group(1)))
+                            .as("a link in " + page)
+                            .exists());
         }
     }
 
     private static List<Path> pages() throws IOException {
         try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
-            return Stream.concat(Stream.of(ROOT.resolve("README.md")), docs.filter(file -> file.toString().endsWith(".md")).sorted())
+            return Stream.concat(
+                            Stream.of(ROOT.resolve("README.md")),
+                            docs.filter(file -> file.toString().endsWith(".md")).sorted())
                     .toList();
         }
     }

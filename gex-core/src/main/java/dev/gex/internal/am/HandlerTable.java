@@ -17,8 +17,13 @@ public final class HandlerTable {
     private final Health health;
     private final @Nullable Entry[] entries = new Entry[SIZE];
 
-    /** A registration. {@code unrestricted} spares the common handler a check on each message. */
-    record Entry(Handler handler, HandlerSpec spec, boolean unrestricted) {}
+    /** A registration. The masks have a bit for each shape that the spec accepts, so a message needs one test. */
+    record Entry(Handler handler, HandlerSpec spec, long requestShapes, long replyShapes) {
+        boolean accepts(long header, boolean request) {
+            int shape = shape(AmFrame.form(header), AmFrame.argCount(header));
+            return ((request ? requestShapes : replyShapes) >>> shape & 1) != 0;
+        }
+    }
 
     public HandlerTable(Endpoint endpoint, Health health) {
         this.endpoint = endpoint;
@@ -35,7 +40,8 @@ public final class HandlerTable {
                     "index %d, wanted for '%s', is taken by '%s'"
                             .formatted(index, spec.name(), taken.spec().name())));
         }
-        entries[index - HandlerSpec.MIN_INDEX] = new Entry(handler, spec.at(index), acceptsAll(spec));
+        entries[index - HandlerSpec.MIN_INDEX] =
+                new Entry(handler, spec.at(index), shapes(spec, true), shapes(spec, false));
         return index;
     }
 
@@ -61,12 +67,19 @@ public final class HandlerTable {
         throw new IllegalStateException(health.message("register", "all %d handler indices are taken".formatted(SIZE)));
     }
 
-    private static boolean acceptsAll(HandlerSpec spec) {
-        for (MessageKind kind : MessageKind.values()) {
-            if (!spec.accepts(kind, true, 0) || !spec.accepts(kind, false, ActiveMessages.MAX_ARGS)) {
-                return false;
+    private static long shapes(HandlerSpec spec, boolean request) {
+        long mask = 0;
+        for (int form : new int[] {AmFrame.SHORT, AmFrame.MEDIUM, AmFrame.PLACED}) {
+            MessageKind kind = AmFrame.kind(AmFrame.header(0, HandlerSpec.MIN_INDEX, form, 0));
+            for (int count = 0; count <= ActiveMessages.MAX_ARGS; count++) {
+                mask |= spec.accepts(kind, request, count) ? 1L << shape(form, count) : 0;
             }
         }
-        return true;
+        return mask;
+    }
+
+    /** Both forms of a Long count as one, which keeps the shapes within 64. */
+    private static int shape(int form, int argCount) {
+        return 3 * argCount + Math.min(form, AmFrame.PLACED);
     }
 }

@@ -48,7 +48,7 @@ final class Receiver implements FrameSink {
         }
         HandlerTable table = tables.find(AmFrame.targetEndpoint(header));
         HandlerTable.Entry entry = table == null ? null : table.at(AmFrame.handler(header));
-        if (entry == null || !(entry.unrestricted() || isExpected(entry, header))) {
+        if (entry == null || !entry.accepts(header, requests)) {
             refuse(source, header, table, entry);
             return;
         }
@@ -110,10 +110,6 @@ final class Receiver implements FrameSink {
         }
         missing.remove(arrival);
         return true;
-    }
-
-    private boolean isExpected(HandlerTable.Entry entry, long header) {
-        return entry.spec().accepts(AmFrame.kind(header), requests, AmFrame.argCount(header));
     }
 
     private void refuse(int source, long header, @Nullable HandlerTable table, HandlerTable.@Nullable Entry entry) {
