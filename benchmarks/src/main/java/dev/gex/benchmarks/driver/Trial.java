@@ -31,10 +31,11 @@ record Trial(String benchmark, String conduit, int ranks, Network network) {
     /** Runs it, with further arguments for JMH. */
     List<Result> run(Common options, String... jmh) throws IOException, InterruptedException {
         List<String> command = launcher(options, conduit, ranks, Rank.class);
-        String rounds = options.quick ? "3" : "5";
-        String time = options.quick ? "300ms" : "500ms";
+        // The network conduits have more code to compile, and the compiler shares the cores with two busy ranks.
+        String warmUp = options.quick ? "500ms" : conduit.equals("smp") ? "700ms" : "1700ms";
+        String time = options.quick ? "200ms" : "400ms";
         command.addAll(List.of("\\." + benchmark + "$", "-tu", "ns", "-v", "SILENT"));
-        command.addAll(List.of("-wi", rounds, "-w", "500ms", "-i", rounds, "-r", time));
+        command.addAll(List.of("-wi", "3", "-w", warmUp, "-i", "3", "-r", time));
         command.addAll(List.of(jmh));
         String output = Processes.run(network.around(command), variables(conduit), LIMIT)
                 .orElseThrow(
