@@ -44,7 +44,7 @@ class FailureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"smp", "udp", "ofi"})
+    @ValueSource(strings = {"smp", "smp-tight", "udp", "ofi"})
     void withKeepGoingTheSurvivorsTalkAndFormATeam(String transport) {
         Outcome outcome = Commands.run(Commands.gexrun(
                 3, Transport.named(transport).settings(), List.of("--keep-going", Mishap.class.getName(), "survive")));

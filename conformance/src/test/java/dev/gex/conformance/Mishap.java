@@ -3,7 +3,9 @@ package dev.gex.conformance;
 import dev.gex.Client;
 import dev.gex.Event;
 import dev.gex.Gex;
+import dev.gex.LocalCompletion;
 import dev.gex.Memory;
+import dev.gex.MessageKind;
 import dev.gex.PeerFailedException;
 import dev.gex.ReduceOp;
 import dev.gex.Team;
@@ -15,6 +17,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class Mishap {
     static final int VICTIM = 1;
 
+    private static final int LONG_FRAME = 60_000;
     private static final int SIZE = 8 << 20;
 
     private final Client client;
@@ -94,11 +97,19 @@ public final class Mishap {
 
     private void survive() throws Exception {
         if (world.rank() == VICTIM) {
-            toSelf("kill -KILL $0").waitFor();
+            // It dies holding one of rank 0's buffers for long frames, with the others' transfers to it unanswered.
+            world.am().prepare(MessageKind.MEDIUM, 0, null, LONG_FRAME, LONG_FRAME, 0);
+            toSelf("sleep 0.3; kill -KILL $0").waitFor();
         }
+        expectLoss("transfers", () -> {
+            world.rma().putNbi(VICTIM, addressOfVictim(), memory, 0, SIZE / 2, LocalCompletion.GROUP);
+            world.rma().getNbi(VICTIM, addressOfVictim(), memory, SIZE / 2, SIZE / 2);
+        });
         expectLoss("barrier", world::barrier);
+        expectLoss("implicit operations", client::awaitNbi);
+        client.awaitNbi();
         Team rest = world.shrink();
-        rest.am().requestShort((rest.rank() + 1) % rest.size(), count);
+        rest.am().requestMedium((rest.rank() + 1) % rest.size(), count, memory, 0, LONG_FRAME);
         client.pollUntil(() -> heard.get() == 1);
         say("sum of survivors " + rest.collectives().allReduce((long) world.rank(), ReduceOp.ADD));
     }

@@ -85,12 +85,19 @@ final class CarriedLong implements Outgoing {
         if (!outbox.isClear(rank, lane)) {
             return false;
         }
-        if (!send() && sent > 0) {
+        if (!send()) {
+            queueRest(outbox);
+        }
+        return sent > 0;
+    }
+
+    /** Queues a copy of what is left, if any piece has gone. */
+    void queueRest(Outbox outbox) {
+        if (sent > 0) {
             source = source.snapshot(offset + sent, nbytes - sent);
             offset = -sent;
             outbox.defer(this);
         }
-        return sent > 0;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.gex.internal.am;
 
 import dev.gex.ActiveMessages;
+import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.MessageKind;
 import dev.gex.PreparedMessage;
@@ -177,7 +178,7 @@ public final class Requests extends Sender implements ActiveMessages {
 
     @Override
     boolean carry(String operation, boolean wait, CarriedLong transfer) {
-        for (long state = Engine.FRESH; ; state = engine.pause(state, operation)) {
+        for (long state = Engine.FRESH; ; state = pause(state, operation, transfer)) {
             if (wait) {
                 engine.lock();
             } else if (!engine.tryLock()) {
@@ -278,6 +279,18 @@ public final class Requests extends Sender implements ActiveMessages {
         checkPayload(operation, source, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0 ? SegmentView.NONE : targets.require(operation, rank, destination, nbytes);
         return sendLong(operation, wait, target, header, packed, args, source, offset, nbytes, view, destination);
+    }
+
+    /** An interrupt ends the wait, but a Long that has begun must not be left half written. */
+    private long pause(long state, String operation, CarriedLong transfer) {
+        try {
+            return engine.pause(state, operation);
+        } catch (GexException e) {
+            if (e.getCause() instanceof InterruptedException) {
+                engine.locked(() -> transfer.queueRest(fabric.outbox()));
+            }
+            throw e;
+        }
     }
 
     private int admit(String operation, int rank) {

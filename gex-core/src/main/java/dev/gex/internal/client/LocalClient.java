@@ -233,6 +233,7 @@ final class LocalClient extends WithClientData implements Client {
     @Override
     public void close() {
         engine.checkUnrestricted("close");
+        health.checkNotInTask("close");
         if (health.beginClosing()) {
             new Shutdown(bootstrap, services.fabric()).run(services.segments()::close);
         }

@@ -11,6 +11,7 @@ final class Quiescence {
     private Quiescence() {}
 
     static void await(Fabric fabric, Group group, Agreement agreement) {
+        fabric.health().checkNotInTask("quiesce");
         long previous = -1;
         while (true) {
             // Whatever this rank can finish alone should not cost a wave each.

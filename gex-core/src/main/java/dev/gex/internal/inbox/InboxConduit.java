@@ -91,7 +91,7 @@ public final class InboxConduit implements Conduit {
             long record;
             for (int i = 0; i < BATCH && (record = ring.peek()) != 0; i++) {
                 if (ring.type() == Outlet.INLINE) {
-                    sink.onFrame(sender.rank(), record, ring.length(), mine);
+                    sink.onFrame(sender.rank(), record, Math.min(ring.length(), MAX_FRAME), mine);
                 } else {
                     deliverBuffered(sender.rank(), lane, record, sink);
                 }
@@ -105,6 +105,17 @@ public final class InboxConduit implements Conduit {
     @Override
     public boolean isFlushed() {
         return true;
+    }
+
+    /** Frees any buffer that a neighbour was filling when it died. */
+    @Override
+    public void forget(int rank) {
+        int sender = Arrays.binarySearch(ranks, rank);
+        for (int i = 0; sender >= 0 && i < layout.buffers(); i++) {
+            for (Lane lane : Lane.values()) {
+                Raw.compareAndExchangeInt(layout.buffer(inbox, lane, i), sender + 1, 0);
+            }
+        }
     }
 
     @Override
@@ -123,9 +134,11 @@ public final class InboxConduit implements Conduit {
         return Objects.requireNonNull(outlets[index]);
     }
 
+    /** The numbers are checked because a view of a payload, kept past its handler, can still write to the ring. */
     private void deliverBuffered(int source, Lane lane, long record, FrameSink sink) {
-        long buffer = layout.buffer(inbox, lane, Raw.getInt(record));
-        sink.onFrame(source, buffer + InboxLayout.BUFFER_DATA, Raw.getInt(record + Integer.BYTES), mine);
+        long buffer = layout.buffer(inbox, lane, Objects.checkIndex(Raw.getInt(record), layout.buffers()));
+        int length = Objects.checkIndex(Raw.getInt(record + Integer.BYTES), MAX_FRAME + 1);
+        sink.onFrame(source, buffer + InboxLayout.BUFFER_DATA, length, mine);
         // Pairs with the exchange in Outlet.claimBuffer.
         Raw.putIntRelease(buffer, 0);
     }

@@ -12,10 +12,14 @@ final class Outlet {
     /** The type of a record that holds two ints: the number of a buffer, and the length of the frame in it. */
     static final int BUFFERED = 1;
 
+    /** The "in use" word of a buffer that has been sent. While it is being filled, the word is its sender plus one. */
+    private static final int SENT = -1;
+
     private static final int NO_BUFFER = -1;
 
     private final InboxLayout layout;
     private final long inbox;
+    private final int sender;
     private final Lane lane;
     private final RingWriter ring;
     private final int maxInline;
@@ -24,6 +28,7 @@ final class Outlet {
     Outlet(InboxLayout layout, long inbox, int sender, Lane lane) {
         this.layout = layout;
         this.inbox = inbox;
+        this.sender = sender;
         this.lane = lane;
         this.ring = new RingWriter(layout.ring(inbox, sender, lane), layout.capacity());
         this.maxInline = Ring.maxLength(layout.capacity());
@@ -44,6 +49,7 @@ final class Outlet {
             long record = ring.claim(Long.BYTES);
             Raw.putInt(record, claimedBuffer);
             Raw.putInt(record + Integer.BYTES, length);
+            Raw.putInt(layout.buffer(inbox, lane, claimedBuffer), SENT);
             ring.commit(BUFFERED, Long.BYTES);
             claimedBuffer = NO_BUFFER;
         }
@@ -62,7 +68,7 @@ final class Outlet {
         }
         for (int i = 0; i < layout.buffers(); i++) {
             long buffer = layout.buffer(inbox, lane, i);
-            if (Raw.getIntAcquire(buffer) == 0 && Raw.compareAndExchangeInt(buffer, 0, 1) == 0) {
+            if (Raw.getIntAcquire(buffer) == 0 && Raw.compareAndExchangeInt(buffer, 0, sender + 1) == 0) {
                 claimedBuffer = i;
                 return buffer + InboxLayout.BUFFER_DATA;
             }

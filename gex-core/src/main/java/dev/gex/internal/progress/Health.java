@@ -101,6 +101,13 @@ public final class Health implements Failures {
         exemptThread = exempt ? Thread.currentThread().getId() : -1;
     }
 
+    /** Throws in a deferred task, for a call that waits until none is running. */
+    public void checkNotInTask(String operation) {
+        if (exemptThread == Thread.currentThread().getId()) {
+            throw new IllegalStateException(message(operation, "not allowed in a deferred task"));
+        }
+    }
+
     /** Refuses every call from now on. */
     void endClosing() {
         closed = true;

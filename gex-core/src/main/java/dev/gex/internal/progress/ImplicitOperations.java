@@ -50,9 +50,7 @@ public final class ImplicitOperations {
         for (EventCategory category : CATEGORIES) {
             settle(mine.of(category));
         }
-        for (EventCategory category : CATEGORIES) {
-            report(mine.of(category));
-        }
+        reportAll(mine);
     }
 
     public void await(EventCategory category) {
@@ -62,11 +60,14 @@ public final class ImplicitOperations {
     }
 
     public boolean testAll() {
-        boolean complete = true;
+        OfThread mine = outsideRegion("testNbi");
         for (EventCategory category : CATEGORIES) {
-            complete &= test(category);
+            if (!mine.of(category).isSettled()) {
+                return false;
+            }
         }
-        return complete;
+        reportAll(mine);
+        return true;
     }
 
     public boolean test(EventCategory category) {
@@ -110,6 +111,17 @@ public final class ImplicitOperations {
             tally.clearFailure();
             Tally.rethrow(failure);
         }
+    }
+
+    /** One death can fail several categories, and must not be reported again for each. */
+    private static void reportAll(OfThread mine) {
+        GexException first = null;
+        for (EventCategory category : CATEGORIES) {
+            Tally tally = mine.of(category);
+            first = first != null ? first : tally.failure();
+            tally.clearFailure();
+        }
+        Tally.rethrow(first);
     }
 
     private OfThread outsideRegion(String operation) {

@@ -50,6 +50,7 @@ public final class Wire implements Engine.Task {
         this.fullRequests = counters.counter("full.requests");
         this.fullReplies = counters.counter("full.replies");
         engine.addTask(this);
+        engine.onPeerFailure(inbox::forget);
         if (network != null) {
             engine.onPeerFailure(network::forget);
         }
