@@ -97,10 +97,12 @@ public final class Mishap {
 
     private void survive() throws Exception {
         if (world.rank() == VICTIM) {
+            client.pollUntil(() -> heard.get() == world.size() - 1);
             // It dies holding one of rank 0's buffers for long frames, with the others' transfers to it unanswered.
             world.am().prepare(MessageKind.MEDIUM, 0, null, LONG_FRAME, LONG_FRAME, 0);
             toSelf("sleep 0.3; kill -KILL $0").waitFor();
         }
+        world.am().requestShort(VICTIM, count);
         expectLoss("transfers", () -> {
             world.rma().putNbi(VICTIM, addressOfVictim(), memory, 0, SIZE / 2, LocalCompletion.GROUP);
             world.rma().getNbi(VICTIM, addressOfVictim(), memory, SIZE / 2, SIZE / 2);
