@@ -24,8 +24,8 @@ abstract class Activity {
 
     abstract boolean isIdle();
 
-    /** Asks the members that are waited for whether they will ever come. */
-    abstract void probe();
+    /** Asks the members that are waited for to say so if they will never come. */
+    abstract void watchAwaited();
 
     /** Fails what is pending. */
     abstract void abort(GexException cause);
@@ -49,7 +49,7 @@ abstract class Activity {
         if (work > 0) {
             patience.renew();
         } else if (patience.hasRunOut()) {
-            probe();
+            watchAwaited();
         }
         return work;
     }

@@ -161,7 +161,7 @@ class Calls implements Collectives {
         return allGather(Kind.ALL_GATHER.call(), bytes);
     }
 
-    /** Gathers the lengths, and then the bytes. A probe relies on there being two collectives in a team's last call. */
+    /** Gathers the lengths, and then the bytes. {@link Post} relies on a team's last call being two collectives. */
     final List<byte[]> allGather(String call, byte[] bytes) {
         long[] sizes = new long[group.size()];
         Blocks lengths = Blocks.even(Span.of(Memory.of(sizes)), Long.BYTES);

@@ -30,11 +30,16 @@ final class Channel {
         post.send(address, group.jobRankOf(to), to, sequence, tag, bytes, departures);
     }
 
-    /** Asks a member whether a collective can still complete. If not, the mailbox will say so. */
-    void probe(int member, long sequence) {
-        if (mailbox.beginProbe(member)) {
-            post.probe(address, group.jobRankOf(member), member, sequence);
+    /** Has the mailbox learn of it if a member that is waited for can never come. */
+    void watch(int member, long sequence) {
+        if (mailbox.watch(member)) {
+            post.watch(address, group.jobRankOf(member), member, sequence);
         }
+    }
+
+    /** Records that a member has failed, so that no collective can complete. */
+    void lose(int failedJobRank) {
+        post.lose(address, 0, new Loss(failedJobRank, true));
     }
 
     void close() {

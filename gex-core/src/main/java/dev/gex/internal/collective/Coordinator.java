@@ -3,6 +3,7 @@ package dev.gex.internal.collective;
 import dev.gex.GexException;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.Health;
 import dev.gex.internal.wire.Fabric;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The collectives of all of one client's teams. Each poll moves on those that are pending. */
 public final class Coordinator implements Engine.Task {
     private final Fabric fabric;
+    private final Health health;
     private final Post post;
     private final boolean crowded;
     private final List<Activity> busy = new ArrayList<>();
@@ -19,12 +21,14 @@ public final class Coordinator implements Engine.Task {
     /** Even one that is over has a part to play if its leader fails. */
     private final List<Shrinking> shrinkings = new ArrayList<>();
 
+    private boolean closing;
     private volatile boolean stopped;
 
     public Coordinator(Fabric fabric) {
         this.fabric = fabric;
+        this.health = fabric.health();
         this.post = new Post(fabric);
-        this.crowded = fabric.topology().hostMates(fabric.health().rank()).length
+        this.crowded = fabric.topology().hostMates(health.rank()).length
                 > Runtime.getRuntime().availableProcessors();
         Engine engine = fabric.engine();
         engine.addTask(this);
@@ -45,6 +49,10 @@ public final class Coordinator implements Engine.Task {
 
     @Override
     public int advance() {
+        if (health.isTroubled() && !closing && health.isClosing()) {
+            closing = true;
+            post.loseUnstarted();
+        }
         int work = 0;
         for (int i = busy.size() - 1; i >= 0; i--) {
             Activity activity = busy.get(i);
@@ -71,7 +79,7 @@ public final class Coordinator implements Engine.Task {
     }
 
     GexException closed() {
-        return new GexException(fabric.health().message("close", "the client closed with a collective pending"));
+        return new GexException(health.message("close", "the client closed with a collective pending"));
     }
 
     void list(Activity activity) {
@@ -89,7 +97,7 @@ public final class Coordinator implements Engine.Task {
     /** Returns a team id that no rank has proposed before. */
     long proposeId() {
         return fabric.wire().nextSerial() * fabric.topology().size()
-                + fabric.health().rank();
+                + health.rank();
     }
 
     private void stop() {

@@ -3,7 +3,8 @@ package dev.gex.internal.collective;
 import dev.gex.internal.memory.Span;
 import java.util.HashMap;
 import java.util.Map;
-import org.agrona.collections.IntHashSet;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,8 @@ final class Mailbox {
     /** A parcel is here from when it is expected or begins to arrive, until both have happened in full. */
     private final Map<Label, Parcel> parcels = new HashMap<>();
 
-    private final IntHashSet probed = new IntHashSet();
+    private final Set<Integer> watched = new HashSet<>();
+    private final Map<Integer, Integer> watchers = new HashMap<>();
     private long started;
     private long lostFrom = NEVER;
     private @Nullable Loss loss;
@@ -82,12 +84,19 @@ final class Mailbox {
                         && entry.getValue().isExpected());
     }
 
-    /** Records that no collective from {@code sequence} on can complete. */
-    void lose(long sequence, Loss cause) {
-        if (sequence < lostFrom || (cause.failed() && loss != null && !loss.failed())) {
+    /** Records that no collective from {@code sequence} on can complete, and says whether that is news. */
+    boolean lose(long sequence, Loss cause) {
+        boolean news = sequence < lostFrom || (cause.failed() && loss != null && !loss.failed());
+        if (news) {
             loss = cause;
             lostFrom = Math.min(sequence, lostFrom);
         }
+        return news;
+    }
+
+    /** Returns the first collective that cannot complete. */
+    long lostFrom() {
+        return lostFrom;
     }
 
     /** Says whether a collective cannot complete. */
@@ -107,12 +116,13 @@ final class Mailbox {
         parcels.keySet().removeIf(label -> label.sequence() >= discardFrom);
     }
 
-    /** Says whether a member may be probed. It may not while it owes an answer, so one that is busy gets one probe. */
-    boolean beginProbe(int member) {
-        return probed.add(member);
+    /** Notes that this member watches another, and says whether it did not before. */
+    boolean watch(int member) {
+        return watched.add(member);
     }
 
-    void endProbe(int member) {
-        probed.remove(member);
+    /** Returns the job rank of each member that watches this one. */
+    Map<Integer, Integer> watchers() {
+        return watchers;
     }
 }

@@ -99,7 +99,7 @@ final class Member extends Activity {
 
     /** Throws unless the client and the team are alive, and the reservation is the caller's. */
     void checkRoute(@Nullable Ticket ticket, String call) {
-        // Checked under the lock, because that is where a probe is told that this rank will start no more.
+        // Checked under the lock, because that is where watchers are told that this rank will start no more.
         health.check(call);
         group.check(call);
         if (ticket != reservation) {
@@ -179,7 +179,7 @@ final class Member extends Activity {
         while (health.isTroubled() && failuresSeen < health.failedPeers().size()) {
             int peer = health.failedPeers().get(failuresSeen++);
             if (group.rankOf(peer) >= 0) {
-                mailbox.lose(0, new Loss(peer, true));
+                channel.lose(peer);
             }
         }
     }
@@ -214,10 +214,10 @@ final class Member extends Activity {
     }
 
     @Override
-    void probe() {
+    void watchAwaited() {
         // Only a meeting can wait for a member that never comes, but any wait may be for one that knows of a failure.
         for (Collective collective : underWay()) {
-            collective.forEachAwaited(member -> channel.probe(member, collective.sequence()));
+            collective.forEachAwaited(member -> channel.watch(member, collective.sequence()));
         }
     }
 

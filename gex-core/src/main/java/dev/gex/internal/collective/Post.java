@@ -23,20 +23,23 @@ import org.jspecify.annotations.Nullable;
  *    8  team
  *   16  sequence number of the collective
  *   24  the member that sends
- *   28  parcel: tag           answer: what is lost, if anything
- *   32  parcel: total length  answer: the job rank that is to blame
- *   40  parcel: offset of this frame's bytes, which follow
+ *   28  a parcel's tag; in a notice, 1 for a failure and 0 for a close
+ *   32  the length of the whole message
+ *   40  the offset of this frame's bytes
+ *   48  the bytes; in a notice, the job rank that has failed or closes
  * </pre>
  *
- * <p>A probe asks a member whether a collective can still complete, and the answer is the only reply.
+ * <p>A member that has waited long for another asks to watch it. From then on it gets a notice if that one closes, or
+ * learns in any other way that the team's collectives are lost. So bad news follows every chain of waiters, and a long
+ * wait sends nothing more that would keep either side from sleeping.
  */
 final class Post {
     /** The most bytes of a parcel that go in one frame. */
     static final int PIECE = 63 << 10;
 
     private static final int PARCEL = Opcodes.COLLECTIVE;
-    private static final int PROBE = Opcodes.COLLECTIVE + 1;
-    private static final int ANSWER = Opcodes.COLLECTIVE + 2;
+    private static final int WATCH = Opcodes.COLLECTIVE + 1;
+    private static final int NOTICE = Opcodes.COLLECTIVE + 2;
 
     private static final int TO = 4;
     private static final int TEAM = 8;
@@ -46,10 +49,6 @@ final class Post {
     private static final int TOTAL = 32;
     private static final int OFFSET = 40;
     private static final int HEADER = 48;
-
-    private static final int ALL_IS_WELL = 0;
-    private static final int CLOSING = 1;
-    private static final int FAILED = 2;
 
     private final Fabric fabric;
     private final Wire wire;
@@ -90,8 +89,8 @@ final class Post {
         this.neighbourParcels = fabric.counters().counter("collective.messages.neighbour");
         this.networkParcels = fabric.counters().counter("collective.messages.network");
         wire.serve(Lane.REQUEST, PARCEL, (source, frame, length, owner) -> onParcel(frame, length));
-        wire.serve(Lane.REQUEST, PROBE, (source, frame, length, owner) -> onProbe(source, frame));
-        wire.serve(Lane.REPLY, ANSWER, (source, frame, length, owner) -> onAnswer(frame));
+        wire.serve(Lane.REQUEST, WATCH, (source, frame, length, owner) -> onWatch(source, frame));
+        wire.serve(Lane.REQUEST, NOTICE, (source, frame, length, owner) -> onNotice(frame));
     }
 
     Mailbox mailbox(Address address) {
@@ -109,8 +108,26 @@ final class Post {
         fabric.outbox().post(new Letter(PARCEL, from, jobRank, to, sequence, tag, bytes, departures));
     }
 
-    void probe(Address from, int jobRank, int to, long sequence) {
-        fabric.outbox().post(new Letter(PROBE, from, jobRank, to, sequence, 0, Span.EMPTY, new Departures()));
+    /** Asks for notices from a member that collective number {@code sequence} waits for. */
+    void watch(Address from, int jobRank, int to, long sequence) {
+        fabric.outbox().post(new Letter(WATCH, from, jobRank, to, sequence, 0, Span.EMPTY, new Departures()));
+    }
+
+    /** Records that a member's collectives from {@code sequence} on cannot complete, and tells its watchers. */
+    void lose(Address address, long sequence, Loss loss) {
+        Mailbox mailbox = mailboxes.get(address);
+        if (mailbox != null && mailbox.lose(sequence, loss)) {
+            mailbox.watchers().forEach((member, jobRank) -> notify(address, mailbox, member, jobRank));
+        }
+    }
+
+    /** Gives up every collective that has not been started here, once the client has begun to close. */
+    void loseUnstarted() {
+        mailboxes.forEach(this::loseUnstarted);
+    }
+
+    private void loseUnstarted(Address address, Mailbox mailbox) {
+        lose(address, mailbox.started(), new Loss(fabric.health().rank(), false));
     }
 
     private void onParcel(long frame, int length) {
@@ -125,58 +142,40 @@ final class Post {
                         length - HEADER);
     }
 
-    private void onProbe(int source, long frame) {
+    private void onWatch(int source, long frame) {
         Address me = addressee(frame);
-        long sequence = Raw.getLong(frame + SEQUENCE);
-        Loss loss = lossOf(me, sequence);
-        long answer = wire.claimReply(source, HEADER);
-        if (answer != Conduit.FULL) {
-            int state = loss == null ? ALL_IS_WELL : loss.failed() ? FAILED : CLOSING;
-            writeHeader(answer, ANSWER, me, Raw.getInt(frame + FROM), sequence, state);
-            Raw.putLong(answer + TOTAL, loss == null ? 0 : loss.jobRank());
-            wire.commit(HEADER);
-        }
-    }
-
-    private @Nullable Loss lossOf(Address me, long sequence) {
-        Mailbox mailbox = mailboxes.get(me);
-        if (mailbox != null && mailbox.isLost(sequence)) {
-            return mailbox.lossOf(sequence);
-        }
-        // Without a mailbox the team was either never made here, and then no member is past its first collective, or
-        // it was destroyed, and then all are, and this member has done its part.
-        boolean unstarted = mailbox == null ? sequence == 0 : sequence >= mailbox.started();
-        return unstarted && fabric.health().isClosing()
-                ? new Loss(fabric.health().rank(), false)
-                : null;
-    }
-
-    private void onAnswer(long frame) {
-        Mailbox mailbox = mailboxes.get(addressee(frame));
+        // Without a mailbox the team has either not been made here, and then no member is past its first collective,
+        // or it has been destroyed, and then all are, and this member has done its part.
+        Mailbox mailbox = Raw.getLong(frame + SEQUENCE) == 0 ? mailbox(me) : mailboxes.get(me);
         if (mailbox != null) {
-            mailbox.endProbe(Raw.getInt(frame + FROM));
-            int state = Raw.getInt(frame + TAG);
-            if (state != ALL_IS_WELL) {
-                Loss loss = new Loss((int) Raw.getLong(frame + TOTAL), state == FAILED);
-                mailbox.lose(loss.failed() ? 0 : Raw.getLong(frame + SEQUENCE), loss);
+            if (fabric.health().isClosing()) {
+                loseUnstarted(me, mailbox);
             }
+            mailbox.watchers().put(Raw.getInt(frame + FROM), source);
+            notify(me, mailbox, Raw.getInt(frame + FROM), source);
         }
+    }
+
+    private void notify(Address from, Mailbox mailbox, int to, int jobRank) {
+        Loss loss = mailbox.lossOf(mailbox.lostFrom());
+        if (loss != null) {
+            Span culprit = Scratch.of(Integer.BYTES);
+            culprit.putInt(0, loss.jobRank());
+            int tag = loss.failed() ? 1 : 0;
+            fabric.outbox().defer(new Letter(NOTICE, from, jobRank, to, mailbox.lostFrom(), tag, culprit, new Departures()));
+        }
+    }
+
+    private void onNotice(long frame) {
+        Loss loss = new Loss(Raw.getInt(frame + HEADER), Raw.getInt(frame + TAG) == 1);
+        lose(addressee(frame), Raw.getLong(frame + SEQUENCE), loss);
     }
 
     private static Address addressee(long frame) {
         return new Address(Raw.getLong(frame + TEAM), Raw.getInt(frame + TO));
     }
 
-    private static void writeHeader(long frame, int opcode, Address from, int to, long sequence, int tag) {
-        Raw.putInt(frame, opcode);
-        Raw.putInt(frame + TO, to);
-        Raw.putLong(frame + TEAM, from.team());
-        Raw.putLong(frame + SEQUENCE, sequence);
-        Raw.putInt(frame + FROM, from.member());
-        Raw.putInt(frame + TAG, tag);
-    }
-
-    /** A parcel or a probe on its way out. */
+    /** A parcel or other message on its way out. */
     private final class Letter implements Outgoing {
         private final int opcode;
         private final Address from;
@@ -223,7 +222,12 @@ final class Post {
                 if (frame == Conduit.FULL) {
                     return false;
                 }
-                writeHeader(frame, opcode, from, to, sequence, tag);
+                Raw.putInt(frame, opcode);
+                Raw.putInt(frame + TO, to);
+                Raw.putLong(frame + TEAM, from.team());
+                Raw.putLong(frame + SEQUENCE, sequence);
+                Raw.putInt(frame + FROM, from.member());
+                Raw.putInt(frame + TAG, tag);
                 Raw.putLong(frame + TOTAL, bytes.size());
                 Raw.putLong(frame + OFFSET, sent);
                 bytes.read(sent, frame + HEADER, length);

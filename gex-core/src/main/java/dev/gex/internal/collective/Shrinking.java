@@ -105,8 +105,8 @@ final class Shrinking extends Activity {
     }
 
     @Override
-    void probe() {
-        forEachAwaited(member -> channel.probe(member, sequence));
+    void watchAwaited() {
+        forEachAwaited(member -> channel.watch(member, sequence));
     }
 
     @Override
