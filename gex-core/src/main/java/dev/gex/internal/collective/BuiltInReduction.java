@@ -7,6 +7,7 @@ import dev.gex.Reduction;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import java.lang.ref.Reference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A built-in operator on a built-in type. Every NaN that it makes is the canonical one: which operand's NaN the hardware
@@ -70,7 +71,9 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
         Object toBase = to.base();
         long fromStart = from.start();
         long toStart = to.start();
-        if (type.size() == Long.BYTES) {
+        if (type == DataType.DOUBLE && op == ReduceOp.ADD) {
+            addDoubles(fromBase, fromStart, toBase, toStart, size);
+        } else if (type.size() == Long.BYTES) {
             for (long at = 0; at < size; at += Long.BYTES) {
                 long result = apply(Raw.getLong(fromBase, fromStart + at), Raw.getLong(toBase, toStart + at));
                 Raw.putLong(toBase, toStart + at, result);
@@ -96,6 +99,14 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
     @Override
     public String toString() {
         return op + " of " + type;
+    }
+
+    /** The commonest large reduction has a loop with no choices in it. */
+    private static void addDoubles(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long size) {
+        for (long at = 0; at < size; at += Double.BYTES) {
+            double sum = Raw.getDouble(fromBase, from + at) + Raw.getDouble(toBase, to + at);
+            Raw.putDouble(toBase, to + at, Double.isNaN(sum) ? Double.NaN : sum);
+        }
     }
 
     private int applyNarrow(int left, int right) {

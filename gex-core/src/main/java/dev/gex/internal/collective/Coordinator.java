@@ -96,8 +96,7 @@ public final class Coordinator implements Engine.Task {
 
     /** Returns a team id that no rank has proposed before. */
     long proposeId() {
-        return fabric.wire().nextSerial() * fabric.topology().size()
-                + health.rank();
+        return fabric.wire().nextSerial() * fabric.topology().size() + health.rank();
     }
 
     private void stop() {

@@ -2,8 +2,8 @@ package dev.gex.internal.collective;
 
 import dev.gex.internal.memory.Span;
 import java.util.HashMap;
-import java.util.Map;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

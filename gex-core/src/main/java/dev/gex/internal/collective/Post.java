@@ -12,7 +12,6 @@ import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Lane;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The frames of collectives, and the mailboxes that they go to.
@@ -162,7 +161,8 @@ final class Post {
             Span culprit = Scratch.of(Integer.BYTES);
             culprit.putInt(0, loss.jobRank());
             int tag = loss.failed() ? 1 : 0;
-            fabric.outbox().defer(new Letter(NOTICE, from, jobRank, to, mailbox.lostFrom(), tag, culprit, new Departures()));
+            fabric.outbox()
+                    .defer(new Letter(NOTICE, from, jobRank, to, mailbox.lostFrom(), tag, culprit, new Departures()));
         }
     }
 
