@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Runs the Heat example from its source, and holds its field against a plain sequential solver's. */
 class HeatTest {
     @TempDir
+    @SuppressWarnings("NullAway.Init") // JUnit sets it.
     Path directory;
 
     @Test

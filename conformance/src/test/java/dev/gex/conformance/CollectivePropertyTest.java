@@ -1,0 +1,52 @@
+package dev.gex.conformance;
+
+import dev.gex.Team;
+import dev.gex.conformance.CollectiveCase.Call;
+import java.util.List;
+import java.util.SplittableRandom;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tuple;
+import net.jqwik.api.constraints.IntRange;
+
+/** Random collectives on random teams and machines, against the sequential model. */
+class CollectivePropertyTest {
+    @Property(tries = 40, seed = "3", shrinking = ShrinkingMode.OFF)
+    void anyCollectivesOnAnyTeamMatchTheModel(
+            @ForAll @IntRange(min = 1, max = 11) int ranks,
+            @ForAll @IntRange(max = 4) int neighbourhoodSize,
+            @ForAll boolean mapped,
+            @ForAll long teamSeed,
+            @ForAll("cases") List<CollectiveCase> cases) {
+        Transport.named("threads")
+                .with("conduit", "udp")
+                .with("neighbourhood.size", String.valueOf(neighbourhoodSize))
+                .with("rma.mapped", String.valueOf(mapped))
+                .run(ranks, client -> {
+                    SplittableRandom random =
+                            new SplittableRandom(teamSeed + client.world().rank());
+                    Team team = client.world()
+                            .split(random.nextInt(5) / 4, teamSeed % 3 == 0 ? 0 : random.nextInt())
+                            .orElseThrow();
+                    CollectiveCase.checkTogether(team, cases);
+                });
+    }
+
+    @Provide
+    Arbitrary<List<CollectiveCase>> cases() {
+        Arbitrary<Integer> sizes = Arbitraries.frequencyOf(
+                Tuple.of(4, Arbitraries.integers().between(0, 600)),
+                Tuple.of(3, Arbitraries.of(256, 257, 480, 481, 4096, 4097)),
+                Tuple.of(1, Arbitraries.of(64_512, 64_513, 140_000)));
+        return Combinators.combine(Arbitraries.of(Call.class), sizes, Arbitraries.longs())
+                .as(CollectiveCase::new)
+                .list()
+                .ofMinSize(10)
+                .ofMaxSize(25);
+    }
+}
