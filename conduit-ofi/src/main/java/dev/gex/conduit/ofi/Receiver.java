@@ -30,7 +30,7 @@ final class Receiver {
     private static final int SMALLEST_BUFFER_SIZE = 128 << 10;
 
     /** Beyond those posted, there are the buffers with a message that a stalled peer has begun and not finished. */
-    private static final int MOST_BUFFERS = 64;
+    private static final int SPARE_BUFFERS = 64;
 
     private final Port port;
     private final Transmitter transmitter;
@@ -106,10 +106,13 @@ final class Receiver {
         this.foreign = context.counters().counter("ofi.packets.foreign");
         this.spilled = context.counters().counter("ofi.packets.spilled");
         long queueSize = context.settings().get(Setting.QUEUE_SIZE);
-        boolean small = queueSize != 0 && queueSize < SMALLEST_BUFFER_SIZE;
-        this.bufferSize = small ? SMALLEST_BUFFER_SIZE : BUFFER_SIZE;
-        this.wanted = small ? FEWEST_BUFFERS : BUFFERS;
-        this.buffers = slots.pool(bufferSize, MOST_BUFFERS, Buffer::new);
+        boolean ample = port.traits().needsAmpleBuffers();
+        boolean small = queueSize != 0 && queueSize < SMALLEST_BUFFER_SIZE && !ample;
+        int usual = small ? SMALLEST_BUFFER_SIZE : BUFFER_SIZE;
+        // A buffer of the longest message's size is released after any one message.
+        this.bufferSize = port.traits().resumesOneSender() ? Selection.MAX_MESSAGE : usual;
+        this.wanted = small ? FEWEST_BUFFERS : BUFFERS * (usual / bufferSize);
+        this.buffers = slots.pool(bufferSize, wanted + SPARE_BUFFERS, Buffer::new);
         replenish();
     }
 

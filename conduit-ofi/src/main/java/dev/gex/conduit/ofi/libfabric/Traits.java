@@ -54,6 +54,19 @@ public record Traits(
         return provider.contains(";ofi_rx") || Set.of("shm", "net", "tcp").contains(provider);
     }
 
+    /**
+     * Says whether posting a buffer resumes only one of the connections that were waiting for one, however much room it
+     * has. The others would wait for ever, unless each message leads to another posting.
+     */
+    public boolean resumesOneSender() {
+        return provider.equals("net") || provider.equals("tcp");
+    }
+
+    /** Says whether the provider can crash once a message has found no buffer posted. */
+    public boolean needsAmpleBuffers() {
+        return provider.endsWith(";ofi_rxd");
+    }
+
     /** Says whether endpoints in one process use each other's memory, which closing one of them unmaps. */
     public boolean sharesMappings() {
         return provider.equals("shm");
