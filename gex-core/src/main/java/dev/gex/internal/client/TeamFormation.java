@@ -120,10 +120,8 @@ final class TeamFormation {
                 .lockedGet(() -> Optional.ofNullable(parent.services.endpoints().find(index)));
     }
 
-    /** Serials start at 1, so this is never the world's id. */
     private long proposeId() {
-        long serial = fabric.engine().lockedGet(fabric.wire()::nextSerial);
-        return serial * fabric.topology().size() + fabric.health().rank();
+        return fabric.engine().lockedGet(fabric::newTeamId);
     }
 
     /** Stands for the list in the exchange, which would otherwise grow with the square of the team's size. */

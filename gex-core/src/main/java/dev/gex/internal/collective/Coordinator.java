@@ -94,11 +94,6 @@ public final class Coordinator implements Engine.Task {
         return shrinking;
     }
 
-    /** Returns a team id that no rank has proposed before. */
-    long proposeId() {
-        return fabric.wire().nextSerial() * fabric.topology().size() + health.rank();
-    }
-
     private void stop() {
         stopped = true;
         busy.forEach(activity -> activity.abort(closed()));

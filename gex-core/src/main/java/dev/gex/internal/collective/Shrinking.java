@@ -164,7 +164,7 @@ final class Shrinking extends Activity {
             return false;
         }
         if (decision == null) {
-            decision = encode(coordinator.proposeId());
+            decision = encode(coordinator.fabric().newTeamId());
         }
         for (int member = leader + 1; member < group.size(); member++) {
             // One that only others take for failed is told too, or it would wait for ever.

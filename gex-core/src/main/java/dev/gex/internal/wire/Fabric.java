@@ -28,4 +28,9 @@ public record Fabric(
         engine.locked(() -> wire.traffic().report(counts));
         return counts;
     }
+
+    /** Returns an id that no rank has proposed before, and that is not the world's. Needs the engine's lock. */
+    public long newTeamId() {
+        return wire.nextSerial() * topology.size() + health().rank();
+    }
 }
