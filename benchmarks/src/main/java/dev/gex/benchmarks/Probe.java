@@ -5,6 +5,7 @@ import dev.gex.Client;
 import dev.gex.Gex;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -59,8 +60,13 @@ public final class Probe {
     private static void printHeapForEachRank(Client client) {
         client.world().attach(1);
         if (client.world().rank() == 0) {
+            // The others first finish attaching. What they allocate after the collection is left out.
+            client.pollUntil(() -> false, Duration.ofSeconds(3));
             System.gc();
-            long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+            long used = ManagementFactory.getMemoryPoolMXBeans().stream()
+                    .filter(pool -> pool.getType() == MemoryType.HEAP)
+                    .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                    .sum();
             System.out.println(Rank.RESULT + used);
         }
         client.world().barrier();

@@ -39,6 +39,8 @@ final class Note {
 
     /** Reads one note. */
     static final class Reader {
+        private static final byte[] NOTHING = {};
+
         private final ByteBuffer bytes;
 
         private Reader(byte[] note) {
@@ -54,7 +56,9 @@ final class Note {
         }
 
         byte[] bytes() {
-            byte[] value = new byte[smallNumber()];
+            int count = smallNumber();
+            // Most peers have an empty key, which is kept for each of them.
+            byte[] value = count == 0 ? NOTHING : new byte[count];
             bytes.get(value);
             return value;
         }

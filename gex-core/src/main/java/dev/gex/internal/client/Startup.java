@@ -86,8 +86,8 @@ final class Startup {
         Wire wire = new Wire(engine, topology, neighbourhood.inbox(), network, counters);
         Outbox outbox = new Outbox(engine);
         Operations operations = new Operations(engine, outbox);
-        Fabric fabric =
-                new Fabric(engine, wire, outbox, operations, new Directory(health), topology, settings, counters);
+        Fabric fabric = new Fabric(
+                engine, wire, outbox, operations, new Directory(health, topology.size()), topology, settings, counters);
         Client client = new LocalClient(name, bootstrap, fabric, neighbourhood.memory());
         if (client.hasProgressThread()) {
             Thread thread = new Thread(engine::runProgress, "gex-progress-" + bootstrap.rank());

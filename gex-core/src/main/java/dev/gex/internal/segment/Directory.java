@@ -2,14 +2,12 @@ package dev.gex.internal.segment;
 
 import dev.gex.internal.progress.Health;
 import dev.gex.spi.SharedMemory.Region;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The segments that this rank knows of, its own included, by job rank and endpoint. Takes no lock. */
 public final class Directory {
     private final Health health;
-    private final Map<Long, Entry> entries = new ConcurrentHashMap<>();
+    private final EndpointMap<Entry> entries;
 
     private record Entry(
             long serial, SegmentView view, @Nullable Region mapping) {
@@ -21,14 +19,15 @@ public final class Directory {
         }
     }
 
-    public Directory(Health health) {
+    public Directory(Health health, int ranks) {
+        this.entries = new EndpointMap<>(ranks);
         this.health = health;
         health.watch(this::withdrawUnusable);
     }
 
     /** Returns an endpoint's segment, or {@link SegmentView#NONE}. */
     public SegmentView find(int rank, int endpoint) {
-        Entry entry = entries.get(key(rank, endpoint));
+        Entry entry = entries.get(rank, endpoint);
         return entry == null ? SegmentView.NONE : entry.view();
     }
 
@@ -60,7 +59,7 @@ public final class Directory {
 
     /** Records a segment, with the mapping that was opened for it, if any, which the directory now owns. */
     public void add(int endpoint, long serial, SegmentView view, @Nullable Region mapping) {
-        Entry former = entries.put(key(view.rank(), endpoint), new Entry(serial, view, mapping));
+        Entry former = entries.put(view.rank(), endpoint, new Entry(serial, view, mapping));
         if (former != null) {
             former.drop();
         }
@@ -71,14 +70,14 @@ public final class Directory {
 
     /** Says whether the endpoint's segment is known, and is the one with this serial. */
     public boolean knows(int rank, int endpoint, long serial) {
-        Entry entry = entries.get(key(rank, endpoint));
+        Entry entry = entries.get(rank, endpoint);
         return entry != null && entry.serial() == serial;
     }
 
     /** Forgets a segment, unless the endpoint has been given another since. */
     public void remove(int rank, int endpoint, long serial) {
-        Entry former = entries.get(key(rank, endpoint));
-        if (former != null && former.serial() == serial && entries.remove(key(rank, endpoint), former)) {
+        Entry former = entries.get(rank, endpoint);
+        if (former != null && former.serial() == serial && entries.remove(rank, endpoint, former)) {
             former.drop();
         }
     }
@@ -95,10 +94,5 @@ public final class Directory {
                 entry.view().withdraw();
             }
         }
-    }
-
-    /** A long hashes to the exclusive or of its halves, so the endpoint goes where small ranks have no bits. */
-    private static long key(int rank, int endpoint) {
-        return ((long) endpoint << 48) | rank;
     }
 }
