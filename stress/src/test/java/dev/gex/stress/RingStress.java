@@ -28,6 +28,10 @@ public final class RingStress {
         final RingWriter writer = new RingWriter(memory.address(), Ring.MIN_CAPACITY);
         final RingReader reader = new RingReader(memory.address(), Ring.MIN_CAPACITY);
 
+        long peek() {
+            return reader.hasNext() ? reader.record() : 0;
+        }
+
         void write(long value) {
             long record = writer.claim(LENGTH);
             if (record != 0) {
@@ -53,7 +57,7 @@ public final class RingStress {
 
         @Actor
         public void read(JJ_Result result) {
-            long record = ring.reader.peek();
+            long record = ring.peek();
             result.r2 = record == 0 ? -1 : Raw.getLong(record + LAST_WORD);
             result.r1 = record == 0 ? -1 : Raw.getLong(record);
         }
@@ -75,9 +79,9 @@ public final class RingStress {
 
         @Actor
         public void read(JJ_Result result) {
-            long record = ring.reader.peek();
+            long record = ring.peek();
             result.r1 = record == 0 ? -1 : Raw.getLong(record + LAST_WORD);
-            ring.reader.consume();
+            ring.reader.consume(ring.reader.control());
         }
 
         @Actor

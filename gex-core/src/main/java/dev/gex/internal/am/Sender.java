@@ -74,13 +74,16 @@ abstract class Sender {
             long offset,
             long nbytes) {
         checkPayload(operation, source, offset, nbytes, AmFrame.MAX_PAYLOAD);
-        int length = AmFrame.tail(AmFrame.argCount(header)) + (int) nbytes;
+        int tail = AmFrame.tail(AmFrame.argCount(header));
+        int length = tail + (int) nbytes;
         long frame = open(operation, wait, rank, length);
         if (frame == Conduit.FULL) {
             return false;
         }
         try {
-            source.read(offset, AmFrame.write(frame, header, packed, args), nbytes);
+            // The header goes last, because a neighbour is polling its cache line and would take it back meanwhile.
+            source.read(offset, frame + tail, nbytes);
+            AmFrame.write(frame, header, packed, args);
             commit(rank, Kind.MEDIUM, length, nbytes);
         } finally {
             release();

@@ -95,7 +95,7 @@ final class Shutdown {
 
     private boolean isQuiet() {
         return isDrained()
-                && engine.lockedGet(() -> fabric.outbox().isEmpty()
+                && engine.lockedGet(() -> fabric.outbox().isIdle()
                         && fabric.operations().isEmpty()
                         && fabric.wire().isFlushed());
     }

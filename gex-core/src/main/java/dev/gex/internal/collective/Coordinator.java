@@ -64,6 +64,11 @@ public final class Coordinator implements Engine.Task {
         return work;
     }
 
+    @Override
+    public boolean isIdle() {
+        return busy.isEmpty();
+    }
+
     Fabric fabric() {
         return fabric;
     }
@@ -84,6 +89,7 @@ public final class Coordinator implements Engine.Task {
 
     void list(Activity activity) {
         busy.add(activity);
+        fabric.engine().wakeTasks();
     }
 
     /** Starts a shrink. It has a channel of its own, since survivors stop at different points of the team's. */

@@ -15,8 +15,8 @@ public final class InboxConduit implements Conduit {
     /** The type of a record that is a frame. */
     public static final int INLINE = Outlet.INLINE;
 
-    /** The most frames that one poll takes from one ring, so that a flood cannot starve other senders. */
-    private static final int BATCH = 128;
+    /** A shorter frame gains nothing from {@link #useLull}. */
+    private static final int WORTH_WARMING = 512;
 
     private final InboxLayout layout;
     private final int[] ranks;
@@ -30,9 +30,15 @@ public final class InboxConduit implements Conduit {
 
     private final int lowestRank;
     private int claimed;
-    private Sender[] senders = {};
 
-    private record Sender(int rank, RingReader requests, RingReader replies) {}
+    /** The length of the last frame, if it was committed since the last claim and the last lull; else 0. */
+    private int lastLength;
+
+    /** One of each for every neighbour that has signed the roll. */
+    private Inlet[] requests = {};
+
+    private Inlet[] replies = {};
+    private long nextOnRoll;
 
     /**
      * Makes a conduit over inboxes that are all mapped.
@@ -48,6 +54,7 @@ public final class InboxConduit implements Conduit {
         this.regions = List.copyOf(regions);
         this.mine = regions.get(me);
         this.inbox = mine.address();
+        this.nextOnRoll = layout.rollEntry(inbox, 0);
         this.lowestRank = ranks[0];
         this.outlets = new Outlet[2 * (ranks[ranks.length - 1] - lowestRank + 1)];
     }
@@ -65,6 +72,7 @@ public final class InboxConduit implements Conduit {
     @Override
     public long claim(int rank, Lane lane, int length) {
         claimed = indexOf(rank, lane);
+        lastLength = 0;
         return outlet(rank, claimed).claim(length);
     }
 
@@ -72,6 +80,19 @@ public final class InboxConduit implements Conduit {
     @SuppressWarnings("NullAway") // A claim came first, and made the outlet.
     public void commit(int length) {
         outlets[claimed].commit(length);
+        lastLength = length;
+    }
+
+    /**
+     * Spends a moment in which this rank only waits on getting ready for another frame like its last. That takes a
+     * tenth or more off a round trip, but would halve a flood's rate if it followed every send.
+     */
+    @SuppressWarnings("NullAway") // A claim came first, and made the outlet.
+    public void useLull() {
+        if (lastLength >= WORTH_WARMING) {
+            outlets[claimed].warm(lastLength);
+            lastLength = 0;
+        }
     }
 
     @Override
@@ -82,21 +103,13 @@ public final class InboxConduit implements Conduit {
 
     @Override
     public int poll(Lane lane, FrameSink sink) {
-        if (senders.length < ranks.length) {
+        if (Raw.getIntAcquire(nextOnRoll) != 0) {
             readRoll();
         }
         int frames = 0;
-        for (Sender sender : senders) {
-            RingReader ring = lane == Lane.REQUEST ? sender.requests() : sender.replies();
-            long record;
-            for (int i = 0; i < BATCH && (record = ring.peek()) != 0; i++) {
-                if (ring.type() == Outlet.INLINE) {
-                    sink.onFrame(sender.rank(), record, Math.min(ring.length(), MAX_FRAME), mine);
-                } else {
-                    deliverBuffered(sender.rank(), lane, record, sink);
-                }
-                ring.consume();
-                frames++;
+        for (Inlet inlet : lane == Lane.REQUEST ? requests : replies) {
+            if (inlet.hasNext()) {
+                frames += inlet.drain(sink);
             }
         }
         return frames;
@@ -134,15 +147,6 @@ public final class InboxConduit implements Conduit {
         return Objects.requireNonNull(outlets[index]);
     }
 
-    /** The numbers are checked because a view of a payload, kept past its handler, can still write to the ring. */
-    private void deliverBuffered(int source, Lane lane, long record, FrameSink sink) {
-        long buffer = layout.buffer(inbox, lane, Objects.checkIndex(Raw.getInt(record), layout.buffers()));
-        int length = Objects.checkIndex(Raw.getInt(record + Integer.BYTES), MAX_FRAME + 1);
-        sink.onFrame(source, buffer + InboxLayout.BUFFER_DATA, length, mine);
-        // Pairs with the exchange in Outlet.claimBuffer.
-        Raw.putIntRelease(buffer, 0);
-    }
-
     /** Signs a neighbour's roll. An entry is the sender's index plus one, written into the first that is still 0. */
     private void introduceTo(int rank) {
         long theirs = inboxOf(rank);
@@ -156,17 +160,17 @@ public final class InboxConduit implements Conduit {
     }
 
     private void readRoll() {
-        int entry;
-        while (senders.length < ranks.length
-                && (entry = Raw.getIntAcquire(layout.rollEntry(inbox, senders.length))) != 0) {
-            senders = Arrays.copyOf(senders, senders.length + 1);
-            senders[senders.length - 1] =
-                    new Sender(ranks[entry - 1], reader(entry - 1, Lane.REQUEST), reader(entry - 1, Lane.REPLY));
+        for (int entry; (entry = Raw.getIntAcquire(nextOnRoll)) != 0; ) {
+            requests = withInlet(requests, entry - 1, Lane.REQUEST);
+            replies = withInlet(replies, entry - 1, Lane.REPLY);
+            nextOnRoll = layout.rollEntry(inbox, requests.length);
         }
     }
 
-    private RingReader reader(int sender, Lane lane) {
-        return new RingReader(layout.ring(inbox, sender, lane), layout.capacity());
+    private Inlet[] withInlet(Inlet[] inlets, int sender, Lane lane) {
+        Inlet[] more = Arrays.copyOf(inlets, inlets.length + 1);
+        more[inlets.length] = new Inlet(layout, mine, sender, ranks[sender], lane);
+        return more;
     }
 
     private long inboxOf(int rank) {

@@ -11,7 +11,7 @@ import dev.gex.spi.SharedMemory;
  *
  * <pre>
  *   stamp     the layout's version
- *   roll      the neighbours that have ever sent here, so that a poll visits no other ring
+ *   roll      the neighbours that have ever sent here, so that a poll visits no other ring; a 0 ends it
  *   annex     for collectives, which publish small values here without a message
  *   rings     one for each neighbour and lane
  *   buffers   for each lane, a few that take the frames too long for a ring; each starts with an "in use" word
@@ -30,7 +30,7 @@ public record InboxLayout(int members, int capacity, int buffers) {
 
     static final int BUFFER_DATA = 128;
 
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final long ROLL = 128;
     private static final int LANES = 2;
     private static final int BUFFER_SIZE = BUFFER_DATA + Conduit.MAX_FRAME;
@@ -69,7 +69,7 @@ public record InboxLayout(int members, int capacity, int buffers) {
     }
 
     long annex(long inbox) {
-        return inbox + ((rollEntry(0, members) + SharedMemory.PAGE - 1) & -SharedMemory.PAGE);
+        return inbox + ((rollEntry(0, members + 1) + SharedMemory.PAGE - 1) & -SharedMemory.PAGE);
     }
 
     long ring(long inbox, int sender, Lane lane) {

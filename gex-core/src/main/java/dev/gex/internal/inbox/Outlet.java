@@ -6,11 +6,11 @@ import dev.gex.spi.Lane;
 
 /** Writes frames to one lane of one neighbour's inbox: in the ring if they fit, else in one of its buffers. */
 final class Outlet {
-    /** The type of a record that is a frame. */
+    /** The type of a record that is a frame. A type up to {@link #BUFFERED} is so many bytes of gap and then a frame. */
     static final int INLINE = 0;
 
     /** The type of a record that holds two ints: the number of a buffer, and the length of the frame in it. */
-    static final int BUFFERED = 1;
+    static final int BUFFERED = Ring.SLOT;
 
     /** The "in use" word of a buffer that has been sent. While it is being filled, the word is its sender plus one. */
     private static final int SENT = -1;
@@ -24,6 +24,7 @@ final class Outlet {
     private final RingWriter ring;
     private final int maxInline;
     private int claimedBuffer = NO_BUFFER;
+    private int gap;
 
     Outlet(InboxLayout layout, long inbox, int sender, Lane lane) {
         this.layout = layout;
@@ -39,12 +40,18 @@ final class Outlet {
     }
 
     long claim(int length) {
-        return length <= maxInline ? ring.claim(length) : claimBuffer();
+        if (length > maxInline) {
+            return claimBuffer();
+        }
+        // A frame that ends with its slot has a payload of a round size on whole cache lines, which copy faster.
+        gap = length <= Ring.SLOT ? 0 : (Ring.span(length) - Ring.CONTROL - length) & -Long.BYTES;
+        long record = ring.claim(length);
+        return record == 0 ? Conduit.FULL : record + gap;
     }
 
     void commit(int length) {
         if (claimedBuffer == NO_BUFFER) {
-            ring.commit(INLINE, length);
+            ring.commit(gap, gap + length);
         } else {
             long record = ring.claim(Long.BYTES);
             Raw.putInt(record, claimedBuffer);
@@ -52,6 +59,13 @@ final class Outlet {
             Raw.putInt(layout.buffer(inbox, lane, claimedBuffer), SENT);
             ring.commit(BUFFERED, Long.BYTES);
             claimedBuffer = NO_BUFFER;
+        }
+    }
+
+    /** Gets ready for a frame of {@code length} bytes. */
+    void warm(int length) {
+        if (length <= maxInline) {
+            ring.warm(length);
         }
     }
 

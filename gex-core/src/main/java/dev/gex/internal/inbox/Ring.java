@@ -52,7 +52,11 @@ public final class Ring {
     }
 
     static boolean isFor(long control, long position) {
-        return (int) (control >>> Integer.SIZE) == tag(position);
+        return tagOf(control) == tag(position);
+    }
+
+    static int tagOf(long control) {
+        return (int) (control >>> Integer.SIZE);
     }
 
     static int type(long control) {

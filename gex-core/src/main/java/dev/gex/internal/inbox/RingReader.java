@@ -3,48 +3,47 @@ package dev.gex.internal.inbox;
 import dev.gex.internal.memory.Raw;
 
 /** The reading end of a {@link Ring}. */
-public final class RingReader {
+public class RingReader {
     private final long ring;
     private final int capacity;
     private long position;
     private long credited;
-    private long control;
+
+    // Both follow from the position. They are kept so that an empty poll is one load and one comparison.
+    private long slot;
+    private int tag;
 
     public RingReader(long ring, int capacity) {
         this.ring = ring;
         this.capacity = capacity;
+        this.slot = ring + Ring.FIRST_SLOT;
+        this.tag = Ring.tag(0);
     }
 
-    /** Returns the address of the next record, or 0 if there is none. It stays in place until {@link #consume}. */
-    public long peek() {
-        while (true) {
-            long slot = ring + Ring.FIRST_SLOT + (position & (capacity - 1));
-            long word = Raw.getLongAcquire(slot);
-            if (!Ring.isFor(word, position)) {
-                return 0;
-            }
-            control = word;
-            if (Ring.type(word) != Ring.PADDING) {
-                return slot + Ring.CONTROL;
-            }
-            consume();
-        }
+    /** Says whether a record is waiting. It may be padding. */
+    public final boolean hasNext() {
+        return Ring.tagOf(Raw.getLongAcquire(slot)) == tag;
     }
 
-    public int type() {
-        return Ring.type(control);
+    /** Returns the control word of the record that {@link #hasNext} found. */
+    public final long control() {
+        return Raw.getLong(slot);
     }
 
-    public int length() {
-        return Ring.length(control);
+    /** Returns the address of that record's bytes, which stay in place until {@link #consume}. */
+    public final long record() {
+        return slot + Ring.CONTROL;
     }
 
-    /** Frees the record that {@link #peek} found. Credit goes back in batches, so that its cache line seldom moves. */
-    public void consume() {
-        position += Ring.span(length());
-        if (position - credited >= capacity / 4) {
-            credited = position;
-            Raw.putLongRelease(ring, position);
+    /** Frees that record. Credit goes back in batches, so that its cache line seldom moves. */
+    public final void consume(long control) {
+        long next = position + Ring.span(Ring.length(control));
+        position = next;
+        slot = ring + Ring.FIRST_SLOT + (next & (capacity - 1));
+        tag = Ring.tag(next);
+        if (next - credited >= capacity / 4) {
+            credited = next;
+            Raw.putLongRelease(ring, next);
         }
     }
 }

@@ -11,6 +11,9 @@ public final class RingWriter {
     /** The position up to which slots are known to be free. The shared credit is read only when this runs out. */
     private long limit;
 
+    /** The position up to which a slot may start with old payload, rather than with an old control word. */
+    private long payloadUntil;
+
     public RingWriter(long ring, int capacity) {
         this.ring = ring;
         this.capacity = capacity;
@@ -20,6 +23,10 @@ public final class RingWriter {
     /** Returns where to write a record of up to {@code length} bytes, or 0 if the ring is full. */
     public long claim(int length) {
         int span = Ring.span(length);
+        if (span > Ring.SLOT) {
+            // Twice the span, since padding may come first.
+            payloadUntil = Math.max(payloadUntil, position + 2L * span + capacity);
+        }
         int offset = (int) position & (capacity - 1);
         if (position + span <= limit && offset + span <= capacity) {
             return ring + Ring.FIRST_SLOT + offset + Ring.CONTROL;
@@ -33,7 +40,7 @@ public final class RingWriter {
         long next = start + Ring.span(length);
         // The reader looks at the next slot as soon as it is done with this record. If that slot last held payload, its
         // bytes could pass for the control word that is due there.
-        if (Ring.isFor(Raw.getLong(slot(next)), next)) {
+        if (next < payloadUntil && Ring.isFor(Raw.getLong(slot(next)), next)) {
             Raw.putLong(slot(next), ~Ring.control(next, 0, 0));
         }
         // Pairs with the load in RingReader.peek, and publishes the record's bytes.
@@ -41,19 +48,38 @@ public final class RingWriter {
         position = next;
     }
 
+    /**
+     * Writes to the free slots that a record of {@code length} bytes would take next, so that their cache lines are on
+     * this core by then. The first is left alone, since the reader is polling it. Nothing may be claimed.
+     */
+    void warm(int length) {
+        int span = Ring.span(length);
+        int untilEnd = capacity - ((int) position & (capacity - 1));
+        long start = span > untilEnd ? position + untilEnd : position;
+        if (isFreeUpTo(start + span)) {
+            for (long line = slot(start) + Ring.SLOT, end = slot(start) + span; line < end; line += Ring.SLOT) {
+                Raw.putLong(line + Ring.CONTROL, 0);
+            }
+        }
+    }
+
     private long claimAtEdge(int span, int untilEnd) {
         int padding = span > untilEnd ? untilEnd : 0;
-        if (position + padding + span > limit) {
-            // Pairs with the store in RingReader.consume: the reader is done with these slots.
-            limit = Raw.getLongAcquire(ring) + capacity;
-            if (position + padding + span > limit) {
-                return 0;
-            }
+        if (!isFreeUpTo(position + padding + span)) {
+            return 0;
         }
         if (padding > 0) {
             commit(Ring.PADDING, padding - Ring.CONTROL);
         }
         return slot(position) + Ring.CONTROL;
+    }
+
+    private boolean isFreeUpTo(long end) {
+        if (end > limit) {
+            // Pairs with the store in RingReader.consume: the reader is done with these slots.
+            limit = Raw.getLongAcquire(ring) + capacity;
+        }
+        return end <= limit;
     }
 
     private long slot(long at) {

@@ -35,7 +35,12 @@ public final class Engine {
     private final SafeLocks safeLocks;
     private final DeferredTasks deferred;
     private final StallWatch stalls;
+    private Poller poller = waiting -> 0;
     private Task[] tasks = {};
+
+    /** Whether any task has something pending. A poll that skips them takes a third of the time. */
+    private boolean tasksDue;
+
     private IntConsumer[] mourners = {};
     private int peersMourned;
     private final List<Runnable> stopActions = new CopyOnWriteArrayList<>();
@@ -43,11 +48,24 @@ public final class Engine {
     /** The thread that is in a handler or the like. Read without the lock: a thread only looks for its own id. */
     private long restrictedThread = NOBODY;
 
-    /** Something that a poll moves on. */
+    /** What every poll moves on. */
     @FunctionalInterface
+    public interface Poller {
+        /**
+         * Takes in what has arrived, under the lock, and returns how much that was.
+         *
+         * @param waiting whether the caller has nothing better to do
+         */
+        int poll(boolean waiting);
+    }
+
+    /** What polls move on from a call of {@link #wakeTasks} until it is idle, and whenever anything is amiss. */
     public interface Task {
         /** Does what can be done now, under the lock, and returns how much that was. */
         int advance();
+
+        /** Says whether nothing is pending. */
+        boolean isIdle();
     }
 
     public Engine(Health health) {
@@ -96,15 +114,20 @@ public final class Engine {
         idler.setConditions(ranksOnHost, network);
     }
 
-    /** Adds a task to every poll. Called at start-up, or under the lock. */
+    /** Names what takes in frames. Called at start-up. */
+    public void setPoller(Poller wire) {
+        poller = wire;
+    }
+
+    /** Called at start-up. */
     public void addTask(Task task) {
         tasks = Arrays.copyOf(tasks, tasks.length + 1);
         tasks[tasks.length - 1] = task;
     }
 
-    /** Takes a task out of later polls. Called under the lock. */
-    public void removeTask(Task task) {
-        tasks = Arrays.stream(tasks).filter(other -> other != task).toArray(Task[]::new);
+    /** Hears that a task is no longer idle. Called under the lock. */
+    public void wakeTasks() {
+        tasksDue = true;
     }
 
     /** Has the first poll after a peer's failure pass its job rank to {@code mourner}, under the lock. */
@@ -117,6 +140,7 @@ public final class Engine {
     public void stop() {
         health.endClosing();
         stopActions.forEach(Runnable::run);
+        poller = waiting -> 0;
         tasks = new Task[0];
         mourners = new IntConsumer[0];
     }
@@ -229,23 +253,43 @@ public final class Engine {
      * lock.
      */
     public int poll() {
+        return poll(false);
+    }
+
+    private int poll(boolean waiting) {
         if (!lock.tryLock()) {
             return 0;
         }
         int work;
         try {
-            work = advance();
+            work = advance(waiting);
         } finally {
             lock.unlock();
         }
         return deferred.isIdle() ? work : work + deferred.run();
     }
 
-    /** Moves every task on once, and returns the work done. Called under the lock, but never from a handler. */
+    /** Moves everything on once, and returns the work done. Called under the lock, but never from a handler. */
     public int advance() {
-        int work = health.isTroubled() ? mourn() : 0;
+        return advance(false);
+    }
+
+    private int advance(boolean waiting) {
+        if (health.isTroubled()) {
+            return mourn() + poller.poll(false) + advanceTasks();
+        }
+        int work = poller.poll(waiting);
+        return tasksDue ? work + advanceTasks() : work;
+    }
+
+    private int advanceTasks() {
+        int work = 0;
         for (Task task : tasks) {
             work += task.advance();
+        }
+        tasksDue = false;
+        for (Task task : tasks) {
+            tasksDue |= !task.isIdle();
         }
         return work;
     }
@@ -256,7 +300,7 @@ public final class Engine {
         if (Thread.currentThread().isInterrupted()) {
             throw new GexException(health.message(operation, "interrupted"), new InterruptedException());
         }
-        return poll() > 0 ? FRESH : idle(wait, operation);
+        return poll(true) > 0 ? FRESH : idle(wait, operation);
     }
 
     /** Idles once without polling, for a wait that polls in its own way. */

@@ -51,7 +51,8 @@ public final class Outbox implements Engine.Task {
         return queued == 0 || !byKey.containsKey(key(rank, lane));
     }
 
-    public boolean isEmpty() {
+    @Override
+    public boolean isIdle() {
         return queued == 0;
     }
 
@@ -75,6 +76,7 @@ public final class Outbox implements Engine.Task {
         }
         backlog.queue.add(outgoing);
         queued++;
+        engine.wakeTasks();
     }
 
     /**

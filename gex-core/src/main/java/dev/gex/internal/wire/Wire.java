@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every method needs the engine's lock unless it says otherwise.
  */
-public final class Wire implements Engine.Task {
+public final class Wire implements Engine.Poller {
     private final Engine engine;
     private final Health health;
     private final Topology topology;
@@ -49,7 +49,7 @@ public final class Wire implements Engine.Task {
         this.traffic = new Traffic(this, topology.size());
         this.fullRequests = counters.counter("full.requests");
         this.fullReplies = counters.counter("full.replies");
-        engine.addTask(this);
+        engine.setPoller(this);
         engine.onPeerFailure(inbox::forget);
         if (network != null) {
             engine.onPeerFailure(network::forget);
@@ -169,8 +169,12 @@ public final class Wire implements Engine.Task {
     }
 
     @Override
-    public int advance() {
-        return poll(Lane.REPLY, replies) + poll(Lane.REQUEST, requests);
+    public int poll(boolean waiting) {
+        int work = poll(Lane.REPLY, replies) + poll(Lane.REQUEST, requests);
+        if (work == 0 && waiting) {
+            inbox.useLull();
+        }
+        return work;
     }
 
     public boolean isFlushed() {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
+import java.lang.ref.Reference;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.Random;
@@ -25,7 +26,9 @@ class RingTest {
         Random random = new Random(1);
         Queue<byte[]> model = new ArrayDeque<>();
         for (int step = 0; step < 50_000; step++) {
-            if (random.nextBoolean()) {
+            if (random.nextInt(8) == 0) {
+                writer.warm(random.nextInt(LONGEST));
+            } else if (random.nextBoolean()) {
                 int claimed = random.nextInt(4) == 0 ? LONGEST : random.nextInt(LONGEST);
                 long address = writer.claim(claimed);
                 assertThat(address != 0 || !model.isEmpty() || retryAfterPadding(claimed))
@@ -38,14 +41,14 @@ class RingTest {
                     model.add(record);
                 }
             } else if (model.isEmpty()) {
-                assertThat(reader.peek()).isZero();
+                assertThat(peek()).isZero();
             } else {
-                long address = reader.peek();
-                byte[] record = new byte[reader.length()];
+                long address = peek();
+                byte[] record = new byte[Ring.length(reader.control())];
                 Memory.unsafeWrap(address, record.length).copyTo(0, Memory.of(record), 0, record.length);
                 assertThat(record).isEqualTo(model.remove());
-                assertThat(reader.type()).isEqualTo(record.length % 200);
-                reader.consume();
+                assertThat(Ring.type(reader.control())).isEqualTo(record.length % 200);
+                reader.consume(reader.control());
             }
         }
         for (long offset = Ring.footprint(CAPACITY); offset < memory.size(); offset += Long.BYTES) {
@@ -55,7 +58,7 @@ class RingTest {
 
     /** A claim that was never committed may have left padding, which the reader skips when it next looks. */
     private boolean retryAfterPadding(int length) {
-        return reader.peek() == 0 && writer.claim(length) != 0;
+        return peek() == 0 && writer.claim(length) != 0;
     }
 
     @Test
@@ -71,7 +74,7 @@ class RingTest {
             writer.commit(0, 8);
             consumeOne();
         }
-        assertThat(reader.peek()).isZero();
+        assertThat(peek()).isZero();
     }
 
     @Test
@@ -80,7 +83,36 @@ class RingTest {
         Raw.putLong(record - Ring.CONTROL + Ring.SLOT, Ring.control(Ring.SLOT, 0, 8));
         writer.commit(0, 8);
         consumeOne();
-        assertThat(reader.peek()).isZero();
+        assertThat(peek()).isZero();
+    }
+
+    @Test
+    void payloadThatMimicsAControlWordIsHarmlessWhereverInTheRingItLies() {
+        for (int before = 0; before < 2 * CAPACITY / Ring.SLOT; before++) {
+            Memory fresh = Memory.allocate(Ring.footprint(CAPACITY));
+            RingWriter out = new RingWriter(fresh.address(), CAPACITY);
+            RingReader in = new RingReader(fresh.address(), CAPACITY);
+            long position = 0;
+            for (int i = 0; i < before + 3 * CAPACITY / Ring.SLOT; i++) {
+                int length = i == before ? LONGEST : 8;
+                long record = out.claim(length);
+                if (in.hasNext()) {
+                    assertThat(Ring.type(in.control())).isEqualTo(Ring.PADDING);
+                    position += Ring.span(Ring.length(in.control()));
+                    in.consume(in.control());
+                }
+                for (int at = Ring.SLOT; at < Ring.span(length); at += Ring.SLOT) {
+                    Raw.putLong(record - Ring.CONTROL + at, Ring.control(position + at + CAPACITY, 0, 8));
+                }
+                out.commit(0, length);
+                position += Ring.span(length);
+                in.consume(in.control());
+                assertThat(in.hasNext())
+                        .as("after record %d of run %d", i, before)
+                        .isFalse();
+            }
+            Reference.reachabilityFence(fresh);
+        }
     }
 
     @Test
@@ -102,8 +134,16 @@ class RingTest {
         assertThat(InboxLayout.of(ranks, 0).size()).isLessThanOrEqualTo(4 << 20);
     }
 
+    /** Returns the next record that is not padding, or 0. */
+    private long peek() {
+        while (reader.hasNext() && Ring.type(reader.control()) == Ring.PADDING) {
+            reader.consume(reader.control());
+        }
+        return reader.hasNext() ? reader.record() : 0;
+    }
+
     private void consumeOne() {
-        assertThat(reader.peek()).isNotZero();
-        reader.consume();
+        assertThat(peek()).isNotZero();
+        reader.consume(reader.control());
     }
 }
