@@ -1,5 +1,6 @@
 package dev.gex.internal.am;
 
+import dev.gex.internal.inbox.Hatch;
 import dev.gex.internal.inbox.InboxConduit;
 import dev.gex.internal.inbox.RingWriter;
 import dev.gex.internal.wire.Traffic;
@@ -8,34 +9,40 @@ import dev.gex.spi.Lane;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The short cut for a Short to a neighbour: one lane's ring, with all the routing already done. The general path does
+ * The short cut for a Short to a neighbour: the hatch and one lane's ring, with all the routing already done. The general path does
  * the same in four times the instructions, and takes over whenever anything is out of the ordinary.
  */
 final class Express {
+    private final Lane lane;
     private final RingWriter ring;
+    private final Hatch hatch;
     private final long[] counts;
 
-    private Express(RingWriter ring, long[] counts) {
-        this.ring = ring;
-        this.counts = counts;
+    private Express(Wire wire, int rank, Lane lane) {
+        this.lane = lane;
+        this.ring = wire.inbox().ringTo(rank, lane);
+        this.hatch = wire.inbox().hatchTo(rank);
+        this.counts = wire.traffic().rowOf(rank);
     }
 
     /** Returns the short cut to a job rank, or null if it is no neighbour. Needs the engine's lock. */
     static @Nullable Express to(Wire wire, int rank, Lane lane) {
-        return wire.isNeighbour(rank)
-                ? new Express(wire.inbox().ringTo(rank, lane), wire.traffic().rowOf(rank))
-                : null;
+        return wire.isNeighbour(rank) ? new Express(wire, rank, lane) : null;
     }
 
     /** Sends a checked Short if there is room. Needs the engine's lock. */
     boolean send(long header, long packed, int @Nullable [] args) {
         int length = AmFrame.tail(AmFrame.argCount(header));
-        long frame = ring.claim(length);
-        if (frame == 0) {
+        long frame = length <= Hatch.FRAME ? hatch.claim() : 0;
+        if (frame != 0) {
+            AmFrame.write(frame, header, packed, args);
+            hatch.commit(lane, ring);
+        } else if ((frame = ring.claim(length)) != 0) {
+            AmFrame.write(frame, header, packed, args);
+            ring.commit(InboxConduit.INLINE, length);
+        } else {
             return false;
         }
-        AmFrame.write(frame, header, packed, args);
-        ring.commit(InboxConduit.INLINE, length);
         Traffic.countShort(counts);
         return true;
     }

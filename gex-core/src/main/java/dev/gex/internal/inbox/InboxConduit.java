@@ -28,16 +28,18 @@ public final class InboxConduit implements Conduit {
     /** By job rank, from the lowest in the neighbourhood, and then by lane. Made on first use. */
     private final @Nullable Outlet[] outlets;
 
+    /** By index in the neighbourhood. Made on first use. */
+    private final @Nullable Hatch[] hatches;
+
     private final int lowestRank;
     private int claimed;
 
     /** The length of the last frame, if it was committed since the last claim and the last lull; else 0. */
     private int lastLength;
 
-    /** One of each for every neighbour that has signed the roll. */
-    private Inlet[] requests = {};
+    /** One for each neighbour that has signed the roll. */
+    private Inlet[] inlets = {};
 
-    private Inlet[] replies = {};
     private long nextOnRoll;
 
     /**
@@ -55,6 +57,7 @@ public final class InboxConduit implements Conduit {
         this.mine = regions.get(me);
         this.inbox = mine.address();
         this.nextOnRoll = layout.rollEntry(inbox, 0);
+        this.hatches = new Hatch[ranks.length];
         this.lowestRank = ranks[0];
         this.outlets = new Outlet[2 * (ranks[ranks.length - 1] - lowestRank + 1)];
     }
@@ -67,6 +70,18 @@ public final class InboxConduit implements Conduit {
     /** Returns the ring to a neighbour, for a caller that writes short {@link #INLINE} records itself. */
     public RingWriter ringTo(int rank, Lane lane) {
         return outlet(rank, indexOf(rank, lane)).ring();
+    }
+
+    /** Returns the hatch to a neighbour, which looks there once {@link #ringTo} has been called. */
+    public Hatch hatchTo(int rank) {
+        int other = Arrays.binarySearch(ranks, rank);
+        Hatch hatch = hatches[other];
+        if (hatch == null) {
+            long line = layout.hatch(regions.get(Math.min(me, other)).address(), Math.max(me, other));
+            hatch = new Hatch(me > other ? line + Hatch.HALF : line, other > me ? line + Hatch.HALF : line);
+            hatches[other] = hatch;
+        }
+        return hatch;
     }
 
     @Override
@@ -101,16 +116,20 @@ public final class InboxConduit implements Conduit {
         outlets[claimed].abandon();
     }
 
+    /** Does a full poll, in one pass over the neighbours. */
+    public int poll(FrameSink replies, FrameSink requests) {
+        int frames = 0;
+        for (Inlet inlet : inlets()) {
+            frames += inlet.poll(replies, requests);
+        }
+        return frames;
+    }
+
     @Override
     public int poll(Lane lane, FrameSink sink) {
-        if (Raw.getIntAcquire(nextOnRoll) != 0) {
-            readRoll();
-        }
         int frames = 0;
-        for (Inlet inlet : lane == Lane.REQUEST ? requests : replies) {
-            if (inlet.hasNext()) {
-                frames += inlet.drain(sink);
-            }
+        for (Inlet inlet : inlets()) {
+            frames += inlet.drain(lane, sink);
         }
         return frames;
     }
@@ -159,18 +178,20 @@ public final class InboxConduit implements Conduit {
         }
     }
 
-    private void readRoll() {
-        for (int entry; (entry = Raw.getIntAcquire(nextOnRoll)) != 0; ) {
-            requests = withInlet(requests, entry - 1, Lane.REQUEST);
-            replies = withInlet(replies, entry - 1, Lane.REPLY);
-            nextOnRoll = layout.rollEntry(inbox, requests.length);
+    private Inlet[] inlets() {
+        if (Raw.getIntAcquire(nextOnRoll) != 0) {
+            readRoll();
         }
+        return inlets;
     }
 
-    private Inlet[] withInlet(Inlet[] inlets, int sender, Lane lane) {
-        Inlet[] more = Arrays.copyOf(inlets, inlets.length + 1);
-        more[inlets.length] = new Inlet(layout, mine, sender, ranks[sender], lane);
-        return more;
+    private void readRoll() {
+        for (int entry; (entry = Raw.getIntAcquire(nextOnRoll)) != 0; ) {
+            int rank = ranks[entry - 1];
+            inlets = Arrays.copyOf(inlets, inlets.length + 1);
+            inlets[inlets.length - 1] = new Inlet(layout, mine, entry - 1, rank, hatchTo(rank));
+            nextOnRoll = layout.rollEntry(inbox, inlets.length);
+        }
     }
 
     private long inboxOf(int rank) {

@@ -11,8 +11,10 @@ import dev.gex.spi.SharedMemory;
  *
  * <pre>
  *   stamp     the layout's version
+ *   trays     one for each lane, where a frame from a hatch is handled
  *   roll      the neighbours that have ever sent here, so that a poll visits no other ring; a 0 ends it
  *   annex     for collectives, which publish small values here without a message
+ *   hatches   one for each neighbour, used if that is this rank or a higher one
  *   rings     one for each neighbour and lane
  *   buffers   for each lane, a few that take the frames too long for a ring; each starts with an "in use" word
  * </pre>
@@ -31,7 +33,12 @@ public record InboxLayout(int members, int capacity, int buffers) {
     static final int BUFFER_DATA = 128;
 
     private static final int VERSION = 2;
+    private static final long TRAYS = 64;
     private static final long ROLL = 128;
+
+    /** Processors fetch cache lines in pairs. */
+    private static final long HATCH = 128;
+
     private static final int LANES = 2;
     private static final int BUFFER_SIZE = BUFFER_DATA + Conduit.MAX_FRAME;
     private static final int RING_BUDGET = 2 << 20;
@@ -72,6 +79,14 @@ public record InboxLayout(int members, int capacity, int buffers) {
         return inbox + ((rollEntry(0, members + 1) + SharedMemory.PAGE - 1) & -SharedMemory.PAGE);
     }
 
+    long tray(long inbox, Lane lane) {
+        return inbox + TRAYS + (long) number(lane) * Hatch.HALF;
+    }
+
+    long hatch(long inbox, int neighbour) {
+        return annex(inbox) + ANNEX_SIZE + neighbour * HATCH;
+    }
+
     long ring(long inbox, int sender, Lane lane) {
         return ringAt(inbox, sender * LANES + number(lane));
     }
@@ -85,7 +100,7 @@ public record InboxLayout(int members, int capacity, int buffers) {
     }
 
     private long ringAt(long inbox, int index) {
-        return annex(inbox) + ANNEX_SIZE + index * Ring.footprint(capacity);
+        return hatch(inbox, members) + index * Ring.footprint(capacity);
     }
 
     private long bufferAt(long inbox, int lane, int index) {

@@ -7,43 +7,88 @@ import dev.gex.spi.Lane;
 import dev.gex.spi.SharedMemory.Region;
 import java.util.Objects;
 
-/** Reads the frames that one neighbour's {@link Outlet} writes to this rank's inbox. */
-final class Inlet extends RingReader {
-    /** The most frames that one poll takes, so that a flood cannot starve other senders. */
+/** Reads the frames that one neighbour sends, through its two {@link Outlet}s and the {@link Hatch}. */
+final class Inlet {
+    /** The most frames that one poll takes from one lane, so that a flood cannot starve other senders. */
     private static final int BATCH = 128;
 
     private final InboxLayout layout;
     private final Region inbox;
+    private final long address;
     private final int rank;
-    private final Lane lane;
+    private final RingReader requests;
+    private final RingReader replies;
+    private final Hatch hatch;
 
-    Inlet(InboxLayout layout, Region inbox, int sender, int rank, Lane lane) {
-        super(layout.ring(inbox.address(), sender, lane), layout.capacity());
+    Inlet(InboxLayout layout, Region inbox, int sender, int rank, Hatch hatch) {
         this.layout = layout;
         this.inbox = inbox;
+        this.address = inbox.address();
         this.rank = rank;
-        this.lane = lane;
+        this.requests = new RingReader(layout.ring(address, sender, Lane.REQUEST), layout.capacity());
+        this.replies = new RingReader(layout.ring(address, sender, Lane.REPLY), layout.capacity());
+        this.hatch = hatch;
     }
 
-    /** Hands the sink the record that {@link #hasNext} found, and any behind it, and returns how many there were. */
-    int drain(FrameSink sink) {
-        int records = 0;
-        do {
-            long control = control();
-            int type = Ring.type(control);
-            if (type < Outlet.BUFFERED) {
-                sink.onFrame(rank, record() + type, Math.min(Ring.length(control) - type, Conduit.MAX_FRAME), inbox);
-            } else if (type == Outlet.BUFFERED) {
-                deliverBuffered(record(), sink);
+    /** Hands each lane's frames to its sink, and returns how many there were. */
+    int poll(FrameSink replySink, FrameSink requestSink) {
+        int frames = 0;
+        if (replies.hasNext()) {
+            frames += drain(Lane.REPLY, replySink);
+        }
+        if (requests.hasNext()) {
+            frames += drain(Lane.REQUEST, requestSink);
+        }
+        if (hatch.isFull()) {
+            if (hatch.hasNext(Lane.REPLY, replies)) {
+                frames++;
+                deliverFromHatch(Lane.REPLY, replySink);
+            } else if (hatch.hasNext(Lane.REQUEST, requests)) {
+                frames++;
+                deliverFromHatch(Lane.REQUEST, requestSink);
             }
-            consume(control);
-        } while (++records < BATCH && hasNext());
-        return records;
+        }
+        return frames;
+    }
+
+    /** Hands the sink one lane's frames, and returns how many there were. */
+    int drain(Lane lane, FrameSink sink) {
+        RingReader ring = lane == Lane.REQUEST ? requests : replies;
+        int frames = 0;
+        for (; frames < BATCH; frames++) {
+            // The ring is looked at first, so that whatever was put in the hatch before its record is seen too.
+            boolean inRing = ring.hasNext();
+            if (hatch.hasNext(lane, ring)) {
+                deliverFromHatch(lane, sink);
+            } else if (inRing) {
+                deliverRecord(lane, ring, sink);
+            } else {
+                break;
+            }
+        }
+        return frames;
+    }
+
+    private void deliverFromHatch(Lane lane, FrameSink sink) {
+        long tray = layout.tray(address, lane);
+        hatch.take(tray);
+        sink.onFrame(rank, tray, Hatch.FRAME, inbox);
+    }
+
+    private void deliverRecord(Lane lane, RingReader ring, FrameSink sink) {
+        long control = ring.control();
+        int type = Ring.type(control);
+        if (type < Outlet.BUFFERED) {
+            sink.onFrame(rank, ring.record() + type, Math.min(Ring.length(control) - type, Conduit.MAX_FRAME), inbox);
+        } else if (type == Outlet.BUFFERED) {
+            deliverBuffered(lane, ring.record(), sink);
+        }
+        ring.consume(control);
     }
 
     /** The numbers are checked because a view of a payload, kept past its handler, can still write to the ring. */
-    private void deliverBuffered(long record, FrameSink sink) {
-        long buffer = layout.buffer(inbox.address(), lane, Objects.checkIndex(Raw.getInt(record), layout.buffers()));
+    private void deliverBuffered(Lane lane, long record, FrameSink sink) {
+        long buffer = layout.buffer(address, lane, Objects.checkIndex(Raw.getInt(record), layout.buffers()));
         int length = Objects.checkIndex(Raw.getInt(record + Integer.BYTES), Conduit.MAX_FRAME + 1);
         sink.onFrame(rank, buffer + InboxLayout.BUFFER_DATA, length, inbox);
         // Pairs with the exchange in Outlet.claimBuffer.

@@ -3,7 +3,7 @@ package dev.gex.internal.inbox;
 import dev.gex.internal.memory.Raw;
 
 /** The reading end of a {@link Ring}. */
-public class RingReader {
+public final class RingReader {
     private final long ring;
     private final int capacity;
     private long position;
@@ -21,22 +21,26 @@ public class RingReader {
     }
 
     /** Says whether a record is waiting. It may be padding. */
-    public final boolean hasNext() {
+    public boolean hasNext() {
         return Ring.tagOf(Raw.getLongAcquire(slot)) == tag;
     }
 
+    int nextTag() {
+        return tag;
+    }
+
     /** Returns the control word of the record that {@link #hasNext} found. */
-    public final long control() {
+    public long control() {
         return Raw.getLong(slot);
     }
 
     /** Returns the address of that record's bytes, which stay in place until {@link #consume}. */
-    public final long record() {
+    public long record() {
         return slot + Ring.CONTROL;
     }
 
     /** Frees that record. Credit goes back in batches, so that its cache line seldom moves. */
-    public final void consume(long control) {
+    public void consume(long control) {
         long next = position + Ring.span(Ring.length(control));
         position = next;
         slot = ring + Ring.FIRST_SLOT + (next & (capacity - 1));

@@ -48,6 +48,10 @@ public final class RingWriter {
         position = next;
     }
 
+    int nextTag() {
+        return Ring.tag(position);
+    }
+
     /**
      * Writes to the free slots that a record of {@code length} bytes would take next, so that their cache lines are on
      * this core by then. The first is left alone, since the reader is polling it. Nothing may be claimed.

@@ -144,7 +144,8 @@ public final class Wire implements Engine.Poller {
 
     /** Takes one turn of a blocked reply's wait. */
     public long pauseForReply(long wait) {
-        return poll(Lane.REPLY, replies) > 0 ? Engine.FRESH : engine.idle(wait, "reply");
+        int work = inbox.poll(Lane.REPLY, replies) + (network == null ? 0 : network.poll(Lane.REPLY, replies));
+        return work > 0 ? Engine.FRESH : engine.idle(wait, "reply");
     }
 
     /** Says whether waiting for a rank is hopeless. Needs no lock. */
@@ -170,7 +171,10 @@ public final class Wire implements Engine.Poller {
 
     @Override
     public int poll(boolean waiting) {
-        int work = poll(Lane.REPLY, replies) + poll(Lane.REQUEST, requests);
+        int work = inbox.poll(replies, requests);
+        if (network != null) {
+            work += network.poll(Lane.REPLY, replies) + network.poll(Lane.REQUEST, requests);
+        }
         if (work == 0 && waiting) {
             inbox.useLull();
         }
@@ -189,11 +193,6 @@ public final class Wire implements Engine.Poller {
         } finally {
             inbox.close();
         }
-    }
-
-    private int poll(Lane lane, Dispatcher dispatcher) {
-        int work = inbox.poll(lane, dispatcher);
-        return network == null ? work : work + network.poll(lane, dispatcher);
     }
 
     private long claimOrUnlock(String operation, int rank, int length) {
