@@ -31,9 +31,10 @@ public interface Endpoint extends ClientData {
 
     /**
      * Makes {@code segment} the target of RMA and Longs sent to this endpoint. Other ranks can use it once it has been
-     * {@linkplain Team#publish published}. Answers to {@code gex_EP_BindSegment}.
+     * {@linkplain Team#publish published}. One segment may be bound to many endpoints. Answers to
+     * {@code gex_EP_BindSegment}.
      *
-     * @throws IllegalStateException if either is bound already
+     * @throws IllegalStateException if this endpoint has a segment already
      */
     void bind(Segment segment);
 

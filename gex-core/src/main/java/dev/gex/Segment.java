@@ -16,8 +16,8 @@ public interface Segment extends ClientData {
 
     /**
      * Unbinds the segment and gives up its memory, unless that was yours. Not collective: see to it that no rank still
-     * has an operation on it in flight. Afterwards its views hold nothing of use, and the endpoint can be given another
-     * segment. Answers to {@code gex_Segment_Destroy}.
+     * has an operation on it in flight. Afterwards its views hold nothing of use, and its endpoints can be given other
+     * segments. Answers to {@code gex_Segment_Destroy}.
      */
     void destroy();
 }

@@ -10,13 +10,16 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.gex.Endpoint;
 import dev.gex.Gex;
 import dev.gex.GexException;
+import dev.gex.HandlerSpec;
 import dev.gex.Memory;
+import dev.gex.Peers;
 import dev.gex.RemoteSegment;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -118,6 +121,54 @@ class SegmentTest {
     }
 
     @OnEveryTransport
+    void oneSegmentServesSeveralEndpointsUntilItIsDestroyed(Transport transport) {
+        transport.run(3, client -> {
+            Team world = client.world();
+            int next = (world.rank() + 1) % 3;
+            int part = 100_000;
+            List<Endpoint> all = List.of(client.endpoint(), client.createEndpoint(), client.createEndpoint());
+            List<Peers> pairs = all.stream()
+                    .map(endpoint -> client.endpoint().pair(endpoint.index()))
+                    .toList();
+            all.forEach(endpoint -> endpoint.register(HandlerSpec.named("ignore").at(200), m -> {}));
+            Memory source = Memory.allocate(part);
+            for (int round = 0; round < 2; round++) {
+                Segment mine =
+                        round == 0 ? client.createSegment(3L * part) : client.createSegment(Memory.allocate(3L * part));
+                all.get(1).bind(mine);
+                all.get(2).bind(mine);
+                world.publish(all.get(1), all.get(2));
+                Optional<Memory> early = pairs.get(1).segmentOf(next).mapped();
+                // Takes the descriptor of the first, which has been closed now that all know of it.
+                client.createSegment(3L * part);
+                all.get(0).bind(mine);
+                world.publish(all.get(0));
+
+                for (int i = 0; i < 3; i++) {
+                    assertThat(all.get(i).segment()).containsSame(mine);
+                    long there = pairs.get(i).segmentOf(next).address() + (long) i * part;
+                    Noise.write(10 * round + i, source, 0, part);
+                    pairs.get(i).rma().put(next, there, source, 0, part - 9);
+                    pairs.get(i).am().requestLong(next, 200, source, part - 9, 9, there + part - 9);
+                }
+                world.quiesce();
+                for (int i = 0; i < 3; i++) {
+                    Noise.check(10 * round + i, mine.memory(), (long) i * part, part);
+                    if (early.isPresent()) {
+                        Noise.check(10 * round + i, early.get(), (long) i * part, part);
+                    }
+                }
+                world.barrier();
+
+                mine.destroy();
+                assertThat(all).allMatch(endpoint -> endpoint.segment().isEmpty());
+                client.pollUntil(() -> pairs.stream().allMatch(pair -> pair.findSegment(next).isEmpty()));
+                world.barrier();
+            }
+        });
+    }
+
+    @OnEveryTransport
     void aSegmentIsKnownOnlyWhereItHasBeenPublishedEvenAfterAFailedAttempt(Transport transport) {
         transport.run(3, client -> {
             Team world = client.world();
@@ -145,7 +196,7 @@ class SegmentTest {
     }
 
     @Test
-    void onlyWritableNativeMemoryMakesASegmentAndItIsBoundOnce() {
+    void onlyWritableNativeMemoryMakesASegmentAndAnEndpointHasOne() {
         Gex.run(1, client -> {
             assertBadArgument(() -> client.createSegment(0), "not 0");
             assertBadArgument(() -> client.createSegment(Memory.of(new byte[8])), "native");
@@ -155,7 +206,7 @@ class SegmentTest {
 
             Segment segment = client.createSegment(8);
             client.endpoint().bind(segment);
-            assertBadState(() -> client.createEndpoint().bind(segment), "bound to endpoint 0");
+            assertBadState(() -> client.endpoint().bind(segment), "has a segment already");
             assertBadState(() -> client.endpoint().bind(client.createSegment(8)), "has a segment already");
             Gex.run(1, stranger -> assertBadState(() -> stranger.endpoint().bind(segment), "another client's"));
         });

@@ -3,7 +3,6 @@ package dev.gex.internal.client;
 import dev.gex.GexException;
 import dev.gex.internal.segment.Gate;
 import dev.gex.internal.segment.Pass;
-import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Setting;
@@ -34,13 +33,13 @@ final class Gates {
 
     /** Returns the ticket of a segment's gate, which is made on first use, or no bytes. Needs the lock. */
     byte[] ticketFor(LocalSegment segment) {
-        SegmentView own = viewOf(segment);
-        Processes processes = segment.region == null && own != SegmentView.NONE ? processes() : null;
+        // Another thread may have destroyed the segment, and then nothing would shut a new gate.
+        Processes processes = segment.region == null && !segment.endpoints.isEmpty() ? processes() : null;
         if (processes == null) {
             return NO_TICKET;
         }
         try {
-            return own.gate(() -> new Gate(memory, processes, neighbours.length))
+            return segment.view.gate(() -> new Gate(memory, processes, neighbours.length))
                     .ticket();
         } catch (GexException e) {
             refused.increment();
@@ -70,7 +69,7 @@ final class Gates {
         if (segment.region != null) {
             segment.region.seal();
         } else {
-            viewOf(segment).sealGate();
+            segment.view.sealGate();
         }
     }
 
@@ -89,12 +88,5 @@ final class Gates {
 
     private @Nullable Processes processes() {
         return wanted ? memory.processes().orElse(null) : null;
-    }
-
-    /** Another thread may have destroyed the segment, and bound another in its place. */
-    private SegmentView viewOf(LocalSegment segment) {
-        return fabric.directory().knows(fabric.health().rank(), segment.endpoint, segment.serial)
-                ? fabric.directory().own(segment.endpoint)
-                : SegmentView.NONE;
     }
 }

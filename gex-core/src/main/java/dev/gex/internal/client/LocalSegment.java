@@ -4,6 +4,7 @@ import dev.gex.Client;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.segment.SegmentView;
 import dev.gex.spi.NativeRma.Registration;
 import dev.gex.spi.SharedMemory.Region;
 import java.util.BitSet;
@@ -11,8 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The segment that users hold. {@link Segments} changes it, under the engine's lock. */
 final class LocalSegment extends WithClientData implements Segment {
-    static final int UNBOUND = -1;
-
     /** Tells this segment from an earlier or later one at the same endpoint. */
     final long serial;
 
@@ -29,7 +28,11 @@ final class LocalSegment extends WithClientData implements Segment {
     /** Those of the audience that are sure to have mapped it if they can, because the publication succeeded. */
     final BitSet informed = new BitSet();
 
-    int endpoint = UNBOUND;
+    /** The indices of the endpoints that it is bound to. Empty once it has been destroyed. */
+    final BitSet endpoints = new BitSet();
+
+    /** What this rank's directory holds for each of those. */
+    final SegmentView view;
 
     private final Segments segments;
 
@@ -38,16 +41,14 @@ final class LocalSegment extends WithClientData implements Segment {
             long serial,
             Span contents,
             @Nullable Region region,
-            @Nullable Registration registration) {
+            @Nullable Registration registration,
+            SegmentView view) {
         this.segments = segments;
         this.serial = serial;
         this.contents = contents;
         this.region = region;
         this.registration = registration;
-    }
-
-    byte[] key() {
-        return registration == null ? new byte[0] : registration.key();
+        this.view = view;
     }
 
     @Override

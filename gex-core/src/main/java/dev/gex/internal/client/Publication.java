@@ -5,12 +5,15 @@ import dev.gex.internal.group.Group;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.segment.Directory;
 import dev.gex.internal.segment.Pass;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.SharedMemory.Region;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** One collective call that makes segments known to a team. It succeeds on every member or fails on every member. */
@@ -54,9 +57,12 @@ final class Publication {
         return made.get(0);
     }
 
-    /** Publishes the bound segments that {@code source} gives. If that throws on any member, all throw. */
+    /**
+     * Publishes the segments that {@code source} gives, each at all of its endpoints. If that throws on any member, all
+     * throw.
+     */
     void publish(Supplier<List<LocalSegment>> source) {
-        List<LocalSegment> mine = new ArrayList<>();
+        Set<LocalSegment> mine = new LinkedHashSet<>();
         List<Note.Reader> offers = agreement.step(note -> {
             mine.addAll(source.get());
             note.add(mine.size());
@@ -65,8 +71,10 @@ final class Publication {
         // Also a barrier: nobody sends a Long until everybody could answer it with one.
         agreement.step(note -> {
             for (int member = 0; member < offers.size(); member++) {
-                for (long left = offers.get(member).number(); left > 0; left--) {
-                    accept(group.jobRankOf(member), offers.get(member));
+                int rank = group.jobRankOf(member);
+                Note.Reader offer = offers.get(member);
+                for (long left = offer.number(); left > 0; left--) {
+                    fabric.engine().locked(() -> accept(rank, offer));
                 }
             }
         });
@@ -102,35 +110,39 @@ final class Publication {
             for (int member = 0; member < group.size(); member++) {
                 segment.audience.set(group.jobRankOf(member));
             }
-            note.add(segment.endpoint)
-                    .add(segment.serial)
-                    .add(segment.address())
-                    .add(segment.size());
-            note.add(segment.key()).add(segment.region == null ? new byte[0] : segment.region.ticket());
+            note.add(segment.endpoints.cardinality());
+            segment.endpoints.stream().forEach(note::add);
+            note.add(segment.serial).add(segment.address()).add(segment.size());
+            note.add(segment.view.key()).add(segment.region == null ? new byte[0] : segment.region.ticket());
             note.add(gates.ticketFor(segment));
         });
     }
 
+    /** Needs the lock, or two threads could each map the segment, and the second take the first's pages away. */
     private void accept(int rank, Note.Reader offer) {
-        int endpoint = offer.smallNumber();
+        int[] endpoints = new int[offer.smallNumber()];
+        for (int i = 0; i < endpoints.length; i++) {
+            endpoints[i] = offer.smallNumber();
+        }
         long serial = offer.number();
         long address = offer.number();
         long size = offer.number();
         byte[] key = offer.bytes();
         byte[] ticket = offer.bytes();
         byte[] gateTicket = offer.bytes();
-        if (rank == me || fabric.directory().knows(rank, endpoint, serial)) {
+        Directory directory = fabric.directory();
+        // A segment that is known already cannot be opened again, since its tickets may have been sealed.
+        if (rank == me || endpoints.length == 0 || directory.extend(rank, endpoints, serial)) {
             return;
         }
         Pass pass = gates.open(rank, gateTicket);
-        if (pass != null) {
-            fabric.directory().add(endpoint, serial, new SegmentView(rank, address, size, key, pass), null);
-            return;
-        }
-        boolean mappable =
-                segments.isDirect() && ticket.length > 0 && fabric.wire().isNeighbour(rank);
+        boolean mappable = segments.isDirect() && ticket.length > 0 && fabric.wire().isNeighbour(rank);
         Region mapping = mappable ? segments.memory().open(ticket) : null;
         Span contents = mapping == null ? null : Span.wrap(mapping.address(), size, mapping);
-        fabric.directory().add(endpoint, serial, new SegmentView(rank, address, size, key, contents, true), mapping);
+        SegmentView view = pass != null
+                ? new SegmentView(rank, address, size, key, pass)
+                : new SegmentView(rank, address, size, key, contents, true);
+        directory.add(endpoints[0], serial, view, mapping);
+        directory.extend(rank, endpoints, serial);
     }
 }

@@ -25,7 +25,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The life of one client's own segments: made, bound to an endpoint, and destroyed. */
+/** The life of one client's own segments: made, bound to endpoints, and destroyed. */
 final class Segments {
     private final Client client;
     private final Fabric fabric;
@@ -109,15 +109,9 @@ final class Segments {
                         health.message(operation, "the segment has been destroyed, or is another client's"));
             }
             checkUnbound(endpoint);
-            if (local.endpoint != LocalSegment.UNBOUND) {
-                throw new IllegalStateException(
-                        health.message(operation, "the segment is bound to endpoint " + local.endpoint + " already"));
-            }
-            local.endpoint = endpoint;
+            local.endpoints.set(endpoint);
             bound.put(endpoint, local);
-            SegmentView view =
-                    new SegmentView(health.rank(), local.address(), local.size(), local.key(), local.contents, direct);
-            fabric.directory().add(endpoint, local.serial, view, null);
+            fabric.directory().add(endpoint, local.serial, local.view, null);
         });
     }
 
@@ -147,23 +141,24 @@ final class Segments {
     void discard(LocalSegment segment) {
         engine.locked(() -> {
             if (live.remove(segment)) {
-                unbind(segment);
+                segment.endpoints.stream().forEach(endpoint -> unbind(segment, endpoint));
+                segment.endpoints.clear();
                 release(segment);
             }
         });
     }
 
-    /** Takes a segment from its endpoint, and tells those who knew of it. */
-    private void unbind(LocalSegment segment) {
-        if (bound.remove(segment.endpoint, segment)) {
-            fabric.directory().remove(health.rank(), segment.endpoint, segment.serial);
-            segment.audience.stream().filter(rank -> rank != health.rank()).forEach(rank -> fabric.outbox()
-                    .post(new Retraction(fabric.wire(), rank, segment.endpoint, segment.serial)));
-        }
+    /** Takes a segment from one of its endpoints, and tells those who knew of it. */
+    private void unbind(LocalSegment segment, int endpoint) {
+        bound.remove(endpoint);
+        fabric.directory().remove(health.rank(), endpoint, segment.serial);
+        segment.audience.stream().filter(rank -> rank != health.rank()).forEach(rank -> fabric.outbox()
+                .post(new Retraction(fabric.wire(), rank, endpoint, segment.serial)));
     }
 
     /** Releases every segment. Needs the lock. */
     void close() {
+        live.forEach(segment -> segment.endpoints.clear());
         live.forEach(Segments::release);
         live.clear();
         bound.clear();
@@ -177,7 +172,10 @@ final class Segments {
                     .nativeRma()
                     .map(rma -> rma.register(contents.start(), contents.size()))
                     .orElse(null);
-            LocalSegment segment = new LocalSegment(this, fabric.wire().nextSerial(), contents, region, registration);
+            byte[] key = registration == null ? new byte[0] : registration.key();
+            SegmentView view = new SegmentView(health.rank(), contents.start(), contents.size(), key, contents, direct);
+            LocalSegment segment =
+                    new LocalSegment(this, fabric.wire().nextSerial(), contents, region, registration, view);
             live.add(segment);
             return segment;
         } finally {

@@ -4,16 +4,16 @@ import dev.gex.internal.progress.Health;
 import dev.gex.spi.SharedMemory.Region;
 import org.jspecify.annotations.Nullable;
 
-/** The segments that this rank knows of, its own included, by job rank and endpoint. Takes no lock. */
+/** The segments that this rank knows of, its own included, by job rank and endpoint. Only changes need the lock. */
 public final class Directory {
     private final Health health;
     private final EndpointMap<Entry> entries;
 
+    /** A segment's endpoints share one. It leaves any of them only when the segment ends, so the first to go drops it. */
     private record Entry(
             long serial, SegmentView view, @Nullable Region mapping) {
         void drop() {
-            view.retire();
-            if (mapping != null) {
+            if (view.retire() && mapping != null) {
                 mapping.release();
             }
         }
@@ -59,19 +59,24 @@ public final class Directory {
 
     /** Records a segment, with the mapping that was opened for it, if any, which the directory now owns. */
     public void add(int endpoint, long serial, SegmentView view, @Nullable Region mapping) {
-        Entry former = entries.put(view.rank(), endpoint, new Entry(serial, view, mapping));
-        if (former != null) {
-            former.drop();
-        }
+        put(endpoint, new Entry(serial, view, mapping));
         if (health.isTroubled()) {
             withdrawUnusable();
         }
     }
 
-    /** Says whether the endpoint's segment is known, and is the one with this serial. */
-    public boolean knows(int rank, int endpoint, long serial) {
-        Entry entry = entries.get(rank, endpoint);
-        return entry != null && entry.serial() == serial;
+    /** If a segment is known at any of these endpoints, records it for all of them and returns true. */
+    public boolean extend(int rank, int[] endpoints, long serial) {
+        for (int known : endpoints) {
+            Entry entry = entries.get(rank, known);
+            if (entry != null && entry.serial() == serial) {
+                for (int endpoint : endpoints) {
+                    put(endpoint, entry);
+                }
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Forgets a segment, unless the endpoint has been given another since. */
@@ -85,6 +90,13 @@ public final class Directory {
     public void close() {
         entries.values().forEach(Entry::drop);
         entries.clear();
+    }
+
+    private void put(int endpoint, Entry entry) {
+        Entry former = entries.put(entry.view().rank(), endpoint, entry);
+        if (former != null && former.serial() != entry.serial()) {
+            former.drop();
+        }
     }
 
     private void withdrawUnusable() {

@@ -27,6 +27,8 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     /** Of this rank's own segment of user memory, once that is published. Guarded by the engine's lock. */
     private @Nullable Gate gate;
 
+    private boolean retired;
+
     /**
      * The size while loads and stores may reach the segment, else -1. So the fast path's one range check also sends
      * every kind of trouble to the slow path. Racy on purpose: a late reader touches dead pages, which is harmless.
@@ -140,13 +142,19 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
         }
     }
 
-    /** Withdraws the view for good, and waits until no other process can copy to the segment. */
-    void retire() {
+    /**
+     * Withdraws the view for good, waits until no other process can copy to the segment, and says whether this was the
+     * first time. Needs the lock.
+     */
+    boolean retire() {
+        boolean first = !retired;
+        retired = true;
         withdraw();
         if (gate != null) {
             gate.shut();
             gate = null;
         }
+        return first;
     }
 
     void withdraw() {
