@@ -43,7 +43,8 @@ public interface Endpoint extends ClientData {
 
     /**
      * Returns the endpoints that have {@code remoteIndex} in each process, numbered by job rank, as seen from this one.
-     * It does not communicate, and equal arguments give the same object. Answers to {@code gex_TM_Pair}.
+     * It does not communicate, so a handler may call it, and equal arguments give the same object. Answers to
+     * {@code gex_TM_Pair}.
      */
     Peers pair(int remoteIndex);
 

@@ -29,12 +29,13 @@ class CloseTest {
                 answers.incrementAndGet();
             });
             int ask = client.endpoint().register(m -> {
+                assertThat(world.findSegment(m.source())).isPresent();
                 m.replyLong(
                         answer,
                         Noise.of(0, 100_000),
                         0,
                         100_000,
-                        world.segmentOf(m.source()).address());
+                        m.endpoint().pair(0).segmentOf(m.source()).address());
             });
             world.attach(100_000);
             if (world.rank() == 2) {
@@ -96,6 +97,7 @@ class CloseTest {
             assertBadState(() -> world.am().requestShort(other, 255), "requestShort", "closed");
             assertBadState(() -> world.am().prepare(MessageKind.MEDIUM, other, null, 0, 8, 0), "closed");
             assertBadState(() -> client.endpoint().register(m -> {}), "register", "closed");
+            assertBadState(() -> client.endpoint().pair(0), "pair", "closed");
             assertBadState(() -> client.defer(() -> {}), "closed");
             assertBadState(() -> client.createSegment(8), "closed");
             assertBadState(() -> world.attach(8), "closed");

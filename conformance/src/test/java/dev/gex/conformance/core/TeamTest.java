@@ -232,6 +232,7 @@ class TeamTest {
 
             assertBadState(() -> pair.am().requestShort(0, 255), "destroyed");
             assertBadState(() -> first.register(m -> {}), "destroyed");
+            assertBadState(() -> first.pair(1), "destroyed");
             assertBadState(client.endpoint()::destroy, "a team");
             assertThat(client.createEndpoint().index()).isEqualTo(1);
         });

@@ -9,9 +9,9 @@ import dev.gex.Segment;
 import dev.gex.internal.am.HandlerTable;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.Engine;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The endpoint that users hold. */
 final class LocalEndpoint extends WithClientData implements Endpoint {
@@ -23,8 +23,10 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
     private final int index;
     private final HandlerTable handlers;
 
-    // Guarded by the engine's lock.
-    private final Map<Integer, LocalPeers> pairs = new HashMap<>();
+    /** Not under the engine's lock, which the holder of a handler-safe lock may not wait for. */
+    private final Map<Integer, LocalPeers> pairs = new ConcurrentHashMap<>();
+
+    /** Guarded by the engine's lock. */
     private int teams;
     private volatile boolean destroyed;
 
@@ -81,12 +83,13 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
                     .message("pair", "endpoint %d is outside 0 to %d".formatted(remoteIndex, MAX_ENDPOINTS - 1)));
         }
         int jobSize = services.fabric().topology().size();
-        return engine.lockedGet(() -> {
-            check("pair");
-            return pairs.computeIfAbsent(
-                    remoteIndex,
-                    unused -> new LocalPeers(this, new Group(engine.health().rank(), jobSize, index, remoteIndex)));
-        });
+        checkQuery("pair");
+        Peers pair = pairs.computeIfAbsent(
+                remoteIndex,
+                unused -> new LocalPeers(this, new Group(engine.health().rank(), jobSize, index, remoteIndex)));
+        // Last, so that a destroy on another thread either finds the pair or is noticed here.
+        checkAlive("pair");
+        return pair;
     }
 
     @Override
@@ -118,6 +121,17 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
 
     void check(String operation) {
         engine.health().check(operation);
+        checkAlive(operation);
+    }
+
+    /** Throws if the client has closed, but not in a handler: a closing rank still runs those, and they may still ask. */
+    void checkQuery(String operation) {
+        if (!engine.isRestricted()) {
+            engine.health().check(operation);
+        }
+    }
+
+    private void checkAlive(String operation) {
         if (destroyed) {
             throw new IllegalStateException(
                     engine.health().message(operation, "endpoint " + index + " has been destroyed"));

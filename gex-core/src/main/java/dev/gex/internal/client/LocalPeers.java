@@ -54,13 +54,13 @@ class LocalPeers extends WithClientData implements Peers {
 
     @Override
     public final RemoteSegment segmentOf(int rank) {
-        checkQuery("segmentOf");
+        endpoint.checkQuery("segmentOf");
         return targets.require("segmentOf", rank);
     }
 
     @Override
     public final Optional<RemoteSegment> findSegment(int rank) {
-        checkQuery("findSegment");
+        endpoint.checkQuery("findSegment");
         SegmentView view = fabric.directory().find(group.check("findSegment", rank), group.endpointOf(rank));
         return view == SegmentView.NONE ? Optional.empty() : Optional.of(view);
     }
@@ -89,12 +89,5 @@ class LocalPeers extends WithClientData implements Peers {
     final void invalidate() {
         group.destroy();
         targets.clear();
-    }
-
-    /** A closing rank still runs handlers, and they may still ask. */
-    private void checkQuery(String operation) {
-        if (!fabric.engine().isRestricted()) {
-            fabric.health().check(operation);
-        }
     }
 }
