@@ -73,6 +73,8 @@ public interface Team extends Peers, ClientData {
      * point-to-point operations in flight. Answers to {@code gex_TM_Destroy}.
      *
      * @throws IllegalStateException if this is the world team, or a collective is pending on any member
+     * @throws GexException on every member, if closing an {@linkplain #attachment attachment} throws on any; all that
+     *     can be closed are then gone, but the team is not
      */
     void destroy();
 
@@ -88,6 +90,8 @@ public interface Team extends Peers, ClientData {
      * Returns the one value that this member keeps under {@code key}, made by {@code factory} on first use. It lets a
      * library tie its state to a team: {@link #destroy} first closes each value that is {@link AutoCloseable}, the latest
      * first.
+     *
+     * @throws IllegalStateException if a {@link Handler} asks for a value that has not been made yet
      */
     <T> T attachment(Class<T> key, Function<? super Team, ? extends T> factory);
 

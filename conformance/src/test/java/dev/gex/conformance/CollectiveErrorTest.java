@@ -174,6 +174,8 @@ class CollectiveErrorTest {
         Transport.named("threads").run(2, client -> {
             Team world = client.world();
             Team team = world.split(0, 0).orElseThrow();
+            AtomicBoolean closed = new AtomicBoolean();
+            team.attachment(AutoCloseable.class, owner -> () -> closed.set(true));
             AtomicBoolean go = new AtomicBoolean();
             int release = client.endpoint().register(message -> go.set(true));
             int ask = client.endpoint().register(message -> message.replyShort(release));
@@ -191,7 +193,9 @@ class CollectiveErrorTest {
             assertThatIllegalStateException()
                     .isThrownBy(team::destroy)
                     .withMessage("destroy failed on rank 0: barrier is still pending on the team");
+            assertThat(closed).isFalse();
             team.destroy();
+            assertThat(closed).isTrue();
         });
     }
 

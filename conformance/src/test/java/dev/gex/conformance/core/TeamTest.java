@@ -3,18 +3,22 @@ package dev.gex.conformance.core;
 import static dev.gex.conformance.core.Refusals.assertBadArgument;
 import static dev.gex.conformance.core.Refusals.assertBadState;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gex.Client;
 import dev.gex.ClientData;
 import dev.gex.Endpoint;
 import dev.gex.EndpointLocation;
 import dev.gex.Gex;
+import dev.gex.GexException;
 import dev.gex.Locality;
 import dev.gex.Peers;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
+import dev.gex.window.Window;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -212,6 +216,39 @@ class TeamTest {
             assertBadState(team::destroy, "destroyed");
             assertBadState(client.world()::destroy, "world team");
             assertThat(client.world().rma().getValue(0, there, 8)).isZero();
+        });
+    }
+
+    @Test
+    void anAttachmentThatCannotCloseFailsTheDestroyOnAllAndNoOtherIsLeftOpen() {
+        Gex.run(2, client -> {
+            Team team = client.world().split(0, 0).orElseThrow();
+            Window window = Window.allocate(team, 8);
+            team.attachment(AutoCloseable.class, owner -> () -> {
+                if (owner.rank() == 1) {
+                    throw new IOException("stuck");
+                }
+            });
+            assertThatThrownBy(team::destroy)
+                    .isInstanceOf(GexException.class)
+                    .hasMessageContainingAll("destroy", "rank 1", "stuck");
+            assertBadState(window::local, "freed");
+            team.destroy();
+        });
+    }
+
+    @Test
+    void aHandlerMayFetchAnAttachmentButNotMakeOne() {
+        Gex.run(1, client -> {
+            Team world = client.world();
+            world.attachment(String.class, owner -> "made");
+            CompletableFuture<String> found = new CompletableFuture<>();
+            world.am().requestShort(0, client.endpoint().register(m -> {
+                assertBadState(() -> world.attachment(Integer.class, owner -> 1), "attachment", "handler");
+                found.complete(world.attachment(String.class, owner -> "late"));
+            }));
+            client.pollUntil(found::isDone);
+            assertThat(found).isCompletedWithValue("made");
         });
     }
 

@@ -1,7 +1,7 @@
 package dev.gex.internal.client;
 
 import dev.gex.GexException;
-import java.util.ArrayList;
+import dev.gex.internal.progress.Engine;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,14 +12,21 @@ import org.jspecify.annotations.Nullable;
 
 /** What libraries keep with one team. */
 final class Attachments {
+    private final Engine engine;
     private final Map<Class<?>, Object> values = new LinkedHashMap<>();
 
     /** Held while a factory runs, which may be collective and may ask for another attachment. */
     private final ReentrantLock making = new ReentrantLock();
 
+    Attachments(Engine engine) {
+        this.engine = engine;
+    }
+
     <T> T get(Class<T> key, Supplier<? extends T> factory) {
         Object value = find(key);
         if (value == null) {
+            // A handler that waited for another thread's factory would keep that from ever polling.
+            engine.checkUnrestricted("a new attachment");
             making.lock();
             try {
                 value = find(key);
@@ -34,19 +41,26 @@ final class Attachments {
         return key.cast(value);
     }
 
-    /** Closes those that can be closed, the latest first. */
+    /**
+     * Closes and forgets those that can be closed, the latest first. One that throws does not stop the rest, whose
+     * closing may be collective.
+     */
     void close() {
-        List<Object> all = snapshot();
+        List<AutoCloseable> all = takeCloseables();
+        GexException failure = null;
         for (int i = all.size() - 1; i >= 0; i--) {
-            if (all.get(i) instanceof AutoCloseable closeable) {
-                try {
-                    closeable.close();
-                } catch (RuntimeException e) {
-                    throw e;
-                } catch (Exception e) {
-                    throw new GexException("destroy: closing the team's " + closeable + " failed", e);
+            try {
+                all.get(i).close();
+            } catch (Exception e) {
+                if (failure == null) {
+                    failure = new GexException("closing an attachment threw " + e, e);
+                } else {
+                    failure.addSuppressed(e);
                 }
             }
+        }
+        if (failure != null) {
+            throw failure;
         }
     }
 
@@ -58,7 +72,12 @@ final class Attachments {
         values.put(key, value);
     }
 
-    private synchronized List<Object> snapshot() {
-        return new ArrayList<>(values.values());
+    private synchronized List<AutoCloseable> takeCloseables() {
+        List<AutoCloseable> taken = values.values().stream()
+                .filter(AutoCloseable.class::isInstance)
+                .map(AutoCloseable.class::cast)
+                .toList();
+        values.values().removeIf(AutoCloseable.class::isInstance);
+        return taken;
     }
 }

@@ -16,11 +16,12 @@ import java.util.function.Function;
 /** The team that users hold. */
 final class LocalTeam extends LocalPeers implements Team {
     private final TeamCollectives collectives;
-    private final Attachments attachments = new Attachments();
+    private final Attachments attachments;
 
     LocalTeam(LocalEndpoint endpoint, Group group) {
         super(endpoint, group);
         this.collectives = services.collectives().open(group);
+        this.attachments = new Attachments(fabric.engine());
         endpoint.countTeam(1);
     }
 
@@ -86,9 +87,13 @@ final class LocalTeam extends LocalPeers implements Team {
             throw new IllegalStateException(
                     fabric.health().message("destroy", "the world team ends only when its client closes"));
         }
-        attachments.close();
-        // After this step no member is in a collective of the team, or will start one.
+        // A step of its own, so that a refusal finds the attachments still open.
         agreement.step(note -> collectives.requireIdle());
+        // After this step no member is in a collective of the team, or will start one.
+        agreement.step(note -> {
+            attachments.close();
+            collectives.requireIdle();
+        });
         invalidate();
         collectives.dispose();
         endpoint.countTeam(-1);
