@@ -35,36 +35,6 @@ public final class TeamRma implements Rma {
     private final Targets targets;
     private final SegmentView[] views;
 
-    /** The user's call, as far as the slow path cares. */
-    private enum Call {
-        PUT("put", true, false, true),
-        PUT_NB("putNb", true, false, true),
-        PUT_NBI("putNbi", true, true, true),
-        PUT_VALUE("putValue", true, false, true),
-        PUT_VALUE_NB("putValueNb", true, false, true),
-        PUT_VALUE_NBI("putValueNbi", true, true, true),
-        TRY_PUT_NB("tryPutNb", true, false, false),
-        TRY_PUT_NBI("tryPutNbi", true, true, false),
-        GET("get", false, false, true),
-        GET_NB("getNb", false, false, true),
-        GET_NBI("getNbi", false, true, true),
-        GET_VALUE("getValue", false, false, true),
-        TRY_GET_NB("tryGetNb", false, false, false),
-        TRY_GET_NBI("tryGetNbi", false, true, false);
-
-        final String operation;
-        final boolean put;
-        final boolean implicit;
-        final boolean mayWait;
-
-        Call(String operation, boolean put, boolean implicit, boolean mayWait) {
-            this.operation = operation;
-            this.put = put;
-            this.implicit = implicit;
-            this.mayWait = mayWait;
-        }
-    }
-
     public TeamRma(Engine engine, Transfers transfers, Group group, Targets targets) {
         this.engine = engine;
         this.transfers = transfers;

@@ -1,5 +1,6 @@
 package dev.gex.internal.vis;
 
+import dev.gex.internal.rma.Call;
 import dev.gex.internal.segment.SegmentView;
 
 /**

@@ -29,7 +29,7 @@ final class PackedTransfer extends Operation {
     private boolean over;
 
     PackedTransfer(ScatteredTransfers transfers, Order order, long end, Tally whole, @Nullable Tally source) {
-        super(transfers.operations(), order.call().operation, order.view().rank(), whole);
+        super(transfers.operations(), order.call().planOperation, order.view().rank(), whole);
         this.transfers = transfers;
         this.shape = order.shape();
         this.endpoint = order.endpoint();

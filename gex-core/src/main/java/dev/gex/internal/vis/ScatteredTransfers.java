@@ -4,6 +4,7 @@ import dev.gex.internal.am.Notice;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Tally;
+import dev.gex.internal.rma.Call;
 import dev.gex.internal.rma.Transfer;
 import dev.gex.internal.rma.Transfers;
 import dev.gex.internal.wire.Fabric;
@@ -72,7 +73,7 @@ public final class ScatteredTransfers {
 
     /** Keeps a caller whose pieces have not all gone from outrunning its target. */
     void throttle(Order order) {
-        fabric.outbox().throttle(order.call().operation, order.view().rank());
+        fabric.outbox().throttle(order.call().planOperation, order.view().rank());
     }
 
     /** Sends a notice once {@code data} has succeeded, and counts all that in {@code whole}. */
@@ -80,7 +81,7 @@ public final class ScatteredTransfers {
         boolean stuck = false;
         engine.lock();
         try {
-            engine.health().check(call.operation, content.rank());
+            engine.health().check(call.planOperation, content.rank());
             Notice notice = new Notice(fabric.wire(), content, whole);
             if (data.orDone() != data) {
                 stuck = !fabric.outbox().post(notice);
@@ -124,7 +125,7 @@ public final class ScatteredTransfers {
             Shape.Piece piece = shape.pieceAt(position);
             Transfer.Range range = new Transfer.Range(
                     order.view(), order.endpoint(), piece.address(), piece.local(), piece.offset(), piece.nbytes());
-            sent &= contiguous.enqueue(call.operation, call.put, range, whole, source, order.freeNow());
+            sent &= contiguous.enqueue(call.planOperation, call.put, range, whole, source, order.freeNow());
             position += piece.nbytes();
         }
         long started = pieces;

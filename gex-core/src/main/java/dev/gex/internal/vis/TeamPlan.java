@@ -14,6 +14,7 @@ import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.Tally;
+import dev.gex.internal.rma.Call;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import java.lang.invoke.VarHandle;
@@ -161,7 +162,7 @@ final class TeamPlan implements Vis.Plan {
             return null;
         }
         try {
-            health.check(call.operation, group.jobRankOf(rank));
+            health.check(call.planOperation, group.jobRankOf(rank));
             boolean room = (order == null || transfers.hasRoom(order))
                     && (notice == null || transfers.canNotify(notice.rank()));
             return room ? send(call, local, view, order) : null;
@@ -172,7 +173,7 @@ final class TeamPlan implements Vis.Plan {
 
     /** Starts what needs messages: the order, or else a plain copy, and then the notice. */
     private Event send(Call call, LocalCompletion local, SegmentView view, @Nullable Order order) {
-        Completion event = call.implicit ? null : new Completion(engine, call.operation);
+        Completion event = call.implicit ? null : new Completion(engine, call.planOperation);
         Tally whole = event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
         Tally source = null;
         if (local == LocalCompletion.GROUP) {
@@ -180,9 +181,9 @@ final class TeamPlan implements Vis.Plan {
         } else if (local == LocalCompletion.EVENT && event != null) {
             source = event.part(EventCategory.LOCAL);
         } else if (local == LocalCompletion.NOW && call.mayWait) {
-            source = new Completion(engine, call.operation);
+            source = new Completion(engine, call.planOperation);
         }
-        Completion data = notice == null ? null : new Completion(engine, call.operation);
+        Completion data = notice == null ? null : new Completion(engine, call.planOperation);
         boolean sent = true;
         if (order == null) {
             copy(view, call.put);
@@ -196,7 +197,7 @@ final class TeamPlan implements Vis.Plan {
             transfers.throttle(order);
         }
         if (local == LocalCompletion.NOW && source != null) {
-            engine.await(source::isSettled, call.operation);
+            engine.await(source::isSettled, call.planOperation);
         }
         return event == null ? Events.DONE : event.orDone();
     }
@@ -211,7 +212,7 @@ final class TeamPlan implements Vis.Plan {
 
     /** Returns the segment that holds every remote piece, or {@link SegmentView#NONE} if there are no pieces. */
     private SegmentView check(Call call, LocalCompletion local) {
-        String operation = call.operation;
+        String operation = call.planOperation;
         engine.admit(operation);
         group.check(operation);
         if (Objects.requireNonNull(local, "local") == (call.implicit ? LocalCompletion.EVENT : LocalCompletion.GROUP)) {
