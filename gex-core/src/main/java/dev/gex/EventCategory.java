@@ -2,12 +2,12 @@ package dev.gex;
 
 /** A kind of completion that can be waited for apart from the others. Answers to {@code GEX_EC_*}. */
 public enum EventCategory {
-    /** The data of gets has arrived. */
+    /** The data of gets, and of {@link AtomicOp#GET}, has arrived. */
     GET,
-    /** The data of puts, and the effect of atomics that fetch nothing, is visible at their targets. */
+    /** The data of puts, and of {@link AtomicOp#SET}, is visible at their targets. */
     PUT,
-    /** The sources of puts may be changed; see {@link LocalCompletion}. */
+    /** The sources of puts with {@link LocalCompletion#GROUP} or {@link LocalCompletion#EVENT} may be changed. */
     LOCAL,
-    /** Read-modify-write atomics have taken effect, and what they fetch has arrived. */
+    /** All other atomics have taken effect, whether or not they fetch, and what they fetch has arrived. */
     ATOMIC
 }

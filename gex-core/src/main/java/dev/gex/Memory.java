@@ -13,7 +13,7 @@ import org.agrona.concurrent.AtomicBuffer;
  * throws {@link IndexOutOfBoundsException}. Values are in the machine's byte order. Plain accesses are like those to an
  * array. To watch a word that another rank or thread writes, use a volatile one.
  */
-public interface Memory {
+public sealed interface Memory permits Span {
     /** Views an array. */
     static Memory of(byte[] array) {
         return Spans.ofArray(array, array.length, Byte.BYTES);

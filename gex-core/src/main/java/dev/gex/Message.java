@@ -34,7 +34,10 @@ public interface Message {
     /** Returns the value sent as {@code low(value), high(value)} in the arguments {@code index} and the next. */
     long longArg(int index);
 
-    /** Returns the payload: empty for a Short, a lent buffer for a Medium, and a part of the segment for a Long. */
+    /**
+     * Returns the payload: empty for a Short, a lent buffer aligned to 8 bytes for a Medium, and a part of the segment
+     * for a Long.
+     */
     Memory payload();
 
     /**

@@ -15,7 +15,10 @@ package dev.gex;
  * }</pre>
  */
 public interface PreparedMessage extends AutoCloseable {
-    /** Returns where the payload goes: your own buffer if you gave one, else {@link #size} bytes of the message. */
+    /**
+     * Returns where the payload goes: your own buffer if you gave one, else {@link #size} bytes of the message, aligned
+     * to 8.
+     */
     Memory buffer();
 
     /** Returns the most bytes that can be sent, which is between the least and the most that were asked for. */

@@ -4,7 +4,7 @@ import dev.gex.internal.collective.BuiltInReduction;
 import dev.gex.internal.collective.UserReduction;
 
 /** A type of element and an associative operator on it, for {@link Collectives}. Immutable, and tied to no client. */
-public interface Reduction {
+public sealed interface Reduction permits BuiltInReduction, UserReduction {
     /**
      * Returns a built-in operator on a built-in type.
      *

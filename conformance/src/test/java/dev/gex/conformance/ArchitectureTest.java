@@ -46,8 +46,9 @@ class ArchitectureTest {
         "dev.gex.launch.., dev.gex.spi dev.gex.libc",
         "dev.gex.run.., dev.gex.spi",
         "dev.gex.legacy.., dev.gex.spi",
-        "dev.gex.runtime.., dev.gex",
-        "dev.gex.window.., dev.gex.runtime.."
+        "dev.gex.internal.port, dev.gex",
+        "dev.gex.runtime.., dev.gex.internal.port",
+        "dev.gex.window.., dev.gex.internal.port"
     })
     void eachPartUsesOnlyTheApiAndWhatLiesBelowIt(String part, String allowed) {
         noClasses()

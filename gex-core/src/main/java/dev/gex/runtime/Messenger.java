@@ -8,10 +8,10 @@ import dev.gex.EventCategory;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.Team;
-import dev.gex.runtime.port.Checks;
-import dev.gex.runtime.port.Exchange;
-import dev.gex.runtime.port.Port;
-import dev.gex.runtime.port.Route;
+import dev.gex.internal.port.Checks;
+import dev.gex.internal.port.Exchange;
+import dev.gex.internal.port.Port;
+import dev.gex.internal.port.Route;
 
 /**
  * Sends messages of any size to a receiver on each member of a team.

@@ -4,8 +4,8 @@ import dev.gex.Client;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
-import dev.gex.runtime.port.Ballot;
-import dev.gex.runtime.port.Checks;
+import dev.gex.internal.port.Ballot;
+import dev.gex.internal.port.Checks;
 
 /**
  * Allocates blocks that have the same offset in the segment of every member of a team, as OpenSHMEM's

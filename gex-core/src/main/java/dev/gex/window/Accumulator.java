@@ -3,10 +3,10 @@ package dev.gex.window;
 import dev.gex.Event;
 import dev.gex.Memory;
 import dev.gex.Message;
-import dev.gex.runtime.port.Checks;
-import dev.gex.runtime.port.Exchange;
-import dev.gex.runtime.port.Port;
-import dev.gex.runtime.port.Words;
+import dev.gex.internal.port.Checks;
+import dev.gex.internal.port.Exchange;
+import dev.gex.internal.port.Port;
+import dev.gex.internal.port.Words;
 
 /**
  * Carries out checked accumulates: here if the part is mapped, and otherwise in a handler at the target.

@@ -3,7 +3,7 @@ package dev.gex.window;
 import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.GexException;
-import dev.gex.runtime.port.Ledger;
+import dev.gex.internal.port.Ledger;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;

@@ -5,7 +5,7 @@ import dev.gex.EventCategory;
 import dev.gex.LocalCompletion;
 import dev.gex.Memory;
 import dev.gex.Vis;
-import dev.gex.runtime.port.Countdown;
+import dev.gex.internal.port.Countdown;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,7 +1,7 @@
 package dev.gex.window;
 
 import dev.gex.Team;
-import dev.gex.runtime.port.Port;
+import dev.gex.internal.port.Port;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -1,6 +1,6 @@
 package dev.gex.window;
 
-import dev.gex.runtime.port.Port;
+import dev.gex.internal.port.Port;
 
 /**
  * Which of a client's threads are inside a call that holds a ticket. Such a call polls, so a deferred task can run on

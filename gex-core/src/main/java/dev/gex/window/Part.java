@@ -4,11 +4,11 @@ import dev.gex.Event;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.Rma;
-import dev.gex.runtime.port.Exchange;
-import dev.gex.runtime.port.Ledger;
-import dev.gex.runtime.port.Port;
-import dev.gex.runtime.port.Route;
-import dev.gex.runtime.port.Words;
+import dev.gex.internal.port.Exchange;
+import dev.gex.internal.port.Ledger;
+import dev.gex.internal.port.Port;
+import dev.gex.internal.port.Route;
+import dev.gex.internal.port.Words;
 import org.jspecify.annotations.Nullable;
 
 /** One member's part, as this rank reaches it. */

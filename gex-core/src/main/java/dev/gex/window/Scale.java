@@ -1,7 +1,7 @@
 package dev.gex.window;
 
 import dev.gex.Memory;
-import dev.gex.runtime.port.Words;
+import dev.gex.internal.port.Words;
 import java.nio.ByteOrder;
 
 /**

@@ -4,8 +4,8 @@ import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.Memory;
 import dev.gex.Team;
-import dev.gex.runtime.port.Checks;
-import dev.gex.runtime.port.Port;
+import dev.gex.internal.port.Checks;
+import dev.gex.internal.port.Port;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

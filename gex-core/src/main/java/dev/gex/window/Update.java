@@ -1,6 +1,6 @@
 package dev.gex.window;
 
-import dev.gex.runtime.port.Words;
+import dev.gex.internal.port.Words;
 
 /** An atomic operation on one word that returns the word's former value. Its ordinal goes on the wire. */
 enum Update {

@@ -25,7 +25,7 @@ import dev.gex.Team;
  *
  * <p>Thread-safe. Bad input throws before anything is written, and so does any use after {@link #free}.
  */
-public interface Window {
+public sealed interface Window permits TeamWindow {
     /** Does {@link #allocate(Team, long, Protocol)} with {@link Protocol#REQUEST}. */
     static Window allocate(Team team, long nbytes) {
         return allocate(team, nbytes, Protocol.REQUEST);

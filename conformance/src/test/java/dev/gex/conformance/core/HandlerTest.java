@@ -14,6 +14,7 @@ import dev.gex.HandlerSpec;
 import dev.gex.Memory;
 import dev.gex.Message;
 import dev.gex.MessageKind;
+import dev.gex.PreparedMessage;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
@@ -65,6 +66,26 @@ class HandlerTest {
             client.world().am().requestShort(other, look, 1);
             client.world().quiesce();
             assertThat(seen).containsExactly(other, client.endpoint(), "look", look);
+        });
+    }
+
+    @OnEveryTransport
+    void aLentPayloadIsAlignedWhateverCameBeforeIt(Transport transport) {
+        transport.run(2, client -> {
+            List<Long> addresses = new ArrayList<>();
+            int note = client.endpoint().register(m -> addresses.add(m.payload().address()));
+            client.world().barrier();
+            for (int count = 0; count < 4; count++) {
+                int nbytes = 1 + 3 * count;
+                try (PreparedMessage message = client.world()
+                        .am()
+                        .prepare(MessageKind.MEDIUM, 1 - client.world().rank(), null, nbytes, nbytes, count)) {
+                    addresses.add(message.buffer().address());
+                    message.commitMedium(note, nbytes, new int[count]);
+                }
+            }
+            client.world().quiesce();
+            assertThat(addresses).hasSize(8).allMatch(address -> address % 8 == 0);
         });
     }
 

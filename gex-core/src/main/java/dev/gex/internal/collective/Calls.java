@@ -213,11 +213,8 @@ class Calls implements Collectives {
                 .await();
     }
 
-    private Event combine(Kind kind, int root, Memory source, @Nullable Memory destination, Reduction given) {
-        // A user's own class is asked once, so that its answers cannot change on the way.
-        Reduction reduction = Objects.requireNonNull(given, "reduction") instanceof BuiltInReduction
-                ? given
-                : Reduction.of(given.elementSize(), given.isCommutative(), given.operator());
+    private Event combine(Kind kind, int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+        Objects.requireNonNull(reduction, "reduction");
         Span from = arguments.elements(kind, source, reduction);
         boolean hasResult = kind != Kind.REDUCE || arguments.isRoot(kind, root);
         Span to = hasResult ? arguments.result(kind, destination, from.size()) : Span.EMPTY;

@@ -1,4 +1,4 @@
-package dev.gex.runtime.port;
+package dev.gex.internal.port;
 
 import dev.gex.Event;
 import dev.gex.GexException;

@@ -1,4 +1,4 @@
-package dev.gex.runtime.port;
+package dev.gex.internal.port;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

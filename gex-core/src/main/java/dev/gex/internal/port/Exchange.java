@@ -1,4 +1,4 @@
-package dev.gex.runtime.port;
+package dev.gex.internal.port;
 
 import static dev.gex.ActiveMessages.high;
 import static dev.gex.ActiveMessages.low;
