@@ -130,7 +130,8 @@ class SegmentTest {
             List<Peers> pairs = all.stream()
                     .map(endpoint -> client.endpoint().pair(endpoint.index()))
                     .toList();
-            all.forEach(endpoint -> endpoint.register(HandlerSpec.named("ignore").at(200), m -> {}));
+            all.forEach(
+                    endpoint -> endpoint.register(HandlerSpec.named("ignore").at(200), m -> {}));
             Memory source = Memory.allocate(part);
             for (int round = 0; round < 2; round++) {
                 Segment mine =
@@ -162,7 +163,8 @@ class SegmentTest {
 
                 mine.destroy();
                 assertThat(all).allMatch(endpoint -> endpoint.segment().isEmpty());
-                client.pollUntil(() -> pairs.stream().allMatch(pair -> pair.findSegment(next).isEmpty()));
+                client.pollUntil(() ->
+                        pairs.stream().allMatch(pair -> pair.findSegment(next).isEmpty()));
                 world.barrier();
             }
         });

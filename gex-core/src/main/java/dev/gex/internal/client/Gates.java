@@ -39,7 +39,8 @@ final class Gates {
             return NO_TICKET;
         }
         try {
-            return segment.view.gate(() -> new Gate(memory, processes, neighbours.length))
+            return segment.view
+                    .gate(() -> new Gate(memory, processes, neighbours.length))
                     .ticket();
         } catch (GexException e) {
             refused.increment();

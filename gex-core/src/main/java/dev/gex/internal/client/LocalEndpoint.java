@@ -28,6 +28,7 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
 
     /** Guarded by the engine's lock. */
     private int teams;
+
     private volatile boolean destroyed;
 
     /** Called under the engine's lock. */

@@ -136,7 +136,8 @@ final class Publication {
             return;
         }
         Pass pass = gates.open(rank, gateTicket);
-        boolean mappable = segments.isDirect() && ticket.length > 0 && fabric.wire().isNeighbour(rank);
+        boolean mappable =
+                segments.isDirect() && ticket.length > 0 && fabric.wire().isNeighbour(rank);
         Region mapping = mappable ? segments.memory().open(ticket) : null;
         Span contents = mapping == null ? null : Span.wrap(mapping.address(), size, mapping);
         SegmentView view = pass != null
