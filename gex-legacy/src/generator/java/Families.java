@@ -20,6 +20,7 @@ final class Families {
             import dev.gex.Memory;
             import dev.gex.legacy.internal.Node;
             import dev.gex.legacy.internal.OwnSegment;
+            import org.jspecify.annotations.Nullable;
 
             /** Active Message requests and replies. */
             abstract class AmCalls extends LockCalls {
@@ -123,9 +124,9 @@ final class Families {
             return call(
                             count,
                             " from a place in a Memory",
-                            ", Memory source, long offset" + rest,
+                            ", @Nullable Memory source, long offset" + rest,
                             "",
-                            ", source, offset" + passed)
+                            ", Payloads.memory(\"$NAME\", source, nbytes), Payloads.offset(offset, nbytes)" + passed)
                     + call(
                             count,
                             " from this node's segment",

@@ -15,8 +15,8 @@ abstract class Dispatcher implements Handler {
     private final int argCount;
 
     // The core reuses its messages, one for requests and one for replies, so their tokens can be reused too.
-    private @Nullable gasnet_token_t latest;
-    private @Nullable gasnet_token_t earlier;
+    private @Nullable gasnet_token_t first;
+    private @Nullable gasnet_token_t second;
 
     Dispatcher(Object fnptr, boolean takesPayload, int argCount) {
         Objects.requireNonNull(fnptr, "fnptr");
@@ -24,8 +24,11 @@ abstract class Dispatcher implements Handler {
         this.argCount = argCount;
     }
 
-    static Message messageOf(String call, gasnet_token_t token) {
+    static Message messageOf(String call, @Nullable gasnet_token_t token) {
         Node.attached(call);
+        if (token == null) {
+            throw Errors.badArgument(call, "the token is null");
+        }
         return token.message();
     }
 
@@ -37,13 +40,18 @@ abstract class Dispatcher implements Handler {
 
     @SuppressWarnings("ReferenceEquality")
     final gasnet_token_t tokenOf(Message message) {
-        gasnet_token_t token = latest;
-        if (token == null || token.message() != message) {
-            gasnet_token_t other = earlier;
-            earlier = token;
-            token = other != null && other.message() == message ? other : new gasnet_token_t(message);
-            latest = token;
+        gasnet_token_t token = first;
+        if (token != null && token.message() == message) {
+            return token;
         }
+        token = second;
+        return token != null && token.message() == message ? token : remember(message);
+    }
+
+    private gasnet_token_t remember(Message message) {
+        gasnet_token_t token = new gasnet_token_t(message);
+        second = first;
+        first = token;
         return token;
     }
 

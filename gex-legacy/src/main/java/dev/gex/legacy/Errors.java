@@ -1,5 +1,6 @@
 package dev.gex.legacy;
 
+import dev.gex.legacy.internal.Node;
 import dev.gex.legacy.internal.NotReadyException;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,10 @@ final class Errors {
             return report(call, Gasnet.GASNET_ERR_BAD_ARG, cause.getMessage());
         }
         throw cause;
+    }
+
+    static IllegalArgumentException badArgument(String call, String problem) {
+        return new IllegalArgumentException(Node.attached(call).message(call, problem));
     }
 
     static int report(String call, int code, @Nullable String reason) {

@@ -19,7 +19,7 @@ import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every call and constant of the GASNet 1.8 specification, for {@code import static}. Thread-safe, as under
+ * The calls and constants of the GASNet 1.8 specification, for {@code import static}. Thread-safe, as under
  * {@code GASNET_PAR}.
  *
  * <p>Nodes, handler indices and handler arguments are {@code int}; addresses, sizes and register values are
@@ -121,18 +121,15 @@ public final class Gasnet extends AmCalls {
 
     /** Ends the whole job, from any one node, with the low eight bits of {@code exitcode}. Does not return. */
     public static void gasnet_exit(int exitcode) {
-        int status = exitcode & 0xff;
-        Node node = Initialisation.node();
-        if (node == null) {
-            System.exit(status);
-        } else {
-            node.client().exit(status);
-        }
+        Exit.endJob(exitcode & 0xff);
     }
 
-    /** Takes the place of a SIGQUIT handler: {@code listener} hears the code if another node ends the job. */
+    /**
+     * Takes the place of a SIGQUIT handler: {@code listener} hears the code if another node calls {@link #gasnet_exit}.
+     * It may return, or end by calling that too.
+     */
     public static void gasnet_onExit(IntConsumer listener) {
-        Initialisation.initialised("gasnet_onExit").client().onExit(listener);
+        Exit.listen(Initialisation.initialised("gasnet_onExit"), listener);
     }
 
     /** Returns this node's index, from 0. */
@@ -162,7 +159,7 @@ public final class Gasnet extends AmCalls {
 
     /** Fills in a row for each node below {@code numentries}, making those that are null. */
     public static int gasnet_getSegmentInfo(@Nullable gasnet_seginfo_t[] table, int numentries) {
-        return fill("gasnet_getSegmentInfo", table.length, numentries, (client, node) -> {
+        return fill("gasnet_getSegmentInfo", table, numentries, (client, node) -> {
             gasnet_seginfo_t row = table[node] == null ? new gasnet_seginfo_t() : table[node];
             Optional<RemoteSegment> segment = client.world().findSegment(node);
             row.addr = segment.map(RemoteSegment::address).orElse(0L);
@@ -173,7 +170,7 @@ public final class Gasnet extends AmCalls {
 
     /** Fills in a row for each node below {@code numentries}, making those that are null. */
     public static int gasnet_getNodeInfo(@Nullable gasnet_nodeinfo_t[] table, int numentries) {
-        return fill("gasnet_getNodeInfo", table.length, numentries, (client, node) -> {
+        return fill("gasnet_getNodeInfo", table, numentries, (client, node) -> {
             gasnet_nodeinfo_t row = table[node] == null ? new gasnet_nodeinfo_t() : table[node];
             row.host = client.host().indexOf(node);
             row.supernode = client.neighbourhood().indexOf(node);
@@ -187,10 +184,7 @@ public final class Gasnet extends AmCalls {
 
     /** Returns the core's objects, which share this API's segment and handler table. */
     public static GexObjects gasnet_QueryGexObjects() {
-        Client client = Node.attached("gasnet_QueryGexObjects").client();
-        Endpoint endpoint = client.endpoint();
-        return new GexObjects(
-                client, endpoint, client.world(), endpoint.segment().orElse(null));
+        return new GexObjects(Node.attached("gasnet_QueryGexObjects").client());
     }
 
     /** Stores each of the core's objects as the first element of its array, unless that is null. */
@@ -262,11 +256,16 @@ public final class Gasnet extends AmCalls {
 
     /** Stores the sender's node index in {@code srcindex[0]}. */
     public static int gasnet_AMGetMsgSource(gasnet_token_t token, int[] srcindex) {
+        String call = "gasnet_AMGetMsgSource";
         try {
-            srcindex[0] = Dispatcher.messageOf("gasnet_AMGetMsgSource", token).source();
+            int source = Dispatcher.messageOf(call, token).source();
+            if (srcindex == null || srcindex.length == 0) {
+                throw Errors.badArgument(call, "srcindex must be an array with room for the result");
+            }
+            srcindex[0] = source;
             return GASNET_OK;
         } catch (RuntimeException e) {
-            return Errors.codeOf("gasnet_AMGetMsgSource", e);
+            return Errors.codeOf(call, e);
         }
     }
 
@@ -315,10 +314,11 @@ public final class Gasnet extends AmCalls {
         }
     }
 
-    private static int fill(String call, int length, int numentries, ObjIntConsumer<Client> row) {
+    private static int fill(
+            String call, @Nullable Object @Nullable [] table, int numentries, ObjIntConsumer<Client> row) {
         return coded(call, () -> {
             Node node = Node.attached(call);
-            Lists.checkCount(node, call, "numentries", numentries, length);
+            Lists.checkCount(node, call, "numentries", numentries, table == null ? 0 : table.length);
             for (int index = 0; index < Math.min(numentries, node.world().size()); index++) {
                 row.accept(node.client(), index);
             }

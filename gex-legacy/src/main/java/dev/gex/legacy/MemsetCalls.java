@@ -8,11 +8,16 @@ import dev.gex.RemoteSegment;
 import dev.gex.Vis;
 import dev.gex.legacy.internal.Node;
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /** Remote memset, as a put of one block of the value, repeated in a vector put if the range is longer. */
 @SuppressWarnings("checkstyle:MethodName")
 abstract class MemsetCalls extends TransferCalls {
     private static final int BLOCK = 64 * 1024;
+
+    /** By value, made on first use and never changed, so that any number of pending calls can share one. */
+    private static final AtomicReferenceArray<@Nullable Memory> BLOCKS = new AtomicReferenceArray<>(256);
 
     MemsetCalls() {}
 
@@ -63,8 +68,12 @@ abstract class MemsetCalls extends TransferCalls {
         if (nbytes < 0) {
             throw new IndexOutOfBoundsException(self.message(call, "nbytes is negative: " + nbytes));
         }
-        byte[] bytes = new byte[(int) nbytes];
-        Arrays.fill(bytes, (byte) val);
-        return Memory.of(bytes);
+        Memory block = BLOCKS.get(val & 0xff);
+        if (block == null) {
+            block = Memory.of(new byte[BLOCK]);
+            block.fill(0, BLOCK, (byte) val);
+            BLOCKS.set(val & 0xff, block);
+        }
+        return block;
     }
 }

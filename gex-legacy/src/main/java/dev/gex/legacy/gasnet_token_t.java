@@ -1,10 +1,20 @@
 package dev.gex.legacy;
 
 import dev.gex.Message;
+import java.util.Objects;
 
-/**
- * The message that a handler is running for, valid until it returns. A mixed client converts either way: a GASNet-1
- * handler may reply through {@link #message}, and a core handler may wrap its message to call {@code gasnet_AMReply*}.
- */
+/** The message that a handler is running for, valid until it returns. */
 @SuppressWarnings("checkstyle:TypeName")
-public record gasnet_token_t(Message message) {}
+public final class gasnet_token_t {
+    private final Message message;
+
+    /** Wraps the message of a core handler, so that it can call {@code gasnet_AMReply*}. */
+    public gasnet_token_t(Message message) {
+        this.message = Objects.requireNonNull(message, "message");
+    }
+
+    /** Returns the core's message, through which a GASNet-1 handler may reply too. */
+    public Message message() {
+        return message;
+    }
+}

@@ -14,4 +14,11 @@ import java.lang.annotation.Target;
 
     /** The check's place in start-up, which a process goes through only once. */
     int step() default ATTACHED;
+
+    /** The names of the only transports that run it, if not all do. */
+    String[] only() default {};
+
+    int minNodes() default 1;
+
+    int maxNodes() default Integer.MAX_VALUE;
 }

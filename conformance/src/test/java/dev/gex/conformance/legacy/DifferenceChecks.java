@@ -18,8 +18,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
- * The differences from the original GASNet-1, numbered as in the porting guide. Numbers 6, 7 and 9 need a start-up of
- * their own, and are in {@link StartupChecks} and {@link LegacyTest}.
+ * The differences from the original GASNet-1, numbered as in the porting guide. Numbers 6 and 9 are in
+ * {@link StartupChecks}, and 7 is in {@link InFlightChecks}.
  */
 final class DifferenceChecks {
     private static final int LARGE = 150_001;

@@ -10,6 +10,7 @@ import dev.gex.legacy.gasnet_token_t;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -27,6 +28,9 @@ final class Fixture {
 
     static final Queue<Arrival> ARRIVALS = new ConcurrentLinkedQueue<>();
     static volatile Consumer<gasnet_token_t> script = token -> {};
+
+    /** Where nodes leave files for each other, to signal without a call. */
+    static volatile Path folder;
 
     record Arrival(long address, byte[] bytes) {}
 

@@ -77,6 +77,39 @@ final class MessageChecks {
     }
 
     @Check
+    static void everyEmptyPayloadIgnoresItsSourceInEitherForm() {
+        Memory small = Memory.of(new byte[1]);
+        script = token ->
+                assertThat(gasnet_AMReplyMedium0(token, NOTING, null, 5, 0)).isEqualTo(GASNET_OK);
+        barrier();
+        assertThat(new int[] {
+                    gasnet_AMRequestMedium0(next(), NOTING, null, 0, 0),
+                    gasnet_AMRequestMedium0(next(), NOTING, small, 2, 0),
+                    gasnet_AMRequestMedium0(next(), NOTING, Long.MIN_VALUE, 0),
+                    gasnet_AMRequestLong0(next(), NOTING, null, -1, 0, there()),
+                    gasnet_AMRequestLong0(next(), NOTING, here() - 1, 0, there()),
+                    gasnet_AMRequestShort0(next(), SCRIPTED)
+                })
+                .containsOnly(GASNET_OK);
+        for (int i = 0; i < 6; i++) {
+            assertThat(nextArrival().bytes()).isEmpty();
+        }
+    }
+
+    @Check
+    static void aNullPointerIsABadArgument() {
+        assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_AMRequestMedium0(next(), NOTING, null, 0, 8), "8 bytes is null");
+        assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_AMReplyShort0(null, SCRIPTED), "the token is null");
+        script = token -> {
+            assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_AMGetMsgSource(token, null), "srcindex");
+            assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_AMGetMsgSource(token, new int[0]), "srcindex");
+            gasnet_AMReplyMedium0(token, NOTING, 0, 0);
+        };
+        gasnet_AMRequestShort0(gasnet_mynode(), SCRIPTED);
+        nextArrival();
+    }
+
+    @Check
     static void aBadNodeHandlerOrSourceIsABadArgument() {
         assertRefused(
                 GASNET_ERR_BAD_ARG, () -> gasnet_AMRequestShort0(gasnet_nodes(), SCRIPTED), "gasnet_AMRequestShort0");
@@ -148,6 +181,9 @@ final class MessageChecks {
         int[] source = {-1};
         assertThat(gasnet_AMGetMsgSource(token, source)).isEqualTo(GASNET_OK);
         boolean request = token.message().isRequest();
+        if (kind == MessageKind.MEDIUM) {
+            assertThat(((Memory) parameters[1]).address() % Long.BYTES).isZero();
+        }
         if (kind == MessageKind.LONG) {
             assertThat(((Memory) parameters[1]).address())
                     .isEqualTo(here() + (request ? REQUEST_TARGET : REPLY_TARGET));

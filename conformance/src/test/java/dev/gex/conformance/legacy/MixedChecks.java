@@ -33,7 +33,8 @@ final class MixedChecks {
         Segment[] segment = new Segment[1];
         gasnet_QueryGexObjects(client, null, team, null);
         gasnet_QueryGexObjects(null, endpoint, null, segment);
-        assertThat(new GexObjects(client[0], endpoint[0], team[0], segment[0])).isEqualTo(objects);
+        assertThat(new Object[] {client[0], endpoint[0], team[0], segment[0]})
+                .containsExactly(objects.client(), objects.endpoint(), objects.team(), objects.segment());
     }
 
     @Check

@@ -3,16 +3,17 @@ package dev.gex.conformance.legacy;
 import static dev.gex.conformance.legacy.Fixture.*;
 import static dev.gex.legacy.Gasnet.*;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.gex.Gex;
 import dev.gex.Memory;
 import dev.gex.Team;
 import dev.gex.legacy.Gasnet;
+import dev.gex.legacy.GexObjects;
 import dev.gex.legacy.gasnet_handlerentry_t;
 import dev.gex.legacy.gasnet_nodeinfo_t;
 import dev.gex.legacy.gasnet_seginfo_t;
-import dev.gex.legacy.gasnet_token_t;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -36,6 +37,9 @@ final class StartupChecks {
             "gasnet_ErrorName",
             "gasnet_ErrorDesc",
             "GASNET_HSL_INITIALIZER");
+
+    /** The node that asks for a segment of no bytes. */
+    private static final int EMPTY_NODE = 1;
 
     private StartupChecks() {}
 
@@ -113,11 +117,31 @@ final class StartupChecks {
         // The rows that do not care come first, and must still leave the fixed indices alone.
         List<gasnet_handlerentry_t> table = new ArrayList<>(MessageChecks.ECHOES);
         table.addAll(List.of(handlers()));
-        long size = SEGMENT + (long) gasnet_mynode() * GASNET_PAGESIZE;
+        long size = gasnet_mynode() == EMPTY_NODE ? 0 : sizeOf(gasnet_mynode());
         long impossible = Long.MAX_VALUE - gasnet_mynode();
         assertThat(gasnet_attach(table.toArray(gasnet_handlerentry_t[]::new), table.size(), size, impossible))
                 .isEqualTo(GASNET_OK);
-        assertThat(memory().size()).isEqualTo(size);
+        assertThat(memory().size()).isEqualTo(Math.max(size, GASNET_PAGESIZE));
+    }
+
+    @Check(step = 7, minNodes = EMPTY_NODE + 1)
+    static void difference09AZeroLengthSegmentIsOnePage() {
+        GexObjects objects = gasnet_QueryGexObjects();
+        assertThatIllegalArgumentException().isThrownBy(() -> objects.client().createSegment(0));
+        gasnet_seginfo_t page = segmentOf(EMPTY_NODE);
+        assertThat(page.size).isEqualTo(4096);
+        if (gasnet_mynode() == 0) {
+            gasnet_put_val(EMPTY_NODE, page.addr + GASNET_PAGESIZE - 1, 9, 1);
+        }
+        barrier();
+        if (gasnet_mynode() == EMPTY_NODE) {
+            gasnet_get(page.addr, EMPTY_NODE, page.addr + GASNET_PAGESIZE - 1, 1);
+            assertThat(memory().getByte(0)).isEqualTo((byte) 9);
+            // The other checks need more room, and so they also show that local addresses follow a new segment.
+            objects.segment().destroy();
+            objects.endpoint().bind(objects.client().createSegment(sizeOf(EMPTY_NODE)));
+        }
+        objects.team().publish(objects.endpoint());
     }
 
     @Check
@@ -149,11 +173,13 @@ final class StartupChecks {
         assertThat(table[1]).isNull();
         assertThat(gasnet_getSegmentInfo(table, table.length)).isEqualTo(GASNET_OK);
         for (int node = 0; node < gasnet_nodes(); node++) {
-            assertThat(table[node].size).isEqualTo(SEGMENT + (long) node * GASNET_PAGESIZE);
+            assertThat(table[node].size).isEqualTo(sizeOf(node));
             assertThat(table[node].addr % GASNET_PAGESIZE).isZero();
         }
         assertThat(table[gasnet_nodes()]).isNull();
         assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_getSegmentInfo(table, table.length + 1), "numentries");
+        assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_getSegmentInfo(null, 1), "numentries");
+        assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_getNodeInfo(null, 1), "numentries");
     }
 
     @Check
@@ -188,12 +214,13 @@ final class StartupChecks {
         assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_set_waitmode(9), "9 is not a GASNET_WAIT_* value");
     }
 
+    private static long sizeOf(int node) {
+        return SEGMENT + (long) node * GASNET_PAGESIZE;
+    }
+
     private static Object blank(Class<?> type) {
         if (type == Memory.class) {
             return Memory.of(new byte[0]);
-        }
-        if (type == gasnet_token_t.class) {
-            return new gasnet_token_t(null);
         }
         return type.isArray()
                 ? Array.newInstance(type.getComponentType(), 0)

@@ -8,6 +8,7 @@ import dev.gex.conformance.Outcome;
 import dev.gex.conformance.Transport;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,6 +24,7 @@ public enum Suite {
             LockChecks.class,
             BarrierChecks.class,
             DifferenceChecks.class,
+            InFlightChecks.class,
             MixedChecks.class),
     CORE_INIT(CoreInitChecks.class, MixedChecks.class);
 
@@ -32,9 +34,10 @@ public enum Suite {
         this.classes = List.of(classes);
     }
 
-    /** Runs one node of the suite that the argument names. */
+    /** Runs one node. The arguments are the suite, the transport, the node count, the ending and a folder. */
     public static void main(String[] args) throws IllegalAccessException {
-        for (Method check : valueOf(args[0]).checks()) {
+        Fixture.folder = Path.of(args[4]);
+        for (Method check : valueOf(args[0]).checks(args[1], Integer.parseInt(args[2]))) {
             boolean attached = check.getAnnotation(Check.class).step() == Check.ATTACHED;
             try {
                 if (attached) {
@@ -50,37 +53,44 @@ public enum Suite {
                 gasnet_exit(1);
             }
         }
-        gasnet_exit(0);
+        Ending.valueOf(args[3]).perform();
     }
 
-    DynamicContainer on(Transport transport, int nodes) {
+    DynamicContainer on(Transport transport, int nodes, Ending ending, Path folder) {
+        String[] command = {
+            Suite.class.getName(), name(), transport.name(), String.valueOf(nodes), ending.name(), folder.toString()
+        };
         // The job starts when JUnit first reads the stream.
         Stream<DynamicTest> tests = Stream.of(transport)
-                .map(chosen -> chosen.launch(nodes, Suite.class, name()))
-                .flatMap(outcome -> verdicts(outcome, nodes));
+                .map(chosen -> Launches.run(chosen.settings(), nodes, command))
+                .flatMap(outcome -> Stream.concat(
+                        checks(transport.name(), nodes).stream().map(check -> verdict(check, outcome, nodes)),
+                        Stream.of(dynamicTest(ending.claim, () -> ending.verify(outcome, nodes)))));
         return DynamicContainer.dynamicContainer(transport + ", " + nodes + " nodes", tests);
     }
 
-    private Stream<DynamicTest> verdicts(Outcome outcome, int nodes) {
-        Stream<DynamicTest> checks = checks().stream()
-                .map(check -> dynamicTest(check.getName(), () -> assertThat(
-                                outcome.out().lines().filter(line -> line.endsWith(passed(check))))
+    private static DynamicTest verdict(Method check, Outcome outcome, int nodes) {
+        return dynamicTest(
+                check.getName(), () -> assertThat(outcome.out().lines().filter(line -> line.endsWith(passed(check))))
                         .withFailMessage("%s did not pass on every node:%n%s", check.getName(), outcome.err())
-                        .hasSize(nodes)));
-        DynamicTest end = dynamicTest(
-                "theJobEndsWithZero",
-                () -> assertThat(outcome.status()).as(outcome.err()).isZero());
-        return Stream.concat(checks, Stream.of(end));
+                        .hasSize(nodes));
     }
 
-    private List<Method> checks() {
+    private List<Method> checks(String transport, int nodes) {
         return classes.stream()
                 .flatMap(type -> Stream.of(type.getDeclaredMethods()))
                 .filter(method -> method.isAnnotationPresent(Check.class))
+                .filter(method -> suits(method.getAnnotation(Check.class), transport, nodes))
                 .sorted(Comparator.comparingInt((Method method) ->
                                 method.getAnnotation(Check.class).step())
                         .thenComparing(Method::getName))
                 .toList();
+    }
+
+    private static boolean suits(Check check, String transport, int nodes) {
+        return nodes >= check.minNodes()
+                && nodes <= check.maxNodes()
+                && (check.only().length == 0 || List.of(check.only()).contains(transport));
     }
 
     private static String passed(Method check) {

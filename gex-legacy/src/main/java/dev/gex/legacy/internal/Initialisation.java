@@ -14,7 +14,9 @@ public final class Initialisation implements LegacyHook {
     private static boolean claimed;
     private static int plainInits;
 
-    private static volatile boolean attachesLater;
+    /** True on a thread while it is in {@code gasnet_init}. Another's init, which fails, must not change that. */
+    private static final ThreadLocal<Boolean> ATTACHES_LATER = ThreadLocal.withInitial(() -> false);
+
     private static volatile boolean attached;
     private static volatile @Nullable Node node;
 
@@ -25,12 +27,12 @@ public final class Initialisation implements LegacyHook {
     public static void start() {
         synchronized (LOCK) {
             refuseSecond("gasnet_init", true);
-            attachesLater = true;
         }
+        ATTACHES_LATER.set(true);
         try {
             Gex.builder().usesGasnet1().init("LEGACY");
         } finally {
-            attachesLater = false;
+            ATTACHES_LATER.remove();
         }
     }
 
@@ -44,7 +46,7 @@ public final class Initialisation implements LegacyHook {
             Client client = join.get();
             if (usesGasnet1) {
                 node = Node.of(client);
-                if (!attachesLater) {
+                if (!ATTACHES_LATER.get()) {
                     markAttached();
                 }
             }

@@ -29,7 +29,7 @@ public record OwnSegment(Memory memory, long base, long size) {
     }
 
     public long offsetOf(long address) {
-        return size == 0 ? 0 : address - base;
+        return address - base;
     }
 
     private boolean holds(long address, long nbytes) {
@@ -39,7 +39,7 @@ public record OwnSegment(Memory memory, long base, long size) {
 
     private static OwnSegment lookUp(String call, long address, long nbytes) {
         if (nbytes == 0) {
-            return NONE;
+            return address == 0 ? NONE : new OwnSegment(NONE.memory, address, 0);
         }
         OwnSegment found = current(call);
         if (!found.holds(address, nbytes)) {
