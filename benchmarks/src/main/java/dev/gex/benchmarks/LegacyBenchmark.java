@@ -1,15 +1,20 @@
 package dev.gex.benchmarks;
 
 import static dev.gex.legacy.Gasnet.GASNET_BLOCKUNTIL;
+import static dev.gex.legacy.Gasnet.gasnet_AMReplyShort0;
 import static dev.gex.legacy.Gasnet.gasnet_AMRequestShort0;
 import static dev.gex.legacy.Gasnet.gasnet_get;
 import static dev.gex.legacy.Gasnet.gasnet_put;
 
 import dev.gex.ActiveMessages;
 import dev.gex.Client;
+import dev.gex.Endpoint;
+import dev.gex.Handler;
 import dev.gex.HandlerSpec;
 import dev.gex.Memory;
 import dev.gex.Rma;
+import dev.gex.legacy.gasnet_handlerentry_t;
+import java.lang.reflect.Field;
 import java.util.function.BooleanSupplier;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
@@ -21,6 +26,8 @@ import org.openjdk.jmh.annotations.State;
 public class LegacyBenchmark {
     private static final int PONG = 220;
     private static final int PING = 221;
+    private static final int LEGACY_PONG = 222;
+    private static final int LEGACY_PING = 223;
 
     private static boolean registered;
     private static long answers;
@@ -42,8 +49,13 @@ public class LegacyBenchmark {
         if (!registered) {
             job.everywhere(each -> {
                 registered = true;
-                each.client().endpoint().register(HandlerSpec.named("pong").at(PONG), m -> answers++);
-                each.client().endpoint().register(HandlerSpec.named("ping").at(PING), m -> m.replyShort(PONG));
+                Endpoint endpoint = each.client().endpoint();
+                endpoint.register(HandlerSpec.named("pong").at(PONG), m -> answers++);
+                endpoint.register(HandlerSpec.named("ping").at(PING), m -> m.replyShort(PONG));
+                registerRow(endpoint, new gasnet_handlerentry_t(LEGACY_PONG, token -> answers++));
+                registerRow(
+                        endpoint,
+                        new gasnet_handlerentry_t(LEGACY_PING, token -> gasnet_AMReplyShort0(token, LEGACY_PONG)));
                 return () -> {};
             });
         }
@@ -78,8 +90,19 @@ public class LegacyBenchmark {
 
     @Benchmark
     public void roundTripLegacy() {
-        gasnet_AMRequestShort0(Job.PEER, PING);
+        gasnet_AMRequestShort0(Job.PEER, LEGACY_PING);
         asked++;
         GASNET_BLOCKUNTIL(answered);
+    }
+
+    /** Registers what {@code gasnet_attach} would. The job has come from the core's init, so it cannot call that. */
+    private static void registerRow(Endpoint endpoint, gasnet_handlerentry_t row) {
+        try {
+            Field dispatcher = gasnet_handlerentry_t.class.getDeclaredField("dispatcher");
+            dispatcher.setAccessible(true);
+            endpoint.register(HandlerSpec.named("row").at(row.index), (Handler) dispatcher.get(row));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("gasnet_handlerentry_t.dispatcher", e);
+        }
     }
 }
