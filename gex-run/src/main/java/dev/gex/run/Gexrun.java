@@ -14,6 +14,7 @@ import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import picocli.CommandLine;
 
@@ -89,7 +90,7 @@ public final class Gexrun {
                     placement.size(),
                     program.classPath().text(),
                     options.jvmOptions,
-                    options.conduit.isEmpty() ? Map.of() : Map.of("GEX_CONDUIT", options.conduit),
+                    variables(policy),
                     words.get(0));
             hosts.add(
                     share.isHere()
@@ -104,6 +105,18 @@ public final class Gexrun {
         }
         placement.refuseLoopback();
         return new Job(hosts, policy).run(program::prepare);
+    }
+
+    private Map<String, String> variables(Policy policy) {
+        Map<String, String> variables = new TreeMap<>();
+        if (!options.conduit.isEmpty()) {
+            variables.put("GEX_CONDUIT", options.conduit);
+        }
+        // Otherwise the tables would leave out every put and get through shared memory.
+        if (policy.stats() && System.getenv().getOrDefault("GEX_STATS", "").isBlank()) {
+            variables.put("GEX_STATS", "yes");
+        }
+        return variables;
     }
 
     private void printPlan(PrintStream out, Placement placement, RemoteShell shell, Host first) {

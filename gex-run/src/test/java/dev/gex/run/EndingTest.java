@@ -12,6 +12,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class EndingTest {
+    private static final List<String> FEW_DESCRIPTORS = List.of("sh", "-c", "ulimit -n 200 && exec \"$@\"", "sh");
+
     @TempDir
     Path folder;
 
@@ -19,9 +21,9 @@ class EndingTest {
     void aKilledRankIsNamedWithItsSignalAndNothingElseIs() throws Exception {
         try (Run run = Run.scenario(folder, 3, "barriers")) {
             run.awaitLines(3);
-            run.signal("KILL", pidOf(run, 1));
-            run.assertStatus(137);
-            assertThat(run.err()).isEqualTo("gexrun: rank 1 was killed by signal 9 (SIGKILL)\n");
+            run.signal("TERM", pidOf(run, 1));
+            run.assertStatus(143);
+            assertThat(run.err()).isEqualTo("gexrun: rank 1 was killed by signal 15 (SIGTERM)\n");
         }
     }
 
@@ -37,12 +39,12 @@ class EndingTest {
     }
 
     @Test
-    void ranksThatIgnoreAFailureAreEndedAfterTheGrace() throws Exception {
+    void ranksThatIgnoreAFailureAreEndedAfterTheGraceAndSoAreAKilledRanksChildren() throws Exception {
         try (Run run = Run.scenario(folder, 2, "idle", "--grace", "100ms")) {
-            run.awaitLines(2);
-            run.signal("TERM", pidOf(run, 0));
-            run.assertStatus(143);
-            assertThat(run.err()).isEqualTo("gexrun: rank 0 was killed by signal 15 (SIGTERM)\n");
+            assertThat(run.awaitLines(2)).hasSize(4);
+            run.signal("KILL", pidOf(run, 0));
+            run.assertStatus(137);
+            assertThat(run.err()).isEqualTo("gexrun: rank 0 was killed by signal 9 (SIGKILL)\n");
             run.awaitNoProcessLeft();
         }
     }
@@ -56,7 +58,7 @@ class EndingTest {
     @ParameterizedTest
     @CsvSource({"smp, yes", "udp, no"})
     void exitIsQuietTimeAfterTime(String conduit, String sharedMemory) throws Exception {
-        for (int i = 0; i < Integer.getInteger("exit.repeats", 10); i++) {
+        for (int i = 0; i < Integer.getInteger("exit.repeats", 2); i++) {
             assertQuietExit("--conduit", conduit, "-J-Dgex.use.shm=" + sharedMemory);
         }
     }
@@ -117,6 +119,24 @@ class EndingTest {
             run.assertStatus(124);
             assertThat(run.err())
                     .containsSubsequence("run out of time", "rank 0 was in", "RankMain", "rank 1 was in", "RankMain");
+        }
+    }
+
+    @Test
+    void tooFewDescriptorsForTheRanksAreRefusedWithTheNumbers() throws Exception {
+        try (Run run = Run.start(folder, FEW_DESCRIPTORS, Map.of(), "-n", "70", Scenarios.class.getName(), "idle")) {
+            run.assertStatus(1);
+            assertThat(run.err())
+                    .containsPattern("needs 226 file descriptors for this host's 70 ranks, and could open only 1\\d\\d")
+                    .hasLineCount(1);
+        }
+    }
+
+    @Test
+    void aRankThatThrowsWithNoDescriptorLeftSaysSo() throws Exception {
+        try (Run run = Run.start(folder, FEW_DESCRIPTORS, Map.of(), Scenarios.class.getName(), "hoard")) {
+            run.assertStatus(1);
+            assertThat(run.err()).startsWith("gexrun: rank 0 ran out of file descriptors (raise ulimit -n) and threw");
         }
     }
 

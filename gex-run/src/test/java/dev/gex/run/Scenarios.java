@@ -9,9 +9,11 @@ import dev.gex.GexException;
 import dev.gex.PeerFailedException;
 import dev.gex.run.rank.GexrunProvider;
 import dev.gex.spi.Bootstrap;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -21,6 +23,7 @@ import java.util.zip.CRC32;
 /** The programs that the tests launch. The first argument picks one. */
 public final class Scenarios {
     private static final int RANK = Integer.parseInt(System.getenv().getOrDefault("GEX_RUN_RANK", "-1"));
+    private static final List<FileInputStream> HOARD = new ArrayList<>();
 
     private Scenarios() {}
 
@@ -39,6 +42,7 @@ public final class Scenarios {
             case "noClose" -> noClose();
             case "noInit" -> noInit();
             case "status" -> System.exit(RANK == 1 ? 137 : 0);
+            case "hoard" -> hoard();
             case "traffic" -> traffic();
             default -> throw new IllegalArgumentException(args[0]);
         }
@@ -190,6 +194,15 @@ public final class Scenarios {
     private static void noInit() {
         if (RANK != 1) {
             Gex.init("TEST").close();
+        }
+    }
+
+    private static void hoard() throws ClassNotFoundException, IOException {
+        // Under test these come from folders, which cannot be read without a descriptor as an open jar can.
+        Class.forName("dev.gex.run.rank.Traces");
+        Class.forName("dev.gex.GexException");
+        while (true) {
+            HOARD.add(new FileInputStream("/dev/null"));
         }
     }
 

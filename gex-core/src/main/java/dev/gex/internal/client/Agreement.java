@@ -2,6 +2,7 @@ package dev.gex.internal.client;
 
 import dev.gex.GexException;
 import java.util.List;
+import java.util.ServiceConfigurationError;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -27,10 +28,11 @@ final class Agreement {
      */
     List<Note.Reader> step(Consumer<Note> step) {
         Note note = new Note().add(FINE);
-        RuntimeException mine = null;
+        Throwable mine = null;
         try {
             step.accept(note);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | LinkageError | ServiceConfigurationError e) {
+            // Those errors are how a missing or mismatched jar on one host shows.
             mine = e;
             int kind = e instanceof IllegalArgumentException
                     ? BAD_ARGUMENT
@@ -56,7 +58,7 @@ final class Agreement {
         return notes;
     }
 
-    private static RuntimeException failure(int kind, String message, @Nullable RuntimeException cause) {
+    private static RuntimeException failure(int kind, String message, @Nullable Throwable cause) {
         return switch (kind) {
             case BAD_ARGUMENT -> new IllegalArgumentException(message, cause);
             case BAD_STATE -> new IllegalStateException(message, cause);

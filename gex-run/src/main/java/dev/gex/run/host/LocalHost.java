@@ -34,6 +34,7 @@ public final class LocalHost implements Host {
     private final Redirect input;
     private final List<RankProcess> ranks = new CopyOnWriteArrayList<>();
     private volatile @Nullable ServerSocket server;
+    private volatile @Nullable String jobSecret;
 
     /** Prepares a host that gives rank 0, if it has that one, the standard input {@code input}. */
     public LocalHost(Launch launch, Redirect input) {
@@ -57,17 +58,19 @@ public final class LocalHost implements Host {
             ranks.add(new RankProcess(launch.firstRank() + i, launcher));
         }
         try {
+            Descriptors.requireFor(launch.count());
             String secret = newSecret();
+            jobSecret = secret;
             ServerSocket listener = new ServerSocket();
             server = listener;
-            listener.bind(Variables.loopback(0), launch.count() + SPARE_BACKLOG);
+            bind(listener);
             Daemons.start("gexrun-spawn", () -> {
                 spawn(listener.getLocalPort(), secret);
                 launcher.accept(Packet.of(Kind.STARTED, launch.firstRank(), launch.count()));
             });
             Daemons.start("gexrun-accept", () -> accept(listener, secret));
         } catch (IOException e) {
-            ranks.forEach(rank -> rank.reportLost("could not be started, for want of a loopback port: " + e));
+            ranks.forEach(rank -> rank.reportLost("could not be started: " + e.getMessage()));
         }
     }
 
@@ -84,11 +87,23 @@ public final class LocalHost implements Host {
     public void close() {
         ranks.forEach(rank -> rank.stop(true));
         stopListening();
+        String secret = jobSecret;
+        if (secret != null && ranks.stream().anyMatch(RankProcess::mayHaveLeftOrphans)) {
+            Orphans.kill(secret);
+        }
     }
 
     /** Returns the pipe to the first rank, once that has been started. */
     OutputStream input() {
         return ranks.get(0).input();
+    }
+
+    private void bind(ServerSocket listener) throws IOException {
+        try {
+            listener.bind(Variables.loopback(0), launch.count() + SPARE_BACKLOG);
+        } catch (IOException e) {
+            throw new IOException("there is no loopback port to listen at: " + e.getMessage(), e);
+        }
     }
 
     private void spawn(int port, String secret) {

@@ -25,6 +25,7 @@ final class RankProcess {
     private final CountDownLatch hungUp = new CountDownLatch(1);
     private @Nullable Process process;
     private boolean cancelled;
+    private volatile boolean ranHooks;
 
     RankProcess(int rank, Consumer<Packet> launcher) {
         this.rank = rank;
@@ -70,6 +71,7 @@ final class RankProcess {
             while (true) {
                 Packet packet = channel.receive();
                 if (packet.kind() == Kind.SHUTTING_DOWN) {
+                    ranHooks = true;
                     send(packet);
                 }
                 launcher.accept(packet);
@@ -86,16 +88,21 @@ final class RankProcess {
             return;
         }
         if (forcibly) {
-            killTree(process);
+            killTree(process.toHandle());
         } else {
             process.toHandle().destroy();
         }
     }
 
-    static void killTree(Process root) {
+    /** Says whether the rank has ended in such a way that its shutdown hook may not have killed what it started. */
+    synchronized boolean mayHaveLeftOrphans() {
+        return process != null && !process.isAlive() && (!ranHooks || process.exitValue() != 0);
+    }
+
+    static void killTree(ProcessHandle root) {
         if (root.isAlive()) {
             List<ProcessHandle> descendants = root.descendants().toList();
-            root.toHandle().destroyForcibly();
+            root.destroyForcibly();
             descendants.forEach(ProcessHandle::destroyForcibly);
         }
     }

@@ -105,7 +105,7 @@ public final class RemoteHost implements Host {
     private void killShell() {
         Process started = process;
         if (started != null) {
-            RankProcess.killTree(started);
+            RankProcess.killTree(started.toHandle());
         }
     }
 

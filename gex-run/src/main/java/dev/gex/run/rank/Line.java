@@ -123,9 +123,13 @@ final class Line {
         }
     }
 
-    /** Kills what this rank has started, since nobody can find those processes once it is gone. */
+    /** Kills what this rank has started, while those processes are still easy to find. */
     static void killDescendants() {
-        ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+        try {
+            ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+        } catch (RuntimeException noDescriptorLeft) {
+            // The host looks for them when the job ends.
+        }
     }
 
     private void listen() {

@@ -4,6 +4,8 @@ import dev.gex.GexException;
 import dev.gex.run.protocol.Kind;
 import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Program;
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -101,7 +103,18 @@ public final class RankMain {
 
     private static void report(Line line, Throwable thrown) {
         int consequence = mayFollowFromAnotherRank(thrown) ? 1 : 0;
-        line.send(Packet.of(Kind.THREW, line.rank(), consequence, "threw " + thrown, "threw " + Traces.of(thrown)));
+        // A shortage shows as anything at all, such as a missing class.
+        String threw = canOpenAFile() ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
+        line.send(Packet.of(Kind.THREW, line.rank(), consequence, threw + thrown, threw + Traces.of(thrown)));
+    }
+
+    private static boolean canOpenAFile() {
+        try {
+            new FileInputStream("/dev/null").close();
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     private static void refuse(Line line, String reason) {
