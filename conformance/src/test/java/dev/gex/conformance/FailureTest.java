@@ -1,17 +1,31 @@
 package dev.gex.conformance;
 
+import static dev.gex.conformance.SideBySide.CONDUITS;
+import static dev.gex.conformance.SideBySide.NETWORKS;
+import static dev.gex.conformance.SideBySide.gexrun;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real processes that die, stop, throw or exit. */
 class FailureTest {
+    private static final String MISHAP = Mishap.class.getName();
+    private static final int EXIT_RANKS = 5;
+
     @ParameterizedTest
     @CsvSource({"smp,flood", "udp,transfer", "ofi,barrier"})
     void aKilledRankFailsEverythingThatDependsOnIt(String transport, String activity) {
@@ -53,61 +67,93 @@ class FailureTest {
         assertThat(outcome.err()).doesNotContain("Exception");
     }
 
-    @ParameterizedTest
-    @CsvSource({"smp,barrier", "smp,poll"})
-    void aRankThatThrowsEndsTheJobAndItsExceptionComesFirst(String transport, String activity) {
-        Outcome outcome = launch(transport, 2, "throw", activity);
-
-        assertThat(outcome.status()).isNotZero();
-        assertThat(outcome.err()).contains("rank 1");
-        assertThat(outcome.err()
-                        .lines()
-                        .filter(line -> line.contains("Exception"))
-                        .findFirst())
-                .hasValueSatisfying(line -> assertThat(line).contains("the first failure"));
+    @TestFactory
+    List<DynamicTest> aRankThatThrowsEndsTheJobAndItsExceptionComesFirst() {
+        return startThrowing(List.of("smp")).tests();
     }
 
     @Tag("slow")
-    @ParameterizedTest
-    @CsvSource({"udp,barrier", "udp,poll", "ofi,barrier", "ofi,poll"})
-    void aRankThatThrowsEndsTheJobOnANetworkToo(String transport, String activity) {
-        aRankThatThrowsEndsTheJobAndItsExceptionComesFirst(transport, activity);
+    @TestFactory
+    List<DynamicTest> aRankThatLeavesMainEarlyEndsTheJobOnEveryConduit() {
+        return startThrowing(NETWORKS)
+                .start("a return without close", CONDUITS, transport -> {
+                    Outcome outcome = Commands.run(gexrun(2, transport, MISHAP, "return"));
+
+                    assertThat(outcome.status()).isOne();
+                    assertThat(outcome.err()).contains("rank 1 ended without closing its client");
+                })
+                .tests();
     }
 
-    @Tag("slow")
-    @ParameterizedTest
-    @ValueSource(strings = {"smp", "udp", "ofi"})
-    void aRankThatReturnsWithoutClosingEndsTheJob(String transport) {
-        Outcome outcome = launch(transport, 2, "return");
+    private static SideBySide startThrowing(List<String> transports) {
+        SideBySide jobs = new SideBySide();
+        for (String activity : List.of("poll", "barrier")) {
+            jobs.start("a throw during a " + activity, transports, transport -> {
+                Outcome outcome = Commands.run(gexrun(2, transport, MISHAP, "throw", activity));
 
-        assertThat(outcome.status()).isNotZero();
-        assertThat(outcome.err()).contains("rank 1", "clos");
-    }
-
-    /** The property {@code exit.repeats} says how many times running. */
-    @Tag("slow")
-    @ParameterizedTest
-    @ValueSource(strings = {"smp", "udp", "ofi"})
-    void exitGivesItsStatusAndNoNoiseWhateverTheOthersAreDoing(String transport) {
-        for (int i = Integer.getInteger("exit.repeats", 2); i > 0; i--) {
-            assertThat(launch(transport, 5, "exit")).isEqualTo(new Outcome(7, "", ""));
+                assertThat(outcome.status()).isOne();
+                assertThat(outcome.err()
+                                .lines()
+                                .filter(line -> line.contains("Exception"))
+                                .findFirst())
+                        .hasValueSatisfying(line -> assertThat(line).contains("rank 1", "the first failure"));
+            });
         }
+        return jobs;
     }
 
     @Tag("slow")
     @ParameterizedTest
-    @ValueSource(strings = {"smp", "udp", "ofi"})
-    void aRankThatIsStoppedForTenSecondsHasNotFailed(String transport) {
-        Outcome outcome = launch(transport, 2, "stop");
+    @MethodSource("exits")
+    void exitGivesItsStatusAndNoNoiseWhateverTheOthersAreDoing(String transport, int caller) {
+        assertThat(launch(transport, EXIT_RANKS, "exit", String.valueOf(caller)))
+                .isEqualTo(new Outcome(7, "", ""));
+    }
+
+    /** The property {@code exit.repeats} says how many times running on each conduit. The ranks take turns to call. */
+    static Stream<Arguments> exits() {
+        int repeats = Integer.getInteger("exit.repeats", 2);
+        return IntStream.range(0, CONDUITS.size() * repeats)
+                .mapToObj(run -> Arguments.of(CONDUITS.get(run / repeats), run % EXIT_RANKS));
+    }
+
+    @Tag("slow")
+    @TestFactory
+    List<DynamicTest> timeAloneEndsAJobOnlyWhenItsLimitHasPassed() {
+        return new SideBySide()
+                .start("a rank that is stopped for 10 s has not failed", CONDUITS, FailureTest::stopARank)
+                .start("a cut network fails the peer after the set time", NETWORKS, FailureTest::cutTheNetwork)
+                .start("--timeout shows where each rank was", CONDUITS, FailureTest::runOutOfTime)
+                .tests();
+    }
+
+    private static void stopARank(Transport transport) {
+        Outcome outcome = Commands.run(gexrun(2, transport, MISHAP, "stop"));
 
         assertThat(outcome.status()).as(outcome.err()).isZero();
         assertThat(outcome.out()).contains("0: all are here", "1: all are here");
     }
 
-    @Tag("slow")
-    @ParameterizedTest
-    @ValueSource(strings = {"udp", "ofi"})
-    void aCutNetworkFailsThePeerAfterTheSetTime(String transport) {
+    /** On a busy host the time may run out while the JVMs start, and such a job shows nothing about its conduit. */
+    private static void runOutOfTime(Transport transport) {
+        Outcome outcome;
+        int seconds = 5;
+        do {
+            outcome = Commands.run(gexrun(2, transport, "--timeout", seconds + "s", MISHAP, "hang"));
+            assertThat(outcome.status()).as(outcome.err()).isEqualTo(124);
+            seconds *= 2;
+        } while (outcome.out().lines().count() < 2);
+
+        assertThat(outcome.err())
+                .containsSubsequence(
+                        "run out of time",
+                        "rank 0 was in",
+                        "Mishap.hangInABarrier",
+                        "rank 1 was in",
+                        "Mishap.hangInAPoll");
+    }
+
+    private static void cutTheNetwork(Transport transport) {
         List<String> isolated = new ArrayList<>(
                 List.of("unshare", "--net", "--map-root-user", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"));
         List<String> probe = new ArrayList<>(isolated);
@@ -116,13 +162,17 @@ class FailureTest {
                 System.getProperty("conformance.strict") != null
                         || Commands.run(new ProcessBuilder(probe)).status() == 0,
                 "this needs network namespaces, iproute2 and nftables");
-        ProcessBuilder job = Commands.gexrun(
-                2,
-                Transport.named(transport).with("peer.timeout", "3s").settings(),
-                List.of(Mishap.class.getName(), "cut"));
+        ProcessBuilder job = gexrun(2, transport.with("peer.timeout", "4s"), MISHAP, "cut");
         isolated.addAll(job.command());
 
-        assertThat(Commands.run(job.command(isolated)).out()).contains("0: blocked call lost 1");
+        Outcome outcome = Commands.run(job.command(isolated));
+
+        Matcher loss =
+                Pattern.compile("0: lost 1 after (\\d+) ms: .*GEX_PEER_TIMEOUT").matcher(outcome.out());
+        assertThat(loss.find()).as(outcome.toString()).isTrue();
+        assertThat(Long.parseLong(loss.group(1)))
+                .as("the set time, and not the default")
+                .isBetween(4_000L, 29_999L);
     }
 
     private static Outcome launch(String transport, int ranks, String... scenario) {

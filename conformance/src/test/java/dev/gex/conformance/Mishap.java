@@ -11,6 +11,7 @@ import dev.gex.ReduceOp;
 import dev.gex.Team;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Jobs in which something goes wrong with rank 1, for {@link FailureTest}. Each rank prints what it saw. */
@@ -58,10 +59,18 @@ public final class Mishap {
                 keepDoing(activity);
             }
             case "exit" -> {
-                if (world.rank() == VICTIM) {
+                int place = Math.floorMod(world.rank() - Integer.parseInt(activity), world.size());
+                if (place == 0) {
                     client.exit(7);
                 }
-                keepDoing(new String[] {"barrier", "", "flood", "compute", "transfer"}[world.rank()]);
+                keepDoing(List.of("flood", "compute", "transfer", "barrier").get(place - 1));
+            }
+            case "hang" -> {
+                if (world.rank() == VICTIM) {
+                    hangInAPoll();
+                } else {
+                    hangInABarrier();
+                }
             }
             case "stop" -> stopAndContinue();
             case "cut" -> cutTheNetwork();
@@ -122,6 +131,16 @@ public final class Mishap {
         }
     }
 
+    private void hangInAPoll() {
+        say("hanging");
+        keepDoing("poll");
+    }
+
+    private void hangInABarrier() {
+        say("hanging");
+        keepDoing("barrier");
+    }
+
     private void stopAndContinue() throws Exception {
         if (world.rank() == VICTIM) {
             toSelf("kill -STOP $0; sleep 10; kill -CONT $0").waitFor();
@@ -133,16 +152,28 @@ public final class Mishap {
         say("all are here");
     }
 
-    /** The test runs this in a network namespace of its own. The cut takes the launcher's line too, so ranks halt. */
+    /** The test runs this in a network namespace of its own. Only the launcher's line is spared. */
     private void cutTheNetwork() throws Exception {
         if (world.rank() == VICTIM) {
-            toSelf(
-                    "sleep 0.3; nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; policy drop; }'");
-            client.pollUntil(() -> false, Duration.ofSeconds(60));
-        } else {
-            expectLoss("blocked call", () -> keepDoing("transfer"));
+            expectLoss("poll", () -> keepDoing("poll"));
+            // If it ended, rank 0 would hear of that from the launcher.
+            Thread.sleep(Duration.ofSeconds(60).toMillis());
+            return;
         }
-        Runtime.getRuntime().halt(3);
+        long start = System.nanoTime();
+        toSelf("""
+                sleep 0.3
+                nft "add table inet cut
+                    add chain inet cut in { type filter hook input priority 0; policy drop; }
+                    add rule inet cut in tcp sport $GEX_RUN_PORT accept
+                    add rule inet cut in tcp dport $GEX_RUN_PORT accept"
+                """);
+        try {
+            keepDoing("transfer");
+        } catch (PeerFailedException e) {
+            say("lost %d after %d ms: %s".formatted(e.rank(), (System.nanoTime() - start) / 1_000_000, e.getMessage()));
+        }
+        client.exit(3);
     }
 
     private void keepDoing(String activity) {
