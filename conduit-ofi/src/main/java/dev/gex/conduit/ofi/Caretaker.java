@@ -1,6 +1,6 @@
 package dev.gex.conduit.ofi;
 
-import java.util.concurrent.locks.LockSupport;
+import dev.gex.spi.ConduitThread;
 import java.util.function.Consumer;
 
 /**
@@ -21,8 +21,7 @@ final class Caretaker {
 
     private final Duties duties;
     private final long round;
-    private final Thread thread;
-    private volatile boolean stopped;
+    private final ConduitThread thread;
     private volatile boolean needed;
     private volatile boolean dozing;
     private volatile boolean watchDue;
@@ -40,9 +39,7 @@ final class Caretaker {
     Caretaker(String name, Duties duties, long round, Consumer<Throwable> onFailure) {
         this.duties = duties;
         this.round = round;
-        this.thread = new Thread(this::run, name);
-        thread.setDaemon(true);
-        thread.setUncaughtExceptionHandler((unused, thrown) -> onFailure.accept(thrown));
+        this.thread = new ConduitThread(name, this::run, onFailure);
     }
 
     void start() {
@@ -55,7 +52,7 @@ final class Caretaker {
             // This store and load pair with the opposite ones in run: one side or the other sees that it must act.
             needed = true;
             if (dozing) {
-                LockSupport.unpark(thread);
+                thread.wake();
             }
         }
     }
@@ -71,29 +68,17 @@ final class Caretaker {
 
     /** Ends the thread and waits for it. Called without the conduit's lock. */
     void stop() {
-        stopped = true;
-        LockSupport.unpark(thread);
-        boolean interrupted = false;
-        while (thread.isAlive()) {
-            try {
-                thread.join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        thread.stop();
     }
 
     private void run() {
         long lastWatch = System.nanoTime();
         int quickTicksLeft = 0;
-        while (!stopped) {
+        while (!thread.isStopped()) {
             if (quickTicksLeft == 0) {
                 dozing = true;
                 if (!needed) {
-                    LockSupport.parkNanos(Math.min(SLOW_TICK, round));
+                    ConduitThread.pause(Math.min(SLOW_TICK, round));
                 }
                 dozing = false;
             }
@@ -103,13 +88,13 @@ final class Caretaker {
                 quickTicksLeft = QUICK_TICKS;
             }
             // Even after a doze, only a quick tick without a poll shows that the rank has stopped polling.
-            LockSupport.parkNanos(QUICK_TICK);
+            ConduitThread.pause(QUICK_TICK);
             long now = System.nanoTime();
             if (now - lastWatch >= round) {
                 lastWatch = now;
                 watchDue = true;
             }
-            boolean busy = !stopped && duties.polls() == polls && duties.standIn();
+            boolean busy = !thread.isStopped() && duties.polls() == polls && duties.standIn();
             quickTicksLeft = busy ? QUICK_TICKS : Math.max(0, quickTicksLeft - 1);
         }
     }

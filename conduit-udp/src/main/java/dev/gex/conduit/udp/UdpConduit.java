@@ -1,11 +1,11 @@
 package dev.gex.conduit.udp;
 
 import dev.gex.GexException;
+import dev.gex.spi.ConduitThread;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NetworkConduit;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -38,8 +38,7 @@ final class UdpConduit implements NetworkConduit {
     private final Port port;
     private final PeerAddress self;
     private final Protocol protocol;
-    private final Thread timer;
-    private volatile boolean closed;
+    private final ConduitThread timer;
 
     // Guarded by the lock.
     private byte[][] addresses = {};
@@ -60,8 +59,7 @@ final class UdpConduit implements NetworkConduit {
         this.port = port;
         this.self = self;
         protocol = new Protocol(job, output, rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
-        timer = new Thread(this::runTimer, "gex-udp-" + job.rank());
-        timer.setDaemon(true);
+        timer = new ConduitThread("gex-udp-" + job.rank(), this::runTimer, this::timerFailed);
     }
 
     @Override
@@ -155,23 +153,10 @@ final class UdpConduit implements NetworkConduit {
 
     @Override
     public void close() {
-        if (closed) {
-            return;
-        }
-        closed = true;
-        LockSupport.unpark(timer);
-        // The descriptor must outlive the timer, or that could read from whatever reuses its number.
-        boolean interrupted = false;
-        while (timer.isAlive()) {
-            try {
-                timer.join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        port.close();
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+        if (!timer.isStopped()) {
+            // The descriptor must outlive the timer, or that could read from whatever reuses its number.
+            timer.stop();
+            port.close();
         }
     }
 
@@ -239,22 +224,20 @@ final class UdpConduit implements NetworkConduit {
     /** Keeps the timer at its fast pace, because there may soon be something for it to do. */
     private void stir() {
         if (quietTicks > TICKS_BEFORE_IDLE) {
-            LockSupport.unpark(timer);
+            timer.wake();
         }
         quietTicks = 0;
     }
 
     private void runTimer() {
-        try {
-            while (!closed) {
-                LockSupport.parkNanos(tick());
-                // Only close ends this thread, and a pending interrupt would keep it from parking.
-                Thread.interrupted();
-            }
-        } catch (RuntimeException | Error e) {
-            String message = "rank %d: the UDP conduit's timer failed: %s".formatted(protocol.job.rank(), e);
-            protocol.job.failures().jobFailed(new GexException(message, e));
+        while (!timer.isStopped()) {
+            ConduitThread.pause(tick());
         }
+    }
+
+    private void timerFailed(Throwable cause) {
+        String message = "rank %d: the UDP conduit's timer failed: %s".formatted(protocol.job.rank(), cause);
+        protocol.job.failures().jobFailed(new GexException(message, cause));
     }
 
     /** Does a poll's work short of delivering, and returns the time until the next tick. */
