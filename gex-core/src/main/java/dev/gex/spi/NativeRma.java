@@ -4,8 +4,20 @@ import dev.gex.Memory;
 
 /** A conduit's own put and get. The rules of {@link Conduit} apply, and observers are called only inside its calls. */
 public interface NativeRma {
-    /** Opens a segment to other ranks. */
-    Registration register(long address, long nbytes);
+    /**
+     * How long a waiting rank goes on polling without sleeping after its last work, unless it was told to block or
+     * its core is wanted. A conduit whose target serves transfers unawares keeps it awake with traffic more frequent
+     * than this.
+     */
+    long AWAKE_NANOS = 2_000_000;
+
+    /** Opens a segment to other ranks. The conduit keeps {@code memory} reachable for as long as they can reach it. */
+    Registration register(Memory memory);
+
+    /** Opens a segment whose memory the caller keeps allocated. */
+    default Registration register(long address, long nbytes) {
+        return register(Memory.unsafeWrap(address, nbytes));
+    }
 
     /**
      * Starts to write some leading part of a range, and returns that part's length, or 0 if there is no room now.

@@ -20,6 +20,8 @@ import dev.gex.spi.Setting;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Caretaker.Duties {
     /** As many as one read of the completion queue can bring, so that a poll normally leaves none. */
     private static final int BATCHES_IN_A_POLL = 64;
+
+    /** Those whose provider would not close, and so may write to their memory for as long as the process lives. */
+    private static final Queue<OfiConduit> UNCLOSED = new ConcurrentLinkedQueue<>();
 
     private final Object lock = new Object();
     private final ConduitContext context;
@@ -46,6 +51,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
     private final byte[] card;
     private final AtomicLong polls = new AtomicLong();
     private List<byte[]> cards = List.of();
+    private @Nullable ShmFile shmFile;
     private long lastWatch = System.nanoTime();
     private boolean broken;
 
@@ -60,7 +66,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
                 new Links(context.size(), rank -> port.insert(Card.name(cards.get(rank))), context.failures(), timeout);
         this.sender = new Sender(context, port, transmitter, slots, links);
         this.receiver = new Receiver(context, port, transmitter, slots, links, sender);
-        this.regions = new Regions(port);
+        this.regions = new Regions(port, context.counters());
         this.oneSided = new OneSided(port, transmitter, slots, links, sender, regions, context.counters());
         this.atomics = new Atomics(transmitter);
         this.card = Card.write(port.traits().provider(), atomics.available(), port.name());
@@ -83,6 +89,10 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
             atomics.restrictTo(Card.atomics(addresses.get(rank)));
         }
         cards = addresses;
+        if (port.traits().sharesMappings()) {
+            shmFile = new ShmFile(port.name(), context.rank(), context.size(), links, sender);
+            alertIfBusy();
+        }
         caretaker.start();
     }
 
@@ -170,10 +180,10 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
     }
 
     @Override
-    public Registration register(long address, long nbytes) {
+    public Registration register(Memory memory) {
         Lease lease;
         synchronized (lock) {
-            lease = regions.addSegment(address, nbytes);
+            lease = regions.addSegment(memory);
         }
         return new Registration() {
             @Override
@@ -256,10 +266,12 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
 
     private void release() {
         synchronized (lock) {
-            port.close();
+            if (!port.close()) {
+                UNCLOSED.add(this);
+            }
         }
         // Until now the provider could use any slot, and the memory of any operation in one.
-        Reference.reachabilityFence(slots);
+        Reference.reachabilityFence(this);
     }
 
     private long transfer(
@@ -287,9 +299,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
         }
         try {
             if (caretaker.takeWatch()) {
-                long now = System.nanoTime();
-                links.watch(now - lastWatch, sender::probe);
-                lastWatch = now;
+                watch();
             }
             int work = sender.flush(patient);
             receiver.replenish();
@@ -298,6 +308,18 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
             breakDown(e);
             return 0;
         }
+    }
+
+    /** Does what is due a few times a second. */
+    private void watch() {
+        port.checkEvents();
+        regions.retry();
+        if (shmFile != null) {
+            shmFile.removeIfMapped();
+        }
+        long now = System.nanoTime();
+        links.watch(now - lastWatch, sender::probe);
+        lastWatch = now;
     }
 
     /** Ends a batch that has been delivered, and takes the next if {@code more} are wanted. */

@@ -36,6 +36,9 @@ final class OneSided {
     /** One peer may hold this fraction of the slots, so that a stalled one leaves some for the others. */
     private static final int PEERS_TO_FILL_A_POOL = 4;
 
+    /** Most providers answer a stale key by breaking the connection, and report only that. */
+    private static final String STALE_HINT = "; it may have ended, or have destroyed the segment with this in flight";
+
     private final Port port;
     private final Transmitter transmitter;
     private final Links links;
@@ -127,7 +130,7 @@ final class OneSided {
         this.links = links;
         this.sender = sender;
         this.regions = regions;
-        this.inSoftware = !port.traits().isFabric();
+        this.inSoftware = !port.traits().servesInHardware();
         this.pinsLocalMemory = port.traits().modes().contains(Mode.LOCAL);
         this.longestPart = Math.min(LONGEST_PART, port.traits().maxMessage());
         for (Size size : Size.values()) {
@@ -151,7 +154,7 @@ final class OneSided {
         Span local = Span.of(memory);
         long part = Math.min(nbytes, longestPart);
         Operation operation = local.isNative() && (!put || part > Size.MEDIUM.capacity)
-                ? inPlace(link, local.start() + offset, part, put)
+                ? inPlace(link, local, offset, part, put)
                 : take(link, Size.of(part));
         if (operation == null) {
             return 0;
@@ -219,7 +222,7 @@ final class OneSided {
             Fault fault = operation.fault;
             if (fault != null && !fault.refusal()) {
                 // The core fails all of a dead peer's operations, with the exception that names it.
-                links.unreachable(link, functionOf(operation), fault.text());
+                links.unreachable(link, functionOf(operation), fault.text() + STALE_HINT);
             } else if (!link.dead) {
                 nudge(operation, 0);
                 tell(operation, fault);
@@ -246,15 +249,16 @@ final class OneSided {
     }
 
     /** Takes a slot for an operation on native memory. It bounces after all if that would have to be registered. */
-    private @Nullable Operation inPlace(Link link, long address, long nbytes, boolean put) {
+    private @Nullable Operation inPlace(Link link, Span local, long offset, long nbytes, boolean put) {
         Operation operation = take(link, Size.SMALL);
         if (operation == null) {
             return null;
         }
         if (pinsLocalMemory) {
+            long address = local.start() + offset;
             operation.lease = regions.borrow(address, nbytes);
             if (operation.lease == null && nbytes >= WORTH_PINNING) {
-                operation.lease = regions.pin(address, nbytes, !put);
+                operation.lease = regions.pin(local, address, nbytes, !put);
             }
             if (operation.lease == null) {
                 recycle(operation);
@@ -293,7 +297,7 @@ final class OneSided {
     }
 
     private void nudge(Operation operation, long nbytes) {
-        // An adapter serves puts and gets by itself, but most leave atomics to their host.
+        // Of the adapters that serve puts and gets by themselves, most leave atomics to their host.
         if (inSoftware || operation.atomic != null) {
             sender.nudge(Objects.requireNonNull(operation.link), nbytes);
         }

@@ -1,11 +1,16 @@
 package dev.gex.conduit.ofi;
 
 import dev.gex.GexException;
+import dev.gex.Memory;
+import dev.gex.conduit.ofi.libfabric.Abi;
 import dev.gex.conduit.ofi.libfabric.Port;
 import dev.gex.conduit.ofi.libfabric.Region;
+import dev.gex.spi.Counters;
+import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.NativeRma.Target;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -17,15 +22,22 @@ final class Regions {
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
 
     private final Port port;
+    private final Counter errors;
     private final List<Lease> segments = new ArrayList<>();
+
+    /** Those that the provider would not close. It may still use their memory, which this keeps allocated. */
+    private final List<Lease> lingering = new ArrayList<>();
 
     /** A region that stays registered until the last of its users has let go. */
     final class Lease {
         final Region region;
+        private final Memory memory;
         private int users = 1;
+        private boolean busy;
 
-        private Lease(Region region) {
+        private Lease(Region region, Memory memory) {
             this.region = region;
+            this.memory = memory;
         }
 
         /** Returns what {@link #keyOf} and {@link #addressOf} read. */
@@ -37,14 +49,23 @@ final class Regions {
         }
 
         void release() {
-            if (--users == 0) {
-                port.release(region);
+            if (--users == 0 && !close()) {
+                errors.increment();
+                lingering.add(this);
             }
+        }
+
+        private boolean close() {
+            int status = port.release(region);
+            Reference.reachabilityFence(memory);
+            busy = status == -Abi.FI_EBUSY;
+            return status == 0;
         }
     }
 
-    Regions(Port port) {
+    Regions(Port port, Counters counters) {
         this.port = port;
+        this.errors = counters.counter("ofi.errors");
     }
 
     static long keyOf(Target target) {
@@ -56,8 +77,8 @@ final class Regions {
         return (long) WORDS.get(target.key(), Long.BYTES) + (remoteAddress - target.address());
     }
 
-    Lease addSegment(long address, long nbytes) {
-        Lease lease = new Lease(port.expose(address, nbytes));
+    Lease addSegment(Memory memory) {
+        Lease lease = new Lease(port.expose(memory.address(), memory.size()), memory);
         segments.add(lease);
         return lease;
     }
@@ -66,6 +87,11 @@ final class Regions {
         if (segments.remove(lease)) {
             lease.release();
         }
+    }
+
+    /** Tries again to close the regions that were busy. */
+    void retry() {
+        lingering.removeIf(lease -> lease.busy && lease.close());
     }
 
     /** Borrows the segment that holds a range, if one does. */
@@ -81,11 +107,11 @@ final class Regions {
         return null;
     }
 
-    /** Registers a range for one operation, unless the provider will not, as when too much memory is locked. */
+    /** Registers part of {@code memory} for one operation, unless the provider will not, as when too much is locked. */
     @Nullable
-    Lease pin(long address, long nbytes, boolean writable) {
+    Lease pin(Memory memory, long address, long nbytes, boolean writable) {
         try {
-            return new Lease(port.pin(address, nbytes, writable));
+            return new Lease(port.pin(address, nbytes, writable), memory);
         } catch (GexException e) {
             return null;
         }

@@ -14,6 +14,7 @@ import dev.gex.spi.ConduitContext;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.FrameBatch;
 import dev.gex.spi.Lane;
+import dev.gex.spi.NativeRma;
 import dev.gex.spi.Setting;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,8 +38,7 @@ final class Sender {
     /** A provider's queue is shared by all peers, and one that has stopped must not be able to fill it. */
     private static final int UNCONFIRMED_PACKETS = 256;
 
-    // Well within the two milliseconds for which a waiting rank polls without sleeping.
-    private static final long NUDGE_NANOS = 1_000_000;
+    private static final long NUDGE_NANOS = NativeRma.AWAKE_NANOS / 2;
     private static final long NUDGE_BYTES = 2 << 20;
 
     // By default a lane's windows share a budget, since that is what a rank may have to hold for its peers.

@@ -102,6 +102,19 @@ class FramesTest {
         }
     }
 
+    /** One rank, since version 2 allows no more in a process. */
+    @Test
+    void onShmNoFrameIsCutShortAtTheEndOfABuffer() {
+        try (Rig rig = new Rig(1, "shm")) {
+            int count = 100;
+            for (int id = 0; id < count; id++) {
+                rig.send(0, 0, Lane.REQUEST, id, 50_000);
+            }
+            rig.pollUntil(() -> rig.rank(0).requests.size() == count);
+            assertHasIds(rig.rank(0).requests, count);
+        }
+    }
+
     @Test
     void aFloodSharesPackets() {
         try (Rig rig = new Rig(2, Installed.RXM)) {

@@ -23,10 +23,7 @@ class OneSidedTest {
     private record Exposed(int rank, Memory memory, byte[] key) implements NativeRma.Target {
         static Exposed on(Rig rig, int rank, long nbytes) {
             Memory memory = Memory.allocate(nbytes);
-            return new Exposed(
-                    rank,
-                    memory,
-                    rma(rig, rank).register(memory.address(), nbytes).key());
+            return new Exposed(rank, memory, rma(rig, rank).register(memory).key());
         }
 
         @Override
@@ -118,10 +115,10 @@ class OneSidedTest {
     }
 
     @Test
-    void aPutWithAStaleKeyWritesNothingAndIsReportedInLibfabricsWords() {
+    void aPutWithAStaleKeyWritesNothingAndItsReportNamesTheLikelyCause() {
         try (Rig rig = new Rig(2, Installed.RXM, "peer.timeout", "2s")) {
             Memory memory = Memory.allocate(8);
-            NativeRma.Registration registration = rma(rig, 1).register(memory.address(), 8);
+            NativeRma.Registration registration = rma(rig, 1).register(memory);
             Exposed target = new Exposed(1, memory, registration.key());
             registration.close();
             Tally tally = new Tally();
@@ -130,7 +127,10 @@ class OneSidedTest {
             rig.pollUntil(() -> tally.failures.size() + rig.rank(0).failedPeers.size() + tally.reports > 0);
 
             tally.failures.addAll(rig.rank(0).failedPeers.values());
-            assertThat(tally.failures).singleElement().asString().matches(".*fi_writemsg failed: \\w.*");
+            assertThat(tally.failures)
+                    .singleElement()
+                    .asString()
+                    .matches(".*fi_writemsg failed: \\w.*destroyed the segment.*");
             assertThat(memory.getLong(0)).isZero();
         }
     }
@@ -153,6 +153,13 @@ class OneSidedTest {
                     }
                 }
             }
+        }
+    }
+
+    @Test
+    void aRankOnShmThatIsOfferedAtomicsCanAimThemAtItself() {
+        try (Rig rig = new Rig(1, "shm")) {
+            checkAtomic(rig, Exposed.on(rig, 0, 24), DataType.I64, AtomicOp.FETCH_ADD, new long[] {40, 2, 0});
         }
     }
 

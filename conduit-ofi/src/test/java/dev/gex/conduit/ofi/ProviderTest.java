@@ -8,12 +8,23 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
+import dev.gex.conduit.ofi.libfabric.Events;
 import dev.gex.conduit.ofi.libfabric.Host;
+import dev.gex.conduit.ofi.libfabric.Port;
 import dev.gex.conduit.ofi.libfabric.Selection;
 import dev.gex.conduit.ofi.libfabric.Traits;
+import dev.gex.libc.CStrings;
+import dev.gex.libc.Calls;
+import dev.gex.libc.Libc;
+import dev.gex.spi.Lane;
 import dev.gex.spi.Settings;
 import java.io.File;
+import java.io.IOException;
+import java.lang.ref.Reference;
 import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -118,6 +129,65 @@ class ProviderTest {
         assertThat(new File("/proc/self/fd").list()).hasSizeLessThanOrEqualTo(descriptors);
         assertThat(new File("/dev/shm").list())
                 .noneMatch(name -> name.startsWith(ProcessHandle.current().pid() + ":"));
+    }
+
+    @Test
+    void shmKeepsNoFileThatAKillCouldLeaveAndStillCarriesFrames() throws IOException {
+        Installed.needLibfabric();
+        int size = Installed.isVersionOne() ? 3 : 1;
+        try (Rig rig = new Rig(size, "shm")) {
+            String prefix = ProcessHandle.current().pid() + ":";
+            Rig.await(() -> Arrays.stream(new File("/dev/shm").list()).noneMatch(name -> name.startsWith(prefix)));
+            assertThat(Files.readString(Path.of("/proc/self/maps"))).containsPattern(prefix + ".* \\(deleted\\)");
+            for (int rank = 1; rank < size; rank++) {
+                Rig.Rank target = rig.rank(rank);
+                rig.send(rank - 1, rank, Lane.REQUEST, rank, 30_000);
+                rig.pollUntil(() -> !target.requests.isEmpty());
+                assertThat(target.requests).containsExactly((long) rank);
+            }
+        }
+    }
+
+    @Test
+    void theCacheMonitorIsNoLongerSetWhenADomainOpens() {
+        Installed.needLibfabric();
+        pick("tcp");
+        assertThat(nativeVariable("FI_MR_CACHE_MONITOR"))
+                .isEqualTo(System.getenv().getOrDefault("FI_MR_CACHE_MONITOR", ""));
+        assertThat(nativeVariable("FI_CXI_RX_MATCH_MODE")).isNotEmpty();
+    }
+
+    @Test
+    void anInterruptNeitherEndsTheCaretakerNorMakesItSpin() {
+        try (Rig rig = new Rig(2, Installed.RXM)) {
+            Thread caretaker = Thread.getAllStackTraces().keySet().stream()
+                    .filter(thread -> thread.getName().equals("gex-ofi-1"))
+                    .findFirst()
+                    .orElseThrow();
+            caretaker.interrupt();
+            Rig.await(() -> !caretaker.isInterrupted());
+            Rig.Rank sender = rig.rank(0);
+            assertThat(sender.trySend(1, Lane.REQUEST, 0, 8)).isTrue();
+            Rig.await(() -> sender.poll() >= 0 && sender.conduit.isFlushed());
+            assertThat(sender.failedPeers).isEmpty();
+        }
+    }
+
+    @Test
+    void anErrorThatBelongsToNoOperationIsThrownInLibfabricsWords() {
+        Installed.needLibfabric();
+        Port port = new Selection(settings("ofi.provider", Installed.RXM, "ofi.force", "events"), true).open(1);
+        port.checkEvents();
+        Events.postError(port, 105, 4711);
+        assertThatThrownBy(port::checkEvents).hasMessageContainingAll("tcp;ofi_rxm", "No buffer space", "4711");
+        assertThat(port.close()).isTrue();
+    }
+
+    private static String nativeVariable(String name) {
+        Memory text = CStrings.of(name);
+        String value = CStrings.read(Calls.call(Libc.function("getenv"), text.address(), 0, 0));
+        Reference.reachabilityFence(text);
+        return value;
     }
 
     private static void ring(String provider) {

@@ -35,6 +35,9 @@ public final class Abi {
     static final int FI_OPS__CONTROL = 24;
     static final int FID_FABRIC__OPS = 24;
     static final int FI_OPS_FABRIC__DOMAIN = 8;
+    static final int FI_OPS_FABRIC__EQ_OPEN = 24;
+    static final int FID_EQ__OPS = 24;
+    static final int FI_OPS_EQ__READERR = 16;
     static final int FID_DOMAIN__OPS = 24;
     static final int FI_OPS_DOMAIN__AV_OPEN = 8;
     static final int FI_OPS_DOMAIN__CQ_OPEN = 16;
@@ -80,6 +83,8 @@ public final class Abi {
     static final int FI_CQ_ERR_ENTRY__ERR = 56;
     static final int FI_CQ_ERR_ENTRY__PROV_ERRNO = 60;
     static final int FI_CQ_ERR_ENTRY__ERR_DATA = 64;
+    static final int FI_EQ_ERR_ENTRY__ERR = 24;
+    static final int FI_EQ_ERR_ENTRY__PROV_ERRNO = 28;
     public static final int SIZEOF__FI_CONTEXT2 = 64;
 
     static final int SIZEOF__FI_MSG = 48;
@@ -134,6 +139,7 @@ public final class Abi {
     static final long FI_COMPLETION = 1L << 24;
     static final long FI_INJECT_COMPLETE = 1L << 26;
     static final long FI_DELIVERY_COMPLETE = 1L << 28;
+    static final long FI_LOCAL_COMM = 1L << 51;
     static final long FI_REMOTE_COMM = 1L << 52;
     static final long FI_CONTEXT2 = 1L << 52;
     static final long FI_LOCAL_MR = 1L << 55;
@@ -161,7 +167,7 @@ public final class Abi {
 
     public static final int FI_EAGAIN = 11;
     static final int FI_EACCES = 13;
-    static final int FI_EBUSY = 16;
+    public static final int FI_EBUSY = 16;
     static final int FI_EINVAL = 22;
     static final int FI_ENOSYS = 38;
     static final int FI_ENODATA = 61;

@@ -18,6 +18,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__FABRIC_ATTR;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__MODE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__NEXT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__TX_ATTR;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_LOCAL_COMM;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_MSG;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_MULTI_RECV;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_REMOTE_COMM;
@@ -48,20 +49,28 @@ public final class Libfabric {
     /** The version of the interface that {@link Abi} describes. Later libraries honour it. */
     private static final int API = 1 << 16 | 17;
 
+    /** The same structs. Asked for less, efa leaves some adapters' RDMA unused, and aborts on some that have none. */
+    private static final int BEST_API = 1 << 16 | 18;
+
+    private static final String MONITOR = "FI_MR_CACHE_MONITOR";
+
     /** A library stays loaded for the life of the process, so this is per process too. */
     private static final Map<String, Libfabric> LOADED = new HashMap<>();
 
     private final String name;
     private final NativeLibrary library;
     private final int version;
+    private boolean initialized;
 
     private Libfabric(String name) {
         this.name = name;
         // Other threads may take a SIGSEGV before the handlers are put back, so PSM is also asked to leave them alone.
         setUnlessSet("IPATH_NO_BACKTRACE", "1");
         setUnlessSet("HFI_NO_BACKTRACE", "1");
-        // The default monitor patches the code of munmap and its kin, while the JVM's threads may be running it.
-        setUnlessSet("FI_MR_CACHE_MONITOR", "userfaultfd");
+        // By default cxi aborts when too many messages arrive at a rank that is slow to post buffers.
+        setUnlessSet("FI_CXI_RX_MATCH_MODE", "hybrid");
+        // Gex has shared memory of its own, and efa would bring in the shm provider with all of its faults.
+        setUnlessSet("FI_EFA_ENABLE_SHM_TRANSFER", "0");
         // By default rxm looks at its connections every 10 ms, and the first message to a peer waits several turns.
         setUnlessSet("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000");
         if (System.getenv("FI_OFI_RXM_USE_SRX") == null) {
@@ -124,7 +133,9 @@ public final class Libfabric {
         if (hints == 0) {
             throw new GexException("fi_dupinfo failed: out of memory");
         }
-        long caps = FI_MSG | FI_MULTI_RECV | FI_RMA | (atomics ? FI_ATOMIC : 0) | (singleHost ? 0 : FI_REMOTE_COMM);
+        // FI_REMOTE_COMM alone would let a provider drop the path to this host, which a rank's own atomics take too.
+        long reach = singleHost ? 0 : FI_LOCAL_COMM | FI_REMOTE_COMM;
+        long caps = FI_MSG | FI_MULTI_RECV | FI_RMA | (atomics ? FI_ATOMIC : 0) | reach;
         long domain = Raw.getLong(hints + FI_INFO__DOMAIN_ATTR);
         long providerField = Raw.getLong(hints + FI_INFO__FABRIC_ATTR) + FI_FABRIC_ATTR__PROV_NAME;
         Memory providerName = CStrings.of(provider);
@@ -153,8 +164,7 @@ public final class Libfabric {
     private Offers query(long hints) {
         Memory out = Memory.allocate(Long.BYTES);
         // The first query loads the providers that are libraries of their own.
-        long result =
-                SignalHandlers.keptAcross(() -> Calls.call(function("fi_getinfo"), API, 0, 0, 0, hints, out.address()));
+        long result = SignalHandlers.keptAcross(() -> getInfo(hints, out.address()));
         if ((int) result != -FI_ENODATA) {
             check("fi_getinfo", result);
         }
@@ -164,6 +174,24 @@ public final class Libfabric {
             offers.add(new Offer(info));
         }
         return new Offers(offers, () -> free(first));
+    }
+
+    /** Calls {@code fi_getinfo}, in whose first call the library reads its variables. */
+    private synchronized long getInfo(long hints, long out) {
+        boolean choosesMonitor = !initialized && System.getenv(MONITOR) == null;
+        initialized = true;
+        if (choosesMonitor) {
+            // The default monitor patches the code of munmap and its kin, while the JVM's threads may be running it.
+            setUnlessSet(MONITOR, "userfaultfd");
+        }
+        long result = Calls.call(function("fi_getinfo"), Math.min(version, BEST_API), 0, 0, 0, hints, out);
+        if (choosesMonitor) {
+            // Where the kernel refuses userfaultfd, cxi goes on without a cache only if it finds the variable unset.
+            Memory variable = CStrings.of(MONITOR);
+            Libc.intCall("unset " + MONITOR, "unsetenv", variable.address());
+            Reference.reachabilityFence(variable);
+        }
+        return result;
     }
 
     private void free(long info) {

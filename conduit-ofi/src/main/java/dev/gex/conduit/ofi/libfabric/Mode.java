@@ -5,7 +5,7 @@ import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
 
-/** A duty that a provider may lay on its user: a bit of {@code mr_mode} or of {@code mode}. */
+/** A duty that a provider may lay on its user, as a rule by a bit of {@code mr_mode} or of {@code mode}. */
 public enum Mode {
     /** Local buffers are registered too. */
     LOCAL(Abi.FI_MR_LOCAL, 0),
@@ -20,7 +20,9 @@ public enum Mode {
     /** An operation lends the provider 32 bytes. */
     CONTEXT(0, Abi.FI_CONTEXT),
     /** An operation lends the provider 64 bytes. */
-    CONTEXT2(0, Abi.FI_CONTEXT2);
+    CONTEXT2(0, Abi.FI_CONTEXT2),
+    /** An event queue takes the errors that belong to no operation. No bit asks for it, but efa aborts without one. */
+    EVENTS(0, 0);
 
     static final int ALL_MEMORY_BITS =
             Arrays.stream(values()).mapToInt(mode -> mode.memoryBit).sum();

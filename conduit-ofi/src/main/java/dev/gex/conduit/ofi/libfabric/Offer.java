@@ -53,9 +53,13 @@ record Offer(long info) {
                 modes.add(mode);
             }
         }
+        String provider = CStrings.read(Raw.getLong(fabricAttributes() + FI_FABRIC_ATTR__PROV_NAME));
+        if (provider.equals("efa")) {
+            modes.add(Mode.EVENTS);
+        }
         long maxMessage = Raw.getLong(Raw.getLong(info + FI_INFO__EP_ATTR) + FI_EP_ATTR__MAX_MSG_SIZE);
         return new Traits(
-                CStrings.read(Raw.getLong(fabricAttributes() + FI_FABRIC_ATTR__PROV_NAME)),
+                provider,
                 CStrings.read(Raw.getLong(domainAttributes() + FI_DOMAIN_ATTR__NAME)),
                 address(),
                 modes,

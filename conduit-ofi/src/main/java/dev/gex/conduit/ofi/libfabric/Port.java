@@ -5,6 +5,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FID_DOMAIN__MR;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_DOMAIN__OPS;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_EP__CM;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_EP__OPS;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_EQ__OPS;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_FABRIC__OPS;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_MR__KEY;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_MR__MEM_DESC;
@@ -17,13 +18,17 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__AV_TYPE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EBUSY;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EINVAL;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_ENOSYS;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_EQ_ERR_ENTRY__ERR;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_EQ_ERR_ENTRY__PROV_ERRNO;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_AV__INSERT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_CM__GETNAME;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_DOMAIN__AV_OPEN;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_DOMAIN__CQ_OPEN;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_DOMAIN__ENDPOINT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_EP__SETOPT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_EQ__READERR;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__DOMAIN;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__EQ_OPEN;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_MR__REG;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPT_ENDPOINT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPT_MIN_MULTI_RECV;
@@ -40,6 +45,7 @@ import dev.gex.internal.memory.Raw;
 import dev.gex.libc.Calls;
 import java.security.SecureRandom;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -63,6 +69,7 @@ public final class Port {
     private long domain;
     private long addresses;
     private long queue;
+    private long events;
     private long endpoint;
 
     Port(Libfabric library, Offer offer, Set<Mode> forced, int ranks) {
@@ -128,22 +135,63 @@ public final class Port {
         return register(address, nbytes, FI_SEND | FI_WRITE | (writable ? FI_RECV | FI_READ : 0));
     }
 
-    public void release(Region region) {
-        if (regions.remove(region)) {
-            Fid.close(region.fid());
+    /** Ends a registration. Returns 0, {@code -FI_EBUSY} if it is to be tried again, or another negative number. */
+    public int release(Region region) {
+        int status = regions.contains(region) ? Fid.close(region.fid()) : 0;
+        // After any other failure a provider may have freed the object, so it is never touched again.
+        if (status != -FI_EBUSY) {
+            regions.remove(region);
+        }
+        return status;
+    }
+
+    /** Throws if the provider has reported an error that belongs to no operation. */
+    public void checkEvents() {
+        if (events == 0) {
+            return;
+        }
+        long entry = blank();
+        if ((int) Calls.call(Fid.method(events, FID_EQ__OPS, FI_OPS_EQ__READERR), events, entry, 0) > 0) {
+            throw new GexException("%s reports: %s (its own code %d); FI_LOG_LEVEL=warn says more"
+                    .formatted(
+                            traits.title(),
+                            library.describe(Raw.getInt(entry + FI_EQ_ERR_ENTRY__ERR)),
+                            Raw.getInt(entry + FI_EQ_ERR_ENTRY__PROV_ERRNO)));
         }
     }
 
-    /** Closes everything. Operations in flight are dropped, and their buffers are no longer used. */
-    public void close() {
-        // The endpoint goes first because it may be using the regions, unless the provider insists on the reverse.
-        boolean busy = Fid.close(endpoint) == -FI_EBUSY;
-        regions.forEach(region -> Fid.close(region.fid()));
-        regions.clear();
-        for (long object : new long[] {busy ? endpoint : 0, addresses, queue, domain, fabric}) {
-            Fid.close(object);
+    /**
+     * Closes everything, and drops the operations in flight. Returns false if the provider has refused, and so may
+     * still use their buffers and the regions' memory.
+     */
+    public boolean close() {
+        // The endpoint may be using the regions, so it goes first, unless they are bound to it.
+        boolean closed = !traits.modes().contains(Mode.ENDPOINT) || releaseAll();
+        closed &= Fid.close(endpoint) == 0;
+        closed &= releaseAll() && regions.isEmpty();
+        if (closed) {
+            for (long object : new long[] {addresses, queue, domain, events, fabric}) {
+                Fid.close(object);
+            }
         }
-        endpoint = addresses = queue = domain = fabric = 0;
+        regions.clear();
+        endpoint = addresses = queue = domain = events = fabric = 0;
+        return closed;
+    }
+
+    /** Returns the event queue, or 0. For tests. */
+    long events() {
+        return events;
+    }
+
+    /** Tries to end every registration, and says whether each has ended or is only busy. */
+    private boolean releaseAll() {
+        boolean sound = true;
+        for (Region region : List.copyOf(regions)) {
+            int status = release(region);
+            sound &= status == 0 || status == -FI_EBUSY;
+        }
+        return sound;
     }
 
     private Port create(Offer offer, int ranks) {
@@ -157,10 +205,14 @@ public final class Port {
         addresses = make("fi_av_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__AV_OPEN, attributes);
 
         attributes = blank();
-        Raw.putLong(attributes + FI_CQ_ATTR__SIZE, COMPLETIONS);
+        // The queue of cxi's adapter cannot grow. Its own default is far larger, and a site can set that.
+        Raw.putLong(attributes + FI_CQ_ATTR__SIZE, traits.provider().equals("cxi") ? 0 : COMPLETIONS);
         Raw.putInt(attributes + FI_CQ_ATTR__FORMAT, FI_CQ_FORMAT_DATA);
         queue = make("fi_cq_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__CQ_OPEN, attributes);
 
+        if (traits.modes().contains(Mode.EVENTS)) {
+            events = make("fi_eq_open", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__EQ_OPEN, blank());
+        }
         endpoint = make("fi_endpoint", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__ENDPOINT, offer.info());
         return this;
     }
@@ -168,9 +220,10 @@ public final class Port {
     private Port enable() {
         library.check("fi_ep_bind", Fid.bind(endpoint, addresses, 0));
         library.check("fi_ep_bind", Fid.bind(endpoint, queue, FI_SEND | FI_RECV));
-        // Options belong before fi_enable, but shm 1.17 keeps this one in memory that only fi_enable makes, and
-        // crashes.
-        boolean late = traits.provider().equals("shm");
+        if (events != 0) {
+            library.check("fi_ep_bind", Fid.bind(endpoint, events, 0));
+        }
+        boolean late = traits.takesOptionsLate(library.majorVersion());
         if (!late) {
             keepRoomForAnyMessage();
         }

@@ -37,6 +37,19 @@ public record Traits(
         return FABRICS.contains(core());
     }
 
+    /** Says whether the adapter alone serves puts and gets. Those of efa do only on some models. */
+    public boolean servesInHardware() {
+        return provider.equals("cxi") || provider.equals("verbs;ofi_rxm");
+    }
+
+    /**
+     * Says whether the room for a message must be set after {@code fi_enable}, because an earlier call crashes. There is
+     * no safe time for all: in version 2, shm and efa ignore a later call, and then cut messages short.
+     */
+    boolean takesOptionsLate(int majorVersion) {
+        return provider.equals("opx") || (majorVersion == 1 && (provider.equals("shm") || provider.equals("efa")));
+    }
+
     boolean isOverSockets() {
         return OVER_SOCKETS.contains(core());
     }

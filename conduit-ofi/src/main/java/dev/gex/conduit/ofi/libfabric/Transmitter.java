@@ -174,13 +174,15 @@ public final class Transmitter {
         long message = base + ATOMIC;
         long descriptor = base + DESCRIPTOR;
         long result = base + RESULT;
+        // Without this, cxi answers from its adapter's cache, before the target's processor can see the new value.
+        long flags = FI_COMPLETION | FI_DELIVERY_COMPLETE;
         if (op == FI_CSWAP) {
             long swap = Fid.method(endpoint, FID_EP__ATOMIC, FI_OPS_ATOMIC__COMPWRITEMSG);
             return (int) Calls.callWide(
-                    swap, endpoint, message, base + COMPARAND, descriptor, 1, result, descriptor, 1, FI_COMPLETION);
+                    swap, endpoint, message, base + COMPARAND, descriptor, 1, result, descriptor, 1, flags);
         }
         long fetch = Fid.method(endpoint, FID_EP__ATOMIC, FI_OPS_ATOMIC__READWRITEMSG);
-        return (int) Calls.call(fetch, endpoint, message, result, descriptor, 1, FI_COMPLETION);
+        return (int) Calls.call(fetch, endpoint, message, result, descriptor, 1, flags);
     }
 
     private int message(int entry, long peer, long context, long flags) {
