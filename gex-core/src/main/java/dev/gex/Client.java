@@ -122,6 +122,7 @@ public interface Client extends AutoCloseable, ClientData {
     /**
      * Calls {@code listener} with the code if another rank calls {@link #exit}, where GASNet would raise SIGQUIT. It runs
      * on a thread of the library's, has a few seconds, and may not communicate. Not every launcher gives it the chance.
+     * If it calls {@link #exit} too, that only ends the listener.
      */
     void onExit(IntConsumer listener);
 

@@ -121,7 +121,15 @@ public final class Gasnet extends AmCalls {
 
     /** Ends the whole job, from any one node, with the low eight bits of {@code exitcode}. Does not return. */
     public static void gasnet_exit(int exitcode) {
-        Exit.endJob(exitcode & 0xff);
+        int status = exitcode & 0xff;
+        System.out.flush();
+        System.err.flush();
+        Node node = Initialisation.node();
+        if (node == null) {
+            System.exit(status);
+        } else {
+            node.client().exit(status);
+        }
     }
 
     /**
@@ -129,7 +137,7 @@ public final class Gasnet extends AmCalls {
      * It may return, or end by calling that too.
      */
     public static void gasnet_onExit(IntConsumer listener) {
-        Exit.listen(Initialisation.initialised("gasnet_onExit"), listener);
+        Initialisation.initialised("gasnet_onExit").client().onExit(listener);
     }
 
     /** Returns this node's index, from 0. */

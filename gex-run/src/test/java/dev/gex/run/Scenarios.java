@@ -133,6 +133,7 @@ public final class Scenarios {
 
     private static void exit() throws InterruptedException {
         try (Client client = Gex.init("TEST")) {
+            client.onExit(client::exit);
             client.onExit(status -> System.out.println(RANK + " heard " + status));
             int handler = client.endpoint().register(message -> {});
             client.world().barrier();

@@ -210,12 +210,13 @@ final class LocalClient extends WithClientData implements Client {
             throw new IllegalArgumentException(
                     health.message("exit", "the code %d is outside 0 to %d".formatted(code, MAX_STATUS)));
         }
+        health.exitListeners().leaveIfInside();
         bootstrap.exit(code);
     }
 
     @Override
     public void onExit(IntConsumer listener) {
-        health.onExit(Objects.requireNonNull(listener, "listener"));
+        health.exitListeners().add(Objects.requireNonNull(listener, "listener"));
     }
 
     @Override

@@ -9,9 +9,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** Whether a client can still be used, and which of its peers are gone. Takes no lock, so any thread may report. */
 public final class Health implements Failures {
@@ -21,7 +19,7 @@ public final class Health implements Failures {
     private final Map<Integer, String> reasons = new ConcurrentHashMap<>();
     private final List<Integer> failedPeers = new CopyOnWriteArrayList<>();
     private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
-    private final List<IntConsumer> exitListeners = new CopyOnWriteArrayList<>();
+    private final ExitListeners exitListeners = new ExitListeners(this);
     private volatile boolean closing;
     private volatile boolean closed;
     private volatile boolean troubled;
@@ -62,20 +60,13 @@ public final class Health implements Failures {
         }
     }
 
-    /** Has {@link #jobExiting} call {@code listener}. */
-    public void onExit(IntConsumer listener) {
-        exitListeners.add(listener);
+    public ExitListeners exitListeners() {
+        return exitListeners;
     }
 
     @Override
     public void jobExiting(int status) {
-        for (IntConsumer listener : exitListeners) {
-            try {
-                listener.accept(status);
-            } catch (RuntimeException e) {
-                LoggerFactory.getLogger(Health.class).warn(message("exit", "a listener threw"), e);
-            }
-        }
+        exitListeners.tell(status);
     }
 
     /** Fails the whole job because of something that happened on this rank. */

@@ -1,0 +1,57 @@
+package dev.gex.internal.progress;
+
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** The users' code that hears of another rank's {@code exit}. */
+public final class ExitListeners {
+    private final Health health;
+    private final List<IntConsumer> listeners = new CopyOnWriteArrayList<>();
+    private volatile @Nullable Thread telling;
+
+    /** Takes a listener that has called {@code exit} back to where it was called from. */
+    private static final class Done extends Error {
+        private static final long serialVersionUID = 1;
+
+        Done() {
+            super("exit ends this listener", null, false, false);
+        }
+    }
+
+    ExitListeners(Health health) {
+        this.health = health;
+    }
+
+    public void add(IntConsumer listener) {
+        listeners.add(listener);
+    }
+
+    /** Ends the listener that this thread is in, if any. The job is ending already, and waits for the thread. */
+    public void leaveIfInside() {
+        if (telling == Thread.currentThread()) {
+            throw new Done();
+        }
+    }
+
+    void tell(int status) {
+        telling = Thread.currentThread();
+        try {
+            listeners.forEach(listener -> tell(listener, status));
+        } finally {
+            telling = null;
+        }
+    }
+
+    private void tell(IntConsumer listener, int status) {
+        try {
+            listener.accept(status);
+        } catch (Done done) {
+            // That is how GASNet has a SIGQUIT handler end.
+        } catch (RuntimeException e) {
+            LoggerFactory.getLogger(ExitListeners.class).warn(health.message("exit", "a listener threw"), e);
+        }
+    }
+}
