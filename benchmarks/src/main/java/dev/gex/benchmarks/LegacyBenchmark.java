@@ -95,6 +95,21 @@ public class LegacyBenchmark {
         GASNET_BLOCKUNTIL(answered);
     }
 
+    /** A trip to the same rank has all of the software's cost, and none of the noise of crossing between cores. */
+    @Benchmark
+    public void selfTripCore() {
+        am.requestShort(0, PING);
+        asked++;
+        client.pollUntil(answered);
+    }
+
+    @Benchmark
+    public void selfTripLegacy() {
+        gasnet_AMRequestShort0(0, LEGACY_PING);
+        asked++;
+        GASNET_BLOCKUNTIL(answered);
+    }
+
     /** Registers what {@code gasnet_attach} would. The job has come from the core's init, so it cannot call that. */
     private static void registerRow(Endpoint endpoint, gasnet_handlerentry_t row) {
         try {
