@@ -43,7 +43,8 @@ class SeeingInsideTest {
                     checkEvents(files.resolve("jfr"));
                     assertThat(Files.readString(files.resolve("log")))
                             .containsPattern("WARN .* rank 0: barrier: nothing has happened for .* waits for rank 1")
-                            .containsPattern("WARN .* rank 0: requestMedium: nothing has happened for");
+                            .containsPattern(
+                                    "WARN .* rank 0: requestMedium: nothing has happened for .* no room at rank 1");
                 })
                 .tests();
     }

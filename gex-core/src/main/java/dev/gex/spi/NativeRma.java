@@ -14,11 +14,6 @@ public interface NativeRma {
     /** Opens a segment to other ranks. The conduit keeps {@code memory} reachable for as long as they can reach it. */
     Registration register(Memory memory);
 
-    /** Opens a segment whose memory the caller keeps allocated. */
-    default Registration register(long address, long nbytes) {
-        return register(Memory.unsafeWrap(address, nbytes));
-    }
-
     /**
      * Starts to write some leading part of a range, and returns that part's length, or 0 if there is no room now.
      * Ranges have been checked. The conduit keeps {@code memory} reachable while it uses it.

@@ -1,6 +1,7 @@
 package dev.gex.conduit.udp;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -12,7 +13,9 @@ final class Buffers {
     private final List<ArrayDeque<Batch>> free = Stream.generate(ArrayDeque<Batch>::new)
             .limit(Integer.numberOfTrailingZeros(Batch.LARGEST) + 1)
             .toList();
-    private long allocated;
+
+    /** Keeps even those that a failed rank's link took with it, since a user may still have a view of one. */
+    private final List<Batch> all = new ArrayList<>();
 
     /** Returns an empty batch with room for at least {@code length} bytes. */
     Batch take(int length) {
@@ -20,7 +23,7 @@ final class Buffers {
         Batch batch = free.get(Integer.numberOfTrailingZeros(capacity)).pollLast();
         if (batch == null) {
             batch = new Batch(capacity);
-            allocated += capacity;
+            all.add(batch);
         }
         batch.start = batch.base;
         batch.length = 0;
@@ -33,6 +36,6 @@ final class Buffers {
 
     /** Returns the bytes of all the buffers ever made. */
     long allocated() {
-        return allocated;
+        return all.stream().mapToLong(batch -> batch.capacity).sum();
     }
 }

@@ -168,10 +168,8 @@ final class Segments {
         engine.lock();
         try {
             health.check(operation);
-            Registration registration = fabric.wire()
-                    .nativeRma()
-                    .map(rma -> rma.register(contents.start(), contents.size()))
-                    .orElse(null);
+            Registration registration =
+                    fabric.wire().nativeRma().map(rma -> rma.register(contents)).orElse(null);
             byte[] key = registration == null ? new byte[0] : registration.key();
             SegmentView view = new SegmentView(health.rank(), contents.start(), contents.size(), key, contents, direct);
             LocalSegment segment =

@@ -18,11 +18,6 @@ import dev.gex.spi.Counters;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
-import java.io.File;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -40,11 +35,6 @@ import org.slf4j.LoggerFactory;
  * before the user has had the chance to register its handler.
  */
 final class Startup {
-    /** For shared memory, a conduit's sockets and queues, and the libraries and jars that they load. */
-    private static final int DESCRIPTORS_NEEDED = 32;
-
-    private static final String DESCRIPTOR_LIMIT = "Max open files";
-
     private final Bootstrap bootstrap;
     private final @Nullable JvmMemory jvmMemory;
     private final Agreement agreement;
@@ -75,7 +65,7 @@ final class Startup {
     private Client start(String name, Map<String, String> options) {
         List<Note.Reader> census = agreement.step(note -> {
             if (jvmMemory == null) {
-                requireDescriptors();
+                Descriptors.requireEnough();
             }
             Census.describe(note, name, Settings.ofProcess(options));
         });
@@ -110,32 +100,6 @@ final class Startup {
             thread.start();
         }
         return client;
-    }
-
-    /** Checked first, because a shortage shows later as something else: a missing library, or a silent peer. */
-    private static void requireDescriptors() {
-        String limit;
-        try {
-            String limits = Files.readString(Path.of("/proc/self/limits"));
-            limit = limits.substring(limits.indexOf(DESCRIPTOR_LIMIT) + DESCRIPTOR_LIMIT.length())
-                    .strip();
-        } catch (NoSuchFileException notLinux) {
-            return;
-        } catch (IOException e) {
-            throw new GexException(
-                    "%d free file descriptors are needed, but none can be opened (%s); raise ulimit -n"
-                            .formatted(DESCRIPTORS_NEEDED, e.getMessage()),
-                    e);
-        }
-        long most = Long.parseLong(limit.substring(0, limit.indexOf(' ')));
-        String[] listed = new File("/proc/self/fd").list();
-        // The list includes the descriptor that it was read through.
-        long open = listed == null ? 0 : listed.length - 1;
-        if (most - open < DESCRIPTORS_NEEDED) {
-            throw new GexException(
-                    "%d free file descriptors are needed, but %d are open and the limit is %d; raise ulimit -n"
-                            .formatted(DESCRIPTORS_NEEDED, open, most));
-        }
     }
 
     private void connectNetwork(Settings settings, Topology topology) {

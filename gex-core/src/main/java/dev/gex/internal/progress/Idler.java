@@ -1,6 +1,7 @@
 package dev.gex.internal.progress;
 
 import dev.gex.WaitMode;
+import dev.gex.spi.NativeRma;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -19,7 +20,7 @@ final class Idler {
     /** Long enough to outlast a peer's shortest sleep, or two ranks could take turns sleeping for good. */
     private static final int SPINS = 4_000;
 
-    private static final long YIELD_NANOS = 2_000_000;
+    private static final long YIELD_NANOS = NativeRma.AWAKE_NANOS;
     private static final long SLOW_YIELD_NANOS = 1_000_000;
     private static final long SHUN_NANOS = 20_000_000;
     private static final long MIN_SLEEP_NANOS = 5_000;

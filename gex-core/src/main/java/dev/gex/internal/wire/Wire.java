@@ -37,6 +37,9 @@ public final class Wire implements Engine.Poller {
     private boolean claimedOnNetwork;
     private long serial;
 
+    /** The rank for which the last claim found no room, or -1. */
+    private int fullAt = -1;
+
     public Wire(Engine engine, Topology topology, InboxConduit inbox, @Nullable Conduit network, Counters counters) {
         this.engine = engine;
         this.health = engine.health();
@@ -50,6 +53,7 @@ public final class Wire implements Engine.Poller {
         this.fullRequests = counters.counter("full.requests");
         this.fullReplies = counters.counter("full.replies");
         engine.setPoller(this);
+        engine.onStall(() -> fullAt < 0 ? "" : "the last send found no room at rank " + fullAt);
         engine.onPeerFailure(inbox::forget);
         if (network != null) {
             engine.onPeerFailure(network::forget);
@@ -104,6 +108,7 @@ public final class Wire implements Engine.Poller {
             claimedOnNetwork = true;
             frame = health.hasFailed(rank) ? Conduit.FULL : network.claim(rank, lane, length);
         }
+        fullAt = frame == Conduit.FULL ? rank : -1;
         if (frame == Conduit.FULL) {
             (lane == Lane.REQUEST ? fullRequests : fullReplies).increment();
         }
