@@ -15,7 +15,6 @@ public final class Coordinator implements Engine.Task {
     private final Fabric fabric;
     private final Health health;
     private final Post post;
-    private final boolean crowded;
     private final List<Activity> busy = new ArrayList<>();
 
     /** Even one that is over has a part to play if its leader fails. */
@@ -28,8 +27,6 @@ public final class Coordinator implements Engine.Task {
         this.fabric = fabric;
         this.health = fabric.health();
         this.post = new Post(fabric);
-        this.crowded = fabric.topology().hostMates(health.rank()).length
-                > Runtime.getRuntime().availableProcessors();
         Engine engine = fabric.engine();
         engine.addTask(this);
         engine.onPeerFailure(peer -> shrinkings.forEach(Activity::wake));
@@ -71,11 +68,6 @@ public final class Coordinator implements Engine.Task {
 
     Fabric fabric() {
         return fabric;
-    }
-
-    /** Says whether the host has more ranks than cores. */
-    boolean isCrowded() {
-        return crowded;
     }
 
     /** Says whether the client has closed, so that nothing may be sent. Needs no lock. */

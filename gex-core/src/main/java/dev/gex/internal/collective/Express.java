@@ -29,7 +29,7 @@ final class Express {
         this.member = member;
         this.rank = member.channel.group().rank();
         this.alone = member.channel.group().size() == 1;
-        this.spins = member.coordinator.isCrowded() ? 0 : SPINS;
+        this.spins = engine.isCrowded() ? 0 : SPINS;
     }
 
     /** Does a barrier, a broadcast or an all-reduce, in which the members' values are combined by {@code how}. */

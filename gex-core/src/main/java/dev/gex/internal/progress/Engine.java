@@ -114,6 +114,11 @@ public final class Engine {
         idler.setConditions(ranksOnHost, network);
     }
 
+    /** Says whether the host has more ranks than cores, so that spinning would keep out the rank that is waited for. */
+    public boolean isCrowded() {
+        return idler.isCrowded();
+    }
+
     /** Names what takes in frames. Called at start-up. */
     public void setPoller(Poller wire) {
         poller = wire;

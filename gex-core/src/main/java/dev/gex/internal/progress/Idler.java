@@ -53,6 +53,10 @@ final class Idler {
         crowding = Math.max(1, ranks / (cores * SLEEPERS_FOR_A_CORE));
     }
 
+    boolean isCrowded() {
+        return spins == 0;
+    }
+
     /** Idles once, and returns the wait's next state. */
     long idle(long state) {
         if (state < spins && mode != WaitMode.BLOCK) {
