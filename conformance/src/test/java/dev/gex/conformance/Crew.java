@@ -22,8 +22,9 @@ import java.util.concurrent.TimeoutException;
 final class Crew {
     private static final int GRACE_SECONDS = 10;
 
-    /** Two dozen JVMs that all compile at full strength would cost more than the tests. */
-    private static final String JVM_OPTIONS = System.getProperty("conformance.jvm", "-XX:TieredStopAtLevel=1");
+    /** Two dozen JVMs that all compile at full strength would cost more than the tests, and fill the host with heaps. */
+    private static final String JVM_OPTIONS =
+            System.getProperty("conformance.jvm", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms32m");
 
     private final int size;
     private final Process gexrun;

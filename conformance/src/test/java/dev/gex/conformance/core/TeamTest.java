@@ -9,10 +9,16 @@ import dev.gex.Client;
 import dev.gex.ClientData;
 import dev.gex.Endpoint;
 import dev.gex.EndpointLocation;
+import dev.gex.Event;
+import dev.gex.EventCategory;
 import dev.gex.Gex;
 import dev.gex.GexException;
+import dev.gex.LocalCompletion;
 import dev.gex.Locality;
+import dev.gex.Memory;
+import dev.gex.MessageKind;
 import dev.gex.Peers;
+import dev.gex.PreparedMessage;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
@@ -65,6 +71,42 @@ class TeamTest {
             team.destroy();
             client.endpoint().segment().orElseThrow().destroy();
             passAround(reversed);
+        });
+    }
+
+    @OnEveryTransport
+    void preparedMessagesAndEveryViewOfAnEventWorkAtEverySize(Transport transport) {
+        atEverySize(transport, client -> {
+            Team world = client.world();
+            int next = (world.rank() + 1) % world.size();
+            long previous = (world.rank() + world.size() - 1) % world.size();
+            List<Long> heard = new ArrayList<>();
+            int answer = client.endpoint().register(m -> heard.add(m.payload().getLong(0)));
+            int ask = client.endpoint().register(m -> {
+                PreparedMessage reply = m.prepareReply(MessageKind.MEDIUM, null, 8, 8, 0);
+                reply.buffer().putLong(0, -m.payload().getLong(0));
+                reply.commitMedium(answer, 8);
+            });
+            Memory mine = world.attach(16).memory();
+            long there = world.segmentOf(next).address();
+
+            world.am().prepare(MessageKind.MEDIUM, next, null, 8, 8, 0).cancel();
+            PreparedMessage request = world.am().prepare(MessageKind.LONG, next, null, 8, 8, 0);
+            request.buffer().putLong(0, 100 + world.rank());
+            request.commitLong(ask, 8, there);
+            long[] source = {200 + world.rank()};
+            Event put = world.rma().putNb(next, there + 8, Memory.of(source), 0, 8, LocalCompletion.EVENT);
+            AtomicInteger called = new AtomicInteger();
+            put.onCompletion(failure -> called.addAndGet(failure == null ? 1 : -1));
+            CompletableFuture<Void> future = put.toFuture();
+            put.leaf(EventCategory.LOCAL).await();
+            source[0] = -1;
+            client.pollUntil(() -> future.isDone() && called.get() != 0 && !heard.isEmpty());
+            world.barrier();
+
+            assertThat(called).hasValue(1);
+            assertThat(heard).containsExactly(-100L - world.rank());
+            assertThat(new long[] {mine.getLong(0), mine.getLong(8)}).containsExactly(100 + previous, 200 + previous);
         });
     }
 
