@@ -24,6 +24,12 @@ import java.util.List;
  * reading has to wait, and another is posted in its place, so replies arrive however long the handler is blocked.
  */
 final class Receiver {
+    /**
+     * The largest window where every message must find a buffer. A peer's two lanes then have less than a buffer's worth
+     * in flight, and its unfinished message can hide that one more has been used up. So two for each peer are enough.
+     */
+    static final int AMPLE_WINDOW = 64 << 10;
+
     private static final int BUFFERS = 6;
     private static final int BUFFER_SIZE = 512 << 10;
     private static final int FEWEST_BUFFERS = 1;
@@ -111,7 +117,7 @@ final class Receiver {
         int usual = small ? SMALLEST_BUFFER_SIZE : BUFFER_SIZE;
         // A buffer of the longest message's size is released after any one message.
         this.bufferSize = port.traits().resumesOneSender() ? Selection.MAX_MESSAGE : usual;
-        this.wanted = small ? FEWEST_BUFFERS : BUFFERS * (usual / bufferSize);
+        this.wanted = ample ? 2 * (context.size() + 1) : small ? FEWEST_BUFFERS : BUFFERS * (usual / bufferSize);
         this.buffers = slots.pool(bufferSize, wanted + SPARE_BUFFERS, Buffer::new);
         replenish();
     }

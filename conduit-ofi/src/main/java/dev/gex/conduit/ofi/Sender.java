@@ -114,7 +114,8 @@ final class Sender {
         this.key = (int) context.key();
         long chosen = context.settings().get(Setting.QUEUE_SIZE);
         long share = Math.max(SMALLEST_WINDOW, Math.min(LARGEST_WINDOW, WINDOW_BUDGET / context.size()));
-        this.window = (int) (chosen == 0 ? share : Math.max(chosen, 2L * Packet.OVERHEAD));
+        long wanted = chosen == 0 ? share : Math.max(chosen, 2L * Packet.OVERHEAD);
+        this.window = (int) (port.traits().needsAmpleBuffers() ? Math.min(wanted, Receiver.AMPLE_WINDOW) : wanted);
         this.requestSlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
         this.replySlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
         this.packets = context.counters().counter("ofi.packets.sent");

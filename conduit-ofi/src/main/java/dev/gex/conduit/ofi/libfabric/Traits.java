@@ -75,7 +75,7 @@ public record Traits(
         return provider.equals("net") || provider.equals("tcp");
     }
 
-    /** Says whether the provider can crash once a message has found no buffer posted. */
+    /** Says whether a message that finds no buffer posted can make the provider crash, hang or mix up bytes. */
     public boolean needsAmpleBuffers() {
         return provider.endsWith(";ofi_rxd");
     }
