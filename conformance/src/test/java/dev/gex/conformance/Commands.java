@@ -14,6 +14,10 @@ import java.util.concurrent.TimeUnit;
 
 /** Starts JVMs on the tests' class path, and leaves none behind. */
 public final class Commands {
+    /** So many JVMs would cost more than the tests if all compiled at full strength, and fill the host with heaps. */
+    private static final String RANK_OPTIONS =
+            System.getProperty("conformance.jvm", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms32m");
+
     private Commands() {}
 
     /** Returns a command that runs a JVM with exactly these options and arguments. */
@@ -31,6 +35,9 @@ public final class Commands {
     /** Returns a command that gives gexrun these arguments, with the settings as variables. */
     public static ProcessBuilder gexrun(int ranks, Map<String, String> settings, List<String> arguments) {
         List<String> command = new ArrayList<>(List.of("dev.gex.run.Gexrun", "-n", String.valueOf(ranks)));
+        for (String option : RANK_OPTIONS.strip().split("\\s+")) {
+            command.add("-J" + option);
+        }
         command.addAll(arguments);
         ProcessBuilder builder = java(command);
         settings.forEach((name, value) ->

@@ -22,10 +22,6 @@ import java.util.concurrent.TimeoutException;
 final class Crew {
     private static final int GRACE_SECONDS = 10;
 
-    /** Two dozen JVMs that all compile at full strength would cost more than the tests, and fill the host with heaps. */
-    private static final String JVM_OPTIONS =
-            System.getProperty("conformance.jvm", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms32m");
-
     private final int size;
     private final Process gexrun;
     private final List<Line> lines = new ArrayList<>();
@@ -42,12 +38,7 @@ final class Crew {
                     ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
             socket.getParent().toFile().deleteOnExit();
             socket.toFile().deleteOnExit();
-            List<String> arguments = new ArrayList<>();
-            for (String option : JVM_OPTIONS.strip().split("\\s+")) {
-                arguments.add("-J" + option);
-            }
-            arguments.addAll(List.of(Worker.class.getName(), socket.toString()));
-            gexrun = Commands.gexrun(size, Map.of(), arguments)
+            gexrun = Commands.gexrun(size, Map.of(), List.of(Worker.class.getName(), socket.toString()))
                     .redirectErrorStream(true)
                     .start();
             gexrun.getOutputStream().close();

@@ -22,9 +22,7 @@ final class SideBySide {
 
     /** Returns a command that gives gexrun these arguments, for ranks that are cheap to start. */
     static ProcessBuilder gexrun(int ranks, Transport transport, String... arguments) {
-        List<String> all = new ArrayList<>(List.of("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"));
-        all.addAll(List.of(arguments));
-        return Commands.gexrun(ranks, transport.settings(), all);
+        return Commands.gexrun(ranks, transport.settings(), List.of(arguments));
     }
 
     /** Starts a check on each of the named transports. */

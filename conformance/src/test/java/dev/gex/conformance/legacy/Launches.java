@@ -8,11 +8,8 @@ import java.util.Map;
 
 /** Runs jobs in JVMs that are set to start fast, since none of them lives long enough to gain from anything else. */
 final class Launches {
-    private static final List<String> OPTIONS = List.of(
-            "-J-XX:TieredStopAtLevel=1",
-            "-J-XX:+UseSerialGC",
-            "-J-XX:+UnlockDiagnosticVMOptions",
-            "-J-XX:-BytecodeVerificationRemote");
+    private static final List<String> OPTIONS =
+            List.of("-J-XX:+UnlockDiagnosticVMOptions", "-J-XX:-BytecodeVerificationRemote");
 
     private Launches() {}
 
