@@ -1,5 +1,6 @@
 package dev.gex.benchmarks.driver;
 
+import dev.gex.benchmarks.FacadeProbe;
 import dev.gex.benchmarks.Probe;
 import dev.gex.benchmarks.Rank;
 import java.io.IOException;
@@ -7,14 +8,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The targets that need no peer. */
-@Command(name = "footprint", description = "Measures allocation, start-up, idle CPU, memory and strided packing.")
+@Command(name = "footprint", description = "Measures allocation, start-up, idle CPU, memory, packing and the facade.")
 final class Footprint implements Callable<Integer> {
     private static final List<String> MUST_NOT_ALLOCATE = List.of(
             "AmBenchmark.shortRoundTrip",
@@ -31,7 +31,7 @@ final class Footprint implements Callable<Integer> {
     Common options = new Common();
 
     @Option(names = "--rows", split = ",", description = "Only these rows (${DEFAULT-VALUE}).")
-    List<String> rows = List.of("M1", "M2", "M3", "M4", "M5", "M6");
+    List<String> rows = List.of("M1", "M2", "M3", "M4", "M5", "M6", "M7");
 
     private final Table table = new Table("row", "measure", "gex", "unit", "must", "verdict");
 
@@ -54,7 +54,8 @@ final class Footprint implements Callable<Integer> {
                     table.add(
                             row, "strided put beside a put a piece, udp", gain, "times", ">= 10", verdict(gain >= 10));
                 }
-                default -> throw new IOException("there is no row " + row + "; the rows are M1 to M6");
+                case "M7" -> facade();
+                default -> throw new IOException("there is no row " + row + "; the rows are M1 to M7");
             }
         }
         System.out.print(table.toText());
@@ -70,6 +71,16 @@ final class Footprint implements Callable<Integer> {
                     .get(0)
                     .allocated();
             table.add("M1", "heap for each " + benchmark, bytes, "B", "0", verdict(bytes < 0.1));
+        }
+    }
+
+    private void facade() throws IOException, InterruptedException {
+        List<Double> nanos = figures(FacadeProbe.class, "smp", 2);
+        List<String> calls = List.of("put", "get", "trip to the same rank", "request and reply");
+        for (int i = 0; i < calls.size(); i++) {
+            double core = nanos.get(2 * i);
+            String measure = "legacy %s, over the core's %s ns".formatted(calls.get(i), Table.text(core));
+            atMost("M7", measure, nanos.get(2 * i + 1) - core, "ns", Math.max(1, core / 20));
         }
     }
 
@@ -105,15 +116,22 @@ final class Footprint implements Callable<Integer> {
     }
 
     private double probe(String conduit, int ranks, String... arguments) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(Trial.launcher(options, conduit, ranks, Probe.class));
+        return figures(Probe.class, conduit, ranks, arguments).get(0);
+    }
+
+    private List<Double> figures(Class<?> main, String conduit, int ranks, String... arguments)
+            throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(Trial.launcher(options, conduit, ranks, main));
         command.addAll(List.of(arguments));
-        Map<String, String> variables = Trial.variables(conduit);
-        return Processes.run(command, variables, Duration.ofMinutes(5)).stream()
+        List<Double> figures = Processes.run(command, Trial.variables(conduit), Duration.ofMinutes(5)).stream()
                 .flatMap(String::lines)
                 .filter(line -> line.startsWith(Rank.RESULT))
                 .map(line -> Double.valueOf(line.substring(Rank.RESULT.length())))
-                .findFirst()
-                .orElseThrow(() -> new IOException("the probe " + arguments[0] + " gave no result in time"));
+                .toList();
+        if (figures.isEmpty()) {
+            throw new IOException(main.getSimpleName() + " " + List.of(arguments) + " gave no result in time");
+        }
+        return figures;
     }
 
     private void atMost(String row, String measure, double value, String unit, double limit) {
