@@ -3,6 +3,7 @@ package dev.gex.benchmarks;
 import dev.gex.ActiveMessages;
 import dev.gex.Client;
 import dev.gex.HandlerSpec;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
@@ -16,11 +17,14 @@ public class ProgressBenchmark {
 
     private static long heard;
 
+    /** Prepared once for the process, while JMH makes a state for each trial. */
+    private static Job.@Nullable Routine prepared;
+
     private final Job job = Job.current();
     private final Client client = job.client();
     private final ActiveMessages am = job.world().am();
     private final int senders = job.world().size() - 1;
-    private final Job.Routine fanIn = job.everywhere(ProgressBenchmark::prepareFanIn);
+    private final Job.Routine fanIn = fanInOf(job);
 
     /** A poll visits the ring of each rank that has ever sent here, so all do first. */
     @Setup
@@ -43,6 +47,13 @@ public class ProgressBenchmark {
     @Benchmark
     public void send() {
         am.requestShort(Job.PEER, IGNORE);
+    }
+
+    private static Job.Routine fanInOf(Job job) {
+        if (prepared == null) {
+            prepared = job.everywhere(ProgressBenchmark::prepareFanIn);
+        }
+        return prepared;
     }
 
     private static Runnable prepareFanIn(Job job) {
