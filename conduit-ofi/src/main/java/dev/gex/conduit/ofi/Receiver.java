@@ -24,6 +24,12 @@ import java.util.List;
  * reading has to wait, and another is posted in its place, so replies arrive however long the handler is blocked.
  */
 final class Receiver {
+    /**
+     * The largest window where every message must find a buffer. A peer's two lanes then have less than a buffer's worth
+     * in flight, and its unfinished message can hide that one more has been used up. So two for each peer are enough.
+     */
+    static final int AMPLE_WINDOW = 64 << 10;
+
     private static final int BUFFERS = 6;
     private static final int BUFFER_SIZE = 512 << 10;
     private static final int FEWEST_BUFFERS = 1;
@@ -111,8 +117,7 @@ final class Receiver {
         int usual = small ? SMALLEST_BUFFER_SIZE : BUFFER_SIZE;
         // A buffer of the longest message's size is released after any one message.
         this.bufferSize = port.traits().resumesOneSender() ? Selection.MAX_MESSAGE : usual;
-        int usualCount = small ? FEWEST_BUFFERS : BUFFERS * (usual / bufferSize);
-        this.wanted = ample ? buffersForAllThatCanCome(context.size(), sender.mostInFlight()) : usualCount;
+        this.wanted = ample ? 2 * (context.size() + 1) : small ? FEWEST_BUFFERS : BUFFERS * (usual / bufferSize);
         this.buffers = slots.pool(bufferSize, wanted + SPARE_BUFFERS, Buffer::new);
         replenish();
     }
@@ -138,11 +143,6 @@ final class Receiver {
                 break;
             }
         }
-    }
-
-    /** The first buffer may be nearly full, and each rank's unfinished message can hide that one has been used up. */
-    private static int buffersForAllThatCanCome(int ranks, long bytesFromEach) {
-        return Math.toIntExact(ranks * bytesFromEach / (BUFFER_SIZE - Selection.MAX_MESSAGE) + ranks + 2);
     }
 
     private boolean post(Buffer buffer) {

@@ -114,18 +114,14 @@ final class Sender {
         this.key = (int) context.key();
         long chosen = context.settings().get(Setting.QUEUE_SIZE);
         long share = Math.max(SMALLEST_WINDOW, Math.min(LARGEST_WINDOW, WINDOW_BUDGET / context.size()));
-        this.window = (int) (chosen == 0 ? share : Math.max(chosen, 2L * Packet.OVERHEAD));
+        long wanted = chosen == 0 ? share : Math.max(chosen, 2L * Packet.OVERHEAD);
+        this.window = (int) (port.traits().needsAmpleBuffers() ? Math.min(wanted, Receiver.AMPLE_WINDOW) : wanted);
         this.requestSlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
         this.replySlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
         this.packets = context.counters().counter("ofi.packets.sent");
         this.frames = context.counters().counter("ofi.frames.sent");
         this.probes = context.counters().counter("ofi.probes");
         this.retries = context.counters().counter("ofi.send.retries");
-    }
-
-    /** Returns the most bytes that one rank can have in flight to another, on both lanes. */
-    long mostInFlight() {
-        return 2L * ((long) window + Selection.MAX_MESSAGE);
     }
 
     long claim(Link link, Lane lane, int length) {

@@ -61,7 +61,8 @@ class FramesTest {
 
             assertHasIds(target.replies, replies);
             assertHasIds(target.requests, sent[0]);
-            assertThat(sent[0] * 9_000).as("bytes held back").isBetween(1 << 19, (1 << 20) + Conduit.MAX_FRAME);
+            int window = windowOf(provider);
+            assertThat(sent[0] * 9_000).as("bytes held back").isBetween(window / 2, window + Conduit.MAX_FRAME);
             assertThat(target.count("ofi.packets.spilled")).isPositive();
         }
     }
@@ -133,7 +134,8 @@ class FramesTest {
     void onceFlushedTheFramesAreAtATargetThatHasNotPolled(String provider) {
         try (Rig rig = new Rig(2, provider)) {
             Rank sender = rig.rank(0);
-            for (int id = 0; id < 12; id++) {
+            int count = 2 * Math.min(6, windowOf(provider) / Conduit.MAX_FRAME);
+            for (int id = 0; id < count; id++) {
                 int frame = id;
                 Rig.await(() -> sender.poll() >= 0
                         && sender.trySend(1, Lane.REQUEST, frame, frame % 2 == 0 ? 8 : Conduit.MAX_FRAME));
@@ -141,8 +143,12 @@ class FramesTest {
             Rig.await(() -> sender.poll() >= 0 && sender.conduit.isFlushed());
             sender.close();
             rig.rank(1).poll();
-            assertHasIds(rig.rank(1).requests, 12);
+            assertHasIds(rig.rank(1).requests, count);
         }
+    }
+
+    private static int windowOf(String provider) {
+        return provider.endsWith("ofi_rxd") ? 64 << 10 : 1 << 20;
     }
 
     @Test
