@@ -35,7 +35,10 @@ final class Link {
     long nudgedAt = System.nanoTime();
     long bytesSinceNudge;
 
+    // Whether the peer has been heard since the last watch. If not, for how long it has been left alone, and then
+    // probed.
     boolean heard;
+    long idleNanos;
     long silentNanos;
 
     /** One lane, in both directions. */

@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A rank's links, each made on first use, and the watch on whether their peers live.
  *
- * <p>Most providers say nothing about a dead peer, or refuse operations for ever. So a peer that owes something and has
- * gone quiet is probed. Its {@link Caretaker} answers even while it computes.
+ * <p>Most providers say nothing about a dead peer, or refuse operations for ever. So a quiet peer is probed: at once if it
+ * owes something, and otherwise after a quarter of the timeout, since this rank may be waiting for its next message.
+ * Its {@link Caretaker} answers even while it computes.
  */
 final class Links {
     private static final long SHORTEST_ROUND = 1_000_000;
@@ -65,10 +66,13 @@ final class Links {
         // If this process was stopped, the time that it missed is not held against its peers.
         long counted = Math.min(elapsedNanos, 2 * round());
         for (Link link : inUse) {
-            if (link.heard || link.dead || !link.isOwed()) {
-                link.turnedAway &= !link.heard;
+            if (link.heard || link.dead) {
+                link.turnedAway = false;
                 link.heard = false;
+                link.idleNanos = 0;
                 link.silentNanos = 0;
+            } else if (!link.isOwed() && link.idleNanos < timeout / 4) {
+                link.idleNanos += counted;
             } else if (link.silentNanos > timeout) {
                 fail(
                         link,

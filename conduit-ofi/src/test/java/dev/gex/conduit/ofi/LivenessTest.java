@@ -7,6 +7,7 @@ import dev.gex.spi.Failures;
 import dev.gex.spi.Lane;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -28,14 +29,28 @@ class LivenessTest implements Failures {
     }
 
     @Test
-    void aPeerThatOwesAnAnswerFailsAfterTheTimeoutAndAnIdleOneNever() {
+    void aPeerThatOwesAnAnswerFailsAfterTheTimeout() {
         links.get(1).sent = 1;
-        links.get(2);
         pass(29, () -> {});
         assertThat(reports).isEmpty();
         pass(2, () -> {});
         assertThat(reports)
                 .containsExactly("rank 1 has not answered through libfabric for 30000 ms (GEX_PEER_TIMEOUT)");
+    }
+
+    @Test
+    void anIdlePeerIsSeldomProbedAndFailsOnlyOnceItStopsAnswering() {
+        Link link = links.get(1);
+        AtomicInteger probes = new AtomicInteger();
+        pass(80, () -> {
+            probes.incrementAndGet();
+            link.hear(0, 0, 0);
+        });
+        assertThat(probes).hasValue(10);
+        pass(37, () -> {});
+        assertThat(reports).isEmpty();
+        pass(2, () -> {});
+        assertThat(reports).hasSize(1);
     }
 
     @Test
