@@ -285,7 +285,8 @@ final class Link {
 
     private void probe(long now) {
         // Time in which this process was itself stopped is not held against the peer.
-        waited += Math.min(now - waitingSince, 2 * RoundTrip.LONGEST_TIMEOUT);
+        long lateness = Math.min(now - probeAt, Math.min(RoundTrip.LONGEST_TIMEOUT, job.timeoutNanos() / 8));
+        waited += probeAt - waitingSince + lateness;
         if (waited >= job.timeoutNanos()) {
             protocol.fail(rank, diagnosis());
             return;

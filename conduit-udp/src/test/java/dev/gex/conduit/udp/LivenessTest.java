@@ -57,6 +57,18 @@ class LivenessTest {
     }
 
     @Test
+    void aSuspensionDoesNotUseUpEvenAShortTimeout() {
+        Simulation hasty = Simulation.ofPair(400 * MILLISECOND);
+        hasty.loss = 1;
+        hasty.node(0).send(1, Lane.REQUEST, 8);
+        hasty.loss = 0;
+        hasty.now += TIMEOUT;
+        hasty.runUntil(hasty::isSettled, SECOND);
+        assertThat(hasty.node(0).failures.reports).isEmpty();
+        assertThat(hasty.node(1).delivered).isOne();
+    }
+
+    @Test
     void anIdleLinkStaysUpAndNearlySilent() {
         pair.runFor(10 * TIMEOUT);
         assertThat(sender.count("sent")).isLessThan(200);

@@ -43,6 +43,7 @@ final class Simulation {
 
     private final Queue<Datagram> travelling =
             new PriorityQueue<>(Comparator.comparingLong(Datagram::arrival).thenComparingLong(Datagram::order));
+    private final long timeout;
     private long order;
 
     record Datagram(int from, int to, byte[] bytes, long arrival, long order) {
@@ -55,6 +56,11 @@ final class Simulation {
 
     /** The low half of {@code key} is where the numbers on the wire start. */
     Simulation(long seed, int ranks, long key, int windowBytes, int stride) {
+        this(seed, ranks, key, windowBytes, stride, TIMEOUT);
+    }
+
+    private Simulation(long seed, int ranks, long key, int windowBytes, int stride, long timeout) {
+        this.timeout = timeout;
         random = new SplittableRandom(seed);
         for (int rank = 0; rank < ranks; rank++) {
             nodes.add(new Node(rank, ranks, key, windowBytes, stride));
@@ -62,7 +68,11 @@ final class Simulation {
     }
 
     static Simulation ofPair() {
-        return new Simulation(1, 2, 0x1234_5678_9abc_def0L, 1 << 20, 1416);
+        return ofPair(TIMEOUT);
+    }
+
+    static Simulation ofPair(long timeout) {
+        return new Simulation(1, 2, 0x1234_5678_9abc_def0L, 1 << 20, 1416, timeout);
     }
 
     Node node(int rank) {
@@ -123,7 +133,7 @@ final class Simulation {
             this.rank = rank;
             this.stride = stride;
             int window = Math.max(1, windowBytes / Batch.UNIT);
-            Job job = new Job(rank, ranks, key, window, TIMEOUT, new UdpCounters(counters), failures);
+            Job job = new Job(rank, ranks, key, window, timeout, new UdpCounters(counters), failures);
             protocol = new Protocol(job, this, peer -> new Path(stride, 4 << 20));
         }
 
