@@ -15,6 +15,9 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -62,6 +65,16 @@ class DebrisTest {
         assertThat(outcome.out()).as(outcome.err()).isEqualTo("threads 0, descriptors 0, mappings 0\n");
     }
 
+    @Tag("slow")
+    @Test
+    void exitRemovesTheNamedFileOfASegmentThatWasNeverPublished(@TempDir Path folder) {
+        Outcome outcome =
+                Transport.named("smp").with("smp.directory", folder.toString()).launch(2, EarlyExit.class);
+
+        assertThat(outcome).isEqualTo(new Outcome(7, "", ""));
+        assertThat(folder).isEmptyDirectory();
+    }
+
     private static RuntimeException repeatUntilItThrows(Runnable action, CountDownLatch started) {
         action.run();
         started.countDown();
@@ -71,6 +84,15 @@ class DebrisTest {
             }
         } catch (RuntimeException e) {
             return e;
+        }
+    }
+
+    static final class EarlyExit {
+        public static void main(String[] args) {
+            Client client = Gex.init("EARLY_EXIT");
+            client.createSegment(4096);
+            client.world().barrier();
+            client.exit(7);
         }
     }
 

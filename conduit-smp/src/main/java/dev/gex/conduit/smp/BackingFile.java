@@ -39,6 +39,7 @@ final class BackingFile implements AutoCloseable {
         int descriptor = call("make a file in " + directory, "mkostemp", template, O_CLOEXEC);
         String path = CStrings.read(template.address());
         Reference.reachabilityFence(template);
+        FileNames.add(path);
         return new BackingFile(descriptor, path, true);
     }
 
@@ -70,12 +71,10 @@ final class BackingFile implements AutoCloseable {
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
-            // Neither result matters: Linux frees the descriptor whatever it says, and the name may be gone already.
+            // Linux frees the descriptor whatever it says.
             Calls.call(Libc.function("close"), descriptor, 0, 0);
             if (named) {
-                Memory name = CStrings.of(path);
-                Calls.call(Libc.function("unlink"), name.address(), 0, 0);
-                Reference.reachabilityFence(name);
+                FileNames.remove(path);
             }
         }
     }
