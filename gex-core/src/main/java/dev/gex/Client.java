@@ -59,7 +59,8 @@ public interface Client extends AutoCloseable, ClientData {
     /**
      * Polls until {@code condition} holds. Answers to {@code GASNET_BLOCKUNTIL}.
      *
-     * @throws PeerFailedException if any rank fails during the wait, since the condition may depend on it
+     * @throws PeerFailedException if any rank fails during the wait, since the condition may depend on it. So it does
+     *     for an earlier failure that no exception, {@link #failedRanks} or {@link Team#shrink} has reported.
      */
     void pollUntil(BooleanSupplier condition);
 

@@ -54,7 +54,10 @@ final class Part {
     long update(Update update, long offset, long operand, boolean interruptible) {
         admit();
         if (words != null) {
-            return update.apply(words, offset, operand);
+            long before = update.apply(words, offset, operand);
+            // Another thread's close may have put dead pages under the word.
+            admit();
+            return before;
         }
         Exchange request = new Exchange(route) {
             @Override

@@ -9,6 +9,8 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.MessageKind;
 import dev.gex.RemoteSegment;
+import dev.gex.Rma;
+import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
@@ -121,6 +123,33 @@ class CloseTest {
                         .isInstanceOf(GexException.class)
                         .hasMessageContaining("clos");
             }
+        });
+    }
+
+    /** The gets are long and a lone rank's close is short, so that it nearly always falls inside one. */
+    @OnEveryTransport
+    void aGetThatRacesWithCloseIsWholeOrThrows(Transport transport) {
+        transport.run(1, client -> {
+            int size = 32 << 20;
+            Segment segment = client.world().attach(size);
+            segment.memory().putLong(size - 8, 7);
+            Rma rma = client.world().rma();
+            Memory copy = Memory.allocate(size);
+            CountDownLatch busy = new CountDownLatch(1);
+            Threads.inParallel(2, thread -> {
+                if (thread == 0) {
+                    busy.await();
+                    client.close();
+                    return;
+                }
+                assertThatThrownBy(() -> {
+                            do {
+                                rma.get(0, segment.address(), copy, 0, size);
+                                busy.countDown();
+                            } while (copy.getLong(size - 8) == 7);
+                        })
+                        .hasMessageContaining("closed");
+            });
         });
     }
 

@@ -18,7 +18,6 @@ import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.spi.NativeAtomics;
 import java.lang.invoke.VarHandle;
-import java.lang.ref.Reference;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.Objects;
@@ -194,7 +193,7 @@ public final class TeamAtomics implements AtomicDomain {
         SegmentView view = targets.cached(rank);
         if (directFetchAdd && isMappedWord(view, remoteAddress, Long.BYTES)) {
             long before = Raw.getAndAddLong(view.localAddress(remoteAddress), delta);
-            Reference.reachabilityFence(view);
+            view.endLoad(engine, "fetchAdd");
             return before;
         }
         return apply(rank, remoteAddress, AtomicOp.FETCH_ADD, delta, 0);
@@ -276,7 +275,7 @@ public final class TeamAtomics implements AtomicDomain {
         // A GET, and a CAS that fails, store nothing and so would be no release by themselves.
         VarHandle.releaseFence();
         long before = Words.apply(view.localAddress(address), type, op, a, b);
-        Reference.reachabilityFence(view);
+        view.endLoad(engine, "apply");
         return before;
     }
 

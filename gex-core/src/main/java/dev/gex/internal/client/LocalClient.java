@@ -117,7 +117,7 @@ final class LocalClient extends WithClientData implements Client {
     @Override
     public void pollUntil(BooleanSupplier condition) {
         engine.admit("pollUntil");
-        int failures = health.failureCount();
+        int failures = health.acknowledgedCount();
         for (long wait = Engine.FRESH; !condition.getAsBoolean(); ) {
             health.checkNoFailureSince("pollUntil", failures);
             wait = engine.pause(wait, "pollUntil");
@@ -127,7 +127,7 @@ final class LocalClient extends WithClientData implements Client {
     @Override
     public boolean pollUntil(BooleanSupplier condition, Duration timeout) {
         engine.admit("pollUntil");
-        int failures = health.failureCount();
+        int failures = health.acknowledgedCount();
         return engine.await(
                 () -> {
                     boolean holds = condition.getAsBoolean();
@@ -166,7 +166,9 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public List<Integer> failedRanks() {
-        return List.copyOf(health.failedPeers());
+        List<Integer> failed = List.copyOf(health.failedPeers());
+        failed.forEach(health::acknowledge);
+        return failed;
     }
 
     @Override

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** The team that users hold. */
 final class LocalTeam extends LocalPeers implements Team {
@@ -77,7 +78,12 @@ final class LocalTeam extends LocalPeers implements Team {
 
     @Override
     public Team shrink() {
-        return new LocalTeam(endpoint, collectives.shrink());
+        Group living = collectives.shrink();
+        IntStream.range(0, group.size())
+                .map(group::jobRankOf)
+                .filter(jobRank -> living.rankOf(jobRank) < 0)
+                .forEach(fabric.health()::acknowledge);
+        return new LocalTeam(endpoint, living);
     }
 
     @Override

@@ -56,7 +56,7 @@ public final class Completion extends Tally implements Event {
                 wait = engine.pause(wait, operation);
             }
         }
-        rethrow(failure());
+        rethrow(engine.health(), failure());
     }
 
     @Override
@@ -74,7 +74,7 @@ public final class Completion extends Tally implements Event {
             engine.health().checkJob(operation);
             return false;
         }
-        rethrow(failure());
+        rethrow(engine.health(), failure());
         return true;
     }
 

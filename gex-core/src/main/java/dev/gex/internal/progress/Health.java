@@ -6,6 +6,7 @@ import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
@@ -18,6 +19,7 @@ public final class Health implements Failures {
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
     private final Map<Integer, String> reasons = new ConcurrentHashMap<>();
     private final List<Integer> failedPeers = new CopyOnWriteArrayList<>();
+    private final Set<Integer> acknowledged = ConcurrentHashMap.newKeySet();
     private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
     private final ExitListeners exitListeners = new ExitListeners(this);
     private volatile boolean closing;
@@ -121,14 +123,24 @@ public final class Health implements Failures {
         return failedPeers;
     }
 
-    public int failureCount() {
-        return troubled ? failedPeers.size() : 0;
+    /** Notes that the user has been told of a rank's failure, so that a later wait for anything need not end on it. */
+    public void acknowledge(int peer) {
+        acknowledged.add(peer);
     }
 
-    /** Throws if a rank has failed since {@link #failureCount} returned {@code count}. */
+    /** Returns how many of the {@link #failedPeers}, from the first on, have been {@linkplain #acknowledge told}. */
+    public int acknowledgedCount() {
+        int count = 0;
+        while (count < failureCount() && acknowledged.contains(failedPeers.get(count))) {
+            count++;
+        }
+        return count;
+    }
+
+    /** Throws if more ranks have failed than {@link #acknowledgedCount} returned. */
     public void checkNoFailureSince(String operation, int count) {
         if (failureCount() > count) {
-            throw failureOf(operation, failedPeers.get(count));
+            throw report(operation, failedPeers.get(count));
         }
     }
 
@@ -139,6 +151,13 @@ public final class Health implements Failures {
             if (closing && (closed || exemptThread != Thread.currentThread().getId())) {
                 throw new IllegalStateException(message(operation, "the client is closed"));
             }
+        }
+    }
+
+    /** Throws if the client's close has gone so far that its mappings may hold dead pages. */
+    public void checkMapped(String operation) {
+        if (closed) {
+            throw new IllegalStateException(message(operation, "the client is closed"));
         }
     }
 
@@ -155,7 +174,7 @@ public final class Health implements Failures {
         if (troubled) {
             check(operation);
             if (hasFailed(peer)) {
-                throw failureOf(operation, peer);
+                throw report(operation, peer);
             }
         }
     }
@@ -167,6 +186,15 @@ public final class Health implements Failures {
     /** Words an error in the one form that all have. */
     public String message(String operation, String problem) {
         return "rank " + rank + ": " + operation + ": " + problem;
+    }
+
+    private PeerFailedException report(String operation, int peer) {
+        acknowledge(peer);
+        return failureOf(operation, peer);
+    }
+
+    private int failureCount() {
+        return troubled ? failedPeers.size() : 0;
     }
 
     private void changed() {

@@ -105,23 +105,23 @@ public final class ImplicitOperations {
     }
 
     /** A failure is reported once, so that the thread can go on with the peers that are left. */
-    private static void report(Tally tally) {
+    private void report(Tally tally) {
         GexException failure = tally.failure();
         if (failure != null) {
             tally.clearFailure();
-            Tally.rethrow(failure);
+            Tally.rethrow(engine.health(), failure);
         }
     }
 
     /** One death can fail several categories, and must not be reported again for each. */
-    private static void reportAll(OfThread mine) {
+    private void reportAll(OfThread mine) {
         GexException first = null;
         for (EventCategory category : CATEGORIES) {
             Tally tally = mine.of(category);
             first = first != null ? first : tally.failure();
             tally.clearFailure();
         }
-        Tally.rethrow(first);
+        Tally.rethrow(engine.health(), first);
     }
 
     private OfThread outsideRegion(String operation) {

@@ -55,8 +55,9 @@ public class Tally {
     }
 
     /** Throws a copy of a failure, so that its stack trace is the waiter's and not the poller's. */
-    static void rethrow(@Nullable GexException cause) {
+    static void rethrow(Health health, @Nullable GexException cause) {
         if (cause instanceof PeerFailedException peer) {
+            health.acknowledge(peer.rank());
             throw new PeerFailedException(peer.rank(), String.valueOf(peer.getMessage()));
         }
         if (cause != null) {

@@ -153,8 +153,7 @@ public final class TeamRma implements Rma {
         SegmentView view = cached(rank);
         if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
             long value = Raw.getValue(view.localAddress(remoteAddress), nbytes);
-            VarHandle.acquireFence();
-            Reference.reachabilityFence(view);
+            view.endLoad(engine, "getValue");
             return value;
         }
         long[] value = new long[1];
@@ -215,11 +214,9 @@ public final class TeamRma implements Rma {
         Reference.reachabilityFence(view);
     }
 
-    /** The fence keeps a get before the next, and out of the compiler's reach in a loop that watches a flag. */
-    private static void copyIn(SegmentView view, long remoteAddress, Span target, long offset, long nbytes) {
+    private void copyIn(SegmentView view, long remoteAddress, Span target, long offset, long nbytes) {
         target.write(offset, view.localAddress(remoteAddress), nbytes);
-        VarHandle.acquireFence();
-        Reference.reachabilityFence(view);
+        view.endLoad(engine, "get");
     }
 
     private void count(Call call, SegmentView view, long nbytes) {

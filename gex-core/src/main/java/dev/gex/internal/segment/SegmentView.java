@@ -3,14 +3,17 @@ package dev.gex.internal.segment;
 import dev.gex.Memory;
 import dev.gex.RemoteSegment;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Engine;
 import dev.gex.spi.NativeRma;
+import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What this rank knows of one segment, its own or another's. Whoever uses {@link #localAddress} follows the access with
- * a reachability fence on the view, which keeps the mapping.
+ * What this rank knows of one segment, its own or another's. Whoever uses {@link #localAddress} follows a load with
+ * {@link #endLoad}, and a store with a reachability fence on the view, which keeps the mapping.
  */
 public final class SegmentView implements RemoteSegment, NativeRma.Target {
     /** Holds no range, not even an empty one. */
@@ -31,7 +34,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
 
     /**
      * The size while loads and stores may reach the segment, else -1. So the fast path's one range check also sends
-     * every kind of trouble to the slow path. Racy on purpose: a late reader touches dead pages, which is harmless.
+     * every kind of trouble to the slow path. Racy on purpose: at worst a late access touches dead pages.
      */
     private long directSize;
 
@@ -110,6 +113,18 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     /** Turns one of the owner's addresses into this process's. The segment must be mapped. */
     public long localAddress(long remoteAddress) {
         return localStart + (remoteAddress - address);
+    }
+
+    /**
+     * Follows a load from the mapping. The fence keeps it before the next, and out of the compiler's reach in a loop
+     * that watches a flag. Throws if another thread's close may have put dead pages under it.
+     */
+    public void endLoad(Engine engine, String operation) {
+        VarHandle.acquireFence();
+        if (!isDirect()) {
+            engine.health().checkMapped(operation);
+        }
+        Reference.reachabilityFence(this);
     }
 
     /** Says whether a range of local memory shares a byte with an equally long range of this segment. */

@@ -18,7 +18,6 @@ import dev.gex.internal.rma.Call;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import java.lang.invoke.VarHandle;
-import java.lang.ref.Reference;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -151,7 +150,7 @@ final class TeamPlan implements Vis.Plan {
         SegmentView view = check(call, local);
         boolean plain = first == null || view.isDirect();
         if (plain && notice == null) {
-            copy(view, call.put);
+            copy(view, call);
             return Events.DONE;
         }
         Order order = plain ? null : new Order(call, shape, view, group.endpointOf(rank), local == LocalCompletion.NOW);
@@ -186,7 +185,7 @@ final class TeamPlan implements Vis.Plan {
         Completion data = notice == null ? null : new Completion(engine, call.planOperation);
         boolean sent = true;
         if (order == null) {
-            copy(view, call.put);
+            copy(view, call);
         } else {
             sent = transfers.start(order, data != null ? data : whole, source);
         }
@@ -203,11 +202,10 @@ final class TeamPlan implements Vis.Plan {
     }
 
     /** The fences order this with other transfers, as they do a contiguous one. */
-    private void copy(SegmentView view, boolean put) {
+    private void copy(SegmentView view, Call call) {
         VarHandle.releaseFence();
-        shape.copy(view.localAddress(0), put);
-        VarHandle.acquireFence();
-        Reference.reachabilityFence(view);
+        shape.copy(view.localAddress(0), call.put);
+        view.endLoad(engine, call.planOperation);
     }
 
     /** Returns the segment that holds every remote piece, or {@link SegmentView#NONE} if there are no pieces. */
