@@ -13,6 +13,8 @@ import dev.gex.Team;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -47,13 +49,17 @@ class CollectiveFailureTest {
             try (Client client = Gex.init("SURVIVORS")) {
                 Team world = client.world();
                 int me = world.rank();
+                AtomicInteger ready = new AtomicInteger();
+                int countReady = client.endpoint().register(m -> ready.incrementAndGet());
                 Team parity = world.split(me % 2, 0).orElseThrow();
                 Team copy = world.split(0, 0).orElseThrow();
                 if (me == 2) {
-                    dieOnceAllHaveEntered(client, parity);
+                    parity.barrier();
+                    dieOnce(client, () -> ready.get() == 4);
                 }
                 Event pending = world.collectives().broadcastNb(1, Memory.allocate(200_000));
                 parity.barrier();
+                world.am().requestShort(2, countReady);
                 assertDeathOfRank2(copy::barrier);
                 assertDeathOfRank2(pending::await);
                 assertDeathOfRank2(() -> world.collectives().allGather(1));
@@ -65,19 +71,20 @@ class CollectiveFailureTest {
                 Team four = world.shrink();
                 assertThat(four.collectives().allGather(me)).containsExactly(0, 1, 3, 4);
                 CollectiveCase.checkTogether(four, CollectiveCase.every(1, 8, 5000));
-                if (me == 0) {
-                    dieOnceAllHaveEntered(client, four);
-                }
                 four.barrier();
+                if (me == 0) {
+                    dieOnce(client, () -> ready.get() == 3);
+                }
+                world.am().requestShort(0, countReady);
                 Team three = four.shrink();
                 System.out.println(three.rank() + " of "
                         + Arrays.toString(three.collectives().allGather(me)));
             }
         }
 
-        private static void dieOnceAllHaveEntered(Client client, Team team) {
-            team.barrier();
-            // Goes on serving, so that what it has sent arrives and the others leave that barrier in good order.
+        private static void dieOnce(Client client, BooleanSupplier allAreReady) {
+            client.pollUntil(allAreReady);
+            // Goes on serving, so that the others are most likely in their next call.
             client.pollUntil(() -> false, Duration.ofMillis(500));
             Runtime.getRuntime().halt(9);
         }

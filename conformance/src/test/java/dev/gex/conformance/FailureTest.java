@@ -6,6 +6,7 @@ import static dev.gex.conformance.SideBySide.gexrun;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -15,6 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -49,12 +51,36 @@ class FailureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"smp", "udp", "ofi"})
-    void aRankKilledDuringStartUpFailsTheOthersInit(String transport) {
-        Outcome outcome = launch(transport, 2, "kill", "start-up");
+    @CsvSource({"smp,init", "udp,init", "ofi,init"})
+    void aRankKilledDuringStartUpFailsTheOthersCall(String transport, String call) {
+        Outcome outcome = launch(transport, 2, "start-up", call);
 
         assertThat(outcome.status()).isNotZero();
         assertThat(outcome.out()).contains("blocked call lost 1");
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(strings = {"smp", "udp", "ofi"})
+    void aRankKilledBeforeItAttachesFailsTheOthersAttach(String transport) {
+        aRankKilledDuringStartUpFailsTheOthersCall(transport, "attach");
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(strings = {"smp", "udp", "ofi"})
+    void aWaitThatBeginsAfterAnUnreportedDeathThrowsOnce(String transport) {
+        Outcome outcome = Commands.run(gexrun(2, Transport.named(transport), "--keep-going", MISHAP, "late"));
+
+        assertThat(outcome.out()).as(outcome.err()).contains("0: first wait lost 1", "0: second wait gave false");
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(strings = {"smp", "udp", "ofi"})
+    void aRankThatGivesUpItsClientAndCatchesItsExceptionCanStartAgain(String transport, @TempDir Path folder) {
+        assertThat(launch(transport, 2, "retry", folder.resolve("caught").toString()))
+                .isEqualTo(new Outcome(0, "started again with 2\n".repeat(2), ""));
     }
 
     @ParameterizedTest
@@ -122,7 +148,8 @@ class FailureTest {
     List<DynamicTest> timeAloneEndsAJobOnlyWhenItsLimitHasPassed() {
         return new SideBySide()
                 .start("a rank that is stopped for 10 s has not failed", CONDUITS, FailureTest::stopARank)
-                .start("a cut network fails the peer after the set time", NETWORKS, FailureTest::cutTheNetwork)
+                .start("a cut fails a transfer after the set time", NETWORKS, net -> cutTheNetwork(net, "transfer"))
+                .start("a cut fails a rank that only waits", NETWORKS, net -> cutTheNetwork(net, "poll"))
                 .start("--timeout shows where each rank was", CONDUITS, FailureTest::runOutOfTime)
                 .tests();
     }
@@ -153,7 +180,7 @@ class FailureTest {
                         "Mishap.hangInAPoll");
     }
 
-    private static void cutTheNetwork(Transport transport) {
+    private static void cutTheNetwork(Transport transport, String activity) {
         List<String> isolated = new ArrayList<>(
                 List.of("unshare", "--net", "--map-root-user", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"));
         List<String> probe = new ArrayList<>(isolated);
@@ -162,7 +189,7 @@ class FailureTest {
                 System.getProperty("conformance.strict") != null
                         || Commands.run(new ProcessBuilder(probe)).status() == 0,
                 "this needs network namespaces, iproute2 and nftables");
-        ProcessBuilder job = gexrun(2, transport.with("peer.timeout", "4s"), MISHAP, "cut");
+        ProcessBuilder job = gexrun(2, transport.with("peer.timeout", "4s"), MISHAP, "cut", activity);
         isolated.addAll(job.command());
 
         Outcome outcome = Commands.run(job.command(isolated));

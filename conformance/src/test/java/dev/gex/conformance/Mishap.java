@@ -10,8 +10,11 @@ import dev.gex.PeerFailedException;
 import dev.gex.ReduceOp;
 import dev.gex.Team;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Jobs in which something goes wrong with rank 1, for {@link FailureTest}. Each rank prints what it saw. */
@@ -24,21 +27,26 @@ public final class Mishap {
     private final Client client;
     private final Team world;
     private final AtomicInteger heard = new AtomicInteger();
+    private final AtomicInteger ready = new AtomicInteger();
     private final int count;
+    private final int countReady;
     private final Memory memory;
 
     private Mishap(Client client) {
         this.client = client;
         this.world = client.world();
         this.count = client.endpoint().register(m -> heard.incrementAndGet());
+        this.countReady = client.endpoint().register(m -> ready.incrementAndGet());
         client.onPeerFailure(failure -> say("listener heard of " + failure.rank()));
         this.memory = world.attach(SIZE).memory();
     }
 
     public static void main(String[] args) throws Exception {
         String scenario = args[0];
-        if (scenario.equals("kill") && args[1].equals("start-up")) {
-            killDuringStartUp();
+        if (scenario.equals("start-up")) {
+            killDuringStartUp(args[1]);
+        } else if (scenario.equals("retry")) {
+            catchAndStartAgain(Path.of(args[1]));
         } else if (scenario.equals("return")) {
             new Mishap(Gex.init("MISHAP")).returnWithoutClosing();
         } else {
@@ -52,6 +60,7 @@ public final class Mishap {
         switch (scenario) {
             case "kill" -> kill(activity);
             case "survive" -> survive();
+            case "late" -> waitForAnAnswerAfterTheDeath();
             case "throw" -> {
                 if (world.rank() == VICTIM) {
                     throw new ArithmeticException("the first failure");
@@ -73,29 +82,54 @@ public final class Mishap {
                 }
             }
             case "stop" -> stopAndContinue();
-            case "cut" -> cutTheNetwork();
+            case "cut" -> cutTheNetwork(activity);
             default -> throw new IllegalArgumentException(scenario);
         }
     }
 
-    private static void killDuringStartUp() throws Exception {
-        if (System.getenv("GEX_RUN_RANK").equals(String.valueOf(VICTIM))) {
+    /** The victim dies instead of calling {@code init} or {@code attach}. */
+    private static void killDuringStartUp(String call) throws Exception {
+        boolean victim = System.getenv("GEX_RUN_RANK").equals(String.valueOf(VICTIM));
+        if (victim && call.equals("init")) {
             toSelf("kill -KILL $0").waitFor();
         }
-        try {
-            Gex.init("MISHAP").close();
+        try (Client client = Gex.init("MISHAP")) {
+            if (victim) {
+                toSelf("kill -KILL $0").waitFor();
+            }
+            client.world().attach(SIZE);
         } catch (PeerFailedException e) {
             System.out.println("blocked call lost " + e.rank());
         }
     }
 
+    /** The other rank closes only when the victim has given up waiting for it, and has caught its own exception. */
+    private static void catchAndStartAgain(Path caught) throws Exception {
+        try (Client client = Gex.init("MISHAP")) {
+            if (client.world().rank() == VICTIM) {
+                throw new ArithmeticException("a passing fault");
+            }
+            while (!Files.exists(caught)) {
+                Thread.sleep(20);
+            }
+        } catch (ArithmeticException e) {
+            Files.createFile(caught);
+        }
+        try (Client client = Gex.init("MISHAP")) {
+            System.out.println(
+                    "started again with " + client.world().collectives().allReduce(1L, ReduceOp.ADD));
+        }
+    }
+
     private void kill(String activity) throws Exception {
         if (world.rank() == VICTIM) {
+            client.pollUntil(() -> ready.get() == world.size() - 1);
             // It serves the others until it dies, so that the death comes in the middle of their work.
             toSelf("sleep 0.3; date +'killed at %s%3N'; kill -KILL $0");
             client.pollUntil(() -> false);
         }
         Event pending = world.barrierNb();
+        world.am().requestShort(VICTIM, countReady);
         expectLoss("blocked call", () -> keepDoing(activity));
         say("noticed at " + System.currentTimeMillis());
         expectLoss("pending event", pending::await);
@@ -123,6 +157,23 @@ public final class Mishap {
         rest.am().requestMedium((rest.rank() + 1) % rest.size(), count, memory, 0, LONG_FRAME);
         client.pollUntil(() -> heard.get() == 1);
         say("sum of survivors " + rest.collectives().allReduce((long) world.rank(), ReduceOp.ADD));
+    }
+
+    /** Only the listener has heard of the death by the time that the wait begins. */
+    private void waitForAnAnswerAfterTheDeath() throws Exception {
+        if (world.rank() == VICTIM) {
+            client.pollUntil(() -> ready.get() == 1);
+            toSelf("kill -KILL $0").waitFor();
+        }
+        AtomicBoolean dead = new AtomicBoolean();
+        client.onPeerFailure(failure -> dead.set(true));
+        world.am().requestShort(VICTIM, countReady);
+        while (!dead.get()) {
+            client.poll();
+            Thread.sleep(1);
+        }
+        expectLoss("first wait", () -> keepDoing("poll"));
+        say("second wait gave " + client.pollUntil(() -> false, Duration.ZERO));
     }
 
     private void returnWithoutClosing() {
@@ -153,7 +204,7 @@ public final class Mishap {
     }
 
     /** The test runs this in a network namespace of its own. Only the launcher's line is spared. */
-    private void cutTheNetwork() throws Exception {
+    private void cutTheNetwork(String activity) throws Exception {
         if (world.rank() == VICTIM) {
             expectLoss("poll", () -> keepDoing("poll"));
             // If it ended, rank 0 would hear of that from the launcher.
@@ -169,7 +220,7 @@ public final class Mishap {
                     add rule inet cut in tcp dport $GEX_RUN_PORT accept"
                 """);
         try {
-            keepDoing("transfer");
+            keepDoing(activity);
         } catch (PeerFailedException e) {
             say("lost %d after %d ms: %s".formatted(e.rank(), (System.nanoTime() - start) / 1_000_000, e.getMessage()));
         }

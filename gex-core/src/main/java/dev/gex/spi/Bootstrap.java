@@ -41,4 +41,10 @@ public interface Bootstrap {
 
     /** Tells the launcher that this rank has left in good order, and releases the line. */
     void close();
+
+    /**
+     * Stands in for {@link #close} on a rank that has stopped waiting for the others because an exception is on its way
+     * out. A launcher that cannot tell the others ends the job when the process ends.
+     */
+    default void abandon() {}
 }

@@ -117,8 +117,9 @@ final class Shutdown {
             fabric.wire().close();
         } finally {
             engine.unlock();
-            // A rank that gave up has not left in good order: the launcher ends the job when its exception ends it.
-            if (!abandoned) {
+            if (abandoned) {
+                bootstrap.abandon();
+            } else {
                 bootstrap.close();
             }
         }

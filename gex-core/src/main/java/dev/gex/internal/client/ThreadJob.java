@@ -72,6 +72,9 @@ final class ThreadJob {
         } catch (Throwable thrown) {
             rankThrew(line.rank, thrown);
         }
+        if (line.abandoned) {
+            fail(new GexException("rank " + line.rank + " gave up its client after an error"));
+        }
     }
 
     private void rankThrew(int rank, Throwable thrown) {
@@ -146,6 +149,7 @@ final class ThreadJob {
     /** One rank's line to this launcher. */
     private final class Line implements Bootstrap {
         private final int rank;
+        private volatile boolean abandoned;
 
         Line(int rank) {
             this.rank = rank;
@@ -192,5 +196,11 @@ final class ThreadJob {
 
         @Override
         public void close() {}
+
+        @Override
+        public void abandon() {
+            // The job fails only when the program ends, so that its own exception comes first.
+            abandoned = true;
+        }
     }
 }

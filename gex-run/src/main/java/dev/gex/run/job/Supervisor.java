@@ -32,6 +32,8 @@ final class Supervisor {
         FAILING,
         /** A rank has called exit, and the others are running their listeners. */
         EXITING,
+        /** The ranks have been told to exit with that status. */
+        ENDING,
         /** The time is up, and the ranks are saying where they are. */
         LOCATING,
         /** The ranks have been asked to go. */
@@ -124,6 +126,10 @@ final class Supervisor {
                 stats.add(packet);
                 exchanges.close(packet.number(), rank);
             }
+            case ABANDON -> {
+                closingSince[rank] = timeOfThrow(rank);
+                exchanges.abandon(packet.number(), rank);
+            }
             case EXIT -> exit(packet.number());
             case ABORT -> abort(rank, packet.text(0), packet.text(1));
             case THREW -> {
@@ -150,7 +156,8 @@ final class Supervisor {
             failures.clear();
             status = OptionalInt.of(stopStatus);
         }
-        if (phase != Phase.KILLING && phase != Phase.ABANDONED) {
+        // A broken pipe is reported for each line, and must not put off the kill.
+        if (phase != Phase.STOPPING && phase != Phase.KILLING && phase != Phase.ABANDONED) {
             terminate();
         }
     }
@@ -186,8 +193,8 @@ final class Supervisor {
                 showStacks();
             }
             case FAILING -> terminate();
-            case EXITING -> enter(Phase.STOPPING, policy.grace(), Kind.END);
-            case STOPPING -> enter(Phase.KILLING, TERMINATION, Kind.KILL);
+            case EXITING -> enter(Phase.ENDING, policy.grace(), Kind.END);
+            case ENDING, STOPPING -> enter(Phase.KILLING, TERMINATION, Kind.KILL);
             case KILLING, ABANDONED -> phase = Phase.ABANDONED;
         }
     }
@@ -262,7 +269,9 @@ final class Supervisor {
     }
 
     private void fail(Failure failure) {
-        if (!isJudging() || failed.get(failure.rank())) {
+        // The news of a death can be slower than an exit that follows it, and the launcher has killed nobody yet.
+        boolean counts = isJudging() || (phase == Phase.EXITING && failure.nature() == Nature.DEATH);
+        if (!counts || failed.get(failure.rank())) {
             return;
         }
         failed.set(failure.rank());

@@ -82,6 +82,13 @@ final class Session implements Bootstrap {
         line.send(counters.toPacket(Kind.CLOSE, rank(), number));
     }
 
+    @Override
+    public void abandon() {
+        openFences();
+        line.forget(number);
+        line.send(Packet.of(Kind.ABANDON, rank(), number));
+    }
+
     synchronized void hear(Packet packet) {
         if (packet.kind() == Kind.RELEASE) {
             released = packet.parts();
@@ -102,7 +109,7 @@ final class Session implements Bootstrap {
         }
     }
 
-    /** Lets a shutdown hook close its client although the other ranks never will. */
+    /** Lets this rank close its client, as in a shutdown hook, although the other ranks may never do so. */
     synchronized void openFences() {
         fencesOpen = true;
         notifyAll();

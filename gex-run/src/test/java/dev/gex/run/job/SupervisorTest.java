@@ -47,6 +47,37 @@ class SupervisorTest {
     }
 
     @Test
+    void aDeathCountsEvenIfItsNewsComesAfterASurvivorsExit() {
+        Supervisor job = joined(false);
+        job.handle(Packet.of(Kind.EXIT, 0, 0));
+        job.handle(Packet.of(Kind.ENDED, 1, 137));
+        assertThat(job.conclude()).isEqualTo(137);
+        assertThat(said).containsExactly("rank 1 was killed by signal 9 (SIGKILL)");
+    }
+
+    @Test
+    void aRankThatAbandonsItsClientBetweenTheFencesHoldsUpNoOther() {
+        Supervisor job = joined(false);
+        for (int rank = 0; rank < 3; rank++) {
+            job.handle(Packet.of(Kind.FENCE, rank, 0));
+        }
+        job.handle(Packet.of(Kind.FENCE, 1, 0));
+        job.handle(Packet.of(Kind.FENCE, 2, 0));
+        job.handle(Packet.of(Kind.ABANDON, 0, 0));
+        assertThat(sent).containsExactly(Kind.RELEASE, Kind.PEER_FAILED, Kind.RELEASE);
+    }
+
+    @Test
+    void moreReasonsToStopDoNotPutOffTheKill() {
+        Supervisor job = joined(false);
+        for (long second = 0; second <= 2; second++) {
+            job.advanceTo(second * SECOND);
+            job.stop(141);
+        }
+        assertThat(sent).containsExactly(Kind.TERMINATE, Kind.KILL);
+    }
+
+    @Test
     void aDeathReleasesAFenceThatWaitedOnlyForIt() {
         Supervisor job = joined(true);
         job.handle(Packet.of(Kind.FENCE, 0, 0));
