@@ -117,7 +117,8 @@ final class Receiver {
         int usual = small ? SMALLEST_BUFFER_SIZE : BUFFER_SIZE;
         // A buffer of the longest message's size is released after any one message.
         this.bufferSize = port.traits().resumesOneSender() ? Selection.MAX_MESSAGE : usual;
-        this.wanted = ample ? 2 * (context.size() + 1) : small ? FEWEST_BUFFERS : BUFFERS * (usual / bufferSize);
+        int enough = small ? FEWEST_BUFFERS : BUFFERS * (usual / bufferSize);
+        this.wanted = ample ? 2 * (context.size() + 1) : enough;
         this.buffers = slots.pool(bufferSize, wanted + SPARE_BUFFERS, Buffer::new);
         replenish();
     }

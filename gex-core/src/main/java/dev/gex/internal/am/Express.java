@@ -9,8 +9,8 @@ import dev.gex.spi.Lane;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The short cut for a Short to a neighbour: the hatch and one lane's ring, with all the routing already done. The general path does
- * the same in four times the instructions, and takes over whenever anything is out of the ordinary.
+ * The short cut for a Short to a neighbour: the hatch and one lane's ring, with all the routing already done. The
+ * general path does the same in four times the instructions, and takes over whenever anything is out of the ordinary.
  */
 final class Express {
     private final Lane lane;
