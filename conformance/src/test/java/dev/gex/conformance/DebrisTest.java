@@ -7,14 +7,17 @@ import dev.gex.Gex;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.Team;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -62,7 +65,7 @@ class DebrisTest {
     void twoHundredJobsSideBySideInOneJvmLeakNothing(String transport) {
         Outcome outcome = Transport.named(transport).launch(1, ManyJobs.class);
 
-        assertThat(outcome.out()).as(outcome.err()).isEqualTo("threads 0, descriptors 0, mappings 0\n");
+        assertThat(outcome.out()).as(outcome.err()).isEqualTo("threads [], descriptors [], mappings 0\n");
     }
 
     @Tag("slow")
@@ -96,26 +99,36 @@ class DebrisTest {
         }
     }
 
-    /** Prints how many more of each thing the process has after the jobs than it had after the first. */
+    /** Prints what the process holds after the jobs that it did not hold after the first. */
     static final class ManyJobs {
         public static void main(String[] args) throws Exception {
             runJobs(1);
-            long threads = threads();
-            long descriptors = descriptors();
+            Set<String> threads = threads();
+            Set<String> descriptors = descriptors();
             FutureTask<Void> beside = new FutureTask<>(() -> runJobs(100), null);
             new Thread(beside).start();
             runJobs(100);
             beside.get();
-            // A thread that has done its work may take a moment more to end.
-            for (int tries = 0; tries < 100 && threads() > threads; tries++) {
-                Thread.sleep(50);
-            }
+            Set<String> newThreads = lasting(ManyJobs::threads, threads);
+            Set<String> newDescriptors = lasting(ManyJobs::descriptors, descriptors);
             long mappings = Files.readAllLines(Path.of("/proc/self/maps")).stream()
                     .filter(line -> line.contains("memfd:gex"))
                     .count();
-            System.out.printf(
-                    "threads %d, descriptors %d, mappings %d%n",
-                    threads() - threads, descriptors() - descriptors, mappings);
+            System.out.printf("threads %s, descriptors %s, mappings %d%n", newThreads, newDescriptors, mappings);
+        }
+
+        /**
+         * Returns what is new and stays. Counts would not do: a thread that has done its work takes a moment to end,
+         * and the JVM's own threads open files for a moment at any time.
+         */
+        private static Set<String> lasting(Supplier<Set<String>> held, Set<String> before) throws InterruptedException {
+            Set<String> added = held.get();
+            added.removeAll(before);
+            for (int tries = 0; tries < 100 && !added.isEmpty(); tries++) {
+                Thread.sleep(50);
+                added.retainAll(held.get());
+            }
+            return added;
         }
 
         private static void runJobs(int count) {
@@ -135,14 +148,22 @@ class DebrisTest {
             assertThat(mine.getLong(0)).isEqualTo(token);
         }
 
-        private static long threads() {
-            return Thread.getAllStackTraces().size();
+        private static Set<String> threads() {
+            Set<String> threads = new TreeSet<>();
+            Thread.getAllStackTraces().keySet().forEach(thread -> threads.add(thread.getId() + " " + thread.getName()));
+            return threads;
         }
 
-        private static long descriptors() throws IOException {
-            try (Stream<Path> open = Files.list(Path.of("/proc/self/fd"))) {
-                return open.count();
+        private static Set<String> descriptors() {
+            Set<String> open = new TreeSet<>();
+            for (File descriptor : new File("/proc/self/fd").listFiles()) {
+                try {
+                    open.add(descriptor.getName() + " " + Files.readSymbolicLink(descriptor.toPath()));
+                } catch (IOException closedSince) {
+                    // Such as the one through which the list was read.
+                }
             }
+            return open;
         }
     }
 }

@@ -117,16 +117,22 @@ class ProviderTest {
 
     @ParameterizedTest
     @MethodSource(Installed.PROVIDERS)
-    void jobsThatHaveEndedLeaveNoThreadDescriptorOrFile(String provider) {
+    void jobsThatHaveEndedLeaveNoThreadDescriptorOrFile(String provider) throws InterruptedException {
         Installed.needLibfabric();
         ring(provider);
         List<String> threads = ownThreads();
-        int descriptors = new File("/proc/self/fd").list().length;
+        int descriptors = descriptors();
         for (int i = 0; i < 4; i++) {
             ring(provider);
         }
         assertThat(ownThreads()).isEqualTo(threads);
-        assertThat(new File("/proc/self/fd").list()).hasSizeLessThanOrEqualTo(descriptors);
+        // The JVM's own threads open files for a moment at any time.
+        int left = descriptors();
+        for (int tries = 0; tries < 100 && left > descriptors; tries++) {
+            Thread.sleep(50);
+            left = descriptors();
+        }
+        assertThat(left).isLessThanOrEqualTo(descriptors);
         assertThat(new File("/dev/shm").list())
                 .noneMatch(name -> name.startsWith(ProcessHandle.current().pid() + ":"));
     }
@@ -199,6 +205,10 @@ class ProviderTest {
             world.barrier();
             assertThat(mine.memory().getLong(0)).isEqualTo(world.rank() + 10);
         });
+    }
+
+    private static int descriptors() {
+        return new File("/proc/self/fd").list().length;
     }
 
     private static List<String> ownThreads() {
