@@ -7,8 +7,6 @@ import dev.gex.Gex;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.Team;
-import java.io.File;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -156,13 +154,7 @@ class DebrisTest {
 
         private static Set<String> descriptors() {
             Set<String> open = new TreeSet<>();
-            for (File descriptor : new File("/proc/self/fd").listFiles()) {
-                try {
-                    open.add(descriptor.getName() + " " + Files.readSymbolicLink(descriptor.toPath()));
-                } catch (IOException closedSince) {
-                    // Such as the one through which the list was read.
-                }
-            }
+            Descriptors.open().forEach((number, target) -> open.add(number + " " + target));
             return open;
         }
     }

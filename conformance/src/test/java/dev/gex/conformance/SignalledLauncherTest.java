@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
@@ -103,16 +102,9 @@ class SignalledLauncherTest {
             List<String> things = new ArrayList<>();
             things.add("/proc/" + ProcessHandle.current().pid() + "/exe");
             things.add("/proc/" + child.pid() + "/exe");
-            for (File descriptor : Objects.requireNonNull(new File("/proc/self/fd").listFiles())) {
-                try {
-                    String target = Files.readSymbolicLink(descriptor.toPath()).toString();
-                    if (target.startsWith(SOCKET)) {
-                        things.add(target);
-                    }
-                } catch (IOException closedSince) {
-                    // Such as the one through which the list was read.
-                }
-            }
+            Descriptors.open().values().stream()
+                    .filter(target -> target.startsWith(SOCKET))
+                    .forEach(things::add);
             Files.readAllLines(Path.of("/proc/self/maps")).stream()
                     .filter(line -> line.contains(" rw-s ") && line.contains("/"))
                     .forEach(line -> things.add(line.substring(line.indexOf('/'))));
