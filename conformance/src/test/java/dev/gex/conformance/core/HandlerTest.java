@@ -70,6 +70,23 @@ class HandlerTest {
     }
 
     @OnEveryTransport
+    void aNewEndpointDoesNotInheritTheHandlersOfTheOneWhoseIndexItTakes(Transport transport) {
+        transport.run(2, client -> {
+            Team world = client.world();
+            List<String> ran = new ArrayList<>();
+            for (String name : List.of("old", "new")) {
+                Endpoint endpoint = client.createEndpoint();
+                int note = endpoint.register(m -> ran.add(name));
+                world.barrier();
+                client.endpoint().pair(endpoint.index()).am().requestShort(1 - world.rank(), note);
+                world.quiesce();
+                endpoint.destroy();
+            }
+            assertThat(ran).containsExactly("old", "new");
+        });
+    }
+
+    @OnEveryTransport
     void aLentPayloadIsAlignedWhateverCameBeforeIt(Transport transport) {
         transport.run(2, client -> {
             List<Long> addresses = new ArrayList<>();

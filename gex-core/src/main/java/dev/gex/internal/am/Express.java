@@ -30,8 +30,24 @@ final class Express {
         return wire.isNeighbour(rank) ? new Express(wire, rank, lane) : null;
     }
 
-    /** Sends a checked Short if there is room. Needs the engine's lock. */
+    /** Sends a checked Short of up to two {@linkplain AmFrame#pack packed} arguments if there is room. Needs the lock. */
+    boolean send(long header, long packed) {
+        long frame = hatch.claim();
+        if (frame != 0) {
+            AmFrame.write(frame, header, packed, null);
+            hatch.commit(lane, ring);
+        } else if (!ring.offer(header, packed)) {
+            return false;
+        }
+        Traffic.countShort(counts);
+        return true;
+    }
+
+    /** Sends any checked Short if there is room. Needs the engine's lock. */
     boolean send(long header, long packed, int @Nullable [] args) {
+        if (args == null) {
+            return send(header, packed);
+        }
         int length = AmFrame.tail(AmFrame.argCount(header));
         long frame = length <= Hatch.FRAME ? hatch.claim() : 0;
         if (frame != 0) {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One endpoint's handlers. Used under the engine's lock. */
 public final class HandlerTable {
-    private static final int SIZE = HandlerSpec.MAX_INDEX - HandlerSpec.MIN_INDEX + 1;
+    static final int SIZE = HandlerSpec.MAX_INDEX - HandlerSpec.MIN_INDEX + 1;
 
     private final Endpoint endpoint;
     private final Health health;

@@ -3,17 +3,22 @@ package dev.gex.internal.am;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.spi.Lane;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The handlers of each of a client's endpoints, to which users' messages go. Used under the engine's lock. */
 public final class HandlerTables {
+    private final List<Receiver> receivers = new ArrayList<>();
     private @Nullable HandlerTable[] tables = new HandlerTable[1];
 
     public HandlerTables(Fabric fabric) {
         for (Lane lane : Lane.values()) {
-            fabric.wire().serve(lane, Opcodes.FIRST_USER, new Receiver(fabric, this, lane));
+            Receiver receiver = new Receiver(fabric, this, lane);
+            receivers.add(receiver);
+            fabric.wire().serve(lane, Opcodes.FIRST_USER, receiver);
         }
     }
 
@@ -23,6 +28,7 @@ public final class HandlerTables {
             tables = Arrays.copyOf(tables, 2 * endpoint);
         }
         tables[endpoint] = table;
+        receivers.forEach(Receiver::forgetHandlers);
     }
 
     @Nullable

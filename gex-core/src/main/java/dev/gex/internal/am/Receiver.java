@@ -11,6 +11,7 @@ import dev.gex.internal.wire.Fabric;
 import dev.gex.internal.wire.Traffic;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,11 @@ final class Receiver implements FrameSink {
     /** The bytes still missing from each Long that is arriving in pieces. */
     private final Map<Arrival, Long> missing = new HashMap<>();
 
+    /** By handler index, the header of the last Short that passed every check, and the handler that it reached. */
+    private final long[] knownHeaders = new long[HandlerTable.SIZE];
+
+    private final HandlerTable.@Nullable Entry[] knownEntries = new HandlerTable.Entry[HandlerTable.SIZE];
+
     private record Arrival(int source, long transfer) {}
 
     Receiver(Fabric fabric, HandlerTables tables, Lane lane) {
@@ -41,6 +47,21 @@ final class Receiver implements FrameSink {
     @Override
     public void onFrame(int source, long frame, int length, Object owner) {
         long header = Raw.getLong(frame);
+        int index = AmFrame.handler(header) % HandlerTable.SIZE;
+        HandlerTable.Entry known = knownEntries[index];
+        if (known != null && knownHeaders[index] == header && AmFrame.tail(AmFrame.argCount(header)) <= length) {
+            run(known, source, frame, header);
+        } else {
+            checkAndRun(source, frame, length, owner, header);
+        }
+    }
+
+    /** Drops what earlier Shorts have shown, since an endpoint has come or gone. */
+    void forgetHandlers() {
+        Arrays.fill(knownEntries, null);
+    }
+
+    private void checkAndRun(int source, long frame, int length, Object owner, long header) {
         int form = AmFrame.form(header);
         int tail = AmFrame.tail(AmFrame.argCount(header));
         if (tail > length || AmFrame.argCount(header) > ActiveMessages.MAX_ARGS) {
@@ -52,11 +73,19 @@ final class Receiver implements FrameSink {
             refuse(source, header, table, entry);
             return;
         }
-        if (form == AmFrame.MEDIUM) {
+        if (form == AmFrame.SHORT) {
+            int index = AmFrame.handler(header) % HandlerTable.SIZE;
+            knownHeaders[index] = header;
+            knownEntries[index] = entry;
+        } else if (form == AmFrame.MEDIUM) {
             token.payloadView().aim(frame + tail, length - tail, owner);
-        } else if (form != AmFrame.SHORT && !land(source, header, frame + tail, length - tail)) {
+        } else if (!land(source, header, frame + tail, length - tail)) {
             return;
         }
+        run(entry, source, frame, header);
+    }
+
+    private void run(HandlerTable.Entry entry, int source, long frame, long header) {
         token.begin(source, frame, header);
         long outer = engine.restrict();
         try {

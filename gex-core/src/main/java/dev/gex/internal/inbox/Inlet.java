@@ -12,6 +12,9 @@ final class Inlet {
     /** The most frames that one poll takes from one lane, so that a flood cannot starve other senders. */
     private static final int BATCH = 128;
 
+    /** The most small frames that are taken together, and whose slots are freed together. */
+    private static final int RUN = 32;
+
     private final InboxLayout layout;
     private final Region inbox;
     private final long address;
@@ -62,6 +65,7 @@ final class Inlet {
                 deliverFromHatch(lane, sink);
             } else if (inRing) {
                 deliverRecord(lane, ring, sink);
+                frames += deliverRun(ring, sink, Math.min(RUN, BATCH - 1 - frames));
             } else {
                 break;
             }
@@ -84,6 +88,16 @@ final class Inlet {
             deliverBuffered(lane, ring.record(), sink);
         }
         ring.consume(control);
+    }
+
+    /** Delivers the small frames that have piled up behind a record, with one look at the hatch for them all. */
+    private int deliverRun(RingReader ring, FrameSink sink, int most) {
+        int count = ring.countRun(most);
+        if (count == 0 || hatch.isFull()) {
+            return 0;
+        }
+        ring.consumeRun(count, sink, rank, inbox);
+        return count;
     }
 
     /** The numbers are checked because a view of a payload, kept past its handler, can still write to the ring. */

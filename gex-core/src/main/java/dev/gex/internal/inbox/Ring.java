@@ -21,6 +21,9 @@ public final class Ring {
     static final int CONTROL = Long.BYTES;
     static final int FIRST_SLOT = 128;
 
+    /** The longest record that takes one slot. */
+    static final int SMALL = SLOT - CONTROL;
+
     /** The type of a record that only fills the ring's end. The other types, from 0, are the caller's. */
     static final int PADDING = 0xff;
 

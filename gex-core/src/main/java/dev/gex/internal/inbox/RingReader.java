@@ -1,6 +1,7 @@
 package dev.gex.internal.inbox;
 
 import dev.gex.internal.memory.Raw;
+import dev.gex.spi.FrameSink;
 
 /** The reading end of a {@link Ring}. */
 public final class RingReader {
@@ -41,7 +42,43 @@ public final class RingReader {
 
     /** Frees that record. Credit goes back in batches, so that its cache line seldom moves. */
     public void consume(long control) {
-        long next = position + Ring.span(Ring.length(control));
+        advance(Ring.span(Ring.length(control)));
+    }
+
+    /** Counts the waiting records, from the next on and up to the ring's end, that are of type 0 and take one slot. */
+    int countRun(int most) {
+        int limit = Math.min(most, (int) (ring + Ring.FIRST_SLOT + capacity - slot) >> Ring.SLOT_SHIFT);
+        long empty = Ring.control(position, 0, 0);
+        int count = 0;
+        for (long at = slot; count < limit; count++, at += Ring.SLOT, empty += 1L << Integer.SIZE) {
+            long length = Raw.getLongAcquire(at) - empty;
+            if (length < 0 || length > Ring.SMALL) {
+                break;
+            }
+        }
+        return count;
+    }
+
+    /** Hands a sink the records that {@link #countRun} found, and frees them. */
+    void consumeRun(int count, FrameSink sink, int source, Object owner) {
+        long first = slot;
+        int done = 0;
+        try {
+            for (long at = first; done < count; at += Ring.SLOT) {
+                long control = Raw.getLong(at);
+                done++;
+                sink.onFrame(source, at + Ring.CONTROL, Math.min(Ring.length(control), Ring.SMALL), owner);
+                // This store changes nothing, but makes the cache line this core's alone. The writer takes such lines
+                // back two or three times as fast as lines that both cores hold. It would only delay a lone record.
+                Raw.putLong(at, control);
+            }
+        } finally {
+            advance(done * Ring.SLOT);
+        }
+    }
+
+    private void advance(int bytes) {
+        long next = position + bytes;
         position = next;
         slot = ring + Ring.FIRST_SLOT + (next & (capacity - 1));
         tag = Ring.tag(next);

@@ -36,16 +36,20 @@ public final class RingWriter {
 
     /** Publishes the claimed record. */
     public void commit(int type, int length) {
+        publish(position, slot(position), type, length);
+    }
+
+    /** Writes and publishes a record of two words, of type 0, unless the ring is full. */
+    public boolean offer(long first, long second) {
         long start = position;
-        long next = start + Ring.span(length);
-        // The reader looks at the next slot as soon as it is done with this record. If that slot last held payload, its
-        // bytes could pass for the control word that is due there.
-        if (next < payloadUntil && Ring.isFor(Raw.getLong(slot(next)), next)) {
-            Raw.putLong(slot(next), ~Ring.control(next, 0, 0));
+        if (start >= limit && !isFreeUpTo(start + Ring.SLOT)) {
+            return false;
         }
-        // Pairs with the load in RingReader.peek, and publishes the record's bytes.
-        Raw.putLongRelease(slot(start), Ring.control(start, type, length));
-        position = next;
+        long slot = slot(start);
+        Raw.putLong(slot + Ring.CONTROL, first);
+        Raw.putLong(slot + Ring.CONTROL + Long.BYTES, second);
+        publish(start, slot, 0, 2 * Long.BYTES);
+        return true;
     }
 
     int nextTag() {
@@ -67,6 +71,18 @@ public final class RingWriter {
         }
     }
 
+    private void publish(long start, long slot, int type, int length) {
+        long next = start + Ring.span(length);
+        // The reader looks at the next slot as soon as it is done with this record. If that slot last held payload, its
+        // bytes could pass for the control word that is due there.
+        if (next < payloadUntil && Ring.isFor(Raw.getLong(slot(next)), next)) {
+            Raw.putLong(slot(next), ~Ring.control(next, 0, 0));
+        }
+        // Pairs with the loads in RingReader.hasNext and countRun, and publishes the record's bytes.
+        Raw.putLongRelease(slot, Ring.control(start, type, length));
+        position = next;
+    }
+
     private long claimAtEdge(int span, int untilEnd) {
         int padding = span > untilEnd ? untilEnd : 0;
         if (!isFreeUpTo(position + padding + span)) {
@@ -80,7 +96,7 @@ public final class RingWriter {
 
     private boolean isFreeUpTo(long end) {
         if (end > limit) {
-            // Pairs with the store in RingReader.consume: the reader is done with these slots.
+            // Pairs with the store in RingReader.advance: the reader is done with these slots.
             limit = Raw.getLongAcquire(ring) + capacity;
         }
         return end <= limit;

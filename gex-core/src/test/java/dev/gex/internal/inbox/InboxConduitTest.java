@@ -59,6 +59,38 @@ class InboxConduitTest {
     }
 
     @Test
+    void aFrameInTheHatchKeepsItsPlaceInARunOfSmallFrames() {
+        Route there = new Route(0, 1, Lane.REQUEST);
+        for (int before = 0; before < 80; before++) {
+            for (int i = 0; i < 80; i++) {
+                if (i == before) {
+                    assertThat(sendByHatch(there)).isTrue();
+                } else {
+                    send(there, 16, 0);
+                }
+            }
+            poll(1);
+            assertThat(model.get(there)).isEmpty();
+            assertThat(sendByHatch(new Route(1, 0, Lane.REPLY))).isTrue();
+            poll(0);
+        }
+    }
+
+    @Test
+    void aFloodThatNeverEndsDoesNotHoldAPoll() {
+        Route there = new Route(0, 1, Lane.REQUEST);
+        for (int i = 0; i < 50; i++) {
+            send(there, 16, 0);
+        }
+        int frames = conduits.get(1).poll(Lane.REQUEST, (source, frame, length, owner) -> {
+            sink(1, Lane.REQUEST).onFrame(source, frame, length, owner);
+            send(there, 16, 0);
+        });
+        assertThat(frames).isEqualTo(128);
+        assertThat(model.get(there)).hasSize(50);
+    }
+
+    @Test
     void theHatchOpensAgainAfterTwoFramesHaveCrossed() {
         Route there = new Route(0, 1, Lane.REQUEST);
         Route back = new Route(1, 0, Lane.REQUEST);

@@ -1,13 +1,19 @@
 package dev.gex.internal.inbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
+import dev.gex.spi.FrameSink;
 import java.lang.ref.Reference;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Random;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -126,6 +132,42 @@ class RingTest {
             consumeOne();
         }
         assertThat(writer.claim(8)).isNotZero();
+    }
+
+    @Test
+    void aRunEndsAtAnotherTypeALongerRecordTheLimitOrTheRingsEnd() {
+        int[][] typesAndLengths = {{0, 0}, {0, Ring.SMALL}, {1, 8}, {0, 8}, {0, Ring.SMALL + 1}};
+        for (int[] record : typesAndLengths) {
+            writer.claim(record[1]);
+            writer.commit(record[0], record[1]);
+        }
+        assertThat(reader.countRun(1)).isEqualTo(1);
+        for (int expected : new int[] {2, 1, 0, 1, 0}) {
+            assertThat(reader.countRun(100)).isEqualTo(expected);
+            consumeOne();
+        }
+
+        int untilEnd = CAPACITY / Ring.SLOT - 6;
+        for (int i = 0; i < untilEnd + 2; i++) {
+            assertThat(writer.offer(i, -i)).isTrue();
+        }
+        List<Long> seen = new ArrayList<>();
+        for (int expected : new int[] {untilEnd, 2, 0}) {
+            assertThat(reader.countRun(100)).isEqualTo(expected);
+            reader.consumeRun(expected, (source, frame, length, owner) -> seen.add(-Raw.getLong(frame + 8)), 0, this);
+        }
+        assertThat(seen).isEqualTo(LongStream.range(0, untilEnd + 2).boxed().toList());
+    }
+
+    @Test
+    void noRecordOfARunComesTwiceOrIsLostWhenItsSinkThrows() {
+        for (int i = 0; i < CAPACITY / Ring.SLOT; i++) {
+            assertThat(writer.offer(i, 0)).isTrue();
+        }
+        assertThat(writer.offer(-1, 0)).isFalse();
+        FrameSink failing = (source, frame, length, owner) -> Objects.checkIndex(Raw.getLong(frame), 2);
+        assertThatThrownBy(() -> reader.consumeRun(8, failing, 0, this)).isInstanceOf(IndexOutOfBoundsException.class);
+        assertThat(Raw.getLong(peek())).isEqualTo(3);
     }
 
     @ParameterizedTest
