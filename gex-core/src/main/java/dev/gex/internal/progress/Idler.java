@@ -9,7 +9,7 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>Nothing wakes a sleeper, because a wait can be for anything, such as a put landing, and because a wake-up would
  * cost every sender a fence. Instead each sleep is a small share of the time already waited, which bounds the delay it
- * adds, and is at most a millisecond.
+ * adds, and is at most a millisecond, or two in a long wait.
  *
  * <p>A wait's whole state is one {@code long}, so that waiting allocates nothing: first a count of spins, and then the
  * time at which they ended.
@@ -26,6 +26,9 @@ final class Idler {
     private static final long MIN_SLEEP_NANOS = 5_000;
     private static final long MAX_SLEEP_NANOS = 1_000_000;
     private static final int SLEEP_SHARE = 8;
+
+    /** A thousand wake-ups a second can take 3% of a core, so after this long in one wait the sleeps are doubled. */
+    private static final long LONG_WAIT_NANOS = 250_000_000;
 
     /** With more ranks than this, waking them all so often would leave a core no time for work, so sleeps lengthen. */
     private static final int SLEEPERS_FOR_A_CORE = 16;
@@ -70,7 +73,9 @@ final class Idler {
     long sleep(long state) {
         long since = state > SPINS ? state : now();
         long least = crowding == 1 ? MIN_SLEEP_NANOS : crowding * MAX_SLEEP_NANOS / 4;
-        LockSupport.parkNanos(Math.max(least, Math.min(crowding * MAX_SLEEP_NANOS, (now() - since) / SLEEP_SHARE)));
+        long waited = now() - since;
+        long most = Math.max(crowding, waited < LONG_WAIT_NANOS ? 1 : 2) * MAX_SLEEP_NANOS;
+        LockSupport.parkNanos(Math.max(least, Math.min(most, waited / SLEEP_SHARE)));
         return since;
     }
 
