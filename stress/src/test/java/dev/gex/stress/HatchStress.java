@@ -4,7 +4,7 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import dev.gex.Memory;
-import dev.gex.internal.inbox.Hatch;
+import dev.gex.internal.inbox.FastBox;
 import dev.gex.internal.inbox.Ring;
 import dev.gex.internal.inbox.RingReader;
 import dev.gex.internal.inbox.RingWriter;
@@ -25,13 +25,13 @@ import org.openjdk.jcstress.infra.results.JJ_Result;
 @State
 public class HatchStress {
     private static final int HALF = 32;
-    private static final int LAST_WORD = Hatch.FRAME - Long.BYTES;
+    private static final int LAST_WORD = FastBox.FRAME - Long.BYTES;
 
     private final Memory memory = Memory.allocate(3 * HALF + Ring.footprint(Ring.MIN_CAPACITY));
     private final long line = memory.address();
     private final long tray = line + 2 * HALF;
-    private final Hatch near = new Hatch(line, line + HALF);
-    private final Hatch far = new Hatch(line + HALF, line);
+    private final FastBox near = new FastBox(line, line + HALF);
+    private final FastBox far = new FastBox(line + HALF, line);
     private final RingWriter writer = new RingWriter(tray + HALF, Ring.MIN_CAPACITY);
     private final RingReader reader = new RingReader(tray + HALF, Ring.MIN_CAPACITY);
 

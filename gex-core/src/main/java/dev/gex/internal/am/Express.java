@@ -1,10 +1,10 @@
 package dev.gex.internal.am;
 
-import dev.gex.internal.inbox.Hatch;
+import dev.gex.internal.inbox.FastBox;
 import dev.gex.internal.inbox.InboxConduit;
 import dev.gex.internal.inbox.RingWriter;
-import dev.gex.internal.wire.Traffic;
-import dev.gex.internal.wire.Wire;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.TrafficCounters;
 import dev.gex.spi.Lane;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
 final class Express {
     private final Lane lane;
     private final RingWriter ring;
-    private final Hatch hatch;
+    private final FastBox hatch;
     private final long[] counts;
 
-    private Express(Wire wire, int rank, Lane lane) {
+    private Express(FrameRouter wire, int rank, Lane lane) {
         this.lane = lane;
         this.ring = wire.inbox().ringTo(rank, lane);
         this.hatch = wire.inbox().hatchTo(rank);
@@ -26,7 +26,7 @@ final class Express {
     }
 
     /** Returns the short cut to a job rank, or null if it is no neighbour. Needs the engine's lock. */
-    static @Nullable Express to(Wire wire, int rank, Lane lane) {
+    static @Nullable Express to(FrameRouter wire, int rank, Lane lane) {
         return wire.isNeighbour(rank) ? new Express(wire, rank, lane) : null;
     }
 
@@ -39,7 +39,7 @@ final class Express {
         } else if (!ring.offer(header, packed)) {
             return false;
         }
-        Traffic.countShort(counts);
+        TrafficCounters.countShort(counts);
         return true;
     }
 
@@ -49,7 +49,7 @@ final class Express {
             return send(header, packed);
         }
         int length = AmFrame.tail(AmFrame.argCount(header));
-        long frame = length <= Hatch.FRAME ? hatch.claim() : 0;
+        long frame = length <= FastBox.FRAME ? hatch.claim() : 0;
         if (frame != 0) {
             AmFrame.write(frame, header, packed, args);
             hatch.commit(lane, ring);
@@ -59,7 +59,7 @@ final class Express {
         } else {
             return false;
         }
-        Traffic.countShort(counts);
+        TrafficCounters.countShort(counts);
         return true;
     }
 }

@@ -3,27 +3,27 @@ package dev.gex.internal.am;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Tally;
-import dev.gex.internal.wire.Outgoing;
-import dev.gex.internal.wire.Traffic;
-import dev.gex.internal.wire.Wire;
+import dev.gex.internal.progress.CompletionCounter;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.PendingSend;
+import dev.gex.internal.wire.TrafficCounters;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 
 /** A Medium with no arguments that the library sends to a user's handler. It is a reply, so it is never answered. */
-public final class Notice implements Outgoing {
+public final class Notice implements PendingSend {
     /** The longest payload. */
     public static final int MAX_PAYLOAD = AmFrame.MAX_PAYLOAD;
 
-    private final Wire wire;
+    private final FrameRouter wire;
     private final Content content;
-    private final Tally tally;
+    private final CompletionCounter tally;
 
     /** What a notice says, and to which endpoint of which job rank. Nobody changes the payload. */
     public record Content(int rank, int endpoint, int sourceEndpoint, int handler, Span payload) {}
 
     /** Counts a notice in {@code tally} until it has gone. Needs the engine's lock. */
-    public Notice(Wire wire, Content content, Tally tally) {
+    public Notice(FrameRouter wire, Content content, CompletionCounter tally) {
         this.wire = wire;
         this.content = content;
         this.tally = tally;
@@ -52,7 +52,7 @@ public final class Notice implements Outgoing {
         Raw.putLong(frame, AmFrame.header(route, content.handler(), AmFrame.MEDIUM, 0));
         payload.read(0, frame + AmFrame.tail(0), payload.size());
         wire.commit(length);
-        wire.traffic().countSent(rank(), Traffic.Kind.MEDIUM, payload.size());
+        wire.traffic().countSent(rank(), TrafficCounters.Kind.MEDIUM, payload.size());
         tally.arrive(null);
         return true;
     }

@@ -4,11 +4,11 @@ import dev.gex.ActiveMessages;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.Directory;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
-import dev.gex.internal.wire.Traffic;
+import dev.gex.internal.wire.TrafficCounters;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
 import java.util.Arrays;
@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the handlers of the users' messages that arrive on one lane. */
 final class Receiver implements FrameSink {
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Directory directory;
     private final HandlerTables tables;
-    private final Traffic traffic;
+    private final TrafficCounters traffic;
     private final boolean requests;
     private final Token token;
 

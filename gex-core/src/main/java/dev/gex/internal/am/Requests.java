@@ -7,7 +7,7 @@ import dev.gex.MessageKind;
 import dev.gex.PreparedMessage;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.Fabric;
@@ -177,8 +177,8 @@ public final class Requests extends Sender implements ActiveMessages {
     }
 
     @Override
-    boolean carry(String operation, boolean wait, CarriedLong transfer) {
-        for (long state = Engine.FRESH; ; state = pause(state, operation, transfer)) {
+    boolean carry(String operation, boolean wait, FragmentedLong transfer) {
+        for (long state = ProgressEngine.FRESH; ; state = pause(state, operation, transfer)) {
             if (wait) {
                 engine.lock();
             } else if (!engine.tryLock()) {
@@ -187,7 +187,7 @@ public final class Requests extends Sender implements ActiveMessages {
             try {
                 health.check(operation, transfer.rank());
                 if (!wait) {
-                    return transfer.sendOrQueue(fabric.outbox());
+                    return transfer.sendOrQueue(fabric.pendingSends());
                 }
                 if (transfer.send()) {
                     return true;
@@ -198,7 +198,7 @@ public final class Requests extends Sender implements ActiveMessages {
         }
     }
 
-    private @Nullable Draft prepare(
+    private @Nullable SourceDescriptor prepare(
             String operation,
             boolean wait,
             MessageKind kind,
@@ -282,12 +282,12 @@ public final class Requests extends Sender implements ActiveMessages {
     }
 
     /** An interrupt ends the wait, but a Long that has begun must not be left half written. */
-    private long pause(long state, String operation, CarriedLong transfer) {
+    private long pause(long state, String operation, FragmentedLong transfer) {
         try {
             return engine.pause(state, operation);
         } catch (GexException e) {
             if (e.getCause() instanceof InterruptedException) {
-                engine.locked(() -> transfer.queueRest(fabric.outbox()));
+                engine.locked(() -> transfer.queueRest(fabric.pendingSends()));
             }
             throw e;
         }

@@ -4,13 +4,13 @@ import dev.gex.ActiveMessages;
 import dev.gex.HandlerSpec;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.Fabric;
-import dev.gex.internal.wire.Traffic.Kind;
-import dev.gex.internal.wire.Wire;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.TrafficCounters.Kind;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import java.lang.ref.Reference;
@@ -22,10 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class Sender {
     final Fabric fabric;
-    final Engine engine;
+    final ProgressEngine engine;
     final Health health;
-    final Wire wire;
-    final Draft draft = new Draft(this);
+    final FrameRouter wire;
+    final SourceDescriptor draft = new SourceDescriptor(this);
 
     Sender(Fabric fabric) {
         this.fabric = fabric;
@@ -46,7 +46,7 @@ abstract class Sender {
     abstract void cancelled();
 
     /** Sends a Long whose payload travels in frames. */
-    abstract boolean carry(String operation, boolean wait, CarriedLong transfer);
+    abstract boolean carry(String operation, boolean wait, FragmentedLong transfer);
 
     final boolean sendShort(String operation, boolean wait, int rank, long header, long packed, int @Nullable [] args) {
         int length = AmFrame.tail(AmFrame.argCount(header));
@@ -106,10 +106,10 @@ abstract class Sender {
             long destination) {
         Targets.checkApart(health, operation, view, destination, source, offset, nbytes);
         if (nbytes > 0 && !view.isDirect()) {
-            CarriedLong.Head head =
-                    new CarriedLong.Head(AmFrame.carried(header), packed, args == null ? null : args.clone());
+            FragmentedLong.Head head =
+                    new FragmentedLong.Head(AmFrame.carried(header), packed, args == null ? null : args.clone());
             return carry(
-                    operation, wait, new CarriedLong(wire, rank, lane(), head, source, offset, nbytes, destination));
+                    operation, wait, new FragmentedLong(wire, rank, lane(), head, source, offset, nbytes, destination));
         }
         int length = AmFrame.tail(AmFrame.argCount(header)) + AmFrame.PLACED_TAIL;
         long frame = open(operation, wait, rank, length);

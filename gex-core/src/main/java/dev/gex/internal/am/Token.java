@@ -8,7 +8,7 @@ import dev.gex.MessageKind;
 import dev.gex.PreparedMessage;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.Conduit;
@@ -239,19 +239,19 @@ final class Token extends Sender implements Message {
     }
 
     @Override
-    boolean carry(String operation, boolean wait, CarriedLong transfer) {
+    boolean carry(String operation, boolean wait, FragmentedLong transfer) {
         if (!wait) {
-            replied = transfer.sendOrQueue(fabric.outbox());
+            replied = transfer.sendOrQueue(fabric.pendingSends());
             return replied;
         }
         replied = true;
-        for (long state = Engine.FRESH; !transfer.send() && !wire.isGone(source); ) {
+        for (long state = ProgressEngine.FRESH; !transfer.send() && !wire.isGone(source); ) {
             state = wire.pauseForReply(state);
         }
         return true;
     }
 
-    private @Nullable Draft prepare(
+    private @Nullable SourceDescriptor prepare(
             String operation,
             boolean wait,
             MessageKind kind,

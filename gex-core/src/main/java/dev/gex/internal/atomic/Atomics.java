@@ -4,12 +4,12 @@ import dev.gex.AtomicOp;
 import dev.gex.DataType;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
-import dev.gex.internal.progress.Engine;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.CompletionCounter;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
-import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Lane;
@@ -47,8 +47,8 @@ public final class Atomics {
     private static final AtomicOp[] OPS = AtomicOp.values();
 
     private final Fabric fabric;
-    private final Engine engine;
-    private final Wire wire;
+    private final ProgressEngine engine;
+    private final FrameRouter wire;
     private final Counter byFrames;
     private final Counter byConduit;
 
@@ -63,7 +63,7 @@ public final class Atomics {
         wire.serve(Lane.REPLY, REFUSED, (source, frame, length, owner) -> onReply(false, source, frame, length));
     }
 
-    Engine engine() {
+    ProgressEngine engine() {
         return engine;
     }
 
@@ -82,7 +82,7 @@ public final class Atomics {
     }
 
     /** Starts an operation. Returns false, having done nothing, if it cannot go at once and {@code mayWait} is false. */
-    boolean start(String operation, RemoteAtomic.Request request, Tally tally, boolean mayWait) {
+    boolean start(String operation, RemoteAtomic.Request request, CompletionCounter tally, boolean mayWait) {
         int rank = request.view().rank();
         boolean sent;
         if (mayWait) {
@@ -101,7 +101,7 @@ public final class Atomics {
             engine.unlock();
         }
         if (mayWait && !sent) {
-            fabric.outbox().throttle(operation, rank);
+            fabric.pendingSends().throttle(operation, rank);
         }
         return true;
     }
@@ -123,7 +123,7 @@ public final class Atomics {
 
     private boolean hasRoom(RemoteAtomic.Request request) {
         int rank = request.view().rank();
-        if (!fabric.outbox().isClear(rank, Lane.REQUEST)) {
+        if (!fabric.pendingSends().isClear(rank, Lane.REQUEST)) {
             return false;
         }
         if (request.offload() == null) {

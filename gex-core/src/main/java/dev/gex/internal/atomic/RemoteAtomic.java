@@ -4,7 +4,7 @@ import dev.gex.AtomicOp;
 import dev.gex.DataType;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Operation;
 import dev.gex.internal.wire.Operations;
@@ -35,7 +35,7 @@ final class RemoteAtomic extends Operation implements NativeAtomics.Observer {
             @Nullable Span result,
             long offset) {}
 
-    RemoteAtomic(Atomics atomics, Operations table, String operation, Request request, Tally tally) {
+    RemoteAtomic(Atomics atomics, Operations table, String operation, Request request, CompletionCounter tally) {
         super(table, operation, request.view().rank(), tally);
         this.atomics = atomics;
         this.request = request;

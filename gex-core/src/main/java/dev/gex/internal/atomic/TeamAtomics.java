@@ -11,9 +11,9 @@ import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Completion;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Events;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.spi.NativeAtomics;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TeamAtomics implements AtomicDomain {
     private final Atomics atomics;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Peers peers;
     private final Group group;
     private final Targets targets;
@@ -302,7 +302,7 @@ public final class TeamAtomics implements AtomicDomain {
         RemoteAtomic.Request request = new RemoteAtomic.Request(
                 offload, view, group.endpointOf(rank), address, type, op, a & mask, b & mask, result, offset);
         Completion event = call.implicit ? null : new Completion(engine, operation);
-        Tally tally = event != null ? event : engine.implicit().tally(categoryOf(op));
+        CompletionCounter tally = event != null ? event : engine.implicit().tally(categoryOf(op));
         VarHandle.releaseFence();
         if (!atomics.start(operation, request, tally, call.mayWait)) {
             return null;

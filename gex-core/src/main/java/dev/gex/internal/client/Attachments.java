@@ -1,7 +1,7 @@
 package dev.gex.internal.client;
 
 import dev.gex.GexException;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 /** What libraries keep with one team. */
 final class Attachments {
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Map<Class<?>, Object> values = new LinkedHashMap<>();
 
     /** Held while a factory runs, which may be collective and may ask for another attachment. */
     private final ReentrantLock making = new ReentrantLock();
 
-    Attachments(Engine engine) {
+    Attachments(ProgressEngine engine) {
         this.engine = engine;
     }
 

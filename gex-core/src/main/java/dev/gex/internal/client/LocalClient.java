@@ -13,8 +13,8 @@ import dev.gex.Team;
 import dev.gex.WaitMode;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Setting;
@@ -34,7 +34,7 @@ final class LocalClient extends WithClientData implements Client {
 
     private final String name;
     private final Bootstrap bootstrap;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Health health;
     private final Services services;
     private final LocalEndpoint endpoint;
@@ -118,7 +118,7 @@ final class LocalClient extends WithClientData implements Client {
     public void pollUntil(BooleanSupplier condition) {
         engine.admit("pollUntil");
         int failures = health.acknowledgedCount();
-        for (long wait = Engine.FRESH; !condition.getAsBoolean(); ) {
+        for (long wait = ProgressEngine.FRESH; !condition.getAsBoolean(); ) {
             health.checkNoFailureSince("pollUntil", failures);
             wait = engine.pause(wait, "pollUntil");
         }

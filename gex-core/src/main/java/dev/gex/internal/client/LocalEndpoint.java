@@ -8,7 +8,7 @@ import dev.gex.Peers;
 import dev.gex.Segment;
 import dev.gex.internal.am.HandlerTable;
 import dev.gex.internal.group.Group;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,7 +19,7 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
 
     private final LocalClient client;
     private final Services services;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final int index;
     private final HandlerTable handlers;
 

@@ -57,6 +57,6 @@ final class Quiescence {
         return fabric.engine()
                 .lockedGet(() -> fabric.engine().deferred().isIdle()
                         && fabric.operations().isEmpty()
-                        && fabric.outbox().isIdle());
+                        && fabric.pendingSends().isIdle());
     }
 }

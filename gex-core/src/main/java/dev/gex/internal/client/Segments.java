@@ -6,13 +6,13 @@ import dev.gex.Segment;
 import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
-import dev.gex.internal.wire.Outgoing;
-import dev.gex.internal.wire.Wire;
+import dev.gex.internal.wire.PendingSend;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeRma.Registration;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Segments {
     private final Client client;
     private final Fabric fabric;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Health health;
     private final SharedMemory memory;
     private final boolean direct;
@@ -152,7 +152,7 @@ final class Segments {
     private void unbind(LocalSegment segment, int endpoint) {
         bound.remove(endpoint);
         fabric.directory().remove(health.rank(), endpoint, segment.serial);
-        segment.audience.stream().filter(rank -> rank != health.rank()).forEach(rank -> fabric.outbox()
+        segment.audience.stream().filter(rank -> rank != health.rank()).forEach(rank -> fabric.pendingSends()
                 .post(new Retraction(fabric.wire(), rank, endpoint, segment.serial)));
     }
 
@@ -191,7 +191,7 @@ final class Segments {
     }
 
     /** Tells a rank to forget a segment, and to unmap it so that its pages can go. */
-    private record Retraction(Wire wire, int rank, int endpoint, long serial) implements Outgoing {
+    private record Retraction(FrameRouter wire, int rank, int endpoint, long serial) implements PendingSend {
         static final int ENDPOINT = 4;
         static final int SERIAL = 8;
         static final int LENGTH = 16;

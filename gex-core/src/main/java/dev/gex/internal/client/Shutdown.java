@@ -1,8 +1,8 @@
 package dev.gex.internal.client;
 
 import dev.gex.GexException;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.spi.Bootstrap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,7 +19,7 @@ final class Shutdown {
     private final long start = System.nanoTime();
     private final Bootstrap bootstrap;
     private final Fabric fabric;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Health health;
     private boolean interrupted;
     private boolean askedWhy;
@@ -78,14 +78,14 @@ final class Shutdown {
     }
 
     private void pollUntil(BooleanSupplier condition) {
-        for (long wait = Engine.FRESH; !isOver() && !condition.getAsBoolean(); ) {
+        for (long wait = ProgressEngine.FRESH; !isOver() && !condition.getAsBoolean(); ) {
             if (!askedWhy && System.nanoTime() - start > PATIENCE_NANOS) {
                 askedWhy = true;
                 abandoned = Unwinding.isUnderWay();
             }
             // Leaving early would strand the other ranks, so an interrupt is kept for later.
             interrupted |= Thread.interrupted();
-            wait = engine.poll() > 0 ? Engine.FRESH : engine.idle(wait, "close");
+            wait = engine.poll() > 0 ? ProgressEngine.FRESH : engine.idle(wait, "close");
         }
     }
 
@@ -95,7 +95,7 @@ final class Shutdown {
 
     private boolean isQuiet() {
         return isDrained()
-                && engine.lockedGet(() -> fabric.outbox().isIdle()
+                && engine.lockedGet(() -> fabric.pendingSends().isIdle()
                         && fabric.operations().isEmpty()
                         && fabric.wire().isFlushed());
     }
@@ -111,7 +111,7 @@ final class Shutdown {
             engine.stop();
             GexException closed = new GexException(health.message("close", "the client closed with this pending"));
             fabric.operations().failAll(closed);
-            fabric.outbox().failAll(closed);
+            fabric.pendingSends().failAll(closed);
             release.run();
             fabric.directory().close();
             fabric.wire().close();

@@ -4,13 +4,13 @@ import dev.gex.Client;
 import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.inbox.JvmMemory;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.Directory;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Operations;
-import dev.gex.internal.wire.Outbox;
-import dev.gex.internal.wire.Wire;
+import dev.gex.internal.wire.PendingQueue;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
@@ -84,15 +84,22 @@ final class Startup {
             agreement.step(note -> named(settings.get(Setting.CONDUIT)));
         }
 
-        Engine engine = new Engine(health);
+        ProgressEngine engine = new ProgressEngine(health);
         engine.setWaitMode(settings.get(Setting.WAIT_MODE));
         engine.setStallReport(settings.get(Setting.STALL_REPORT));
         engine.setConditions(topology.hostMates(bootstrap.rank()).length, network != null);
-        Wire wire = new Wire(engine, topology, neighbourhood.inbox(), network, counters);
-        Outbox outbox = new Outbox(engine);
-        Operations operations = new Operations(engine, outbox);
+        FrameRouter wire = new FrameRouter(engine, topology, neighbourhood.inbox(), network, counters);
+        PendingQueue pendingSends = new PendingQueue(engine);
+        Operations operations = new Operations(engine, pendingSends);
         Fabric fabric = new Fabric(
-                engine, wire, outbox, operations, new Directory(health, topology.size()), topology, settings, counters);
+                engine,
+                wire,
+                pendingSends,
+                operations,
+                new Directory(health, topology.size()),
+                topology,
+                settings,
+                counters);
         Client client = new LocalClient(name, bootstrap, fabric, neighbourhood.memory());
         if (client.hasProgressThread()) {
             Thread thread = new Thread(engine::runProgress, "gex-progress-" + bootstrap.rank());

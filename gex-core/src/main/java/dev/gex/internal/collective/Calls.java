@@ -10,7 +10,7 @@ import dev.gex.ReduceOp;
 import dev.gex.Reduction;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -24,7 +24,7 @@ class Calls implements Collectives {
     private final Member member;
     private final Express express;
     private final Member.@Nullable Ticket ticket;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Group group;
     private final Arguments arguments;
 

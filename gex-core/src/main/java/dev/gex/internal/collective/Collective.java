@@ -6,7 +6,7 @@ import dev.gex.Reduction;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Completion;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import jdk.jfr.FlightRecorder;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One pending collective on one member: first a meeting, and then a plan for whatever data did not fit in that. */
 final class Collective {
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Channel channel;
     private final String call;
     private final Signature signature;
@@ -29,7 +29,7 @@ final class Collective {
     private @Nullable GexException refusal;
     private boolean met;
 
-    Collective(Engine engine, Channel channel, String call, Signature signature, long sequence) {
+    Collective(ProgressEngine engine, Channel channel, String call, Signature signature, long sequence) {
         this.engine = engine;
         this.channel = channel;
         this.call = call;

@@ -2,8 +2,8 @@ package dev.gex.internal.collective;
 
 import dev.gex.GexException;
 import dev.gex.internal.group.Group;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,7 +11,7 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** The collectives of all of one client's teams. Each poll moves on those that are pending. */
-public final class Coordinator implements Engine.Task {
+public final class Coordinator implements ProgressEngine.Task {
     private final Fabric fabric;
     private final Health health;
     private final Post post;
@@ -27,7 +27,7 @@ public final class Coordinator implements Engine.Task {
         this.fabric = fabric;
         this.health = fabric.health();
         this.post = new Post(fabric);
-        Engine engine = fabric.engine();
+        ProgressEngine engine = fabric.engine();
         engine.addTask(this);
         engine.onPeerFailure(peer -> shrinkings.forEach(Activity::wake));
         engine.onStop(this::stop);

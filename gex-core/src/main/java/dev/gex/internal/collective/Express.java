@@ -3,7 +3,7 @@ package dev.gex.internal.collective;
 import dev.gex.Event;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +15,7 @@ final class Express {
     /** Looks at a stamp before the first poll, which would add its own length to the wait. */
     private static final int SPINS = 64;
 
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Member member;
     private final int rank;
     private final boolean alone;
@@ -115,7 +115,7 @@ final class Express {
     private boolean pollFor(long place, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
         patience.renew();
         try {
-            for (long wait = Engine.FRESH; !Board.isStamped(place, sequence); ) {
+            for (long wait = ProgressEngine.FRESH; !Board.isStamped(place, sequence); ) {
                 if (patience.hasRunOut()) {
                     return false;
                 }

@@ -3,8 +3,8 @@ package dev.gex.internal.collective;
 import dev.gex.Event;
 import dev.gex.GexException;
 import dev.gex.internal.group.Group;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * move their data side by side.
  */
 final class Member extends Activity {
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Health health;
     private final Group group;
     private final Mailbox mailbox;

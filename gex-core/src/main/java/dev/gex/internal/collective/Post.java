@@ -4,9 +4,9 @@ import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
-import dev.gex.internal.wire.Outgoing;
-import dev.gex.internal.wire.Wire;
+import dev.gex.internal.wire.PendingSend;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Lane;
@@ -50,7 +50,7 @@ final class Post {
     private static final int HEADER = 48;
 
     private final Fabric fabric;
-    private final Wire wire;
+    private final FrameRouter wire;
     private final Map<Address, Mailbox> mailboxes = new HashMap<>();
     private final Counter neighbourParcels;
     private final Counter networkParcels;
@@ -104,12 +104,12 @@ final class Post {
     void send(Address from, int jobRank, int to, long sequence, int tag, Span bytes, Departures departures) {
         (wire.isNeighbour(jobRank) ? neighbourParcels : networkParcels).increment();
         departures.waiting++;
-        fabric.outbox().post(new Letter(PARCEL, from, jobRank, to, sequence, tag, bytes, departures));
+        fabric.pendingSends().post(new Letter(PARCEL, from, jobRank, to, sequence, tag, bytes, departures));
     }
 
     /** Asks for notices from a member that collective number {@code sequence} waits for. */
     void watch(Address from, int jobRank, int to, long sequence) {
-        fabric.outbox().post(new Letter(WATCH, from, jobRank, to, sequence, 0, Span.EMPTY, new Departures()));
+        fabric.pendingSends().post(new Letter(WATCH, from, jobRank, to, sequence, 0, Span.EMPTY, new Departures()));
     }
 
     /** Records that a member's collectives from {@code sequence} on cannot complete, and tells its watchers. */
@@ -161,7 +161,7 @@ final class Post {
             Span culprit = Scratch.of(Integer.BYTES);
             culprit.putInt(0, loss.jobRank());
             int tag = loss.failed() ? 1 : 0;
-            fabric.outbox()
+            fabric.pendingSends()
                     .defer(new Letter(NOTICE, from, jobRank, to, mailbox.lostFrom(), tag, culprit, new Departures()));
         }
     }
@@ -176,7 +176,7 @@ final class Post {
     }
 
     /** A parcel or other message on its way out. */
-    private final class Letter implements Outgoing {
+    private final class Letter implements PendingSend {
         private final int opcode;
         private final Address from;
         private final int jobRank;

@@ -1,13 +1,13 @@
 package dev.gex.internal.collective;
 
 import dev.gex.internal.group.Group;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import java.util.List;
 
 /** A team member's collectives: those that users call, and those that the library's own set-up needs. */
 public final class TeamCollectives extends Calls {
     private final Member member;
-    private final Engine engine;
+    private final ProgressEngine engine;
 
     TeamCollectives(Member member) {
         super(member, new Express(member), null);

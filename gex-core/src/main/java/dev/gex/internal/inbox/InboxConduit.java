@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Moves frames within a neighbourhood, and from a rank to itself, through each rank's inbox. */
 public final class InboxConduit implements Conduit {
     /** The type of a record that is a frame. */
-    public static final int INLINE = Outlet.INLINE;
+    public static final int INLINE = PeerSender.INLINE;
 
     /** A shorter frame gains nothing from {@link #useLull}. */
     private static final int WORTH_WARMING = 512;
@@ -26,10 +26,10 @@ public final class InboxConduit implements Conduit {
     private final long inbox;
 
     /** By job rank, from the lowest in the neighbourhood, and then by lane. Made on first use. */
-    private final @Nullable Outlet[] outlets;
+    private final @Nullable PeerSender[] outlets;
 
     /** By index in the neighbourhood. Made on first use. */
-    private final @Nullable Hatch[] hatches;
+    private final @Nullable FastBox[] hatches;
 
     private final int lowestRank;
     private int claimed;
@@ -38,7 +38,7 @@ public final class InboxConduit implements Conduit {
     private int lastLength;
 
     /** One for each neighbour that has signed the roll. */
-    private Inlet[] inlets = {};
+    private PeerReceiver[] inlets = {};
 
     private long nextOnRoll;
 
@@ -57,9 +57,9 @@ public final class InboxConduit implements Conduit {
         this.mine = regions.get(me);
         this.inbox = mine.address();
         this.nextOnRoll = layout.rollEntry(inbox, 0);
-        this.hatches = new Hatch[ranks.length];
+        this.hatches = new FastBox[ranks.length];
         this.lowestRank = ranks[0];
-        this.outlets = new Outlet[2 * (ranks[ranks.length - 1] - lowestRank + 1)];
+        this.outlets = new PeerSender[2 * (ranks[ranks.length - 1] - lowestRank + 1)];
     }
 
     /** Returns the address, in this process, of a neighbour's {@value InboxLayout#ANNEX_SIZE} bytes of annex. */
@@ -73,12 +73,12 @@ public final class InboxConduit implements Conduit {
     }
 
     /** Returns the hatch to a neighbour, which looks there once {@link #ringTo} has been called. */
-    public Hatch hatchTo(int rank) {
+    public FastBox hatchTo(int rank) {
         int other = Arrays.binarySearch(ranks, rank);
-        Hatch hatch = hatches[other];
+        FastBox hatch = hatches[other];
         if (hatch == null) {
             long line = layout.hatch(regions.get(Math.min(me, other)).address(), Math.max(me, other));
-            hatch = new Hatch(me > other ? line + Hatch.HALF : line, other > me ? line + Hatch.HALF : line);
+            hatch = new FastBox(me > other ? line + FastBox.HALF : line, other > me ? line + FastBox.HALF : line);
             hatches[other] = hatch;
         }
         return hatch;
@@ -119,7 +119,7 @@ public final class InboxConduit implements Conduit {
     /** Does a full poll, in one pass over the neighbours. */
     public int poll(FrameSink replies, FrameSink requests) {
         int frames = 0;
-        for (Inlet inlet : inlets()) {
+        for (PeerReceiver inlet : inlets()) {
             frames += inlet.poll(replies, requests);
         }
         return frames;
@@ -128,7 +128,7 @@ public final class InboxConduit implements Conduit {
     @Override
     public int poll(Lane lane, FrameSink sink) {
         int frames = 0;
-        for (Inlet inlet : inlets()) {
+        for (PeerReceiver inlet : inlets()) {
             frames += inlet.drain(lane, sink);
         }
         return frames;
@@ -159,7 +159,7 @@ public final class InboxConduit implements Conduit {
         return 2 * (rank - lowestRank) + InboxLayout.number(lane);
     }
 
-    private Outlet outlet(int rank, int index) {
+    private PeerSender outlet(int rank, int index) {
         if (outlets[index] == null) {
             introduceTo(rank);
         }
@@ -170,7 +170,7 @@ public final class InboxConduit implements Conduit {
     private void introduceTo(int rank) {
         long theirs = inboxOf(rank);
         for (Lane lane : Lane.values()) {
-            outlets[indexOf(rank, lane)] = new Outlet(layout, theirs, me, lane);
+            outlets[indexOf(rank, lane)] = new PeerSender(layout, theirs, me, lane);
         }
         int entry = 0;
         while (Raw.compareAndExchangeInt(layout.rollEntry(theirs, entry), 0, me + 1) != 0) {
@@ -178,7 +178,7 @@ public final class InboxConduit implements Conduit {
         }
     }
 
-    private Inlet[] inlets() {
+    private PeerReceiver[] inlets() {
         if (Raw.getIntAcquire(nextOnRoll) != 0) {
             readRoll();
         }
@@ -189,7 +189,7 @@ public final class InboxConduit implements Conduit {
         for (int entry; (entry = Raw.getIntAcquire(nextOnRoll)) != 0; ) {
             int rank = ranks[entry - 1];
             inlets = Arrays.copyOf(inlets, inlets.length + 1);
-            inlets[inlets.length - 1] = new Inlet(layout, mine, entry - 1, rank, hatchTo(rank));
+            inlets[inlets.length - 1] = new PeerReceiver(layout, mine, entry - 1, rank, hatchTo(rank));
             nextOnRoll = layout.rollEntry(inbox, inlets.length);
         }
     }

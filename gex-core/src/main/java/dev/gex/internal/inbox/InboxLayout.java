@@ -80,7 +80,7 @@ public record InboxLayout(int members, int capacity, int buffers) {
     }
 
     long tray(long inbox, Lane lane) {
-        return inbox + TRAYS + (long) number(lane) * Hatch.HALF;
+        return inbox + TRAYS + (long) number(lane) * FastBox.HALF;
     }
 
     long hatch(long inbox, int neighbour) {

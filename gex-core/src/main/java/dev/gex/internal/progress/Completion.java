@@ -14,18 +14,18 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The event of operations that may still be pending. It is handed to the user only after all have been counted. */
-public final class Completion extends Tally implements Event {
-    private final Engine engine;
+public final class Completion extends CompletionCounter implements Event {
+    private final ProgressEngine engine;
     private final String operation;
     private @Nullable Map<EventCategory, Completion> leaves;
     private @Nullable List<Consumer<@Nullable GexException>> callbacks;
 
     /** Makes the event of the call named {@code operation}. */
-    public Completion(Engine engine, String operation) {
+    public Completion(ProgressEngine engine, String operation) {
         this(engine, operation, null);
     }
 
-    private Completion(Engine engine, String operation, @Nullable Completion whole) {
+    private Completion(ProgressEngine engine, String operation, @Nullable Completion whole) {
         super(whole);
         this.engine = engine;
         this.operation = operation;
@@ -44,7 +44,7 @@ public final class Completion extends Tally implements Event {
         return isSettled() && failure() == null ? Events.DONE : this;
     }
 
-    Engine engine() {
+    ProgressEngine engine() {
         return engine;
     }
 
@@ -52,7 +52,7 @@ public final class Completion extends Tally implements Event {
     public void await() {
         if (!isSettled()) {
             engine.admit(operation);
-            for (long wait = Engine.FRESH; !isSettled(); ) {
+            for (long wait = ProgressEngine.FRESH; !isSettled(); ) {
                 wait = engine.pause(wait, operation);
             }
         }

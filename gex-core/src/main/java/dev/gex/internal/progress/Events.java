@@ -32,11 +32,11 @@ public final class Events {
     }
 
     public static void awaitSome(Event[] events) {
-        for (long wait = Engine.FRESH; !testSome(events); ) {
-            Engine first = null;
+        for (long wait = ProgressEngine.FRESH; !testSome(events); ) {
+            ProgressEngine first = null;
             for (Event event : events) {
                 if (event instanceof Completion completion) {
-                    Engine engine = completion.engine();
+                    ProgressEngine engine = completion.engine();
                     if (first == null) {
                         first = engine;
                         engine.admit("awaitSome");

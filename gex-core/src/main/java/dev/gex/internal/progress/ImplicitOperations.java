@@ -12,35 +12,35 @@ import org.jspecify.annotations.Nullable;
 public final class ImplicitOperations {
     private static final EventCategory[] CATEGORIES = EventCategory.values();
 
-    private final Engine engine;
+    private final ProgressEngine engine;
 
     @SuppressWarnings("ThreadLocalUsage") // Per client as well as per thread.
     private final ThreadLocal<OfThread> threads = ThreadLocal.withInitial(OfThread::new);
 
     /** Outside a region this refers to no engine, so a thread that outlives a client does not keep it. */
     private static final class OfThread {
-        final Map<EventCategory, Tally> tallies = new EnumMap<>(EventCategory.class);
+        final Map<EventCategory, CompletionCounter> tallies = new EnumMap<>(EventCategory.class);
 
         @Nullable
         Completion region;
 
         OfThread() {
             for (EventCategory category : CATEGORIES) {
-                tallies.put(category, new Tally(null));
+                tallies.put(category, new CompletionCounter(null));
             }
         }
 
-        Tally of(EventCategory category) {
+        CompletionCounter of(EventCategory category) {
             return Objects.requireNonNull(tallies.get(category), "category");
         }
     }
 
-    ImplicitOperations(Engine engine) {
+    ImplicitOperations(ProgressEngine engine) {
         this.engine = engine;
     }
 
     /** Returns the tally in which this thread's next implicit operation of a category counts. */
-    public Tally tally(EventCategory category) {
+    public CompletionCounter tally(EventCategory category) {
         OfThread mine = threads.get();
         return mine.region != null ? mine.region.part(category) : mine.of(category);
     }
@@ -54,7 +54,7 @@ public final class ImplicitOperations {
     }
 
     public void await(EventCategory category) {
-        Tally tally = outsideRegion("awaitNbi").of(category);
+        CompletionCounter tally = outsideRegion("awaitNbi").of(category);
         settle(tally);
         report(tally);
     }
@@ -71,7 +71,7 @@ public final class ImplicitOperations {
     }
 
     public boolean test(EventCategory category) {
-        Tally tally = outsideRegion("testNbi").of(category);
+        CompletionCounter tally = outsideRegion("testNbi").of(category);
         if (!tally.isSettled()) {
             return false;
         }
@@ -98,18 +98,18 @@ public final class ImplicitOperations {
         return region.orDone();
     }
 
-    private void settle(Tally tally) {
-        for (long wait = Engine.FRESH; !tally.isSettled(); ) {
+    private void settle(CompletionCounter tally) {
+        for (long wait = ProgressEngine.FRESH; !tally.isSettled(); ) {
             wait = engine.pause(wait, "awaitNbi");
         }
     }
 
     /** A failure is reported once, so that the thread can go on with the peers that are left. */
-    private void report(Tally tally) {
+    private void report(CompletionCounter tally) {
         GexException failure = tally.failure();
         if (failure != null) {
             tally.clearFailure();
-            Tally.rethrow(engine.health(), failure);
+            CompletionCounter.rethrow(engine.health(), failure);
         }
     }
 
@@ -117,11 +117,11 @@ public final class ImplicitOperations {
     private void reportAll(OfThread mine) {
         GexException first = null;
         for (EventCategory category : CATEGORIES) {
-            Tally tally = mine.of(category);
+            CompletionCounter tally = mine.of(category);
             first = first != null ? first : tally.failure();
             tally.clearFailure();
         }
-        Tally.rethrow(engine.health(), first);
+        CompletionCounter.rethrow(engine.health(), first);
     }
 
     private OfThread outsideRegion(String operation) {

@@ -37,7 +37,7 @@ final class StallWatch {
     }
 
     /** Reports a wait each time that its length has doubled. */
-    void observe(Engine engine, String operation, long nanos) {
+    void observe(ProgressEngine engine, String operation, long nanos) {
         long now = System.nanoTime();
         if (now - lastRecorded >= nanos / 2) {
             lastRecorded = now;

@@ -6,9 +6,9 @@ import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.Directory;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.internal.wire.Operations;
-import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import java.lang.ref.Reference;
@@ -38,7 +38,7 @@ final class ReferenceProtocol {
     private static final int WITH_SIZE = BODY + Long.BYTES;
     private static final int MAX_PART = (Conduit.MAX_FRAME - BODY) & -64;
 
-    private final Wire wire;
+    private final FrameRouter wire;
     private final Operations operations;
     private final Directory directory;
 

@@ -9,13 +9,13 @@ import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Completion;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Events;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.wire.Traffic;
-import dev.gex.internal.wire.Traffic.Kind;
+import dev.gex.internal.wire.TrafficCounters;
+import dev.gex.internal.wire.TrafficCounters.Kind;
 import dev.gex.spi.Setting;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
@@ -27,15 +27,15 @@ import org.jspecify.annotations.Nullable;
  * goes to {@link #start}.
  */
 public final class TeamRma implements Rma {
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Transfers transfers;
-    private final Traffic traffic;
+    private final TrafficCounters traffic;
     private final boolean counting;
     private final Group group;
     private final Targets targets;
     private final SegmentView[] views;
 
-    public TeamRma(Engine engine, Transfers transfers, Group group, Targets targets) {
+    public TeamRma(ProgressEngine engine, Transfers transfers, Group group, Targets targets) {
         this.engine = engine;
         this.transfers = transfers;
         this.traffic = transfers.fabric().wire().traffic();
@@ -261,8 +261,9 @@ public final class TeamRma implements Rma {
             return Events.DONE;
         }
         Completion event = call.implicit ? null : new Completion(engine, operation);
-        Tally whole = event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
-        Tally source = null;
+        CompletionCounter whole =
+                event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
+        CompletionCounter source = null;
         if (local == LocalCompletion.GROUP) {
             source = engine.implicit().tally(EventCategory.LOCAL);
         } else if (local == LocalCompletion.EVENT && event != null) {

@@ -2,7 +2,7 @@ package dev.gex.internal.rma;
 
 import dev.gex.GexException;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Operation;
 import dev.gex.internal.wire.Operations;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class Transfer extends Operation implements NativeRma.Observer {
     private final Transfers transfers;
     private final boolean put;
-    private final @Nullable Tally sourceTally;
+    private final @Nullable CompletionCounter sourceTally;
     private Range range;
     private long sent;
     private long freed;
@@ -31,8 +31,8 @@ public final class Transfer extends Operation implements NativeRma.Observer {
             String operation,
             boolean put,
             Range range,
-            Tally whole,
-            @Nullable Tally sourceTally) {
+            CompletionCounter whole,
+            @Nullable CompletionCounter sourceTally) {
         super(table, operation, range.view().rank(), whole);
         this.transfers = transfers;
         this.put = put;

@@ -1,9 +1,9 @@
 package dev.gex.internal.rma;
 
-import dev.gex.internal.progress.Engine;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.CompletionCounter;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
-import dev.gex.internal.wire.Traffic.Kind;
+import dev.gex.internal.wire.TrafficCounters.Kind;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeRma;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +15,7 @@ public final class Transfers {
             Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
 
     private final Fabric fabric;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final ReferenceProtocol reference;
     private final SingleCopy singleCopy;
     private final @Nullable NativeRma nativeRma;
@@ -41,8 +41,8 @@ public final class Transfers {
             String operation,
             boolean put,
             Transfer.Range range,
-            Tally whole,
-            @Nullable Tally source,
+            CompletionCounter whole,
+            @Nullable CompletionCounter source,
             boolean freeNow,
             boolean mayWait) {
         int rank = range.view().rank();
@@ -79,9 +79,9 @@ public final class Transfers {
             engine.unlock();
         }
         if (mayWait && !sent) {
-            fabric.outbox().throttle(operation, rank);
+            fabric.pendingSends().throttle(operation, rank);
         }
-        for (long wait = Engine.FRESH; freeNow && !transfer.isSourceFree(); ) {
+        for (long wait = ProgressEngine.FRESH; freeNow && !transfer.isSourceFree(); ) {
             wait = engine.pause(wait, operation);
         }
         return true;
@@ -97,8 +97,8 @@ public final class Transfers {
             String operation,
             boolean put,
             Transfer.Range range,
-            Tally whole,
-            @Nullable Tally source,
+            CompletionCounter whole,
+            @Nullable CompletionCounter source,
             boolean freeSoon) {
         boolean done = singleCopy.attempt(put, range);
         engine.lock();
@@ -156,7 +156,7 @@ public final class Transfers {
     }
 
     private boolean canStart(boolean put, Transfer.Range range) {
-        return fabric.outbox().isClear(range.view().rank(), Lane.REQUEST)
+        return fabric.pendingSends().isClear(range.view().rank(), Lane.REQUEST)
                 && (isNative(range) || reference.hasRoom(put, range));
     }
 

@@ -3,7 +3,7 @@ package dev.gex.internal.segment;
 import dev.gex.Memory;
 import dev.gex.RemoteSegment;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.spi.NativeRma;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
@@ -119,7 +119,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
      * Follows a load from the mapping. The fence keeps it before the next, and out of the compiler's reach in a loop
      * that watches a flag. Throws if another thread's close may have put dead pages under it.
      */
-    public void endLoad(Engine engine, String operation) {
+    public void endLoad(ProgressEngine engine, String operation) {
         VarHandle.acquireFence();
         if (!isDirect()) {
             engine.health().checkMapped(operation);

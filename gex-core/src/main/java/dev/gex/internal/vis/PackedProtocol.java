@@ -4,8 +4,8 @@ import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
-import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Lane;
@@ -39,7 +39,7 @@ final class PackedProtocol {
     static final int ROOM = Conduit.MAX_FRAME - BODY;
 
     private final Fabric fabric;
-    private final Wire wire;
+    private final FrameRouter wire;
     private final Counter frames;
 
     PackedProtocol(Fabric fabric) {

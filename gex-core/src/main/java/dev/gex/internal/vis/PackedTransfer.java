@@ -3,7 +3,7 @@ package dev.gex.internal.vis;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.wire.Operation;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +19,7 @@ final class PackedTransfer extends Operation {
     private final long end;
 
     /** Counts this transfer while it needs the user's source, and is then forgotten. */
-    private @Nullable Tally source;
+    private @Nullable CompletionCounter source;
 
     /** The last bytes of the stream, if they had to leave the user's source before they could be sent. */
     private @Nullable Span copy;
@@ -28,7 +28,12 @@ final class PackedTransfer extends Operation {
     private long completed;
     private boolean over;
 
-    PackedTransfer(ScatteredTransfers transfers, Order order, long end, Tally whole, @Nullable Tally source) {
+    PackedTransfer(
+            ScatteredTransfers transfers,
+            Order order,
+            long end,
+            CompletionCounter whole,
+            @Nullable CompletionCounter source) {
         super(transfers.operations(), order.call().planOperation, order.view().rank(), whole);
         this.transfers = transfers;
         this.shape = order.shape();
@@ -114,7 +119,7 @@ final class PackedTransfer extends Operation {
     }
 
     private void freeSource(@Nullable GexException failure) {
-        Tally waiting = source;
+        CompletionCounter waiting = source;
         source = null;
         if (waiting != null) {
             waiting.arrive(failure);

@@ -2,8 +2,8 @@ package dev.gex.internal.vis;
 
 import dev.gex.internal.am.Notice;
 import dev.gex.internal.progress.Completion;
-import dev.gex.internal.progress.Engine;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.CompletionCounter;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.rma.Call;
 import dev.gex.internal.rma.Transfer;
 import dev.gex.internal.rma.Transfers;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Starts the transfers of pieces that are not plain copies, and sends their notices. One for each client. */
 public final class ScatteredTransfers {
     private final Fabric fabric;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Transfers contiguous;
     private final PackedProtocol protocol;
     private final Counter largePieces;
@@ -29,7 +29,7 @@ public final class ScatteredTransfers {
         this.largePieces = fabric.counters().counter("vis.large.pieces");
     }
 
-    Engine engine() {
+    ProgressEngine engine() {
         return engine;
     }
 
@@ -48,12 +48,13 @@ public final class ScatteredTransfers {
     /** Says whether a transfer could start now. Needs the lock. */
     boolean hasRoom(Order order) {
         int rank = order.view().rank();
-        return fabric.outbox().isClear(rank, Lane.REQUEST) && protocol.hasRoom(rank, order.shape(), order.call().put);
+        return fabric.pendingSends().isClear(rank, Lane.REQUEST)
+                && protocol.hasRoom(rank, order.shape(), order.call().put);
     }
 
     /** Says whether no earlier notice to a rank is still waiting. Needs the lock. */
     boolean canNotify(int rank) {
-        return fabric.outbox().isClear(rank, Lane.REPLY);
+        return fabric.pendingSends().isClear(rank, Lane.REPLY);
     }
 
     /**
@@ -63,7 +64,7 @@ public final class ScatteredTransfers {
      * @param whole counts the transfer until it is complete
      * @param source counts it until its source is free
      */
-    boolean start(Order order, Tally whole, @Nullable Tally source) {
+    boolean start(Order order, CompletionCounter whole, @Nullable CompletionCounter source) {
         Shape shape = order.shape();
         // A call that may not wait packs its large pieces too, since the conduit's own put could hold on to the source.
         long packed = order.call().mayWait ? shape.smallBytes() : shape.nbytes();
@@ -73,22 +74,22 @@ public final class ScatteredTransfers {
 
     /** Keeps a caller whose pieces have not all gone from outrunning its target. */
     void throttle(Order order) {
-        fabric.outbox().throttle(order.call().planOperation, order.view().rank());
+        fabric.pendingSends().throttle(order.call().planOperation, order.view().rank());
     }
 
     /** Sends a notice once {@code data} has succeeded, and counts all that in {@code whole}. */
-    void notifyAfter(Call call, Completion data, Notice.Content content, Tally whole) {
+    void notifyAfter(Call call, Completion data, Notice.Content content, CompletionCounter whole) {
         boolean stuck = false;
         engine.lock();
         try {
             engine.health().check(call.planOperation, content.rank());
             Notice notice = new Notice(fabric.wire(), content, whole);
             if (data.orDone() != data) {
-                stuck = !fabric.outbox().post(notice);
+                stuck = !fabric.pendingSends().post(notice);
             } else {
                 data.onCompletion(failure -> {
                     if (failure == null) {
-                        fabric.outbox().defer(notice);
+                        fabric.pendingSends().defer(notice);
                     } else {
                         notice.fail(failure);
                     }
@@ -102,7 +103,7 @@ public final class ScatteredTransfers {
         }
     }
 
-    private boolean startPacked(Order order, long end, Tally whole, @Nullable Tally source) {
+    private boolean startPacked(Order order, long end, CompletionCounter whole, @Nullable CompletionCounter source) {
         PackedTransfer transfer = new PackedTransfer(this, order, end, whole, source);
         engine.lock();
         try {
@@ -116,7 +117,7 @@ public final class ScatteredTransfers {
         }
     }
 
-    private boolean startLarge(Order order, long from, Tally whole, @Nullable Tally source) {
+    private boolean startLarge(Order order, long from, CompletionCounter whole, @Nullable CompletionCounter source) {
         Call call = order.call();
         Shape shape = order.shape();
         boolean sent = true;

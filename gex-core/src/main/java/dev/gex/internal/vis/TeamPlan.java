@@ -10,10 +10,10 @@ import dev.gex.internal.am.Notice;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Completion;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.Health;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.rma.Call;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** A shape and the member of a team that it is for. Every call checks it again, since segments come and go. */
 final class TeamPlan implements Vis.Plan {
     private final ScatteredTransfers transfers;
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Health health;
     private final Group group;
     private final Targets targets;
@@ -173,8 +173,9 @@ final class TeamPlan implements Vis.Plan {
     /** Starts what needs messages: the order, or else a plain copy, and then the notice. */
     private Event send(Call call, LocalCompletion local, SegmentView view, @Nullable Order order) {
         Completion event = call.implicit ? null : new Completion(engine, call.planOperation);
-        Tally whole = event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
-        Tally source = null;
+        CompletionCounter whole =
+                event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
+        CompletionCounter source = null;
         if (local == LocalCompletion.GROUP) {
             source = engine.implicit().tally(EventCategory.LOCAL);
         } else if (local == LocalCompletion.EVENT && event != null) {

@@ -1,8 +1,8 @@
 package dev.gex.internal.wire;
 
 import dev.gex.internal.group.Topology;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.Directory;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Settings;
@@ -10,9 +10,9 @@ import java.util.SortedMap;
 
 /** The parts of one client that every protocol is built on. */
 public record Fabric(
-        Engine engine,
-        Wire wire,
-        Outbox outbox,
+        ProgressEngine engine,
+        FrameRouter wire,
+        PendingQueue pendingSends,
         Operations operations,
         Directory directory,
         Topology topology,

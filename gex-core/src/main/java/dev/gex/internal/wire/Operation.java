@@ -1,15 +1,15 @@
 package dev.gex.internal.wire;
 
 import dev.gex.GexException;
-import dev.gex.internal.progress.Tally;
+import dev.gex.internal.progress.CompletionCounter;
 import org.jspecify.annotations.Nullable;
 
 /** Requests to one rank that stay pending until its replies have come. Used under the engine's lock. */
-public abstract class Operation implements Outgoing {
+public abstract class Operation implements PendingSend {
     private final Operations table;
     private final String name;
     private final int rank;
-    private final Tally tally;
+    private final CompletionCounter tally;
     private int id = -1;
     private boolean over;
 
@@ -18,14 +18,14 @@ public abstract class Operation implements Outgoing {
      *
      * @param name the user's call, for errors
      */
-    protected Operation(Operations table, String name, int rank, Tally tally) {
+    protected Operation(Operations table, String name, int rank, CompletionCounter tally) {
         this.table = table;
         this.name = name;
         this.rank = rank;
         this.tally = tally;
     }
 
-    /** Sends what {@link Wire#tryClaim} has room for, and says whether all has now gone. */
+    /** Sends what {@link FrameRouter#tryClaim} has room for, and says whether all has now gone. */
     protected abstract boolean sendRequests();
 
     /** Runs once, when the operation has been counted and before it sends. */

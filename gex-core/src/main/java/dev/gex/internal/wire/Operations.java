@@ -1,8 +1,8 @@
 package dev.gex.internal.wire;
 
 import dev.gex.GexException;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
 /** The operations that await replies, by id. Every method needs the engine's lock. */
 public final class Operations {
     private final Health health;
-    private final Outbox outbox;
+    private final PendingQueue pendingSends;
     private final Int2ObjectHashMap<Operation> pending = new Int2ObjectHashMap<>();
 
     /** Ids count up rather than being reused at once, so a late reply to a failed operation finds nothing. */
     private int nextId;
 
-    public Operations(Engine engine, Outbox outbox) {
+    public Operations(ProgressEngine engine, PendingQueue pendingSends) {
         this.health = engine.health();
-        this.outbox = outbox;
+        this.pendingSends = pendingSends;
         engine.onStall(this::describe);
         engine.onPeerFailure(
                 peer -> fail(operation -> operation.rank() == peer ? health.failureOf(operation.name(), peer) : null));
@@ -29,7 +29,7 @@ public final class Operations {
 
     /**
      * Counts an operation, sends what can go now and queues the rest. Says whether all has gone; if not, the caller
-     * unlocks and calls {@link Outbox#throttle}. Throws if the client or the target cannot take part.
+     * unlocks and calls {@link PendingQueue#throttle}. Throws if the client or the target cannot take part.
      */
     public boolean start(Operation operation) {
         health.check(operation.name(), operation.rank());
@@ -38,7 +38,7 @@ public final class Operations {
         }
         pending.put(nextId, operation);
         operation.begin(nextId++);
-        return outbox.post(operation);
+        return pendingSends.post(operation);
     }
 
     /** Returns the operation that a reply from {@code source} names, or null if it has already failed. */

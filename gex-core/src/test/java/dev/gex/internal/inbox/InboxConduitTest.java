@@ -118,10 +118,10 @@ class InboxConduitTest {
 
     private boolean sendByHatch(Route route) {
         RingWriter ring = conduits.get(route.from()).ringTo(route.to(), route.lane());
-        Hatch hatch = conduits.get(route.from()).hatchTo(route.to());
+        FastBox hatch = conduits.get(route.from()).hatchTo(route.to());
         long address = hatch.claim();
         if (address != 0) {
-            fill(route, address, Hatch.FRAME);
+            fill(route, address, FastBox.FRAME);
             hatch.commit(route.lane(), ring);
         }
         return address != 0;

@@ -3,8 +3,8 @@ package dev.gex.internal.wire;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.inbox.InboxConduit;
 import dev.gex.internal.memory.Raw;
-import dev.gex.internal.progress.Engine;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Counters.Counter;
@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every method needs the engine's lock unless it says otherwise.
  */
-public final class Wire implements Engine.Poller {
-    private final Engine engine;
+public final class FrameRouter implements ProgressEngine.Poller {
+    private final ProgressEngine engine;
     private final Health health;
     private final Topology topology;
     private final int neighbourhood;
@@ -31,7 +31,7 @@ public final class Wire implements Engine.Poller {
     private final @Nullable Conduit network;
     private final Dispatcher requests;
     private final Dispatcher replies;
-    private final Traffic traffic;
+    private final TrafficCounters traffic;
     private final Counter fullRequests;
     private final Counter fullReplies;
     private boolean claimedOnNetwork;
@@ -40,7 +40,12 @@ public final class Wire implements Engine.Poller {
     /** The rank for which the last claim found no room, or -1. */
     private int fullAt = -1;
 
-    public Wire(Engine engine, Topology topology, InboxConduit inbox, @Nullable Conduit network, Counters counters) {
+    public FrameRouter(
+            ProgressEngine engine,
+            Topology topology,
+            InboxConduit inbox,
+            @Nullable Conduit network,
+            Counters counters) {
         this.engine = engine;
         this.health = engine.health();
         this.topology = topology;
@@ -49,7 +54,7 @@ public final class Wire implements Engine.Poller {
         this.network = network;
         this.requests = new Dispatcher(health);
         this.replies = new Dispatcher(health);
-        this.traffic = new Traffic(this, topology.size());
+        this.traffic = new TrafficCounters(this, topology.size());
         this.fullRequests = counters.counter("full.requests");
         this.fullReplies = counters.counter("full.replies");
         engine.setPoller(this);
@@ -62,7 +67,7 @@ public final class Wire implements Engine.Poller {
 
     /**
      * Names the protocol for an opcode, or for all users' if it is {@link Opcodes#FIRST_USER}. Called at start-up. A
-     * request's sink may send replies, and a reply's nothing; either may {@link Outbox#defer} anything. If a sink
+     * request's sink may send replies, and a reply's nothing; either may {@link PendingQueue#defer} anything. If a sink
      * throws, the job fails.
      */
     public void serve(Lane lane, int opcode, FrameSink sink) {
@@ -74,7 +79,7 @@ public final class Wire implements Engine.Poller {
         return network == null || topology.neighbourhoodOf(rank) == neighbourhood;
     }
 
-    public Traffic traffic() {
+    public TrafficCounters traffic() {
         return traffic;
     }
 
@@ -121,7 +126,7 @@ public final class Wire implements Engine.Poller {
      */
     public long lockAndClaimRequest(String operation, int rank, int length) {
         long frame;
-        for (long wait = Engine.FRESH; ; wait = engine.pause(wait, operation)) {
+        for (long wait = ProgressEngine.FRESH; ; wait = engine.pause(wait, operation)) {
             engine.lock();
             if ((frame = claimOrUnlock(operation, rank, length)) != Conduit.FULL) {
                 return frame;
@@ -140,7 +145,7 @@ public final class Wire implements Engine.Poller {
      */
     public long claimReply(int rank, int length) {
         long frame = tryClaim(rank, Lane.REPLY, length);
-        for (long wait = Engine.FRESH; frame == Conduit.FULL && !isGone(rank); ) {
+        for (long wait = ProgressEngine.FRESH; frame == Conduit.FULL && !isGone(rank); ) {
             wait = pauseForReply(wait);
             frame = tryClaim(rank, Lane.REPLY, length);
         }
@@ -150,7 +155,7 @@ public final class Wire implements Engine.Poller {
     /** Takes one turn of a blocked reply's wait. */
     public long pauseForReply(long wait) {
         int work = inbox.poll(Lane.REPLY, replies) + (network == null ? 0 : network.poll(Lane.REPLY, replies));
-        return work > 0 ? Engine.FRESH : engine.idle(wait, "reply");
+        return work > 0 ? ProgressEngine.FRESH : engine.idle(wait, "reply");
     }
 
     /** Says whether waiting for a rank is hopeless. Needs no lock. */

@@ -17,19 +17,19 @@ import java.util.function.Supplier;
  * <p>Every wait has one shape, which allocates nothing:
  *
  * <pre>{@code
- * for (long wait = Engine.FRESH; !done(); ) {
+ * for (long wait = ProgressEngine.FRESH; !done(); ) {
  *     wait = engine.pause(wait, "barrier");
  * }
  * }</pre>
  */
-public final class Engine {
+public final class ProgressEngine {
     /** The state of a wait that has just begun. */
-    public static final long FRESH = Idler.FRESH;
+    public static final long FRESH = IdleStrategy.FRESH;
 
     private static final long NOBODY = -1;
 
     private final BiasedLock lock = new BiasedLock();
-    private final Idler idler = new Idler();
+    private final IdleStrategy idler = new IdleStrategy();
     private final Health health;
     private final ImplicitOperations implicit = new ImplicitOperations(this);
     private final SafeLocks safeLocks;
@@ -68,7 +68,7 @@ public final class Engine {
         boolean isIdle();
     }
 
-    public Engine(Health health) {
+    public ProgressEngine(Health health) {
         this.health = health;
         this.safeLocks = new SafeLocks(health);
         this.deferred = new DeferredTasks(health);

@@ -14,7 +14,7 @@ import java.util.concurrent.locks.LockSupport;
  * <p>A wait's whole state is one {@code long}, so that waiting allocates nothing: first a count of spins, and then the
  * time at which they ended.
  */
-final class Idler {
+final class IdleStrategy {
     static final long FRESH = 0;
 
     /** Long enough to outlast a peer's shortest sleep, or two ranks could take turns sleeping for good. */

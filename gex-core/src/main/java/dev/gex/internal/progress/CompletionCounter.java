@@ -5,13 +5,13 @@ import dev.gex.PeerFailedException;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the operations that something waits for. Changed under the engine's lock, and read by any thread. */
-public class Tally {
-    private final @Nullable Tally whole;
+public class CompletionCounter {
+    private final @Nullable CompletionCounter whole;
     private volatile int pending;
     private volatile @Nullable GexException failure;
 
     /** Makes a tally whose operations also count towards {@code whole}. */
-    Tally(@Nullable Tally whole) {
+    CompletionCounter(@Nullable CompletionCounter whole) {
         this.whole = whole;
     }
 

@@ -4,7 +4,7 @@ import dev.gex.GexException;
 import dev.gex.spi.Lane;
 
 /** Frames for one rank that go as room appears, without anyone waiting for it. Called under the engine's lock. */
-public interface Outgoing {
+public interface PendingSend {
     /** Returns the target's job rank. */
     int rank();
 
@@ -12,7 +12,7 @@ public interface Outgoing {
         return Lane.REQUEST;
     }
 
-    /** Sends what {@link Wire#tryClaim} has room for, and says whether all has now gone. */
+    /** Sends what {@link FrameRouter#tryClaim} has room for, and says whether all has now gone. */
     boolean send();
 
     /** Hears that the rest will never go. */

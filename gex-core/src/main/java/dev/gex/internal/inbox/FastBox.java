@@ -18,7 +18,7 @@ import dev.gex.spi.Lane;
  *
  * <p>Bit 2 is published only when this side sends. So in a one-way flood the hatch stays full, and its line stays put.
  */
-public final class Hatch {
+public final class FastBox {
     /** The length of every frame that passes through. */
     public static final int FRAME = 24;
 
@@ -39,7 +39,7 @@ public final class Hatch {
     private long taken;
 
     /** Makes one side of a hatch from the addresses of the two halves. */
-    public Hatch(long mine, long theirs) {
+    public FastBox(long mine, long theirs) {
         this.mine = mine;
         this.theirs = theirs;
     }

@@ -1,7 +1,7 @@
 package dev.gex.internal.wire;
 
 import dev.gex.GexException;
-import dev.gex.internal.progress.Engine;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.spi.Lane;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,7 +12,7 @@ import org.agrona.collections.Int2ObjectHashMap;
  * What could not be sent yet, in a queue for each rank and lane that has a backlog, so that a stalled rank holds up no
  * other. Every method needs the engine's lock unless it says otherwise.
  */
-public final class Outbox implements Engine.Task {
+public final class PendingQueue implements ProgressEngine.Task {
     /** A longer backlog would not keep a conduit any busier. */
     private static final int AMPLE = 1024;
 
@@ -22,7 +22,7 @@ public final class Outbox implements Engine.Task {
     /** At about 250 bytes an entry, this is a quarter of the heap. */
     private static final long MOST = Runtime.getRuntime().maxMemory() / 1024;
 
-    private final Engine engine;
+    private final ProgressEngine engine;
     private final Int2ObjectHashMap<Backlog> byKey = new Int2ObjectHashMap<>();
     private final List<Backlog> backlogs = new ArrayList<>();
     private long queued;
@@ -30,7 +30,7 @@ public final class Outbox implements Engine.Task {
     private static final class Backlog {
         final int rank;
         final int key;
-        final ArrayDeque<Outgoing> queue = new ArrayDeque<>();
+        final ArrayDeque<PendingSend> queue = new ArrayDeque<>();
         long sent;
         long sentWhenLastSeen = -1;
         long lastSeenMoving;
@@ -41,7 +41,7 @@ public final class Outbox implements Engine.Task {
         }
     }
 
-    public Outbox(Engine engine) {
+    public PendingQueue(ProgressEngine engine) {
         this.engine = engine;
         engine.addTask(this);
     }
@@ -57,7 +57,7 @@ public final class Outbox implements Engine.Task {
     }
 
     /** Sends what can go now and queues the rest. Says whether all has gone. Not for use inside a frame's sink. */
-    public boolean post(Outgoing outgoing) {
+    public boolean post(PendingSend outgoing) {
         if (isClear(outgoing.rank(), outgoing.lane()) && outgoing.send()) {
             return true;
         }
@@ -66,7 +66,7 @@ public final class Outbox implements Engine.Task {
     }
 
     /** Queues without sending. From a frame's sink, the same poll goes on to send it. */
-    public void defer(Outgoing outgoing) {
+    public void defer(PendingSend outgoing) {
         int key = key(outgoing.rank(), outgoing.lane());
         Backlog backlog = byKey.get(key);
         if (backlog == null) {
@@ -85,7 +85,7 @@ public final class Outbox implements Engine.Task {
      */
     public void throttle(String operation, int rank) {
         engine.poll();
-        for (long wait = Engine.FRESH; isFarAhead(rank); ) {
+        for (long wait = ProgressEngine.FRESH; isFarAhead(rank); ) {
             wait = engine.pause(wait, operation);
         }
     }

@@ -7,10 +7,10 @@ import java.util.Map;
  * What a client has sent, by kind, path and target, and how many messages it has handled from each rank. Used under
  * the engine's lock.
  */
-public final class Traffic {
+public final class TrafficCounters {
     private static final int KINDS = Kind.values().length;
 
-    private final Wire wire;
+    private final FrameRouter wire;
     private final int size;
 
     /** Messages and then bytes, for each rank and kind. A rank's row is made when it is first sent to. */
@@ -27,7 +27,7 @@ public final class Traffic {
         GET
     }
 
-    public Traffic(Wire wire, int size) {
+    public TrafficCounters(FrameRouter wire, int size) {
         this.wire = wire;
         this.size = size;
         this.sent = new long[size][];

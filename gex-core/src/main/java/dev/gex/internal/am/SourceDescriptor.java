@@ -8,7 +8,7 @@ import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.wire.Traffic.Kind;
+import dev.gex.internal.wire.TrafficCounters.Kind;
 import dev.gex.spi.Conduit;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A sender's prepared message. It holds a claimed frame, and with it the engine's lock, so one object serves all. A
  * Long from the user's buffer may be longer than any frame: it claims a token one, and is sent afresh at the commit.
  */
-final class Draft implements PreparedMessage {
+final class SourceDescriptor implements PreparedMessage {
     private static final long NOBODY = -1;
 
     /** Worth having even when less would do, and small enough to be found when the largest frames are all taken. */
@@ -34,13 +34,13 @@ final class Draft implements PreparedMessage {
     private long frame;
     private long size;
 
-    Draft(Sender sender) {
+    SourceDescriptor(Sender sender) {
         this.sender = sender;
     }
 
     /** Returns this, prepared, or null if there is no room and the caller may not wait, or nobody is left to send to. */
     @Nullable
-    Draft prepare(
+    SourceDescriptor prepare(
             String operation,
             boolean wait,
             MessageKind kind,

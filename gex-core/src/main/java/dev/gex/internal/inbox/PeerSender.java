@@ -5,7 +5,7 @@ import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 
 /** Writes frames to one lane of one neighbour's inbox: in the ring if they fit, else in one of its buffers. */
-final class Outlet {
+final class PeerSender {
     /** The type of a record that is a frame. A type up to {@link #BUFFERED} is so many bytes of gap and then a frame. */
     static final int INLINE = 0;
 
@@ -26,7 +26,7 @@ final class Outlet {
     private int claimedBuffer = NO_BUFFER;
     private int gap;
 
-    Outlet(InboxLayout layout, long inbox, int sender, Lane lane) {
+    PeerSender(InboxLayout layout, long inbox, int sender, Lane lane) {
         this.layout = layout;
         this.inbox = inbox;
         this.sender = sender;

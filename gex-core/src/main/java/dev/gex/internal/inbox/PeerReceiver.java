@@ -7,8 +7,8 @@ import dev.gex.spi.Lane;
 import dev.gex.spi.SharedMemory.Region;
 import java.util.Objects;
 
-/** Reads the frames that one neighbour sends, through its two {@link Outlet}s and the {@link Hatch}. */
-final class Inlet {
+/** Reads the frames that one neighbour sends, through its two {@link PeerSender}s and the {@link FastBox}. */
+final class PeerReceiver {
     /** The most frames that one poll takes from one lane, so that a flood cannot starve other senders. */
     private static final int BATCH = 128;
 
@@ -21,9 +21,9 @@ final class Inlet {
     private final int rank;
     private final RingReader requests;
     private final RingReader replies;
-    private final Hatch hatch;
+    private final FastBox hatch;
 
-    Inlet(InboxLayout layout, Region inbox, int sender, int rank, Hatch hatch) {
+    PeerReceiver(InboxLayout layout, Region inbox, int sender, int rank, FastBox hatch) {
         this.layout = layout;
         this.inbox = inbox;
         this.address = inbox.address();
@@ -76,15 +76,15 @@ final class Inlet {
     private void deliverFromHatch(Lane lane, FrameSink sink) {
         long tray = layout.tray(address, lane);
         hatch.take(tray);
-        sink.onFrame(rank, tray, Hatch.FRAME, inbox);
+        sink.onFrame(rank, tray, FastBox.FRAME, inbox);
     }
 
     private void deliverRecord(Lane lane, RingReader ring, FrameSink sink) {
         long control = ring.control();
         int type = Ring.type(control);
-        if (type < Outlet.BUFFERED) {
+        if (type < PeerSender.BUFFERED) {
             sink.onFrame(rank, ring.record() + type, Math.min(Ring.length(control) - type, Conduit.MAX_FRAME), inbox);
-        } else if (type == Outlet.BUFFERED) {
+        } else if (type == PeerSender.BUFFERED) {
             deliverBuffered(lane, ring.record(), sink);
         }
         ring.consume(control);
@@ -105,7 +105,7 @@ final class Inlet {
         long buffer = layout.buffer(address, lane, Objects.checkIndex(Raw.getInt(record), layout.buffers()));
         int length = Objects.checkIndex(Raw.getInt(record + Integer.BYTES), Conduit.MAX_FRAME + 1);
         sink.onFrame(rank, buffer + InboxLayout.BUFFER_DATA, length, inbox);
-        // Pairs with the exchange in Outlet.claimBuffer.
+        // Pairs with the exchange in PeerSender.claimBuffer.
         Raw.putIntRelease(buffer, 0);
     }
 }

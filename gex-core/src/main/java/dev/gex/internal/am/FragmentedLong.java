@@ -3,10 +3,10 @@ package dev.gex.internal.am;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.wire.Outbox;
-import dev.gex.internal.wire.Outgoing;
-import dev.gex.internal.wire.Traffic;
-import dev.gex.internal.wire.Wire;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.PendingQueue;
+import dev.gex.internal.wire.PendingSend;
+import dev.gex.internal.wire.TrafficCounters;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * A Long for a segment that is not mapped. Each piece repeats the header and arguments, so the target runs the handler
  * from whichever comes last. Unlike a put followed by a message, this needs no answer and so suits a reply too.
  */
-final class CarriedLong implements Outgoing {
-    private final Wire wire;
+final class FragmentedLong implements PendingSend {
+    private final FrameRouter wire;
     private final int rank;
     private final Lane lane;
     private final Head head;
@@ -34,7 +34,8 @@ final class CarriedLong implements Outgoing {
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and the array is a private copy.
     record Head(long header, long packed, int @Nullable [] args) {}
 
-    CarriedLong(Wire wire, int rank, Lane lane, Head head, Span source, long offset, long nbytes, long destination) {
+    FragmentedLong(
+            FrameRouter wire, int rank, Lane lane, Head head, Span source, long offset, long nbytes, long destination) {
         this.wire = wire;
         this.rank = rank;
         this.lane = lane;
@@ -76,27 +77,27 @@ final class CarriedLong implements Outgoing {
             wire.commit(length);
             sent += piece;
         }
-        wire.traffic().countSent(rank, Traffic.Kind.LONG, nbytes);
+        wire.traffic().countSent(rank, TrafficCounters.Kind.LONG, nbytes);
         return true;
     }
 
     /** Sends without waiting. Returns false if no piece could go; once one has, a copy of the rest is queued. */
-    boolean sendOrQueue(Outbox outbox) {
-        if (!outbox.isClear(rank, lane)) {
+    boolean sendOrQueue(PendingQueue pendingSends) {
+        if (!pendingSends.isClear(rank, lane)) {
             return false;
         }
         if (!send()) {
-            queueRest(outbox);
+            queueRest(pendingSends);
         }
         return sent > 0;
     }
 
     /** Queues a copy of what is left, if any piece has gone. */
-    void queueRest(Outbox outbox) {
+    void queueRest(PendingQueue pendingSends) {
         if (sent > 0) {
             source = source.snapshot(offset + sent, nbytes - sent);
             offset = -sent;
-            outbox.defer(this);
+            pendingSends.defer(this);
         }
     }
 
