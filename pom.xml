@@ -86,6 +86,11 @@
         <version>2.6.0</version>
       </dependency>
       <dependency>
+        <groupId>org.jctools</groupId>
+        <artifactId>jctools-core</artifactId>
+        <version>4.0.7</version>
+      </dependency>
+      <dependency>
         <groupId>dev.gex</groupId>
         <artifactId>gex-libc</artifactId>
         <version>${project.version}</version>

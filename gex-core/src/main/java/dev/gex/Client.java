@@ -76,8 +76,8 @@ public interface Client extends AutoCloseable, ClientData {
     void defer(Runnable task);
 
     /**
-     * Polls on the calling thread until the client closes, the job fails or the thread is interrupted, sleeping when
-     * there is nothing to do. Give it a thread of your own, and this rank serves others while it computes; the setting
+     * Polls on the calling thread until the client closes, the job fails or the thread is interrupted, and idles as the
+     * wait mode says. Give it a thread of your own, and this rank runs handlers while it computes; the setting
      * {@code progress.thread} starts one for you. Answers to {@code gex_System_QueryProgressThreads}.
      */
     void runProgress();

@@ -3,6 +3,7 @@ package dev.gex;
 import dev.gex.internal.progress.Events;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +37,9 @@ public interface Event {
 
     /**
      * Calls {@code callback} once, with null or with the failure. If the operation is over, the call is made here and
-     * now. Otherwise the thread whose poll ends the operation makes it, under the rules for a {@link Handler}: no
-     * sending, polling or waiting, and an exception fails the job.
+     * now. Otherwise a thread that polls makes it, one at a time with the client's handlers. It may then start
+     * non-blocking operations and send requests, which are queued if there is no room, but it may not poll or wait. If it
+     * throws, the job fails.
      */
     void onCompletion(Consumer<@Nullable GexException> callback);
 
@@ -46,6 +48,15 @@ public interface Event {
      * Joining it does not poll, so another thread must.
      */
     CompletableFuture<@Nullable Void> toFuture();
+
+    /**
+     * Returns a future that {@code executor} completes once this event is, so that the stages added until then run
+     * there, where they may block. Some thread must poll, as for {@link #toFuture()}. If the executor refuses the task,
+     * the future fails with that exception.
+     */
+    default CompletableFuture<@Nullable Void> toFuture(Executor executor) {
+        return Events.toFuture(this, executor);
+    }
 
     /** Waits for all of the events, and replaces each in the array with {@link #done}. */
     static void awaitAll(Event... events) {

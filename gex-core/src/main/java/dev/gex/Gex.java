@@ -1,8 +1,12 @@
 package dev.gex;
 
+import dev.gex.internal.client.ClientOptions;
 import dev.gex.internal.client.Jobs;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ThreadFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Starts or joins a job. */
 public final class Gex {
@@ -46,6 +50,7 @@ public final class Gex {
      */
     public static final class Builder {
         private final Map<String, String> options = new HashMap<>();
+        private @Nullable ThreadFactory threadFactory;
         private boolean usesGasnet1;
 
         private Builder() {}
@@ -71,6 +76,15 @@ public final class Gex {
         }
 
         /**
+         * Has {@code factory} make the client's background threads, which otherwise are daemon threads named
+         * {@code gex-ROLE-RANK}. They block in native code, so they should be platform threads.
+         */
+        public Builder threadFactory(ThreadFactory factory) {
+            threadFactory = Objects.requireNonNull(factory, "factory");
+            return this;
+        }
+
+        /**
          * Lets the client that {@link #init} makes serve the {@code gasnet_*} calls of {@code dev.gex:gex-legacy} too,
          * with no {@code gasnet_init} or {@code gasnet_attach}. Every rank must give it, and it must be the process's
          * only init. Answers to {@code GEX_FLAG_USES_GASNET1}.
@@ -82,7 +96,7 @@ public final class Gex {
 
         /** Does {@link Gex#init} with these settings. */
         public Client init(String name) {
-            return Jobs.join(name, Map.copyOf(options), usesGasnet1);
+            return Jobs.join(name, new ClientOptions(options, threadFactory), usesGasnet1);
         }
 
         /** Does {@link Gex#run} with these settings. */
@@ -91,7 +105,7 @@ public final class Gex {
                 throw new IllegalStateException(
                         "Gex.run: GASNet-1 has one node in a process, so usesGasnet1 needs Gex.init");
             }
-            Jobs.runAsThreads(ranks, Map.copyOf(options), program);
+            Jobs.runAsThreads(ranks, new ClientOptions(options, threadFactory), program);
         }
     }
 }

@@ -4,8 +4,8 @@ package dev.gex;
  * A Medium or Long whose room is reserved, and whose payload, handler and arguments are still to come. Answers to
  * {@code gex_AM_SrcDesc_t}.
  *
- * <p>It belongs to the thread that prepared it. Until that commits or cancels, it may not otherwise communicate, and
- * the client's other threads wait to, so be brief. Afterwards this object and its buffer are reused.
+ * <p>It belongs to the thread that prepared it. Until that commits or cancels, it may not otherwise communicate.
+ * The client's other threads go on meanwhile. Afterwards this object and its buffer are reused.
  *
  * <pre>{@code
  * try (PreparedMessage message = am.prepare(MessageKind.MEDIUM, rank, null, 8, 4096, 0)) {

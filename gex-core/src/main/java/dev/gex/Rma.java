@@ -14,7 +14,9 @@ import org.jspecify.annotations.Nullable;
  * how many are in flight. A {@code try} form never waits and never polls: if the transfer cannot start at once, it
  * does nothing and returns null or false.
  *
- * <p>A target that is not mapped into this process takes part, so its transfers advance only while it polls.
+ * <p>A transfer needs nothing of a target that is mapped into this process or is reached over a network. A neighbour
+ * whose segment is not mapped takes part, so transfers on it advance only while it polls. A call that throws reads its
+ * source no more.
  */
 public interface Rma {
     /** Writes to a remote segment. */
@@ -52,6 +54,13 @@ public interface Rma {
 
     /** Reads an unsigned integer of 1 to 8 bytes. */
     long getValue(int rank, long remoteAddress, int nbytes);
+
+    /**
+     * Orders every operation that this thread has completed before any that it starts later, as all ranks see them.
+     * Without it, a get may overtake an earlier put to another place if that put's segment is mapped. It waits for no
+     * pending operation.
+     */
+    void fence();
 
     /** Starts a put, or returns null. */
     @Nullable

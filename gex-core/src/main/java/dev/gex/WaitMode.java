@@ -4,7 +4,7 @@ package dev.gex;
 public enum WaitMode {
     /** Never sleeps: the lowest latency, at the price of a core for each waiting thread. */
     SPIN,
-    /** Sleeps between polls, for up to a millisecond at a time, or two in a long wait. */
+    /** Sleeps as soon as a poll finds nothing, and is woken by what it waits for. */
     BLOCK,
     /** Spins, then yields, then sleeps. The default. */
     SPIN_BLOCK

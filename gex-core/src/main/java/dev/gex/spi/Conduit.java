@@ -1,19 +1,20 @@
 package dev.gex.spi;
 
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Moves frames between ranks, exactly once and in any order. No method blocks.
+ * Moves frames between ranks, exactly once and in any order.
  *
- * <p>The core calls a conduit from one thread at a time, though not always the same one. While the sink of a
- * {@link Lane#REQUEST} poll runs, it may claim and commit replies and poll {@link Lane#REPLY}, for as long as it likes.
- * The sink of a reply poll calls nothing. A conduit with a thread of its own guards its own state.
+ * <p>A conduit has no lock and no thread. The core calls it from one thread at a time, though not always the same one,
+ * and keeps calling while the user computes. Only {@link #await} blocks, and only that and {@link #wake} run beside
+ * other calls.
  */
 public interface Conduit {
     /** The longest frame, which every conduit must carry. It fits one UDP datagram with room for a header. */
     int MAX_FRAME = 63 * 1024 + 128;
 
-    /** What {@link #claim} returns when there is no room now. Polling makes room. */
+    /** What {@link #claim} returns when there is no room now. Receiving makes room. */
     long FULL = 0;
 
     /**
@@ -22,22 +23,49 @@ public interface Conduit {
      */
     long claim(int rank, Lane lane, int length);
 
-    /** Sends the first {@code length} bytes of the claimed frame, without depending on a later call to do so. */
+    /** Sends the first {@code length} bytes of the claimed frame, now or in a later {@link #flush}. */
     void commit(int length);
 
     /** Gives the claimed frame back unsent. */
     void abandon();
 
     /**
-     * Hands a bounded number of one lane's frames to the sink, and does the conduit's own housekeeping. A full poll is
-     * a reply poll and then a request poll.
+     * Takes a bounded amount off the network, so that {@link #take} finds it, and tells observers what has completed.
      *
      * @return the amount of work done, or 0 if the caller may as well idle
      */
-    int poll(Lane lane, FrameSink sink);
+    int receive();
+
+    /** Returns a batch that has arrived on a lane, or null. Its sender gets the room back only at {@link #release}. */
+    @Nullable
+    ReceivedBatch take(Lane lane);
+
+    /** Hears that the core will keep a batch for long, and may move it out of memory that is scarce. */
+    default void retain(ReceivedBatch batch) {}
+
+    /** Hears that all the frames of a batch have been handled. */
+    void release(ReceivedBatch batch);
+
+    /**
+     * Sends what is due, such as acknowledgements and frames that were held back to share a packet. It follows each
+     * {@link #receive}, once the arrivals have had their chance to be answered.
+     *
+     * @param all whether to send even the frames that more are likely to join
+     * @return the amount of work done or still to do, or 0 if the caller may as well idle
+     */
+    int flush(boolean all);
 
     /** Says whether every committed frame has reached its target, or a failed one, so that polls there will find it. */
     boolean isFlushed();
+
+    /** Prepares an {@link #await}, and returns the nanoseconds for which the conduit can be left alone, or 0. */
+    long prepareToWait();
+
+    /** Blocks until something may have arrived, {@link #wake} is called, or so many nanoseconds have passed. */
+    void await(long nanos);
+
+    /** Ends the present {@link #await}, or else the next. */
+    void wake();
 
     /** Drops whatever is queued for a rank that has failed. The core claims no more frames for it. */
     default void forget(int rank) {}
@@ -52,6 +80,6 @@ public interface Conduit {
         return Optional.empty();
     }
 
-    /** Releases every thread and descriptor. The core calls nothing afterwards. */
+    /** Releases every descriptor. The core calls nothing afterwards. */
     void close();
 }

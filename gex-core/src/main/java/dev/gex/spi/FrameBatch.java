@@ -46,22 +46,26 @@ public final class FrameBatch {
         return at == used;
     }
 
-    /** Hands each frame of a well-formed batch to the sink, and returns how many there were. */
-    public static int deliver(int source, long batch, int used, Object owner, FrameSink sink) {
-        int frames = 0;
-        for (int at = 0; at < used; frames++) {
-            int length = (int) Raw.getLong(batch + at);
-            sink.onFrame(source, next(batch, at), length, owner);
+    /** Hands the sink the frames from {@code offset} on until it pauses, and returns the offset that was reached. */
+    public static int deliver(ReceivedBatch batch, int offset, FrameSink sink) {
+        int source = batch.source();
+        long address = batch.address();
+        int used = batch.length();
+        Object owner = batch.owner();
+        int at = offset;
+        while (at < used && !sink.isPaused(source)) {
+            int length = (int) Raw.getLong(address + at);
+            sink.onFrame(source, next(address, at), length, owner);
             at += spaceFor(length);
         }
-        return frames;
+        return at;
     }
 
     /**
      * Decides when the frames for one peer and lane leave. A lone frame goes at once. Frames that follow it closely are
      * held until the batch is full or their sender has stopped adding to it. Times are in nanoseconds.
      *
-     * <p>A sender may never call again, so a conduit that holds frames also needs a timer that sends them.
+     * <p>A sender may never call again, and then the core's background thread has them sent.
      */
     public static final class Pacer {
         /** A few times the cost of a send: frames that come more slowly gain little from sharing one. */

@@ -12,4 +12,9 @@ public interface FrameSink {
      *     has closed, so that a view which a user kept too long cannot fault
      */
     void onFrame(int source, long frame, int length, Object owner);
+
+    /** Says whether a rank's frames are to stay unread for now, which in time leaves it no room to send more. */
+    default boolean isPaused(int source) {
+        return false;
+    }
 }

@@ -9,7 +9,7 @@ public interface NativeRma {
      * its core is wanted. A conduit whose target serves transfers unawares keeps it awake with traffic more frequent
      * than this.
      */
-    long AWAKE_NANOS = 2_000_000;
+    long AWAKE_NANOS = 1_000_000;
 
     /** Opens a segment to other ranks. The conduit keeps {@code memory} reachable for as long as they can reach it. */
     Registration register(Memory memory);

@@ -1,6 +1,7 @@
 package dev.gex.spi;
 
 import java.util.Optional;
+import org.agrona.concurrent.Agent;
 
 /** Memory that the ranks of a neighbourhood can all map. Found with {@link java.util.ServiceLoader}. */
 public interface SharedMemory {
@@ -30,6 +31,16 @@ public interface SharedMemory {
      * @throws dev.gex.GexException with the cause
      */
     Region open(byte[] ticket);
+
+    /**
+     * Makes a doorbell in 64 bytes of one of this rank's regions, and has each {@link #ring} lead to {@code onRing}.
+     *
+     * @return what a thread must run to hear the rings, if they are not passed on directly; a ring ends its blocking
+     */
+    Optional<Agent> listen(long doorbell, Runnable onRing);
+
+    /** Rings a doorbell that its owner has made, by its address in this process. It does not block. */
+    void ring(long doorbell);
 
     /** Returns the means to reach neighbours' memory that is not shared, if there are any. */
     default Optional<Processes> processes() {

@@ -3,7 +3,9 @@ package dev.gex.conduit.ofi;
 import dev.gex.Memory;
 import dev.gex.conduit.ofi.Link.Flow;
 import dev.gex.internal.memory.Raw;
+import dev.gex.spi.ReceivedBatch;
 import java.util.ArrayDeque;
+import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +31,7 @@ final class Arrivals {
     }
 
     /** One packet's frames. */
-    static final class Batch {
+    static final class Batch implements ReceivedBatch {
         Flow flow;
         Block block;
         long address;
@@ -38,6 +40,26 @@ final class Arrivals {
         private Batch(Flow flow, Block block) {
             this.flow = flow;
             this.block = block;
+        }
+
+        @Override
+        public int source() {
+            return flow.link.rank;
+        }
+
+        @Override
+        public long address() {
+            return address;
+        }
+
+        @Override
+        public int length() {
+            return used;
+        }
+
+        @Override
+        public Object owner() {
+            return block.memory;
         }
     }
 
@@ -78,9 +100,7 @@ final class Arrivals {
     /** Moves a batch to this lane's own memory, on an 8-byte boundary. */
     void spill(Batch batch) {
         if (spillUsed + batch.used > SPILL_BLOCK) {
-            // Batches leave in about the order in which they came, so the oldest block is the one to empty first.
-            boolean reusable = !spills.isEmpty() && spills.getFirst().batches == 0;
-            spills.add(reusable ? spills.removeFirst() : new Block(Memory.allocate(SPILL_BLOCK)));
+            spills.add(emptyBlock());
             spillUsed = 0;
         }
         Block block = spills.getLast();
@@ -91,5 +111,17 @@ final class Arrivals {
         batch.block = block;
         batch.address = address;
         block.batches++;
+    }
+
+    /** Takes the oldest block that holds no batch any more, or makes one. */
+    private Block emptyBlock() {
+        for (Iterator<Block> blocks = spills.iterator(); blocks.hasNext(); ) {
+            Block block = blocks.next();
+            if (block.batches == 0) {
+                blocks.remove();
+                return block;
+            }
+        }
+        return new Block(Memory.allocate(SPILL_BLOCK));
     }
 }

@@ -10,6 +10,7 @@ final class Link {
     final long address;
     final Flow requests = new Flow(this, Lane.REQUEST);
     final Flow replies = new Flow(this, Lane.REPLY);
+    final Flow oneSided = new Flow(this, Lane.ONE_SIDED);
 
     /** The slots that puts, gets and atomics hold, by {@linkplain OneSided.Size size}. */
     final int[] operations = new int[OneSided.Size.values().length];
@@ -75,11 +76,11 @@ final class Link {
     }
 
     Flow flow(Lane lane) {
-        return lane == Lane.REQUEST ? requests : replies;
+        return lane == Lane.REQUEST ? requests : lane == Lane.REPLY ? replies : oneSided;
     }
 
     /** Takes the counts from a packet's header. */
-    void hear(int packetsReceived, int requestsHandled, int repliesHandled) {
+    void hear(int packetsReceived, int requestsHandled, int repliesHandled, int oneSidedHandled) {
         // A peer that answers but never gets the rest has lost it with a broken connection, and waiting would be a
         // hang.
         if (packetsReceived == sent || packetsReceived - confirmed > 0) {
@@ -88,11 +89,12 @@ final class Link {
         }
         requests.refunded += Math.max(0, requestsHandled - requests.refunded);
         replies.refunded += Math.max(0, repliesHandled - replies.refunded);
+        oneSided.refunded += Math.max(0, oneSidedHandled - oneSided.refunded);
     }
 
     /** Says whether every frame is known to be with the peer. */
     boolean isFlushed() {
-        return dead || (confirmed == sent && requests.open == null && replies.open == null);
+        return dead || (confirmed == sent && requests.open == null && replies.open == null && oneSided.open == null);
     }
 
     /** Says whether this rank is waiting for anything from the peer. */
@@ -100,7 +102,8 @@ final class Link {
         boolean owed = turnedAway
                 || confirmed != sent
                 || requests.charged != requests.refunded
-                || replies.charged != replies.refunded;
+                || replies.charged != replies.refunded
+                || oneSided.charged != oneSided.refunded;
         for (int count : operations) {
             owed |= count > 0;
         }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Most providers say nothing about a dead peer, or refuse operations for ever. So a quiet peer is probed: at once if it
  * owes something, and otherwise after a quarter of the timeout, since this rank may be waiting for its next message.
- * Its {@link Caretaker} answers even while it computes.
+ * Its service thread answers even while it computes.
  */
 final class Links {
     private static final long SHORTEST_ROUND = 1_000_000;

@@ -9,34 +9,32 @@ import dev.gex.conduit.ofi.Regions.Lease;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue;
 import dev.gex.conduit.ofi.libfabric.Port;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
+import dev.gex.libc.ReadableWait;
 import dev.gex.spi.ConduitContext;
-import dev.gex.spi.FrameBatch;
-import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeAtomics;
 import dev.gex.spi.NativeRma;
 import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.ReceivedBatch;
 import dev.gex.spi.Setting;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One rank's conduit: the parts of this package under one lock, which the core's thread shares with the
- * {@link Caretaker}. The lock is not held in a sink or between a claim and its commit, because users' code runs there.
- */
-final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Caretaker.Duties {
-    /** As many as one read of the completion queue can bring, so that a poll normally leaves none. */
-    private static final int BATCHES_IN_A_POLL = 64;
+/** One rank's conduit, made of the parts of this package. */
+final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
+    // With no descriptor to block on, or with sends that the provider has turned away, the queue is read on a timer.
+    // Each pause is a share of the time since anything last happened, within these bounds.
+    private static final long SHORTEST_PAUSE = 50_000;
+    private static final long LONGEST_PAUSE = 2_000_000;
+    private static final int PAUSE_SHARE = 8;
 
     /** Those whose provider would not close, and so may write to their memory for as long as the process lives. */
     private static final Queue<OfiConduit> UNCLOSED = new ConcurrentLinkedQueue<>();
 
-    private final Object lock = new Object();
     private final ConduitContext context;
     private final Port port;
     private final CompletionQueue completions;
@@ -47,12 +45,13 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
     private final Regions regions;
     private final OneSided oneSided;
     private final Atomics atomics;
-    private final Caretaker caretaker;
+    private final ReadableWait readable;
     private final byte[] card;
-    private final AtomicLong polls = new AtomicLong();
+
     private List<byte[]> cards = List.of();
     private @Nullable ShmFile shmFile;
     private long lastWatch = System.nanoTime();
+    private long lastWork = lastWatch;
     private boolean broken;
 
     OfiConduit(ConduitContext context, Port port) {
@@ -70,11 +69,12 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
         this.oneSided = new OneSided(port, transmitter, slots, links, sender, regions, context.counters());
         this.atomics = new Atomics(transmitter);
         this.card = Card.write(port.traits().provider(), atomics.available(), port.name());
-        this.caretaker = new Caretaker("gex-ofi-" + context.rank(), this, links.round(), this::breakDown);
+
         if (port.traits().sharesMappings()) {
             // Version 2.6 never notes where a peer's memory is mapped if it is in the same process, and then uses that.
             JointClosing.join(context.key(), port.library().majorVersion() >= 2);
         }
+        this.readable = new ReadableWait(port.waitDescriptor());
     }
 
     @Override
@@ -91,86 +91,127 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
         cards = addresses;
         if (port.traits().sharesMappings()) {
             shmFile = new ShmFile(port.name(), context.rank(), context.size(), links, sender);
-            alertIfBusy();
         }
-        caretaker.start();
     }
 
     @Override
     public long claim(int rank, Lane lane, int length) {
-        synchronized (lock) {
-            try {
-                return sender.claim(links.get(rank), lane, length);
-            } catch (GexException e) {
-                breakDown(e);
-                return FULL;
-            }
+        try {
+            return sender.claim(links.get(rank), lane, length);
+        } catch (GexException e) {
+            breakDown(e);
+            return FULL;
         }
     }
 
     @Override
     public void commit(int length) {
-        synchronized (lock) {
-            sender.commit(length);
-            alertIfBusy();
-        }
+        sender.commit(length);
     }
 
     @Override
     public void abandon() {
-        synchronized (lock) {
-            sender.abandon();
+        sender.abandon();
+    }
+
+    @Override
+    public int receive() {
+        if (broken) {
+            return 0;
+        }
+        try {
+            long now = System.nanoTime();
+            if (now - lastWatch >= links.round()) {
+                watch(now);
+            }
+            receiver.replenish();
+            int work = completions.read(slots) + oneSided.report();
+            lastWork = work > 0 ? now : lastWork;
+            return work;
+        } catch (GexException e) {
+            breakDown(e);
+            return 0;
         }
     }
 
     @Override
-    public int poll(Lane lane, FrameSink sink) {
-        Arrivals arrivals = receiver.arrivals(lane);
-        int work = 0;
-        Batch batch;
-        synchronized (lock) {
-            // A request poll follows a reply poll, and asking the provider again could cost a system call.
-            if (lane == Lane.REPLY) {
-                polls.setOpaque(polls.getPlain() + 1);
-                work = advance(true) + oneSided.report();
-                alertIfBusy();
-            }
-            batch = arrivals.next();
+    public @Nullable ReceivedBatch take(Lane lane) {
+        return receiver.arrivals(lane).next();
+    }
+
+    @Override
+    public void retain(ReceivedBatch taken) {
+        Batch batch = (Batch) taken;
+        receiver.arrivals(batch.flow.lane).spill(batch);
+    }
+
+    @Override
+    public void release(ReceivedBatch taken) {
+        Batch batch = (Batch) taken;
+        sender.refund(batch.flow, batch.used);
+        receiver.arrivals(batch.flow.lane).done(batch);
+    }
+
+    @Override
+    public int flush(boolean all) {
+        try {
+            return broken ? 0 : sender.flush(!all);
+        } catch (GexException e) {
+            breakDown(e);
+            return 0;
         }
-        for (int count = 1; batch != null; count++) {
-            work += FrameBatch.deliver(batch.flow.link.rank, batch.address, batch.used, batch.block.memory, sink);
-            batch = finish(arrivals, batch, count < BATCHES_IN_A_POLL);
+    }
+
+    @Override
+    public long prepareToWait() {
+        long now = System.nanoTime();
+        long untilWatch = Math.max(0, links.round() - (now - lastWatch));
+        if (broken) {
+            return links.round();
         }
-        return work;
+        if (receiver.needsBuffers() || (port.waitDescriptor() != ReadableWait.NO_DESCRIPTOR && !port.tryWait())) {
+            return 0;
+        }
+        if (port.waitDescriptor() != ReadableWait.NO_DESCRIPTOR && !sender.hasBacklog()) {
+            return untilWatch;
+        }
+        return Math.min(untilWatch, Math.max(SHORTEST_PAUSE, Math.min(LONGEST_PAUSE, (now - lastWork) / PAUSE_SHARE)));
+    }
+
+    @Override
+    public void await(long nanos) {
+        readable.await(nanos);
+    }
+
+    @Override
+    public void wake() {
+        readable.wake();
     }
 
     @Override
     public boolean isFlushed() {
-        synchronized (lock) {
-            boolean flushed = true;
-            for (Link link : links.inUse()) {
-                // A send's own completion will not do: it says that the buffer is free, and an injection has none.
-                if (!link.isFlushed()) {
-                    flushed = false;
-                    sender.probe(link);
-                }
+        boolean flushed = true;
+        for (Link link : links.inUse()) {
+            // A send's own completion will not do: it says that the buffer is free, and an injection has none.
+            if (!link.isFlushed()) {
+                flushed = false;
+                sender.probe(link);
             }
-            sender.flush(false);
-            alertIfBusy();
-            return flushed;
         }
+        sender.flush(false);
+
+        return flushed;
     }
 
     @Override
     public void forget(int rank) {
-        synchronized (lock) {
-            Link link = links.find(rank);
-            if (link != null) {
-                link.dead = true;
-                sender.forget(link.requests);
-                sender.forget(link.replies);
-                oneSided.forget(link);
-            }
+        Link link = links.find(rank);
+        if (link != null) {
+            link.dead = true;
+            sender.forget(link.requests);
+            sender.forget(link.replies);
+            sender.forget(link.oneSided);
+            oneSided.forget(link);
         }
     }
 
@@ -181,10 +222,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
 
     @Override
     public Registration register(Memory memory) {
-        Lease lease;
-        synchronized (lock) {
-            lease = regions.addSegment(memory);
-        }
+        Lease lease = regions.addSegment(memory);
         return new Registration() {
             @Override
             public byte[] key() {
@@ -193,9 +231,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
 
             @Override
             public void close() {
-                synchronized (lock) {
-                    regions.removeSegment(lease);
-                }
+                regions.removeSegment(lease);
             }
         };
     }
@@ -232,43 +268,27 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
             long operand2,
             NativeAtomics.Observer observer) {
         long operand = Atomics.operand(type, op, operand1, operand2);
-        synchronized (lock) {
-            try {
-                return oneSided.atomic(target, remoteAddress, atomics.formOf(type, op), operand, operand1, observer);
-            } catch (GexException e) {
-                breakDown(e);
-                return false;
-            }
-        }
-    }
-
-    @Override
-    public long polls() {
-        return polls.getOpaque();
-    }
-
-    @Override
-    public boolean standIn() {
-        synchronized (lock) {
-            return advance(false) > 0 || sender.isBusy() || oneSided.isBusy();
+        try {
+            return oneSided.atomic(target, remoteAddress, atomics.formOf(type, op), operand, operand1, observer);
+        } catch (GexException e) {
+            breakDown(e);
+            return false;
         }
     }
 
     @Override
     public void close() {
-        caretaker.stop();
+        readable.close();
         if (port.traits().sharesMappings()) {
-            JointClosing.leave(context.key(), this::release);
+            JointClosing.leave(context.key(), this::closePort);
         } else {
-            release();
+            closePort();
         }
     }
 
-    private void release() {
-        synchronized (lock) {
-            if (!port.close()) {
-                UNCLOSED.add(this);
-            }
+    private void closePort() {
+        if (!port.close()) {
+            UNCLOSED.add(this);
         }
         // Until now the provider could use any slot, and the memory of any operation in one.
         Reference.reachabilityFence(this);
@@ -282,28 +302,8 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
             long offset,
             long nbytes,
             NativeRma.Observer observer) {
-        synchronized (lock) {
-            try {
-                return oneSided.transfer(put, target, remoteAddress, memory, offset, nbytes, observer);
-            } catch (GexException e) {
-                breakDown(e);
-                return 0;
-            }
-        }
-    }
-
-    /** Sends, receives and watches, but hands nothing to the core. Returns the amount of work done. */
-    private int advance(boolean patient) {
-        if (broken) {
-            return 0;
-        }
         try {
-            if (caretaker.takeWatch()) {
-                watch();
-            }
-            int work = sender.flush(patient);
-            receiver.replenish();
-            return work + completions.read(slots);
+            return oneSided.transfer(put, target, remoteAddress, memory, offset, nbytes, observer);
         } catch (GexException e) {
             breakDown(e);
             return 0;
@@ -311,44 +311,19 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
     }
 
     /** Does what is due a few times a second. */
-    private void watch() {
+    private void watch(long now) {
         port.checkEvents();
         regions.retry();
         if (shmFile != null) {
             shmFile.removeIfMapped();
         }
-        long now = System.nanoTime();
         links.watch(now - lastWatch, sender::probe);
         lastWatch = now;
     }
 
-    /** Ends a batch that has been delivered, and takes the next if {@code more} are wanted. */
-    private @Nullable Batch finish(Arrivals arrivals, Batch batch, boolean more) {
-        synchronized (lock) {
-            boolean requests = batch.flow.lane == Lane.REQUEST;
-            sender.refund(batch.flow, batch.used);
-            arrivals.done(batch);
-            Batch next = more ? arrivals.next() : null;
-            if (next == null && requests) {
-                // No more replies can join those that the handlers have left.
-                sender.flush(true);
-            }
-            alertIfBusy();
-            return next;
-        }
-    }
-
-    private void alertIfBusy() {
-        if (sender.isBusy()) {
-            caretaker.alert();
-        }
-    }
-
     /** Fails the job because this endpoint cannot go on, as when no more memory can be registered. */
     private void breakDown(Throwable cause) {
-        synchronized (lock) {
-            broken = true;
-        }
+        broken = true;
         context.failures()
                 .jobFailed(new GexException(
                         "rank %d: conduit ofi cannot go on: %s".formatted(context.rank(), cause.getMessage()), cause));

@@ -52,7 +52,6 @@ final class OneSided {
     private final Counter bytesInPlace;
     private final Counter bytesBounced;
     private final Counter atomics;
-    private int inFlight;
 
     /** The kinds of slot. An operation on memory in place takes the smallest, for its context. */
     enum Size {
@@ -232,17 +231,13 @@ final class OneSided {
         return count;
     }
 
-    boolean isBusy() {
-        return inFlight > 0;
-    }
-
     /** Writes off a dead peer's slots. They keep their memory reachable, in case the provider is still using it. */
     void forget(Link link) {
         for (Size size : Size.values()) {
             int held = link.operations[size.index];
             if (held > 0) {
                 pools.get(size.index).allow(held);
-                inFlight -= held;
+
                 link.operations[size.index] = -1;
             }
         }
@@ -274,7 +269,7 @@ final class OneSided {
         Operation operation = allowed ? pools.get(size.index).take() : null;
         if (operation != null) {
             link.operations[size.index]++;
-            inFlight++;
+
             operation.link = link;
             operation.bounced = true;
         }
@@ -338,7 +333,6 @@ final class OneSided {
             pool.allow(-1);
         } else {
             held[operation.size.index]--;
-            inFlight--;
         }
         if (operation.lease != null) {
             operation.lease.release();

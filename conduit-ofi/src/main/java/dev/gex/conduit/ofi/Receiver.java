@@ -25,7 +25,7 @@ import java.util.List;
  */
 final class Receiver {
     /**
-     * The largest window where every message must find a buffer. A peer's two lanes then have less than a buffer's worth
+     * The largest window where every message must find a buffer. A peer's lanes then have less than a buffer's worth
      * in flight, and its unfinished message can hide that one more has been used up. So two for each peer are enough.
      */
     static final int AMPLE_WINDOW = 64 << 10;
@@ -48,11 +48,15 @@ final class Receiver {
     private final boolean releasesEarly;
     private final Arrivals requests = new Arrivals();
     private final Arrivals replies = new Arrivals();
+    private final Arrivals oneSided = new Arrivals();
     private final Slots.Pool<Buffer> buffers;
     private final List<Buffer> full = new ArrayList<>();
     private final Counter foreign;
     private final Counter spilled;
     private int posted;
+
+    /** Whether the provider has let go of a buffer since the last {@link #replenish}. */
+    private boolean depleted;
 
     private final class Buffer extends Slot {
         final Block block;
@@ -78,6 +82,7 @@ final class Receiver {
             if (last) {
                 released = true;
                 posted--;
+                depleted = true;
             }
             if (released && !writtenOff && (!releasesEarly || isComplete())) {
                 released = false;
@@ -124,15 +129,23 @@ final class Receiver {
     }
 
     Arrivals arrivals(Lane lane) {
-        return lane == Lane.REQUEST ? requests : replies;
+        return lane == Lane.REQUEST ? requests : lane == Lane.REPLY ? replies : oneSided;
+    }
+
+    /** Says whether a buffer has to be replaced before the provider is left alone. */
+    boolean needsBuffers() {
+        return depleted;
     }
 
     /** Empties the buffers that the provider has filled, and makes up their number. */
     void replenish() {
+        depleted = false;
         for (int i = full.size() - 1; i >= 0; i--) {
             Buffer buffer = full.get(i);
             if (buffer.block.batches > 0) {
-                spilled.add(requests.vacate(buffer.block) + (long) replies.vacate(buffer.block));
+                spilled.add(requests.vacate(buffer.block)
+                        + (long) replies.vacate(buffer.block)
+                        + oneSided.vacate(buffer.block));
             }
             if (buffer.block.batches == 0) {
                 buffers.give(full.remove(i));
@@ -163,18 +176,19 @@ final class Receiver {
         int used = length - Packet.HEADER;
         if (used < 0
                 || Raw.getInt(packet + Packet.KEY) != key
-                || !links.isRank(Raw.getInt(packet + Packet.SOURCE))
+                || !links.isRank(Packet.source(packet))
                 || used > FrameBatch.LONGEST
                 || !FrameBatch.isWellFormed(frames, used)) {
             foreign.increment();
             return;
         }
-        Link link = links.get(Raw.getInt(packet + Packet.SOURCE));
-        int flags = Raw.getInt(packet + Packet.FLAGS);
+        Link link = links.get(Packet.source(packet));
+        int flags = Packet.flags(packet);
         link.hear(
                 Raw.getInt(packet + Packet.RECEIVED),
                 Raw.getInt(packet + Packet.REQUESTS_HANDLED),
-                Raw.getInt(packet + Packet.REPLIES_HANDLED));
+                Raw.getInt(packet + Packet.REPLIES_HANDLED),
+                Raw.getInt(packet + Packet.ONE_SIDED_HANDLED));
         if ((flags & Packet.ANSWER) != 0) {
             link.probing = false;
         }
@@ -182,7 +196,7 @@ final class Receiver {
             sender.sendHeaderSoon(link, Packet.ANSWER);
         }
         if (used > 0) {
-            Lane lane = (flags & Packet.REPLIES) != 0 ? Lane.REPLY : Lane.REQUEST;
+            Lane lane = Packet.laneOf(flags);
             sender.confirm(link);
             Batch batch = arrivals(lane).add(link.flow(lane), block, frames, used);
             // Packets are whole words, but a provider need not align them, and a stranger's may have come between.

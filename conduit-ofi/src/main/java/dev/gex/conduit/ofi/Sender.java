@@ -51,6 +51,7 @@ final class Sender {
     private final Transmitter transmitter;
     private final Slots.Pool<Outgoing> requestSlots;
     private final Slots.Pool<Outgoing> replySlots;
+    private final Slots.Pool<Outgoing> oneSidedSlots;
     private final Memory bareHeader = Memory.allocate(Packet.HEADER);
     private final long injectSize;
     private final int rank;
@@ -64,9 +65,7 @@ final class Sender {
     /** The links that have something to send. */
     private final List<Link> backlog = new ArrayList<>();
 
-    private int inFlight;
     private @Nullable Flow claimed;
-    private long claimedFrame;
 
     /** A packet from its first claim until the provider has done with it. */
     final class Outgoing extends Slot {
@@ -93,7 +92,7 @@ final class Sender {
                 poolOf(owner).allow(-1);
                 poolOf(owner).give(this);
             } else {
-                inFlight--;
+
                 recycle(this);
             }
         }
@@ -118,6 +117,7 @@ final class Sender {
         this.window = (int) (port.traits().needsAmpleBuffers() ? Math.min(wanted, Receiver.AMPLE_WINDOW) : wanted);
         this.requestSlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
         this.replySlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
+        this.oneSidedSlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
         this.packets = context.counters().counter("ofi.packets.sent");
         this.frames = context.counters().counter("ofi.frames.sent");
         this.probes = context.counters().counter("ofi.probes");
@@ -142,19 +142,13 @@ final class Sender {
             return Conduit.FULL;
         }
         claimed = flow;
-        claimedFrame = FrameBatch.next(packet.batch(), packet.used);
-        return claimedFrame;
+        return FrameBatch.next(packet.batch(), packet.used);
     }
 
     void commit(int length) {
         Flow flow = Objects.requireNonNull(claimed);
         Outgoing packet = Objects.requireNonNull(flow.open);
         claimed = null;
-        long place = FrameBatch.next(packet.batch(), packet.used);
-        if (place != claimedFrame) {
-            // The frames in front of it have been sent meanwhile.
-            Raw.copy(null, claimedFrame, null, place, length);
-        }
         boolean first = packet.used == 0;
         packet.used = FrameBatch.add(packet.batch(), packet.used, length);
         flow.charged += FrameBatch.spaceFor(length);
@@ -182,6 +176,7 @@ final class Sender {
     void confirm(Link link) {
         link.requests.prompted = true;
         link.replies.prompted = true;
+        link.oneSided.prompted = true;
         if (++link.received - link.receivedAndReported >= UNCONFIRMED_PACKETS / 4) {
             sendHeaderSoon(link, 0);
         }
@@ -197,7 +192,7 @@ final class Sender {
 
     /**
      * Keeps a peer awake for an operation that its software must serve, of which {@code nbytes} go its way. It sees no
-     * completion for those, so it would think itself idle, sleep between polls, and make each take a millisecond.
+     * completion for those, so it would think itself idle, sleep, and have to be woken for each.
      */
     void nudge(Link link, long nbytes) {
         long now = System.nanoTime();
@@ -242,10 +237,11 @@ final class Sender {
             Link link = backlog.get(i);
             boolean repliesGone = flush(link.replies, false, now);
             boolean requestsGone = flush(link.requests, patient, now);
+            boolean oneSidedGone = flush(link.oneSided, patient, now);
             if (link.headerDue && !link.dead) {
                 sendHeader(link);
             }
-            link.inBacklog = !link.dead && (!repliesGone || !requestsGone || link.headerDue);
+            link.inBacklog = !link.dead && (!repliesGone || !requestsGone || !oneSidedGone || link.headerDue);
             if (link.inBacklog) {
                 backlog.set(kept++, link);
             }
@@ -256,9 +252,9 @@ final class Sender {
         return (int) (packets.get() - before);
     }
 
-    /** Says whether a frame could be left unsent if no call came. */
-    boolean isBusy() {
-        return inFlight > 0 || !backlog.isEmpty();
+    /** Says whether anything waits to be sent. */
+    boolean hasBacklog() {
+        return !backlog.isEmpty();
     }
 
     /** Drops a dead peer's frames, and writes off the slots that the provider may never give back. */
@@ -268,7 +264,7 @@ final class Sender {
         }
         if (flow.slots > 0) {
             poolOf(flow).allow(flow.slots);
-            inFlight -= flow.slots;
+
             flow.slots = -1;
         }
     }
@@ -282,7 +278,7 @@ final class Sender {
         if (patient && !flow.pacer.isDue(packet.used, now)) {
             return false;
         }
-        return flow == claimed ? sendCopy(packet) : sendOpen(flow);
+        return sendOpen(flow);
     }
 
     private boolean sendOpen(Flow flow) {
@@ -290,22 +286,6 @@ final class Sender {
             return false;
         }
         flow.open = null;
-        return true;
-    }
-
-    /** Sends the frames in front of a claimed one, which a user may take any time to fill. */
-    private boolean sendCopy(Outgoing packet) {
-        Outgoing copy = take(packet.flow());
-        if (copy == null) {
-            return false;
-        }
-        Raw.copy(null, packet.batch(), null, copy.batch(), packet.used);
-        copy.used = packet.used;
-        if (!send(copy)) {
-            recycle(copy);
-            return false;
-        }
-        packet.used = 0;
         return true;
     }
 
@@ -317,7 +297,7 @@ final class Sender {
         }
         int length = Packet.HEADER + packet.used;
         boolean injected = length <= injectSize;
-        writeHeader(packet.address, link, flow.lane == Lane.REPLY ? Packet.REPLIES : 0);
+        writeHeader(packet.address, link, Packet.flagOf(flow.lane));
         int status = injected
                 ? transmitter.inject(link.address, packet.address, length)
                 : transmitter.with(packet.address, length, packet.descriptor).send(link.address, packet.context);
@@ -330,8 +310,6 @@ final class Sender {
         flow.pacer.sent(System.nanoTime());
         if (injected) {
             recycle(packet);
-        } else {
-            inFlight++;
         }
         return true;
     }
@@ -349,11 +327,11 @@ final class Sender {
 
     private void writeHeader(long packet, Link link, int flags) {
         Raw.putInt(packet + Packet.KEY, key);
-        Raw.putInt(packet + Packet.SOURCE, rank);
-        Raw.putInt(packet + Packet.FLAGS, flags | link.flagsDue);
+        Raw.putInt(packet + Packet.SOURCE, rank | (flags | link.flagsDue) << Packet.FLAGS_SHIFT);
         Raw.putInt(packet + Packet.RECEIVED, link.received);
         Raw.putInt(packet + Packet.REQUESTS_HANDLED, link.requests.handled);
         Raw.putInt(packet + Packet.REPLIES_HANDLED, link.replies.handled);
+        Raw.putInt(packet + Packet.ONE_SIDED_HANDLED, link.oneSided.handled);
     }
 
     /** Acts on the provider's answer to a send, and says whether the packet has gone. */
@@ -364,6 +342,7 @@ final class Sender {
             link.receivedAndReported = link.received;
             link.requests.reported = link.requests.handled;
             link.replies.reported = link.replies.handled;
+            link.oneSided.reported = link.oneSided.handled;
             packets.increment();
         } else if (status == -Abi.FI_EAGAIN) {
             // No error, however often: the first send to a peer gets this thousands of times while it connects.
@@ -402,6 +381,6 @@ final class Sender {
     }
 
     private Slots.Pool<Outgoing> poolOf(Flow flow) {
-        return flow.lane == Lane.REQUEST ? requestSlots : replySlots;
+        return flow.lane == Lane.REQUEST ? requestSlots : flow.lane == Lane.REPLY ? replySlots : oneSidedSlots;
     }
 }

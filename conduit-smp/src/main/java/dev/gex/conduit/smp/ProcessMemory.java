@@ -4,9 +4,11 @@ import dev.gex.GexException;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import dev.gex.spi.SharedMemory;
+import dev.gex.spi.SharedMemory.Region;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
+import org.agrona.concurrent.Agent;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +57,16 @@ public final class ProcessMemory implements SharedMemory {
     @Override
     public Optional<Processes> processes() {
         return Optional.of(new CrossMemory());
+    }
+
+    @Override
+    public Optional<Agent> listen(long doorbell, Runnable onRing) {
+        return Optional.of(new SemaphoreListener(doorbell, onRing));
+    }
+
+    @Override
+    public void ring(long doorbell) {
+        SemaphoreListener.post(doorbell);
     }
 
     @Override

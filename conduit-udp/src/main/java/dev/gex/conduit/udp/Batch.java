@@ -1,14 +1,13 @@
 package dev.gex.conduit.udp;
 
 import dev.gex.Memory;
-import dev.gex.spi.FrameBatch;
-import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
+import dev.gex.spi.ReceivedBatch;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A pooled native buffer, and the batch of frames that it holds on its way out or in. */
-final class Batch {
+final class Batch implements ReceivedBatch {
     /** The smallest buffer, and the unit of credit. */
     static final int UNIT = 256;
 
@@ -56,8 +55,24 @@ final class Batch {
         outstanding = length <= stride ? 1 : (length + stride - 1) / stride;
     }
 
-    int deliverTo(FrameSink sink) {
-        return FrameBatch.deliver(source, start, length, memory, sink);
+    @Override
+    public int source() {
+        return source;
+    }
+
+    @Override
+    public long address() {
+        return start;
+    }
+
+    @Override
+    public int length() {
+        return length;
+    }
+
+    @Override
+    public Object owner() {
+        return memory;
     }
 
     /** Returns the whole buffer, cleared. */

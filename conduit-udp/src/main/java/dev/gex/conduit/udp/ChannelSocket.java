@@ -10,6 +10,9 @@ import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import org.agrona.CloseHelper;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -20,6 +23,7 @@ final class ChannelSocket implements Port {
     private final Int2ObjectHashMap<InetSocketAddress> known = new Int2ObjectHashMap<>();
     private final UdpCounters counters;
     private final DatagramChannel channel;
+    private final Selector selector;
     private final int bufferSize;
     private IntFunction<InetSocketAddress> addressOf = rank -> {
         throw new IllegalStateException("not connected");
@@ -29,6 +33,7 @@ final class ChannelSocket implements Port {
     ChannelSocket(InetAddress address, UdpCounters counters) {
         this.counters = counters;
         DatagramChannel opened = null;
+        Selector watching = null;
         try {
             opened = DatagramChannel.open(
                     address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
@@ -39,11 +44,14 @@ final class ChannelSocket implements Port {
             bufferSize = Math.min(
                     opened.getOption(StandardSocketOptions.SO_RCVBUF),
                     opened.getOption(StandardSocketOptions.SO_SNDBUF));
+            watching = Selector.open();
+            opened.register(watching, SelectionKey.OP_READ);
         } catch (IOException e) {
-            CloseHelper.quietClose(opened);
+            CloseHelper.quietCloseAll(watching, opened);
             throw new GexException("cannot open a UDP socket on %s: %s".formatted(address.getHostAddress(), e), e);
         }
         channel = opened;
+        selector = watching;
     }
 
     @Override
@@ -102,8 +110,23 @@ final class ChannelSocket implements Port {
         }
     }
 
+    /** A selector counts in milliseconds, and takes 0 for no limit. */
+    @Override
+    public void await(long nanos) {
+        try {
+            selector.select(unused -> {}, Math.max(1, TimeUnit.NANOSECONDS.toMillis(nanos)));
+        } catch (IOException e) {
+            throw new GexException("cannot wait for a UDP datagram: " + e, e);
+        }
+    }
+
+    @Override
+    public void wake() {
+        selector.wakeup();
+    }
+
     @Override
     public void close() {
-        CloseHelper.quietClose(channel);
+        CloseHelper.quietCloseAll(selector, channel);
     }
 }

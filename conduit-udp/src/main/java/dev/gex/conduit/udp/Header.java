@@ -2,13 +2,14 @@ package dev.gex.conduit.udp;
 
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.FrameBatch;
+import dev.gex.spi.Lane;
 
 /**
  * The layout of a datagram, in the machine's byte order: a header, and then a body whose length is a multiple of 8.
  * With {@link #DATA} the body is a fragment. Without, it is further words of {@link #SELECTIVE}.
  */
 final class Header {
-    static final byte CURRENT_VERSION = 1;
+    static final byte CURRENT_VERSION = 2;
 
     /** The job's random key (8 bytes). */
     static final int KEY = 0;
@@ -37,7 +38,7 @@ final class Header {
     /** Bit i says that fragment {@link #ACK} + i has arrived (8). */
     static final int SELECTIVE = 32;
 
-    /** For each lane, the running total of credit that the sender has given back (4 and 4). */
+    /** For requests and for replies, the running total of credit that the sender has given back (4 and 4). */
     static final int CREDIT = 40;
 
     /** The length of the fragment's batch (2). */
@@ -49,7 +50,10 @@ final class Header {
     /** The fragment's place in its batch (2). Two bytes of padding follow. */
     static final int INDEX = 52;
 
-    static final int SIZE = 56;
+    /** The {@link #CREDIT} of the one-sided lane (4). Four bytes of padding follow. */
+    static final int ONE_SIDED_CREDIT = 56;
+
+    static final int SIZE = 64;
 
     /** A flag: the body is a fragment. */
     static final int DATA = 1;
@@ -63,7 +67,10 @@ final class Header {
     /** A flag: later fragments have arrived than the selective bits can show. */
     static final int PARTIAL = 8;
 
-    private static final int ALL_FLAGS = DATA | REPLY | URGENT | PARTIAL;
+    /** A flag: the fragment is on the one-sided lane. */
+    static final int ONE_SIDED = 16;
+
+    private static final int ALL_FLAGS = DATA | REPLY | URGENT | PARTIAL | ONE_SIDED;
 
     private Header() {}
 
@@ -99,6 +106,14 @@ final class Header {
 
     static boolean has(long datagram, int flag) {
         return (Raw.getByte(datagram + FLAGS) & flag) != 0;
+    }
+
+    static Lane lane(long datagram) {
+        return has(datagram, REPLY) ? Lane.REPLY : has(datagram, ONE_SIDED) ? Lane.ONE_SIDED : Lane.REQUEST;
+    }
+
+    static int flagOf(Lane lane) {
+        return lane == Lane.REPLY ? REPLY : lane == Lane.ONE_SIDED ? ONE_SIDED : 0;
     }
 
     static int length(long datagram) {

@@ -29,6 +29,7 @@ final class Link {
     private final Reassembly reassembly;
     private final Flow requests;
     private final Flow replies;
+    private final Flow oneSided;
 
     private long answerAt = NEVER;
     private long probeAt = NEVER;
@@ -66,6 +67,7 @@ final class Link {
         reassembly = new Reassembly(protocol.buffers, protocol.arrivals, job.counters());
         requests = new Flow(Lane.REQUEST, job);
         replies = new Flow(Lane.REPLY, job);
+        oneSided = new Flow(Lane.ONE_SIDED, job);
     }
 
     boolean hasCredit(Lane lane) {
@@ -112,7 +114,7 @@ final class Link {
     }
 
     boolean isHolding() {
-        return requests.open != null || replies.open != null;
+        return requests.open != null || replies.open != null || oneSided.open != null;
     }
 
     boolean isFlushed() {
@@ -123,6 +125,7 @@ final class Link {
     boolean receive(long header, long now) {
         int requestCredit = Raw.getInt(header + Header.CREDIT);
         int replyCredit = Raw.getInt(header + Header.CREDIT + Integer.BYTES);
+        int oneSidedCredit = Raw.getInt(header + Header.ONE_SIDED_CREDIT);
         boolean data = Header.has(header, Header.DATA);
         if (data && !inbound.isCurrent(Raw.getInt(header + Header.SEQUENCE))) {
             job.counters().stale.increment();
@@ -130,7 +133,8 @@ final class Link {
         }
         if (!outbound.isPlausible(header)
                 || !requests.credit.isPlausible(requestCredit)
-                || !replies.credit.isPlausible(replyCredit)) {
+                || !replies.credit.isPlausible(replyCredit)
+                || !oneSided.credit.isPlausible(oneSidedCredit)) {
             job.counters().malformed.increment();
             return false;
         }
@@ -145,6 +149,7 @@ final class Link {
         }
         news |= refund(requests, requestCredit);
         news |= refund(replies, replyCredit);
+        news |= refund(oneSided, oneSidedCredit);
         news |= data && store(header, now);
         if (Header.has(header, Header.URGENT)) {
             answerAt = now;
@@ -165,10 +170,11 @@ final class Link {
         return isHolding() ? 0 : Math.min(answerAt, probeAt);
     }
 
-    /** Sends whatever is due. */
-    void advance(long now, Protocol.Flush flush) {
-        release(replies, flush != Protocol.Flush.DUE, now);
-        release(requests, flush == Protocol.Flush.ALL, now);
+    /** Sends whatever is due, or with {@code all} every held frame too. No more replies can join those that are held. */
+    void advance(long now, boolean all) {
+        release(replies, true, now);
+        release(requests, all, now);
+        release(oneSided, all, now);
         if (now >= probeAt) {
             probe(now);
         }
@@ -189,7 +195,7 @@ final class Link {
     }
 
     private Flow flow(Lane lane) {
-        return lane == Lane.REQUEST ? requests : replies;
+        return lane == Lane.REQUEST ? requests : lane == Lane.REPLY ? replies : oneSided;
     }
 
     private boolean refund(Flow flow, int total) {
@@ -207,7 +213,7 @@ final class Link {
         if (duplicate) {
             job.counters().duplicate.increment();
         } else {
-            Flow flow = Header.has(header, Header.REPLY) ? replies : requests;
+            Flow flow = flow(Header.lane(header));
             Batch batch = reassembly.add(header, flow.lane, flow.credit);
             if (batch == null) {
                 return false;
@@ -326,7 +332,7 @@ final class Link {
         Batch batch = fragment.batch();
         boolean partial = inbound.extraWords() > 0;
         int flags = Header.DATA
-                | (batch.lane == Lane.REPLY ? Header.REPLY : 0)
+                | Header.flagOf(batch.lane)
                 | (fragment.urgent ? Header.URGENT : 0)
                 | (partial ? Header.PARTIAL : 0);
         long header = writeHeader(flags, fragment.length);
@@ -360,6 +366,7 @@ final class Link {
         inbound.writeHeader(header);
         Raw.putInt(header + Header.CREDIT, requests.credit.announce());
         Raw.putInt(header + Header.CREDIT + Integer.BYTES, replies.credit.announce());
+        Raw.putInt(header + Header.ONE_SIDED_CREDIT, oneSided.credit.announce());
         job.counters().sent.increment();
         return header;
     }

@@ -4,6 +4,7 @@ import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.ReadableWait;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -67,6 +68,7 @@ final class NativeSocket implements Port {
     private final int descriptor;
     private final int number;
     private final int bufferSize;
+    private final ReadableWait readable;
     private Memory peers = Memory.allocate(0);
     private long firstPeer;
     private boolean offload;
@@ -89,8 +91,9 @@ final class NativeSocket implements Port {
             Libc.intCall(purpose, "getsockname", descriptor, scratch.address(), scratch.address() + ADDRESS_SIZE);
             number = Character.reverseBytes(scratch.getChar(2));
             bufferSize = Math.min(growBuffer(purpose, SO_RCVBUF), growBuffer(purpose, SO_SNDBUF));
+            readable = new ReadableWait(descriptor);
         } catch (RuntimeException e) {
-            close();
+            closeDescriptor();
             throw e;
         }
         // An old kernel would ignore the control message and send a train as one long datagram, so ask first.
@@ -186,7 +189,22 @@ final class NativeSocket implements Port {
     }
 
     @Override
+    public void await(long nanos) {
+        readable.await(nanos);
+    }
+
+    @Override
+    public void wake() {
+        readable.wake();
+    }
+
+    @Override
     public void close() {
+        readable.close();
+        closeDescriptor();
+    }
+
+    private void closeDescriptor() {
         Calls.call(Libc.function("close"), descriptor, 0, 0);
     }
 

@@ -3,7 +3,7 @@ package dev.gex.conduit.udp;
 import java.net.InetSocketAddress;
 import java.util.function.IntFunction;
 
-/** A bound socket that never blocks, for one thread at a time. */
+/** A bound socket, for one thread at a time. Only {@link #await} blocks, and that and {@link #wake} may run beside the rest. */
 interface Port extends Output {
     /** The size asked for each of the socket's buffers. The system may grant less. */
     int WANTED_BUFFER = 4 << 20;
@@ -22,6 +22,12 @@ interface Port extends Output {
 
     /** Fills a full-sized buffer with a datagram, or with several from one sender, and returns their length. */
     int receive(Batch buffer);
+
+    /** Blocks until a datagram may have arrived, {@link #wake} is called, or so many nanoseconds have passed. */
+    void await(long nanos);
+
+    /** Ends the present {@link #await}, or else the next. */
+    void wake();
 
     void close();
 }

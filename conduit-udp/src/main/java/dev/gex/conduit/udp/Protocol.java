@@ -34,6 +34,7 @@ final class Protocol {
     private final BitSet forgotten = new BitSet();
     private final ArrayDeque<Batch> requests = new ArrayDeque<>();
     private final ArrayDeque<Batch> replies = new ArrayDeque<>();
+    private final ArrayDeque<Batch> oneSided = new ArrayDeque<>();
 
     /** Every link that has a deadline, and so every link that is not flushed. */
     private final List<Link> busy = new ArrayList<>();
@@ -42,15 +43,6 @@ final class Protocol {
     private long deadline = Link.NEVER;
 
     private long sweptAt;
-
-    /** Which held frames {@link #advance} sends. */
-    enum Flush {
-        /** Those that have stopped gaining company. */
-        DUE,
-        /** Those, and all replies. */
-        REPLIES,
-        ALL
-    }
 
     Protocol(Job job, Output output, IntFunction<Path> paths) {
         this.job = job;
@@ -116,8 +108,9 @@ final class Protocol {
         return news;
     }
 
-    boolean hasReady(Lane lane) {
-        return !queue(lane).isEmpty();
+    /** Says whether any batch waits to be taken. */
+    boolean hasReady() {
+        return !replies.isEmpty() || !requests.isEmpty() || !oneSided.isEmpty();
     }
 
     /** Returns a batch that has arrived whole, which is the caller's until {@link #handled}. */
@@ -135,8 +128,8 @@ final class Protocol {
         buffers.give(batch);
     }
 
-    /** Sends whatever is due, and says whether any frame is still held. */
-    boolean advance(long now, Flush flush) {
+    /** Sends whatever is due, or with {@code all} every held frame too, and says whether any is still held. */
+    boolean advance(long now, boolean all) {
         if (now - sweptAt > job.timeoutNanos() / SWEEPS) {
             sweep(now);
         }
@@ -148,7 +141,7 @@ final class Protocol {
         for (int i = busy.size() - 1; i >= 0; i--) {
             Link link = busy.get(i);
             if (links[link.rank] == link) {
-                link.advance(now, flush);
+                link.advance(now, all);
             }
             if (links[link.rank] == link && link.deadline() != Link.NEVER) {
                 deadline = Math.min(deadline, link.deadline());
@@ -164,6 +157,11 @@ final class Protocol {
 
     boolean isFlushed() {
         return busy.stream().allMatch(link -> link.isFlushed() || links[link.rank] != link);
+    }
+
+    /** Returns a time no later than the next at which {@link #advance} has something to do. */
+    long nextDue() {
+        return Math.min(deadline, sweptAt + job.timeoutNanos() / SWEEPS + 1);
     }
 
     /** Drops a rank's link for good. The collector frees the buffers that it held. */
@@ -184,7 +182,7 @@ final class Protocol {
     }
 
     private ArrayDeque<Batch> queue(Lane lane) {
-        return lane == Lane.REQUEST ? requests : replies;
+        return lane == Lane.REQUEST ? requests : lane == Lane.REPLY ? replies : oneSided;
     }
 
     private @Nullable Link link(int rank) {

@@ -2,8 +2,11 @@ package dev.gex.internal.am;
 
 import dev.gex.ActiveMessages;
 import dev.gex.HandlerSpec;
+import dev.gex.Memory;
 import dev.gex.MessageKind;
 import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.wire.SendCounters;
 import dev.gex.spi.Conduit;
 import org.jspecify.annotations.Nullable;
 
@@ -15,20 +18,20 @@ import org.jspecify.annotations.Nullable;
  *   args     4 bytes each, padded to 8 if a tail follows
  *   tail     SHORT    nothing
  *            MEDIUM   the payload
- *            PLACED   destination (8), size (8): a Long whose payload the sender has written
- *            CARRIED  the same, then transfer (8), offset (8) and a piece of the payload
+ *            DIRECT   destination (8), size (8): a Long whose payload the sender has written
+ *            FRAGMENTED  the same, then transfer (8), offset (8) and a piece of the payload
  * </pre>
  */
 final class AmFrame {
     static final int SHORT = 0;
     static final int MEDIUM = 1;
-    static final int PLACED = 2;
-    static final int CARRIED = 3;
+    static final int DIRECT = 2;
+    static final int FRAGMENTED = 3;
 
     static final int HEADER = 8;
     static final int DESTINATION = 0;
     static final int SIZE = 8;
-    static final int PLACED_TAIL = 16;
+    static final int DIRECT_TAIL = 16;
     static final int TRANSFER = 16;
     static final int OFFSET = 24;
     static final int PIECE = 32;
@@ -84,6 +87,18 @@ final class AmFrame {
         return HEADER + ((Integer.BYTES * argCount + 7) & -8);
     }
 
+    /** Returns the length of a Short, a Medium or a DIRECT Long with a payload of {@code nbytes}. */
+    static int length(long header, long nbytes) {
+        return tail(argCount(header)) + (form(header) == DIRECT ? DIRECT_TAIL : (int) nbytes);
+    }
+
+    static SendCounters.Kind countedAs(long header) {
+        int form = form(header);
+        return form == SHORT
+                ? SendCounters.Kind.SHORT
+                : form == MEDIUM ? SendCounters.Kind.MEDIUM : SendCounters.Kind.LONG;
+    }
+
     static long arg(long frame, int index) {
         return frame + HEADER + (long) Integer.BYTES * index;
     }
@@ -94,9 +109,9 @@ final class AmFrame {
                 && argCount <= ActiveMessages.MAX_ARGS;
     }
 
-    /** Turns a Long's header from PLACED to CARRIED. */
-    static long carried(long header) {
-        return header + ((long) (CARRIED - PLACED) << 8);
+    /** Turns a Long's header from DIRECT to FRAGMENTED. */
+    static long fragmented(long header) {
+        return header + ((long) (FRAGMENTED - DIRECT) << 8);
     }
 
     static long pack(int first, int second) {
@@ -117,5 +132,44 @@ final class AmFrame {
             Raw.putLong(frame + HEADER, packed);
         }
         return frame + tail(argCount(header));
+    }
+
+    /** Writes a whole Short, Medium or DIRECT Long. Only a Medium reads the source, and only a Long has a destination. */
+    static void fill(
+            long frame,
+            long header,
+            long packed,
+            int @Nullable [] args,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        long tail = frame + tail(argCount(header));
+        if (form(header) == MEDIUM) {
+            source.read(offset, tail, nbytes);
+        } else if (form(header) == DIRECT) {
+            Raw.putLong(tail + DESTINATION, destination);
+            Raw.putLong(tail + SIZE, nbytes);
+        }
+        // The header goes last, because a neighbour is polling its cache line and would take it back meanwhile.
+        write(frame, header, packed, args);
+    }
+
+    /** Returns what {@link #fill} would write, as a new array. */
+    static Span onHeap(
+            long header, long packed, int @Nullable [] args, Span source, long offset, long nbytes, long destination) {
+        int tail = tail(argCount(header));
+        Span frame = Span.of(Memory.of(new byte[length(header, nbytes)]));
+        frame.putLong(0, header);
+        for (int i = 0; i < argCount(header); i++) {
+            frame.putInt(arg(0, i), args != null ? args[i] : (int) (packed >>> (Integer.SIZE * i)));
+        }
+        if (form(header) == MEDIUM) {
+            source.copyTo(offset, frame, tail, nbytes);
+        } else if (form(header) == DIRECT) {
+            frame.putLong(tail + (long) DESTINATION, destination);
+            frame.putLong(tail + (long) SIZE, nbytes);
+        }
+        return frame;
     }
 }

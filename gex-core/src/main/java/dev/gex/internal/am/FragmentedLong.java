@@ -4,9 +4,8 @@ import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.wire.FrameRouter;
-import dev.gex.internal.wire.PendingQueue;
 import dev.gex.internal.wire.PendingSend;
-import dev.gex.internal.wire.TrafficCounters;
+import dev.gex.internal.wire.SendCounters;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * from whichever comes last. Unlike a put followed by a message, this needs no answer and so suits a reply too.
  */
 final class FragmentedLong implements PendingSend {
-    private final FrameRouter wire;
+    private final FrameRouter router;
     private final int rank;
     private final Lane lane;
     private final Head head;
@@ -29,14 +28,22 @@ final class FragmentedLong implements PendingSend {
 
     private long transfer;
     private long sent;
+    private long copied;
 
     /** What {@link AmFrame#write} puts at the start of each piece. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and the array is a private copy.
     record Head(long header, long packed, int @Nullable [] args) {}
 
     FragmentedLong(
-            FrameRouter wire, int rank, Lane lane, Head head, Span source, long offset, long nbytes, long destination) {
-        this.wire = wire;
+            FrameRouter router,
+            int rank,
+            Lane lane,
+            Head head,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        this.router = router;
         this.rank = rank;
         this.lane = lane;
         this.head = head;
@@ -59,12 +66,12 @@ final class FragmentedLong implements PendingSend {
     @Override
     public boolean send() {
         if (sent == 0) {
-            transfer = wire.nextSerial();
+            transfer = router.nextSerial();
         }
         while (sent < nbytes) {
-            int piece = (int) Math.min(AmFrame.MAX_PAYLOAD, nbytes - sent);
-            int length = AmFrame.tail(AmFrame.argCount(head.header())) + AmFrame.PIECE + piece;
-            long frame = wire.tryClaim(rank, lane, length);
+            int piece = nextPiece();
+            int length = nextLength();
+            long frame = router.tryClaim(rank, lane, length);
             if (frame == Conduit.FULL) {
                 return false;
             }
@@ -74,35 +81,47 @@ final class FragmentedLong implements PendingSend {
             Raw.putLong(tail + AmFrame.TRANSFER, transfer);
             Raw.putLong(tail + AmFrame.OFFSET, sent);
             source.read(offset + sent, tail + AmFrame.PIECE, piece);
-            wire.commit(length);
+            if (sent + piece == nbytes) {
+                router.counters().countSent(rank, SendCounters.Kind.LONG, nbytes);
+            }
+            router.commit(length);
             sent += piece;
         }
-        wire.traffic().countSent(rank, TrafficCounters.Kind.LONG, nbytes);
         return true;
     }
 
-    /** Sends without waiting. Returns false if no piece could go; once one has, a copy of the rest is queued. */
-    boolean sendOrQueue(PendingQueue pendingSends) {
-        if (!pendingSends.isClear(rank, lane)) {
-            return false;
-        }
-        if (!send()) {
-            queueRest(pendingSends);
-        }
+    @Override
+    public long copiedBytes() {
+        return copied;
+    }
+
+    boolean hasBegun() {
         return sent > 0;
     }
 
-    /** Queues a copy of what is left, if any piece has gone. */
-    void queueRest(PendingQueue pendingSends) {
-        if (sent > 0) {
-            source = source.snapshot(offset + sent, nbytes - sent);
-            offset = -sent;
-            pendingSends.defer(this);
-        }
+    long unsent() {
+        return nbytes - sent;
+    }
+
+    /** Returns the length of the next frame. */
+    int nextLength() {
+        return AmFrame.tail(AmFrame.argCount(head.header())) + AmFrame.PIECE + nextPiece();
+    }
+
+    /** Goes on from a copy of what is left, so that it can be queued. Returns this. */
+    FragmentedLong withCopiedSource() {
+        copied = unsent();
+        source = source.snapshot(offset + sent, copied);
+        offset = -sent;
+        return this;
     }
 
     @Override
     public void fail(GexException cause) {
         // A message has no completion to fail.
+    }
+
+    private int nextPiece() {
+        return (int) Math.min(AmFrame.MAX_PAYLOAD, unsent());
     }
 }

@@ -69,7 +69,7 @@ public final class HandlerTable {
 
     private static long shapes(HandlerSpec spec, boolean request) {
         long mask = 0;
-        for (int form : new int[] {AmFrame.SHORT, AmFrame.MEDIUM, AmFrame.PLACED}) {
+        for (int form : new int[] {AmFrame.SHORT, AmFrame.MEDIUM, AmFrame.DIRECT}) {
             MessageKind kind = AmFrame.kind(AmFrame.header(0, HandlerSpec.MIN_INDEX, form, 0));
             for (int count = 0; count <= ActiveMessages.MAX_ARGS; count++) {
                 mask |= spec.accepts(kind, request, count) ? 1L << shape(form, count) : 0;
@@ -80,6 +80,6 @@ public final class HandlerTable {
 
     /** Both forms of a Long count as one, which keeps the shapes within 64. */
     private static int shape(int form, int argCount) {
-        return 3 * argCount + Math.min(form, AmFrame.PLACED);
+        return 3 * argCount + Math.min(form, AmFrame.DIRECT);
     }
 }

@@ -12,13 +12,14 @@ import org.jspecify.annotations.Nullable;
 /** The handlers of each of a client's endpoints, to which users' messages go. Used under the engine's lock. */
 public final class HandlerTables {
     private final List<Receiver> receivers = new ArrayList<>();
+    private final StagingBuffers stagingBuffers = new StagingBuffers();
     private @Nullable HandlerTable[] tables = new HandlerTable[1];
 
     public HandlerTables(Fabric fabric) {
-        for (Lane lane : Lane.values()) {
+        for (Lane lane : List.of(Lane.REQUEST, Lane.REPLY)) {
             Receiver receiver = new Receiver(fabric, this, lane);
             receivers.add(receiver);
-            fabric.wire().serve(lane, Opcodes.FIRST_USER, receiver);
+            fabric.poller().serve(lane, Opcodes.FIRST_USER, receiver);
         }
     }
 
@@ -38,5 +39,10 @@ public final class HandlerTables {
 
     HandlerTable require(int endpoint) {
         return Objects.requireNonNull(find(endpoint));
+    }
+
+    /** Returns the buffers that all of the client's prepared messages share. Needs no lock. */
+    StagingBuffers stagingBuffers() {
+        return stagingBuffers;
     }
 }

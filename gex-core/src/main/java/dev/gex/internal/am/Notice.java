@@ -6,7 +6,7 @@ import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.PendingSend;
-import dev.gex.internal.wire.TrafficCounters;
+import dev.gex.internal.wire.SendCounters;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 
@@ -15,16 +15,16 @@ public final class Notice implements PendingSend {
     /** The longest payload. */
     public static final int MAX_PAYLOAD = AmFrame.MAX_PAYLOAD;
 
-    private final FrameRouter wire;
+    private final FrameRouter router;
     private final Content content;
     private final CompletionCounter tally;
 
     /** What a notice says, and to which endpoint of which job rank. Nobody changes the payload. */
     public record Content(int rank, int endpoint, int sourceEndpoint, int handler, Span payload) {}
 
-    /** Counts a notice in {@code tally} until it has gone. Needs the engine's lock. */
-    public Notice(FrameRouter wire, Content content, CompletionCounter tally) {
-        this.wire = wire;
+    /** Counts a notice in {@code tally} until it has gone. */
+    public Notice(FrameRouter router, Content content, CompletionCounter tally) {
+        this.router = router;
         this.content = content;
         this.tally = tally;
         tally.expect();
@@ -44,15 +44,15 @@ public final class Notice implements PendingSend {
     public boolean send() {
         Span payload = content.payload();
         int length = AmFrame.tail(0) + (int) payload.size();
-        long frame = wire.tryClaim(rank(), lane(), length);
+        long frame = router.tryClaim(rank(), lane(), length);
         if (frame == Conduit.FULL) {
             return false;
         }
         long route = AmFrame.route(content.endpoint(), content.sourceEndpoint());
         Raw.putLong(frame, AmFrame.header(route, content.handler(), AmFrame.MEDIUM, 0));
         payload.read(0, frame + AmFrame.tail(0), payload.size());
-        wire.commit(length);
-        wire.traffic().countSent(rank(), TrafficCounters.Kind.MEDIUM, payload.size());
+        router.counters().countSent(rank(), SendCounters.Kind.MEDIUM, payload.size());
+        router.commit(length);
         tally.arrive(null);
         return true;
     }

@@ -38,7 +38,7 @@ final class Receiver implements FrameSink {
     Receiver(Fabric fabric, HandlerTables tables, Lane lane) {
         this.engine = fabric.engine();
         this.directory = fabric.directory();
-        this.traffic = fabric.wire().traffic();
+        this.traffic = fabric.router().traffic();
         this.tables = tables;
         this.requests = lane == Lane.REQUEST;
         this.token = new Token(fabric, tables, requests);
@@ -50,7 +50,7 @@ final class Receiver implements FrameSink {
         int index = AmFrame.handler(header) % HandlerTable.SIZE;
         HandlerTable.Entry known = knownEntries[index];
         if (known != null && knownHeaders[index] == header && AmFrame.tail(AmFrame.argCount(header)) <= length) {
-            run(known, source, frame, header);
+            run(known, source, frame, header, owner);
         } else {
             checkAndRun(source, frame, length, owner, header);
         }
@@ -82,11 +82,11 @@ final class Receiver implements FrameSink {
         } else if (!land(source, header, frame + tail, length - tail)) {
             return;
         }
-        run(entry, source, frame, header);
+        run(entry, source, frame, header, owner);
     }
 
-    private void run(HandlerTable.Entry entry, int source, long frame, long header) {
-        token.begin(source, frame, header);
+    private void run(HandlerTable.Entry entry, int source, long frame, long header, Object owner) {
+        token.begin(source, frame, header, owner);
         long outer = engine.restrict();
         try {
             entry.handler().handle(token);
@@ -102,8 +102,8 @@ final class Receiver implements FrameSink {
 
     /** Takes in a Long, or a piece of one, and says whether its whole payload is now in place. */
     private boolean land(int source, long header, long tail, int tailLength) {
-        boolean carried = AmFrame.form(header) == AmFrame.CARRIED;
-        int piece = tailLength - (carried ? AmFrame.PIECE : AmFrame.PLACED_TAIL);
+        boolean fragmented = AmFrame.form(header) == AmFrame.FRAGMENTED;
+        int piece = tailLength - (fragmented ? AmFrame.PIECE : AmFrame.DIRECT_TAIL);
         if (piece < 0) {
             throw new GexException("a Long is cut short");
         }
@@ -117,7 +117,7 @@ final class Receiver implements FrameSink {
         if (!segment.holds(destination, nbytes)) {
             throw new GexException("a Long's " + segment.describeMiss(destination, nbytes));
         }
-        if (carried) {
+        if (fragmented) {
             long offset = Raw.getLong(tail + AmFrame.OFFSET);
             if (!Span.fits(offset, piece, nbytes)) {
                 throw new GexException("a piece lies outside its Long");

@@ -1,16 +1,21 @@
 package dev.gex.internal.am;
 
 import dev.gex.ActiveMessages;
-import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.MessageKind;
 import dev.gex.PreparedMessage;
 import dev.gex.internal.group.Group;
+import dev.gex.internal.inbox.InboxLayout;
+import dev.gex.internal.inbox.PeerSender;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.Prefetcher;
+import dev.gex.internal.wire.SendContext;
+import dev.gex.internal.wire.SendContext.Connection;
+import dev.gex.internal.wire.SendContexts;
+import dev.gex.internal.wire.SendCounters;
 import dev.gex.spi.Lane;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -20,14 +25,18 @@ public final class Requests extends Sender implements ActiveMessages {
     private final Group group;
     private final Targets targets;
 
-    /** By team rank, made on first use. Racy on purpose: a short cut has only final fields. */
-    private final @Nullable Express[] expresses;
+    private final SendContexts contexts;
+    private final StagingBuffers stagingBuffers;
 
-    public Requests(Fabric fabric, Group group, Targets targets) {
-        super(fabric);
+    /** By the index of the send context whose thread uses it. Made on first use. */
+    private final @Nullable SourceDescriptor[] descriptors = new SourceDescriptor[InboxLayout.MAX_SENDING_THREADS];
+
+    public Requests(Fabric fabric, HandlerTables tables, Group group, Targets targets) {
+        super(fabric, Lane.REQUEST);
         this.group = group;
         this.targets = targets;
-        this.expresses = new Express[group.size()];
+        this.contexts = router.contexts();
+        this.stagingBuffers = tables.stagingBuffers();
     }
 
     @Override
@@ -155,47 +164,109 @@ public final class Requests extends Sender implements ActiveMessages {
     }
 
     @Override
-    Lane lane() {
-        return Lane.REQUEST;
-    }
-
-    @Override
-    long open(String operation, boolean wait, int rank, int length) {
-        return wait
-                ? wire.lockAndClaimRequest(operation, rank, length)
-                : wire.tryLockAndClaimRequest(operation, rank, length);
-    }
-
-    @Override
-    void release() {
-        engine.unlock();
-    }
-
-    @Override
     void cancelled() {
         // A request that was not sent leaves no trace.
     }
 
     @Override
-    boolean carry(String operation, boolean wait, FragmentedLong transfer) {
-        for (long state = ProgressEngine.FRESH; ; state = pause(state, operation, transfer)) {
-            if (wait) {
-                engine.lock();
-            } else if (!engine.tryLock()) {
-                return false;
-            }
+    @Nullable
+    PeerSender ringTo(int rank) {
+        Connection connection = connectionTo(rank);
+        return connection == null ? null : connection.sender();
+    }
+
+    @Override
+    void beginDirect(String operation, int rank) {
+        SendContext context = context();
+        context.enter();
+        if (health.isTroubled()) {
             try {
-                health.check(operation, transfer.rank());
-                if (!wait) {
-                    return transfer.sendOrQueue(fabric.pendingSends());
-                }
-                if (transfer.send()) {
-                    return true;
-                }
-            } finally {
-                engine.unlock();
+                health.check(operation, rank);
+            } catch (RuntimeException | Error e) {
+                context.leave();
+                throw e;
             }
         }
+    }
+
+    @Override
+    void endDirect() {
+        context().leave();
+    }
+
+    @Override
+    SendCounters directCounters() {
+        return context().counters();
+    }
+
+    @Override
+    Prefetcher prefetcher() {
+        return context().prefetcher();
+    }
+
+    @Override
+    void checkTarget(String operation, int rank) {
+        health.check(operation, rank);
+    }
+
+    @Override
+    boolean awaitRoom(String operation, int rank, int length, long copy) {
+        Connection connection = connectionTo(rank);
+        if (connection == null) {
+            return awaitSharedRoom(operation, rank, length, copy);
+        }
+        if (queuesInstead(copy)) {
+            return false;
+        }
+        router.noteFull(rank);
+        engine.waits().awaitRoom(rank, connection.roomFor(length), operation);
+        router.noteFull(-1);
+        return true;
+    }
+
+    @Override
+    boolean awaitSharedRoom(String operation, int rank, int length, long copy) {
+        if (queuesInstead(copy)) {
+            return false;
+        }
+        engine.waits()
+                .awaitRoom(
+                        rank,
+                        () -> router.lockedGet(() -> {
+                            checkTarget(operation, rank);
+                            return router.hasRoom(rank, lane, length);
+                        }),
+                        operation);
+        return true;
+    }
+
+    /** A callback may not wait. A deferred task may, but would hold up the other tasks and the wait that runs it. */
+    private boolean queuesInstead(long copy) {
+        return !engine.mayWait() || (health.isInTask() && router.pending().mayCopy(copy));
+    }
+
+    private @Nullable Connection connectionTo(int rank) {
+        SendContext context = router.isNeighbour(rank) ? contexts.acquire() : null;
+        return context == null ? null : context.connectTo(rank);
+    }
+
+    /** Returns the context of a thread that is known to have one. */
+    private SendContext context() {
+        return Objects.requireNonNull(contexts.current());
+    }
+
+    private SourceDescriptor descriptorFor(int rank) {
+        if (connectionTo(rank) == null) {
+            return new SourceDescriptor(this, stagingBuffers);
+        }
+        int index = context().index();
+        SourceDescriptor descriptor = descriptors[index];
+        // A thread may have ended with its message still prepared.
+        if (descriptor == null || descriptor.isInUse()) {
+            descriptor = new SourceDescriptor(this, stagingBuffers);
+            descriptors[index] = descriptor;
+        }
+        return descriptor;
     }
 
     private @Nullable SourceDescriptor prepare(
@@ -208,28 +279,38 @@ public final class Requests extends Sender implements ActiveMessages {
             long most,
             int argCount) {
         int target = admit(operation, rank);
-        return draft.prepare(
-                operation,
-                wait,
-                Objects.requireNonNull(kind, "kind"),
-                target,
-                routeTo(rank),
-                buffer,
-                least,
-                most,
-                argCount);
+        return descriptorFor(target)
+                .prepare(
+                        operation,
+                        wait,
+                        Objects.requireNonNull(kind, "kind"),
+                        target,
+                        routeTo(rank),
+                        buffer,
+                        least,
+                        most,
+                        argCount);
     }
 
+    /** A Short on a ring that is open, with nothing amiss, takes a quarter of the general path's instructions. */
     private boolean shortTo(
             String operation, boolean wait, int rank, int handler, int count, long packed, int @Nullable [] args) {
-        Express express = rank >= 0 && rank < expresses.length ? expresses[rank] : null;
-        if (express != null && AmFrame.isLegal(handler, count) && !group.isDestroyed() && engine.enterIfCalm()) {
+        SendContext context = args == null && rank >= 0 && rank < group.size() ? contexts.current() : null;
+        Connection connection = context == null ? null : context.opened(group.jobRankOf(rank));
+        if (context != null
+                && connection != null
+                && AmFrame.isLegal(handler, count)
+                && !group.isDestroyed()
+                && engine.isUnrestricted()) {
+            context.enter();
             try {
-                if (express.send(AmFrame.header(routeTo(rank), handler, AmFrame.SHORT, count), packed, args)) {
+                if (!health.isTroubled()
+                        && connection.offerShort(
+                                AmFrame.header(routeTo(rank), handler, AmFrame.SHORT, count), packed)) {
                     return true;
                 }
             } finally {
-                engine.leaveCalm();
+                context.leave();
             }
         }
         return shortInGeneral(operation, wait, rank, handler, count, packed, args);
@@ -239,10 +320,7 @@ public final class Requests extends Sender implements ActiveMessages {
             String operation, boolean wait, int rank, int handler, int count, long packed, int @Nullable [] args) {
         int target = admit(operation, rank);
         long header = header(operation, routeTo(rank), handler, AmFrame.SHORT, count);
-        if (wait && expresses[rank] == null && wire.isNeighbour(target)) {
-            engine.locked(() -> expresses[rank] = Express.to(wire, target, Lane.REQUEST));
-        }
-        return sendShort(operation, wait, target, header, packed, args);
+        return send(operation, wait, target, header, packed, args, Span.EMPTY, 0, 0);
     }
 
     private boolean mediumTo(
@@ -258,7 +336,9 @@ public final class Requests extends Sender implements ActiveMessages {
             int @Nullable [] args) {
         int target = admit(operation, rank);
         long header = header(operation, routeTo(rank), handler, AmFrame.MEDIUM, count);
-        return sendMedium(operation, wait, target, header, packed, args, Span.of(memory), offset, nbytes);
+        Span source = Span.of(memory);
+        checkPayload(operation, source, offset, nbytes, AmFrame.MAX_PAYLOAD);
+        return send(operation, wait, target, header, packed, args, source, offset, nbytes);
     }
 
     private boolean longTo(
@@ -274,27 +354,15 @@ public final class Requests extends Sender implements ActiveMessages {
             long packed,
             int @Nullable [] args) {
         int target = admit(operation, rank);
-        long header = header(operation, routeTo(rank), handler, AmFrame.PLACED, count);
+        long header = header(operation, routeTo(rank), handler, AmFrame.DIRECT, count);
         Span source = Span.of(memory);
         checkPayload(operation, source, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0 ? SegmentView.NONE : targets.require(operation, rank, destination, nbytes);
         return sendLong(operation, wait, target, header, packed, args, source, offset, nbytes, view, destination);
     }
 
-    /** An interrupt ends the wait, but a Long that has begun must not be left half written. */
-    private long pause(long state, String operation, FragmentedLong transfer) {
-        try {
-            return engine.pause(state, operation);
-        } catch (GexException e) {
-            if (e.getCause() instanceof InterruptedException) {
-                engine.locked(() -> transfer.queueRest(fabric.pendingSends()));
-            }
-            throw e;
-        }
-    }
-
     private int admit(String operation, int rank) {
-        engine.admit(operation);
+        engine.admitStart(operation);
         return group.check(operation, rank);
     }
 

@@ -1,69 +1,74 @@
 package dev.gex.internal.am;
 
 import dev.gex.ActiveMessages;
+import dev.gex.GexException;
 import dev.gex.HandlerSpec;
-import dev.gex.internal.memory.Raw;
+import dev.gex.internal.inbox.PeerSender;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.wire.CopiedFrame;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.internal.wire.FrameRouter;
-import dev.gex.internal.wire.TrafficCounters.Kind;
+import dev.gex.internal.wire.PendingSend;
+import dev.gex.internal.wire.Prefetcher;
+import dev.gex.internal.wire.SendCounters;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks and sends users' messages on one lane. Each method says whether the message went, which it always has if the
- * caller is willing to wait. Arguments come as {@link AmFrame#write} takes them.
+ * Checks and sends users' messages on one lane. A message goes straight to a neighbour's ring if the caller has one to
+ * itself, and otherwise through the {@link FrameRouter}.
+ *
+ * <p>If there is no room, a {@code try} form returns false. Any other call waits if it may, and otherwise queues a copy.
+ * Each method says whether the message has gone or been queued. Arguments come as {@link AmFrame#write} takes them.
  */
 abstract class Sender {
     final Fabric fabric;
     final ProgressEngine engine;
     final Health health;
-    final FrameRouter wire;
-    final SourceDescriptor draft = new SourceDescriptor(this);
+    final FrameRouter router;
+    final Lane lane;
 
-    Sender(Fabric fabric) {
+    Sender(Fabric fabric, Lane lane) {
         this.fabric = fabric;
         this.engine = fabric.engine();
         this.health = fabric.health();
-        this.wire = fabric.wire();
+        this.router = fabric.router();
+        this.lane = lane;
     }
 
-    abstract Lane lane();
+    /** Returns the ring to a job rank that the caller may write without a lock, or null if it has none. */
+    abstract @Nullable PeerSender ringTo(int rank);
 
-    /** Returns a claimed frame with the engine's lock held, or {@link Conduit#FULL}. */
-    abstract long open(String operation, boolean wait, int rank, int length);
+    /** Begins the use of that ring, or throws if no message may be sent. {@link #endDirect} follows if it returns. */
+    abstract void beginDirect(String operation, int rank);
 
-    /** Undoes whatever locking {@link #open} did. */
-    abstract void release();
+    abstract void endDirect();
 
-    /** Hears that the frame which {@link #open} gave was not used. */
+    /** Returns the counters that go with that ring. */
+    abstract SendCounters directCounters();
+
+    abstract Prefetcher prefetcher();
+
+    /** Throws, under the router's lock, if no message may be sent. */
+    abstract void checkTarget(String operation, int rank);
+
+    /** Waits until a frame may fit, or returns false at once if {@code copy} bytes are to be queued instead. */
+    abstract boolean awaitRoom(String operation, int rank, int length, long copy);
+
+    /** Does {@link #awaitRoom} for a frame that goes through the router. */
+    abstract boolean awaitSharedRoom(String operation, int rank, int length, long copy);
+
+    /** Hears that a prepared message has been cancelled. */
     abstract void cancelled();
 
-    /** Sends a Long whose payload travels in frames. */
-    abstract boolean carry(String operation, boolean wait, FragmentedLong transfer);
-
-    final boolean sendShort(String operation, boolean wait, int rank, long header, long packed, int @Nullable [] args) {
-        int length = AmFrame.tail(AmFrame.argCount(header));
-        long frame = open(operation, wait, rank, length);
-        if (frame == Conduit.FULL) {
-            return false;
-        }
-        try {
-            AmFrame.write(frame, header, packed, args);
-            commit(rank, Kind.SHORT, length, 0);
-        } finally {
-            release();
-        }
-        return true;
-    }
-
-    final boolean sendMedium(
+    /** Sends a Short, or a Medium whose payload has been checked. */
+    final boolean send(
             String operation,
             boolean wait,
             int rank,
@@ -73,22 +78,33 @@ abstract class Sender {
             Span source,
             long offset,
             long nbytes) {
-        checkPayload(operation, source, offset, nbytes, AmFrame.MAX_PAYLOAD);
-        int tail = AmFrame.tail(AmFrame.argCount(header));
-        int length = tail + (int) nbytes;
-        long frame = open(operation, wait, rank, length);
-        if (frame == Conduit.FULL) {
-            return false;
-        }
-        try {
-            // The header goes last, because a neighbour is polling its cache line and would take it back meanwhile.
-            source.read(offset, frame + tail, nbytes);
-            AmFrame.write(frame, header, packed, args);
-            commit(rank, Kind.MEDIUM, length, nbytes);
-        } finally {
-            release();
+        while (!trySend(operation, rank, header, packed, args, source, offset, nbytes, 0)) {
+            if (!wait) {
+                return false;
+            }
+            int length = AmFrame.length(header, nbytes);
+            if (!awaitRoom(operation, rank, length, length)) {
+                queue(operation, rank, header, packed, args, source, offset, nbytes, 0);
+                break;
+            }
         }
         return true;
+    }
+
+    /** Sends a message for which there was room a moment ago. If another thread has taken that, it queues a copy. */
+    final void sendOrQueue(
+            String operation,
+            int rank,
+            long header,
+            long packed,
+            int @Nullable [] args,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        if (!trySend(operation, rank, header, packed, args, source, offset, nbytes, destination)) {
+            queue(operation, rank, header, packed, args, source, offset, nbytes, destination);
+        }
     }
 
     /** Sends a Long to {@code view}, which holds the destination unless there are no bytes. */
@@ -106,34 +122,70 @@ abstract class Sender {
             long destination) {
         Targets.checkApart(health, operation, view, destination, source, offset, nbytes);
         if (nbytes > 0 && !view.isDirect()) {
-            FragmentedLong.Head head =
-                    new FragmentedLong.Head(AmFrame.carried(header), packed, args == null ? null : args.clone());
-            return carry(
-                    operation, wait, new FragmentedLong(wire, rank, lane(), head, source, offset, nbytes, destination));
+            return sendFragments(
+                    operation, wait, fragment(rank, header, packed, args, source, offset, nbytes, destination));
         }
-        int length = AmFrame.tail(AmFrame.argCount(header)) + AmFrame.PLACED_TAIL;
-        long frame = open(operation, wait, rank, length);
-        if (frame == Conduit.FULL) {
+        if (!findRoom(operation, wait, rank, AmFrame.length(header, nbytes))) {
             return false;
         }
-        try {
-            // The commit that follows publishes these stores too.
-            source.read(offset, view.localAddress(destination), nbytes);
-            Reference.reachabilityFence(view);
-            long tail = AmFrame.write(frame, header, packed, args);
-            Raw.putLong(tail + AmFrame.DESTINATION, destination);
-            Raw.putLong(tail + AmFrame.SIZE, nbytes);
-            commit(rank, Kind.LONG, length, nbytes);
-        } finally {
-            release();
-        }
+        sendLongOrQueue(operation, rank, header, packed, args, source, offset, nbytes, view, destination);
         return true;
     }
 
-    /** Sends the open frame, which is a whole message, and counts it. */
-    final void commit(int rank, Kind kind, int length, long nbytes) {
-        wire.commit(length);
-        wire.traffic().countSent(rank, kind, nbytes);
+    /** Does {@link #sendOrQueue} for a Long. */
+    final void sendLongOrQueue(
+            String operation,
+            int rank,
+            long header,
+            long packed,
+            int @Nullable [] args,
+            Span source,
+            long offset,
+            long nbytes,
+            SegmentView view,
+            long destination) {
+        if (nbytes > 0 && !view.isDirect()) {
+            FragmentedLong transfer = fragment(rank, header, packed, args, source, offset, nbytes, destination);
+            if (!trySend(operation, transfer)) {
+                queue(operation, transfer.withCopiedSource());
+            }
+            return;
+        }
+        // No lock is held during the copy. The commit that follows publishes these stores too.
+        source.read(offset, view.localAddress(destination), nbytes);
+        Reference.reachabilityFence(view);
+        sendOrQueue(operation, rank, header, packed, args, source, offset, nbytes, destination);
+    }
+
+    /** Says whether a frame would fit now. */
+    final boolean hasRoom(String operation, int rank, int length) {
+        PeerSender ring = ringTo(rank);
+        if (ring != null) {
+            beginDirect(operation, rank);
+            try {
+                return ring.hasRoom(length);
+            } finally {
+                endDirect();
+            }
+        }
+        router.lock();
+        try {
+            checkTarget(operation, rank);
+            return router.hasRoom(rank, lane, length);
+        } finally {
+            router.unlock();
+        }
+    }
+
+    /** Says whether a frame fits, has been waited for until it does, or is to be queued. */
+    final boolean findRoom(String operation, boolean wait, int rank, int length) {
+        if (hasRoom(operation, rank, length)) {
+            return true;
+        }
+        if (wait) {
+            awaitRoom(operation, rank, length, length);
+        }
+        return wait;
     }
 
     final void checkPayload(String operation, Span source, long offset, long nbytes, long limit) {
@@ -154,6 +206,148 @@ abstract class Sender {
             throw badHeader(operation, handler, argCount);
         }
         return AmFrame.header(route, handler, form, argCount);
+    }
+
+    private boolean trySend(
+            String operation,
+            int rank,
+            long header,
+            long packed,
+            int @Nullable [] args,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        PeerSender ring = ringTo(rank);
+        if (ring == null) {
+            return trySendShared(operation, rank, header, packed, args, source, offset, nbytes, destination);
+        }
+        int length = AmFrame.length(header, nbytes);
+        beginDirect(operation, rank);
+        try {
+            long frame = ring.claim(length);
+            if (frame == Conduit.FULL) {
+                directCounters().countFull(lane);
+                return false;
+            }
+            AmFrame.fill(frame, header, packed, args, source, offset, nbytes, destination);
+            directCounters().countSent(rank, AmFrame.countedAs(header), nbytes);
+            ring.commit(length);
+            prefetcher().sent(ring, length);
+            return true;
+        } finally {
+            endDirect();
+        }
+    }
+
+    private boolean trySendShared(
+            String operation,
+            int rank,
+            long header,
+            long packed,
+            int @Nullable [] args,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        int length = AmFrame.length(header, nbytes);
+        if (!router.tryLock()) {
+            if (lane == Lane.REQUEST
+                    && router.takesHandoff(length)
+                    && router.handOff(copy(rank, header, packed, args, source, offset, nbytes, destination))) {
+                return true;
+            }
+            router.lock();
+        }
+        try {
+            checkTarget(operation, rank);
+            long frame = router.tryClaimInTurn(rank, lane, length);
+            if (frame == Conduit.FULL) {
+                return false;
+            }
+            AmFrame.fill(frame, header, packed, args, source, offset, nbytes, destination);
+            router.counters().countSent(rank, AmFrame.countedAs(header), nbytes);
+            router.commit(length);
+            return true;
+        } finally {
+            router.unlock();
+        }
+    }
+
+    private void queue(
+            String operation,
+            int rank,
+            long header,
+            long packed,
+            int @Nullable [] args,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        queue(operation, copy(rank, header, packed, args, source, offset, nbytes, destination));
+    }
+
+    private void queue(String operation, PendingSend send) {
+        router.locked(() -> {
+            checkTarget(operation, send.rank());
+            router.pending().post(send);
+        });
+    }
+
+    private CopiedFrame copy(
+            int rank,
+            long header,
+            long packed,
+            int @Nullable [] args,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        Span frame = AmFrame.onHeap(header, packed, args, source, offset, nbytes, destination);
+        return new CopiedFrame(router, rank, lane, frame, AmFrame.countedAs(header), nbytes);
+    }
+
+    /** Sends a Long whose payload travels in frames. One that has begun is never left half written. */
+    private boolean sendFragments(String operation, boolean wait, FragmentedLong transfer) {
+        int rank = transfer.rank();
+        try {
+            while (!trySend(operation, transfer)) {
+                if (!wait && !transfer.hasBegun()) {
+                    return false;
+                }
+                if (!wait || !awaitSharedRoom(operation, rank, transfer.nextLength(), transfer.unsent())) {
+                    queue(operation, transfer.withCopiedSource());
+                    break;
+                }
+            }
+            return true;
+        } catch (GexException e) {
+            if (e.getCause() instanceof InterruptedException && transfer.hasBegun()) {
+                queue(operation, transfer.withCopiedSource());
+            }
+            throw e;
+        }
+    }
+
+    private boolean trySend(String operation, FragmentedLong transfer) {
+        return router.lockedGet(() -> {
+            checkTarget(operation, transfer.rank());
+            return router.pending().isClear(transfer.rank(), lane) && transfer.send();
+        });
+    }
+
+    private FragmentedLong fragment(
+            int rank,
+            long header,
+            long packed,
+            int @Nullable [] args,
+            Span source,
+            long offset,
+            long nbytes,
+            long destination) {
+        FragmentedLong.Head head =
+                new FragmentedLong.Head(AmFrame.fragmented(header), packed, args == null ? null : args.clone());
+        return new FragmentedLong(router, rank, lane, head, source, offset, nbytes, destination);
     }
 
     private IllegalArgumentException badHeader(String operation, int handler, int argCount) {

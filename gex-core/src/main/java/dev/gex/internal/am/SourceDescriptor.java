@@ -4,29 +4,38 @@ import dev.gex.HandlerSpec;
 import dev.gex.Memory;
 import dev.gex.MessageKind;
 import dev.gex.PreparedMessage;
+import dev.gex.internal.inbox.PeerSender;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.wire.TrafficCounters.Kind;
+import dev.gex.internal.wire.SendCounters.Kind;
 import dev.gex.spi.Conduit;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A sender's prepared message. It holds a claimed frame, and with it the engine's lock, so one object serves all. A
- * Long from the user's buffer may be longer than any frame: it claims a token one, and is sent afresh at the commit.
+ * A prepared message. It holds no lock, and nothing that another thread needs. If the sender has a ring to itself and
+ * the frame fits that, the user writes straight into the ring. Otherwise room is only looked for, and the payload goes
+ * to a staging buffer or stays in the user's own until the commit.
  */
 final class SourceDescriptor implements PreparedMessage {
-    private static final long NOBODY = -1;
+    private static final long NOBODY = 0;
 
     /** Worth having even when less would do, and small enough to be found when the largest frames are all taken. */
     private static final int MODEST = 512;
 
     private final Sender sender;
-    private final Span inFrame = Span.wrap(0, 0, this);
+    private final StagingBuffers stagingBuffers;
+    private final Span view = Span.wrap(0, 0, this);
+
     private long thread = NOBODY;
-    private long outerRestriction;
-    private @Nullable Span own;
+    private @Nullable Span given;
+    private @Nullable Span staging;
+
+    /** The ring that holds the claimed frame, if the message is written in place. */
+    private @Nullable PeerSender ring;
+
     private boolean isLong;
     private int rank;
     private long route;
@@ -34,11 +43,12 @@ final class SourceDescriptor implements PreparedMessage {
     private long frame;
     private long size;
 
-    SourceDescriptor(Sender sender) {
+    SourceDescriptor(Sender sender, StagingBuffers stagingBuffers) {
         this.sender = sender;
+        this.stagingBuffers = stagingBuffers;
     }
 
-    /** Returns this, prepared, or null if there is no room and the caller may not wait, or nobody is left to send to. */
+    /** Returns this, prepared, or null if there is no room and the caller may not wait. */
     @Nullable
     SourceDescriptor prepare(
             String operation,
@@ -50,8 +60,9 @@ final class SourceDescriptor implements PreparedMessage {
             long least,
             long most,
             int count) {
-        Span given = buffer == null ? null : Span.of(buffer);
-        boolean unframed = kind == MessageKind.LONG && given != null;
+        Span own = buffer == null ? null : Span.of(buffer);
+        // A Long from the user's buffer may be longer than any frame.
+        boolean unframed = kind == MessageKind.LONG && own != null;
         long limit = unframed ? AmFrame.MAX_LONG : AmFrame.MAX_PAYLOAD;
         if (kind == MessageKind.SHORT || least < 0 || least > most || count < 0) {
             throw new IllegalArgumentException(sender.health.message(
@@ -59,45 +70,44 @@ final class SourceDescriptor implements PreparedMessage {
                     "cannot prepare a %s of %d to %d bytes with %d arguments".formatted(kind, least, most, count)));
         }
         sender.header(operation, targetRoute, HandlerSpec.MIN_INDEX, AmFrame.MEDIUM, count);
-        sender.checkPayload(operation, given == null ? Span.EMPTY : given, 0, given == null ? 0 : least, limit);
+        sender.checkPayload(operation, own == null ? Span.EMPTY : own, 0, own == null ? 0 : least, limit);
         sender.checkLimit(operation, least, limit);
 
         int head = head(kind == MessageKind.LONG, count);
-        long granted = Math.min(Math.min(most, limit), given == null ? limit : given.size());
-        long claimed = sender.open(operation, false, target, head + (unframed ? 0 : (int) granted));
-        if (claimed == Conduit.FULL) {
+        long granted = Math.min(Math.min(most, limit), own == null ? limit : own.size());
+        if (!sender.hasRoom(operation, target, head + (unframed ? 0 : (int) granted))) {
             granted = unframed ? granted : Math.max(least, Math.min(granted, MODEST));
-            claimed = sender.open(operation, wait, target, head + (unframed ? 0 : (int) granted));
+            if (!sender.findRoom(operation, wait, target, head + (unframed ? 0 : (int) granted))) {
+                return null;
+            }
         }
-        if (claimed == Conduit.FULL && !wait) {
-            return null;
-        }
-        thread = Thread.currentThread().getId();
-        outerRestriction = sender.engine.restrict();
-        own = given;
+        // The fields are set only now, since a deferred task may have used this object during that wait.
+        given = own;
         isLong = kind == MessageKind.LONG;
         rank = target;
         route = targetRoute;
         argCount = count;
-        frame = claimed;
         size = granted;
-        if (given == null && claimed == Conduit.FULL) {
-            // A reply to a rank that is gone is dropped, but its handler still needs somewhere to write.
-            own = Span.of(Memory.allocate(granted));
-        } else if (given == null) {
-            inFrame.aim(claimed + head, granted, sender.wire);
+        if (own == null) {
+            lendBuffer(operation, head);
         }
+        thread = Thread.currentThread().getId();
+        sender.engine.setPreparing(true);
         return this;
     }
 
     boolean isOpen() {
-        return thread != NOBODY && thread == Thread.currentThread().getId();
+        return thread == Thread.currentThread().getId();
+    }
+
+    boolean isInUse() {
+        return thread != NOBODY;
     }
 
     @Override
     public Memory buffer() {
         checkOpen("buffer");
-        return own != null ? own : inFrame;
+        return given != null ? given : view;
     }
 
     @Override
@@ -108,51 +118,66 @@ final class SourceDescriptor implements PreparedMessage {
 
     @Override
     public void commitMedium(int handler, long nbytes, int... args) {
-        long header = checkCommit("commitMedium", false, handler, nbytes, args);
-        if (frame != Conduit.FULL) {
-            long tail = AmFrame.write(frame, header, 0, args);
-            if (own != null) {
-                own.read(0, tail, nbytes);
+        String operation = "commitMedium";
+        long header = checkCommit(operation, false, handler, nbytes, args);
+        try {
+            if (ring != null) {
+                AmFrame.write(frame, header, 0, args);
+                commitInPlace(ring, Kind.MEDIUM, nbytes);
+            } else {
+                sender.sendOrQueue(operation, rank, header, 0, args, given != null ? given : view, 0, nbytes, 0);
             }
-            sender.commit(rank, Kind.MEDIUM, head(false, argCount) + (int) nbytes, nbytes);
+        } finally {
+            release(end());
         }
-        end();
     }
 
     @Override
     public void commitLong(int handler, long nbytes, long remoteAddress, int... args) {
         String operation = "commitLong";
         long header = checkCommit(operation, true, handler, nbytes, args);
-        SegmentView view = nbytes == 0
+        SegmentView segment = nbytes == 0
                 ? SegmentView.NONE
                 : sender.fabric
                         .directory()
                         .require(operation, rank, AmFrame.targetEndpoint(route), remoteAddress, nbytes);
-        Span source = own;
-        if (source != null) {
-            Targets.checkApart(sender.health, operation, view, remoteAddress, source, 0, nbytes);
-            // Read before the cancel lets another thread prepare.
-            int target = rank;
-            cancel();
-            sender.sendLong(operation, true, target, header, 0, args, source, 0, nbytes, view, remoteAddress);
+        if (ring != null) {
+            try {
+                long tail = AmFrame.write(frame, AmFrame.fragmented(header), 0, args);
+                Raw.putLong(tail + AmFrame.DESTINATION, remoteAddress);
+                Raw.putLong(tail + AmFrame.SIZE, nbytes);
+                Raw.putLong(tail + AmFrame.OFFSET, 0);
+                commitInPlace(ring, Kind.LONG, nbytes);
+            } finally {
+                end();
+            }
             return;
         }
-        long tail = AmFrame.write(frame, AmFrame.carried(header), 0, args);
-        Raw.putLong(tail + AmFrame.DESTINATION, remoteAddress);
-        Raw.putLong(tail + AmFrame.SIZE, nbytes);
-        Raw.putLong(tail + AmFrame.OFFSET, 0);
-        sender.commit(rank, Kind.LONG, head(true, argCount) + (int) nbytes, nbytes);
-        end();
+        Span source = given != null ? given : Objects.requireNonNull(staging);
+        Targets.checkApart(sender.health, operation, segment, remoteAddress, source, 0, nbytes);
+        // The send may wait, and a deferred task may then use this object.
+        int target = rank;
+
+        Span used = end();
+        try {
+            if (used == null) {
+                sender.sendLong(operation, true, target, header, 0, args, source, 0, nbytes, segment, remoteAddress);
+            } else {
+                sender.sendLongOrQueue(operation, target, header, 0, args, source, 0, nbytes, segment, remoteAddress);
+            }
+        } finally {
+            release(used);
+        }
     }
 
     @Override
     public void cancel() {
         checkOpen("cancel");
-        if (frame != Conduit.FULL) {
-            sender.wire.abandon();
+        if (ring != null) {
+            ring.abandon();
         }
         sender.cancelled();
-        end();
+        release(end());
     }
 
     @Override
@@ -162,12 +187,51 @@ final class SourceDescriptor implements PreparedMessage {
         }
     }
 
-    private void end() {
+    /** Points the view at a frame in the sender's own ring, or else at a staging buffer. */
+    private void lendBuffer(String operation, int head) {
+        int length = head + (int) size;
+        PeerSender own = sender.ringTo(rank);
+        if (own != null && own.isInline(length)) {
+            sender.beginDirect(operation, rank);
+            frame = own.claim(length);
+            if (frame != Conduit.FULL) {
+                ring = own;
+                view.aim(frame + head, size, sender.router);
+                return;
+            }
+            sender.endDirect();
+        }
+        Span buffer = stagingBuffers.take();
+        staging = buffer;
+        view.aim(buffer.start(), size, buffer);
+    }
+
+    private void commitInPlace(PeerSender own, Kind kind, long nbytes) {
+        int length = head(isLong, argCount) + (int) nbytes;
+        sender.directCounters().countSent(rank, kind, nbytes);
+        own.commit(length);
+        sender.prefetcher().sent(own, length);
+    }
+
+    /** Lets the thread communicate again, and returns the staging buffer that it has had, if any. */
+    private @Nullable Span end() {
+        Span used = staging;
+        if (ring != null) {
+            sender.endDirect();
+        }
         thread = NOBODY;
-        own = null;
-        inFrame.revoke();
-        sender.engine.endRestriction(outerRestriction);
-        sender.release();
+        given = null;
+        staging = null;
+        ring = null;
+        view.revoke();
+        sender.engine.setPreparing(false);
+        return used;
+    }
+
+    private void release(@Nullable Span buffer) {
+        if (buffer != null) {
+            stagingBuffers.give(buffer);
+        }
     }
 
     /** Throws unless the commit fits what was prepared, and returns its header. */
@@ -179,10 +243,10 @@ final class SourceDescriptor implements PreparedMessage {
                     "%d bytes and %d arguments do not fit the %s prepared, of up to %d bytes and with %d arguments"
                             .formatted(nbytes, args.length, isLong ? "Long" : "Medium", size, argCount)));
         }
-        if (own != null) {
-            Targets.checkLocal(sender.health, operation, own, 0, nbytes, false);
+        if (given != null) {
+            Targets.checkLocal(sender.health, operation, given, 0, nbytes, false);
         }
-        return sender.header(operation, route, handler, isLong ? AmFrame.PLACED : AmFrame.MEDIUM, argCount);
+        return sender.header(operation, route, handler, isLong ? AmFrame.DIRECT : AmFrame.MEDIUM, argCount);
     }
 
     private void checkOpen(String operation) {

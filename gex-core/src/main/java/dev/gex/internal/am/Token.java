@@ -6,12 +6,15 @@ import dev.gex.Memory;
 import dev.gex.Message;
 import dev.gex.MessageKind;
 import dev.gex.PreparedMessage;
+import dev.gex.internal.inbox.PeerReceiver;
+import dev.gex.internal.inbox.PeerSender;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Fabric;
-import dev.gex.spi.Conduit;
+import dev.gex.internal.wire.PendingQueue;
+import dev.gex.internal.wire.Prefetcher;
+import dev.gex.internal.wire.SendCounters;
 import dev.gex.spi.Lane;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +25,15 @@ final class Token extends Sender implements Message {
     private final boolean request;
     private final Span payload = Span.wrap(0, 0, this);
 
-    /** By job rank, made on first use. */
-    private final @Nullable Express[] expresses;
+    private final SourceDescriptor descriptor;
+    private final PendingQueue pending;
+    private final SendCounters counters;
+
+    /** What the last message came through. */
+    private @Nullable Object origin;
+
+    /** The ring for replies to that, if it came from a neighbour. */
+    private @Nullable PeerSender ring;
 
     /** 0 while no handler runs. */
     private long frame;
@@ -33,17 +43,24 @@ final class Token extends Sender implements Message {
     private boolean replied;
 
     Token(Fabric fabric, HandlerTables tables, boolean request) {
-        super(fabric);
+        super(fabric, Lane.REPLY);
         this.tables = tables;
         this.request = request;
-        this.expresses = new Express[request ? fabric.topology().size() : 0];
+        this.descriptor = new SourceDescriptor(this, tables.stagingBuffers());
+        this.pending = router.pending();
+        this.counters = router.replyCounters();
     }
 
     Span payloadView() {
         return payload;
     }
 
-    void begin(int sourceRank, long address, long word) {
+    void begin(int sourceRank, long address, long word, Object owner) {
+        // A reference store costs a collector barrier, and the origin seldom changes.
+        if (origin != owner) {
+            origin = owner;
+            ring = owner instanceof PeerReceiver receiver ? receiver.replies() : null;
+        }
         source = sourceRank;
         frame = address;
         header = word;
@@ -52,14 +69,14 @@ final class Token extends Sender implements Message {
 
     /** Throws if the handler, which has returned, left something undone. */
     void checkReturn() {
-        if (draft.isOpen() || engine.safeLocks().anyHeld()) {
+        if (descriptor.isOpen() || engine.safeLocks().anyHeld()) {
             throw new IllegalStateException("it returned "
-                    + (draft.isOpen() ? "with its reply still prepared" : "holding a handler-safe lock"));
+                    + (descriptor.isOpen() ? "with its reply still prepared" : "holding a handler-safe lock"));
         }
     }
 
     void end() {
-        draft.close();
+        descriptor.close();
         frame = 0;
         payload.revoke();
     }
@@ -215,40 +232,49 @@ final class Token extends Sender implements Message {
     }
 
     @Override
-    Lane lane() {
-        return Lane.REPLY;
-    }
-
-    @Override
-    long open(String operation, boolean wait, int rank, int length) {
-        // Set first, because the reply handlers that run during a wait could hold this token too.
-        replied = true;
-        long claimed = wait ? wire.claimReply(rank, length) : wire.tryClaim(rank, Lane.REPLY, length);
-        replied = wait || claimed != Conduit.FULL;
-        return claimed;
-    }
-
-    @Override
-    void release() {
-        // The poll that runs the handler holds the lock.
-    }
-
-    @Override
     void cancelled() {
         replied = false;
     }
 
+    /** Replies that are queued go first, and only the router knows for whom those are. */
     @Override
-    boolean carry(String operation, boolean wait, FragmentedLong transfer) {
-        if (!wait) {
-            replied = transfer.sendOrQueue(fabric.pendingSends());
-            return replied;
-        }
-        replied = true;
-        for (long state = ProgressEngine.FRESH; !transfer.send() && !wire.isGone(source); ) {
-            state = wire.pauseForReply(state);
-        }
-        return true;
+    @Nullable
+    PeerSender ringTo(int rank) {
+        return pending.isIdle() ? ring : null;
+    }
+
+    @Override
+    void beginDirect(String operation, int rank) {
+        // The poll that runs the handler holds the dispatch lock, which guards the reply rings.
+    }
+
+    @Override
+    void endDirect() {}
+
+    @Override
+    SendCounters directCounters() {
+        return counters;
+    }
+
+    @Override
+    Prefetcher prefetcher() {
+        return router.replyPrefetcher();
+    }
+
+    @Override
+    void checkTarget(String operation, int rank) {
+        // A closing rank still answers, and a reply to a rank that has failed is dropped.
+    }
+
+    /** A reply never waits, since its handler holds the dispatch lock. */
+    @Override
+    boolean awaitRoom(String operation, int rank, int length, long copy) {
+        return false;
+    }
+
+    @Override
+    boolean awaitSharedRoom(String operation, int rank, int length, long copy) {
+        return false;
     }
 
     private @Nullable SourceDescriptor prepare(
@@ -260,21 +286,24 @@ final class Token extends Sender implements Message {
             long most,
             int argCount) {
         long route = admit(operation);
-        return draft.prepare(
+        SourceDescriptor prepared = descriptor.prepare(
                 operation, wait, Objects.requireNonNull(kind, "kind"), source, route, buffer, least, most, argCount);
+        replied = prepared != null;
+        return prepared;
     }
 
     private boolean shortTo(
             String operation, boolean wait, int handler, int count, long packed, int @Nullable [] args) {
         long reply = header(operation, admit(operation), handler, AmFrame.SHORT, count);
-        Express express = expresses[source];
-        if (express == null) {
-            expresses[source] = Express.to(wire, source, Lane.REPLY);
-        } else if (express.send(reply, packed, args)) {
+        PeerSender direct = ringTo(source);
+        if (args == null && direct != null && direct.offer(reply, packed)) {
+            // Only the holder of the dispatch lock sums these counts, so this one may follow its message.
+            counters.countSent(source, SendCounters.Kind.SHORT, 0);
             replied = true;
-            return true;
+        } else {
+            replied = send(operation, wait, source, reply, packed, args, Span.EMPTY, 0, 0);
         }
-        return sendShort(operation, wait, source, reply, packed, args);
+        return replied;
     }
 
     private boolean mediumTo(
@@ -288,7 +317,10 @@ final class Token extends Sender implements Message {
             long packed,
             int @Nullable [] args) {
         long reply = header(operation, admit(operation), handler, AmFrame.MEDIUM, count);
-        return sendMedium(operation, wait, source, reply, packed, args, Span.of(memory), offset, nbytes);
+        Span from = Span.of(memory);
+        checkPayload(operation, from, offset, nbytes, AmFrame.MAX_PAYLOAD);
+        replied = send(operation, wait, source, reply, packed, args, from, offset, nbytes);
+        return replied;
     }
 
     private boolean longTo(
@@ -302,13 +334,14 @@ final class Token extends Sender implements Message {
             int count,
             long packed,
             int @Nullable [] args) {
-        long reply = header(operation, admit(operation), handler, AmFrame.PLACED, count);
+        long reply = header(operation, admit(operation), handler, AmFrame.DIRECT, count);
         Span from = Span.of(memory);
         checkPayload(operation, from, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0
                 ? SegmentView.NONE
                 : fabric.directory().require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes);
-        return sendLong(operation, wait, source, reply, packed, args, from, offset, nbytes, view, destination);
+        replied = sendLong(operation, wait, source, reply, packed, args, from, offset, nbytes, view, destination);
+        return replied;
     }
 
     /** Throws unless a reply may be sent now, and returns its route. */
@@ -330,7 +363,7 @@ final class Token extends Sender implements Message {
     }
 
     private void checkLive(String operation) {
-        if (frame == 0 || !engine.isRestricted()) {
+        if (frame == 0 || !engine.isInHandler()) {
             throw new IllegalStateException(
                     health.message(operation, "a Message can be used only by its handler, while that runs"));
         }

@@ -48,19 +48,24 @@ public final class Atomics {
 
     private final Fabric fabric;
     private final ProgressEngine engine;
-    private final FrameRouter wire;
+    private final FrameRouter router;
     private final Counter byFrames;
     private final Counter byConduit;
 
     public Atomics(Fabric fabric) {
         this.fabric = fabric;
         this.engine = fabric.engine();
-        this.wire = fabric.wire();
+        this.router = fabric.router();
         this.byFrames = fabric.counters().counter("atomic.sent");
         this.byConduit = fabric.counters().counter("atomic.native");
-        wire.serve(Lane.REQUEST, APPLY, (source, frame, length, owner) -> onApply(source, frame, length));
-        wire.serve(Lane.REPLY, APPLIED, (source, frame, length, owner) -> onReply(true, source, frame, length));
-        wire.serve(Lane.REPLY, REFUSED, (source, frame, length, owner) -> onReply(false, source, frame, length));
+        fabric.poller()
+                .serveOneSided(Lane.ONE_SIDED, APPLY, (source, frame, length, owner) -> onApply(source, frame, length));
+        fabric.poller()
+                .serveOneSided(
+                        Lane.REPLY, APPLIED, (source, frame, length, owner) -> onReply(true, source, frame, length));
+        fabric.poller()
+                .serveOneSided(
+                        Lane.REPLY, REFUSED, (source, frame, length, owner) -> onReply(false, source, frame, length));
     }
 
     ProgressEngine engine() {
@@ -73,7 +78,7 @@ public final class Atomics {
      */
     @Nullable
     NativeAtomics offloadFor(DataType type, Set<AtomicOp> ops) {
-        return wire.nativeAtomics()
+        return router.nativeAtomics()
                 .filter(offload -> ops.stream().allMatch(op -> offload.supports(type, op)))
                 .filter(offload -> fabric.topology().size() > 1
                         && fabric.topology().neighbourhoodCount()
@@ -85,11 +90,7 @@ public final class Atomics {
     boolean start(String operation, RemoteAtomic.Request request, CompletionCounter tally, boolean mayWait) {
         int rank = request.view().rank();
         boolean sent;
-        if (mayWait) {
-            engine.lock();
-        } else if (!engine.tryLock()) {
-            return false;
-        }
+        router.lock();
         try {
             engine.health().check(operation, rank);
             if (!mayWait && !hasRoom(request)) {
@@ -98,17 +99,17 @@ public final class Atomics {
             sent = fabric.operations().start(new RemoteAtomic(this, fabric.operations(), operation, request, tally));
             (request.offload() == null ? byFrames : byConduit).increment();
         } finally {
-            engine.unlock();
+            router.unlock();
         }
         if (mayWait && !sent) {
-            fabric.pendingSends().throttle(operation, rank);
+            router.throttle(operation, rank);
         }
         return true;
     }
 
     @SuppressWarnings("EnumOrdinal") // Ranks have one version of the protocol, and so of the enums.
     boolean send(int id, RemoteAtomic.Request request) {
-        long frame = wire.tryClaim(request.view().rank(), Lane.REQUEST, REQUEST_LENGTH);
+        long frame = router.tryClaim(request.view().rank(), Lane.ONE_SIDED, REQUEST_LENGTH);
         if (frame == Conduit.FULL) {
             return false;
         }
@@ -117,22 +118,15 @@ public final class Atomics {
         Raw.putLong(frame + ADDRESS, request.address());
         Raw.putLong(frame + OPERAND1, request.operand1());
         Raw.putLong(frame + OPERAND2, request.operand2());
-        wire.commit(REQUEST_LENGTH);
+        router.commit(REQUEST_LENGTH);
         return true;
     }
 
     private boolean hasRoom(RemoteAtomic.Request request) {
         int rank = request.view().rank();
-        if (!fabric.pendingSends().isClear(rank, Lane.REQUEST)) {
-            return false;
-        }
-        if (request.offload() == null) {
-            if (wire.tryClaim(rank, Lane.REQUEST, REQUEST_LENGTH) == Conduit.FULL) {
-                return false;
-            }
-            wire.abandon();
-        }
-        return true;
+        return request.offload() == null
+                ? router.hasRoom(rank, Lane.ONE_SIDED, REQUEST_LENGTH)
+                : router.pending().isClear(rank, Lane.ONE_SIDED);
     }
 
     private void onApply(int source, long request, int length) {
@@ -148,13 +142,12 @@ public final class Atomics {
             fetched = Words.apply(address, type, op, Raw.getLong(request + OPERAND1), Raw.getLong(request + OPERAND2));
             Reference.reachabilityFence(segment);
         }
-        long reply = wire.claimReply(source, REPLY_LENGTH);
-        if (reply != Conduit.FULL) {
-            Raw.putInt(reply, valid ? APPLIED : REFUSED);
-            Raw.putInt(reply + ID, Raw.getInt(request + ID));
-            Raw.putLong(reply + FETCHED, fetched);
-            wire.commit(REPLY_LENGTH);
-        }
+        long reply = router.claimReply(source, REPLY_LENGTH);
+
+        Raw.putInt(reply, valid ? APPLIED : REFUSED);
+        Raw.putInt(reply + ID, Raw.getInt(request + ID));
+        Raw.putLong(reply + FETCHED, fetched);
+        router.commit(REPLY_LENGTH);
     }
 
     private void onReply(boolean applied, int source, long reply, int length) {

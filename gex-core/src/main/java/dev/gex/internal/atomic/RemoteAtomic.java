@@ -11,7 +11,7 @@ import dev.gex.internal.wire.Operations;
 import dev.gex.spi.NativeAtomics;
 import org.jspecify.annotations.Nullable;
 
-/** One atomic in flight. Used under the engine's lock. */
+/** One atomic in flight. Used under the router's lock. */
 final class RemoteAtomic extends Operation implements NativeAtomics.Observer {
     private final Atomics atomics;
     private final Request request;

@@ -283,7 +283,11 @@ public final class TeamAtomics implements AtomicDomain {
     private @Nullable Event start(
             Call call, int rank, long address, AtomicOp op, long a, long b, @Nullable Span result, long offset) {
         String operation = call.operation;
-        engine.admit(operation);
+        if (call == Call.BLOCKING) {
+            engine.admit(operation);
+        } else {
+            engine.admitStart(operation);
+        }
         checkAlive(operation);
         engine.health().check(operation, group.check(operation, rank));
         if (!ops.contains(op)) {
@@ -293,8 +297,8 @@ public final class TeamAtomics implements AtomicDomain {
         if (address % width != 0) {
             throw misuse(operation, "the %s at 0x%x is not aligned to %d bytes".formatted(type, address, width));
         }
-        // The first use of a mapped segment comes here, and has now put it in the cache.
-        if (isDirect(view, address, op)) {
+        // The first use of a mapped segment comes here, and so does each in a completion callback.
+        if ((directOps & bit(op)) != 0 && view.holdsDirectly(address, width)) {
             RemoteAtomic.deliver(result, offset, type, applyDirectly(view, address, op, a, b));
             return Events.DONE;
         }

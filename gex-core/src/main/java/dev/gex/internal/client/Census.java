@@ -1,6 +1,7 @@
 package dev.gex.internal.client;
 
 import dev.gex.GexException;
+import dev.gex.internal.progress.CpuShare;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
@@ -9,9 +10,11 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The first exchange of a job: where each rank runs, and whether all agree on what they must. */
 final class Census {
@@ -21,6 +24,7 @@ final class Census {
     static void describe(Note note, String name, Settings settings) {
         note.add(Opcodes.VERSION).add(host());
         terms(name, settings).values().forEach(note::add);
+        CpuLimits.read(Path.of("/")).writeTo(note);
     }
 
     /** Throws, on every rank alike, unless all entries agree. Returns each rank's host. */
@@ -32,6 +36,15 @@ final class Census {
             requireSame(term, entries.stream().map(Note.Reader::text).toList());
         }
         return hosts;
+    }
+
+    /** Returns what a rank has of its host's processors, from entries that {@link #compare} has read. */
+    static CpuShare cpuShare(List<Note.Reader> entries, int rank, int[] hostMates) {
+        Map<Integer, CpuLimits> limits = new HashMap<>();
+        for (int mate : hostMates) {
+            limits.put(mate, CpuLimits.readFrom(entries.get(mate)));
+        }
+        return Objects.requireNonNull(limits.get(rank)).shareAmong(List.copyOf(limits.values()));
     }
 
     private static Map<String, String> terms(String name, Settings settings) {

@@ -51,7 +51,7 @@ final class Gates {
     /** Returns a pass to another rank's segment, if it is a neighbour with a gate and the kernel agrees. */
     @Nullable
     Pass open(int rank, byte[] ticket) {
-        Processes processes = ticket.length > 0 && fabric.wire().isNeighbour(rank) ? processes() : null;
+        Processes processes = ticket.length > 0 && fabric.router().isNeighbour(rank) ? processes() : null;
         if (processes == null) {
             return null;
         }

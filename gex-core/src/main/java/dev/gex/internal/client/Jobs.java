@@ -11,7 +11,6 @@ import dev.gex.spi.LegacyHook;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceLoader;
@@ -33,7 +32,7 @@ public final class Jobs {
         return setting.name();
     }
 
-    public static Client join(String name, Map<String, String> options, boolean usesGasnet1) {
+    public static Client join(String name, ClientOptions options, boolean usesGasnet1) {
         if (!name.matches("[A-Z][A-Z0-9_]+")) {
             throw new IllegalArgumentException(
                     "Gex.init: the name '%s' does not match [A-Z][A-Z0-9_]+".formatted(name));
@@ -50,7 +49,7 @@ public final class Jobs {
         return connect(name, options);
     }
 
-    private static Client connect(String name, Map<String, String> options) {
+    private static Client connect(String name, ClientOptions options) {
         for (BootstrapProvider provider : ServiceLoader.load(BootstrapProvider.class, Jobs.class.getClassLoader())) {
             Optional<Bootstrap> bootstrap = provider.connect();
             if (bootstrap.isPresent()) {
@@ -61,7 +60,7 @@ public final class Jobs {
         return new Startup(new SoloBootstrap(), new JvmMemory()).run(name, options);
     }
 
-    public static void runAsThreads(int ranks, Map<String, String> options, Gex.Program program) {
+    public static void runAsThreads(int ranks, ClientOptions options, Gex.Program program) {
         Objects.requireNonNull(program, "program");
         Prerequisites.check();
         new ThreadJob(ranks).run(options, program);

@@ -117,27 +117,13 @@ final class LocalClient extends WithClientData implements Client {
     @Override
     public void pollUntil(BooleanSupplier condition) {
         engine.admit("pollUntil");
-        int failures = health.acknowledgedCount();
-        for (long wait = ProgressEngine.FRESH; !condition.getAsBoolean(); ) {
-            health.checkNoFailureSince("pollUntil", failures);
-            wait = engine.pause(wait, "pollUntil");
-        }
+        engine.waits().pollUntil(condition, null);
     }
 
     @Override
     public boolean pollUntil(BooleanSupplier condition, Duration timeout) {
         engine.admit("pollUntil");
-        int failures = health.acknowledgedCount();
-        return engine.await(
-                () -> {
-                    boolean holds = condition.getAsBoolean();
-                    if (!holds) {
-                        health.checkNoFailureSince("pollUntil", failures);
-                    }
-                    return holds;
-                },
-                timeout,
-                "pollUntil");
+        return engine.waits().pollUntil(condition, Objects.requireNonNull(timeout, "timeout"));
     }
 
     @Override
@@ -145,13 +131,13 @@ final class LocalClient extends WithClientData implements Client {
         if (!engine.isRestricted()) {
             health.check("defer");
         }
-        engine.deferred().add(Objects.requireNonNull(task, "task"));
+        engine.defer(Objects.requireNonNull(task, "task"));
     }
 
     @Override
     public void runProgress() {
         engine.checkUnrestricted("runProgress");
-        engine.runProgress();
+        engine.waits().runProgress();
     }
 
     @Override

@@ -38,7 +38,7 @@ class LocalPeers extends WithClientData implements Peers {
         this.group = group;
         this.targets = new Targets(group, fabric.directory());
         this.rma = new TeamRma(fabric.engine(), services.transfers(), group, targets);
-        this.requests = new Requests(fabric, group, targets);
+        this.requests = new Requests(fabric, services.handlers(), group, targets);
         this.vis = new TeamVis(services.scattered(), group, targets);
     }
 

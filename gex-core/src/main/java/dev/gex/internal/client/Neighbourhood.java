@@ -125,7 +125,9 @@ record Neighbourhood(Topology topology, SharedMemory memory, InboxConduit inbox)
             }
             mine.seal();
             return new Neighbourhood(
-                    actual, memory, new InboxConduit(layout, members, Arrays.binarySearch(members, rank), inboxes));
+                    actual,
+                    memory,
+                    new InboxConduit(layout, memory, members, Arrays.binarySearch(members, rank), inboxes));
         }
 
         /** Sends the ranks of the neighbourhoods that could not be set up to the network, if that is allowed. */
@@ -151,7 +153,8 @@ record Neighbourhood(Topology topology, SharedMemory memory, InboxConduit inbox)
             SharedMemory own = new JvmMemory();
             InboxLayout layout = layoutFor(1);
             Region region = own.create(layout.size(), false);
-            return new Neighbourhood(topology, own, new InboxConduit(layout, new int[] {rank}, 0, List.of(region)));
+            return new Neighbourhood(
+                    topology, own, new InboxConduit(layout, own, new int[] {rank}, 0, List.of(region)));
         }
 
         private Region create(InboxLayout layout, boolean retry) {

@@ -137,7 +137,7 @@ final class Publication {
         }
         Pass pass = gates.open(rank, gateTicket);
         boolean mappable =
-                segments.isDirect() && ticket.length > 0 && fabric.wire().isNeighbour(rank);
+                segments.isDirect() && ticket.length > 0 && fabric.router().isNeighbour(rank);
         Region mapping = mappable ? segments.memory().open(ticket) : null;
         Span contents = mapping == null ? null : Span.wrap(mapping.address(), size, mapping);
         SegmentView view = pass != null

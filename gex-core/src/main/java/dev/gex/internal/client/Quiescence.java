@@ -2,6 +2,7 @@ package dev.gex.internal.client;
 
 import dev.gex.internal.group.Group;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 
 /**
  * Finds that no message among a team's processes is left, by counting in waves. One wave in which as many were handled
@@ -15,12 +16,12 @@ final class Quiescence {
         long previous = -1;
         while (true) {
             // Whatever this rank can finish alone should not cost a wave each.
-            fabric.engine().await(() -> fabric.engine().poll() == 0 && isAtRest(fabric), "quiesce");
+            fabric.engine().waits().awaitCondition(() -> fabric.engine().poll() == 0 && isAtRest(fabric), "quiesce");
             long sent = 0;
             long handled = 0;
             boolean atRest = true;
-            for (Note.Reader counts :
-                    agreement.step(note -> fabric.engine().locked(() -> count(fabric, group, note)))) {
+            for (Note.Reader counts : agreement.step(
+                    note -> fabric.engine().locked(() -> fabric.router().locked(() -> count(fabric, group, note))))) {
                 sent += counts.number();
                 handled += counts.number();
                 atRest &= counts.number() != 0;
@@ -34,6 +35,8 @@ final class Quiescence {
     }
 
     private static void count(Fabric fabric, Group group, Note note) {
+        // First, since a task that ends later may send until then.
+        boolean atRest = isAtRest(fabric);
         long sent = 0;
         long handled = 0;
         // A process with several members counts, and is counted, through its first.
@@ -41,22 +44,23 @@ final class Quiescence {
             for (int member = 0; member < group.size(); member++) {
                 int rank = group.jobRankOf(member);
                 if (group.rankOf(rank) == member) {
-                    sent += fabric.wire().traffic().messagesTo(rank);
-                    handled += fabric.wire().traffic().handledFrom(rank);
+                    sent += fabric.router().traffic().messagesTo(rank);
+                    handled += fabric.router().traffic().handledFrom(rank);
                 }
             }
         }
-        note.add(sent).add(handled).add(isAtRest(fabric) ? 1 : 0);
+        note.add(sent).add(handled).add(atRest ? 1 : 0);
     }
 
     /**
-     * A pending operation counts, because its callback may defer a task that sends. So does the queued rest of a Long,
+     * A pending operation counts, because its callback may defer a task that sends. So does a queued message,
      * which is not yet among the messages sent.
      */
     private static boolean isAtRest(Fabric fabric) {
+        FrameRouter router = fabric.router();
         return fabric.engine()
-                .lockedGet(() -> fabric.engine().deferred().isIdle()
+                .lockedGet(() -> router.lockedGet(() -> router.isDrained()
                         && fabric.operations().isEmpty()
-                        && fabric.pendingSends().isIdle());
+                        && fabric.engine().isIdle()));
     }
 }

@@ -48,7 +48,7 @@ final class Segments {
         this.direct = fabric.settings().get(Setting.RMA_MAPPED);
         long configured = fabric.settings().get(Setting.MAX_SEGMENT_SIZE);
         this.limit = configured == 0 ? Long.MAX_VALUE : configured;
-        fabric.wire().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> fabric.directory()
+        fabric.poller().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> fabric.directory()
                 .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
     }
 
@@ -152,14 +152,14 @@ final class Segments {
     private void unbind(LocalSegment segment, int endpoint) {
         bound.remove(endpoint);
         fabric.directory().remove(health.rank(), endpoint, segment.serial);
-        segment.audience.stream().filter(rank -> rank != health.rank()).forEach(rank -> fabric.pendingSends()
-                .post(new Retraction(fabric.wire(), rank, endpoint, segment.serial)));
+        segment.audience.stream().filter(rank -> rank != health.rank()).forEach(rank -> fabric.router()
+                .post(new Retraction(fabric.router(), rank, endpoint, segment.serial)));
     }
 
     /** Releases every segment. Needs the lock. */
     void close() {
         live.forEach(segment -> segment.endpoints.clear());
-        live.forEach(Segments::release);
+        live.forEach(this::release);
         live.clear();
         bound.clear();
     }
@@ -168,12 +168,14 @@ final class Segments {
         engine.lock();
         try {
             health.check(operation);
-            Registration registration =
-                    fabric.wire().nativeRma().map(rma -> rma.register(contents)).orElse(null);
+            Registration registration = fabric.router()
+                    .nativeRma()
+                    .map(rma -> fabric.router().lockedGet(() -> rma.register(contents)))
+                    .orElse(null);
             byte[] key = registration == null ? new byte[0] : registration.key();
             SegmentView view = new SegmentView(health.rank(), contents.start(), contents.size(), key, contents, direct);
             LocalSegment segment =
-                    new LocalSegment(this, fabric.wire().nextSerial(), contents, region, registration, view);
+                    new LocalSegment(this, fabric.router().nextSerial(), contents, region, registration, view);
             live.add(segment);
             return segment;
         } finally {
@@ -181,31 +183,39 @@ final class Segments {
         }
     }
 
-    private static void release(LocalSegment segment) {
-        if (segment.registration != null) {
-            segment.registration.close();
-        }
+    /** Releases a segment that the directory no longer has. Taking the router's lock waits out any copy to or from it. */
+    private void release(LocalSegment segment) {
+        fabric.router().locked(() -> {
+            if (segment.registration != null) {
+                segment.registration.close();
+            }
+        });
         if (segment.region != null) {
             segment.region.release();
         }
     }
 
     /** Tells a rank to forget a segment, and to unmap it so that its pages can go. */
-    private record Retraction(FrameRouter wire, int rank, int endpoint, long serial) implements PendingSend {
+    private record Retraction(FrameRouter router, int rank, int endpoint, long serial) implements PendingSend {
         static final int ENDPOINT = 4;
         static final int SERIAL = 8;
         static final int LENGTH = 16;
 
         @Override
+        public Lane lane() {
+            return Lane.REQUEST;
+        }
+
+        @Override
         public boolean send() {
-            long frame = wire.tryClaim(rank, Lane.REQUEST, LENGTH);
+            long frame = router.tryClaim(rank, Lane.REQUEST, LENGTH);
             if (frame == Conduit.FULL) {
                 return false;
             }
             Raw.putInt(frame, Opcodes.SEGMENT);
             Raw.putInt(frame + ENDPOINT, endpoint);
             Raw.putLong(frame + SERIAL, serial);
-            wire.commit(LENGTH);
+            router.commit(LENGTH);
             return true;
         }
 

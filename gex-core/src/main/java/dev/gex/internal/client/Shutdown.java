@@ -4,6 +4,7 @@ import dev.gex.GexException;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 import dev.gex.spi.Bootstrap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -21,7 +22,7 @@ final class Shutdown {
     private final Fabric fabric;
     private final ProgressEngine engine;
     private final Health health;
-    private boolean interrupted;
+    private final FrameRouter router;
     private boolean askedWhy;
     private boolean abandoned;
 
@@ -30,6 +31,7 @@ final class Shutdown {
         this.fabric = fabric;
         this.engine = fabric.engine();
         this.health = fabric.health();
+        this.router = fabric.router();
     }
 
     /** Runs the rounds, and then {@code release}, under the lock, just before the conduits close. */
@@ -37,6 +39,7 @@ final class Shutdown {
         // A failure that the user has already been shown is not thrown again.
         boolean failedBefore = health.hasJobFailed();
         try {
+            router.locked(router::endHandoffs);
             for (int round = 0; round < 2; round++) {
                 pollUntil(this::isQuiet);
                 fence();
@@ -47,9 +50,6 @@ final class Shutdown {
             }
         } finally {
             tearDown(release);
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
         if (!failedBefore) {
             health.checkJob("close");
@@ -61,62 +61,58 @@ final class Shutdown {
             return;
         }
         AtomicBoolean passed = new AtomicBoolean();
-        Thread waiter = new Thread(
-                () -> {
-                    try {
-                        bootstrap.fence();
-                    } catch (RuntimeException e) {
-                        health.jobFailed(e);
-                    } finally {
-                        passed.set(true);
-                    }
-                },
-                "gex-close-" + health.rank());
-        waiter.setDaemon(true);
-        waiter.start();
+        fabric.threads().run("close", () -> {
+            try {
+                bootstrap.fence();
+            } catch (RuntimeException e) {
+                health.jobFailed(e);
+            }
+            passed.set(true);
+            engine.requestPoll();
+        });
         pollUntil(passed::get);
     }
 
+    /** Leaving early would strand the other ranks, so an interrupt is kept for later. */
     private void pollUntil(BooleanSupplier condition) {
-        for (long wait = ProgressEngine.FRESH; !isOver() && !condition.getAsBoolean(); ) {
-            if (!askedWhy && System.nanoTime() - start > PATIENCE_NANOS) {
-                askedWhy = true;
-                abandoned = Unwinding.isUnderWay();
-            }
-            // Leaving early would strand the other ranks, so an interrupt is kept for later.
-            interrupted |= Thread.interrupted();
-            wait = engine.poll() > 0 ? ProgressEngine.FRESH : engine.idle(wait, "close");
-        }
+        engine.waits().awaitUninterruptibly(() -> isOver() || condition.getAsBoolean(), "close");
     }
 
     private boolean isOver() {
+        if (!askedWhy && System.nanoTime() - start > PATIENCE_NANOS) {
+            askedWhy = true;
+            abandoned = Unwinding.isUnderWay();
+        }
         return abandoned || health.hasJobFailed();
     }
 
     private boolean isQuiet() {
         return isDrained()
-                && engine.lockedGet(() -> fabric.pendingSends().isIdle()
-                        && fabric.operations().isEmpty()
-                        && fabric.wire().isFlushed());
+                && router.contexts().areIdle()
+                && engine.lockedGet(() ->
+                        router.lockedGet(() -> fabric.operations().isEmpty() && router.isFlushed() && engine.isIdle()));
     }
 
     /** Waits for the lock, because a poll that merely failed to get it must not pass for an empty one. */
     private boolean isDrained() {
-        return engine.lockedGet(engine::advance) == 0 && engine.deferred().isIdle();
+        return engine.lockedGet(engine::pollLocked) == 0 && engine.isIdle();
     }
 
     private void tearDown(Runnable release) {
-        engine.lock();
         try {
-            engine.stop();
-            GexException closed = new GexException(health.message("close", "the client closed with this pending"));
-            fabric.operations().failAll(closed);
-            fabric.pendingSends().failAll(closed);
-            release.run();
-            fabric.directory().close();
-            fabric.wire().close();
+            fabric.poller().stop();
+            engine.locked(() -> {
+                GexException closed = new GexException(health.message("close", "the client closed with this pending"));
+                engine.onStop(() -> router.locked(() -> {
+                    fabric.operations().failAll(closed);
+                    router.pending().failAll(closed);
+                }));
+                engine.stop();
+                release.run();
+                fabric.directory().close();
+                router.locked(router::close);
+            });
         } finally {
-            engine.unlock();
             if (abandoned) {
                 bootstrap.abandon();
             } else {

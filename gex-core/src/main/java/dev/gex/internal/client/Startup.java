@@ -4,13 +4,15 @@ import dev.gex.Client;
 import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.progress.BackgroundThreads;
+import dev.gex.internal.progress.CpuShare;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.Directory;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FramePoller;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Operations;
-import dev.gex.internal.wire.PendingQueue;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
@@ -23,7 +25,6 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.stream.Collectors;
@@ -51,7 +52,7 @@ final class Startup {
         this.health = new Health(bootstrap);
     }
 
-    Client run(String name, Map<String, String> options) {
+    Client run(String name, ClientOptions options) {
         bootstrap.reportTo(health);
         undo.push(bootstrap::close);
         try {
@@ -62,14 +63,14 @@ final class Startup {
         }
     }
 
-    private Client start(String name, Map<String, String> options) {
+    private Client start(String name, ClientOptions options) {
         List<Note.Reader> census = agreement.step(note -> {
             if (jvmMemory == null) {
                 Descriptors.requireEnough();
             }
-            Census.describe(note, name, Settings.ofProcess(options));
+            Census.describe(note, name, Settings.ofProcess(options.settings()));
         });
-        Settings settings = Settings.ofProcess(options);
+        Settings settings = Settings.ofProcess(options.settings());
         if (bootstrap.rank() == 0) {
             report(settings);
         }
@@ -84,27 +85,34 @@ final class Startup {
             agreement.step(note -> named(settings.get(Setting.CONDUIT)));
         }
 
-        ProgressEngine engine = new ProgressEngine(health);
+        CpuShare share = Census.cpuShare(census, bootstrap.rank(), topology.hostMates(bootstrap.rank()));
+        ProgressEngine engine = new ProgressEngine(health, share, network != null);
         engine.setWaitMode(settings.get(Setting.WAIT_MODE));
         engine.setStallReport(settings.get(Setting.STALL_REPORT));
-        engine.setConditions(topology.hostMates(bootstrap.rank()).length, network != null);
-        FrameRouter wire = new FrameRouter(engine, topology, neighbourhood.inbox(), network, counters);
-        PendingQueue pendingSends = new PendingQueue(engine);
-        Operations operations = new Operations(engine, pendingSends);
+        BackgroundThreads threads = new BackgroundThreads(health, options.threadFactory());
+        FrameRouter router = new FrameRouter(engine, topology, neighbourhood.inbox(), network);
+        FramePoller poller = new FramePoller(engine, router, network, threads);
         Fabric fabric = new Fabric(
                 engine,
-                wire,
-                pendingSends,
-                operations,
+                router,
+                poller,
+                new Operations(engine, router),
                 new Directory(health, topology.size()),
                 topology,
                 settings,
-                counters);
+                counters,
+                threads);
         Client client = new LocalClient(name, bootstrap, fabric, neighbourhood.memory());
+        undo.push(poller::stop);
+        poller.start(threads);
         if (client.hasProgressThread()) {
-            Thread thread = new Thread(engine::runProgress, "gex-progress-" + bootstrap.rank());
-            thread.setDaemon(true);
-            thread.start();
+            threads.run("progress", () -> {
+                // Only the end of the client ends this thread, and not an interrupt that was meant for its whole group.
+                while (!health.isClosing() && !health.hasJobFailed()) {
+                    Thread.interrupted();
+                    engine.waits().runProgress();
+                }
+            });
         }
         return client;
     }

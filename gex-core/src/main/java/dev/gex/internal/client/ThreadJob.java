@@ -41,7 +41,7 @@ final class ThreadJob {
         this.offers = new byte[size][];
     }
 
-    void run(Map<String, String> options, Gex.Program program) {
+    void run(ClientOptions options, Gex.Program program) {
         for (int rank = 0; rank < size; rank++) {
             Line line = new Line(rank);
             threads.add(new Thread(() -> runRank(line, options, program), "gex-rank-" + rank));
@@ -61,7 +61,7 @@ final class ThreadJob {
         }
     }
 
-    private void runRank(Line line, Map<String, String> options, Gex.Program program) {
+    private void runRank(Line line, ClientOptions options, Gex.Program program) {
         try (Client client = new Startup(line, memory).run("GEX_RUN", options)) {
             // Caught before the client closes, since the other ranks may fail because it does.
             try {

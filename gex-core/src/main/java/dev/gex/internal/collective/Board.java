@@ -1,5 +1,6 @@
 package dev.gex.internal.collective;
 
+import dev.gex.internal.inbox.Doorbell;
 import dev.gex.internal.inbox.InboxLayout;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
@@ -35,10 +36,12 @@ final class Board {
     private static final int SLOTS = InboxLayout.ANNEX_SIZE / SLOT;
 
     private final long[] slots;
+    private final Doorbell[] doorbells;
     private final int me;
 
     /** Makes a board from the {@linkplain #address addresses} of the cell's slots, of which number {@code me} is ours. */
-    Board(long[] slots, int me) {
+    Board(long[] slots, Doorbell[] doorbells, int me) {
+        this.doorbells = doorbells;
         this.slots = slots;
         this.me = me;
     }
@@ -84,8 +87,14 @@ final class Board {
         return Raw.getLongAcquire(place) == sequence + 1;
     }
 
-    static void stamp(long place, long sequence) {
+    /** Publishes this member's entry at its place, and wakes the members that sleep. */
+    void stamp(long place, long sequence) {
         Raw.putLongRelease(place, sequence + 1);
+        for (int i = 0; i < doorbells.length; i++) {
+            if (i != me) {
+                doorbells[i].ringIfArmed();
+            }
+        }
     }
 
     void show(long sequence, Span entry) {

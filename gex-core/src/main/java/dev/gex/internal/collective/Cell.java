@@ -1,6 +1,7 @@
 package dev.gex.internal.collective;
 
 import dev.gex.internal.group.Group;
+import dev.gex.internal.inbox.Doorbell;
 import dev.gex.internal.inbox.InboxConduit;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.wire.Fabric;
@@ -28,7 +29,7 @@ final class Cell {
     private @Nullable Board board;
 
     Cell(Fabric fabric, Group group, Lineup lineup) {
-        this.inbox = fabric.wire().inbox();
+        this.inbox = fabric.router().inbox();
         this.group = group;
         boolean mapped = fabric.settings().get(Setting.RMA_MAPPED);
         // With neither a board nor a network to spare, leaders pairing up directly take the fewest steps.
@@ -111,6 +112,7 @@ final class Cell {
     private void settle(int[] slots) {
         settled = true;
         long[] addresses = new long[slots.length];
+        Doorbell[] doorbells = new Doorbell[slots.length];
         for (int i = 0; i < slots.length; i++) {
             if (slots[i] == Board.NO_SLOT) {
                 if (slots[index] != Board.NO_SLOT) {
@@ -119,8 +121,9 @@ final class Cell {
                 return;
             }
             addresses[i] = Board.address(annexOf(i), slots[i]);
+            doorbells[i] = inbox.doorbellOf(group.jobRankOf(members[i]));
         }
-        board = new Board(addresses, index);
+        board = new Board(addresses, doorbells, index);
     }
 
     private long annexOf(int at) {

@@ -30,6 +30,10 @@ final class Channel {
         post.send(address, group.jobRankOf(to), to, sequence, tag, bytes, departures);
     }
 
+    void cancel(Post.Departures departures) {
+        post.cancel(departures);
+    }
+
     /** Has the mailbox learn of it if a member that is waited for can never come. */
     void watch(int member, long sequence) {
         if (mailbox.watch(member)) {

@@ -28,6 +28,7 @@ final class Collective {
     private @Nullable Meeting meeting;
     private @Nullable GexException refusal;
     private boolean met;
+    private boolean over;
 
     Collective(ProgressEngine engine, Channel channel, String call, Signature signature, long sequence) {
         this.engine = engine;
@@ -110,7 +111,7 @@ final class Collective {
     }
 
     boolean isOver() {
-        return completion.isSettled();
+        return over;
     }
 
     /** Does what can be done, and returns how much that was. The team's earlier collectives must all have met. */
@@ -175,6 +176,7 @@ final class Collective {
             CollectiveEvent.finish(
                     recording, call, signature, group, engine.health().rank(), failure != null);
         }
+        over = true;
         completion.arrive(failure);
     }
 

@@ -4,6 +4,7 @@ import dev.gex.Event;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ProgressEngine;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +22,13 @@ final class Express {
     private final boolean alone;
     private final int spins;
 
-    /** Belongs to the thread that the meeting is lent to. */
+    // These belong to the thread that the meeting is lent to.
     private final Patience patience = new Patience();
+    private long awaitedPlace;
+    private long awaitedSequence;
+
+    private final BooleanSupplier stampedOrImpatient =
+            () -> Board.isStamped(awaitedPlace, awaitedSequence) || patience.hasRunOut();
 
     Express(Member member) {
         this.engine = member.coordinator.fabric().engine();
@@ -47,7 +53,7 @@ final class Express {
                 board = member.freeBoard();
                 if (board != null) {
                     sequence = member.lend();
-                    show(board.place(board.me(), sequence), sequence, kind, root, value, how);
+                    show(board, sequence, kind, root, value, how);
                 }
             } finally {
                 engine.unlock();
@@ -60,14 +66,15 @@ final class Express {
         return collect(board, sequence, kind, root, value, how);
     }
 
-    private void show(long place, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
+    private void show(Board board, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
+        long place = board.place(board.me(), sequence);
         long entry = place + Board.ENTRY;
         Raw.putLong(entry, head(kind, root, how));
         Raw.putLong(entry + Entry.SIZE, size(kind));
         Raw.putInt(entry + Entry.ELEMENT_SIZE, kind == Kind.ALL_REDUCE ? Long.BYTES : 0);
         Raw.putInt(entry + Entry.WITNESS, rank);
         Raw.putLong(entry + Entry.PAYLOAD, value);
-        Board.stamp(place, sequence);
+        board.stamp(place, sequence);
     }
 
     private long collect(Board board, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
@@ -111,17 +118,17 @@ final class Express {
         return true;
     }
 
-    /** Polls until a stamp is there, or says that it is time to find out why it is not. */
+    /**
+     * Polls until a stamp is there. Or it says that it is time to sleep, or to find out why the stamp is not there. Both
+     * need a meeting, which any thread's poll moves on.
+     */
     private boolean pollFor(long place, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
         patience.renew();
+        awaitedPlace = place;
+        awaitedSequence = sequence;
         try {
-            for (long wait = ProgressEngine.FRESH; !Board.isStamped(place, sequence); ) {
-                if (patience.hasRunOut()) {
-                    return false;
-                }
-                wait = engine.pause(wait, kind.call());
-            }
-            return true;
+            engine.waits().awaitAwake(stampedOrImpatient, kind.call());
+            return Board.isStamped(place, sequence);
         } catch (RuntimeException | Error e) {
             // The wait is over, but the collective goes on.
             handOver(sequence, kind, root, wordOf(kind, value), how);

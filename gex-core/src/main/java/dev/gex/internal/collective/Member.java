@@ -67,7 +67,7 @@ final class Member extends Activity {
 
     /** Starts a collective that {@code planner} draws up. Takes the lock. */
     Event start(@Nullable Ticket ticket, String call, Signature signature, Consumer<Collective> planner) {
-        engine.checkUnrestricted(call);
+        engine.admitStart(call);
         engine.lock();
         try {
             admit(ticket, call);

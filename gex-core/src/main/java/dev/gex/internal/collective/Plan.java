@@ -94,6 +94,6 @@ final class Plan {
     /** Ends the plan, so that it touches the user's memory no more. */
     void cancel() {
         clear();
-        departures.cancel();
+        channel.cancel(departures);
     }
 }

@@ -12,6 +12,7 @@ import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Lane;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The frames of collectives, and the mailboxes that they go to.
@@ -50,7 +51,7 @@ final class Post {
     private static final int HEADER = 48;
 
     private final Fabric fabric;
-    private final FrameRouter wire;
+    private final FrameRouter router;
     private final Map<Address, Mailbox> mailboxes = new HashMap<>();
     private final Counter neighbourParcels;
     private final Counter networkParcels;
@@ -70,26 +71,24 @@ final class Post {
 
     /** Counts the parcels that have yet to leave, and can call them off. */
     static final class Departures {
-        private int waiting;
+        private final AtomicInteger waiting = new AtomicInteger();
+
+        /** Guarded by the router's lock, under which the parcels are read. */
         private boolean cancelled;
 
         boolean haveLeft() {
-            return waiting == 0;
-        }
-
-        void cancel() {
-            cancelled = true;
+            return waiting.get() == 0;
         }
     }
 
     Post(Fabric fabric) {
         this.fabric = fabric;
-        this.wire = fabric.wire();
+        this.router = fabric.router();
         this.neighbourParcels = fabric.counters().counter("collective.messages.neighbour");
         this.networkParcels = fabric.counters().counter("collective.messages.network");
-        wire.serve(Lane.REQUEST, PARCEL, (source, frame, length, owner) -> onParcel(frame, length));
-        wire.serve(Lane.REQUEST, WATCH, (source, frame, length, owner) -> onWatch(source, frame));
-        wire.serve(Lane.REQUEST, NOTICE, (source, frame, length, owner) -> onNotice(frame));
+        fabric.poller().serve(Lane.REQUEST, PARCEL, (source, frame, length, owner) -> onParcel(frame, length));
+        fabric.poller().serve(Lane.REQUEST, WATCH, (source, frame, length, owner) -> onWatch(source, frame));
+        fabric.poller().serve(Lane.REQUEST, NOTICE, (source, frame, length, owner) -> onNotice(frame));
     }
 
     Mailbox mailbox(Address address) {
@@ -102,14 +101,19 @@ final class Post {
 
     /** Sends bytes, which must stay as they are until they have left. */
     void send(Address from, int jobRank, int to, long sequence, int tag, Span bytes, Departures departures) {
-        (wire.isNeighbour(jobRank) ? neighbourParcels : networkParcels).increment();
-        departures.waiting++;
-        fabric.pendingSends().post(new Letter(PARCEL, from, jobRank, to, sequence, tag, bytes, departures));
+        (router.isNeighbour(jobRank) ? neighbourParcels : networkParcels).increment();
+        departures.waiting.incrementAndGet();
+        router.post(new Letter(PARCEL, from, jobRank, to, sequence, tag, bytes, departures));
+    }
+
+    /** Calls off the parcels that have yet to leave, so that their bytes are read no more. */
+    void cancel(Departures departures) {
+        router.locked(() -> departures.cancelled = true);
     }
 
     /** Asks for notices from a member that collective number {@code sequence} waits for. */
     void watch(Address from, int jobRank, int to, long sequence) {
-        fabric.pendingSends().post(new Letter(WATCH, from, jobRank, to, sequence, 0, Span.EMPTY, new Departures()));
+        router.post(new Letter(WATCH, from, jobRank, to, sequence, 0, Span.EMPTY, new Departures()));
     }
 
     /** Records that a member's collectives from {@code sequence} on cannot complete, and tells its watchers. */
@@ -161,8 +165,7 @@ final class Post {
             Span culprit = Scratch.of(Integer.BYTES);
             culprit.putInt(0, loss.jobRank());
             int tag = loss.failed() ? 1 : 0;
-            fabric.pendingSends()
-                    .defer(new Letter(NOTICE, from, jobRank, to, mailbox.lostFrom(), tag, culprit, new Departures()));
+            router.post(new Letter(NOTICE, from, jobRank, to, mailbox.lostFrom(), tag, culprit, new Departures()));
         }
     }
 
@@ -212,13 +215,18 @@ final class Post {
         }
 
         @Override
+        public Lane lane() {
+            return Lane.REQUEST;
+        }
+
+        @Override
         public boolean send() {
             if (departures.cancelled) {
                 return true;
             }
             do {
                 int length = (int) Math.min(PIECE, bytes.size() - sent);
-                long frame = wire.tryClaim(jobRank, Lane.REQUEST, HEADER + length);
+                long frame = router.tryClaim(jobRank, Lane.REQUEST, HEADER + length);
                 if (frame == Conduit.FULL) {
                     return false;
                 }
@@ -231,10 +239,10 @@ final class Post {
                 Raw.putLong(frame + TOTAL, bytes.size());
                 Raw.putLong(frame + OFFSET, sent);
                 bytes.read(sent, frame + HEADER, length);
-                wire.commit(HEADER + length);
+                router.commit(HEADER + length);
                 sent += length;
             } while (sent < bytes.size());
-            departures.waiting--;
+            departures.waiting.decrementAndGet();
             return true;
         }
 

@@ -87,7 +87,7 @@ final class Shrinking extends Activity {
         }
         if (leader == group.rank() ? lead() : follow()) {
             waiting = false;
-            if (!completion.isSettled()) {
+            if (!completion.isDone()) {
                 completion.arrive(null);
             }
             return 1;
@@ -112,7 +112,7 @@ final class Shrinking extends Activity {
     @Override
     void abort(GexException cause) {
         waiting = false;
-        if (!completion.isSettled()) {
+        if (!completion.isDone()) {
             completion.arrive(cause);
         }
     }

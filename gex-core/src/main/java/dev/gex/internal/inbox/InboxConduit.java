@@ -1,46 +1,41 @@
 package dev.gex.internal.inbox;
 
 import dev.gex.internal.memory.Raw;
-import dev.gex.spi.Conduit;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
+import dev.gex.spi.SharedMemory;
 import dev.gex.spi.SharedMemory.Region;
+import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Moves frames within a neighbourhood, and from a rank to itself, through each rank's inbox. */
-public final class InboxConduit implements Conduit {
-    /** The type of a record that is a frame. */
-    public static final int INLINE = PeerSender.INLINE;
-
-    /** A shorter frame gains nothing from {@link #useLull}. */
-    private static final int WORTH_WARMING = 512;
-
+/**
+ * Moves frames within a neighbourhood, and from a rank to itself, through each rank's inbox. It hands out a
+ * {@link PeerSender} for each ring, whose users keep each to one thread at a time. One thread at a time may
+ * {@link #poll}, and any thread may call the rest.
+ */
+public final class InboxConduit {
     private final InboxLayout layout;
     private final int[] ranks;
     private final int me;
     private final List<Region> regions;
-    private final Region mine;
     private final long inbox;
+    private final long roomWanted;
+    private final Doorbell[] doorbells;
+    private final Doorbell doorbell;
 
-    /** By job rank, from the lowest in the neighbourhood, and then by lane. Made on first use. */
-    private final @Nullable PeerSender[] outlets;
+    // By index in the neighbourhood, and made on first use under this object's monitor.
+    private final @Nullable PeerSender[] sharedSenders;
+    private final @Nullable PeerSender[] replySenders;
+    private final @Nullable PeerReceiver[] replyReceivers;
 
-    /** By index in the neighbourhood. Made on first use. */
-    private final @Nullable FastBox[] hatches;
+    /** One for each ring that is in use. */
+    private volatile PeerReceiver[] receivers = {};
 
-    private final int lowestRank;
-    private int claimed;
-
-    /** The length of the last frame, if it was committed since the last claim and the last lull; else 0. */
-    private int lastLength;
-
-    /** One for each neighbour that has signed the roll. */
-    private PeerReceiver[] inlets = {};
-
-    private long nextOnRoll;
+    /** The address of the first entry of the ring list that has not been read. */
+    private volatile long nextListed;
 
     /**
      * Makes a conduit over inboxes that are all mapped.
@@ -49,152 +44,195 @@ public final class InboxConduit implements Conduit {
      * @param me this rank's index among them
      * @param regions their inboxes, in the same order
      */
-    public InboxConduit(InboxLayout layout, int[] ranks, int me, List<Region> regions) {
+    public InboxConduit(InboxLayout layout, SharedMemory memory, int[] ranks, int me, List<Region> regions) {
         this.layout = layout;
         this.ranks = ranks.clone();
         this.me = me;
         this.regions = List.copyOf(regions);
-        this.mine = regions.get(me);
-        this.inbox = mine.address();
-        this.nextOnRoll = layout.rollEntry(inbox, 0);
-        this.hatches = new FastBox[ranks.length];
-        this.lowestRank = ranks[0];
-        this.outlets = new PeerSender[2 * (ranks[ranks.length - 1] - lowestRank + 1)];
+        this.inbox = regions.get(me).address();
+        this.roomWanted = layout.roomWanted(inbox);
+        this.nextListed = layout.ringListEntry(inbox, 0);
+        this.sharedSenders = new PeerSender[ranks.length];
+        this.replySenders = new PeerSender[ranks.length];
+        this.replyReceivers = new PeerReceiver[ranks.length];
+        this.doorbells = new Doorbell[ranks.length];
+        for (int i = 0; i < ranks.length; i++) {
+            doorbells[i] = new Doorbell(memory, regions.get(i), layout.doorbell(inboxAt(i)));
+        }
+        this.doorbell = doorbells[me];
+    }
+
+    /** Returns the lowest job rank in the neighbourhood. */
+    public int lowestRank() {
+        return ranks[0];
+    }
+
+    /** Returns the highest job rank in the neighbourhood. */
+    public int highestRank() {
+        return ranks[ranks.length - 1];
     }
 
     /** Returns the address, in this process, of a neighbour's {@value InboxLayout#ANNEX_SIZE} bytes of annex. */
     public long annexOf(int rank) {
-        return layout.annex(inboxOf(rank));
+        return layout.annex(inboxAt(indexOf(rank)));
     }
 
-    /** Returns the ring to a neighbour, for a caller that writes short {@link #INLINE} records itself. */
-    public RingWriter ringTo(int rank, Lane lane) {
-        return outlet(rank, indexOf(rank, lane)).ring();
+    /** Returns this rank's own doorbell. */
+    public Doorbell doorbell() {
+        return doorbell;
     }
 
-    /** Returns the hatch to a neighbour, which looks there once {@link #ringTo} has been called. */
-    public FastBox hatchTo(int rank) {
-        int other = Arrays.binarySearch(ranks, rank);
-        FastBox hatch = hatches[other];
-        if (hatch == null) {
-            long line = layout.hatch(regions.get(Math.min(me, other)).address(), Math.max(me, other));
-            hatch = new FastBox(me > other ? line + FastBox.HALF : line, other > me ? line + FastBox.HALF : line);
-            hatches[other] = hatch;
+    public Doorbell doorbellOf(int rank) {
+        return doorbells[indexOf(rank)];
+    }
+
+    /** Returns the sender for a neighbour's reply ring, or for the ring of the requests that no thread has a ring for. */
+    public PeerSender sharedSender(int rank, Lane lane) {
+        int other = indexOf(rank);
+        // Racy on purpose. A sender's users hand it on under a lock, and its other fields are final.
+        PeerSender sender = (lane == Lane.REPLY ? replySenders : sharedSenders)[other];
+        return sender != null ? sender : openSharedSender(other, lane == Lane.REPLY);
+    }
+
+    /** Takes a thread ring in a neighbour's inbox for good, or returns null if it has none left. */
+    public synchronized @Nullable PeerSender openThreadSender(int rank) {
+        int other = indexOf(rank);
+        int index = Raw.getAndAddInt(layout.ringsTaken(inboxAt(other)), 1);
+        if (index >= layout.threadRings()) {
+            return null;
         }
-        return hatch;
+        int ring = layout.threadRing(index);
+        long line = layout.fastBox(inboxAt(other), ring);
+        FastBox box = new FastBox(line, line + FastBox.HALF);
+        replyReceiver(other).addBox(box);
+        return openSender(other, ring, false).with(box);
     }
 
-    @Override
-    public long claim(int rank, Lane lane, int length) {
-        claimed = indexOf(rank, lane);
-        lastLength = 0;
-        return outlet(rank, claimed).claim(length);
+    /** Asks a neighbour to ring this rank's doorbell when it next takes frames from its inbox. */
+    public void askForRoom(int rank) {
+        long theirs = inboxAt(indexOf(rank));
+        // Pairs with the exchanges in announceRoom, which go in the opposite order.
+        Raw.getAndSetInt(layout.roomFlag(theirs, me), 1);
+        Raw.getAndSetInt(layout.roomWanted(theirs), 1);
+        Reference.reachabilityFence(this);
     }
 
-    @Override
-    @SuppressWarnings("NullAway") // A claim came first, and made the outlet.
-    public void commit(int length) {
-        outlets[claimed].commit(length);
-        lastLength = length;
-    }
-
-    /**
-     * Spends a moment in which this rank only waits on getting ready for another frame like its last. That takes a
-     * tenth or more off a round trip, but would halve a flood's rate if it followed every send.
-     */
-    @SuppressWarnings("NullAway") // A claim came first, and made the outlet.
-    public void useLull() {
-        if (lastLength >= WORTH_WARMING) {
-            outlets[claimed].warm(lastLength);
-            lastLength = 0;
+    /** Says whether a poll would find anything. It takes no lock, so that an empty poll needs none. */
+    public boolean hasArrivals() {
+        for (PeerReceiver receiver : receivers) {
+            if (receiver.hasNext()) {
+                return true;
+            }
         }
+        boolean news = Raw.getLongAcquire(nextListed) != 0 || doorbell.hasRung();
+        Reference.reachabilityFence(this);
+        return news;
     }
 
-    @Override
-    @SuppressWarnings("NullAway") // A claim came first, and made the outlet.
-    public void abandon() {
-        outlets[claimed].abandon();
-    }
-
-    /** Does a full poll, in one pass over the neighbours. */
+    /** Hands the waiting frames to their sinks, and returns the amount of work done. */
     public int poll(FrameSink replies, FrameSink requests) {
-        int frames = 0;
-        for (PeerReceiver inlet : inlets()) {
-            frames += inlet.poll(replies, requests);
+        if (Raw.getLongAcquire(nextListed) != 0) {
+            readRingList();
         }
-        return frames;
-    }
-
-    @Override
-    public int poll(Lane lane, FrameSink sink) {
-        int frames = 0;
-        for (PeerReceiver inlet : inlets()) {
-            frames += inlet.drain(lane, sink);
+        int work = doorbell.takeRing() ? 1 : 0;
+        for (PeerReceiver receiver : receivers) {
+            if (receiver.hasNext()) {
+                work += receiver.drain(receiver.replies() == null ? replies : requests);
+            }
         }
-        return frames;
-    }
-
-    @Override
-    public boolean isFlushed() {
-        return true;
+        if (work > 0 && Raw.getIntAcquire(roomWanted) != 0) {
+            announceRoom();
+        }
+        return work;
     }
 
     /** Frees any buffer that a neighbour was filling when it died. */
-    @Override
     public void forget(int rank) {
-        int sender = Arrays.binarySearch(ranks, rank);
-        for (int i = 0; sender >= 0 && i < layout.buffers(); i++) {
-            for (Lane lane : Lane.values()) {
-                Raw.compareAndExchangeInt(layout.buffer(inbox, lane, i), sender + 1, 0);
-            }
+        int sender = indexOf(rank);
+        for (int i = 0; sender >= 0 && i < 2 * layout.buffers(); i++) {
+            Raw.compareAndExchangeInt(InboxLayout.buffer(layout.firstBuffer(inbox, false), i), sender + 1, 0);
         }
+        announceRoom();
     }
 
-    @Override
     public void close() {
         regions.forEach(Region::release);
     }
 
-    private int indexOf(int rank, Lane lane) {
-        return 2 * (rank - lowestRank) + InboxLayout.number(lane);
-    }
-
-    private PeerSender outlet(int rank, int index) {
-        if (outlets[index] == null) {
-            introduceTo(rank);
-        }
-        return Objects.requireNonNull(outlets[index]);
-    }
-
-    /** Signs a neighbour's roll. An entry is the sender's index plus one, written into the first that is still 0. */
-    private void introduceTo(int rank) {
-        long theirs = inboxOf(rank);
-        for (Lane lane : Lane.values()) {
-            outlets[indexOf(rank, lane)] = new PeerSender(layout, theirs, me, lane);
-        }
-        int entry = 0;
-        while (Raw.compareAndExchangeInt(layout.rollEntry(theirs, entry), 0, me + 1) != 0) {
-            entry++;
+    private void announceRoom() {
+        Raw.getAndSetInt(roomWanted, 0);
+        for (int other = 0; other < ranks.length; other++) {
+            long flag = layout.roomFlag(inbox, other);
+            if (Raw.getIntAcquire(flag) != 0 && Raw.getAndSetInt(flag, 0) != 0) {
+                doorbells[other].ring();
+            }
         }
     }
 
-    private PeerReceiver[] inlets() {
-        if (Raw.getIntAcquire(nextOnRoll) != 0) {
-            readRoll();
+    private synchronized PeerSender openSharedSender(int other, boolean replies) {
+        @Nullable PeerSender[] senders = replies ? replySenders : sharedSenders;
+        PeerSender sender = senders[other];
+        if (sender == null) {
+            sender = openSender(other, replies ? layout.replyRing(me) : layout.sharedRing(me), replies);
+            VarHandle.releaseFence();
+            senders[other] = sender;
         }
-        return inlets;
+        return sender;
     }
 
-    private void readRoll() {
-        for (int entry; (entry = Raw.getIntAcquire(nextOnRoll)) != 0; ) {
-            int rank = ranks[entry - 1];
-            inlets = Arrays.copyOf(inlets, inlets.length + 1);
-            inlets[inlets.length - 1] = new PeerReceiver(layout, mine, entry - 1, rank, hatchTo(rank));
-            nextOnRoll = layout.rollEntry(inbox, inlets.length);
+    /** Lists a ring with its reader. An entry is the ring's number, then its sender's index plus one. */
+    private PeerSender openSender(int other, int ring, boolean replies) {
+        long theirs = inboxAt(other);
+        RingWriter writer = new RingWriter(layout.ring(theirs, ring), layout.capacityOf(ring));
+        long entry = (long) ring << Integer.SIZE | (me + 1);
+        int index = 0;
+        while (Raw.compareAndExchangeLong(layout.ringListEntry(theirs, index), 0, entry) != 0) {
+            index++;
+        }
+        return new PeerSender(
+                writer, null, doorbells[other], layout.firstBuffer(theirs, replies), layout.buffers(), me);
+    }
+
+    private synchronized void readRingList() {
+        for (long entry; (entry = Raw.getLongAcquire(nextListed)) != 0; nextListed += Long.BYTES) {
+            int ring = (int) (entry >>> Integer.SIZE);
+            int other = (int) entry - 1;
+            if (ring == layout.replyRing(other)) {
+                replyReceiver(other);
+            } else if (ring == layout.sharedRing(other)) {
+                add(new PeerReceiver(layout, regions.get(me), ring, ranks[other], openSharedSender(other, true)));
+            } else {
+                long line = layout.fastBox(inbox, ring);
+                FastBox box = new FastBox(line + FastBox.HALF, line);
+                PeerSender replies = openSharedSender(other, true).with(box);
+                PeerReceiver receiver = new PeerReceiver(layout, regions.get(me), ring, ranks[other], replies);
+                receiver.addBox(box);
+                add(receiver);
+            }
         }
     }
 
-    private long inboxOf(int rank) {
-        return regions.get(Arrays.binarySearch(ranks, rank)).address();
+    private PeerReceiver replyReceiver(int other) {
+        PeerReceiver receiver = replyReceivers[other];
+        if (receiver == null) {
+            receiver = new PeerReceiver(layout, regions.get(me), layout.replyRing(other), ranks[other], null);
+            replyReceivers[other] = receiver;
+            add(receiver);
+        }
+        return receiver;
+    }
+
+    private void add(PeerReceiver receiver) {
+        PeerReceiver[] more = Arrays.copyOf(receivers, receivers.length + 1);
+        more[more.length - 1] = receiver;
+        receivers = more;
+    }
+
+    private int indexOf(int rank) {
+        return Arrays.binarySearch(ranks, rank);
+    }
+
+    private long inboxAt(int index) {
+        return regions.get(index).address();
     }
 }

@@ -3,108 +3,131 @@ package dev.gex.internal.inbox;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.FrameSink;
-import dev.gex.spi.Lane;
 import dev.gex.spi.SharedMemory.Region;
+import java.lang.ref.Reference;
+import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** Reads the frames that one neighbour sends, through its two {@link PeerSender}s and the {@link FastBox}. */
-final class PeerReceiver {
-    /** The most frames that one poll takes from one lane, so that a flood cannot starve other senders. */
+/**
+ * Reads one ring of this rank's inbox, and the fast boxes whose frames are ordered with it. It is the owner that a
+ * {@link FrameSink} is given with each frame, which so learns the quickest way to answer.
+ */
+public final class PeerReceiver {
+    /** The most frames that one poll takes from one ring, so that a flood cannot starve other senders. */
     private static final int BATCH = 128;
 
     /** The most small frames that are taken together, and whose slots are freed together. */
     private static final int RUN = 32;
 
-    private final InboxLayout layout;
     private final Region inbox;
-    private final long address;
     private final int rank;
-    private final RingReader requests;
-    private final RingReader replies;
-    private final FastBox hatch;
+    private final RingReader ring;
+    private final long staging;
+    private final long firstBuffer;
+    private final int buffers;
+    private final @Nullable PeerSender replies;
 
-    PeerReceiver(InboxLayout layout, Region inbox, int sender, int rank, FastBox hatch) {
-        this.layout = layout;
+    /** A thread ring has one, and a reply ring has one for each thread of this rank that sends to that neighbour. */
+    private volatile FastBox[] boxes = {};
+
+    /** Reads ring number {@code number}, which holds requests if there is a sender for their {@code replies}. */
+    PeerReceiver(InboxLayout layout, Region inbox, int number, int rank, @Nullable PeerSender replies) {
         this.inbox = inbox;
-        this.address = inbox.address();
         this.rank = rank;
-        this.requests = new RingReader(layout.ring(address, sender, Lane.REQUEST), layout.capacity());
-        this.replies = new RingReader(layout.ring(address, sender, Lane.REPLY), layout.capacity());
-        this.hatch = hatch;
+        this.ring = new RingReader(layout.ring(inbox.address(), number), layout.capacityOf(number));
+        this.staging = layout.staging(inbox.address());
+        this.firstBuffer = layout.firstBuffer(inbox.address(), replies == null);
+        this.buffers = layout.buffers();
+        this.replies = replies;
     }
 
-    /** Hands each lane's frames to its sink, and returns how many there were. */
-    int poll(FrameSink replySink, FrameSink requestSink) {
-        int frames = 0;
-        if (replies.hasNext()) {
-            frames += drain(Lane.REPLY, replySink);
-        }
-        if (requests.hasNext()) {
-            frames += drain(Lane.REQUEST, requestSink);
-        }
-        if (hatch.isFull()) {
-            if (hatch.hasNext(Lane.REPLY, replies)) {
-                frames++;
-                deliverFromHatch(Lane.REPLY, replySink);
-            } else if (hatch.hasNext(Lane.REQUEST, requests)) {
-                frames++;
-                deliverFromHatch(Lane.REQUEST, requestSink);
-            }
-        }
-        return frames;
+    /** Returns the sender for the replies to this ring's requests, or null if the ring holds replies. */
+    public @Nullable PeerSender replies() {
+        return replies;
     }
 
-    /** Hands the sink one lane's frames, and returns how many there were. */
-    int drain(Lane lane, FrameSink sink) {
-        RingReader ring = lane == Lane.REQUEST ? requests : replies;
+    synchronized void addBox(FastBox box) {
+        FastBox[] more = Arrays.copyOf(boxes, boxes.length + 1);
+        more[more.length - 1] = box;
+        boxes = more;
+    }
+
+    /** Says whether a frame is waiting. Any thread may ask, and may be wrong only while another drains. */
+    boolean hasNext() {
+        return ring.hasNext() || anyBoxIsFull();
+    }
+
+    /** Hands the sink the waiting frames, and returns how many there were. */
+    int drain(FrameSink sink) {
         int frames = 0;
-        for (; frames < BATCH; frames++) {
-            // The ring is looked at first, so that whatever was put in the hatch before its record is seen too.
+        while (frames < BATCH && !sink.isPaused(rank)) {
+            // The ring is looked at first, so that whatever was put in a box before its record is seen too.
             boolean inRing = ring.hasNext();
-            if (hatch.hasNext(lane, ring)) {
-                deliverFromHatch(lane, sink);
+            FastBox box = nextBox();
+            if (box != null) {
+                sink.onFrame(rank, staging, box.take(staging), this);
+                frames++;
             } else if (inRing) {
-                deliverRecord(lane, ring, sink);
-                frames += deliverRun(ring, sink, Math.min(RUN, BATCH - 1 - frames));
-            } else {
+                deliverRecord(sink);
+                frames += 1 + deliverRun(sink);
+            }
+            if (!inRing) {
                 break;
             }
         }
+        Reference.reachabilityFence(inbox);
         return frames;
     }
 
-    private void deliverFromHatch(Lane lane, FrameSink sink) {
-        long tray = layout.tray(address, lane);
-        hatch.take(tray);
-        sink.onFrame(rank, tray, FastBox.FRAME, inbox);
+    private @Nullable FastBox nextBox() {
+        for (FastBox box : boxes) {
+            if (box.hasNext(ring)) {
+                return box;
+            }
+        }
+        return null;
     }
 
-    private void deliverRecord(Lane lane, RingReader ring, FrameSink sink) {
+    private boolean anyBoxIsFull() {
+        for (FastBox box : boxes) {
+            if (box.isFull()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void deliverRecord(FrameSink sink) {
         long control = ring.control();
         int type = Ring.type(control);
-        if (type < PeerSender.BUFFERED) {
-            sink.onFrame(rank, ring.record() + type, Math.min(Ring.length(control) - type, Conduit.MAX_FRAME), inbox);
-        } else if (type == PeerSender.BUFFERED) {
-            deliverBuffered(lane, ring.record(), sink);
+        try {
+            if (type < PeerSender.BUFFERED) {
+                int length = Math.min(Ring.length(control) - type, Conduit.MAX_FRAME);
+                sink.onFrame(rank, ring.record() + type, length, this);
+            } else if (type == PeerSender.BUFFERED) {
+                deliverBuffered(ring.record(), sink);
+            }
+        } finally {
+            ring.consume(control);
         }
-        ring.consume(control);
     }
 
-    /** Delivers the small frames that have piled up behind a record, with one look at the hatch for them all. */
-    private int deliverRun(RingReader ring, FrameSink sink, int most) {
-        int count = ring.countRun(most);
-        if (count == 0 || hatch.isFull()) {
+    /** Delivers the small frames that have piled up behind a record, with one look at the boxes for them all. */
+    private int deliverRun(FrameSink sink) {
+        int count = ring.countRun(RUN);
+        if (count == 0 || anyBoxIsFull()) {
             return 0;
         }
-        ring.consumeRun(count, sink, rank, inbox);
+        ring.consumeRun(count, sink, rank, this);
         return count;
     }
 
     /** The numbers are checked because a view of a payload, kept past its handler, can still write to the ring. */
-    private void deliverBuffered(Lane lane, long record, FrameSink sink) {
-        long buffer = layout.buffer(address, lane, Objects.checkIndex(Raw.getInt(record), layout.buffers()));
+    private void deliverBuffered(long record, FrameSink sink) {
+        long buffer = InboxLayout.buffer(firstBuffer, Objects.checkIndex(Raw.getInt(record), buffers));
         int length = Objects.checkIndex(Raw.getInt(record + Integer.BYTES), Conduit.MAX_FRAME + 1);
-        sink.onFrame(rank, buffer + InboxLayout.BUFFER_DATA, length, inbox);
+        sink.onFrame(rank, buffer + InboxLayout.BUFFER_DATA, length, this);
         // Pairs with the exchange in PeerSender.claimBuffer.
         Raw.putIntRelease(buffer, 0);
     }

@@ -39,6 +39,10 @@ public final class RingWriter {
         publish(position, slot(position), type, length);
     }
 
+    int maxLength() {
+        return Ring.maxLength(capacity);
+    }
+
     /** Writes and publishes a record of two words, of type 0, unless the ring is full. */
     public boolean offer(long first, long second) {
         long start = position;
@@ -60,7 +64,7 @@ public final class RingWriter {
      * Writes to the free slots that a record of {@code length} bytes would take next, so that their cache lines are on
      * this core by then. The first is left alone, since the reader is polling it. Nothing may be claimed.
      */
-    void warm(int length) {
+    void prefetch(int length) {
         int span = Ring.span(length);
         int untilEnd = capacity - ((int) position & (capacity - 1));
         long start = span > untilEnd ? position + untilEnd : position;

@@ -1,8 +1,6 @@
 package dev.gex.internal.memory;
 
 import dev.gex.GexException;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -38,16 +36,8 @@ public final class HostMemory {
         if (kibibytes >= 0) {
             least = kibibytes * 1024;
         }
-        for (String line : lines(root.resolve("proc/self/cgroup"))) {
-            List<String> parts = List.of(line.split(":", 3));
-            boolean unified = parts.get(1).isEmpty();
-            if (unified || List.of(parts.get(1).split(",", -1)).contains("memory")) {
-                Path top = root.resolve(unified ? "sys/fs/cgroup" : "sys/fs/cgroup/memory");
-                Path group = top.resolve(parts.get(2).substring(1));
-                for (; group != null && group.startsWith(top); group = group.getParent()) {
-                    least = Math.min(least, room(group, unified));
-                }
-            }
+        for (Cgroups.Cgroup group : Cgroups.of(root, "memory")) {
+            least = Math.min(least, room(group.folder(), group.unified()));
         }
         return least;
     }
@@ -65,22 +55,7 @@ public final class HostMemory {
         return Math.max(0, limit - Math.max(0, used));
     }
 
-    /** Returns the number after {@code label} in a file, or -1 if there is none. */
     private static long field(Path file, String label) {
-        for (String line : lines(file)) {
-            if (line.startsWith(label)) {
-                String digits = line.substring(label.length()).replace("kB", "").strip();
-                return digits.matches("\\d{1,18}") ? Long.parseLong(digits) : -1;
-            }
-        }
-        return -1;
-    }
-
-    private static List<String> lines(Path file) {
-        try {
-            return Files.readAllLines(file);
-        } catch (IOException absent) {
-            return List.of();
-        }
+        return Cgroups.number(Cgroups.field(file, label));
     }
 }

@@ -18,6 +18,7 @@ public final class Completion extends CompletionCounter implements Event {
     private final ProgressEngine engine;
     private final String operation;
     private @Nullable Map<EventCategory, Completion> leaves;
+    /** Guarded by this object's monitor. */
     private @Nullable List<Consumer<@Nullable GexException>> callbacks;
 
     /** Makes the event of the call named {@code operation}. */
@@ -41,7 +42,7 @@ public final class Completion extends CompletionCounter implements Event {
 
     /** Returns this event, or the shared one if it has already succeeded. */
     public Event orDone() {
-        return isSettled() && failure() == null ? Events.DONE : this;
+        return isDone() && failure() == null ? Events.DONE : this;
     }
 
     ProgressEngine engine() {
@@ -50,27 +51,28 @@ public final class Completion extends CompletionCounter implements Event {
 
     @Override
     public void await() {
-        if (!isSettled()) {
+        if (!isDone()) {
             engine.admit(operation);
-            for (long wait = ProgressEngine.FRESH; !isSettled(); ) {
-                wait = engine.pause(wait, operation);
-            }
+            engine.waits().await(this, operation);
+        }
+        if (leaves != null) {
+            engine.pollForCallbacks();
         }
         rethrow(engine.health(), failure());
     }
 
     @Override
     public boolean await(Duration timeout) {
-        if (!isSettled()) {
+        if (!isDone()) {
             engine.admit(operation);
-            engine.await(this::isSettled, timeout, operation);
+            engine.waits().await(this, timeout, operation);
         }
         return test();
     }
 
     @Override
     public boolean test() {
-        if (!isSettled()) {
+        if (!isDone()) {
             engine.health().checkJob(operation);
             return false;
         }
@@ -87,18 +89,14 @@ public final class Completion extends CompletionCounter implements Event {
     @Override
     public void onCompletion(Consumer<@Nullable GexException> callback) {
         Objects.requireNonNull(callback, "callback");
-        engine.checkMayLock();
-        engine.lock();
-        try {
-            if (!isSettled()) {
+        synchronized (this) {
+            if (holdForCallbacks()) {
                 if (callbacks == null) {
-                    callbacks = new ArrayList<>();
+                    callbacks = new ArrayList<>(1);
                 }
                 callbacks.add(callback);
                 return;
             }
-        } finally {
-            engine.unlock();
         }
         callback.accept(failure());
     }
@@ -106,28 +104,31 @@ public final class Completion extends CompletionCounter implements Event {
     @Override
     public CompletableFuture<@Nullable Void> toFuture() {
         CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
-        onCompletion(cause -> {
-            if (cause == null) {
-                future.complete(null);
-            } else {
-                future.completeExceptionally(cause);
-            }
-        });
+        onCompletion(cause -> Events.complete(future, cause));
         return future;
     }
 
     @Override
-    void settled() {
-        List<Consumer<@Nullable GexException>> due = callbacks;
-        callbacks = null;
-        if (due != null) {
-            due.forEach(callback ->
-                    engine.runCallback("a completion callback of " + operation, () -> callback.accept(failure())));
+    void callbacksAreDue() {
+        engine.scheduleCallbacks(this);
+    }
+
+    /** Makes the event done, and runs its callbacks. Called under the dispatch lock. */
+    void runCallbacks() {
+        List<Consumer<@Nullable GexException>> due;
+        synchronized (this) {
+            due = callbacks == null ? List.of() : callbacks;
+            callbacks = null;
+            beginCallbacks();
         }
+        for (Consumer<@Nullable GexException> callback : due) {
+            engine.runContinuation("a completion callback of " + operation, () -> callback.accept(failure()));
+        }
+        wakeSleepers();
     }
 
     @Override
     public String toString() {
-        return "Event[" + operation + (isSettled() ? failure() == null ? ", done]" : ", failed]" : ", pending]");
+        return "Event[" + operation + (isDone() ? failure() == null ? ", done]" : ", failed]" : ", pending]");
     }
 }

@@ -2,49 +2,96 @@ package dev.gex.internal.progress;
 
 import dev.gex.GexException;
 import dev.gex.PeerFailedException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the operations that something waits for. Changed under the engine's lock, and read by any thread. */
-public class CompletionCounter {
+/**
+ * Counts the operations that something waits for. Any thread may count, with any lock held, since ending an operation
+ * runs no code of the user's.
+ */
+public class CompletionCounter implements BooleanSupplier {
+    /** The state's lowest bit says that callbacks have yet to run, and the rest is the number of operations. */
+    private static final long CALLBACKS = 1;
+
+    private static final long OPERATION = 2;
+
     private final @Nullable CompletionCounter whole;
-    private volatile int pending;
+    private final AtomicLong state = new AtomicLong();
     private volatile @Nullable GexException failure;
 
-    /** Makes a tally whose operations also count towards {@code whole}. */
+    /** Where threads sleep until this count is done, if any may. */
+    private volatile @Nullable Waiters sleepers;
+
+    /** Makes a counter whose operations also count towards {@code whole}. */
     CompletionCounter(@Nullable CompletionCounter whole) {
         this.whole = whole;
     }
 
     /** Counts one more operation. */
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Writers hold the lock.
     public final void expect() {
-        pending++;
+        state.addAndGet(OPERATION);
         if (whole != null) {
             whole.expect();
         }
     }
 
-    /** Ends one operation. The store to {@code pending} publishes its data to the waiter. */
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Writers hold the lock.
+    /** Ends one operation. The change of the count publishes its data to the waiter. */
     public final void arrive(@Nullable GexException cause) {
         if (cause != null && failure == null) {
             failure = cause;
         }
-        if (--pending == 0) {
-            settled();
+        long left = state.addAndGet(-OPERATION);
+        if (left == 0) {
+            wakeSleepers();
+        } else if (left == CALLBACKS) {
+            callbacksAreDue();
         }
         if (whole != null) {
             whole.arrive(cause);
         }
     }
 
-    /** Says whether nothing is pending, be it through success or failure. */
-    public final boolean isSettled() {
-        return pending == 0;
+    /** Says whether nothing is pending, be it through success or failure, and any callbacks have begun to run. */
+    public final boolean isDone() {
+        return state.get() == 0;
     }
 
-    /** Called under the lock when the last operation has ended. */
-    void settled() {}
+    /** Does {@link #isDone}, so that a counter is the condition of its own wait. */
+    @Override
+    public final boolean getAsBoolean() {
+        return isDone();
+    }
+
+    /** Keeps the count from being done until {@link #beginCallbacks}, and says whether it was in time for that. */
+    final boolean holdForCallbacks() {
+        for (long current; (current = state.get()) != 0; ) {
+            if (state.compareAndSet(current, current | CALLBACKS)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Called when the last operation has ended, if the count is {@linkplain #holdForCallbacks held}. */
+    void callbacksAreDue() {}
+
+    final void beginCallbacks() {
+        state.set(0);
+    }
+
+    /** Has {@code waiters} told when the count is done. The caller then looks at the count once more. */
+    final void notifyOnceDone(Waiters waiters) {
+        sleepers = waiters;
+    }
+
+    final void wakeSleepers() {
+        Waiters waiters = sleepers;
+        if (waiters != null) {
+            sleepers = null;
+            waiters.wakeAll(this);
+        }
+    }
 
     final @Nullable GexException failure() {
         return failure;

@@ -2,46 +2,55 @@ package dev.gex.internal.progress;
 
 import dev.gex.PeerFailedException;
 import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 
 /** Users' tasks that wait for a poll to end, so that they can do what a handler may not. One runs at a time. */
-public final class DeferredTasks {
+final class DeferredTasks {
     private final Health health;
-    private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
+    private final Waiters waiters;
+    private final Queue<Runnable> queue = new MpscUnboundedAtomicArrayQueue<>(256);
     private final AtomicBoolean running = new AtomicBoolean();
     private final AtomicLong unfinished = new AtomicLong();
 
-    DeferredTasks(Health health) {
+    DeferredTasks(Health health, Waiters waiters) {
+        this.waiters = waiters;
         this.health = health;
     }
 
-    public void add(Runnable task) {
+    void add(Runnable task) {
         unfinished.incrementAndGet();
         queue.add(task);
     }
 
     /** Says whether no task is waiting or running. */
-    public boolean isIdle() {
+    boolean isIdle() {
         return unfinished.get() == 0;
     }
 
     /** Runs the tasks that are waiting now, unless some thread is running one, and returns how many it ran. */
     int run() {
-        if (!running.compareAndSet(false, true)) {
+        if (running.get() || !running.compareAndSet(false, true)) {
             return 0;
         }
-        health.setExempt(true);
         int ran = 0;
         try {
+            health.setInTask(true);
             Runnable task;
             for (long due = unfinished.get(); ran < due && (task = queue.poll()) != null; ran++) {
                 runOne(task);
             }
         } finally {
-            health.setExempt(false);
+            health.setInTask(false);
             running.set(false);
+        }
+        if (ran > 0) {
+            waiters.onProgress(true);
+        }
+        if (!isIdle()) {
+            // Other threads have found a task running, and have left theirs to this one.
+            waiters.requestPoll();
         }
         return ran;
     }

@@ -4,7 +4,9 @@ import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.GexException;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,23 +34,24 @@ public final class Events {
     }
 
     public static void awaitSome(Event[] events) {
-        for (long wait = ProgressEngine.FRESH; !testSome(events); ) {
+        while (!testSome(events)) {
             ProgressEngine first = null;
+            boolean mixed = false;
             for (Event event : events) {
                 if (event instanceof Completion completion) {
-                    ProgressEngine engine = completion.engine();
-                    if (first == null) {
-                        first = engine;
-                        engine.admit("awaitSome");
-                        wait = engine.pause(wait, "awaitSome");
-                    } else if (engine != first) {
-                        engine.admit("awaitSome");
-                        engine.poll();
-                    }
-                } else if (!(event instanceof Done)) {
-                    // An event of a layer above, such as a window's, which polls when asked to wait.
-                    event.await(Duration.ZERO);
+                    completion.engine().admit("awaitSome");
+                    first = first == null ? completion.engine() : first;
+                    mixed |= completion.engine() != first;
+                } else {
+                    mixed |= !(event instanceof Done);
                 }
+            }
+            if (first == null) {
+                pollEach(events);
+            } else if (mixed) {
+                first.waits().awaitCondition(() -> pollEach(events), "awaitSome");
+            } else {
+                first.waits().awaitProgress(() -> isAnyComplete(events), "awaitSome");
             }
         }
     }
@@ -65,6 +68,46 @@ public final class Events {
             }
         }
         return replaced || !pending;
+    }
+
+    public static CompletableFuture<@Nullable Void> toFuture(Event event, Executor executor) {
+        Objects.requireNonNull(executor, "executor");
+        CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
+        event.onCompletion(cause -> {
+            try {
+                executor.execute(() -> complete(future, cause));
+            } catch (RuntimeException refusal) {
+                future.completeExceptionally(refusal);
+            }
+        });
+        return future;
+    }
+
+    static void complete(CompletableFuture<@Nullable Void> future, @Nullable GexException cause) {
+        if (cause == null) {
+            future.complete(null);
+        } else {
+            future.completeExceptionally(cause);
+        }
+    }
+
+    /** Polls for each event, since they are not all one client's, and says whether any is complete. */
+    private static boolean pollEach(Event[] events) {
+        for (Event event : events) {
+            if (!(event instanceof Done) && event.await(Duration.ZERO)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean isAnyComplete(Event[] events) {
+        for (Event event : events) {
+            if (!(event instanceof Done) && event.test()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static final class Done implements Event {

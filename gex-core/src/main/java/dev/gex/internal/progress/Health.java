@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Whether a client can still be used, and which of its peers are gone. Takes no lock, so any thread may report. */
 public final class Health implements Failures {
+    private static final long NOBODY = 0;
+
     private final Bootstrap bootstrap;
     private final int rank;
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
@@ -25,7 +27,9 @@ public final class Health implements Failures {
     private volatile boolean closing;
     private volatile boolean closed;
     private volatile boolean troubled;
-    private volatile long exemptThread = -1;
+    // The threads that run a deferred task and a completion callback. A thread only looks for its own id.
+    private long taskThread = NOBODY;
+    private long callbackThread = NOBODY;
 
     public Health(Bootstrap bootstrap) {
         this.bootstrap = bootstrap;
@@ -89,14 +93,30 @@ public final class Health implements Failures {
         return first;
     }
 
-    /** Lets this thread communicate, or no longer, although the client is closing: it runs a task for another rank. */
-    void setExempt(boolean exempt) {
-        exemptThread = exempt ? Thread.currentThread().getId() : -1;
+    /** Notes that this thread begins or ends deferred tasks, which may communicate although the client is closing. */
+    void setInTask(boolean inside) {
+        taskThread = inside ? Thread.currentThread().getId() : NOBODY;
+    }
+
+    /** Says whether this thread is running a deferred task. */
+    public boolean isInTask() {
+        return taskThread == Thread.currentThread().getId();
+    }
+
+    /** Does the same for a completion callback, under the dispatch lock, and returns what was so before. */
+    boolean setInCallback(boolean inside) {
+        boolean before = isInCallback();
+        callbackThread = inside ? Thread.currentThread().getId() : NOBODY;
+        return before;
+    }
+
+    boolean isInCallback() {
+        return callbackThread == Thread.currentThread().getId();
     }
 
     /** Throws in a deferred task, for a call that waits until none is running. */
     public void checkNotInTask(String operation) {
-        if (exemptThread == Thread.currentThread().getId()) {
+        if (isInTask()) {
             throw new IllegalStateException(message(operation, "not allowed in a deferred task"));
         }
     }
@@ -104,10 +124,16 @@ public final class Health implements Failures {
     /** Refuses every call from now on. */
     void endClosing() {
         closed = true;
+        changed();
     }
 
     public boolean isClosing() {
         return closing;
+    }
+
+    /** Says whether nothing more can be sent or received, because the client has closed or the job has failed. */
+    public boolean isOver() {
+        return closed || hasJobFailed();
     }
 
     public boolean hasJobFailed() {
@@ -148,7 +174,7 @@ public final class Health implements Failures {
     public void check(String operation) {
         if (troubled) {
             checkJob(operation);
-            if (closing && (closed || exemptThread != Thread.currentThread().getId())) {
+            if (closing && (closed || !(isInTask() || isInCallback()))) {
                 throw new IllegalStateException(message(operation, "the client is closed"));
             }
         }

@@ -2,110 +2,138 @@ package dev.gex.internal.progress;
 
 import dev.gex.WaitMode;
 import dev.gex.spi.NativeRma;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Passes the time between fruitless polls.
- *
- * <p>Nothing wakes a sleeper, because a wait can be for anything, such as a put landing, and because a wake-up would
- * cost every sender a fence. Instead each sleep is a small share of the time already waited, which bounds the delay it
- * adds, and is at most a millisecond, or two in a long wait.
- *
- * <p>A wait's whole state is one {@code long}, so that waiting allocates nothing: first a count of spins, and then the
- * time at which they ended.
+ * How long a waiting thread spins and then yields before it sleeps, and how many threads may do so at once. It follows
+ * from the wait mode and from the cores that the host's ranks have.
  */
 final class IdleStrategy {
-    static final long FRESH = 0;
+    /** The polls that any thread may make before it needs a permit. They cover a round trip in shared memory. */
+    private static final int FREE_POLLS = 64;
 
-    /** Long enough to outlast a peer's shortest sleep, or two ranks could take turns sleeping for good. */
-    private static final int SPINS = 4_000;
+    /** A poll of a network is a system call, and takes ten times as long. */
+    private static final int FREE_NETWORK_POLLS = 4;
 
-    private static final long YIELD_NANOS = NativeRma.AWAKE_NANOS;
+    private static final long SPIN_NANOS = 50_000;
+    private static final int MOST_PERMITS = 8;
+
+    // A yield that takes this long has handed a whole time slice to a thread that only computes. A sleeper is let back
+    // in at once, so for a while threads sleep instead.
     private static final long SLOW_YIELD_NANOS = 1_000_000;
     private static final long SHUN_NANOS = 20_000_000;
-    private static final long MIN_SLEEP_NANOS = 5_000;
-    private static final long MAX_SLEEP_NANOS = 1_000_000;
-    private static final int SLEEP_SHARE = 8;
 
-    /** A thousand wake-ups a second can take 3% of a core, so after this long in one wait the sleeps are doubled. */
+    // The bounds of the time between looks at a condition that nothing announces.
+    private static final long SHORTEST_LOOK_NANOS = 5_000;
+    private static final long LONGEST_LOOK_NANOS = 1_000_000;
+    private static final long LONGEST_SHARED_LOOK_NANOS = 500_000_000;
+    private static final int LOOK_SHARE = 8;
+
+    /** A thousand looks a second can take 3% of a core, so after this long in one wait there are half as many. */
     private static final long LONG_WAIT_NANOS = 250_000_000;
 
-    /** With more ranks than this, waking them all so often would leave a core no time for work, so sleeps lengthen. */
+    /** With more ranks than this, waking them all so often would leave a core no time for work. */
     private static final int SLEEPERS_FOR_A_CORE = 16;
 
-    private final long origin = System.nanoTime() - SPINS - 1;
+    private final CpuShare share;
+    private final int freePolls;
+    private final int crowding;
+
+    /** The threads that spin or yield. They are named, so that a wait inside a wait uses its thread's permit. */
+    private final AtomicReferenceArray<@Nullable Thread> permits;
+
     private volatile WaitMode mode = WaitMode.SPIN_BLOCK;
-    private volatile int spins = SPINS;
-    private volatile int crowding = 1;
-    private volatile long shunYieldUntil;
+    private volatile long shunYieldUntil = System.nanoTime();
+
+    IdleStrategy(CpuShare share, boolean network) {
+        this.share = share;
+        this.freePolls = share.lacksCores() ? 1 : network ? FREE_NETWORK_POLLS : FREE_POLLS;
+        this.crowding = (int) Math.max(1, 1 / (share.cores() * SLEEPERS_FOR_A_CORE));
+        this.permits = new AtomicReferenceArray<>((int) Math.max(1, Math.min(MOST_PERMITS, share.usable())));
+    }
 
     void setMode(WaitMode newMode) {
         mode = newMode;
     }
 
-    /**
-     * Fits the spinning to the job.
-     *
-     * @param ranks how many compete for this host's cores
-     * @param network whether each poll makes a system call, and so takes ten times as long
-     */
-    void setConditions(int ranks, boolean network) {
-        int cores = Runtime.getRuntime().availableProcessors();
-        // With too few cores, a spinner keeps out the rank that it waits for.
-        spins = ranks > cores ? 0 : network ? SPINS / 10 : SPINS;
-        crowding = Math.max(1, ranks / (cores * SLEEPERS_FOR_A_CORE));
-    }
-
     boolean isCrowded() {
-        return spins == 0;
+        return share.lacksCores();
     }
 
-    /** Idles once, and returns the wait's next state. */
-    long idle(long state) {
-        if (state < spins && mode != WaitMode.BLOCK) {
-            Thread.onSpinWait();
-            return state + 1;
+    /** Returns how often a wait polls before it asks for a permit. */
+    int freePolls() {
+        return mode == WaitMode.BLOCK ? 1 : freePolls;
+    }
+
+    /** Returns how long after its last progress a thread spins. With too few cores it would keep out its partner. */
+    long spinNanos() {
+        return share.lacksCores() ? 0 : SPIN_NANOS;
+    }
+
+    /** Returns how long after its last progress a thread sleeps. Yielding would use up a quota as spinning does. */
+    long awakeNanos() {
+        WaitMode current = mode;
+        if (current != WaitMode.SPIN_BLOCK) {
+            return current == WaitMode.SPIN ? Long.MAX_VALUE : 0;
         }
-        return rest(state);
+        return share.lacksQuota() ? SPIN_NANOS : NativeRma.AWAKE_NANOS;
     }
 
-    /** Sleeps once, whatever the mode, and returns the wait's next state. */
-    long sleep(long state) {
-        long since = state > SPINS ? state : now();
-        long least = crowding == 1 ? MIN_SLEEP_NANOS : crowding * MAX_SLEEP_NANOS / 4;
-        long waited = now() - since;
-        long most = Math.max(crowding, waited < LONG_WAIT_NANOS ? 1 : 2) * MAX_SLEEP_NANOS;
-        LockSupport.parkNanos(Math.max(least, Math.min(most, waited / SLEEP_SHARE)));
-        return since;
-    }
-
-    /** Returns how long a wait has gone without progress, leaving out its first spins. */
-    long nanosIdle(long state) {
-        return state > SPINS ? now() - state : 0;
-    }
-
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point, and nothing depends on it for correctness.
-    private long rest(long state) {
-        long now = now();
-        long since = state > SPINS ? state : now;
-        long waited = now - since;
-        if (mode == WaitMode.SPIN) {
-            Thread.yield();
-        } else if (mode == WaitMode.SPIN_BLOCK && waited < YIELD_NANOS && now > shunYieldUntil) {
-            Thread.yield();
-            // A yield hands a whole time slice to a thread that only computes, whereas a sleeper is let back in at
-            // once.
-            long after = now();
-            if (after - now > SLOW_YIELD_NANOS) {
-                shunYieldUntil = after + SHUN_NANOS;
+    /** Says whether this thread may go on polling without sleeping. {@link #releasePermit} follows if so. */
+    boolean tryAcquirePermit() {
+        Thread me = Thread.currentThread();
+        for (int i = 0; i < permits.length(); i++) {
+            Thread holder = permits.get(i);
+            if (holder == me || (holder == null && permits.compareAndSet(i, null, me))) {
+                return true;
             }
-        } else {
-            sleep(since);
         }
-        return since;
+        return mode == WaitMode.SPIN;
     }
 
-    private long now() {
-        return System.nanoTime() - origin;
+    void releasePermit() {
+        for (int i = 0; i < permits.length(); i++) {
+            if (permits.get(i) == Thread.currentThread()) {
+                permits.lazySet(i, null);
+            }
+        }
+    }
+
+    /** Says whether another thread is polling without sleeping. */
+    boolean isAnotherSpinning() {
+        for (int i = 0; i < permits.length(); i++) {
+            Thread holder = permits.get(i);
+            if (holder != null && holder != Thread.currentThread()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Yields the core, or says that it is better to sleep. */
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point, and nothing depends on it for correctness.
+    boolean tryYield(long now) {
+        if (now - shunYieldUntil < 0 && mode != WaitMode.SPIN) {
+            return false;
+        }
+        Thread.yield();
+        long after = System.nanoTime();
+        if (after - now > SLOW_YIELD_NANOS) {
+            shunYieldUntil = after + SHUN_NANOS;
+        }
+        return true;
+    }
+
+    /**
+     * Returns the time until the next look at a condition that nothing announces, such as a put landing. It is a small
+     * share of the time already waited, which bounds the delay that it adds. It grows with the number of threads that
+     * wait in this way, so that together they cost what one would.
+     */
+    long lookInterval(long waited, int threads) {
+        long least = crowding == 1 ? SHORTEST_LOOK_NANOS : crowding * LONGEST_LOOK_NANOS / 4;
+        long most = Math.max(crowding, waited < LONG_WAIT_NANOS ? 1 : 2) * LONGEST_LOOK_NANOS;
+        long alone = Math.max(least, Math.min(most, waited / LOOK_SHARE));
+        return Math.max(alone, Math.min(LONGEST_SHARED_LOOK_NANOS, alone * threads));
     }
 }

@@ -62,7 +62,7 @@ public final class ImplicitOperations {
     public boolean testAll() {
         OfThread mine = outsideRegion("testNbi");
         for (EventCategory category : CATEGORIES) {
-            if (!mine.of(category).isSettled()) {
+            if (!mine.of(category).isDone()) {
                 return false;
             }
         }
@@ -72,7 +72,7 @@ public final class ImplicitOperations {
 
     public boolean test(EventCategory category) {
         CompletionCounter tally = outsideRegion("testNbi").of(category);
-        if (!tally.isSettled()) {
+        if (!tally.isDone()) {
             return false;
         }
         report(tally);
@@ -99,9 +99,7 @@ public final class ImplicitOperations {
     }
 
     private void settle(CompletionCounter tally) {
-        for (long wait = ProgressEngine.FRESH; !tally.isSettled(); ) {
-            wait = engine.pause(wait, "awaitNbi");
-        }
+        engine.waits().await(tally, "awaitNbi");
     }
 
     /** A failure is reported once, so that the thread can go on with the peers that are left. */

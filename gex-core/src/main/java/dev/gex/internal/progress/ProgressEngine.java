@@ -1,82 +1,126 @@
 package dev.gex.internal.progress;
 
-import dev.gex.GexException;
 import dev.gex.WaitMode;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
+import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 
 /**
- * One client's lock and polling loop. The lock guards the conduits and all protocol state, and handlers run under it.
- * No thread waits while holding it, except a handler whose reply is blocked.
- *
- * <p>Every wait has one shape, which allocates nothing:
- *
- * <pre>{@code
- * for (long wait = ProgressEngine.FRESH; !done(); ) {
- *     wait = engine.pause(wait, "barrier");
- * }
- * }</pre>
+ * One client's polling. Whichever thread holds the dispatch lock takes in frames, advances collectives, and runs the
+ * user's handlers, callbacks and listeners, which so run one at a time. Sends do not need that lock, a poll only tries
+ * for it, and no thread waits while holding it.
  */
-public final class ProgressEngine {
-    /** The state of a wait that has just begun. */
-    public static final long FRESH = IdleStrategy.FRESH;
+public final class ProgressEngine implements Waiters.Doorbells {
+    /** What a poll returns if another thread held the dispatch lock. */
+    static final int BUSY = -1;
 
-    private static final long NOBODY = -1;
+    private static final long NOBODY = 0;
 
-    private final BiasedLock lock = new BiasedLock();
-    private final IdleStrategy idler = new IdleStrategy();
+    /** An armed watcher polls this often at least, so that a long wait is reported and asks after the other ranks. */
+    private static final long LONGEST_SLEEP_NANOS = 100_000_000;
+
+    /** The most callbacks that one poll runs, so that an endless chain of them cannot keep a wait from ending. */
+    private static final int CALLBACKS_PER_POLL = 1024;
+
+    private static final AtomicIntegerFieldUpdater<ProgressEngine> PREPARED =
+            AtomicIntegerFieldUpdater.newUpdater(ProgressEngine.class, "prepared");
+
+    private final ProgressLock lock = new ProgressLock();
     private final Health health;
+    private final Waiters waiters = new Waiters(this, LONGEST_SLEEP_NANOS);
+    private final IdleStrategy idle;
+    private final WaitLoop waits;
     private final ImplicitOperations implicit = new ImplicitOperations(this);
     private final SafeLocks safeLocks;
     private final DeferredTasks deferred;
     private final StallWatch stalls;
-    private Poller poller = waiting -> 0;
-    private Task[] tasks = {};
-
-    /** Whether any task has something pending. A poll that skips them takes a third of the time. */
-    private boolean tasksDue;
-
-    private IntConsumer[] mourners = {};
-    private int peersMourned;
     private final List<Runnable> stopActions = new CopyOnWriteArrayList<>();
 
-    /** The thread that is in a handler or the like. Read without the lock: a thread only looks for its own id. */
+    /** The events whose operations have ended, and whose callbacks wait for a poll. */
+    private final Queue<Completion> due = new MpscUnboundedAtomicArrayQueue<>(256);
+
+    private final AtomicInteger dueCount = new AtomicInteger();
+
+    @SuppressWarnings("ThreadLocalUsage") // Per client as well as per thread.
+    private final ThreadLocal<boolean[]> preparing = ThreadLocal.withInitial(() -> new boolean[1]);
+
+    private volatile Poller poller = new Poller() {};
+    private Task[] tasks = {};
+    private IntConsumer[] failureListeners = {};
+    private int failuresAnnounced;
+
+    /** Whether any task has something pending. A poll that skips them needs no lock. */
+    private volatile boolean tasksDue;
+
+    /** The thread that is in a handler or a callback. Read without the lock: a thread only looks for its own id. */
     private long restrictedThread = NOBODY;
 
-    /** What every poll moves on. */
-    @FunctionalInterface
+    /** The number of open prepared messages, which spares other calls the thread-local look-up while it is 0. */
+    private volatile int prepared;
+
+    /** The conduits, as far as polling and waiting care. The defaults do nothing. */
     public interface Poller {
-        /**
-         * Takes in what has arrived, under the lock, and returns how much that was.
-         *
-         * @param waiting whether the caller has nothing better to do
-         */
-        int poll(boolean waiting);
+        /** Says, without any lock, whether {@link #poll} could find something. */
+        default boolean mayHaveWork() {
+            return false;
+        }
+
+        /** Takes in what has arrived and sends what was queued, under the dispatch lock. Returns the work done. */
+        default int poll() {
+            return 0;
+        }
+
+        /** Lets a thread that only waits get ready for its next send. */
+        default void prefetch() {}
+
+        /** Has {@link ProgressEngine#requestPoll} called once a job rank may have room for more frames. */
+        default void askForRoom(int rank) {}
+
+        /** Does the same for each rank that frames are queued for. */
+        default void askForRoomForQueued() {}
+
+        /** Has {@link ProgressEngine#requestPoll} called at the next arrival. */
+        default void arm() {}
+
+        default void disarm() {}
     }
 
     /** What polls move on from a call of {@link #wakeTasks} until it is idle, and whenever anything is amiss. */
     public interface Task {
-        /** Does what can be done now, under the lock, and returns how much that was. */
+        /** Does what can be done now, under the dispatch lock, and returns how much that was. */
         int advance();
 
         /** Says whether nothing is pending. */
         boolean isIdle();
     }
 
-    public ProgressEngine(Health health) {
+    /** Makes the engine of a rank with so much of its host, whose polls do or do not reach a network. */
+    public ProgressEngine(Health health, CpuShare share, boolean network) {
         this.health = health;
+        this.idle = new IdleStrategy(share, network);
         this.safeLocks = new SafeLocks(health);
-        this.deferred = new DeferredTasks(health);
-        this.stalls = new StallWatch(health);
+        this.deferred = new DeferredTasks(health, waiters);
+        this.stalls = new StallWatch(health, lock);
+        this.waits = new WaitLoop(this, waiters, idle, stalls);
+        health.watch(() -> {
+            waiters.requestPoll();
+            waiters.wakeEverybody();
+        });
     }
 
     public Health health() {
         return health;
+    }
+
+    public WaitLoop waits() {
+        return waits;
     }
 
     public ImplicitOperations implicit() {
@@ -85,10 +129,6 @@ public final class ProgressEngine {
 
     public SafeLocks safeLocks() {
         return safeLocks;
-    }
-
-    public DeferredTasks deferred() {
-        return deferred;
     }
 
     public void setStallReport(Duration after) {
@@ -106,22 +146,18 @@ public final class ProgressEngine {
     }
 
     public void setWaitMode(WaitMode mode) {
-        idler.setMode(mode);
-    }
-
-    /** Tells the engine how many ranks compete for this host's cores, and whether its polls reach a network. */
-    public void setConditions(int ranksOnHost, boolean network) {
-        idler.setConditions(ranksOnHost, network);
+        idle.setMode(mode);
+        waiters.wakeEverybody();
     }
 
     /** Says whether the host has more ranks than cores, so that spinning would keep out the rank that is waited for. */
     public boolean isCrowded() {
-        return idler.isCrowded();
+        return idle.isCrowded();
     }
 
     /** Names what takes in frames. Called at start-up. */
-    public void setPoller(Poller wire) {
-        poller = wire;
+    public void setPoller(Poller conduits) {
+        poller = conduits;
     }
 
     /** Called at start-up. */
@@ -135,21 +171,25 @@ public final class ProgressEngine {
         tasksDue = true;
     }
 
-    /** Has the first poll after a peer's failure pass its job rank to {@code mourner}, under the lock. */
-    public void onPeerFailure(IntConsumer mourner) {
-        mourners = Arrays.copyOf(mourners, mourners.length + 1);
-        mourners[mourners.length - 1] = mourner;
+    /** Has the first poll after a peer's failure pass its job rank to {@code listener}, under the lock. */
+    public void onPeerFailure(IntConsumer listener) {
+        failureListeners = Arrays.copyOf(failureListeners, failureListeners.length + 1);
+        failureListeners[failureListeners.length - 1] = listener;
     }
 
-    /** Makes later polls do nothing, so that the conduits can close. Called under the lock. */
+    /** Fails what is pending and makes later polls do nothing, so that the conduits can close. Needs the lock. */
     public void stop() {
         health.endClosing();
         stopActions.forEach(Runnable::run);
-        poller = waiting -> 0;
+        poller = new Poller() {};
         tasks = new Task[0];
-        mourners = new IntConsumer[0];
+        failureListeners = new IntConsumer[0];
+        while (dueCount.get() > 0) {
+            runCallbacks();
+        }
     }
 
+    /** Takes the dispatch lock, which may mean waiting for a handler. */
     public void lock() {
         lock.lock();
     }
@@ -162,26 +202,11 @@ public final class ProgressEngine {
         lock.unlock();
     }
 
-    /**
-     * Takes the lock if that is free of cost and {@link #admit} would pass; {@link #leaveCalm} follows. A thread that is
-     * restricted holds the lock already, so that needs no test of its own.
-     */
-    public boolean enterIfCalm() {
-        if (!lock.enterOutermost()) {
-            return false;
-        }
-        if (health.isTroubled() || safeLocks.anyHeld()) {
-            lock.leaveOutermost();
-            return false;
-        }
-        return true;
+    public boolean holdsLock() {
+        return lock.isHeldByCurrentThread();
     }
 
-    public void leaveCalm() {
-        lock.leaveOutermost();
-    }
-
-    /** Runs an action under the lock. It allocates, so it is not for fast paths. */
+    /** Runs an action under the dispatch lock. It allocates, so it is not for fast paths. */
     public void locked(Runnable action) {
         lockedGet(() -> {
             action.run();
@@ -189,22 +214,18 @@ public final class ProgressEngine {
         });
     }
 
-    /** Computes a value under the lock. It allocates, so it is not for fast paths. */
+    /** Computes a value under the dispatch lock. It allocates, so it is not for fast paths. */
     public <T> T lockedGet(Supplier<T> action) {
-        checkMayLock();
+        // A handler may hold this lock and want the other.
+        if (safeLocks.anyHeld() && !holdsLock()) {
+            throw new IllegalStateException(health.message(
+                    "this call", "not allowed under a handler-safe lock, because it would wait for handlers"));
+        }
         lock.lock();
         try {
             return action.get();
         } finally {
             lock.unlock();
-        }
-    }
-
-    /** The holder of a handler-safe lock must not wait for this one: a handler may hold this one and want the other. */
-    void checkMayLock() {
-        if (safeLocks.anyHeld() && !isRestricted()) {
-            throw new IllegalStateException(health.message(
-                    "this call", "not allowed under a handler-safe lock, because it would wait for handlers"));
         }
     }
 
@@ -219,22 +240,40 @@ public final class ProgressEngine {
         restrictedThread = outer;
     }
 
-    /** Runs a user's code as if it were a handler: it may not communicate, and if it throws the job fails. */
-    public void runCallback(String what, Runnable callback) {
-        long outer = restrict();
-        try {
-            callback.run();
-        } catch (Throwable thrown) {
-            health.failJob(what + " threw " + thrown, thrown);
-        } finally {
-            endRestriction(outer);
-        }
+    /** Notes that this thread has prepared a message, or has ended it. In between it may not communicate. */
+    public void setPreparing(boolean open) {
+        preparing.get()[0] = open;
+        PREPARED.addAndGet(this, open ? 1 : -1);
     }
 
-    /** Says whether this thread is in a handler, or somewhere else that forbids communication. */
+    /** Runs a user's code as if it were a handler: it may not communicate, and if it throws the job fails. */
+    public void runCallback(String what, Runnable callback) {
+        runRestricted(what, callback, false);
+    }
+
+    /** Runs a completion callback, which unlike a handler may start operations that do not wait. */
+    void runContinuation(String what, Runnable callback) {
+        runRestricted(what, callback, true);
+    }
+
+    /** Says whether this thread is in a handler or a callback, or has a prepared message. */
     public boolean isRestricted() {
-        return restrictedThread != NOBODY
-                && restrictedThread == Thread.currentThread().getId();
+        return (restrictedThread | prepared) != 0 && (isInHandler() || isPreparing());
+    }
+
+    /** Says whether this thread is in a handler or a callback. */
+    public boolean isInHandler() {
+        return restrictedThread == Thread.currentThread().getId();
+    }
+
+    /** Says whether {@link #checkUnrestricted} would pass. */
+    public boolean isUnrestricted() {
+        return !isRestricted() && !safeLocks.anyHeld();
+    }
+
+    /** Says whether a thread that has been admitted may wait. In a completion callback it queues its work instead. */
+    public boolean mayWait() {
+        return !isInHandler();
     }
 
     /** Throws unless this thread may send, poll and wait now. */
@@ -243,125 +282,181 @@ public final class ProgressEngine {
         health.check(operation);
     }
 
-    /** Throws if this thread is in a handler, or somewhere else that forbids communication. */
+    /** Throws unless this thread may start an operation that need not wait, as a completion callback may. */
+    public void admitStart(String operation) {
+        if (!isRestricted() || !health.isInCallback() || isPreparing() || safeLocks.anyHeld()) {
+            checkUnrestricted(operation);
+        }
+        health.check(operation);
+    }
+
+    /** Throws if this thread is in a handler, or somewhere else that forbids waiting. */
     public void checkUnrestricted(String operation) {
-        if (isRestricted() || safeLocks.anyHeld()) {
+        if (!isUnrestricted()) {
             throw new IllegalStateException(health.message(
                     operation,
-                    "not allowed in a handler or a callback, under a handler-safe lock, or while a message is"
-                            + " prepared"));
+                    health.isInCallback() && !isPreparing() && !safeLocks.anyHeld()
+                            ? "not allowed in a handler or a callback; a completion callback may only start"
+                                    + " operations that do not wait"
+                            : "not allowed in a handler or a callback, under a handler-safe lock, or while a message"
+                                    + " is prepared"));
         }
     }
 
-    /**
-     * Polls once, unless another thread is doing so, runs deferred tasks, and returns the work done. Called without the
-     * lock.
-     */
+    /** Queues a task for the end of a poll. */
+    public void defer(Runnable task) {
+        deferred.add(task);
+        if (!isInHandler()) {
+            waiters.requestPoll();
+        }
+    }
+
+    /** Has a sleeping thread poll, if there is one. Any thread may call, with any lock held. */
+    public void requestPoll() {
+        waiters.requestPoll();
+    }
+
+    /** Hears that a sleeping thread is about to be woken, and will poll for a while. */
+    public void disarmDoorbells() {
+        waiters.disarm();
+    }
+
+    /** Says whether no callback and no deferred task is waiting or running. */
+    public boolean isIdle() {
+        return dueCount.get() == 0 && deferred.isIdle();
+    }
+
+    /** Polls once, unless another thread is doing so, runs deferred tasks, and returns the work done. */
     public int poll() {
-        return poll(false);
-    }
-
-    private int poll(boolean waiting) {
-        if (!lock.tryLock()) {
-            return 0;
-        }
-        int work;
-        try {
-            work = advance(waiting);
-        } finally {
-            lock.unlock();
-        }
-        return deferred.isIdle() ? work : work + deferred.run();
+        return Math.max(0, poll(true));
     }
 
     /** Moves everything on once, and returns the work done. Called under the lock, but never from a handler. */
-    public int advance() {
-        return advance(false);
-    }
-
-    private int advance(boolean waiting) {
-        if (health.isTroubled()) {
-            return mourn() + poller.poll(false) + advanceTasks();
-        }
-        int work = poller.poll(waiting);
-        return tasksDue ? work + advanceTasks() : work;
-    }
-
-    private int advanceTasks() {
-        int work = 0;
-        for (Task task : tasks) {
-            work += task.advance();
-        }
-        tasksDue = false;
-        for (Task task : tasks) {
-            tasksDue |= !task.isIdle();
+    public int pollLocked() {
+        int work = advance();
+        if (work > 0) {
+            waiters.onProgress(true);
         }
         return work;
     }
 
-    /** Takes one turn of a wait: throws if it must end, polls, and idles if that found nothing. */
-    public long pause(long wait, String operation) {
-        health.check(operation);
-        if (Thread.currentThread().isInterrupted()) {
-            throw new GexException(health.message(operation, "interrupted"), new InterruptedException());
-        }
-        return poll(true) > 0 ? FRESH : idle(wait, operation);
+    @Override
+    public void arm() {
+        poller.arm();
     }
 
-    /** Idles once without polling, for a wait that polls in its own way. */
-    public long idle(long wait, String operation) {
-        long nanos = idler.nanosIdle(wait);
-        if (nanos > StallWatch.LONG_NANOS) {
-            stalls.observe(this, operation, nanos);
-        }
-        return idler.idle(wait);
+    @Override
+    public void disarm() {
+        poller.disarm();
     }
 
-    /** Polls until the client closes, the job fails or the thread is interrupted. It sleeps rather than spins. */
-    public void runProgress() {
-        for (long wait = FRESH;
-                !health.isClosing()
-                        && !health.hasJobFailed()
-                        && !Thread.currentThread().isInterrupted(); ) {
-            wait = poll() > 0 ? FRESH : idler.sleep(wait);
-        }
-    }
-
-    /** Returns how long a wait has seen no progress. */
-    public long nanosIdle(long wait) {
-        return idler.nanosIdle(wait);
-    }
-
-    /** Polls until {@code condition} holds. */
-    public void await(BooleanSupplier condition, String operation) {
-        for (long wait = FRESH; !condition.getAsBoolean(); ) {
-            wait = pause(wait, operation);
-        }
-    }
-
-    /** Polls, at least once, until {@code condition} holds or the time is up, and says which. */
-    public boolean await(BooleanSupplier condition, Duration timeout, String operation) {
-        long start = System.nanoTime();
-        long nanos = timeout.toSeconds() >= Integer.MAX_VALUE
-                ? Long.MAX_VALUE
-                : timeout.isNegative() ? 0 : timeout.toNanos();
-        for (long wait = FRESH; !condition.getAsBoolean(); ) {
-            wait = pause(wait, operation);
-            if (System.nanoTime() - start >= nanos) {
-                return condition.getAsBoolean();
+    /** Does {@link #poll}, but returns {@link #BUSY} if it could not. See {@link Waiters#onProgress} on the flag. */
+    int poll(boolean prompt) {
+        int work = waiters.takePollRequest() ? 1 : 0;
+        boolean busy = false;
+        if (poller.mayHaveWork() || tasksDue || dueCount.get() != 0 || health.isTroubled()) {
+            busy = lock.isContended() || !lock.tryLock();
+            if (!busy) {
+                try {
+                    work += advance();
+                } finally {
+                    lock.unlock();
+                }
             }
         }
-        return true;
+        if (work > 0) {
+            waiters.onProgress(prompt);
+        }
+        if (!deferred.isIdle()) {
+            work += deferred.run();
+        }
+        return work == 0 && busy ? BUSY : work;
     }
 
-    private int mourn() {
-        int before = peersMourned;
-        while (peersMourned < health.failedPeers().size()) {
-            int peer = health.failedPeers().get(peersMourned++);
-            for (IntConsumer mourner : mourners) {
-                mourner.accept(peer);
+    /** Has a poll run an event's callbacks. Any thread may call, with any lock held. */
+    void scheduleCallbacks(Completion event) {
+        due.add(event);
+        dueCount.incrementAndGet();
+        waiters.requestPoll();
+    }
+
+    /** Polls if callbacks are waiting, so that those of an event's leaves have run when the wait for it returns. */
+    void pollForCallbacks() {
+        if (dueCount.get() != 0 && isUnrestricted()) {
+            poll();
+        }
+    }
+
+    void prefetch() {
+        poller.prefetch();
+    }
+
+    /** Asks to be woken by room for what is queued, and for what the thread with this topic wants to send. */
+    void askForRoom(Object topic) {
+        if (topic instanceof Waiters.Room room) {
+            poller.askForRoom(room.rank());
+        }
+        poller.askForRoomForQueued();
+    }
+
+    private int advance() {
+        boolean troubled = health.isTroubled();
+        int work = troubled ? announceFailures() : 0;
+        work += poller.poll();
+        if (troubled || tasksDue) {
+            work += advanceTasks();
+        }
+        return dueCount.get() == 0 ? work : work + runCallbacks();
+    }
+
+    private int advanceTasks() {
+        int work = 0;
+        boolean pending = false;
+        for (Task task : tasks) {
+            work += task.advance();
+            pending |= !task.isIdle();
+        }
+        if (tasksDue != pending) {
+            tasksDue = pending;
+        }
+        return work;
+    }
+
+    private int runCallbacks() {
+        int count = 0;
+        for (Completion event; count < CALLBACKS_PER_POLL && (event = due.peek()) != null; count++) {
+            event.runCallbacks();
+            due.remove();
+            dueCount.decrementAndGet();
+        }
+        return count;
+    }
+
+    private int announceFailures() {
+        int before = failuresAnnounced;
+        while (failuresAnnounced < health.failedPeers().size()) {
+            int peer = health.failedPeers().get(failuresAnnounced++);
+            for (IntConsumer listener : failureListeners) {
+                listener.accept(peer);
             }
         }
-        return peersMourned - before;
+        return failuresAnnounced - before;
+    }
+
+    private void runRestricted(String what, Runnable callback, boolean mayStart) {
+        long outer = restrict();
+        boolean couldStart = health.setInCallback(mayStart);
+        try {
+            callback.run();
+        } catch (Throwable thrown) {
+            health.failJob(what + " threw " + thrown, thrown);
+        } finally {
+            health.setInCallback(couldStart);
+            endRestriction(outer);
+        }
+    }
+
+    private boolean isPreparing() {
+        return prepared != 0 && preparing.get()[0];
     }
 }

@@ -16,15 +16,17 @@ import org.slf4j.LoggerFactory;
 /** Says what a long wait is for: to the Flight Recorder after 10 ms, and to the log after the set time. */
 final class StallWatch {
     /** Shorter waits are never looked at. */
-    static final long LONG_NANOS = 10_000_000;
+    private static final long LONG_NANOS = 10_000_000;
 
     private final Health health;
+    private final ProgressLock dispatch;
     private final List<Supplier<String>> explainers = new CopyOnWriteArrayList<>();
     private volatile long reportAfter;
     private volatile long lastRecorded = System.nanoTime() - LONG_NANOS;
     private volatile long lastLogged = System.nanoTime();
 
-    StallWatch(Health health) {
+    StallWatch(Health health, ProgressLock dispatch) {
+        this.dispatch = dispatch;
         this.health = health;
     }
 
@@ -37,7 +39,13 @@ final class StallWatch {
     }
 
     /** Reports a wait each time that its length has doubled. */
-    void observe(ProgressEngine engine, String operation, long nanos) {
+    void observe(String operation, long nanos) {
+        if (nanos > LONG_NANOS) {
+            report(operation, nanos);
+        }
+    }
+
+    private void report(String operation, long nanos) {
         long now = System.nanoTime();
         if (now - lastRecorded >= nanos / 2) {
             lastRecorded = now;
@@ -47,14 +55,24 @@ final class StallWatch {
         }
         if (reportAfter > 0 && nanos >= reportAfter && now - lastLogged >= nanos / 2) {
             lastLogged = now;
-            String details = engine.lockedGet(() -> explainers.stream()
+            LoggerFactory.getLogger(StallWatch.class)
+                    .warn(health.message(
+                            operation, "nothing has happened for %.1f s%s".formatted(nanos / 1e9, explain())));
+        }
+    }
+
+    private String explain() {
+        if (!dispatch.tryLock()) {
+            return "; another thread is polling, and may be held up in a handler or a callback";
+        }
+        try {
+            return explainers.stream()
                     .map(Supplier::get)
                     .filter(line -> !line.isEmpty())
                     .map(line -> "; " + line)
-                    .collect(Collectors.joining()));
-            LoggerFactory.getLogger(StallWatch.class)
-                    .warn(health.message(
-                            operation, "nothing has happened for %.1f s%s".formatted(nanos / 1e9, details)));
+                    .collect(Collectors.joining());
+        } finally {
+            dispatch.unlock();
         }
     }
 

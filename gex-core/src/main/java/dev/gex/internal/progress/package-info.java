@@ -1,5 +1,6 @@
 /**
- * Who may act and how they wait: the client's lock, its polling loop, its health, and events. Knows no message.
+ * Who may act and how they wait: the client's dispatch lock, polling, sleeping and waking, its health, and events.
+ * Knows no message.
  */
 @NullMarked
 package dev.gex.internal.progress;

@@ -1,21 +1,23 @@
 package dev.gex.internal.rma;
 
+import dev.gex.internal.progress.ProgressEngine;
+
 /** The user's put or get, contiguous or not, as far as the slow path cares. */
 public enum Call {
-    PUT("put", true, false, true),
-    PUT_NB("putNb", true, false, true),
-    PUT_NBI("putNbi", true, true, true),
-    PUT_VALUE("putValue", true, false, true),
-    PUT_VALUE_NB("putValueNb", true, false, true),
-    PUT_VALUE_NBI("putValueNbi", true, true, true),
-    TRY_PUT_NB("tryPutNb", true, false, false),
-    TRY_PUT_NBI("tryPutNbi", true, true, false),
-    GET("get", false, false, true),
-    GET_NB("getNb", false, false, true),
-    GET_NBI("getNbi", false, true, true),
-    GET_VALUE("getValue", false, false, true),
-    TRY_GET_NB("tryGetNb", false, false, false),
-    TRY_GET_NBI("tryGetNbi", false, true, false);
+    PUT("put", true, false),
+    PUT_NB("putNb", true, false),
+    PUT_NBI("putNbi", true, true),
+    PUT_VALUE("putValue", true, false),
+    PUT_VALUE_NB("putValueNb", true, false),
+    PUT_VALUE_NBI("putValueNbi", true, true),
+    TRY_PUT_NB("tryPutNb", true, false),
+    TRY_PUT_NBI("tryPutNbi", true, true),
+    GET("get", false, false),
+    GET_NB("getNb", false, false),
+    GET_NBI("getNbi", false, true),
+    GET_VALUE("getValue", false, false),
+    TRY_GET_NB("tryGetNb", false, false),
+    TRY_GET_NBI("tryGetNbi", false, true);
 
     /** What errors call it. */
     public final String operation;
@@ -25,13 +27,27 @@ public enum Call {
 
     public final boolean put;
     public final boolean implicit;
-    public final boolean mayWait;
+    /** Whether it does nothing unless it can start at once. */
+    public final boolean isTry;
 
-    Call(String operation, boolean put, boolean implicit, boolean mayWait) {
+    /** Whether it returns only when the transfer is complete. */
+    public final boolean isBlocking;
+
+    Call(String operation, boolean put, boolean implicit) {
         this.operation = operation;
         this.planOperation = "vis " + operation;
         this.put = put;
         this.implicit = implicit;
-        this.mayWait = mayWait;
+        this.isTry = operation.startsWith("try");
+        this.isBlocking = !operation.contains("Nb");
+    }
+
+    /** Throws unless the calling thread may make this call now. */
+    public void admit(ProgressEngine engine, String name) {
+        if (isBlocking) {
+            engine.admit(name);
+        } else {
+            engine.admitStart(name);
+        }
     }
 }

@@ -38,53 +38,54 @@ final class ReferenceProtocol {
     private static final int WITH_SIZE = BODY + Long.BYTES;
     private static final int MAX_PART = (Conduit.MAX_FRAME - BODY) & -64;
 
-    private final FrameRouter wire;
+    private final FrameRouter router;
     private final Operations operations;
     private final Directory directory;
 
     ReferenceProtocol(Fabric fabric) {
-        wire = fabric.wire();
+        router = fabric.router();
         operations = fabric.operations();
         directory = fabric.directory();
-        wire.serve(Lane.REQUEST, PUT, (source, frame, length, owner) -> onPut(source, frame, length));
-        wire.serve(Lane.REQUEST, GET, (source, frame, length, owner) -> onGet(source, frame, length));
+        fabric.poller()
+                .serveOneSided(Lane.ONE_SIDED, PUT, (source, frame, length, owner) -> onPut(source, frame, length));
+        fabric.poller()
+                .serveOneSided(Lane.ONE_SIDED, GET, (source, frame, length, owner) -> onGet(source, frame, length));
         for (int opcode : new int[] {DONE, DATA, REFUSED}) {
-            wire.serve(Lane.REPLY, opcode, (source, frame, length, owner) -> onReply(opcode, source, frame, length));
+            fabric.poller()
+                    .serveOneSided(
+                            Lane.REPLY,
+                            opcode,
+                            (source, frame, length, owner) -> onReply(opcode, source, frame, length));
         }
     }
 
     /** Says whether a transfer's first part could go now. */
     boolean hasRoom(boolean put, Transfer.Range range) {
-        int length = put ? BODY + partOf(range, 0) : WITH_SIZE;
-        if (wire.tryClaim(range.view().rank(), Lane.REQUEST, length) == Conduit.FULL) {
-            return false;
-        }
-        wire.abandon();
-        return true;
+        return router.hasRoom(range.view().rank(), Lane.ONE_SIDED, put ? BODY + partOf(range, 0) : WITH_SIZE);
     }
 
     long sendPut(Transfer transfer, Transfer.Range range, long done) {
         int part = partOf(range, done);
-        long frame = wire.tryClaim(transfer.rank(), Lane.REQUEST, BODY + part);
+        long frame = router.tryClaim(transfer.rank(), Lane.ONE_SIDED, BODY + part);
         if (frame == Conduit.FULL) {
             return 0;
         }
         writeHeader(frame, PUT, range.endpoint(), transfer.id(), range.address() + done);
         range.local().read(range.offset() + done, frame + BODY, part);
-        wire.commit(BODY + part);
+        router.commit(BODY + part);
         transfer.sourceFreed(part);
         return part;
     }
 
     long sendGet(Transfer transfer, Transfer.Range range, long done) {
         int part = partOf(range, done);
-        long frame = wire.tryClaim(transfer.rank(), Lane.REQUEST, WITH_SIZE);
+        long frame = router.tryClaim(transfer.rank(), Lane.ONE_SIDED, WITH_SIZE);
         if (frame == Conduit.FULL) {
             return 0;
         }
         writeHeader(frame, GET, range.endpoint(), transfer.id(), range.address() + done);
         Raw.putLong(frame + BODY, part);
-        wire.commit(WITH_SIZE);
+        router.commit(WITH_SIZE);
         return part;
     }
 
@@ -110,22 +111,18 @@ final class ReferenceProtocol {
             answer(source, request, REFUSED, part);
             return;
         }
-        long reply = wire.claimReply(source, BODY + (int) part);
-        if (reply != Conduit.FULL) {
-            writeHeader(reply, DATA, 0, Raw.getInt(request + ID), address);
-            Raw.copy(null, address, null, reply + BODY, part);
-            Reference.reachabilityFence(segment);
-            wire.commit(BODY + (int) part);
-        }
+        long reply = router.claimReply(source, BODY + (int) part);
+        writeHeader(reply, DATA, 0, Raw.getInt(request + ID), address);
+        Raw.copy(null, address, null, reply + BODY, part);
+        Reference.reachabilityFence(segment);
+        router.commit(BODY + (int) part);
     }
 
     private void answer(int source, long request, int opcode, long part) {
-        long reply = wire.claimReply(source, WITH_SIZE);
-        if (reply != Conduit.FULL) {
-            writeHeader(reply, opcode, 0, Raw.getInt(request + ID), Raw.getLong(request + ADDRESS));
-            Raw.putLong(reply + BODY, part);
-            wire.commit(WITH_SIZE);
-        }
+        long reply = router.claimReply(source, WITH_SIZE);
+        writeHeader(reply, opcode, 0, Raw.getInt(request + ID), Raw.getLong(request + ADDRESS));
+        Raw.putLong(reply + BODY, part);
+        router.commit(WITH_SIZE);
     }
 
     private void onReply(int opcode, int source, long reply, int length) {

@@ -28,7 +28,7 @@ final class SingleCopy {
                 && pass.copy(range.address(), range.local(), range.offset(), range.nbytes(), put);
     }
 
-    /** Needs the lock. */
+    /** Needs the router's lock. */
     void count(Transfer.Range range, boolean copied) {
         if (copied) {
             transfers.increment();

@@ -14,8 +14,8 @@ import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.wire.TrafficCounters;
-import dev.gex.internal.wire.TrafficCounters.Kind;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.SendCounters.Kind;
 import dev.gex.spi.Setting;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class TeamRma implements Rma {
     private final ProgressEngine engine;
     private final Transfers transfers;
-    private final TrafficCounters traffic;
+    private final FrameRouter router;
     private final boolean counting;
     private final Group group;
     private final Targets targets;
@@ -38,7 +38,7 @@ public final class TeamRma implements Rma {
     public TeamRma(ProgressEngine engine, Transfers transfers, Group group, Targets targets) {
         this.engine = engine;
         this.transfers = transfers;
-        this.traffic = transfers.fabric().wire().traffic();
+        this.router = transfers.fabric().router();
         this.counting = transfers.fabric().settings().get(Setting.STATS);
         this.group = group;
         this.targets = counting ? targets.uncached() : targets;
@@ -162,6 +162,11 @@ public final class TeamRma implements Rma {
         return value[0];
     }
 
+    @Override
+    public void fence() {
+        VarHandle.fullFence();
+    }
+
     private Event store(Call call, int rank, long remoteAddress, long value, int nbytes) {
         checkWidth(call, nbytes);
         SegmentView view = cached(rank);
@@ -220,7 +225,7 @@ public final class TeamRma implements Rma {
     }
 
     private void count(Call call, SegmentView view, long nbytes) {
-        engine.locked(() -> traffic.countSent(view.rank(), call.put ? Kind.PUT : Kind.GET, nbytes));
+        router.locked(() -> router.counters().countSent(view.rank(), call.put ? Kind.PUT : Kind.GET, nbytes));
     }
 
     private boolean isPlainCopy(SegmentView view, long remoteAddress, Span local, long offset, long nbytes) {
@@ -240,7 +245,7 @@ public final class TeamRma implements Rma {
             Call call, int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
         String operation = call.operation;
         Span span = Span.of(memory);
-        engine.admit(operation);
+        call.admit(engine, operation);
         engine.health().check(operation, group.check(operation, rank));
         Targets.checkLocal(engine.health(), operation, span, offset, nbytes, !call.put);
         if (nbytes == 0) {
@@ -270,7 +275,7 @@ public final class TeamRma implements Rma {
             source = event.part(EventCategory.LOCAL);
         }
         Transfer.Range range = new Transfer.Range(view, group.endpointOf(rank), remoteAddress, span, offset, nbytes);
-        if (!transfers.start(operation, call.put, range, whole, source, local == LocalCompletion.NOW, call.mayWait)) {
+        if (!transfers.start(call, range, whole, source, local == LocalCompletion.NOW)) {
             return null;
         }
         return event == null ? Events.DONE : event.orDone();

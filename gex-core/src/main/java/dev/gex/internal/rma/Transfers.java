@@ -1,127 +1,103 @@
 package dev.gex.internal.rma;
 
+import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
-import dev.gex.internal.wire.TrafficCounters.Kind;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.Operations;
+import dev.gex.internal.wire.PutOperation;
+import dev.gex.internal.wire.SendCounters.Kind;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeRma;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the transfers that are not plain copies, and sees to their local completion. One for each client. */
 public final class Transfers {
-    /** Copying the unsent part of a source spares the caller a wait, until this much of the heap holds such copies. */
-    private static final long COPY_BUDGET =
-            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
-
     private final Fabric fabric;
     private final ProgressEngine engine;
+    private final FrameRouter router;
+    private final Operations operations;
     private final ReferenceProtocol reference;
     private final SingleCopy singleCopy;
     private final @Nullable NativeRma nativeRma;
-    private long copied;
 
     public Transfers(Fabric fabric) {
         this.fabric = fabric;
         this.engine = fabric.engine();
+        this.router = fabric.router();
+        this.operations = fabric.operations();
         this.reference = new ReferenceProtocol(fabric);
         this.singleCopy = new SingleCopy(fabric);
-        this.nativeRma = fabric.wire().nativeRma().orElse(null);
+        this.nativeRma = router.nativeRma().orElse(null);
     }
 
     /**
-     * Starts a checked transfer of at least one byte. Returns false, having done nothing, if it cannot start at once
-     * and {@code mayWait} is false.
+     * Starts a checked transfer of at least one byte, and waits for it if the call is a blocking one. Returns false,
+     * having done nothing, if the call is a {@code try} form and the transfer cannot start at once. If it throws, the
+     * source is read no more.
      *
      * @param whole counts the transfer until it is complete
      * @param source counts it until its source is free
      * @param freeNow whether the source must be free on return
      */
-    public boolean start(
-            String operation,
-            boolean put,
+    boolean start(
+            Call call,
             Transfer.Range range,
             CompletionCounter whole,
             @Nullable CompletionCounter source,
-            boolean freeNow,
-            boolean mayWait) {
-        int rank = range.view().rank();
-        // A caller that may wait copies before it locks, so that it holds up no other thread.
-        boolean done = mayWait && singleCopy.attempt(put, range);
-        Transfer transfer;
-        boolean sent;
-        if (mayWait) {
-            engine.lock();
-        } else if (!engine.tryLock()) {
+            boolean freeNow) {
+        if (copyByKernel(call.put, range)) {
+            return true;
+        }
+        if (call.isTry && !router.lockedGet(() -> canStart(call, range))) {
             return false;
         }
+        boolean mayWait = !call.isTry && engine.mayWait();
+        // The conduit could hold on to the source, and there may be no waiting for it.
+        Transfer.Range used = freeNow && !mayWait && isNative(range) ? withCopiedSource(range) : range;
+        Transfer transfer = new Transfer(this, operations, call.operation, call.put, used, whole, source);
+        boolean sent = launch(transfer, call.put);
+        boolean holdsSource = freeNow && used == range && !transfer.isSourceFree();
         try {
-            if (!mayWait) {
-                engine.health().check(operation, rank);
-                done = singleCopy.attempt(put, range);
+            if (holdsSource) {
+                operations.copySource(transfer, !mayWait);
             }
-            if (done) {
-                count(put, range, true);
-                return true;
+            if (mayWait && !sent) {
+                router.throttle(call.operation, transfer.rank());
             }
-            transfer = new Transfer(this, fabric.operations(), operation, put, range, whole, source);
-            if (!mayWait) {
-                if (!canStart(put, range)) {
-                    return false;
-                }
-                if (freeNow && isNative(range)) {
-                    // The conduit could hold on to the source, and there may be no waiting for it.
-                    transfer.copySource();
-                }
+            if (call.isBlocking) {
+                engine.waits().await(whole, call.operation);
+            } else if (holdsSource && !transfer.isSourceFree()) {
+                engine.waits().awaitProgress(transfer::isSourceFree, call.operation);
             }
-            sent = launch(transfer, put, freeNow, mayWait);
-        } finally {
-            engine.unlock();
+            return true;
+        } catch (RuntimeException | Error e) {
+            operations.releaseSources(List.of(transfer));
+            throw e;
         }
-        if (mayWait && !sent) {
-            fabric.pendingSends().throttle(operation, rank);
-        }
-        for (long wait = ProgressEngine.FRESH; freeNow && !transfer.isSourceFree(); ) {
-            wait = engine.pause(wait, operation);
-        }
-        return true;
     }
 
     /**
      * Starts one of several transfers that belong together, without polling or waiting, and says whether all of it has
-     * gone. The caller does the throttling, and any waiting for {@code source}.
-     *
-     * @param freeSoon whether the caller is going to wait for {@code source}, so that a copy is worth making
+     * gone. It adds the transfer to {@code started}. The caller sees to its source, and does the throttling.
      */
     public boolean enqueue(
-            String operation,
-            boolean put,
+            Call call,
             Transfer.Range range,
             CompletionCounter whole,
             @Nullable CompletionCounter source,
-            boolean freeSoon) {
-        boolean done = singleCopy.attempt(put, range);
-        engine.lock();
-        try {
-            if (done) {
-                count(put, range, true);
-                return true;
-            }
-            Transfer transfer = new Transfer(this, fabric.operations(), operation, put, range, whole, source);
-            return launch(transfer, put, freeSoon, true);
-        } finally {
-            engine.unlock();
+            List<PutOperation> started) {
+        if (copyByKernel(call.put, range)) {
+            return true;
         }
-    }
-
-    /** Says whether copies of sources may hold so many bytes more. Needs the lock. */
-    public boolean mayCopy(long nbytes) {
-        return copied + nbytes <= COPY_BUDGET;
-    }
-
-    /** Counts a copy of a source that has been made, or with a negative size one that has been dropped. Needs the lock. */
-    public void countCopy(long nbytes) {
-        copied += nbytes;
+        Transfer transfer = new Transfer(this, operations, call.planOperation, call.put, range, whole, source);
+        boolean sent = launch(transfer, call.put);
+        if (!transfer.isSourceFree()) {
+            started.add(transfer);
+        }
+        return sent;
     }
 
     /** Sends the next part of a transfer, and returns its size, or 0 if there is no room. */
@@ -141,26 +117,42 @@ public final class Transfers {
         return fabric;
     }
 
-    private boolean launch(Transfer transfer, boolean put, boolean freeNow, boolean mayWait) {
-        boolean sent = fabric.operations().start(transfer);
-        count(put, transfer.range(), false);
-        if (freeNow && transfer.canCopySource() && (!mayWait || mayCopy(transfer.unsent()))) {
-            transfer.copySource();
+    private boolean copyByKernel(boolean put, Transfer.Range range) {
+        boolean done = singleCopy.attempt(put, range);
+        if (done) {
+            router.locked(() -> count(put, range, true));
         }
-        return sent;
+        return done;
+    }
+
+    private boolean launch(Transfer transfer, boolean put) {
+        router.lock();
+        try {
+            boolean sent = operations.start(transfer);
+            count(put, transfer.range(), false);
+            return sent;
+        } finally {
+            router.unlock();
+        }
     }
 
     private void count(boolean put, Transfer.Range range, boolean byKernel) {
-        fabric.wire().traffic().countSent(range.view().rank(), put ? Kind.PUT : Kind.GET, range.nbytes());
+        router.counters().countSent(range.view().rank(), put ? Kind.PUT : Kind.GET, range.nbytes());
         singleCopy.count(range, byKernel);
     }
 
-    private boolean canStart(boolean put, Transfer.Range range) {
-        return fabric.pendingSends().isClear(range.view().rank(), Lane.REQUEST)
-                && (isNative(range) || reference.hasRoom(put, range));
+    private boolean canStart(Call call, Transfer.Range range) {
+        int rank = range.view().rank();
+        engine.health().check(call.operation, rank);
+        return isNative(range) ? router.pending().isClear(rank, Lane.ONE_SIDED) : reference.hasRoom(call.put, range);
     }
 
     private boolean isNative(Transfer.Range range) {
-        return nativeRma != null && !fabric.wire().isNeighbour(range.view().rank());
+        return nativeRma != null && !router.isNeighbour(range.view().rank());
+    }
+
+    private static Transfer.Range withCopiedSource(Transfer.Range range) {
+        Span copy = range.local().snapshot(range.offset(), range.nbytes());
+        return new Transfer.Range(range.view(), range.endpoint(), range.address(), copy, 0, range.nbytes());
     }
 }

@@ -39,35 +39,38 @@ final class PackedProtocol {
     static final int ROOM = Conduit.MAX_FRAME - BODY;
 
     private final Fabric fabric;
-    private final FrameRouter wire;
+    private final FrameRouter router;
     private final Counter frames;
 
     PackedProtocol(Fabric fabric) {
         this.fabric = fabric;
-        this.wire = fabric.wire();
+        this.router = fabric.router();
         this.frames = fabric.counters().counter("vis.packed.frames");
         for (int opcode : new int[] {PUT, GET}) {
-            wire.serve(
-                    Lane.REQUEST, opcode, (source, frame, length, owner) -> onRequest(opcode, source, frame, length));
+            fabric.poller()
+                    .serveOneSided(
+                            Lane.ONE_SIDED,
+                            opcode,
+                            (source, frame, length, owner) -> onRequest(opcode, source, frame, length));
         }
         for (int opcode : new int[] {DONE, DATA, REFUSED}) {
-            wire.serve(Lane.REPLY, opcode, (source, frame, length, owner) -> onReply(opcode, source, frame, length));
+            fabric.poller()
+                    .serveOneSided(
+                            Lane.REPLY,
+                            opcode,
+                            (source, frame, length, owner) -> onReply(opcode, source, frame, length));
         }
     }
 
     /** Says whether the first part of a whole stream could go now. */
     boolean hasRoom(int rank, Shape shape, boolean put) {
-        if (claim(rank, shape, put, 0, shape.partAt(0, shape.nbytes())) == Conduit.FULL) {
-            return false;
-        }
-        wire.abandon();
-        return true;
+        return router.hasRoom(rank, Lane.ONE_SIDED, lengthOf(shape, put, 0, shape.partAt(0, shape.nbytes())));
     }
 
     /** Sends one part's request, and says whether there was room. */
     boolean send(PackedTransfer transfer, long position, int part) {
         boolean put = transfer.isPut();
-        long frame = claim(transfer.rank(), transfer.shape(), put, position, part);
+        long frame = router.tryClaim(transfer.rank(), Lane.ONE_SIDED, lengthOf(transfer.shape(), put, position, part));
         if (frame == Conduit.FULL) {
             return false;
         }
@@ -77,13 +80,14 @@ final class PackedProtocol {
             transfer.pack(position, part, frame + length);
             length += part;
         }
-        wire.commit(length);
+        router.commit(length);
         frames.increment();
         return true;
     }
 
-    private long claim(int rank, Shape shape, boolean put, long position, int part) {
-        return wire.tryClaim(rank, Lane.REQUEST, BODY + shape.descriptionLimit(position, part) + (put ? part : 0));
+    /** Returns the most that a part's request can take. */
+    private static int lengthOf(Shape shape, boolean put, long position, int part) {
+        return BODY + shape.descriptionLimit(position, part) + (put ? part : 0);
     }
 
     private void onRequest(int opcode, int source, long request, int length) {
@@ -96,14 +100,13 @@ final class PackedProtocol {
             pieces.stream(segment, position, part, request + BODY + pieces.size(), false);
         }
         int replyLength = BODY + (answer == DATA ? part : 0);
-        long reply = wire.claimReply(source, replyLength);
-        if (reply != Conduit.FULL) {
-            writeHeader(reply, answer, 0, Raw.getInt(request + ID), position, part);
-            if (answer == DATA) {
-                pieces.stream(segment, position, part, reply + BODY, true);
-            }
-            wire.commit(replyLength);
+        long reply = router.claimReply(source, replyLength);
+
+        writeHeader(reply, answer, 0, Raw.getInt(request + ID), position, part);
+        if (answer == DATA) {
+            pieces.stream(segment, position, part, reply + BODY, true);
         }
+        router.commit(replyLength);
     }
 
     private void onReply(int opcode, int source, long reply, int length) {

@@ -1,15 +1,14 @@
 package dev.gex.internal.vis;
 
-import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.CompletionCounter;
-import dev.gex.internal.wire.Operation;
+import dev.gex.internal.wire.PutOperation;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
-/** The start of a shape's stream, in flight in packed frames. Used under the engine's lock. */
-final class PackedTransfer extends Operation {
+/** The start of a shape's stream, in flight in packed frames. Used under the router's lock. */
+final class PackedTransfer extends PutOperation {
     private static final int MAX_HEAP_COPY = 64 << 10;
 
     private final ScatteredTransfers transfers;
@@ -18,15 +17,11 @@ final class PackedTransfer extends Operation {
     private final boolean put;
     private final long end;
 
-    /** Counts this transfer while it needs the user's source, and is then forgotten. */
-    private @Nullable CompletionCounter source;
-
     /** The last bytes of the stream, if they had to leave the user's source before they could be sent. */
     private @Nullable Span copy;
 
     private long sent;
     private long completed;
-    private boolean over;
 
     PackedTransfer(
             ScatteredTransfers transfers,
@@ -34,13 +29,12 @@ final class PackedTransfer extends Operation {
             long end,
             CompletionCounter whole,
             @Nullable CompletionCounter source) {
-        super(transfers.operations(), order.call().planOperation, order.view().rank(), whole);
+        super(transfers.operations(), order.call().planOperation, order.view().rank(), order.call().put, whole, source);
         this.transfers = transfers;
         this.shape = order.shape();
         this.endpoint = order.endpoint();
         this.put = order.call().put;
         this.end = end;
-        this.source = source;
     }
 
     Shape shape() {
@@ -55,23 +49,26 @@ final class PackedTransfer extends Operation {
         return put;
     }
 
-    long unsent() {
-        return over ? 0 : end - sent;
-    }
-
     boolean hasSent(long position, int part) {
         return Span.fits(position, part, sent);
     }
 
-    /** Frees the user's source by going on from a packed copy of its unsent part. */
-    void copySource() {
-        long nbytes = unsent();
+    @Override
+    protected long unsentIfCopyable() {
+        return end - sent;
+    }
+
+    @Override
+    protected Span copyUnsent(long nbytes) {
         Span packed = Span.of(nbytes <= MAX_HEAP_COPY ? Memory.of(new byte[(int) nbytes]) : Memory.allocate(nbytes));
-        shape.stream(sent, nbytes, packed.base(), packed.start(), true);
+        shape.stream(end - nbytes, nbytes, packed.base(), packed.start(), true);
         Reference.reachabilityFence(packed);
+        return packed;
+    }
+
+    @Override
+    protected void continueFrom(Span packed) {
         copy = packed;
-        transfers.countCopy(nbytes);
-        freeSource(null);
     }
 
     void pack(long position, int part, long address) {
@@ -90,14 +87,7 @@ final class PackedTransfer extends Operation {
     }
 
     @Override
-    protected void begun() {
-        if (source != null) {
-            source.expect();
-        }
-    }
-
-    @Override
-    protected boolean sendRequests() {
+    protected boolean sendParts() {
         while (sent < end) {
             int part = shape.partAt(sent, end);
             if (!transfers.protocol().send(this, sent, part)) {
@@ -107,22 +97,5 @@ final class PackedTransfer extends Operation {
         }
         freeSource(null);
         return true;
-    }
-
-    @Override
-    protected void ended(@Nullable GexException failure) {
-        over = true;
-        if (copy != null) {
-            transfers.countCopy(-copy.size());
-        }
-        freeSource(failure);
-    }
-
-    private void freeSource(@Nullable GexException failure) {
-        CompletionCounter waiting = source;
-        source = null;
-        if (waiting != null) {
-            waiting.arrive(failure);
-        }
     }
 }

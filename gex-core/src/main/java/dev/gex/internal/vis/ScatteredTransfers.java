@@ -8,15 +8,19 @@ import dev.gex.internal.rma.Call;
 import dev.gex.internal.rma.Transfer;
 import dev.gex.internal.rma.Transfers;
 import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Operations;
+import dev.gex.internal.wire.PutOperation;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Lane;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the transfers of pieces that are not plain copies, and sends their notices. One for each client. */
 public final class ScatteredTransfers {
     private final Fabric fabric;
     private final ProgressEngine engine;
+    private final FrameRouter router;
     private final Transfers contiguous;
     private final PackedProtocol protocol;
     private final Counter largePieces;
@@ -24,6 +28,7 @@ public final class ScatteredTransfers {
     public ScatteredTransfers(Fabric fabric, Transfers contiguous) {
         this.fabric = fabric;
         this.engine = fabric.engine();
+        this.router = fabric.router();
         this.contiguous = contiguous;
         this.protocol = new PackedProtocol(fabric);
         this.largePieces = fabric.counters().counter("vis.large.pieces");
@@ -41,20 +46,13 @@ public final class ScatteredTransfers {
         return protocol;
     }
 
-    void countCopy(long nbytes) {
-        contiguous.countCopy(nbytes);
-    }
-
-    /** Says whether a transfer could start now. Needs the lock. */
-    boolean hasRoom(Order order) {
-        int rank = order.view().rank();
-        return fabric.pendingSends().isClear(rank, Lane.REQUEST)
-                && protocol.hasRoom(rank, order.shape(), order.call().put);
-    }
-
-    /** Says whether no earlier notice to a rank is still waiting. Needs the lock. */
-    boolean canNotify(int rank) {
-        return fabric.pendingSends().isClear(rank, Lane.REPLY);
+    /** Says whether a transfer could start now, and no earlier notice is still waiting if it has one. */
+    boolean hasRoom(String operation, int rank, @Nullable Order order, boolean notifies) {
+        return router.lockedGet(() -> {
+            engine.health().check(operation, rank);
+            return (order == null || protocol.hasRoom(rank, order.shape(), order.call().put))
+                    && (!notifies || router.pending().isClear(rank, Lane.REPLY));
+        });
     }
 
     /**
@@ -63,61 +61,60 @@ public final class ScatteredTransfers {
      *
      * @param whole counts the transfer until it is complete
      * @param source counts it until its source is free
+     * @param started receives the operations that may still read the source
      */
-    boolean start(Order order, CompletionCounter whole, @Nullable CompletionCounter source) {
+    boolean start(
+            Order order, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
         Shape shape = order.shape();
         // A call that may not wait packs its large pieces too, since the conduit's own put could hold on to the source.
-        long packed = order.call().mayWait ? shape.smallBytes() : shape.nbytes();
-        boolean sent = packed == 0 || startPacked(order, packed, whole, source);
-        return (packed == shape.nbytes() || startLarge(order, packed, whole, source)) && sent;
+        boolean mayWait = mayWait(order.call());
+        long packed = mayWait ? shape.smallBytes() : shape.nbytes();
+        boolean sent = true;
+        if (packed > 0) {
+            PackedTransfer transfer = new PackedTransfer(this, order, packed, whole, source);
+            sent = router.lockedGet(() -> operations().start(transfer));
+            started.add(transfer);
+        }
+        sent &= packed == shape.nbytes() || startLarge(order, packed, whole, source, started);
+        for (int i = 0; order.freeNow() && i < started.size(); i++) {
+            if (!started.get(i).isSourceFree()) {
+                operations().copySource(started.get(i), !mayWait);
+            }
+        }
+        return sent;
+    }
+
+    /** Says whether the calling thread may wait in this call. */
+    boolean mayWait(Call call) {
+        return !call.isTry && engine.mayWait();
     }
 
     /** Keeps a caller whose pieces have not all gone from outrunning its target. */
     void throttle(Order order) {
-        fabric.pendingSends().throttle(order.call().planOperation, order.view().rank());
+        router.throttle(order.call().planOperation, order.view().rank());
     }
 
     /** Sends a notice once {@code data} has succeeded, and counts all that in {@code whole}. */
     void notifyAfter(Call call, Completion data, Notice.Content content, CompletionCounter whole) {
-        boolean stuck = false;
-        engine.lock();
-        try {
+        Notice notice = router.lockedGet(() -> {
             engine.health().check(call.planOperation, content.rank());
-            Notice notice = new Notice(fabric.wire(), content, whole);
-            if (data.orDone() != data) {
-                stuck = !fabric.pendingSends().post(notice);
+            return new Notice(router, content, whole);
+        });
+        data.onCompletion(failure -> {
+            if (failure != null) {
+                notice.fail(failure);
             } else {
-                data.onCompletion(failure -> {
-                    if (failure == null) {
-                        fabric.pendingSends().defer(notice);
-                    } else {
-                        notice.fail(failure);
-                    }
-                });
+                router.post(notice);
             }
-        } finally {
-            engine.unlock();
-        }
-        if (stuck && call.mayWait) {
-            engine.poll();
-        }
+        });
     }
 
-    private boolean startPacked(Order order, long end, CompletionCounter whole, @Nullable CompletionCounter source) {
-        PackedTransfer transfer = new PackedTransfer(this, order, end, whole, source);
-        engine.lock();
-        try {
-            boolean sent = fabric.operations().start(transfer);
-            if (!sent && order.freeNow() && (!order.call().mayWait || contiguous.mayCopy(transfer.unsent()))) {
-                transfer.copySource();
-            }
-            return sent;
-        } finally {
-            engine.unlock();
-        }
-    }
-
-    private boolean startLarge(Order order, long from, CompletionCounter whole, @Nullable CompletionCounter source) {
+    private boolean startLarge(
+            Order order,
+            long from,
+            CompletionCounter whole,
+            @Nullable CompletionCounter source,
+            List<PutOperation> started) {
         Call call = order.call();
         Shape shape = order.shape();
         boolean sent = true;
@@ -126,11 +123,11 @@ public final class ScatteredTransfers {
             Shape.Piece piece = shape.pieceAt(position);
             Transfer.Range range = new Transfer.Range(
                     order.view(), order.endpoint(), piece.address(), piece.local(), piece.offset(), piece.nbytes());
-            sent &= contiguous.enqueue(call.planOperation, call.put, range, whole, source, order.freeNow());
+            sent &= contiguous.enqueue(call, range, whole, source, started);
             position += piece.nbytes();
         }
-        long started = pieces;
-        engine.locked(() -> largePieces.add(started));
+        long count = pieces;
+        router.locked(() -> largePieces.add(count));
         return sent;
     }
 }

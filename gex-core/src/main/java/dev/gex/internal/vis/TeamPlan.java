@@ -17,7 +17,10 @@ import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.rma.Call;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.wire.PutOperation;
 import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -154,20 +157,10 @@ final class TeamPlan implements Vis.Plan {
             return Events.DONE;
         }
         Order order = plain ? null : new Order(call, shape, view, group.endpointOf(rank), local == LocalCompletion.NOW);
-        if (call.mayWait) {
-            return send(call, local, view, order);
-        }
-        if (!engine.tryLock()) {
+        if (call.isTry && !transfers.hasRoom(call.planOperation, group.jobRankOf(rank), order, notice != null)) {
             return null;
         }
-        try {
-            health.check(call.planOperation, group.jobRankOf(rank));
-            boolean room = (order == null || transfers.hasRoom(order))
-                    && (notice == null || transfers.canNotify(notice.rank()));
-            return room ? send(call, local, view, order) : null;
-        } finally {
-            engine.unlock();
-        }
+        return send(call, local, view, order);
     }
 
     /** Starts what needs messages: the order, or else a plain copy, and then the notice. */
@@ -180,24 +173,32 @@ final class TeamPlan implements Vis.Plan {
             source = engine.implicit().tally(EventCategory.LOCAL);
         } else if (local == LocalCompletion.EVENT && event != null) {
             source = event.part(EventCategory.LOCAL);
-        } else if (local == LocalCompletion.NOW && call.mayWait) {
+        } else if (local == LocalCompletion.NOW && transfers.mayWait(call)) {
             source = new Completion(engine, call.planOperation);
         }
         Completion data = notice == null ? null : new Completion(engine, call.planOperation);
-        boolean sent = true;
-        if (order == null) {
-            copy(view, call);
-        } else {
-            sent = transfers.start(order, data != null ? data : whole, source);
-        }
-        if (notice != null && data != null) {
-            transfers.notifyAfter(call, data, notice, whole);
-        }
-        if (order != null && !sent && call.mayWait) {
-            transfers.throttle(order);
-        }
-        if (local == LocalCompletion.NOW && source != null) {
-            engine.await(source::isSettled, call.planOperation);
+        List<PutOperation> started = new ArrayList<>(1);
+        try {
+            boolean sent = true;
+            if (order == null) {
+                copy(view, call);
+            } else {
+                sent = transfers.start(order, data != null ? data : whole, source, started);
+            }
+            if (notice != null && data != null) {
+                transfers.notifyAfter(call, data, notice, whole);
+            }
+            if (order != null && !sent && !call.isTry) {
+                transfers.throttle(order);
+            }
+            if (call.isBlocking) {
+                engine.waits().await(whole, call.planOperation);
+            } else if (local == LocalCompletion.NOW && source != null) {
+                engine.waits().await(source, call.planOperation);
+            }
+        } catch (RuntimeException | Error e) {
+            transfers.operations().releaseSources(started);
+            throw e;
         }
         return event == null ? Events.DONE : event.orDone();
     }
@@ -212,7 +213,7 @@ final class TeamPlan implements Vis.Plan {
     /** Returns the segment that holds every remote piece, or {@link SegmentView#NONE} if there are no pieces. */
     private SegmentView check(Call call, LocalCompletion local) {
         String operation = call.planOperation;
-        engine.admit(operation);
+        call.admit(engine, operation);
         group.check(operation);
         if (Objects.requireNonNull(local, "local") == (call.implicit ? LocalCompletion.EVENT : LocalCompletion.GROUP)) {
             throw new IllegalArgumentException(health.message(

@@ -1,6 +1,7 @@
 package dev.gex.internal.wire;
 
 import dev.gex.internal.group.Topology;
+import dev.gex.internal.progress.BackgroundThreads;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.Directory;
@@ -11,13 +12,15 @@ import java.util.SortedMap;
 /** The parts of one client that every protocol is built on. */
 public record Fabric(
         ProgressEngine engine,
-        FrameRouter wire,
-        PendingQueue pendingSends,
+        FrameRouter router,
+        FramePoller poller,
         Operations operations,
         Directory directory,
         Topology topology,
         Settings settings,
-        Counters counters) {
+        Counters counters,
+        BackgroundThreads threads) {
+
     public Health health() {
         return engine.health();
     }
@@ -25,12 +28,12 @@ public record Fabric(
     /** Returns every count by name, as it is now. */
     public SortedMap<String, Long> counts() {
         SortedMap<String, Long> counts = counters.snapshot();
-        engine.locked(() -> wire.traffic().report(counts));
+        engine.locked(() -> router.locked(() -> router.traffic().report(counts, router::isNeighbour)));
         return counts;
     }
 
-    /** Returns an id that no rank has proposed before, and that is not the world's. Needs the engine's lock. */
+    /** Returns an id that no rank has proposed before, and that is not the world's. */
     public long newTeamId() {
-        return wire.nextSerial() * topology.size() + health().rank();
+        return router.nextSerial() * topology.size() + health().rank();
     }
 }

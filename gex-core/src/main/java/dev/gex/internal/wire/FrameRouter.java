@@ -1,77 +1,101 @@
 package dev.gex.internal.wire;
 
+import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.inbox.InboxConduit;
-import dev.gex.internal.memory.Raw;
+import dev.gex.internal.inbox.PeerSender;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.memory.Spans;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.progress.ProgressLock;
 import dev.gex.spi.Conduit;
-import dev.gex.spi.Counters;
-import dev.gex.spi.Counters.Counter;
-import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeAtomics;
 import dev.gex.spi.NativeRma;
+import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.jctools.queues.MessagePassingQueue;
+import org.jctools.queues.atomic.MpscAtomicArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends each frame by its rank's route, the inbox for a neighbour and the network for the rest, and hands each that
- * arrives to its protocol. It also holds the rule of {@link Lane} on who may poll what while blocked.
+ * The send context that all of a client's threads share. It sends each frame to a neighbour's inbox or to the network,
+ * and queues what cannot go yet.
  *
- * <p>Every method needs the engine's lock unless it says otherwise.
+ * <p>Its lock guards the network conduit, the shared rings, the {@link PendingQueue} and the {@link Operations}. It
+ * comes after the dispatch lock. No code of the user's runs under it, and nothing waits. Every method needs it unless it
+ * says otherwise. The reply rings belong to the dispatch lock instead, so that a handler answers without another lock.
  */
-public final class FrameRouter implements ProgressEngine.Poller {
+public final class FrameRouter {
+    private static final int HANDOFFS = 1024;
+
+    /** A longer frame takes longer to copy twice than to wait for the lock. */
+    private static final int LONGEST_HANDOFF = 1024;
+
+    /** How often a thread that has done with the lock takes it again for the frames of others. */
+    private static final int EXTRA_TURNS = 2;
+
+    private final ProgressLock lock = new ProgressLock();
     private final ProgressEngine engine;
     private final Health health;
     private final Topology topology;
     private final int neighbourhood;
     private final InboxConduit inbox;
     private final @Nullable Conduit network;
-    private final Dispatcher requests;
-    private final Dispatcher replies;
+    private final PendingQueue pending;
     private final TrafficCounters traffic;
-    private final Counter fullRequests;
-    private final Counter fullReplies;
-    private boolean claimedOnNetwork;
-    private long serial;
+    private final SendCounters counters;
+    private final SendCounters replyCounters;
+    private final Prefetcher replyPrefetcher = new Prefetcher();
+    private final SendContexts contexts;
+    private final AtomicLong serial = new AtomicLong();
 
-    /** The rank for which the last claim found no room, or -1. */
+    /** Requests from threads that found the lock taken. Whoever holds it sends them before letting go. */
+    private final MessagePassingQueue<CopiedFrame> handoffs = new MpscAtomicArrayQueue<>(HANDOFFS);
+
+    private Runnable wakeService = () -> {};
+    private boolean refusingHandoffs;
+    private boolean closed;
+
+    /** Whether there may be work for the service thread that it has not seen. */
+    private boolean needsService;
+
+    /** Whether the service thread sleeps for so long that it must be told of such work. */
+    private boolean serviceAsleep = true;
+
+    /** The neighbour's sender that holds the open claim, or null for the network. */
+    private @Nullable PeerSender claimedFrom;
+
+    /** Where a reply is written if there is no room for it. */
+    private @Nullable Span staging;
+
+    /** The target of the reply that is being written there, or -1. */
+    private int stagedFor = -1;
+
+    /** The rank for which the last claim found no room, or -1. Racy on purpose: it only explains stalls. */
     private int fullAt = -1;
 
-    public FrameRouter(
-            ProgressEngine engine,
-            Topology topology,
-            InboxConduit inbox,
-            @Nullable Conduit network,
-            Counters counters) {
+    public FrameRouter(ProgressEngine engine, Topology topology, InboxConduit inbox, @Nullable Conduit network) {
         this.engine = engine;
         this.health = engine.health();
         this.topology = topology;
         this.neighbourhood = topology.neighbourhoodOf(health.rank());
         this.inbox = inbox;
         this.network = network;
-        this.requests = new Dispatcher(health);
-        this.replies = new Dispatcher(health);
-        this.traffic = new TrafficCounters(this, topology.size());
-        this.fullRequests = counters.counter("full.requests");
-        this.fullReplies = counters.counter("full.replies");
-        engine.setPoller(this);
+        this.pending = new PendingQueue(health, topology.size(), () -> needsService = true);
+        this.traffic = new TrafficCounters(topology.size());
+        this.counters = traffic.newSender(0, topology.size() - 1);
+        this.replyCounters = traffic.newSender(inbox.lowestRank(), inbox.highestRank());
+        this.contexts = new SendContexts(health, inbox, traffic);
         engine.onStall(() -> fullAt < 0 ? "" : "the last send found no room at rank " + fullAt);
         engine.onPeerFailure(inbox::forget);
         if (network != null) {
-            engine.onPeerFailure(network::forget);
+            engine.onPeerFailure(peer -> locked(() -> network.forget(peer)));
         }
-    }
-
-    /**
-     * Names the protocol for an opcode, or for all users' if it is {@link Opcodes#FIRST_USER}. Called at start-up. A
-     * request's sink may send replies, and a reply's nothing; either may {@link PendingQueue#defer} anything. If a sink
-     * throws, the job fails.
-     */
-    public void serve(Lane lane, int opcode, FrameSink sink) {
-        (lane == Lane.REQUEST ? requests : replies).serve(opcode, sink);
     }
 
     /** Says whether a job rank shares memory with this one. Needs no lock. */
@@ -79,13 +103,39 @@ public final class FrameRouter implements ProgressEngine.Poller {
         return network == null || topology.neighbourhoodOf(rank) == neighbourhood;
     }
 
+    /** Returns the contexts of the threads that have their own. Needs no lock. */
+    public SendContexts contexts() {
+        return contexts;
+    }
+
+    /** Needs no lock, though most of the queue's methods do. */
+    public PendingQueue pending() {
+        return pending;
+    }
+
+    /** Needs no lock. */
     public TrafficCounters traffic() {
         return traffic;
     }
 
-    /** Returns a positive number that this client has not used before. */
+    /** Returns the counters of this shared context. */
+    public SendCounters counters() {
+        return counters;
+    }
+
+    /** Returns the counters of the replies that handlers write straight to a neighbour, under the dispatch lock. */
+    public SendCounters replyCounters() {
+        return replyCounters;
+    }
+
+    /** Returns the prefetcher of the same replies. */
+    public Prefetcher replyPrefetcher() {
+        return replyPrefetcher;
+    }
+
+    /** Returns a positive number that this client has not used before. Needs no lock. */
     public long nextSerial() {
-        return ++serial;
+        return serial.incrementAndGet();
     }
 
     /** Needs no lock. */
@@ -93,109 +143,226 @@ public final class FrameRouter implements ProgressEngine.Poller {
         return inbox;
     }
 
-    /** Needs no lock. */
+    /** Needs no lock, though the calls on the result do. */
     public Optional<NativeRma> nativeRma() {
         return network == null ? Optional.empty() : network.nativeRma();
     }
 
-    /** Needs no lock. */
+    /** Needs no lock, though starting an operation does. */
     public Optional<NativeAtomics> nativeAtomics() {
         return network == null ? Optional.empty() : network.nativeAtomics();
+    }
+
+    public void lock() {
+        lock.lock();
+        needsService |= network != null;
+    }
+
+    public boolean tryLock() {
+        boolean taken = lock.tryLock();
+        if (taken) {
+            needsService |= network != null;
+        }
+        return taken;
+    }
+
+    /** Sends what other threads have handed over meanwhile, and lets go of the lock. */
+    public void unlock() {
+        if (lock.isReentered()) {
+            lock.unlock();
+            return;
+        }
+        for (int turn = 0; ; turn++) {
+            boolean wake = false;
+            try {
+                sendHandoffs();
+                wake = needsService && serviceAsleep;
+                serviceAsleep &= !wake;
+            } finally {
+                lock.unlock();
+            }
+            // Pairs with the fence in handOff: either this thread sees the frame, or that one finds the lock free.
+            VarHandle.fullFence();
+            boolean more = handoffs.relaxedPeek() != null;
+            if (wake || (more && turn == EXTRA_TURNS)) {
+                wakeService.run();
+            }
+            if (!more || turn == EXTRA_TURNS || !tryLock()) {
+                return;
+            }
+        }
+    }
+
+    /** Runs an action under the lock, which it takes. */
+    public void locked(Runnable action) {
+        lock();
+        try {
+            action.run();
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Computes a value under the lock, which it takes. */
+    public <T> T lockedGet(Supplier<T> action) {
+        lock();
+        try {
+            return action.get();
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Says, without the lock, whether a request is worth a {@link #handOff}. Any backlog forbids it, to bound that. */
+    public boolean takesHandoff(int length) {
+        return length <= LONGEST_HANDOFF && pending.isIdle() && !health.isTroubled();
+    }
+
+    /**
+     * Leaves a request to the thread that holds the lock, so that the caller need not wait for that one's system calls.
+     * Called <em>without</em> the lock. Says whether the frame will be sent.
+     */
+    public boolean handOff(CopiedFrame frame) {
+        if (!handoffs.offer(frame)) {
+            return false;
+        }
+        VarHandle.fullFence();
+        if (health.isClosing()) {
+            return lockedGet(() -> {
+                sendAllHandoffs();
+                return !frame.isRefused();
+            });
+        }
+        if (tryLock()) {
+            unlock();
+        }
+        return true;
+    }
+
+    /** Sends the frames handed over so far, and refuses later ones. Called once the client has begun to close. */
+    public void endHandoffs() {
+        sendAllHandoffs();
+        refusingHandoffs = true;
     }
 
     /** Reserves a frame and returns its address, or {@link Conduit#FULL}. A {@link #commit} or {@link #abandon} follows. */
     public long tryClaim(int rank, Lane lane, int length) {
         long frame;
+        stagedFor = -1;
         if (network == null || isNeighbour(rank)) {
-            claimedOnNetwork = false;
-            frame = inbox.claim(rank, lane, length);
+            PeerSender sender = inbox.sharedSender(rank, lane);
+            if (claimedFrom != sender) {
+                claimedFrom = sender;
+            }
+            frame = lane != Lane.REPLY || engine.holdsLock() ? sender.claim(length) : Conduit.FULL;
         } else {
-            claimedOnNetwork = true;
+            claimedFrom = null;
             frame = health.hasFailed(rank) ? Conduit.FULL : network.claim(rank, lane, length);
         }
         fullAt = frame == Conduit.FULL ? rank : -1;
         if (frame == Conduit.FULL) {
-            (lane == Lane.REQUEST ? fullRequests : fullReplies).increment();
+            counters.countFull(lane);
         }
         return frame;
     }
 
-    /**
-     * Reserves a request, polling while there is no room. Called <em>without</em> the lock, and returns holding it: the
-     * caller commits and unlocks.
-     */
-    public long lockAndClaimRequest(String operation, int rank, int length) {
-        long frame;
-        for (long wait = ProgressEngine.FRESH; ; wait = engine.pause(wait, operation)) {
-            engine.lock();
-            if ((frame = claimOrUnlock(operation, rank, length)) != Conduit.FULL) {
-                return frame;
-            }
+    /** Does {@link #tryClaim}, unless earlier frames for that rank and lane are still queued. */
+    public long tryClaimInTurn(int rank, Lane lane, int length) {
+        return pending.isClear(rank, lane) ? tryClaim(rank, lane, length) : Conduit.FULL;
+    }
+
+    /** Says whether {@link #tryClaimInTurn} would find room. */
+    public boolean hasRoom(int rank, Lane lane, int length) {
+        if (tryClaimInTurn(rank, lane, length) == Conduit.FULL) {
+            return false;
         }
+        abandon();
+        return true;
     }
 
-    /** Does {@link #lockAndClaimRequest}, or returns {@link Conduit#FULL} without the lock rather than wait. */
-    public long tryLockAndClaimRequest(String operation, int rank, int length) {
-        return engine.tryLock() ? claimOrUnlock(operation, rank, length) : Conduit.FULL;
-    }
-
-    /**
-     * Reserves a reply, polling only replies while there is no room. Returns {@link Conduit#FULL} if nobody is left to
-     * receive it, and then the caller drops the reply.
-     */
+    /** Reserves one of the library's own replies. If there is no room, its {@link #commit} queues a copy. */
     public long claimReply(int rank, int length) {
-        long frame = tryClaim(rank, Lane.REPLY, length);
-        for (long wait = ProgressEngine.FRESH; frame == Conduit.FULL && !isGone(rank); ) {
-            wait = pauseForReply(wait);
-            frame = tryClaim(rank, Lane.REPLY, length);
+        long frame = tryClaimInTurn(rank, Lane.REPLY, length);
+        if (frame != Conduit.FULL) {
+            return frame;
         }
-        return frame;
-    }
-
-    /** Takes one turn of a blocked reply's wait. */
-    public long pauseForReply(long wait) {
-        int work = inbox.poll(Lane.REPLY, replies) + (network == null ? 0 : network.poll(Lane.REPLY, replies));
-        return work > 0 ? ProgressEngine.FRESH : engine.idle(wait, "reply");
-    }
-
-    /** Says whether waiting for a rank is hopeless. Needs no lock. */
-    public boolean isGone(int rank) {
-        return health.hasFailed(rank) || health.hasJobFailed();
+        if (staging == null) {
+            staging = Spans.allocate(Conduit.MAX_FRAME);
+        }
+        stagedFor = rank;
+        return staging.start();
     }
 
     public void commit(int length) {
-        if (network != null && claimedOnNetwork) {
+        if (stagedFor >= 0 && staging != null) {
+            pending.defer(new CopiedFrame(this, stagedFor, Lane.REPLY, staging.snapshot(0, length), null, 0));
+            stagedFor = -1;
+        } else if (claimedFrom != null) {
+            claimedFrom.commit(length);
+        } else if (network != null) {
             network.commit(length);
-        } else {
-            inbox.commit(length);
         }
     }
 
     public void abandon() {
-        if (network != null && claimedOnNetwork) {
+        if (claimedFrom != null) {
+            claimedFrom.abandon();
+        } else if (network != null) {
             network.abandon();
-        } else {
-            inbox.abandon();
         }
     }
 
-    @Override
-    public int poll(boolean waiting) {
-        int work = inbox.poll(replies, requests);
-        if (network != null) {
-            work += network.poll(Lane.REPLY, replies) + network.poll(Lane.REQUEST, requests);
-        }
-        if (work == 0 && waiting) {
-            inbox.useLull();
-        }
-        return work;
+    /** Notes, for a stall report, that a thread's own ring to a rank is full, or with -1 that it is no longer. */
+    public void noteFull(int rank) {
+        fullAt = rank;
     }
 
+    /** Does {@link PendingQueue#post} under the lock, which it takes. After a close it fails what it is given. */
+    public void post(PendingSend send) {
+        // A reply to a neighbour can go at once only under the dispatch lock.
+        boolean dispatching = send.lane() == Lane.REPLY && isNeighbour(send.rank()) && engine.tryLock();
+        try {
+            lock();
+            try {
+                if (closed) {
+                    send.fail(new GexException(health.message("close", "the client closed with this pending")));
+                } else {
+                    pending.post(send);
+                }
+            } finally {
+                unlock();
+            }
+        } finally {
+            if (dispatching) {
+                engine.unlock();
+            }
+        }
+    }
+
+    /**
+     * Keeps a caller that has just queued an operation from outrunning its target. It polls, and goes on polling while
+     * the backlog is ample and moving, or so long that the heap is at risk. Called <em>without</em> the lock.
+     */
+    public void throttle(String operation, int rank) {
+        if (engine.mayWait()) {
+            engine.poll();
+            engine.waits().awaitCondition(() -> !lockedGet(() -> pending.isFarAhead(rank)), operation);
+        }
+    }
+
+    /** Says whether nothing has been handed over or queued and is still to go. */
+    public boolean isDrained() {
+        sendAllHandoffs();
+        return pending.isIdle();
+    }
+
+    /** Says whether every frame has reached its target. */
     public boolean isFlushed() {
-        return network == null || network.isFlushed();
+        return isDrained() && (network == null || network.isFlushed());
     }
 
     public void close() {
+        closed = true;
         try {
             if (network != null) {
                 network.close();
@@ -205,51 +372,56 @@ public final class FrameRouter implements ProgressEngine.Poller {
         }
     }
 
-    private long claimOrUnlock(String operation, int rank, int length) {
-        long frame = Conduit.FULL;
-        try {
-            // Checked under the lock, because that is where the conduits close.
-            health.check(operation, rank);
-            frame = tryClaim(rank, Lane.REQUEST, length);
-            return frame;
-        } finally {
-            if (frame == Conduit.FULL) {
-                engine.unlock();
-            }
+    /** Takes the lock in order to poll. Polls follow each other closely, so this lets a waiting sender go first. */
+    void lockToPoll() {
+        for (int spins = 0; spins < HANDOFFS && lock.isContended(); spins++) {
+            Thread.onSpinWait();
+        }
+        lock.lock();
+    }
+
+    /** Notes that a poll has done something that the conduit's timers may have to follow up. */
+    void requestService() {
+        needsService = true;
+    }
+
+    /** Names what wakes the service thread. Called at start-up. */
+    void onServiceNeeded(Runnable wake) {
+        wakeService = wake;
+    }
+
+    /** For the service thread: says whether there has been new work since its last call. */
+    boolean takeServiceRequest() {
+        boolean needed = needsService;
+        needsService = false;
+        return needed;
+    }
+
+    /** For the service thread: says whether it is about to sleep so long that new work must wake it. */
+    void setServiceAsleep(boolean asleep) {
+        serviceAsleep = asleep;
+    }
+
+    /** A thread that is stopped halfway through handing a frame over sends what lies behind it when it goes on. */
+    void sendHandoffs() {
+        CopiedFrame frame;
+        for (int count = 0; count < HANDOFFS && (frame = handoffs.relaxedPoll()) != null; count++) {
+            accept(frame);
         }
     }
 
-    /** The protocols of one lane. */
-    private static final class Dispatcher implements FrameSink {
-        private final Health health;
-        private final @Nullable FrameSink[] protocols = new FrameSink[Opcodes.FIRST_USER];
-        private @Nullable FrameSink users;
-
-        Dispatcher(Health health) {
-            this.health = health;
+    private void sendAllHandoffs() {
+        for (int left = handoffs.size(); left > 0; left--) {
+            accept(Objects.requireNonNull(handoffs.poll()));
         }
+    }
 
-        void serve(int opcode, FrameSink sink) {
-            if (opcode == Opcodes.FIRST_USER) {
-                users = sink;
-            } else {
-                protocols[opcode] = sink;
-            }
-        }
-
-        @Override
-        public void onFrame(int source, long frame, int length, Object owner) {
-            int opcode = Byte.toUnsignedInt(Raw.getByte(frame));
-            try {
-                // Two call sites, so that the one for users' messages sees one class and is inlined.
-                if (opcode >= Opcodes.FIRST_USER && users != null) {
-                    users.onFrame(source, frame, length, owner);
-                } else {
-                    Objects.requireNonNull(protocols[opcode], "protocol").onFrame(source, frame, length, owner);
-                }
-            } catch (Throwable thrown) {
-                health.failJob("frame %d from rank %d cannot be handled: %s".formatted(opcode, source, thrown), thrown);
-            }
+    private void accept(CopiedFrame frame) {
+        if (refusingHandoffs) {
+            frame.refuse();
+        } else {
+            needsService |= network != null;
+            pending.post(frame);
         }
     }
 }

@@ -2,9 +2,10 @@ package dev.gex.internal.wire;
 
 import dev.gex.GexException;
 import dev.gex.internal.progress.CompletionCounter;
+import dev.gex.spi.Lane;
 import org.jspecify.annotations.Nullable;
 
-/** Requests to one rank that stay pending until its replies have come. Used under the engine's lock. */
+/** Requests to one rank that stay pending until its replies have come. Used under the router's lock. */
 public abstract class Operation implements PendingSend {
     private final Operations table;
     private final String name;
@@ -37,6 +38,11 @@ public abstract class Operation implements PendingSend {
     @Override
     public final int rank() {
         return rank;
+    }
+
+    @Override
+    public final Lane lane() {
+        return Lane.ONE_SIDED;
     }
 
     @Override

@@ -1,35 +1,39 @@
 package dev.gex.internal.wire;
 
 import dev.gex.GexException;
+import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The operations that await replies, by id. Every method needs the engine's lock. */
+/** The operations that await replies, by id. Every method needs the router's lock unless it says otherwise. */
 public final class Operations {
+    private final ProgressEngine engine;
     private final Health health;
-    private final PendingQueue pendingSends;
+    private final FrameRouter router;
     private final Int2ObjectHashMap<Operation> pending = new Int2ObjectHashMap<>();
 
     /** Ids count up rather than being reused at once, so a late reply to a failed operation finds nothing. */
     private int nextId;
 
-    public Operations(ProgressEngine engine, PendingQueue pendingSends) {
+    public Operations(ProgressEngine engine, FrameRouter router) {
+        this.engine = engine;
         this.health = engine.health();
-        this.pendingSends = pendingSends;
-        engine.onStall(this::describe);
-        engine.onPeerFailure(
-                peer -> fail(operation -> operation.rank() == peer ? health.failureOf(operation.name(), peer) : null));
+        this.router = router;
+        engine.onStall(() -> router.lockedGet(this::describe));
+        engine.onPeerFailure(peer -> router.locked(
+                () -> fail(operation -> operation.rank() == peer ? health.failureOf(operation.name(), peer) : null)));
     }
 
     /**
      * Counts an operation, sends what can go now and queues the rest. Says whether all has gone; if not, the caller
-     * unlocks and calls {@link PendingQueue#throttle}. Throws if the client or the target cannot take part.
+     * unlocks and calls {@link FrameRouter#throttle}. Throws if the client or the target cannot take part.
      */
     public boolean start(Operation operation) {
         health.check(operation.name(), operation.rank());
@@ -38,7 +42,13 @@ public final class Operations {
         }
         pending.put(nextId, operation);
         operation.begin(nextId++);
-        return pendingSends.post(operation);
+        try {
+            return router.pending().post(operation);
+        } catch (Error e) {
+            // Nobody would send the rest, and a close would wait for it.
+            operation.fail(new GexException(health.message(operation.name(), "it was cut short by " + e), e));
+            throw e;
+        }
     }
 
     /** Returns the operation that a reply from {@code source} names, or null if it has already failed. */
@@ -56,8 +66,52 @@ public final class Operations {
         fail(operation -> cause);
     }
 
+    /**
+     * Has a put go on from a copy of what it has not sent, so that its source is free. It does nothing while the conduit
+     * is reading the source, or if the copy is over the budget and not {@code required}. Called <em>without</em> the
+     * lock, which it does not hold while it copies.
+     */
+    public void copySource(PutOperation put, boolean required) {
+        long nbytes = router.lockedGet(() -> {
+            long unsent = put.copyableBytes();
+            if (unsent == 0 || put.copying || !(required || router.pending().mayCopy(unsent))) {
+                return 0L;
+            }
+            put.copying = true;
+            return unsent;
+        });
+        if (nbytes > 0) {
+            try {
+                Span copy = put.copyUnsent(nbytes);
+                router.locked(() -> put.adopt(copy));
+            } finally {
+                router.locked(() -> put.copying = false);
+            }
+        }
+    }
+
+    /**
+     * Sees to it that the puts of a call which is about to throw read their source no more. They go on from copies, but
+     * a part that the conduit is reading in place has to be waited for. Called <em>without</em> the lock.
+     */
+    public void releaseSources(List<? extends PutOperation> puts) {
+        for (PutOperation put : puts) {
+            BooleanSupplier released = () -> {
+                copySource(put, true);
+                return put.isSourceFree() || health.isOver();
+            };
+            if (!released.getAsBoolean() && engine.mayWait()) {
+                engine.waits().awaitUninterruptibly(released, put.name());
+            }
+        }
+    }
+
     Health health() {
         return health;
+    }
+
+    void countCopy(long nbytes) {
+        router.pending().countCopy(nbytes);
     }
 
     void remove(int id) {

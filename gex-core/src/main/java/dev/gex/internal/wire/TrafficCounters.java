@@ -1,57 +1,33 @@
 package dev.gex.internal.wire;
 
+import dev.gex.internal.wire.SendCounters.Kind;
+import dev.gex.spi.Lane;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntPredicate;
+import java.util.function.ToLongFunction;
 
 /**
- * What a client has sent, by kind, path and target, and how many messages it has handled from each rank. Used under
- * the engine's lock.
+ * What all of a client's send contexts have sent, and how many messages it has handled from each rank. The sums cover
+ * every send that happened before the call, and may miss one that another thread is making.
  */
 public final class TrafficCounters {
-    private static final int KINDS = Kind.values().length;
+    private final List<SendCounters> senders = new CopyOnWriteArrayList<>();
 
-    private final FrameRouter wire;
-    private final int size;
-
-    /** Messages and then bytes, for each rank and kind. A rank's row is made when it is first sent to. */
-    private final long[][] sent;
-
+    /** Guarded by the dispatch lock. */
     private final long[] handled;
 
-    /** What is counted apart. */
-    public enum Kind {
-        SHORT,
-        MEDIUM,
-        LONG,
-        PUT,
-        GET
-    }
-
-    public TrafficCounters(FrameRouter wire, int size) {
-        this.wire = wire;
-        this.size = size;
-        this.sent = new long[size][];
+    TrafficCounters(int size) {
         this.handled = new long[size];
     }
 
-    @SuppressWarnings("EnumOrdinal") // An index, on the fast path.
-    public void countSent(int rank, Kind kind, long nbytes) {
-        long[] row = rowOf(rank);
-        row[2 * kind.ordinal()]++;
-        row[2 * kind.ordinal() + 1] += nbytes;
-    }
-
-    /** Returns a rank's counts, for {@link #countShort}. */
-    public long[] rowOf(int rank) {
-        if (sent[rank] == null) {
-            sent[rank] = new long[2 * KINDS];
-        }
-        return sent[rank];
-    }
-
-    /** Does {@link #countSent} for a Short, which is the first kind and has no bytes. */
-    public static void countShort(long[] row) {
-        row[0]++;
+    /** Makes the counters of a send context that reaches the job ranks from one to another. */
+    SendCounters newSender(int lowestRank, int highestRank) {
+        SendCounters counters = new SendCounters(lowestRank, highestRank);
+        senders.add(counters);
+        return counters;
     }
 
     public void countHandled(int source) {
@@ -60,7 +36,9 @@ public final class TrafficCounters {
 
     /** Returns the number of Active Messages sent to a rank. */
     public long messagesTo(int rank) {
-        return count(rank, Kind.SHORT, 0) + count(rank, Kind.MEDIUM, 0) + count(rank, Kind.LONG, 0);
+        return sum(sender -> sender.messages(rank, Kind.SHORT)
+                + sender.messages(rank, Kind.MEDIUM)
+                + sender.messages(rank, Kind.LONG));
     }
 
     /** Returns the number of Active Messages from a rank whose handlers have returned. */
@@ -68,18 +46,13 @@ public final class TrafficCounters {
         return handled[rank];
     }
 
-    /** Adds the counts that are not zero, by name. */
-    public void report(Map<String, Long> counts) {
-        for (int rank = 0; rank < size; rank++) {
-            String path = wire.isNeighbour(rank) ? "shm" : "net";
+    /** Adds the counts by name, leaving out the messages of which there were none. */
+    void report(Map<String, Long> counts, IntPredicate isNeighbour) {
+        counts.put("full.requests", sum(sender -> sender.full(Lane.REQUEST)));
+        counts.put("full.replies", sum(sender -> sender.full(Lane.REPLY)));
+        for (int rank = 0; rank < handled.length; rank++) {
             for (Kind kind : Kind.values()) {
-                if (count(rank, kind, 0) > 0) {
-                    for (String prefix :
-                            new String[] {"to." + rank, path + "." + kind.name().toLowerCase(Locale.ROOT)}) {
-                        counts.merge(prefix + ".messages", count(rank, kind, 0), Long::sum);
-                        counts.merge(prefix + ".bytes", count(rank, kind, 1), Long::sum);
-                    }
-                }
+                report(counts, rank, kind, isNeighbour.test(rank) ? "shm" : "net");
             }
             if (handled[rank] > 0) {
                 counts.merge("handled.messages", handled[rank], Long::sum);
@@ -87,8 +60,21 @@ public final class TrafficCounters {
         }
     }
 
-    @SuppressWarnings("EnumOrdinal") // An index.
-    private long count(int rank, Kind kind, int column) {
-        return sent[rank] == null ? 0 : sent[rank][2 * kind.ordinal() + column];
+    private void report(Map<String, Long> counts, int rank, Kind kind, String path) {
+        long messages = sum(sender -> sender.messages(rank, kind));
+        if (messages > 0) {
+            for (String prefix : List.of("to." + rank, path + "." + kind.name().toLowerCase(Locale.ROOT))) {
+                counts.merge(prefix + ".messages", messages, Long::sum);
+                counts.merge(prefix + ".bytes", sum(sender -> sender.bytes(rank, kind)), Long::sum);
+            }
+        }
+    }
+
+    private long sum(ToLongFunction<SendCounters> count) {
+        long sum = 0;
+        for (SendCounters sender : senders) {
+            sum += count.applyAsLong(sender);
+        }
+        return sum;
     }
 }

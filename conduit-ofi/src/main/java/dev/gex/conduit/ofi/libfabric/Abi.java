@@ -36,6 +36,7 @@ public final class Abi {
     static final int FID_FABRIC__OPS = 24;
     static final int FI_OPS_FABRIC__DOMAIN = 8;
     static final int FI_OPS_FABRIC__EQ_OPEN = 24;
+    static final int FI_OPS_FABRIC__TRYWAIT = 40;
     static final int FID_EQ__OPS = 24;
     static final int FI_OPS_EQ__READERR = 16;
     static final int FID_DOMAIN__OPS = 24;
@@ -73,6 +74,7 @@ public final class Abi {
     static final int FI_AV_ATTR__COUNT = 8;
     static final int FI_CQ_ATTR__SIZE = 0;
     static final int FI_CQ_ATTR__FORMAT = 16;
+    static final int FI_CQ_ATTR__WAIT_OBJ = 20;
     static final int SIZEOF__FI_CQ_DATA_ENTRY = 40;
     static final int FI_CQ_DATA_ENTRY__OP_CONTEXT = 0;
     static final int FI_CQ_DATA_ENTRY__FLAGS = 8;
@@ -157,7 +159,9 @@ public final class Abi {
     static final int FI_EP_RDM = 3;
     static final int FI_THREAD_DOMAIN = 3;
     static final int FI_RM_ENABLED = 2;
+    static final int FI_GETWAIT = 5;
     static final int FI_ENABLE = 6;
+    static final int FI_WAIT_FD = 3;
     static final int FI_OPT_ENDPOINT = 0;
     static final int FI_OPT_MIN_MULTI_RECV = 0;
     static final int FI_CQ_FORMAT_DATA = 3;

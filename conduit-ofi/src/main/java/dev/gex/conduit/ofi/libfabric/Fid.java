@@ -23,7 +23,11 @@ final class Fid {
     }
 
     static int enable(long object) {
-        return (int) Calls.call(method(object, FID__OPS, FI_OPS__CONTROL), object, FI_ENABLE, 0);
+        return control(object, FI_ENABLE, 0);
+    }
+
+    static int control(long object, int command, long argument) {
+        return (int) Calls.call(method(object, FID__OPS, FI_OPS__CONTROL), object, command, argument);
     }
 
     /** Closes an object, or does nothing if it is null. */

@@ -13,6 +13,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_AV_ATTR__COUNT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_AV_ATTR__TYPE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__FORMAT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__SIZE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__WAIT_OBJ;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_FORMAT_DATA;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__AV_TYPE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EBUSY;
@@ -20,6 +21,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_EINVAL;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_ENOSYS;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EQ_ERR_ENTRY__ERR;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EQ_ERR_ENTRY__PROV_ERRNO;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_GETWAIT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_AV__INSERT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_CM__GETNAME;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_DOMAIN__AV_OPEN;
@@ -29,6 +31,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_EP__SETOPT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_EQ__READERR;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__DOMAIN;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__EQ_OPEN;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__TRYWAIT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_MR__REG;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPT_ENDPOINT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPT_MIN_MULTI_RECV;
@@ -37,12 +40,14 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_RECV;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_REMOTE_READ;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_REMOTE_WRITE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_SEND;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_WAIT_FD;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_WRITE;
 
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.Calls;
+import dev.gex.libc.ReadableWait;
 import java.security.SecureRandom;
 import java.util.HashSet;
 import java.util.List;
@@ -71,6 +76,7 @@ public final class Port {
     private long queue;
     private long events;
     private long endpoint;
+    private int waitDescriptor = ReadableWait.NO_DESCRIPTOR;
 
     Port(Libfabric library, Offer offer, Set<Mode> forced, int ranks) {
         this.library = library;
@@ -103,6 +109,19 @@ public final class Port {
     /** Returns the endpoint's completions, which are valid until it closes. */
     public CompletionQueue completions() {
         return new CompletionQueue(library, queue);
+    }
+
+    /** Returns the descriptor that can be read when the provider has work, or {@link ReadableWait#NO_DESCRIPTOR}. */
+    public int waitDescriptor() {
+        return waitDescriptor;
+    }
+
+    /** Says whether it is safe to block on that descriptor. If not, the queue has to be read first. */
+    public boolean tryWait() {
+        result.putLong(0, queue);
+        return (int) Calls.call(
+                        Fid.method(fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__TRYWAIT), fabric, result.address(), 1)
+                == 0;
     }
 
     /** Returns the endpoint's address. */
@@ -208,7 +227,12 @@ public final class Port {
         // The queue of cxi's adapter cannot grow. Its own default is far larger, and a site can set that.
         Raw.putLong(attributes + FI_CQ_ATTR__SIZE, traits.provider().equals("cxi") ? 0 : COMPLETIONS);
         Raw.putInt(attributes + FI_CQ_ATTR__FORMAT, FI_CQ_FORMAT_DATA);
+        Raw.putInt(attributes + FI_CQ_ATTR__WAIT_OBJ, traits.canBlock() ? FI_WAIT_FD : 0);
         queue = make("fi_cq_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__CQ_OPEN, attributes);
+        if (traits.canBlock()) {
+            library.check("fi_control(FI_GETWAIT)", Fid.control(queue, FI_GETWAIT, result.address()));
+            waitDescriptor = result.getInt(0);
+        }
 
         if (traits.modes().contains(Mode.EVENTS)) {
             events = make("fi_eq_open", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__EQ_OPEN, blank());

@@ -42,6 +42,11 @@ public record Traits(
         return provider.equals("cxi") || provider.equals("verbs;ofi_rxm");
     }
 
+    /** Says whether a descriptor signals all of the provider's work. Others have none, or have timers of their own. */
+    public boolean canBlock() {
+        return provider.endsWith("ofi_rxm") || provider.equals("tcp") || provider.equals("net");
+    }
+
     /**
      * Says whether the room for a message must be set after {@code fi_enable}, because an earlier call crashes. There is
      * no safe time for all: in version 2, shm and efa ignore a later call, and then cut messages short.

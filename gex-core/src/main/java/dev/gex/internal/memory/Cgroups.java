@@ -1,0 +1,60 @@
+package dev.gex.internal.memory;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads the limits that control groups put on this process, in either version of their file system. */
+public final class Cgroups {
+    private Cgroups() {}
+
+    /**
+     * One group's folder.
+     *
+     * @param unified whether it has the files of version 2
+     */
+    public record Cgroup(Path folder, boolean unified) {}
+
+    /** Returns this process's groups for a controller, each followed by its ancestors. {@code root} is the file system's. */
+    public static List<Cgroup> of(Path root, String controller) {
+        List<Cgroup> groups = new ArrayList<>();
+        for (String line : lines(root.resolve("proc/self/cgroup"))) {
+            List<String> parts = List.of(line.split(":", 3));
+            boolean unified = parts.get(1).isEmpty();
+            if (unified || List.of(parts.get(1).split(",", -1)).contains(controller)) {
+                Path top = root.resolve("sys/fs/cgroup").resolve(unified ? "" : controller);
+                Path folder = top.resolve(parts.get(2).substring(1));
+                for (; folder != null && folder.startsWith(top); folder = folder.getParent()) {
+                    groups.add(new Cgroup(folder, unified));
+                }
+            }
+        }
+        return groups;
+    }
+
+    /** Returns what follows {@code label} on the first line of a file that starts with it, or else nothing. */
+    public static String field(Path file, String label) {
+        for (String line : lines(file)) {
+            if (line.startsWith(label)) {
+                return line.substring(label.length()).strip();
+            }
+        }
+        return "";
+    }
+
+    /** Returns the number in such a field, or -1 if there is none. */
+    public static long number(String field) {
+        String digits = field.replace("kB", "").strip();
+        return digits.matches("\\d{1,18}") ? Long.parseLong(digits) : -1;
+    }
+
+    private static List<String> lines(Path file) {
+        try {
+            return Files.readAllLines(file);
+        } catch (IOException absent) {
+            return List.of();
+        }
+    }
+}

@@ -1,0 +1,330 @@
+package dev.gex.internal.progress;
+
+import dev.gex.GexException;
+import dev.gex.internal.progress.Waiters.Room;
+import dev.gex.internal.progress.Waiters.Sleeper;
+import dev.gex.internal.progress.Waiters.Wakeup;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every wait of one client's threads. A wait goes through three stages, and allocates only in the last.
+ *
+ * <ol>
+ *   <li>It polls a few times.
+ *   <li>If it gets a permit from the {@link IdleStrategy}, it goes on polling, first spinning and then yielding.
+ *   <li>It arms the doorbells, looks once more, and sleeps among the {@link Waiters}.
+ * </ol>
+ *
+ * <p>A wait's {@code rules} are {@link #ORDINARY}, {@link #UNINTERRUPTIBLE}, or a number of failed ranks. With a
+ * number the wait is an ordinary one that also throws once more ranks than that have failed.
+ */
+public final class WaitLoop {
+    /** The wait throws if its thread is interrupted, the client closes or the job fails. */
+    private static final int ORDINARY = -1;
+
+    /** Only the condition ends the wait. An interrupt stays set. */
+    private static final int UNINTERRUPTIBLE = -2;
+
+    private static final long FOREVER = Long.MAX_VALUE;
+
+    /** A wait that has lasted this long wakes the threads for which it has run handlers, rather than leave that. */
+    private static final long SHORT_WAIT_NANOS = 50_000;
+
+    /** Reading the clock takes longer than an empty poll of shared memory. */
+    private static final int POLLS_PER_CLOCK = 16;
+
+    /** How long a thread sleeps at most when it counts on being woken by progress. */
+    private static final long LONGEST_SLEEP_NANOS = 500_000_000;
+
+    private final ProgressEngine engine;
+    private final Health health;
+    private final Waiters waiters;
+    private final IdleStrategy idle;
+    private final StallWatch stalls;
+
+    private enum Outcome {
+        DONE,
+        TIMED_OUT,
+        IDLE
+    }
+
+    WaitLoop(ProgressEngine engine, Waiters waiters, IdleStrategy idle, StallWatch stalls) {
+        this.engine = engine;
+        this.health = engine.health();
+        this.waiters = waiters;
+        this.idle = idle;
+        this.stalls = stalls;
+    }
+
+    /** Waits until a counter is done. */
+    public void await(CompletionCounter counter, String operation) {
+        run(counter, counter, false, ORDINARY, FOREVER, operation);
+    }
+
+    /** Polls, at least once, until a counter is done or the time is up. */
+    public void await(CompletionCounter counter, Duration timeout, String operation) {
+        run(counter, counter, false, ORDINARY, nanosOf(timeout), operation);
+    }
+
+    /** Waits for a condition that only a poll's progress can make true. */
+    public void awaitProgress(BooleanSupplier condition, String operation) {
+        run(condition, Waiters.ANY_PROGRESS, false, ORDINARY, FOREVER, operation);
+    }
+
+    /** Waits for a condition that anything may make true, by also looking at it on a timer. */
+    public void awaitCondition(BooleanSupplier condition, String operation) {
+        run(condition, Waiters.ANY_PROGRESS, true, ORDINARY, FOREVER, operation);
+    }
+
+    /** Does {@link #awaitCondition} without throwing. So the condition must also hold once the job has failed. */
+    public void awaitUninterruptibly(BooleanSupplier condition, String operation) {
+        run(condition, Waiters.ANY_PROGRESS, true, UNINTERRUPTIBLE, FOREVER, operation);
+    }
+
+    /** Does {@link dev.gex.Client#pollUntil}, with no limit on the time if {@code timeout} is null. */
+    public boolean pollUntil(BooleanSupplier condition, @Nullable Duration timeout) {
+        long nanos = timeout == null ? FOREVER : nanosOf(timeout);
+        return run(condition, Waiters.ANY_PROGRESS, true, health.acknowledgedCount(), nanos, "pollUntil");
+    }
+
+    /** Waits for room to send to a job rank. The condition must also hold, or throw, once that rank has failed. */
+    public void awaitRoom(int rank, BooleanSupplier hasRoom, String operation) {
+        if (pollBriefly(hasRoom, ORDINARY, 0, FOREVER, operation) == Outcome.IDLE) {
+            try {
+                if (spin(hasRoom, ORDINARY, 0, FOREVER, false, operation) == Outcome.IDLE) {
+                    sleep(hasRoom, new Room(rank), false, ORDINARY, 0, FOREVER, operation);
+                }
+            } finally {
+                waiters.wakeNextForRoom(rank);
+            }
+        }
+    }
+
+    /** Polls until a condition holds, or for as long as a wait would before it sleeps. */
+    public void awaitAwake(BooleanSupplier condition, String operation) {
+        stayAwake(condition, ORDINARY, 0, FOREVER, false, operation);
+    }
+
+    /** Polls until the client closes, the job fails or the thread is interrupted. */
+    public void runProgress() {
+        Thread thread = Thread.currentThread();
+        BooleanSupplier over = () -> health.isClosing() || health.hasJobFailed() || thread.isInterrupted();
+        run(over, Waiters.NOTHING, false, UNINTERRUPTIBLE, FOREVER, null);
+    }
+
+    /** Runs a wait, and says whether its condition holds. A wait with no {@code operation} only serves others. */
+    private boolean run(
+            BooleanSupplier done, Object topic, boolean onTimer, int rules, long timeout, @Nullable String operation) {
+        if (done.getAsBoolean()) {
+            return true;
+        }
+        long start = timeout == FOREVER ? 0 : System.nanoTime();
+        Outcome outcome = stayAwake(done, rules, start, timeout, false, operation);
+        if (outcome == Outcome.IDLE) {
+            outcome = sleep(done, topic, onTimer, rules, start, timeout, operation);
+        }
+        return outcome == Outcome.DONE;
+    }
+
+    private Outcome stayAwake(
+            BooleanSupplier done, int rules, long start, long timeout, boolean hasSlept, @Nullable String operation) {
+        Outcome outcome = pollBriefly(done, rules, start, timeout, operation);
+        return outcome == Outcome.IDLE ? spin(done, rules, start, timeout, hasSlept, operation) : outcome;
+    }
+
+    private Outcome pollBriefly(BooleanSupplier done, int rules, long start, long timeout, @Nullable String operation) {
+        boolean prefetched = false;
+        for (int left = idle.freePolls(); left > 0; left--) {
+            check(rules, operation);
+            int work = engine.poll(false);
+            if (done.getAsBoolean()) {
+                return Outcome.DONE;
+            }
+            if (timeout != FOREVER && System.nanoTime() - start >= timeout) {
+                return Outcome.TIMED_OUT;
+            }
+            if (work <= 0) {
+                pause(prefetched);
+            }
+            prefetched = work <= 0;
+        }
+        return Outcome.IDLE;
+    }
+
+    private Outcome spin(
+            BooleanSupplier done, int rules, long start, long timeout, boolean hasSlept, @Nullable String operation) {
+        // A thread that only serves takes no permit, so that the user's own threads find one.
+        if (idle.awakeNanos() == 0 || (operation != null && !idle.tryAcquirePermit())) {
+            return Outcome.IDLE;
+        }
+        try {
+            long began = System.nanoTime();
+            long now = began;
+            long idleSince = began;
+            boolean worked = false;
+            boolean prefetched = true;
+            boolean prompt = hasSlept;
+            for (int polls = 1; ; polls++) {
+                check(rules, operation);
+                int work = engine.poll(prompt);
+                if (done.getAsBoolean()) {
+                    return Outcome.DONE;
+                }
+                worked |= work > 0;
+                boolean spinning = now - idleSince < idle.spinNanos();
+                if (!spinning || timeout != FOREVER || polls % POLLS_PER_CLOCK == 0) {
+                    now = System.nanoTime();
+                    idleSince = worked ? now : idleSince;
+                    worked = false;
+                    prompt |= now - began > SHORT_WAIT_NANOS;
+                    if (timeout != FOREVER && now - start >= timeout) {
+                        return Outcome.TIMED_OUT;
+                    }
+                    if (!staysAwake(now - idleSince, operation)) {
+                        return Outcome.IDLE;
+                    }
+                }
+                if (work <= 0 && spinning) {
+                    pause(prefetched);
+                } else if (work <= 0 && !idle.tryYield(now)) {
+                    return Outcome.IDLE;
+                }
+                prefetched = work <= 0;
+            }
+        } finally {
+            idle.releasePermit();
+        }
+    }
+
+    private boolean staysAwake(long nanosIdle, @Nullable String operation) {
+        long awake = idle.awakeNanos();
+        if (operation == null) {
+            return nanosIdle < awake && (awake == FOREVER || !idle.isAnotherSpinning());
+        }
+        stalls.observe(operation, nanosIdle);
+        return nanosIdle < awake;
+    }
+
+    private void pause(boolean prefetched) {
+        if (!prefetched) {
+            engine.prefetch();
+        }
+        Thread.onSpinWait();
+    }
+
+    private Outcome sleep(
+            BooleanSupplier done,
+            Object topic,
+            boolean onTimer,
+            int rules,
+            long start,
+            long timeout,
+            @Nullable String operation) {
+        Sleeper sleeper = waiters.sleeper(topic);
+        long idleSince = System.nanoTime();
+        Wakeup wakeup = Wakeup.SIGNALLED;
+        boolean lastLook = true;
+        try {
+            while (true) {
+                if (lastLook) {
+                    prepareToSleep(topic, wakeup);
+                }
+                sleeper.beginLook();
+                check(rules, operation);
+                int work = engine.poll(true);
+                if (done.getAsBoolean()) {
+                    if (wakeup == Wakeup.TIMED_OUT && work <= 0) {
+                        // Nothing announced it, and other threads may wait for the same.
+                        waiters.onProgress(true);
+                    }
+                    return Outcome.DONE;
+                }
+                long now = System.nanoTime();
+                long left = timeout == FOREVER ? FOREVER : timeout - (now - start);
+                if (left <= 0) {
+                    return Outcome.TIMED_OUT;
+                }
+                if (work > 0 || idle.awakeNanos() == FOREVER) {
+                    Outcome outcome = stayAwake(done, rules, start, timeout, true, operation);
+                    if (outcome != Outcome.IDLE) {
+                        return outcome;
+                    }
+                    idleSince = System.nanoTime();
+                    wakeup = Wakeup.SIGNALLED;
+                    lastLook = false;
+                } else if (lastLook) {
+                    if (work == ProgressEngine.BUSY) {
+                        // The look has seen nothing of the conduits, so the watcher must take another soon.
+                        waiters.disarm();
+                    }
+                    long nanos = Math.min(left, sleepLength(topic, onTimer, now - idleSince, operation));
+                    wakeup = park(sleeper, nanos, rules, operation);
+                    if (topic == done && done.getAsBoolean()) {
+                        return Outcome.DONE;
+                    }
+                    lastLook = false;
+                } else {
+                    lastLook = true;
+                }
+            }
+        } finally {
+            waiters.leave();
+        }
+    }
+
+    private void prepareToSleep(Object topic, Wakeup last) {
+        engine.askForRoom(topic);
+        if (last == Wakeup.POLL || !idle.isAnotherSpinning()) {
+            waiters.arm();
+        }
+    }
+
+    private long sleepLength(Object topic, boolean onTimer, long nanosIdle, @Nullable String operation) {
+        if (operation != null) {
+            stalls.observe(operation, nanosIdle);
+        }
+        if (onTimer) {
+            return idle.lookInterval(nanosIdle, waiters.countConditions() + 1);
+        }
+        return topic instanceof CompletionCounter || topic == Waiters.NOTHING ? FOREVER : LONGEST_SLEEP_NANOS;
+    }
+
+    private Wakeup park(Sleeper sleeper, long nanos, int rules, @Nullable String operation) {
+        // An interrupt that is not to end the wait would still end each sleep at once.
+        boolean kept = operation != null && !isInterruptible(rules) && Thread.interrupted();
+        try {
+            return sleeper.sleep(nanos);
+        } finally {
+            if (kept) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Throws if the wait must end. */
+    private void check(int rules, @Nullable String operation) {
+        if (rules == UNINTERRUPTIBLE || operation == null) {
+            return;
+        }
+        if (health.isTroubled()) {
+            if (rules != ORDINARY) {
+                health.checkNoFailureSince(operation, rules);
+            }
+            health.check(operation);
+        }
+        if (Thread.currentThread().isInterrupted() && isInterruptible(rules)) {
+            throw new GexException(health.message(operation, "interrupted"), new InterruptedException());
+        }
+    }
+
+    /** An interrupt is meant for the wait that happens to run a deferred task, and not for the task. */
+    private boolean isInterruptible(int rules) {
+        return rules != UNINTERRUPTIBLE && !health.isInTask();
+    }
+
+    private static long nanosOf(Duration timeout) {
+        return timeout.toSeconds() >= Integer.MAX_VALUE ? FOREVER : timeout.isNegative() ? 0 : timeout.toNanos();
+    }
+}

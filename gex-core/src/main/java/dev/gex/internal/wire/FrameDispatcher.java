@@ -1,0 +1,49 @@
+package dev.gex.internal.wire;
+
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.progress.Health;
+import dev.gex.spi.FrameSink;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Hands each frame of one lane to the protocol that its opcode names. If that throws, the job fails. */
+final class FrameDispatcher implements FrameSink {
+    private final Health health;
+    private final @Nullable PendingQueue replies;
+    private final @Nullable FrameSink[] protocols = new FrameSink[Opcodes.FIRST_USER];
+    private @Nullable FrameSink users;
+
+    /** Makes a dispatcher. One for requests pauses a rank while too many of its {@code replies} are queued. */
+    FrameDispatcher(Health health, @Nullable PendingQueue replies) {
+        this.health = health;
+        this.replies = replies;
+    }
+
+    void serve(int opcode, FrameSink sink) {
+        if (opcode == Opcodes.FIRST_USER) {
+            users = sink;
+        } else {
+            protocols[opcode] = sink;
+        }
+    }
+
+    @Override
+    public boolean isPaused(int source) {
+        return replies != null && replies.isPaused(source);
+    }
+
+    @Override
+    public void onFrame(int source, long frame, int length, Object owner) {
+        int opcode = Byte.toUnsignedInt(Raw.getByte(frame));
+        try {
+            // Two call sites, so that the one for users' messages sees one class and is inlined.
+            if (opcode >= Opcodes.FIRST_USER && users != null) {
+                users.onFrame(source, frame, length, owner);
+            } else {
+                Objects.requireNonNull(protocols[opcode], "protocol").onFrame(source, frame, length, owner);
+            }
+        } catch (Throwable thrown) {
+            health.failJob("frame %d from rank %d cannot be handled: %s".formatted(opcode, source, thrown), thrown);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.gex.internal.wire;
+
+import dev.gex.internal.inbox.PeerSender;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers a context's last large frame, so that a thread with nothing to do can fetch the cache lines for another
+ * like it. That takes a tenth or more off a round trip, but would halve a flood's rate if it followed every send.
+ */
+public final class Prefetcher {
+    /** A shorter frame gains nothing. */
+    private static final int SHORTEST = 512;
+
+    private @Nullable PeerSender sender;
+    private int length;
+
+    /** Notes a frame that has been committed. */
+    public void sent(PeerSender through, int frameLength) {
+        if (frameLength >= SHORTEST) {
+            // A reference store costs a collector barrier, and the sender seldom changes.
+            if (sender != through) {
+                sender = through;
+            }
+            length = frameLength;
+        }
+    }
+
+    boolean isDue() {
+        return length != 0;
+    }
+
+    void run() {
+        if (length != 0 && sender != null) {
+            sender.prefetch(length);
+            length = 0;
+        }
+    }
+}
