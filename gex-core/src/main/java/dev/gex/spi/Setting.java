@@ -33,10 +33,10 @@ public final class Setting<T> {
             "0",
             Syntax.size(0, 16 << 20),
             "Bytes queued for one peer on one lane, rounded to what the conduit allows; 0 lets it choose.");
-    public static final Setting<Long> MAX_SEGMENT_SIZE = local(
+    public static final Setting<MemoryLimit> MAX_SEGMENT_SIZE = local(
                     "max.segment.size",
                     "0",
-                    Syntax.size(0, Long.MAX_VALUE),
+                    Syntax.memoryLimit(),
                     "The largest segment that a rank may allocate; 0 for whatever the host can back.")
             .alsoFrom("GASNET_MAX_SEGSIZE");
     public static final Setting<WaitMode> WAIT_MODE =

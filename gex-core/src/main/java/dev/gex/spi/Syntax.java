@@ -1,6 +1,7 @@
 package dev.gex.spi;
 
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
@@ -18,6 +19,9 @@ record Syntax<T>(String allowed, Function<String, Optional<T>> parser) {
     private static final Set<String> NO = Set.of("0", "n", "no", "false", "off", "disabled");
     private static final Pattern QUANTITY = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)\\s*([a-z%]*)");
     private static final Pattern SIZE_UNIT = Pattern.compile("([kmgt])(i?b)?");
+    private static final Pattern SCOPE = Pattern.compile("\\s*/?\\s*[hp]$");
+    private static final Pattern HEXADECIMAL = Pattern.compile("0x([0-9a-f]+)\\s*([a-z]*)");
+    private static final Pattern EXPONENTIAL = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)(e[-+]?\\d{1,2})?");
     private static final Map<String, Long> NANOS = Map.of(
             "us", 1_000L,
             "ms", 1_000_000L,
@@ -65,6 +69,15 @@ record Syntax<T>(String allowed, Function<String, Optional<T>> parser) {
         return new Syntax<>(allowed, text -> quantity(text, Syntax::bytesPer).flatMap(n -> within(n, min, max)));
     }
 
+    /** A bare number between 0 and 1 is a fraction of the host's memory, and {@code /H} makes a limit the host's. */
+    static Syntax<MemoryLimit> memoryLimit() {
+        return new Syntax<>(
+                "a size such as 4096, 64m or 1.5GiB, or a fraction of memory such as 0.85, and then perhaps /P for each"
+                        + " rank or /H for each host",
+                text -> memoryLimit(
+                        SCOPE.matcher(lower(text)).replaceFirst(""), lower(text).endsWith("h")));
+    }
+
     static Syntax<Duration> duration() {
         return new Syntax<>("a time such as 500ms, 30s or 2min", text -> quantity(
                         text, unit -> Optional.ofNullable(NANOS.get(unit)).map(BigDecimal::valueOf))
@@ -79,6 +92,26 @@ record Syntax<T>(String allowed, Function<String, Optional<T>> parser) {
                 text -> quantity(text, unit -> Optional.ofNullable(units.get(unit)))
                         .map(BigDecimal::doubleValue)
                         .filter(share -> share < 1));
+    }
+
+    private static Optional<MemoryLimit> memoryLimit(String amount, boolean perHost) {
+        Matcher hexadecimal = HEXADECIMAL.matcher(amount);
+        Optional<BigDecimal> bytes;
+        if (EXPONENTIAL.matcher(amount).matches()) {
+            BigDecimal number = new BigDecimal(amount);
+            if (number.compareTo(BigDecimal.ONE) < 0) {
+                return Optional.of(new MemoryLimit(0, number.doubleValue(), perHost));
+            }
+            bytes = Optional.of(number);
+        } else if (hexadecimal.matches()) {
+            bytes = bytesPer(hexadecimal.group(2))
+                    .map(new BigDecimal(new BigInteger(hexadecimal.group(1), 16))::multiply);
+        } else {
+            bytes = quantity(amount, Syntax::bytesPer);
+        }
+        // Less than a byte must not become 0, which means no limit.
+        return bytes.flatMap(n -> within(n.signum() > 0 ? n.max(BigDecimal.ONE) : n, 0, Long.MAX_VALUE))
+                .map(n -> new MemoryLimit(n, 0, perHost));
     }
 
     private static Optional<BigDecimal> quantity(String text, Function<String, Optional<BigDecimal>> units) {

@@ -31,7 +31,7 @@ class SettingsTest {
         Map<String, String> variables = new HashMap<>();
         Supplier<String> chosen = () -> {
             Settings settings = new Settings(options, properties, variables);
-            return settings.get(Setting.MAX_SEGMENT_SIZE) + " from " + settings.origin(Setting.MAX_SEGMENT_SIZE);
+            return settings.get(Setting.MAX_SEGMENT_SIZE).bytes() + " from " + settings.origin(Setting.MAX_SEGMENT_SIZE);
         };
         assertThat(chosen.get()).isEqualTo("0 from default");
         variables.put("GASNET_MAX_SEGSIZE", "1");
@@ -57,7 +57,30 @@ class SettingsTest {
     @CsvSource({"4096,4096", "64m,67108864", "1.5GiB,1610612736", "' 2 KB ',2048", ".5k,512", "7B,7", "1T,1099511627776"
     })
     void sizesAreReadAsPeopleTypeThem(String text, long value) {
-        assertThat(read(Setting.MAX_SEGMENT_SIZE, text)).isEqualTo(value);
+        assertThat(read(Setting.RMA_SINGLE_COPY, text)).isEqualTo(value);
+        assertThat(read(Setting.MAX_SEGMENT_SIZE, text).bytes()).isEqualTo(value);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "0.1, 100000",
+        ".5/P, 500000",
+        "0.85/H, 212500",
+        "1e-2, 10000",
+        "256MB/P, 268435456",
+        "4 gb / h, 1073741824",
+        "8kH, 2048",
+        "0x2000/p, 8192",
+        "0x10m, 16777216",
+        "2e6, 2000000",
+        "0.5b, 1",
+        "0/H, 9223372036854775807"
+    })
+    void aSegmentLimitTakesEachOfGasnetsForms(String text, long forOneOfFourRanksInAMillionBytes) {
+        assertThat(fromVariables(Map.of("GASNET_MAX_SEGSIZE", text))
+                        .get(Setting.MAX_SEGMENT_SIZE)
+                        .perRank(1_000_000, 4))
+                .isEqualTo(forOneOfFourRanksInAMillionBytes);
     }
 
     @ParameterizedTest
@@ -83,6 +106,8 @@ class SettingsTest {
         "GEX_MAX_SEGMENT_SIZE, -1, 64m",
         "GEX_MAX_SEGMENT_SIZE, '1,5g', 1.5GiB",
         "GEX_MAX_SEGMENT_SIZE, 99999999999t, a size",
+        "GASNET_MAX_SEGSIZE, 0.5/X, /H for each host",
+        "GASNET_MAX_SEGSIZE, /H, a fraction of memory",
         "GEX_QUEUE_SIZE, 1g, 16777216",
         "GEX_NEIGHBOURHOOD_SIZE, 1.5, a whole number",
         "GEX_PEER_TIMEOUT, 3 weeks, 30s",

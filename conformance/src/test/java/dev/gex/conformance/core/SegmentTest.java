@@ -25,6 +25,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("rma")
 class SegmentTest {
@@ -77,9 +79,10 @@ class SegmentTest {
         });
     }
 
-    @Test
-    void theLimitOnASegmentIsQueriedAndHeld() {
-        Gex.builder().set("max.segment.size", "1m").run(2, client -> {
+    @ParameterizedTest
+    @ValueSource(strings = {"1m", "2MB/H"})
+    void theLimitOnASegmentIsQueriedAndHeld(String limit) {
+        Gex.builder().set("max.segment.size", limit).run(2, client -> {
             assertThat(client.maxSegmentSize()).isEqualTo(1 << 20);
             assertThatThrownBy(() -> client.world().attach((1 << 20) + 1))
                     .hasMessageContainingAll("1048577", "1048576", "max.segment.size");

@@ -46,8 +46,9 @@ final class Segments {
         this.health = fabric.health();
         this.memory = memory;
         this.direct = fabric.settings().get(Setting.RMA_MAPPED);
-        long configured = fabric.settings().get(Setting.MAX_SEGMENT_SIZE);
-        this.limit = configured == 0 ? Long.MAX_VALUE : configured;
+        this.limit = fabric.settings()
+                .get(Setting.MAX_SEGMENT_SIZE)
+                .perRank(HostMemory.physical(), fabric.topology().hostMates(health.rank()).length);
         fabric.wire().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> fabric.directory()
                 .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
     }

@@ -27,6 +27,11 @@ public final class HostMemory {
         }
     }
 
+    /** Returns the host's physical memory in bytes, or 0 if that cannot be read. */
+    public static long physical() {
+        return Math.max(0, field(Path.of("/proc/meminfo"), "MemTotal:")) * 1024;
+    }
+
     /** Returns the bytes left on the host or under any cgroup limit, whichever is least. */
     public static long available() {
         return available(Path.of("/"));
