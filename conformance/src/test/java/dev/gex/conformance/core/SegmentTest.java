@@ -19,6 +19,13 @@ import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
 import java.nio.ByteBuffer;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Tag;
@@ -77,6 +84,32 @@ class SegmentTest {
             assertBadState(() -> world.attach(8), "has a segment already");
             assertThat(world.rma().getValue(1, world.segmentOf(1).address(), 8)).isZero();
         });
+    }
+
+    @OnEveryTransport
+    void anAttachTouchesNoneOfItsSegment(Transport transport) {
+        transport.run(2, client -> {
+            long size = 256 << 20;
+            Team world = client.world();
+            Memory mine = world.attach(size).memory();
+            assertThat(residentPages(mine)).isZero();
+            world.barrier();
+            int other = 1 - world.rank();
+            world.rma().putValue(other, world.segmentOf(other).address() + size - 8, 7, 8);
+            world.barrier();
+            assertThat(new long[] {mine.getLong(0), mine.getLong(size - 8)}).containsExactly(0, 7);
+            assertThat(residentPages(mine)).isPositive();
+        });
+    }
+
+    /** The page map has a word for each page, whose sign says that the page is present. */
+    private static long residentPages(Memory memory) throws IOException {
+        ByteBuffer words = ByteBuffer.allocate((int) (memory.size() / 4096 * Long.BYTES));
+        try (FileChannel map = FileChannel.open(Path.of("/proc/self/pagemap"))) {
+            assertThat(map.read(words, memory.address() / 4096 * Long.BYTES)).isEqualTo(words.capacity());
+        }
+        LongBuffer pages = words.flip().order(ByteOrder.nativeOrder()).asLongBuffer();
+        return IntStream.range(0, pages.limit()).filter(i -> pages.get(i) < 0).count();
     }
 
     @ParameterizedTest

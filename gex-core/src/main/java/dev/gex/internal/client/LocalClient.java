@@ -78,7 +78,7 @@ final class LocalClient extends WithClientData implements Client {
     @Override
     public Segment createSegment(long nbytes) {
         engine.admit("createSegment");
-        return services.segments().allocate("createSegment", nbytes);
+        return services.segments().allocate("createSegment", nbytes, true);
     }
 
     @Override

@@ -46,7 +46,7 @@ final class Publication {
         List<LocalSegment> made = new ArrayList<>();
         try {
             publish(() -> {
-                made.add(segments.allocate("attach", nbytes));
+                made.add(segments.allocate("attach", nbytes, false));
                 segments.bind("attach", group.endpoint(), made.get(0));
                 return made;
             });

@@ -82,10 +82,11 @@ final class Segments {
         }
     }
 
-    LocalSegment allocate(String operation, long nbytes) {
+    /** Makes a segment of zeros. Unless it is {@code backed}, it takes its pages as they are touched. */
+    LocalSegment allocate(String operation, long nbytes, boolean backed) {
         checkSize(nbytes);
         HostMemory.require(nbytes);
-        Region region = memory.create(nbytes, true);
+        Region region = memory.create(nbytes, backed);
         try {
             return enlist(operation, Span.wrap(region.address(), nbytes, region), region);
         } catch (RuntimeException e) {

@@ -1,20 +1,30 @@
 package dev.gex.internal.inbox;
 
+import dev.gex.GexException;
+import dev.gex.internal.memory.Reclaimer;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.memory.Spans;
 import dev.gex.spi.SharedMemory;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.LoggerFactory;
 
 /** Memory for ranks that are threads of one JVM, which share all of theirs anyway. It needs no native library. */
 public final class JvmMemory implements SharedMemory {
+    /** Zeroing less than this takes less time and memory than loading the native library that would avoid it. */
+    private static final long SMALLEST_MAPPED = 8 << 20;
+
     private final Map<Long, Block> unsealed = new ConcurrentHashMap<>();
 
     @Override
     public Region create(long nbytes, boolean backed) {
-        Block block = new Block(Spans.allocate(nbytes, PAGE));
+        Optional<Span> untouched = backed || nbytes < SMALLEST_MAPPED ? Optional.empty() : map(nbytes);
+        Block block = new Block(untouched.orElseGet(() -> Spans.allocate(nbytes, PAGE)));
         unsealed.put(block.address(), block);
         return block;
     }
@@ -23,6 +33,24 @@ public final class JvmMemory implements SharedMemory {
     public Region open(byte[] ticket) {
         return new Block(
                 Objects.requireNonNull(unsealed.get(ByteBuffer.wrap(ticket).getLong())).span);
+    }
+
+    /** Java's own memory has to be zeroed, which makes it resident. A mapping, where conduit-smp can make one, does not. */
+    private static Optional<Span> map(long nbytes) {
+        try {
+            return ServiceLoader.load(SharedMemory.class, SharedMemory.class.getClassLoader())
+                    .findFirst()
+                    .map(memory -> {
+                        Region region = memory.create(nbytes, false);
+                        region.seal();
+                        // The region unmaps itself once it is unreachable. This only gives its weight.
+                        Reclaimer.register(region, nbytes, () -> {});
+                        return Span.wrap(region.address(), nbytes, region);
+                    });
+        } catch (GexException | LinkageError | ServiceConfigurationError e) {
+            LoggerFactory.getLogger(JvmMemory.class).debug("{} bytes cannot be mapped, so they are zeroed", nbytes, e);
+            return Optional.empty();
+        }
     }
 
     /** Freed when the last rank and the last view have let go of it. */
