@@ -36,6 +36,15 @@ public interface Bootstrap {
         return Optional.ofNullable(System.getenv(name));
     }
 
+    /**
+     * Lets this rank's JVM end with the client open, as GASNet-1 allows. {@code farewell} runs as the JVM shuts down,
+     * unless this rank has called {@link #exit}, and may close the client. If it does not, a launcher that can takes a
+     * status of 0 for {@code exit(0)}.
+     */
+    default void onShutdown(Runnable farewell) {
+        Runtime.getRuntime().addShutdownHook(new Thread(farewell, "gex-farewell"));
+    }
+
     /** Hands the launcher this rank's counters, just before {@link #close}. */
     default void report(Map<String, Long> counters) {}
 

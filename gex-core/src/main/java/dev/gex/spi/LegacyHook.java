@@ -1,6 +1,7 @@
 package dev.gex.spi;
 
 import dev.gex.Client;
+import java.time.Duration;
 import java.util.function.Supplier;
 
 /**
@@ -14,4 +15,7 @@ public interface LegacyHook {
      * @throws IllegalStateException without calling {@code join}, if GASNet-1's rule of one init a process forbids it
      */
     Client init(boolean usesGasnet1, Supplier<Client> join);
+
+    /** Runs in a shutdown hook of a process that uses GASNet-1. It may wait {@code timeout} for the other ranks. */
+    default void shuttingDown(Duration timeout) {}
 }

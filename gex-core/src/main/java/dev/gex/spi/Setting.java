@@ -53,6 +53,12 @@ public final class Setting<T> {
             "60s",
             Syntax.duration(),
             "How long a wait goes without progress before it is logged; 0 for never.");
+    public static final Setting<Duration> EXIT_TIMEOUT = local(
+                    "exit.timeout",
+                    "10s",
+                    Syntax.duration(),
+                    "How long a GASNet-1 node whose main has returned waits for the others before it ends the job.")
+            .alsoFrom("GASNET_EXITTIMEOUT");
     public static final Setting<Boolean> STATS = local(
             "stats", "no", Syntax.flag(), "Whether to count puts and gets on mapped segments too, which slows them.");
     public static final Setting<Boolean> VERBOSE = local(

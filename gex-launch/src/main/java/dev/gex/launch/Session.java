@@ -25,6 +25,7 @@ final class Session {
     private final AtomicBoolean aborting = new AtomicBoolean();
     private volatile boolean leftTogether;
     private volatile boolean exitedTogether;
+    private volatile Runnable farewell = () -> {};
     private int exchanges;
 
     Session(Launcher launcher) {
@@ -38,6 +39,9 @@ final class Session {
 
     /** Runs as the JVM ends. */
     void end() {
+        if (!aborting.get()) {
+            farewell.run();
+        }
         if (exitedTogether || (members.get() == 0 && leftTogether && !aborting.get())) {
             launcher.finish();
         } else if (aborting.get()) {
@@ -161,6 +165,11 @@ final class Session {
                 ender.setDaemon(false);
                 ender.start();
             }
+        }
+
+        @Override
+        public void onShutdown(Runnable action) {
+            farewell = action;
         }
 
         @Override

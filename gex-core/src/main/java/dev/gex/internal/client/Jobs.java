@@ -10,11 +10,13 @@ import dev.gex.spi.BootstrapProvider;
 import dev.gex.spi.LegacyHook;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import org.jspecify.annotations.Nullable;
 
 /** The ways into a job, which {@link Gex} offers. */
 public final class Jobs {
@@ -42,23 +44,34 @@ public final class Jobs {
         Optional<LegacyHook> legacy = ServiceLoader.load(LegacyHook.class, Jobs.class.getClassLoader())
                 .findFirst();
         if (legacy.isPresent()) {
-            return legacy.get().init(usesGasnet1, () -> connect(name, options));
+            return legacy.get().init(usesGasnet1, () -> connect(name, options, usesGasnet1 ? legacy.get() : null));
         }
         if (usesGasnet1) {
             throw new GexException("Gex.init: usesGasnet1 needs dev.gex:gex-legacy on the class path");
         }
-        return connect(name, options);
+        return connect(name, options, null);
     }
 
-    private static Client connect(String name, Map<String, String> options) {
+    private static Client connect(String name, Map<String, String> options, @Nullable LegacyHook legacy) {
+        Optional<Bootstrap> launcher = findLauncher();
+        Bootstrap bootstrap = launcher.orElseGet(SoloBootstrap::new);
+        Client client = new Startup(bootstrap, launcher.isPresent() ? null : new JvmMemory()).run(name, options);
+        if (legacy != null) {
+            Duration timeout = Settings.ofProcess(options).get(Setting.EXIT_TIMEOUT);
+            bootstrap.onShutdown(() -> legacy.shuttingDown(timeout));
+        }
+        return client;
+    }
+
+    private static Optional<Bootstrap> findLauncher() {
         for (BootstrapProvider provider : ServiceLoader.load(BootstrapProvider.class, Jobs.class.getClassLoader())) {
             Optional<Bootstrap> bootstrap = provider.connect();
             if (bootstrap.isPresent()) {
-                return new Startup(bootstrap.get(), null).run(name, options);
+                return bootstrap;
             }
         }
         refuseToRunAlone();
-        return new Startup(new SoloBootstrap(), new JvmMemory()).run(name, options);
+        return Optional.empty();
     }
 
     public static void runAsThreads(int ranks, Map<String, String> options, Gex.Program program) {

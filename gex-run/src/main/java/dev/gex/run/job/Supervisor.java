@@ -54,6 +54,8 @@ final class Supervisor {
     private final BitSet ended = new BitSet();
     private final BitSet failed = new BitSet();
     private final BitSet ranHooks = new BitSet();
+    private final BitSet mayEndOpen = new BitSet();
+    private final BitSet calledExit = new BitSet();
     private final BitSet answered = new BitSet();
     private final List<Failure> failures = new ArrayList<>();
     private final SortedMap<Integer, String> stacks = new TreeMap<>();
@@ -130,7 +132,11 @@ final class Supervisor {
                 closingSince[rank] = timeOfThrow(rank);
                 exchanges.abandon(packet.number(), rank);
             }
-            case EXIT -> exit(packet.number());
+            case EXIT -> {
+                calledExit.set(rank);
+                exit(packet.number());
+            }
+            case MAY_END_OPEN -> mayEndOpen.set(rank);
             case ABORT -> abort(rank, packet.text(0), packet.text(1));
             case THREW -> {
                 Nature nature = packet.number() == 0 ? Nature.FAULT : Nature.CONSEQUENCE;
@@ -253,7 +259,12 @@ final class Supervisor {
         if (!packet.parts().isEmpty()) {
             fail(Failure.fault(rank, packet.text(0), packetCount));
         } else if (packet.number() != 0) {
-            fail(Failure.ofStatus(rank, packet.number(), ranHooks.get(rank), packetCount));
+            // A rank that answers a signal by calling exit has chosen the status, although its JVM reports the signal.
+            if (!calledExit.get(rank) || !ranHooks.get(rank)) {
+                fail(Failure.ofStatus(rank, packet.number(), ranHooks.get(rank), packetCount));
+            }
+        } else if (mayEndOpen.get(rank) && exchanges.hasOpenClient(rank)) {
+            exit(0);
         } else if (size > 1 && exchanges.hasOpenClient(rank)) {
             fail(Failure.fault(rank, "ended without closing its client", packetCount));
         }

@@ -17,6 +17,8 @@ public enum Kind {
     ABANDON,
     /** Rank to launcher: end the job with the status {@code number}. */
     EXIT,
+    /** Rank to launcher: if this rank ends with the status 0 and a client open, that counts as an {@link #EXIT}. */
+    MAY_END_OPEN,
     /** Rank to launcher: the answer to {@link #EXITING}. */
     READY_TO_END,
     /** Rank to launcher: fail the job; a message and a stack trace. */

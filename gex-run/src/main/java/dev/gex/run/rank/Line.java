@@ -123,6 +123,10 @@ final class Line {
         }
     }
 
+    boolean hasCalledExit() {
+        return calledExit;
+    }
+
     /** Kills what this rank has started, while those processes are still easy to find. */
     static void killDescendants() {
         try {

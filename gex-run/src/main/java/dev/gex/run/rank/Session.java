@@ -72,6 +72,16 @@ final class Session implements Bootstrap {
     }
 
     @Override
+    public void onShutdown(Runnable farewell) {
+        line.send(Packet.of(Kind.MAY_END_OPEN, rank(), number));
+        Bootstrap.super.onShutdown(() -> {
+            if (!line.hasCalledExit()) {
+                farewell.run();
+            }
+        });
+    }
+
+    @Override
     public void report(Map<String, Long> values) {
         values.forEach((name, value) -> counters.text(name).number(value));
     }
