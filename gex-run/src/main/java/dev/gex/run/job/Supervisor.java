@@ -263,7 +263,7 @@ final class Supervisor {
             if (!calledExit.get(rank) || !ranHooks.get(rank)) {
                 fail(Failure.ofStatus(rank, packet.number(), ranHooks.get(rank), packetCount));
             }
-        } else if (mayEndOpen.get(rank) && exchanges.hasOpenClient(rank)) {
+        } else if (mayEndOpen.get(rank) && exchanges.hasOpenClient(rank) && failures.isEmpty()) {
             exit(0);
         } else if (size > 1 && exchanges.hasOpenClient(rank)) {
             fail(Failure.fault(rank, "ended without closing its client", packetCount));
