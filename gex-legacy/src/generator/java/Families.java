@@ -10,6 +10,9 @@ import java.util.stream.IntStream;
 final class Families {
     private static final int MAX_ARGS = 16;
 
+    /** Stands for the count in the form of a call that takes it as an argument. */
+    private static final int VARIADIC = -1;
+
     private static final String HEADER = """
             // Written by src/generator/java/Families.java.
             package dev.gex.legacy;
@@ -23,7 +26,7 @@ final class Families {
             import org.jspecify.annotations.Nullable;
 
             /** Active Message requests and replies. */
-            abstract class AmCalls extends LockCalls {
+            abstract class AmCalls extends ConditionCalls {
                 AmCalls() {}
             %s}
             """;
@@ -33,12 +36,29 @@ final class Families {
                 /** %s Returns {@code GASNET_OK}, {@code GASNET_ERR_BAD_ARG} or {@code GASNET_ERR_NOT_INIT}. */
                 public static int $NAME(%s) {
                     try {
-                        %s;
-                        return Gasnet.GASNET_OK;
+            %s            return Gasnet.GASNET_OK;
                     } catch (RuntimeException e) {
                         return Errors.codeOf("$NAME", e);
                     }
                 }
+            """;
+
+    private static final String REQUEST = """
+            Node node = Node.communicating("$NAME");
+            %snode.beforeRequest("$NAME", dest);
+            %snode.afterRequest(dest);
+            """;
+
+    private static final String REPLY = """
+            dev.gex.Message message = Dispatcher.messageOf("$NAME", token);
+            %s%s""";
+
+    private static final String LONG = """
+            try {
+                %s;
+            } catch (IllegalArgumentException refusal) {
+                InPlace.sendLong(refusal, %s, handler, dest_addr, %s, nbytes, (from, n, to) -> %s);
+            }
             """;
 
     private static final String HANDLERS = """
@@ -83,9 +103,8 @@ final class Families {
                     this.index = index;
                     this.dispatcher = new Dispatcher(fnptr, %b, %d) {
                         @Override
-                        public void handle(dev.gex.Message message) {
+                        public void handle(dev.gex.Message %s) {
                             %sfnptr.handle(tokenOf(message)%s);
-                            returned();
                         }
                     };
                 }
@@ -106,7 +125,7 @@ final class Families {
     public static void main(String[] args) throws IOException {
         Path folder = Files.createDirectories(Path.of(args[0], "dev", "gex", "legacy"));
         String calls =
-                FAMILIES.stream().map(family -> forEachCount(family::calls)).collect(Collectors.joining());
+                FAMILIES.stream().map(family -> forEachCount(family::calls) + family.calls(VARIADIC)).collect(Collectors.joining());
         write(folder.resolve("AmCalls.java"), CALLS.formatted(calls));
         write(folder.resolve("Handlers.java"), HANDLERS.formatted(forEachCount(Families::prototypes)));
         write(folder.resolve("gasnet_handlerentry_t.java"), ENTRY.formatted(forEachCount(Families::constructors)));
@@ -119,39 +138,55 @@ final class Families {
                 return call(count, "", "", "", "");
             }
             String rest = kind.equals("Long") ? ", long nbytes, long dest_addr" : ", long nbytes";
-            String passed = rest.replace("long ", "");
-            String lookUp = "OwnSegment own = OwnSegment.holding(\"$NAME\", source_addr, nbytes);\n";
             return call(
                             count,
                             " from a place in a Memory",
                             ", @Nullable Memory source, long offset" + rest,
-                            "",
-                            ", Payloads.memory(\"$NAME\", source, nbytes), Payloads.offset(offset, nbytes)" + passed)
+                            "Memory memory = Payloads.memory(\"$NAME\", source, nbytes);\n",
+                            "memory, Payloads.offset(offset, nbytes)")
                     + call(
                             count,
                             " from this node's segment",
                             ", long source_addr" + rest,
-                            lookUp + " ".repeat(12),
-                            ", own.memory(), own.offsetOf(source_addr)" + passed);
+                            "OwnSegment own = OwnSegment.holding(\"$NAME\", source_addr, nbytes);\n",
+                            "own.memory(), own.offsetOf(source_addr)");
         }
 
-        private String call(int count, String origin, String parameters, String lookUp, String passed) {
-            boolean request = role.equals("Request");
-            String summary = "Sends a %s %s%s%s."
+        private String call(int count, String origin, String parameters, String lookUp, String place) {
+            boolean variadic = count == VARIADIC;
+            String summary = "Sends a %s %s%s%s.%s"
                     .formatted(
                             kind,
-                            request ? "request" : "reply",
+                            isRequest() ? "request" : "reply",
                             origin,
-                            origin.isEmpty() ? "" : ", which may be changed once this returns");
-            String send = request
-                    ? "Node.communicating(\"$NAME\").am().request" + kind + "(dest, handler"
-                    : "Dispatcher.messageOf(\"$NAME\", token).reply" + kind + "(handler";
+                            origin.isEmpty() ? "" : ", which may be changed once this returns",
+                            isRequest() ? " It polls." : "");
+            String checks = lookUp + (variadic ? "Errors.checkCount(\"$NAME\", numargs, args);\n" : "");
+            String send = send(place, variadic ? ", args" : arguments(count, "arg%d"));
             return CALL.formatted(
                             summary,
-                            (request ? "int dest" : "gasnet_token_t token") + ", int handler" + parameters
-                                    + arguments(count, "int arg%d"),
-                            lookUp + send + passed + arguments(count, "arg%d") + ")")
-                    .replace("$NAME", "gasnet_AM" + role + suffix + count);
+                            (isRequest() ? "int dest" : "gasnet_token_t token") + ", int handler" + parameters
+                                    + (variadic ? ", int numargs, int... args" : arguments(count, "int arg%d")),
+                            (isRequest() ? REQUEST : REPLY).formatted(checks, send).indent(12))
+                    .replace("$NAME", "gasnet_AM" + role + suffix + (variadic ? "" : count));
+        }
+
+        private String send(String place, String args) {
+            String start = isRequest() ? "node.am().request" + kind + "(dest, handler" : "message.reply" + kind + "(handler";
+            return switch (kind) {
+                case "Short" -> start + args + ");\n";
+                case "Medium" -> start + ", " + place + ", nbytes" + args + ");\n";
+                default ->
+                    LONG.formatted(
+                            start + ", " + place + ", nbytes, dest_addr" + args + ")",
+                            isRequest() ? "dest" : "message.source()",
+                            place,
+                            start + ", from, 0, n, to" + args + ")");
+            };
+        }
+
+        private boolean isRequest() {
+            return role.equals("Request");
         }
     }
 
@@ -164,14 +199,16 @@ final class Families {
 
     private static String constructors(int count) {
         String arguments = arguments(count, "message.arg(%d)");
-        return CONSTRUCTOR.formatted("Short", count, "Short" + count, false, count, "", arguments)
+        return CONSTRUCTOR.formatted("Short", count, "Short" + count, false, count, "message", "", arguments)
                 + CONSTRUCTOR.formatted(
                         "Medium or Long",
                         count,
                         "Payload" + count,
                         true,
                         count,
-                        "Memory buf = message.payload();\n" + " ".repeat(16),
+                        "arrival",
+                        "dev.gex.Message message = InPlace.restored(arrival);\n" + " ".repeat(16)
+                                + "Memory buf = message.payload();\n" + " ".repeat(16),
                         ", buf, buf.size()" + arguments);
     }
 

@@ -89,6 +89,7 @@ final class Attachment {
             if (table[row].index == ANY_INDEX) {
                 table[row].index = endpoint.register(dispatcher.spec(row), dispatcher);
             }
+            InPlace.dispatches(table[row].index);
         }
     }
 

@@ -20,9 +20,7 @@ abstract class BarrierCalls extends SyncCalls {
     private static final long ANONYMOUS = 0;
     private static final long MISMATCH = -1;
 
-    // The client lets one thread at a time into the barrier calls, and that orders these too.
-    private static int notifiedId;
-    private static int notifiedFlags;
+    // The client lets one thread at a time into the barrier calls, and that orders this too.
     private static long outcome = ANONYMOUS;
 
     BarrierCalls() {}
@@ -35,13 +33,12 @@ abstract class BarrierCalls extends SyncCalls {
      */
     public static void gasnet_barrier_notify(int id, int flags) {
         idle("gasnet_barrier_notify", flags).beginUnion(wordOf(id, flags));
-        notifiedId = id;
-        notifiedFlags = flags;
     }
 
     /**
      * Waits until every node has notified. Returns {@code GASNET_ERR_BARRIER_MISMATCH} if two nodes gave different
-     * names, if any forced a mismatch, or if {@code id} and {@code flags} are not those that this node notified with.
+     * names, if any forced a mismatch, or if this wait is named and some node notified with another name.
+     * The flags need not be those of this node's notify.
      */
     public static int gasnet_barrier_wait(int id, int flags) {
         return leave(notified("gasnet_barrier_wait", flags).consensus(), id, flags);
@@ -65,7 +62,7 @@ abstract class BarrierCalls extends SyncCalls {
      * returns 1.
      */
     public static int gasnet_barrier_result(int[] id) {
-        Node node = Node.attached("gasnet_barrier_result");
+        Node node = Node.initialised("gasnet_barrier_result");
         if (node.consensus().isUnionOpen()) {
             throw new IllegalStateException(node.message("gasnet_barrier_result", "the barrier is not over"));
         }
@@ -93,8 +90,9 @@ abstract class BarrierCalls extends SyncCalls {
 
     private static int leave(Consensus consensus, int id, int flags) {
         outcome = consensus.awaitUnion();
-        boolean asNotified = flags == notifiedFlags && (flags != 0 || id == notifiedId);
-        return asNotified && !isMismatch(outcome) ? GASNET_OK : GASNET_ERR_BARRIER_MISMATCH;
+        // The wait's name is held against the outcome on this node alone, and is no part of the barrier's result.
+        long mine = wordOf(id, flags & ~GASNET_BARRIERFLAG_MISMATCH);
+        return isMismatch(outcome | mine) ? GASNET_ERR_BARRIER_MISMATCH : GASNET_OK;
     }
 
     private static boolean isMismatch(long union) {

@@ -5,7 +5,6 @@ import dev.gex.HandlerSpec;
 import dev.gex.Message;
 import dev.gex.MessageKind;
 import dev.gex.legacy.internal.Node;
-import dev.gex.legacy.internal.Sections;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -53,9 +52,5 @@ abstract class Dispatcher implements Handler {
         second = first;
         first = token;
         return token;
-    }
-
-    static void returned() {
-        Sections.handlerReturned();
     }
 }

@@ -26,6 +26,13 @@ final class Errors {
         return new IllegalArgumentException(Node.attached(call).message(call, problem));
     }
 
+    /** Throws unless the caller of a variadic call has counted its arguments rightly. */
+    static void checkCount(String call, int numargs, int[] args) {
+        if (numargs != args.length) {
+            throw badArgument(call, "numargs is %d, but %d arguments follow it".formatted(numargs, args.length));
+        }
+    }
+
     static int report(String call, int code, @Nullable String reason) {
         System.err.println(call + " returns " + Gasnet.gasnet_ErrorName(code) + ": " + reason);
         return code;

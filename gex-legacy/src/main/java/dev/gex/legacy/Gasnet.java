@@ -13,6 +13,7 @@ import dev.gex.legacy.internal.Initialisation;
 import dev.gex.legacy.internal.Node;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.function.IntSupplier;
 import java.util.function.ObjIntConsumer;
@@ -58,7 +59,7 @@ public final class Gasnet extends AmCalls {
     /** No node names the barrier. It includes {@link #GASNET_BARRIERFLAG_ANONYMOUS}, and behaves like it. */
     public static final int GASNET_BARRIERFLAG_UNNAMED = 8 | GASNET_BARRIERFLAG_ANONYMOUS;
 
-    /** The handle of an operation that is complete already. Compare with {@code ==}. */
+    /** The handle of an operation that is complete already. Compare with {@code ==}. Unlike C's, it is not null. */
     public static final Event GASNET_INVALID_HANDLE = Event.done();
 
     /** The unit of segment sizes, in bytes. */
@@ -79,6 +80,21 @@ public final class Gasnet extends AmCalls {
     /** The specification's minor version. */
     public static final int GASNET_SPEC_VERSION_MINOR = 8;
 
+    /** The older name of {@link #GASNET_SPEC_VERSION_MAJOR}. */
+    public static final int GASNET_VERSION = GASNET_SPEC_VERSION_MAJOR;
+
+    /** The year of the GASNet release whose compatibility layer this API follows. */
+    public static final int GASNET_RELEASE_VERSION_MAJOR = 2025;
+
+    /** That release's month. */
+    public static final int GASNET_RELEASE_VERSION_MINOR = 8;
+
+    /** That release's patch level. */
+    public static final int GASNET_RELEASE_VERSION_PATCH = 0;
+
+    /** For clients that size a table or a pool by it. Nothing here limits the number of threads. */
+    public static final int GASNETI_MAX_THREADS = 65_536;
+
     /** The most bytes that a value put or get moves. */
     public static final int SIZEOF_GASNET_REGISTER_VALUE_T = Long.BYTES;
 
@@ -94,8 +110,8 @@ public final class Gasnet extends AmCalls {
     private Gasnet() {}
 
     /**
-     * Joins the job, once in a process. Until {@link #gasnet_attach}, the only other calls allowed are those for the
-     * node's index, the node count, the largest segments, variables, exit and the names of errors.
+     * Joins the job, once in a process. Until {@link #gasnet_attach}, a call that sends, polls or needs a segment
+     * fails, and all others work.
      *
      * @param argv the arguments of {@code main}, which are neither read nor changed
      */
@@ -110,13 +126,15 @@ public final class Gasnet extends AmCalls {
      * Registers the handlers and makes this node's segment. Collective, and a barrier. If it fails on one node it fails
      * on all, and may be called again.
      *
+     * @param table null for no handlers, whatever {@code numentries} is
      * @param segsize a multiple of {@link #GASNET_PAGESIZE}; 0 gives one page
      * @param minheapoffset ignored
      */
     public static int gasnet_attach(
             gasnet_handlerentry_t @Nullable [] table, int numentries, long segsize, long minheapoffset) {
         gasnet_handlerentry_t[] rows = table == null ? new gasnet_handlerentry_t[0] : table;
-        return startUp(Attachment.CALL, () -> Attachment.attach(rows, numentries, segsize));
+        int count = table == null ? 0 : numentries;
+        return startUp(Attachment.CALL, () -> Attachment.attach(rows, count, segsize));
     }
 
     /** Ends the whole job, from any one node, with the low eight bits of {@code exitcode}. Does not return. */
@@ -128,46 +146,47 @@ public final class Gasnet extends AmCalls {
         if (node == null) {
             System.exit(status);
         } else {
-            node.client().exit(status);
+            node.termination().exit(status);
         }
     }
 
     /**
-     * Takes the place of a SIGQUIT handler: {@code listener} hears the code if another node calls {@link #gasnet_exit}.
-     * It may return, or end by calling that too.
+     * Takes the place of a SIGQUIT handler: {@code listener} runs once if this node ends other than by its own
+     * choice. It hears the code of another node's {@link #gasnet_exit}, 1 after a failure, or 128 plus the number of a
+     * signal. It may return, or end by calling {@code gasnet_exit}.
      */
     public static void gasnet_onExit(IntConsumer listener) {
-        Initialisation.initialised("gasnet_onExit").client().onExit(listener);
+        Node.initialised("gasnet_onExit").termination().addListener(listener);
     }
 
     /** Returns this node's index, from 0. */
     public static int gasnet_mynode() {
-        return Initialisation.initialised("gasnet_mynode").world().rank();
+        return Node.initialised("gasnet_mynode").world().rank();
     }
 
     /** Returns the number of nodes. */
     public static int gasnet_nodes() {
-        return Initialisation.initialised("gasnet_nodes").world().size();
+        return Node.initialised("gasnet_nodes").world().size();
     }
 
     /** Returns about the largest segment that this node could attach, as it was at init. */
     public static long gasnet_getMaxLocalSegmentSize() {
-        return Initialisation.initialised("gasnet_getMaxLocalSegmentSize").maxLocalSegment();
+        return Node.initialised("gasnet_getMaxLocalSegmentSize").maxLocalSegment();
     }
 
     /** Returns the least {@link #gasnet_getMaxLocalSegmentSize} of any node. */
     public static long gasnet_getMaxGlobalSegmentSize() {
-        return Initialisation.initialised("gasnet_getMaxGlobalSegmentSize").maxGlobalSegment();
+        return Node.initialised("gasnet_getMaxGlobalSegmentSize").maxGlobalSegment();
     }
 
     /** Reads a variable as it was where the job was launched, or returns null. */
     public static @Nullable String gasnet_getenv(String name) {
-        return Initialisation.initialised("gasnet_getenv").client().getenv(name).orElse(null);
+        return Node.initialised("gasnet_getenv").client().getenv(name).orElse(null);
     }
 
     /** Fills in a row for each node below {@code numentries}, making those that are null. */
     public static int gasnet_getSegmentInfo(@Nullable gasnet_seginfo_t[] table, int numentries) {
-        return fill("gasnet_getSegmentInfo", table, numentries, (client, node) -> {
+        return fill("gasnet_getSegmentInfo", Node::attached, table, numentries, (client, node) -> {
             gasnet_seginfo_t row = table[node] == null ? new gasnet_seginfo_t() : table[node];
             Optional<RemoteSegment> segment = client.world().findSegment(node);
             row.addr = segment.map(RemoteSegment::address).orElse(0L);
@@ -178,7 +197,7 @@ public final class Gasnet extends AmCalls {
 
     /** Fills in a row for each node below {@code numentries}, making those that are null. */
     public static int gasnet_getNodeInfo(@Nullable gasnet_nodeinfo_t[] table, int numentries) {
-        return fill("gasnet_getNodeInfo", table, numentries, (client, node) -> {
+        return fill("gasnet_getNodeInfo", Node::initialised, table, numentries, (client, node) -> {
             gasnet_nodeinfo_t row = table[node] == null ? new gasnet_nodeinfo_t() : table[node];
             row.host = client.host().indexOf(node);
             row.supernode = client.neighbourhood().indexOf(node);
@@ -192,7 +211,7 @@ public final class Gasnet extends AmCalls {
 
     /** Returns the core's objects, which share this API's segment and handler table. */
     public static GexObjects gasnet_QueryGexObjects() {
-        return new GexObjects(Node.attached("gasnet_QueryGexObjects").client());
+        return new GexObjects(Node.initialised("gasnet_QueryGexObjects").client());
     }
 
     /** Stores each of the core's objects as the first element of its array, unless that is null. */
@@ -212,7 +231,7 @@ public final class Gasnet extends AmCalls {
     public static int gasnet_set_waitmode(int wait_mode) {
         String call = "gasnet_set_waitmode";
         return coded(call, () -> {
-            Node node = Node.attached(call);
+            Node node = Node.initialised(call);
             node.client()
                     .setWaitMode(
                             switch (wait_mode) {
@@ -226,25 +245,24 @@ public final class Gasnet extends AmCalls {
         });
     }
 
-    /** Returns the most arguments that a message can have, 16. */
+    /** Returns the most arguments that a message can have, 16. It may be called at any time. */
     public static int gasnet_AMMaxArgs() {
-        Node.attached("gasnet_AMMaxArgs");
         return ActiveMessages.MAX_ARGS;
     }
 
     /** Returns the largest payload of a Medium request or reply. */
     public static int gasnet_AMMaxMedium() {
-        return Node.attached("gasnet_AMMaxMedium").am().maxMedium();
+        return Node.initialised("gasnet_AMMaxMedium").am().maxMedium();
     }
 
     /** Returns the largest payload of a Long request. */
     public static long gasnet_AMMaxLongRequest() {
-        return Node.attached("gasnet_AMMaxLongRequest").am().maxLong();
+        return Node.initialised("gasnet_AMMaxLongRequest").am().maxLong();
     }
 
     /** Returns the largest payload of a Long reply. */
     public static long gasnet_AMMaxLongReply() {
-        return Node.attached("gasnet_AMMaxLongReply").am().maxLong();
+        return Node.initialised("gasnet_AMMaxLongReply").am().maxLong();
     }
 
     /** Runs the handlers of the messages that have arrived. */
@@ -323,9 +341,9 @@ public final class Gasnet extends AmCalls {
     }
 
     private static int fill(
-            String call, @Nullable Object @Nullable [] table, int numentries, ObjIntConsumer<Client> row) {
+            String call, Function<String, Node> stage, @Nullable Object @Nullable [] table, int numentries, ObjIntConsumer<Client> row) {
         return coded(call, () -> {
-            Node node = Node.attached(call);
+            Node node = stage.apply(call);
             Lists.checkCount(node, call, "numentries", numentries, table == null ? 0 : table.length);
             for (int index = 0; index < Math.min(numentries, node.world().size()); index++) {
                 row.accept(node.client(), index);

@@ -29,7 +29,7 @@ public final class GexObjects {
         return client.world();
     }
 
-    /** Returns that endpoint's segment. Only a mixed client can be without one, and then gets null. */
+    /** Returns that endpoint's segment. It is null until one has been attached. */
     public @Nullable Segment segment() {
         return client.endpoint().segment().orElse(null);
     }

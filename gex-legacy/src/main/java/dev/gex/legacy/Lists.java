@@ -6,6 +6,10 @@ import dev.gex.legacy.internal.Node;
 import dev.gex.legacy.internal.OwnSegment;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,7 +63,10 @@ final class Lists {
                 offsets[i] = own.offsetOf(piece.addr);
             }
         }
-        return node.world().vis().vector(rank, addresses, remoteLengths, memories, offsets, lengths);
+        Vis.Plan plan = node.world().vis().vector(rank, addresses, remoteLengths, memories, offsets, lengths);
+        boolean inPlace = rank == node.rank()
+                && coincide(addresses, i -> remoteLengths[i], i -> addressOf(call, memories[i], offsets[i]), i -> lengths[i]);
+        return inPlace ? nothing(node) : plan;
     }
 
     static Vis.Plan indexed(
@@ -75,13 +82,15 @@ final class Lists {
         Node node = Node.communicating(call);
         long[] addresses = head(node, call, "the remote count", remoteCount, remoteList);
         long[] offsets = head(node, call, "the local count", localCount, localList);
-        Memory local = memory;
-        if (local == null) {
+        if (memory == null) {
             Arrays.setAll(
                     offsets, i -> OwnSegment.holding(call, offsets[i], length).offsetOf(offsets[i]));
-            local = OwnSegment.current(call).memory();
         }
-        return node.world().vis().indexed(rank, addresses, remoteLength, local, offsets, length);
+        Memory local = memory == null ? OwnSegment.current(call).memory() : memory;
+        Vis.Plan plan = node.world().vis().indexed(rank, addresses, remoteLength, local, offsets, length);
+        boolean inPlace = rank == node.rank()
+                && coincide(addresses, i -> remoteLength, i -> addressOf(call, local, offsets[i]), i -> length);
+        return inPlace ? nothing(node) : plan;
     }
 
     /** {@code count[0]} is the bytes in an element, and the counts after it go with the strides. */
@@ -109,12 +118,56 @@ final class Lists {
             offset = own.offsetOf(place);
         }
         long[] repeats = Arrays.copyOfRange(counts, 1, counts.length);
-        return node.world().vis().strided(rank, remoteAddress, there, local, offset, here, counts[0], repeats);
+        Vis.Plan plan = node.world().vis().strided(rank, remoteAddress, there, local, offset, here, counts[0], repeats);
+        boolean inPlace = rank == node.rank()
+                && addressOf(call, local, offset).equals(OptionalLong.of(remoteAddress))
+                && IntStream.range(0, levels).allMatch(level -> repeats[level] == 1 || there[level] == here[level]);
+        return inPlace ? nothing(node) : plan;
     }
 
     /** Keeps a caller's null from being taken for this node's segment. */
     static Memory given(Memory memory) {
         return Objects.requireNonNull(memory, "memory");
+    }
+
+    /**
+     * Says whether two lists name the same bytes in the same order, however they are cut. Their plan has shown that
+     * they have one total length.
+     */
+    private static boolean coincide(
+            long[] addresses,
+            IntToLongFunction remoteLengths,
+            IntFunction<OptionalLong> localAddresses,
+            IntToLongFunction localLengths) {
+        int piece = 0;
+        long used = 0;
+        for (int i = 0; i < addresses.length; i++) {
+            for (long done = 0; done < remoteLengths.applyAsLong(i); ) {
+                while (used == localLengths.applyAsLong(piece)) {
+                    piece++;
+                    used = 0;
+                }
+                if (!localAddresses.apply(piece).equals(OptionalLong.of(addresses[i] + done - used))) {
+                    return false;
+                }
+                long step = Math.min(remoteLengths.applyAsLong(i) - done, localLengths.applyAsLong(piece) - used);
+                done += step;
+                used += step;
+            }
+        }
+        return true;
+    }
+
+    /** Returns the address of a place in {@code memory}, if all of that lies in this node's segment. */
+    private static OptionalLong addressOf(String call, Memory memory, long offset) {
+        return memory.isNative() && OwnSegment.current(call).holds(memory.address(), memory.size())
+                ? OptionalLong.of(memory.address() + offset)
+                : OptionalLong.empty();
+    }
+
+    /** Stands in for a transfer onto itself, which the core would refuse. */
+    private static Vis.Plan nothing(Node node) {
+        return node.world().vis().indexed(node.rank(), NOTHING, 1, Memory.of(NOTHING), NOTHING, 1);
     }
 
     private static long[] head(Node node, String call, String name, int count, long @Nullable [] list) {

@@ -16,13 +16,18 @@ abstract class SyncCalls extends VisCalls {
 
     /** Waits for a handle, which may come from any thread and from either API. */
     public static void gasnet_wait_syncnb(@Nullable Event handle) {
-        Node.communicating("gasnet_wait_syncnb");
+        Node.waiting("gasnet_wait_syncnb");
         orDone(handle).await();
     }
 
     /** Polls, and returns {@code GASNET_OK} if the handle is complete or else {@code GASNET_ERR_NOT_READY}. */
     public static int gasnet_try_syncnb(@Nullable Event handle) {
         polled("gasnet_try_syncnb");
+        return gasnet_try_syncnb_nopoll(handle);
+    }
+
+    /** Does the same without polling. */
+    public static int gasnet_try_syncnb_nopoll(@Nullable Event handle) {
         return status(orDone(handle).test());
     }
 
@@ -37,7 +42,14 @@ abstract class SyncCalls extends VisCalls {
 
     /** Polls, replaces the complete handles, and returns {@code GASNET_OK} if that leaves none. */
     public static int gasnet_try_syncnb_all(@Nullable Event[] handles, int numhandles) {
-        checked("gasnet_try_syncnb_all", handles, numhandles).poll();
+        checkCount("gasnet_try_syncnb_all", handles, numhandles);
+        polled("gasnet_try_syncnb_all");
+        return gasnet_try_syncnb_all_nopoll(handles, numhandles);
+    }
+
+    /** Does the same without polling. */
+    public static int gasnet_try_syncnb_all_nopoll(@Nullable Event[] handles, int numhandles) {
+        checkCount("gasnet_try_syncnb_all_nopoll", handles, numhandles);
         retire(handles, numhandles);
         return status(firstValid(handles, numhandles) == numhandles);
     }
@@ -52,23 +64,30 @@ abstract class SyncCalls extends VisCalls {
 
     /** Polls, replaces the complete handles, and returns {@code GASNET_OK} if it replaced any or none was valid. */
     public static int gasnet_try_syncnb_some(@Nullable Event[] handles, int numhandles) {
-        checked("gasnet_try_syncnb_some", handles, numhandles).poll();
+        checkCount("gasnet_try_syncnb_some", handles, numhandles);
+        polled("gasnet_try_syncnb_some");
+        return gasnet_try_syncnb_some_nopoll(handles, numhandles);
+    }
+
+    /** Does the same without polling. */
+    public static int gasnet_try_syncnb_some_nopoll(@Nullable Event[] handles, int numhandles) {
+        checkCount("gasnet_try_syncnb_some_nopoll", handles, numhandles);
         return status(retire(handles, numhandles) || firstValid(handles, numhandles) == numhandles);
     }
 
     /** Waits for this thread's implicit gets. */
     public static void gasnet_wait_syncnbi_gets() {
-        Node.communicating("gasnet_wait_syncnbi_gets").client().awaitNbi(EventCategory.GET);
+        Node.waiting("gasnet_wait_syncnbi_gets").client().awaitNbi(EventCategory.GET);
     }
 
     /** Waits for this thread's implicit puts and memsets. */
     public static void gasnet_wait_syncnbi_puts() {
-        Node.communicating("gasnet_wait_syncnbi_puts").client().awaitNbi(EventCategory.PUT);
+        Node.waiting("gasnet_wait_syncnbi_puts").client().awaitNbi(EventCategory.PUT);
     }
 
     /** Waits for all of this thread's implicit operations. */
     public static void gasnet_wait_syncnbi_all() {
-        Node.communicating("gasnet_wait_syncnbi_all").client().awaitNbi();
+        Node.waiting("gasnet_wait_syncnbi_all").client().awaitNbi();
     }
 
     /** Polls, and returns {@code GASNET_OK} if this thread's implicit gets are complete. */
@@ -88,12 +107,12 @@ abstract class SyncCalls extends VisCalls {
 
     /** Begins gathering this thread's implicit operations. Regions do not nest, and allow no implicit sync. */
     public static void gasnet_begin_nbi_accessregion() {
-        Node.communicating("gasnet_begin_nbi_accessregion").client().beginAccessRegion();
+        Node.waiting("gasnet_begin_nbi_accessregion").client().beginAccessRegion();
     }
 
     /** Ends the region, and returns the one handle for all that it gathered. */
     public static Event gasnet_end_nbi_accessregion() {
-        return Node.communicating("gasnet_end_nbi_accessregion").client().endAccessRegion();
+        return Node.waiting("gasnet_end_nbi_accessregion").client().endAccessRegion();
     }
 
     private static Client polled(String call) {
@@ -103,11 +122,14 @@ abstract class SyncCalls extends VisCalls {
     }
 
     private static Client checked(String call, @Nullable Event[] handles, int numhandles) {
-        Node node = Node.communicating(call);
+        checkCount(call, handles, numhandles);
+        return Node.waiting(call).client();
+    }
+
+    private static void checkCount(String call, @Nullable Event[] handles, int numhandles) {
         if (numhandles != 0) {
-            Lists.checkCount(node, call, "numhandles", numhandles, handles.length);
+            Lists.checkCount(Node.initialised(call), call, "numhandles", numhandles, handles.length);
         }
-        return node.client();
     }
 
     /** Replaces the complete handles, and says whether any of them was valid. */

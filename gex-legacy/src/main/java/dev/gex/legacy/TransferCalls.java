@@ -4,17 +4,26 @@ import static dev.gex.LocalCompletion.DEFER;
 
 import dev.gex.Event;
 import dev.gex.Memory;
+import dev.gex.Rma;
 import dev.gex.legacy.internal.Node;
 import dev.gex.legacy.internal.OwnSegment;
 
-/** Contiguous puts and gets. None needs alignment, so a bulk form differs only where it may keep a put's source. */
+/**
+ * Contiguous puts and gets. None needs alignment, so a bulk form differs only where it may keep a put's source. One
+ * whose source is exactly its destination is complete at once.
+ */
 @SuppressWarnings("checkstyle:MethodName")
 abstract class TransferCalls {
     TransferCalls() {}
 
     /** Writes to a node's segment, and returns once the data is there. */
     public static void gasnet_put(int node, long dest, Memory src, long offset, long nbytes) {
-        Node.communicating("gasnet_put").rma().put(node, dest, src, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_put").rma();
+        try {
+            rma.put(node, dest, src, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, dest, src, offset, nbytes);
+        }
     }
 
     /** Does the same from an address in this node's segment. */
@@ -25,7 +34,12 @@ abstract class TransferCalls {
 
     /** The same as {@code gasnet_put}. */
     public static void gasnet_put_bulk(int node, long dest, Memory src, long offset, long nbytes) {
-        Node.communicating("gasnet_put_bulk").rma().put(node, dest, src, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_put_bulk").rma();
+        try {
+            rma.put(node, dest, src, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, dest, src, offset, nbytes);
+        }
     }
 
     /** Does the same from an address in this node's segment. */
@@ -36,7 +50,13 @@ abstract class TransferCalls {
 
     /** Starts a put whose source may be changed as soon as this returns. */
     public static Event gasnet_put_nb(int node, long dest, Memory src, long offset, long nbytes) {
-        return Node.communicating("gasnet_put_nb").rma().putNb(node, dest, src, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_put_nb").rma();
+        try {
+            return rma.putNb(node, dest, src, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, dest, src, offset, nbytes);
+            return Event.done();
+        }
     }
 
     /** Does the same from an address in this node's segment. */
@@ -47,7 +67,13 @@ abstract class TransferCalls {
 
     /** Starts a put whose source must stay as it is until the handle has been synced. */
     public static Event gasnet_put_nb_bulk(int node, long dest, Memory src, long offset, long nbytes) {
-        return Node.communicating("gasnet_put_nb_bulk").rma().putNb(node, dest, src, offset, nbytes, DEFER);
+        Rma rma = Node.communicating("gasnet_put_nb_bulk").rma();
+        try {
+            return rma.putNb(node, dest, src, offset, nbytes, DEFER);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, dest, src, offset, nbytes);
+            return Event.done();
+        }
     }
 
     /** Does the same from an address in this node's segment. */
@@ -58,7 +84,12 @@ abstract class TransferCalls {
 
     /** Starts an implicit put whose source may be changed as soon as this returns. */
     public static void gasnet_put_nbi(int node, long dest, Memory src, long offset, long nbytes) {
-        Node.communicating("gasnet_put_nbi").rma().putNbi(node, dest, src, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_put_nbi").rma();
+        try {
+            rma.putNbi(node, dest, src, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, dest, src, offset, nbytes);
+        }
     }
 
     /** Does the same from an address in this node's segment. */
@@ -69,7 +100,12 @@ abstract class TransferCalls {
 
     /** Starts an implicit put whose source must stay as it is until it has been synced. */
     public static void gasnet_put_nbi_bulk(int node, long dest, Memory src, long offset, long nbytes) {
-        Node.communicating("gasnet_put_nbi_bulk").rma().putNbi(node, dest, src, offset, nbytes, DEFER);
+        Rma rma = Node.communicating("gasnet_put_nbi_bulk").rma();
+        try {
+            rma.putNbi(node, dest, src, offset, nbytes, DEFER);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, dest, src, offset, nbytes);
+        }
     }
 
     /** Does the same from an address in this node's segment. */
@@ -80,7 +116,12 @@ abstract class TransferCalls {
 
     /** Reads from a node's segment. */
     public static void gasnet_get(Memory dest, long offset, int node, long src, long nbytes) {
-        Node.communicating("gasnet_get").rma().get(node, src, dest, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_get").rma();
+        try {
+            rma.get(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+        }
     }
 
     /** Does the same to an address in this node's segment. */
@@ -91,7 +132,12 @@ abstract class TransferCalls {
 
     /** The same as {@code gasnet_get}. */
     public static void gasnet_get_bulk(Memory dest, long offset, int node, long src, long nbytes) {
-        Node.communicating("gasnet_get_bulk").rma().get(node, src, dest, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_get_bulk").rma();
+        try {
+            rma.get(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+        }
     }
 
     /** Does the same to an address in this node's segment. */
@@ -102,7 +148,13 @@ abstract class TransferCalls {
 
     /** Starts a get. */
     public static Event gasnet_get_nb(Memory dest, long offset, int node, long src, long nbytes) {
-        return Node.communicating("gasnet_get_nb").rma().getNb(node, src, dest, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_get_nb").rma();
+        try {
+            return rma.getNb(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+            return Event.done();
+        }
     }
 
     /** Does the same to an address in this node's segment. */
@@ -113,7 +165,13 @@ abstract class TransferCalls {
 
     /** The same as {@code gasnet_get_nb}. */
     public static Event gasnet_get_nb_bulk(Memory dest, long offset, int node, long src, long nbytes) {
-        return Node.communicating("gasnet_get_nb_bulk").rma().getNb(node, src, dest, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_get_nb_bulk").rma();
+        try {
+            return rma.getNb(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+            return Event.done();
+        }
     }
 
     /** Does the same to an address in this node's segment. */
@@ -124,7 +182,12 @@ abstract class TransferCalls {
 
     /** Starts an implicit get. */
     public static void gasnet_get_nbi(Memory dest, long offset, int node, long src, long nbytes) {
-        Node.communicating("gasnet_get_nbi").rma().getNbi(node, src, dest, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_get_nbi").rma();
+        try {
+            rma.getNbi(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+        }
     }
 
     /** Does the same to an address in this node's segment. */
@@ -135,7 +198,12 @@ abstract class TransferCalls {
 
     /** The same as {@code gasnet_get_nbi}. */
     public static void gasnet_get_nbi_bulk(Memory dest, long offset, int node, long src, long nbytes) {
-        Node.communicating("gasnet_get_nbi_bulk").rma().getNbi(node, src, dest, offset, nbytes);
+        Rma rma = Node.communicating("gasnet_get_nbi_bulk").rma();
+        try {
+            rma.getNbi(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+        }
     }
 
     /** Does the same to an address in this node's segment. */

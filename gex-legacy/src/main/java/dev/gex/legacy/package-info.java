@@ -8,7 +8,7 @@
  * }</pre>
  *
  * <p>{@code Gasnet} inherits most calls from a chain of hidden classes, one for each chapter of the specification, so
- * that one import brings them all. Each call checks the process's state and then makes one call on the core.
+ * that one import brings them all. Each call checks the process's state and then calls the core.
  */
 @NullMarked
 package dev.gex.legacy;

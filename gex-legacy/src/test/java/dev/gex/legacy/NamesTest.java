@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class NamesTest {
     private static final String COUNTS =
-            IntStream.rangeClosed(0, 16).mapToObj(String::valueOf).collect(Collectors.joining(",", "{", "}"));
+            IntStream.rangeClosed(0, 16).mapToObj(String::valueOf).collect(Collectors.joining(",", "{,", "}"));
 
     /** With braces as in a shell. */
     private static final List<String> GASNET_1 = List.of(
@@ -32,12 +32,17 @@ class NamesTest {
             "gasnet_{put,put_nb,put_nbi,get,get_nb}_val",
             "gasnet_wait_syncnb_valget",
             "gasnet_{wait,try}_syncnb{,_all,_some,i_gets,i_puts,i_all}",
+            "gasnet_try_syncnb{,_all,_some}_nopoll",
+            "gasnett_cond_{wait,signal,broadcast}",
             "gasnet_{begin,end}_nbi_accessregion",
             "gasnet_barrier{,_notify,_wait,_try,_result}",
             "GASNET_{OK,INVALID_HANDLE,PAGESIZE,MAXNODES,ALIGNED_SEGMENTS,CONFIG_STRING,BLOCKUNTIL}",
             "GASNET_ERR_{NOT_INIT,RESOURCE,BAD_ARG,NOT_READY,BARRIER_MISMATCH}",
             "GASNET_BARRIERFLAG_{ANONYMOUS,MISMATCH,UNNAMED}",
             "GASNET_SPEC_VERSION_{MAJOR,MINOR}",
+            "GASNET_RELEASE_VERSION_{MAJOR,MINOR,PATCH}",
+            "GASNET_VERSION",
+            "GASNETI_MAX_THREADS",
             "GASNET_WAIT_{SPIN,BLOCK,SPINBLOCK}",
             "GASNET_HSL_INITIALIZER",
             "SIZEOF_GASNET_REGISTER_VALUE_T");
@@ -66,6 +71,12 @@ class NamesTest {
         }
         assertThat(descriptions).doesNotHaveDuplicates();
         assertThat(Gasnet.GASNET_OK).isZero();
+    }
+
+    @Test
+    void theVersionsAreThoseThatClientsCompareWith() {
+        assertThat(new int[] {Gasnet.GASNET_VERSION, Gasnet.GASNET_SPEC_VERSION_MINOR}).containsExactly(1, 8);
+        assertThat(Gasnet.GASNET_RELEASE_VERSION_MAJOR).isGreaterThanOrEqualTo(2019);
     }
 
     private static Stream<String> expand(String pattern) {

@@ -49,15 +49,50 @@ final class BarrierChecks {
     }
 
     @Check
-    static void aWaitThatDiffersFromItsNotifyMismatchesOnThatNodeAlone() {
+    static void aWaitWithAnotherNameMismatchesOnThatNodeAlone() {
         int expected = isLast() ? GASNET_ERR_BARRIER_MISMATCH : GASNET_OK;
-        gasnet_barrier_notify(3, 0);
-        assertThat(gasnet_barrier_wait(isLast() ? 4 : 3, 0)).isEqualTo(expected);
-        gasnet_barrier_notify(3, 0);
-        assertThat(gasnet_barrier_wait(3, isLast() ? GASNET_BARRIERFLAG_ANONYMOUS : 0))
-                .isEqualTo(expected);
-        gasnet_barrier_notify(3, GASNET_BARRIERFLAG_ANONYMOUS);
-        assertThat(gasnet_barrier_wait(4, GASNET_BARRIERFLAG_ANONYMOUS)).isEqualTo(GASNET_OK);
+        for (boolean trying : new boolean[] {false, true}) {
+            gasnet_barrier_notify(3, 0);
+            assertThat(finish(trying, isLast() ? 4 : 3, 0)).isEqualTo(expected);
+            // The name that it is held against may come from another node.
+            gasnet_barrier_notify(3, gasnet_mynode() == 0 ? 0 : GASNET_BARRIERFLAG_ANONYMOUS);
+            assertThat(finish(trying, isLast() ? 4 : 3, 0)).isEqualTo(expected);
+        }
+    }
+
+    @Check
+    static void aWaitMayUseOtherFlagsThanItsNotifyAndNeverNamesTheBarrier() {
+        int[] name = {-1};
+        for (boolean trying : new boolean[] {false, true}) {
+            for (int unnamed : new int[] {GASNET_BARRIERFLAG_ANONYMOUS, GASNET_BARRIERFLAG_UNNAMED}) {
+                gasnet_barrier_notify(1, unnamed);
+                assertThat(finish(trying, 20 + gasnet_mynode(), 0)).isEqualTo(GASNET_OK);
+                assertThat(gasnet_barrier_result(name)).isNotZero();
+                gasnet_barrier_notify(6, 0);
+                assertThat(finish(trying, 7, unnamed)).isEqualTo(GASNET_OK);
+                assertThat(gasnet_barrier_result(name)).isZero();
+                assertThat(name).containsExactly(6);
+            }
+            gasnet_barrier_notify(8, 0);
+            assertThat(finish(trying, 8, GASNET_BARRIERFLAG_MISMATCH)).isEqualTo(GASNET_OK);
+            gasnet_barrier_notify(8, isLast() ? GASNET_BARRIERFLAG_MISMATCH : 0);
+            assertThat(finish(trying, 8, GASNET_BARRIERFLAG_ANONYMOUS)).isEqualTo(GASNET_ERR_BARRIER_MISMATCH);
+        }
+    }
+
+    @Check(minNodes = 3)
+    static void anonymousNodesHearOfAMismatchBetweenTwoOthers() {
+        int me = gasnet_mynode();
+        assertEveryFormGives(GASNET_ERR_BARRIER_MISMATCH, me, me < 2 ? 0 : GASNET_BARRIERFLAG_ANONYMOUS);
+    }
+
+    @Check
+    static void barriersPassWhileAnotherThreadPolls() {
+        whileAnotherThreadPolls(() -> {
+            for (int id = 0; id < 5; id++) {
+                assertEveryFormGives(GASNET_OK, id, 0);
+            }
+        });
     }
 
     @Check
@@ -98,15 +133,18 @@ final class BarrierChecks {
             if (form > 0) {
                 gasnet_barrier_notify(id, flags);
             }
-            int code;
-            do {
-                Thread.yield();
-                code = form == 0
-                        ? gasnet_barrier(id, flags)
-                        : form == 1 ? gasnet_barrier_wait(id, flags) : gasnet_barrier_try(id, flags);
-            } while (form == 2 && code == GASNET_ERR_NOT_READY);
+            int code = form == 0 ? gasnet_barrier(id, flags) : finish(form == 2, id, flags);
             assertThat(code).isEqualTo(expected);
         }
+    }
+
+    private static int finish(boolean trying, int id, int flags) {
+        int code = trying ? gasnet_barrier_try(id, flags) : gasnet_barrier_wait(id, flags);
+        while (trying && code == GASNET_ERR_NOT_READY) {
+            Thread.yield();
+            code = gasnet_barrier_try(id, flags);
+        }
+        return code;
     }
 
     private static boolean isLast() {

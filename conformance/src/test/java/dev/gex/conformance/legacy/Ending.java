@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 enum Ending {
     EXIT("exitOnOneNodeEndsTheJobWithItsCodeAndTellsTheOthers"),
     EXIT_IN_HANDLER("exitInAHandlerUnderALockEndsTheJobWithItsCodeAndTellsTheOthers"),
+    RETURN("returningFromMainOnEveryNodeEndsTheJobWithZeroAndTellsNobody"),
     CLOSE("closingTheClientEndsTheJobWithZero");
 
     private static final int CODE = 17;
@@ -37,6 +38,9 @@ enum Ending {
             gasnet_exit(code);
             System.out.println("heard gasnet_exit return");
         }));
+        if (this == RETURN) {
+            return;
+        }
         int exiting = gasnet_QueryGexObjects().endpoint().register(message -> {
             gasnet_hsl_lock(GASNET_HSL_INITIALIZER());
             gasnet_exit(256 + CODE);
@@ -61,9 +65,10 @@ enum Ending {
     }
 
     void verify(Outcome outcome, int nodes) {
-        assertThat(outcome.status()).as(outcome.err()).isEqualTo(this == CLOSE ? 0 : CODE);
+        boolean quiet = this == CLOSE || this == RETURN;
+        assertThat(outcome.status()).as(outcome.err()).isEqualTo(quiet ? 0 : CODE);
         assertThat(outcome.out().lines().filter(line -> line.contains("heard")))
-                .containsExactlyInAnyOrderElementsOf(IntStream.range(0, this == CLOSE ? 0 : nodes - 1)
+                .containsExactlyInAnyOrderElementsOf(IntStream.range(0, quiet ? 0 : nodes - 1)
                         .boxed()
                         .flatMap(node -> LISTENERS.stream().map(listener -> heard(node, listener, CODE)))
                         .toList());

@@ -13,7 +13,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Queue;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 
@@ -100,6 +102,22 @@ final class Fixture {
     static Arrival nextArrival() {
         GASNET_BLOCKUNTIL(() -> !ARRIVALS.isEmpty());
         return ARRIVALS.remove();
+    }
+
+    /** Runs a task on a new thread, since the common pool may have too few for tasks that wait for each other. */
+    static CompletableFuture<Void> onAnotherThread(Runnable task) {
+        return CompletableFuture.runAsync(task, job -> new Thread(job).start());
+    }
+
+    static void whileAnotherThreadPolls(Runnable work) {
+        AtomicBoolean over = new AtomicBoolean();
+        CompletableFuture<Void> poller = onAnotherThread(() -> GASNET_BLOCKUNTIL(over::get));
+        try {
+            work.run();
+        } finally {
+            over.set(true);
+            poller.join();
+        }
     }
 
     /** Asserts that a call returns {@code code}, and prints an explanation that has all the words. */

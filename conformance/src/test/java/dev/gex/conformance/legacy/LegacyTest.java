@@ -77,14 +77,35 @@ class LegacyTest {
     }
 
     @Test
+    void theRemoteTaskExampleRuns() {
+        assertThat(example("LegacyTasks.java"))
+                .containsExactlyInAnyOrder(
+                        "node 0: the squares from 1 to 300 add up to 9045050",
+                        "node 1: the squares from 1 to 600 add up to 72180100",
+                        "node 2: the squares from 1 to 900 add up to 243405150");
+    }
+
+    @Test
+    @Tag("slow")
+    void aHandlerThatReturnsHoldingALockFailsTheJob() {
+        Outcome outcome = program("locked");
+        assertThat(outcome.status()).isNotZero();
+        assertThat(outcome.err()).contains("holding a handler-safe lock");
+    }
+
+    @Test
     void theMixedExampleRuns() {
         assertThat(example("MixedClient.java"))
                 .containsExactly("3 nodes sent 3 greetings, and their values add up to 6");
     }
 
-    /** One transport, which shares its conduit with another, ends without {@code gasnet_exit}. */
+    /** Transports that share their conduit with another end without {@code gasnet_exit}. */
     private DynamicContainer gasnetInit(Transport transport, int nodes) {
-        Ending ending = transport.name().equals("smp-tight") ? Ending.CLOSE : Ending.EXIT_IN_HANDLER;
+        Ending ending = switch (transport.name()) {
+                    case "smp-tight" -> Ending.CLOSE;
+                    case "udp-loss", "ofi-smp" -> Ending.RETURN;
+                    default -> Ending.EXIT_IN_HANDLER;
+                };
         return Suite.GASNET_INIT.on(transport, nodes, ending, folder);
     }
 

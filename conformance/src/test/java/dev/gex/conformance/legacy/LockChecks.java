@@ -13,20 +13,14 @@ final class LockChecks {
     private LockChecks() {}
 
     @Check
-    static void aNoInterruptSectionForbidsCommunicationOnItsThreadOnly() {
-        long there = there();
-        gasnet_hold_interrupts();
-        assertThatIllegalStateException()
-                .isThrownBy(() -> gasnet_put_val(next(), there, 1, 8))
-                .withMessageContaining("gasnet_put_val: not allowed in a no-interrupt section");
-        assertThatIllegalStateException().isThrownBy(() -> gasnet_AMPoll());
-        assertThatIllegalStateException()
-                .isThrownBy(() -> gasnet_hold_interrupts())
-                .withMessageContaining("do not nest");
-        assertThat(CompletableFuture.supplyAsync(() -> gasnet_AMPoll()).join()).isEqualTo(GASNET_OK);
+    static void noInterruptSectionsNestNeedNoPairingAndForbidNothing() {
         gasnet_resume_interrupts();
-        assertThat(gasnet_get_val(next(), there, 8)).isZero();
-        assertThatIllegalStateException().isThrownBy(() -> gasnet_resume_interrupts());
+        gasnet_hold_interrupts();
+        gasnet_hold_interrupts();
+        gasnet_put_val(next(), there(), 5, 8);
+        assertThat(gasnet_AMPoll()).isEqualTo(GASNET_OK);
+        assertThat(gasnet_get_val(next(), there(), 8)).isEqualTo(5);
+        gasnet_resume_interrupts();
     }
 
     @Check
@@ -65,11 +59,15 @@ final class LockChecks {
         };
         barrier();
         CompletableFuture<Void> other = CompletableFuture.runAsync(() -> {
-            for (int i = 0; i < 50; i++) {
+            for (int i = 0; i < 25; i++) {
                 increment.run();
+                TransferChecks.spin(() -> gasnet_hsl_trylock(lock));
+                counter[0]++;
+                gasnet_hsl_unlock(lock);
+                gasnet_AMRequestShort0(next(), SCRIPTED);
             }
         });
-        for (int i = 0; i < 50; i++) {
+        for (int i = 0; i < 25; i++) {
             gasnet_AMRequestShort0(next(), SCRIPTED);
         }
         GASNET_BLOCKUNTIL(() -> ARRIVALS.size() == 50);
@@ -99,6 +97,9 @@ final class LockChecks {
         gasnet_hsl_lock(outer);
         gasnet_hsl_lock(inner);
         misuse(() -> gasnet_hsl_lock(outer), "holds the lock already");
+        misuse(() -> gasnet_hsl_trylock(outer), "holds the lock already");
+        misuse(() -> gasnet_AMPoll(), "gasnet_AMPoll: not allowed under a handler-safe lock");
+        misuse(() -> gasnet_AMRequestShort0(next(), SCRIPTED), "under a handler-safe lock");
         misuse(() -> gasnet_hsl_unlock(outer), "reverse of the order");
         misuse(() -> gasnet_hsl_destroy(outer), "is held");
         misuse(() -> gasnet_put_val(next(), there, 1, 8), "under a handler-safe lock");
@@ -107,6 +108,20 @@ final class LockChecks {
         gasnet_hsl_unlock(outer);
         gasnet_hsl_destroy(outer);
         misuse(() -> gasnet_hsl_trylock(outer), "destroyed");
+        misuse(() -> gasnet_hsl_destroy(outer), "destroyed");
+    }
+
+    @Check
+    static void aHandlerMayNotReplyUnderALock() {
+        gasnet_hsl_t lock = GASNET_HSL_INITIALIZER();
+        script = token -> {
+            gasnet_hsl_lock(lock);
+            misuse(() -> gasnet_AMReplyMedium0(token, NOTING, 0, 0), "under a handler-safe lock");
+            gasnet_hsl_unlock(lock);
+            gasnet_AMReplyMedium0(token, NOTING, 0, 0);
+        };
+        gasnet_AMRequestShort0(gasnet_mynode(), SCRIPTED);
+        nextArrival();
     }
 
     static void misuse(Runnable call, String words) {

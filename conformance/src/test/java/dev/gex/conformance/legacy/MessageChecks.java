@@ -12,6 +12,7 @@ import dev.gex.legacy.gasnet_handlerentry_t;
 import dev.gex.legacy.gasnet_token_t;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
@@ -35,6 +36,9 @@ final class MessageChecks {
 
     private static final Queue<Echo> REPLIES = new ConcurrentLinkedQueue<>();
 
+    /** Whether requests and replies use the forms that take their count as an argument. */
+    private static volatile boolean variadic;
+
     private record Echo(int source, MessageKind kind, List<Object> args, byte[] payload) {}
 
     private MessageChecks() {}
@@ -48,6 +52,46 @@ final class MessageChecks {
                 exchange("Long", MessageKind.LONG, count, byAddress);
                 exchange("LongAsync", MessageKind.LONG, count, byAddress);
             }
+        }
+    }
+
+    @Check
+    static void theVariadicFormsDoTheSameAndCheckTheirCount() {
+        variadic = true;
+        barrier();
+        everyRequestAndReplyFamilyCarriesItsArgumentsAndPayload();
+        barrier();
+        variadic = false;
+        assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_AMRequestShort(next(), SCRIPTED, 1, 7, 8), "numargs is 1");
+        assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_AMRequestShort(next(), SCRIPTED, 17, new int[17]), "of 16");
+    }
+
+    @Check
+    static void theLargestMediumGoesBothWaysWithAnyNumberOfArguments() {
+        for (int count : new int[] {0, 1, 15, 16}) {
+            byte[] payload = noise(count, gasnet_AMMaxMedium());
+            payload[0] = 0;
+            send("RequestMedium", next(), MessageKind.MEDIUM, Collections.nCopies(count, -1), payload, 0, 0);
+            GASNET_BLOCKUNTIL(() -> !REPLIES.isEmpty());
+            assertThat(REPLIES.remove().payload).isEqualTo(payload);
+        }
+    }
+
+    @Check
+    static void aLoopThatOnlySendsRunsItsHandlers() {
+        int ignored = gasnet_QueryGexObjects().endpoint().register(message -> {});
+        Memory source = Memory.of(new long[1]);
+        long there = there();
+        List<Runnable> requests = List.of(
+                () -> gasnet_AMRequestShort0(next(), ignored),
+                () -> gasnet_AMRequestMedium0(next(), ignored, source, 0, 8),
+                () -> gasnet_AMRequestLong0(next(), ignored, source, 0, 8, there));
+        for (Runnable request : requests) {
+            barrier();
+            // The core's request does not poll, and a message to this node itself has arrived for certain.
+            gasnet_QueryGexObjects().team().am().requestMedium(gasnet_mynode(), NOTING, source, 0, 8);
+            request.run();
+            assertThat(ARRIVALS.poll()).isNotNull();
         }
     }
 
@@ -92,6 +136,18 @@ final class MessageChecks {
                 })
                 .containsOnly(GASNET_OK);
         for (int i = 0; i < 6; i++) {
+            assertThat(nextArrival().bytes()).isEmpty();
+        }
+    }
+
+    @Check
+    static void anEmptyPayloadMayNameAnyAddressInARequestOrAReply() {
+        for (long address : new long[] {0, 1, -1, 0x0fed_cba9_8765_4321L, here()}) {
+            script = token -> gasnet_AMReplyLong0(token, NOTING, address, 0, address);
+            gasnet_AMRequestShort0(gasnet_mynode(), SCRIPTED);
+            assertThat(nextArrival().address()).isEqualTo(address);
+            script = token -> gasnet_AMReplyMedium0(token, NOTING, address, 0);
+            gasnet_AMRequestShort0(gasnet_mynode(), SCRIPTED);
             assertThat(nextArrival().bytes()).isEmpty();
         }
     }
@@ -161,15 +217,19 @@ final class MessageChecks {
         int row = 2 * args.size() + (kind == MessageKind.SHORT ? 0 : 1);
         List<Object> all = new ArrayList<>(List.of(to, ECHOES.get(row).index));
         if (kind != MessageKind.SHORT) {
-            write(stage, payload);
+            if (payload[0] == 1) {
+                write(stage, payload);
+            }
             all.addAll(payload[0] == 1 ? List.of(here() + stage) : List.of(Memory.of(payload), 0L));
-            all.add((long) LENGTH);
+            all.add((long) payload.length);
         }
         if (kind == MessageKind.LONG) {
             all.add(target);
         }
-        all.addAll(args);
-        assertThat(Calls.named("gasnet_AM" + family + args.size(), all)).isEqualTo(GASNET_OK);
+        int[] array = args.stream().mapToInt(arg -> (int) arg).toArray();
+        all.addAll(variadic ? List.of(array.length, array) : args);
+        assertThat(Calls.named("gasnet_AM" + family + (variadic ? "" : args.size()), all))
+                .isEqualTo(GASNET_OK);
     }
 
     private static void handle(Object[] parameters) {

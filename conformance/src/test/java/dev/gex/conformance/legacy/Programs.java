@@ -15,17 +15,20 @@ public final class Programs {
     private Programs() {}
 
     public static void main(String[] args) {
-        if (args[0].equals("misfit")) {
-            aMessageThatDoesNotFit();
-        } else {
-            noOption();
+        switch (args[0]) {
+            case "misfit" -> failingRequest(() -> gasnet_AMRequestShort2(next(), SCRIPTED, 1, 2));
+            case "locked" -> {
+                script = token -> gasnet_hsl_lock(GASNET_HSL_INITIALIZER());
+                failingRequest(() -> gasnet_AMRequestShort0(next(), SCRIPTED));
+            }
+            default -> noOption();
         }
     }
 
-    private static void aMessageThatDoesNotFit() {
+    private static void failingRequest(Runnable request) {
         gasnet_init(null);
         gasnet_attach(handlers(), 2, 0, 0);
-        gasnet_AMRequestShort2(next(), SCRIPTED, 1, 2);
+        request.run();
         GASNET_BLOCKUNTIL(() -> false);
     }
 

@@ -12,6 +12,7 @@ import dev.gex.Team;
 import dev.gex.legacy.Gasnet;
 import dev.gex.legacy.GexObjects;
 import dev.gex.legacy.gasnet_handlerentry_t;
+import dev.gex.legacy.gasnet_hsl_t;
 import dev.gex.legacy.gasnet_nodeinfo_t;
 import dev.gex.legacy.gasnet_seginfo_t;
 import java.lang.reflect.Array;
@@ -19,24 +20,13 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** From before {@code gasnet_init} to the queries after {@code gasnet_attach}. */
 final class StartupChecks {
-    private static final Set<String> BEFORE_ATTACH = Set.of(
-            "gasnet_init",
-            "gasnet_attach",
-            "gasnet_mynode",
-            "gasnet_nodes",
-            "gasnet_getMaxLocalSegmentSize",
-            "gasnet_getMaxGlobalSegmentSize",
-            "gasnet_getenv",
-            "gasnet_exit",
-            "gasnet_onExit",
-            "gasnet_ErrorName",
-            "gasnet_ErrorDesc",
-            "GASNET_HSL_INITIALIZER");
+    /** The calls that send, poll or need a segment. */
+    private static final String AFTER_ATTACH = "GASNET_BLOCKUNTIL|gasnet_(AM(Re|Poll|Get).*|(put|get)[vis]?(_.*)?|memset.*"
+            + "|getSegmentInfo|barrier(_notify|_wait|_try)?|try_(?!.*nopoll).*)";
 
     /** The node that asks for a segment of no bytes. */
     private static final int EMPTY_NODE = 1;
@@ -62,7 +52,7 @@ final class StartupChecks {
     }
 
     @Check(step = 3)
-    static void theListedCallsWorkBeforeAttach() {
+    static void theJobsQueriesWorkBeforeAttach() {
         assertThat(gasnet_mynode()).isBetween(0, gasnet_nodes() - 1);
         assertThat(gasnet_getMaxGlobalSegmentSize()).isBetween((long) SEGMENT, gasnet_getMaxLocalSegmentSize());
         assertThat(gasnet_getMaxLocalSegmentSize() % GASNET_PAGESIZE).isZero();
@@ -70,19 +60,45 @@ final class StartupChecks {
         assertThat(gasnet_getenv("NO_SUCH_VARIABLE_AT_THE_CONSOLE")).isNull();
     }
 
+    @Check(step = 3)
+    static void whateverNeedsNoSegmentAndNoCommunicationWorksBeforeAttach() {
+        GexObjects objects = gasnet_QueryGexObjects();
+        assertThat(objects.segment()).isNull();
+        assertThat(gasnet_AMMaxArgs()).isEqualTo(16);
+        assertThat(gasnet_AMMaxMedium()).isEqualTo(objects.team().am().maxMedium());
+        assertThat(new long[] {gasnet_AMMaxLongRequest(), gasnet_AMMaxLongReply()})
+                .containsOnly(objects.team().am().maxLong());
+        gasnet_nodeinfo_t[] nodes = new gasnet_nodeinfo_t[gasnet_nodes()];
+        assertThat(gasnet_getNodeInfo(nodes, nodes.length)).isEqualTo(GASNET_OK);
+        int mine = nodes[gasnet_mynode()].supernode;
+        assertThat(Stream.of(nodes).filter(node -> node.supernode == mine))
+                .hasSameSizeAs(objects.client().neighbourhood().ranks());
+        assertThat(gasnet_set_waitmode(GASNET_WAIT_SPINBLOCK)).isEqualTo(GASNET_OK);
+        gasnet_hsl_t lock = new gasnet_hsl_t();
+        gasnet_hsl_init(lock);
+        gasnet_hsl_lock(lock);
+        gasnet_hsl_unlock(lock);
+        assertThat(gasnet_hsl_trylock(lock)).isEqualTo(GASNET_OK);
+        gasnet_hsl_unlock(lock);
+        gasnet_hsl_destroy(lock);
+        gasnet_begin_nbi_accessregion();
+        gasnet_wait_syncnb(gasnet_end_nbi_accessregion());
+        gasnet_wait_syncnbi_all();
+        assertThat(gasnet_barrier_result(new int[1])).isNotZero();
+    }
+
     @Check(step = 4)
     static void everyOtherCallBeforeAttachFailsAndNamesItself() {
         List<Method> others = Stream.of(Gasnet.class.getMethods())
-                .filter(method ->
-                        method.getDeclaringClass() != Object.class && !BEFORE_ATTACH.contains(method.getName()))
+                .filter(method -> method.getName().matches(AFTER_ATTACH))
                 .toList();
-        assertThat(others).hasSizeGreaterThan(300);
+        assertThat(others).hasSizeGreaterThan(250);
         for (Method method : others) {
             String name = method.getName();
             Object[] arguments = Stream.of(method.getParameterTypes())
                     .map(StartupChecks::blank)
                     .toArray();
-            if (name.matches("gasnet_(AM(Re|Poll|Get).*|get.*Info|set_waitmode)")) {
+            if (name.matches("gasnet_(AM(Re|Poll|Get).*|getSegmentInfo)")) {
                 assertRefused(
                         GASNET_ERR_NOT_INIT,
                         () -> (int) Calls.invoke(method, arguments),
@@ -110,12 +126,15 @@ final class StartupChecks {
         table[1].index = table[0].index;
         assertRefused(GASNET_ERR_BAD_ARG, () -> gasnet_attach(table, 2, 0, 0), "as an earlier row does");
         assertRefused(GASNET_ERR_RESOURCE, () -> gasnet_attach(handlers(), 2, 1L << 50, 0), "gasnet_attach");
+        // A null table is no fault, whatever its count, so the size is all that is wrong here.
+        assertRefused(GASNET_ERR_RESOURCE, () -> gasnet_attach(null, 3, 1L << 50, 0), "bytes are needed");
     }
 
     @Check(step = 6)
     static void difference06MinheapoffsetIsIgnored() {
         // The rows that do not care come first, and must still leave the fixed indices alone.
         List<gasnet_handlerentry_t> table = new ArrayList<>(MessageChecks.ECHOES);
+        table.addAll(PipelineChecks.HANDLERS);
         table.addAll(List.of(handlers()));
         long size = gasnet_mynode() == EMPTY_NODE ? 0 : sizeOf(gasnet_mynode());
         long impossible = Long.MAX_VALUE - gasnet_mynode();

@@ -84,6 +84,20 @@ final class TransferChecks {
     }
 
     @Check
+    static void theNopollFormsRunNoHandler() {
+        gasnet_QueryGexObjects().team().am().requestMedium(gasnet_mynode(), NOTING, memory(), 0, 0);
+        Event[] handles = {null, GASNET_INVALID_HANDLE};
+        assertThat(new int[] {
+                    gasnet_try_syncnb_nopoll(null),
+                    gasnet_try_syncnb_all_nopoll(handles, 2),
+                    gasnet_try_syncnb_some_nopoll(handles, 2)
+                })
+                .containsOnly(GASNET_OK);
+        assertThat(ARRIVALS).isEmpty();
+        nextArrival();
+    }
+
+    @Check
     static void arraySyncsReplaceCompleteHandlesAndIgnoreInvalidOnes() {
         write(0, noise(gasnet_mynode(), 3 * 70_000));
         barrier();

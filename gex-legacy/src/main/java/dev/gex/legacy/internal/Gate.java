@@ -5,7 +5,7 @@ import java.lang.invoke.VarHandle;
 
 /**
  * Counts the reasons for which some thread might be refused a call, so that the usual call tests one word. There is
- * one until the node has attached, and one for each thread in a no-interrupt section.
+ * one until the node has attached, and one for each handler-safe lock that is held.
  */
 final class Gate {
     private static final VarHandle REASONS;

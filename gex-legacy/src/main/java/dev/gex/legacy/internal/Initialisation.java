@@ -3,6 +3,7 @@ package dev.gex.legacy.internal;
 import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.spi.LegacyHook;
+import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +57,14 @@ public final class Initialisation implements LegacyHook {
                 count(usesGasnet1, -1);
             }
             throw e;
+        }
+    }
+
+    @Override
+    public void shuttingDown(Duration timeout) {
+        Node current = node;
+        if (current != null) {
+            current.termination().shuttingDown(timeout);
         }
     }
 

@@ -9,9 +9,11 @@ import dev.gex.Team;
 public record Node(
         Client client,
         Team world,
+        int rank,
         Rma rma,
         ActiveMessages am,
         Consensus consensus,
+        Termination termination,
         long maxLocalSegment,
         long maxGlobalSegment) {
     /** Loaded only once there is a node. */
@@ -26,7 +28,20 @@ public record Node(
         Team world = client.world();
         Consensus consensus = new Consensus(world);
         long maxSegment = client.maxSegmentSize();
-        return new Node(client, world, world.rma(), world.am(), consensus, maxSegment, consensus.least(maxSegment));
+        return new Node(client, world, world.rank(), world.rma(), world.am(), consensus, new Termination(client), maxSegment, consensus.least(maxSegment));
+    }
+
+    /** Returns the node, for a call that needs neither a segment nor communication. */
+    public static Node initialised(String call) {
+        return Gate.isOpen() ? Constant.NODE : Initialisation.initialised(call);
+    }
+
+    /** Does {@link #initialised} for a call that may wait. Before the attach there is nothing to wait for. */
+    public static Node waiting(String call) {
+        if (!Gate.isOpen()) {
+            HeldLocks.requireNone(Initialisation.initialised(call), call);
+        }
+        return Constant.NODE;
     }
 
     /** Returns the node, or throws if {@code gasnet_attach} is still to come. */
@@ -37,17 +52,38 @@ public record Node(
         return Constant.NODE;
     }
 
-    /** Does {@link #attached} for a call that sends, polls or waits, which a no-interrupt section forbids. */
+    /** Does {@link #attached} for a call that sends or polls, which a handler-safe lock forbids. */
     public static Node communicating(String call) {
         if (!Gate.isOpen()) {
             Initialisation.requireAttached(call);
-            Sections.requireOutside(Constant.NODE, call);
+            HeldLocks.requireNone(Constant.NODE, call);
         }
         return Constant.NODE;
     }
 
+    /**
+     * Polls before a request to another node. As in GASNet, the request's own reply is then never handled before the
+     * call returns, unless another thread polls.
+     */
+    public void beforeRequest(String call, int dest) {
+        if (dest != rank) {
+            try {
+                client.poll();
+            } catch (IllegalStateException e) {
+                throw new IllegalStateException(message(call, "a request polls, which failed: " + e.getMessage()), e);
+            }
+        }
+    }
+
+    /** Polls after a request to this node, since GASNet runs the handler of such a request before it returns. */
+    public void afterRequest(int dest) {
+        if (dest == rank) {
+            client.poll();
+        }
+    }
+
     /** Words an error as the core does. */
     public String message(String call, String problem) {
-        return "rank " + world.rank() + ": " + call + ": " + problem;
+        return "rank " + rank + ": " + call + ": " + problem;
     }
 }

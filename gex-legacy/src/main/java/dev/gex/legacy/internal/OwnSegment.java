@@ -32,7 +32,7 @@ public record OwnSegment(Memory memory, long base, long size) {
         return address - base;
     }
 
-    private boolean holds(long address, long nbytes) {
+    public boolean holds(long address, long nbytes) {
         long offset = address - base;
         return (offset | nbytes) >= 0 && nbytes <= size - offset;
     }

@@ -1,4 +1,4 @@
-/** What GASNet-1 keeps for a whole process: its one client, how far start-up has come, and each thread's sections. */
+/** What GASNet-1 keeps for a whole process: its one client, its start and end, and each thread's locks. */
 @NullMarked
 package dev.gex.legacy.internal;
 
