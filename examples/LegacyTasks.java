@@ -127,8 +127,8 @@ public class LegacyTasks {
             acks.add(executeOn(node, new Task(SQUARE, node * share + 1, (node + 1) * share)));
         }
         long sum = acks.stream().mapToLong(Ack::await).sum();
-        System.out.println("node " + gasnet_mynode() + ": the squares from 1 to " + share * gasnet_nodes()
-                + " add up to " + sum);
+        System.out.println(
+                "node " + gasnet_mynode() + ": the squares from 1 to " + share * gasnet_nodes() + " add up to " + sum);
 
         require(gasnet_barrier(0, GASNET_BARRIERFLAG_ANONYMOUS));
         polling = false;

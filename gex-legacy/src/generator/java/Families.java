@@ -124,8 +124,9 @@ final class Families {
     /** Takes the folder of generated sources. */
     public static void main(String[] args) throws IOException {
         Path folder = Files.createDirectories(Path.of(args[0], "dev", "gex", "legacy"));
-        String calls =
-                FAMILIES.stream().map(family -> forEachCount(family::calls) + family.calls(VARIADIC)).collect(Collectors.joining());
+        String calls = FAMILIES.stream()
+                .map(family -> forEachCount(family::calls) + family.calls(VARIADIC))
+                .collect(Collectors.joining());
         write(folder.resolve("AmCalls.java"), CALLS.formatted(calls));
         write(folder.resolve("Handlers.java"), HANDLERS.formatted(forEachCount(Families::prototypes)));
         write(folder.resolve("gasnet_handlerentry_t.java"), ENTRY.formatted(forEachCount(Families::constructors)));
@@ -167,12 +168,15 @@ final class Families {
                             summary,
                             (isRequest() ? "int dest" : "gasnet_token_t token") + ", int handler" + parameters
                                     + (variadic ? ", int numargs, int... args" : arguments(count, "int arg%d")),
-                            (isRequest() ? REQUEST : REPLY).formatted(checks, send).indent(12))
+                            (isRequest() ? REQUEST : REPLY)
+                                    .formatted(checks, send)
+                                    .indent(12))
                     .replace("$NAME", "gasnet_AM" + role + suffix + (variadic ? "" : count));
         }
 
         private String send(String place, String args) {
-            String start = isRequest() ? "node.am().request" + kind + "(dest, handler" : "message.reply" + kind + "(handler";
+            String start =
+                    isRequest() ? "node.am().request" + kind + "(dest, handler" : "message.reply" + kind + "(handler";
             return switch (kind) {
                 case "Short" -> start + args + ");\n";
                 case "Medium" -> start + ", " + place + ", nbytes" + args + ");\n";

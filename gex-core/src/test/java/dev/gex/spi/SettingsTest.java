@@ -31,7 +31,8 @@ class SettingsTest {
         Map<String, String> variables = new HashMap<>();
         Supplier<String> chosen = () -> {
             Settings settings = new Settings(options, properties, variables);
-            return settings.get(Setting.MAX_SEGMENT_SIZE).bytes() + " from " + settings.origin(Setting.MAX_SEGMENT_SIZE);
+            return settings.get(Setting.MAX_SEGMENT_SIZE).bytes() + " from "
+                    + settings.origin(Setting.MAX_SEGMENT_SIZE);
         };
         assertThat(chosen.get()).isEqualTo("0 from default");
         variables.put("GASNET_MAX_SEGSIZE", "1");

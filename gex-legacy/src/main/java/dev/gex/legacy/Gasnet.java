@@ -341,7 +341,11 @@ public final class Gasnet extends AmCalls {
     }
 
     private static int fill(
-            String call, Function<String, Node> stage, @Nullable Object @Nullable [] table, int numentries, ObjIntConsumer<Client> row) {
+            String call,
+            Function<String, Node> stage,
+            @Nullable Object @Nullable [] table,
+            int numentries,
+            ObjIntConsumer<Client> row) {
         return coded(call, () -> {
             Node node = stage.apply(call);
             Lists.checkCount(node, call, "numentries", numentries, table == null ? 0 : table.length);

@@ -46,12 +46,6 @@ final class InPlace {
         DISPATCHED.add(handler);
     }
 
-    /** Throws {@code refusal} again, unless the local range is the very bytes of the remote one. */
-    static void require(
-            IllegalArgumentException refusal, int rank, long address, @Nullable Memory local, long offset, long nbytes) {
-        payload(refusal, rank, address, local, offset, nbytes);
-    }
-
     /** Sends a Long that the core has refused, or throws {@code refusal} again if it is not in place. */
     static void sendLong(
             IllegalArgumentException refusal,
@@ -62,7 +56,7 @@ final class InPlace {
             long offset,
             long nbytes,
             LongSend rest) {
-        Memory payload = payload(refusal, rank, address, source, offset, nbytes);
+        Memory payload = require(refusal, rank, address, source, offset, nbytes);
         Node node = Node.attached("a Long");
         if (nbytes > node.am().maxLong()) {
             throw refusal;
@@ -109,10 +103,20 @@ final class InPlace {
         return (Message) Proxy.newProxyInstance(Message.class.getClassLoader(), new Class<?>[] {Message.class}, view);
     }
 
-    private static Memory payload(
-            IllegalArgumentException refusal, int rank, long address, @Nullable Memory local, long offset, long nbytes) {
+    /** Returns the bytes that both ranges name, or throws {@code refusal} again if they are not the very same. */
+    static Memory require(
+            IllegalArgumentException refusal,
+            int rank,
+            long address,
+            @Nullable Memory local,
+            long offset,
+            long nbytes) {
         Node node = Node.attached("a transfer");
-        if (local == null || !local.isNative() || nbytes <= 0 || rank < 0 || rank >= node.world().size()) {
+        if (local == null
+                || !local.isNative()
+                || nbytes <= 0
+                || rank < 0
+                || rank >= node.world().size()) {
             throw refusal;
         }
         RemoteSegment segment = node.world().findSegment(rank).orElseThrow(() -> refusal);
@@ -120,7 +124,8 @@ final class InPlace {
                 rank == node.rank() ? node.client().endpoint().segment().map(Segment::memory) : segment.mapped();
         long start = address - segment.address();
         // The slices check both ranges.
-        return mapped.filter(memory -> memory.address() + start == local.slice(offset, nbytes).address())
+        return mapped.filter(memory ->
+                        memory.address() + start == local.slice(offset, nbytes).address())
                 .orElseThrow(() -> refusal)
                 .slice(start, nbytes);
     }

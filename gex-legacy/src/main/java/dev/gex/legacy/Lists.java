@@ -65,7 +65,11 @@ final class Lists {
         }
         Vis.Plan plan = node.world().vis().vector(rank, addresses, remoteLengths, memories, offsets, lengths);
         boolean inPlace = rank == node.rank()
-                && coincide(addresses, i -> remoteLengths[i], i -> addressOf(call, memories[i], offsets[i]), i -> lengths[i]);
+                && coincide(
+                        addresses,
+                        i -> remoteLengths[i],
+                        i -> addressOf(call, memories[i], offsets[i]),
+                        i -> lengths[i]);
         return inPlace ? nothing(node) : plan;
     }
 

@@ -1,8 +1,8 @@
 package dev.gex.legacy;
 
 import dev.gex.HandlerSafeLock;
-import dev.gex.legacy.internal.Node;
 import dev.gex.legacy.internal.HeldLocks;
+import dev.gex.legacy.internal.Node;
 
 /** No-interrupt sections and handler-safe locks. */
 @SuppressWarnings("checkstyle:MethodName")

@@ -14,7 +14,9 @@ class HandleTableTest {
         assertThat(table.get(first)).isEqualTo("first");
         assertThat(table.remove(first)).isEqualTo("first");
         table.add("second");
-        assertThatIllegalArgumentException().isThrownBy(() -> table.get(first)).withMessageContaining("handle " + first);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> table.get(first))
+                .withMessageContaining("handle " + first);
         assertThatIllegalArgumentException().isThrownBy(() -> table.remove(first));
         assertThat(table.size()).isOne();
     }

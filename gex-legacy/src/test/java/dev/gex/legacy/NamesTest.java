@@ -75,7 +75,8 @@ class NamesTest {
 
     @Test
     void theVersionsAreThoseThatClientsCompareWith() {
-        assertThat(new int[] {Gasnet.GASNET_VERSION, Gasnet.GASNET_SPEC_VERSION_MINOR}).containsExactly(1, 8);
+        assertThat(new int[] {Gasnet.GASNET_VERSION, Gasnet.GASNET_SPEC_VERSION_MINOR})
+                .containsExactly(1, 8);
         assertThat(Gasnet.GASNET_RELEASE_VERSION_MAJOR).isGreaterThanOrEqualTo(2019);
     }
 

@@ -52,8 +52,11 @@ final class InPlaceChecks {
         int self = gasnet_mynode();
         long at = here() + OFFSET;
         script = token -> gasnet_AMReplyLong0(token, NOTING, at, LENGTH, at);
-        int ofTheCore = gasnet_QueryGexObjects().endpoint().register(message ->
-                ARRIVALS.add(new Arrival(message.destination(), read(message.payload(), 0, message.payload().size()))));
+        int ofTheCore = gasnet_QueryGexObjects()
+                .endpoint()
+                .register(message -> ARRIVALS.add(new Arrival(
+                        message.destination(),
+                        read(message.payload(), 0, message.payload().size()))));
         int[] codes = {
             gasnet_AMRequestLong0(self, NOTING, at, LENGTH, at),
             gasnet_AMRequestLongAsync0(self, NOTING, memory(), OFFSET, LENGTH, at),
@@ -91,7 +94,8 @@ final class InPlaceChecks {
 
     @Check(only = "smp", minNodes = 2)
     static void aNeighboursSegmentMayBeItsOwnSourceThroughItsMapping() {
-        Memory mapped = gasnet_QueryGexObjects().team().segmentOf(next()).mapped().orElseThrow();
+        Memory mapped =
+                gasnet_QueryGexObjects().team().segmentOf(next()).mapped().orElseThrow();
         Memory.of(DATA).copyTo(0, mapped, OFFSET, LENGTH);
         gasnet_put(next(), there() + OFFSET, mapped, OFFSET, LENGTH);
         gasnet_get(mapped, OFFSET, next(), there() + OFFSET, LENGTH);

@@ -1,8 +1,12 @@
 package dev.gex.conformance.legacy;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.gex.conformance.Commands;
 import dev.gex.conformance.Outcome;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +40,20 @@ class LegacyExitTest {
     void aNodeThatHasReturnedServesOneThatIsStillAtWork() {
         Map<String, String> udp = Map.of("conduit", "udp", "use.shm", "no");
         assertEnded(run(udp, ExitScenario.RETURN, ExitScenario.RETURN_LATE), 0, "node 1 finished");
+    }
+
+    @Test
+    @Tag("slow")
+    void nodesThatAllReturnEndWithZeroUnderHydraToo() {
+        Path hydra = Path.of("/usr/bin/mpiexec.hydra");
+        assumeTrue(Files.isExecutable(hydra), "MPICH is not installed");
+        ProcessBuilder job = Commands.java(List.of(
+                "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+                ExitScenario.class.getName(),
+                "RETURN",
+                "RETURN"));
+        job.command().addAll(0, List.of(hydra.toString(), "-n", "2"));
+        assertEnded(Commands.run(job), 0, null);
     }
 
     @ParameterizedTest

@@ -101,7 +101,8 @@ class LegacyTest {
 
     /** Transports that share their conduit with another end without {@code gasnet_exit}. */
     private DynamicContainer gasnetInit(Transport transport, int nodes) {
-        Ending ending = switch (transport.name()) {
+        Ending ending =
+                switch (transport.name()) {
                     case "smp-tight" -> Ending.CLOSE;
                     case "udp-loss", "ofi-smp" -> Ending.RETURN;
                     default -> Ending.EXIT_IN_HANDLER;

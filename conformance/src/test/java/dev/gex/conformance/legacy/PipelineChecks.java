@@ -96,6 +96,7 @@ final class PipelineChecks {
     }
 
     private static void verify(gasnet_token_t token, Memory buf, long nbytes, int handle) {
-        assertThat(Arrays.mismatch(read(buf, 0, nbytes), AWAITED.remove(handle))).isEqualTo(-1);
+        assertThat(Arrays.mismatch(read(buf, 0, nbytes), AWAITED.remove(handle)))
+                .isEqualTo(-1);
     }
 }

@@ -25,8 +25,9 @@ import java.util.stream.Stream;
 /** From before {@code gasnet_init} to the queries after {@code gasnet_attach}. */
 final class StartupChecks {
     /** The calls that send, poll or need a segment. */
-    private static final String AFTER_ATTACH = "GASNET_BLOCKUNTIL|gasnet_(AM(Re|Poll|Get).*|(put|get)[vis]?(_.*)?|memset.*"
-            + "|getSegmentInfo|barrier(_notify|_wait|_try)?|try_(?!.*nopoll).*)";
+    private static final String AFTER_ATTACH =
+            "GASNET_BLOCKUNTIL|gasnet_(AM(Re|Poll|Get).*|(put|get)[vis]?(_.*)?|memset.*"
+                    + "|getSegmentInfo|barrier(_notify|_wait|_try)?|try_(?!.*nopoll).*)";
 
     /** The node that asks for a segment of no bytes. */
     private static final int EMPTY_NODE = 1;

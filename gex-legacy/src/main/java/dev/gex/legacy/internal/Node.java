@@ -28,7 +28,16 @@ public record Node(
         Team world = client.world();
         Consensus consensus = new Consensus(world);
         long maxSegment = client.maxSegmentSize();
-        return new Node(client, world, world.rank(), world.rma(), world.am(), consensus, new Termination(client), maxSegment, consensus.least(maxSegment));
+        return new Node(
+                client,
+                world,
+                world.rank(),
+                world.rma(),
+                world.am(),
+                consensus,
+                new Termination(client),
+                maxSegment,
+                consensus.least(maxSegment));
     }
 
     /** Returns the node, for a call that needs neither a segment nor communication. */

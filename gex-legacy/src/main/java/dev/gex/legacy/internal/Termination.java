@@ -138,11 +138,13 @@ public final class Termination {
                 } catch (ListenerExit exit) {
                     // A SIGQUIT handler is meant to end so, and the next listener still runs.
                 } catch (RuntimeException e) {
+                    System.err.print("rank " + leavers.rank() + ": a gasnet_onExit listener threw ");
                     e.printStackTrace();
                 }
             }
         });
-        telling.completeOnTimeout(false, LAST_STEP.toNanos(), TimeUnit.NANOSECONDS).join();
+        telling.completeOnTimeout(false, LAST_STEP.toNanos(), TimeUnit.NANOSECONDS)
+                .join();
     }
 
     private void leaveWithTheOthers(Duration timeout) {
