@@ -33,10 +33,10 @@ public final class Setting<T> {
             "0",
             Syntax.size(0, 16 << 20),
             "Bytes queued for one peer on one lane, rounded to what the conduit allows; 0 lets it choose.");
-    public static final Setting<Long> MAX_SEGMENT_SIZE = local(
+    public static final Setting<MemoryLimit> MAX_SEGMENT_SIZE = local(
                     "max.segment.size",
                     "0",
-                    Syntax.size(0, Long.MAX_VALUE),
+                    Syntax.memoryLimit(),
                     "The largest segment that a rank may allocate; 0 for whatever the host can back.")
             .alsoFrom("GASNET_MAX_SEGSIZE");
     public static final Setting<WaitMode> WAIT_MODE =
@@ -53,6 +53,12 @@ public final class Setting<T> {
             "60s",
             Syntax.duration(),
             "How long a wait goes without progress before it is logged; 0 for never.");
+    public static final Setting<Duration> EXIT_TIMEOUT = local(
+                    "exit.timeout",
+                    "10s",
+                    Syntax.duration(),
+                    "How long a GASNet-1 node whose main has returned waits for the others before it ends the job.")
+            .alsoFrom("GASNET_EXITTIMEOUT");
     public static final Setting<Boolean> STATS = local(
             "stats", "no", Syntax.flag(), "Whether to count puts and gets on mapped segments too, which slows them.");
     public static final Setting<Boolean> VERBOSE = local(

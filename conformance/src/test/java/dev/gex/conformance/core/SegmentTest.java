@@ -18,9 +18,15 @@ import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -77,9 +83,36 @@ class SegmentTest {
         });
     }
 
-    @Test
-    void theLimitOnASegmentIsQueriedAndHeld() {
-        Gex.builder().set("max.segment.size", "1m").run(2, client -> {
+    @OnEveryTransport
+    void anAttachTouchesNoneOfItsSegment(Transport transport) {
+        transport.run(2, client -> {
+            long size = 256 << 20;
+            Team world = client.world();
+            Memory mine = world.attach(size).memory();
+            assertThat(residentPages(mine)).isZero();
+            world.barrier();
+            int other = 1 - world.rank();
+            world.rma().putValue(other, world.segmentOf(other).address() + size - 8, 7, 8);
+            world.barrier();
+            assertThat(new long[] {mine.getLong(0), mine.getLong(size - 8)}).containsExactly(0, 7);
+            assertThat(residentPages(mine)).isPositive();
+        });
+    }
+
+    /** The page map has a word for each page, whose sign says that the page is present. */
+    private static long residentPages(Memory memory) throws IOException {
+        ByteBuffer words = ByteBuffer.allocate((int) (memory.size() / 4096 * Long.BYTES));
+        try (FileChannel map = FileChannel.open(Path.of("/proc/self/pagemap"))) {
+            assertThat(map.read(words, memory.address() / 4096 * Long.BYTES)).isEqualTo(words.capacity());
+        }
+        LongBuffer pages = words.flip().order(ByteOrder.nativeOrder()).asLongBuffer();
+        return IntStream.range(0, pages.limit()).filter(i -> pages.get(i) < 0).count();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1m", "2MB/H"})
+    void theLimitOnASegmentIsQueriedAndHeld(String limit) {
+        Gex.builder().set("max.segment.size", limit).run(2, client -> {
             assertThat(client.maxSegmentSize()).isEqualTo(1 << 20);
             assertThatThrownBy(() -> client.world().attach((1 << 20) + 1))
                     .hasMessageContainingAll("1048577", "1048576", "max.segment.size");

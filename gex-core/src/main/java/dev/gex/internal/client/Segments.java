@@ -46,8 +46,9 @@ final class Segments {
         this.health = fabric.health();
         this.memory = memory;
         this.direct = fabric.settings().get(Setting.RMA_MAPPED);
-        long configured = fabric.settings().get(Setting.MAX_SEGMENT_SIZE);
-        this.limit = configured == 0 ? Long.MAX_VALUE : configured;
+        this.limit = fabric.settings()
+                .get(Setting.MAX_SEGMENT_SIZE)
+                .perRank(HostMemory.physical(), fabric.topology().hostMates(health.rank()).length);
         fabric.poller().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> fabric.directory()
                 .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
     }
@@ -81,10 +82,11 @@ final class Segments {
         }
     }
 
-    LocalSegment allocate(String operation, long nbytes) {
+    /** Makes a segment of zeros. Unless it is {@code backed}, it takes its pages as they are touched. */
+    LocalSegment allocate(String operation, long nbytes, boolean backed) {
         checkSize(nbytes);
         HostMemory.require(nbytes);
-        Region region = memory.create(nbytes, true);
+        Region region = memory.create(nbytes, backed);
         try {
             return enlist(operation, Span.wrap(region.address(), nbytes, region), region);
         } catch (RuntimeException e) {
