@@ -31,6 +31,12 @@ public interface SharedMemory {
      */
     Region open(byte[] ticket);
 
+    /** Returns the largest region that the process's limits allow, if it is to map {@code count} such regions. */
+    default long largestRegion(int count) {
+        long share = ResourceLimit.freeAddressSpace() / count;
+        return share - share / 4;
+    }
+
     /** Returns the means to reach neighbours' memory that is not shared, if there are any. */
     default Optional<Processes> processes() {
         return Optional.empty();

@@ -1,20 +1,22 @@
 package dev.gex.libc;
 
 import dev.gex.GexException;
+import dev.gex.spi.ResourceLimit;
 import java.util.Arrays;
 
 /** Functions of the C library that fail by returning -1 and setting {@code errno}, for set-up rather than speed. */
 public final class Libc {
     private static final int EINTR = 4;
+    private static final int ENOMEM = 12;
     private static final int EMFILE = 24;
+    private static final int EFBIG = 27;
     private static final int MAX_ARGUMENTS = 6;
-    private static final NativeLibrary LIBRARY = NativeLibrary.process();
 
     private Libc() {}
 
     /** Returns a function's address, for {@link Calls}. */
     public static long function(String name) {
-        return LIBRARY.function(name);
+        return NativeLibrary.process().function(name);
     }
 
     /**
@@ -31,10 +33,15 @@ public final class Libc {
         return call(purpose, name, false, arguments);
     }
 
-    /** Returns the C library's words for an error number. */
+    /** Returns the C library's words for an error number, and names any {@code ulimit} that may be behind it. */
     public static String describe(int errno) {
         String text = CStrings.read(Calls.call(function("strerror"), errno, 0, 0));
-        return errno == EMFILE ? text + "; raise ulimit -n" : text;
+        return switch (errno) {
+            case EMFILE -> text + "; raise ulimit -n";
+            case EFBIG -> text + ResourceLimit.advice(ResourceLimit.FILE_SIZE);
+            case ENOMEM -> text + ResourceLimit.advice(ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA);
+            default -> text;
+        };
     }
 
     private static long call(String purpose, String name, boolean narrow, long[] arguments) {

@@ -29,6 +29,7 @@ public final class NativeLibrary {
     }
 
     private static NativeLibrary load(String name, int visibility) {
+        NativeStub.require();
         Library library = Library.openLibrary(name, Library.LAZY | visibility);
         if (library == null) {
             throw new GexException("cannot load %s: %s".formatted(name, Library.getLastError()));
@@ -39,6 +40,7 @@ public final class NativeLibrary {
 
     /** Returns the symbols that the process already has, the C library's among them. */
     public static NativeLibrary process() {
+        NativeStub.require();
         return new NativeLibrary("the C library", Library.getDefault());
     }
 

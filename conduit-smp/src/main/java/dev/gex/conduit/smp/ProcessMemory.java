@@ -1,6 +1,7 @@
 package dev.gex.conduit.smp;
 
 import dev.gex.GexException;
+import dev.gex.spi.ResourceLimit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import dev.gex.spi.SharedMemory;
@@ -50,6 +51,12 @@ public final class ProcessMemory implements SharedMemory {
             file.close();
             throw e;
         }
+    }
+
+    /** The limit on the size of a file holds for anonymous ones too. */
+    @Override
+    public long largestRegion(int count) {
+        return Math.min(SharedMemory.super.largestRegion(count), ResourceLimit.FILE_SIZE.value());
     }
 
     @Override

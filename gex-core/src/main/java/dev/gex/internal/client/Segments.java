@@ -67,8 +67,9 @@ final class Segments {
 
     /** Returns the largest segment that this rank could allocate now if its host mates all took as much. */
     long maxSize() {
-        long share = HostMemory.available() / fabric.topology().hostMates(health.rank()).length;
-        return Math.min(limit, share - share / 4) & -SharedMemory.PAGE;
+        int mates = fabric.topology().hostMates(health.rank()).length;
+        long share = HostMemory.available() / mates;
+        return Math.min(Math.min(limit, memory.largestRegion(mates)), share - share / 4) & -SharedMemory.PAGE;
     }
 
     void checkSize(long nbytes) {

@@ -1,6 +1,7 @@
 package dev.gex.internal.memory;
 
 import dev.gex.GexException;
+import dev.gex.spi.ResourceLimit;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.agrona.BufferUtil;
@@ -59,7 +60,8 @@ public final class Spans {
         try {
             block = Raw.allocate(nbytes + alignment);
         } catch (OutOfMemoryError e) {
-            throw new GexException("cannot allocate %d bytes of native memory".formatted(nbytes), e);
+            String advice = ResourceLimit.advice(ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA);
+            throw new GexException("cannot allocate %d bytes of native memory%s".formatted(nbytes, advice), e);
         }
         Object owner = new Object();
         Reclaimer.register(owner, nbytes, () -> Raw.free(block));

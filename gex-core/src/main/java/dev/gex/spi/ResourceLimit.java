@@ -1,0 +1,69 @@
+package dev.gex.spi;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** The limits that {@code ulimit} sets on a process. A failed call does not say which of them it met. */
+public enum ResourceLimit {
+    ADDRESS_SPACE("Max address space", "-v", "KiB"),
+    DATA("Max data size", "-d", "KiB"),
+    FILE_SIZE("Max file size", "-f", "KiB"),
+    CPU_TIME("Max cpu time", "-t", "s"),
+    THREADS("Max processes", "-u", "threads"),
+    OPEN_FILES("Max open files", "-n", "descriptors");
+
+    public static final long UNLIMITED = Long.MAX_VALUE;
+
+    private final String label;
+    private final String option;
+    private final String unit;
+
+    ResourceLimit(String label, String option, String unit) {
+        this.label = label;
+        this.option = option;
+        this.unit = unit;
+    }
+
+    /** Returns the limit that is in force, with sizes in bytes. */
+    public long value() {
+        return field("/proc/self/limits", label, UNLIMITED);
+    }
+
+    /** Returns how many more bytes this process may map. */
+    public static long freeAddressSpace() {
+        long limit = ADDRESS_SPACE.value();
+        return limit == UNLIMITED ? limit : Math.max(0, limit - (field("/proc/self/status", "VmSize:", 0) << 10));
+    }
+
+    /** Returns words to append to an error message, which name those limits that are set, or nothing if none is. */
+    public static String advice(ResourceLimit... suspects) {
+        List<ResourceLimit> set = Arrays.stream(suspects)
+                .filter(limit -> limit.value() != UNLIMITED)
+                .toList();
+        return set.isEmpty()
+                ? ""
+                : set.stream().map(ResourceLimit::describe).collect(Collectors.joining(", or ", "; raise ", ""));
+    }
+
+    private String describe() {
+        return "ulimit %s, which is %d %s".formatted(option, unit.equals("KiB") ? value() >> 10 : value(), unit);
+    }
+
+    private static long field(String file, String label, long otherwise) {
+        try {
+            for (String line : Files.readAllLines(Path.of(file))) {
+                if (line.startsWith(label)) {
+                    String word = line.substring(label.length()).strip().replaceFirst("\\s.*", "");
+                    return word.matches("\\d{1,18}") ? Long.parseLong(word) : otherwise;
+                }
+            }
+            return otherwise;
+        } catch (IOException unknown) {
+            return otherwise;
+        }
+    }
+}
