@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
@@ -37,7 +38,12 @@ public record Interfaces(List<Candidate> candidates) {
             .thenComparing(Candidate::name);
 
     /** One address of an interface that is up. */
-    public record Candidate(String name, InetAddress address, int mtu, boolean defaultRoute) {
+    public record Candidate(String name, InetAddress address, int mtu, boolean defaultRoute, int prefixLength) {
+        /** Makes an address that is alone in its subnet. */
+        public Candidate(String name, InetAddress address, int mtu, boolean defaultRoute) {
+            this(name, address, mtu, defaultRoute, address.getAddress().length * Byte.SIZE);
+        }
+
         boolean isLoopback() {
             return address.isLoopbackAddress();
         }
@@ -54,11 +60,13 @@ public record Interfaces(List<Candidate> candidates) {
         try {
             for (NetworkInterface each : Collections.list(NetworkInterface.getNetworkInterfaces())) {
                 String name = each.getName();
-                for (InetAddress address : Collections.list(each.getInetAddresses())) {
+                for (InterfaceAddress bound : each.getInterfaceAddresses()) {
+                    InetAddress address = bound.getAddress();
                     // A link-local IPv6 address means nothing without a scope, which differs between hosts.
                     if (each.isUp() && !(address instanceof Inet6Address && address.isLinkLocalAddress())) {
                         InetAddress unscoped = InetAddress.getByAddress(address.getAddress());
-                        candidates.add(new Candidate(name, unscoped, each.getMTU(), routed.contains(name)));
+                        candidates.add(new Candidate(
+                                name, unscoped, each.getMTU(), routed.contains(name), bound.getNetworkPrefixLength()));
                     }
                 }
             }
@@ -78,6 +86,15 @@ public record Interfaces(List<Candidate> candidates) {
                     .orElseGet(() -> best(Candidate::isLoopback, "the loopback interface is down"));
         }
         return named.orElseGet(() -> best(candidate -> !candidate.isLoopback(), "no interface leads to other hosts"));
+    }
+
+    /** Returns the addresses that {@code wanted} allows between hosts, the best first. */
+    public List<Candidate> ranked(String wanted) {
+        return candidates.stream()
+                .filter(candidate -> !candidate.isLoopback())
+                .filter(wanted.isEmpty() ? candidate -> true : matcher(wanted))
+                .sorted(BEST_FIRST)
+                .toList();
     }
 
     private Candidate best(Predicate<Candidate> filter, String complaint) {

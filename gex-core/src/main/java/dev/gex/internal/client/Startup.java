@@ -69,11 +69,12 @@ final class Startup {
             }
             Census.describe(note, name, Settings.ofProcess(options));
         });
-        Settings settings = Settings.ofProcess(options);
+        Settings given = Settings.ofProcess(options);
         if (bootstrap.rank() == 0) {
-            report(settings);
+            report(given);
         }
-        List<String> hosts = Census.compare(census, name, settings);
+        List<String> hosts = Census.compare(census, name, given);
+        Settings settings = SharedNetwork.settle(agreement, bootstrap.rank(), hosts, given, options);
         Neighbourhood neighbourhood = Neighbourhood.form(bootstrap, settings, hosts, jvmMemory);
         undo.push(neighbourhood.inbox()::close);
         Topology topology = neighbourhood.topology();
