@@ -1,9 +1,11 @@
 package dev.gex.launch;
 
 import dev.gex.GexException;
+import dev.gex.libc.NativeLibrary;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.BootstrapProvider;
 import dev.gex.spi.Settings;
+import dev.gex.spi.UserSignal;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +52,9 @@ public final class ClusterLaunchers implements BootstrapProvider {
 
     private static synchronized Bootstrap join(Protocol protocol) {
         if (session == null) {
+            // Without native code neither protocol works, and their own advice would mislead.
+            NativeLibrary.process();
+            UserSignal.ignoreUnhandled();
             session = new Session(protocol == Protocol.PMI ? Pmi.connect(System.getenv()) : Pmix.connect());
             Runtime.getRuntime().addShutdownHook(new Thread(session::end, "gex-launcher-end"));
         }

@@ -19,7 +19,7 @@ class MpirunTest {
     }
 
     @Test
-    void ranksJoinOneJobAndMayJoinAgainAfterClosing() throws Exception {
+    void ranksJoinOneJobOutliveWarningSignalsAndMayJoinAgain() throws Exception {
         Outcome outcome = Commands.scenario(mpirun + " -n 3", "ring");
         assertThat(outcome.status()).as(outcome.output()).isZero();
         for (String line : new String[] {"0 of 3 heard 2", "1 of 3 heard 0", "2 of 3 heard 1"}) {

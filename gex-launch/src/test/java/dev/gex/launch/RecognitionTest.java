@@ -41,6 +41,7 @@ class RecognitionTest {
         "PMI_FD=1 PMI_RANK=0 PMI_SIZE=2, must leave the descriptor open",
         "PMI_FD=999 PMI_RANK=2 PMI_SIZE=2, PMI_RANK=2 is not below PMI_SIZE=2",
         "PMIX_NAMESPACE=gone PMIX_RANK=0, Install libpmix2",
+        "PALS_RANKID=0, PALS_RANKID=0 says that this process is a rank of a job",
         "SLURM_STEP_NUM_TASKS=4, --mpi=pmi2 or --mpi=pmix"
     })
     void oneOfManyThatCannotReachItsLauncherFailsWithAdvice(String variables, String advice) throws Exception {

@@ -14,10 +14,11 @@ import java.util.Random;
 final class Scenario {
     private Scenario() {}
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Exception {
         if (args[0].equals("ring")) {
             exchangeValuesOfManySizes();
             ring();
+            warnSelf();
             ring();
             return;
         }
@@ -56,6 +57,14 @@ final class Scenario {
             }
         }
         bootstrap.close();
+    }
+
+    /** Sends this process a scheduler's warnings, which it should outlive. */
+    private static void warnSelf() throws Exception {
+        String command = "kill -USR1 $PPID && kill -USR2 $PPID";
+        if (new ProcessBuilder("sh", "-c", command).start().waitFor() != 0) {
+            throw new AssertionError("no signal was sent");
+        }
     }
 
     private static byte[] noise(int rank, int length) {

@@ -10,7 +10,6 @@ import dev.gex.spi.BootstrapProvider;
 import dev.gex.spi.LegacyHook;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -18,10 +17,6 @@ import java.util.ServiceLoader;
 
 /** The ways into a job, which {@link Gex} offers. */
 public final class Jobs {
-    /** Variables in which launchers give the number of processes that they started. */
-    private static final List<String> JOB_SIZES =
-            List.of(Settings.LAUNCHER_PREFIX + "SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS");
-
     private Jobs() {}
 
     /** Checks a builder option, and returns the setting's own name. */
@@ -57,7 +52,7 @@ public final class Jobs {
                 return new Startup(bootstrap.get(), null).run(name, options);
             }
         }
-        refuseToRunAlone();
+        LauncherVariables.requireAlone(System.getenv());
         return new Startup(new SoloBootstrap(), new JvmMemory()).run(name, options);
     }
 
@@ -65,17 +60,5 @@ public final class Jobs {
         Objects.requireNonNull(program, "program");
         Prerequisites.check();
         new ThreadJob(ranks).run(options, program);
-    }
-
-    private static void refuseToRunAlone() {
-        for (String variable : JOB_SIZES) {
-            String size = System.getenv(variable);
-            if (size != null && !size.strip().equals("1")) {
-                throw new GexException(("Gex.init: %s=%s says that this process is one of many, but it cannot reach"
-                                + " its launcher. Put dev.gex:gex-launch on the class path, and under Slurm give srun"
-                                + " --mpi=pmi2 or --mpi=pmix. To run it alone, unset the variable.")
-                        .formatted(variable, size));
-            }
-        }
     }
 }
