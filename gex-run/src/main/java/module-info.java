@@ -2,6 +2,7 @@
 module dev.gex.run {
     requires dev.gex;
     requires info.picocli;
+    requires jdk.unsupported;
     requires static jdk.compiler;
 
     opens dev.gex.run to

@@ -2,13 +2,17 @@ package dev.gex.run;
 
 import dev.gex.run.Placement.Share;
 import dev.gex.run.host.Host;
+import dev.gex.run.host.JvmOptions;
 import dev.gex.run.host.Launch;
 import dev.gex.run.host.LocalHost;
 import dev.gex.run.host.RemoteHost;
 import dev.gex.run.host.RemoteShell;
+import dev.gex.run.host.TightLimits;
 import dev.gex.run.job.Job;
 import dev.gex.run.job.Policy;
-import java.io.PrintStream;
+import dev.gex.run.job.StandardInput;
+import dev.gex.run.job.StandardStream;
+import dev.gex.spi.UserSignal;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
@@ -16,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import picocli.CommandLine;
 
 /** Starts a job, and exits with its status. */
@@ -30,6 +35,10 @@ public final class Gexrun {
     }
 
     public static void main(String[] args) throws InterruptedException {
+        UserSignal.ignoreUnhandled();
+        TightLimits.haltOnUncaughtException();
+        // Of the options in the environment, properties such as those for name look-up concern the launcher too.
+        JvmOptions.of(List.of()).properties().forEach(System.getProperties()::putIfAbsent);
         System.exit(run(args));
     }
 
@@ -43,8 +52,7 @@ public final class Gexrun {
         try {
             parser.parseArgs(args);
             if (options.help) {
-                parser.setSeparator(" ").usage(System.out);
-                return 0;
+                return print(parser.setSeparator(" ").getUsageMessage().stripTrailing());
             }
             return new Gexrun(options).obey();
         } catch (CommandLine.ParameterException e) {
@@ -78,8 +86,12 @@ public final class Gexrun {
     }
 
     private int launch(List<String> words, Placement placement) throws InterruptedException {
-        UserProgram program =
-                new UserProgram(words.get(0), words.subList(1, words.size()), ClassPath.parse(options.classPath));
+        UserProgram program = new UserProgram(
+                words.get(0),
+                words.subList(1, words.size()),
+                ClassPath.parse(options.classPath),
+                JvmOptions.of(options.jvmOptions));
+        Debugging debugging = new Debugging(placement.size(), options.debugPort, options.suspend, options.debugOptions);
         Policy policy = options.policy();
         RemoteShell shell = options.remoteShell();
         List<Host> hosts = new ArrayList<>();
@@ -90,24 +102,28 @@ public final class Gexrun {
                     placement.size(),
                     program.classPath().text(),
                     options.jvmOptions,
-                    variables(policy),
+                    IntStream.range(share.firstRank(), share.firstRank() + share.count())
+                            .mapToObj(debugging::optionsOf)
+                            .toList(),
+                    variables(policy, debugging),
                     words.get(0));
             hosts.add(
                     share.isHere()
-                            ? new LocalHost(launch, Redirect.INHERIT)
+                            ? new LocalHost(launch, StandardInput.isInBackground() ? Redirect.PIPE : Redirect.INHERIT)
                             : new RemoteHost(share.host(), launch, shell));
         }
-        if (options.dryRun || options.verbose.length > 0) {
-            printPlan(options.dryRun ? System.out : System.err, placement, shell, hosts.get(0));
-        }
         if (options.dryRun) {
-            return 0;
+            return print(plan(placement, shell, hosts.get(0)));
+        }
+        if (options.verbose.length > 0) {
+            System.err.println(plan(placement, shell, hosts.get(0)));
         }
         placement.refuseLoopback();
+        debugging.announce(placement);
         return new Job(hosts, policy).run(program::prepare);
     }
 
-    private Map<String, String> variables(Policy policy) {
+    private Map<String, String> variables(Policy policy, Debugging debugging) {
         Map<String, String> variables = new TreeMap<>();
         if (!options.conduit.isEmpty()) {
             variables.put("GEX_CONDUIT", options.conduit);
@@ -116,22 +132,28 @@ public final class Gexrun {
         if (policy.stats() && System.getenv().getOrDefault("GEX_STATS", "").isBlank()) {
             variables.put("GEX_STATS", "yes");
         }
+        // A rank that a debugger has stopped has not failed.
+        if (debugging.isOn()) {
+            variables.put("GEX_PEER_TIMEOUT", "0");
+        }
         return variables;
     }
 
-    private void printPlan(PrintStream out, Placement placement, RemoteShell shell, Host first) {
+    private String plan(Placement placement, RemoteShell shell, Host first) {
+        List<String> lines = new ArrayList<>();
         for (Share share : placement.shares()) {
             int last = share.firstRank() + share.count() - 1;
             String ranks = share.count() == 1 ? "rank " + last : "ranks " + share.firstRank() + "-" + last;
-            out.println(share.host() + ": " + ranks);
+            lines.add(share.host() + ": " + ranks);
         }
         if (!placement.shares().stream().allMatch(Share::isHere)) {
-            out.println("remote shell: " + shell.command());
-            out.println("forwarded variables: " + String.join(" ", shell.variableNames()));
+            lines.add("remote shell: " + shell.command());
+            lines.add("forwarded variables: " + String.join(" ", shell.variableNames()));
         }
-        first.launch().variables().forEach((name, value) -> out.println("variable: " + name + "=" + value));
-        out.println("JVM of rank 0: " + quoted(first.launch().command()));
-        out.println("program: " + quoted(options.words));
+        first.launch().variables().forEach((name, value) -> lines.add("variable: " + name + "=" + value));
+        lines.add("JVM of rank 0: " + quoted(first.launch().command(0)));
+        lines.add("program: " + quoted(options.words));
+        return String.join("\n", lines);
     }
 
     private static String quoted(List<String> words) {
@@ -139,7 +161,12 @@ public final class Gexrun {
     }
 
     private static int print(String line) {
-        System.out.println(line);
-        return 0;
+        StandardStream out = new StandardStream(1);
+        out.print(line + "\n");
+        if (out.failure() == null) {
+            return 0;
+        }
+        System.err.println("gexrun: " + out.failure());
+        return out.failureStatus();
     }
 }

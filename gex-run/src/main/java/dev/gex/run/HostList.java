@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,29 +18,56 @@ import java.util.regex.Pattern;
 
 /** The hosts that a job may use, in the order given, as people and batch systems write them. */
 final class HostList {
+    /** The most names that the ranges of one list may stand for. */
+    static final int MAX_EXPANDED = 1_000_000;
+
     private static final int MAX_FILE_BYTES = 16 << 20;
+    private static final int MAX_NAME = 253;
 
     /** No name starts with a dash, so none can be taken for an option of the remote shell. */
     private static final Pattern ENTRY = Pattern.compile(
             """
-            (?<user> \\w[\\w.-]*@ )?
-            (?: (?<name> \\w[\\w.-]* ) | \\[ (?<bracketed> ADDRESS ) ] | (?<bare> ADDRESS (?!\\S) ) )
-            (?: \\s*:\\s* (?<count> \\d{1,9} ) | \\s+ slots \\s*=\\s* (?<slots> \\d{1,9} ) )?
-            (?: \\s+ max[-_]slots \\s*=\\s* \\d+ )?
-            """.replace("ADDRESS", "[\\da-f]*:[\\da-f]*:[\\da-f:.]*+ (?: %[\\w.-]+ )?"),
+            (?<user> \\w[\\w.-]*+@ )?
+            (?: (?<name> \\w (?: [\\w.-]++ | \\[ [^\\[\\]]*+ ] )*+ )
+              | \\[ (?<bracketed> ADDRESS ) ]
+              | (?<bare> ADDRESS (?!\\S) ) )
+            (?: \\s+ max[-_]slots \\s*=\\s* (?<earlyMax> \\d{1,9} ) (?= \\s+ slots \\s*=\\s* \\d+ $ ) )?
+            (?: (?: \\s*:\\s* | \\s+ slots \\s*=\\s* | \\s+ ) (?<count> \\d{1,9} ) )?
+            (?: \\s+ max[-_]slots \\s*=\\s* (?<max> \\d{1,9} ) )?
+            """.replace(
+                            "ADDRESS",
+                            "(?= [\\da-f:]*:: | (?: [\\da-f]++: ){7} [\\da-f]++ (?!:) | (?: [\\da-f]++: ){6} \\d+\\. ) [\\da-f:.]++ (?: %[\\w.-]+ )?"),
             Pattern.COMMENTS | Pattern.CASE_INSENSITIVE);
 
+    /** A line of Grid Engine's PE_HOSTFILE: the host, its slots, the queue, and the processors or cores to use. */
+    private static final Pattern GRID_ENGINE = Pattern.compile("""
+            (?<entry> (?<host> [\\w-]++ ) [\\w.-]*+ \\s+ \\d++ ) \\s+ [\\w.-]++
+            (?: @ \\k<host> (?: \\.[\\w.-]++ )? (?: \\s+ (?: UNDEFINED | <NULL> | \\d[\\d,:-]*+ ) )?
+              | (?: @[\\w.-]++ )? \\s+ (?: UNDEFINED | <NULL> | \\d++ , [\\d,:]++ ) )
+            """, Pattern.COMMENTS | Pattern.CASE_INSENSITIVE);
+
+    /** What lies between entries: a comma, or a space that no count follows. Brackets are matched to be skipped. */
+    private static final Pattern SEPARATOR = Pattern.compile("""
+            (?<brackets> \\[ [^\\[\\]]*+ ] )
+            | (?<!\\s) \\s*+ , \\s*+
+            | (?<![\\s=]) \\s++ (?! = | (?: max[-_] )? slots \\s*= | \\d++ (?: [\\s,] | $ ) )
+            """, Pattern.COMMENTS | Pattern.CASE_INSENSITIVE);
+
+    /** A whole list on one line of a file, which only Slurm's ranges and LSF's pairs tell from a title or a table. */
+    private static final Pattern LIST =
+            Pattern.compile("(?=.*\\[)\\S++|[\\w.-]++\\s++\\d++(?:\\s++[\\w.-]++\\s++\\d++)++");
+
     private final Map<String, Long> slots = new LinkedHashMap<>();
+    private final Map<String, Long> maxSlots = new HashMap<>();
     private boolean statesSlots;
+    private int expanded;
 
     private HostList() {}
 
-    /** Reads entries that commas or spaces separate. */
+    /** Reads entries that commas, spaces or line ends separate. */
     static HostList parse(String text, String origin) {
         HostList list = new HostList();
-        for (String entry : text.split("(?i)\\s*,\\s*|(?<![\\s=])\\s++(?!=|(max[-_])?slots\\s*=)", -1)) {
-            list.add(entry, origin);
-        }
+        text.lines().forEach(line -> list.addLine(line, true, origin));
         return list.nonEmpty(origin);
     }
 
@@ -48,7 +76,7 @@ final class HostList {
         HostList list = new HostList();
         int number = 0;
         for (String line : textOf(file).lines().toList()) {
-            list.add(line.replaceFirst("(?s)#.*", ""), "%s, line %d".formatted(file, ++number));
+            list.addLine(line.replaceFirst("(?s)#.*", ""), false, "%s, line %d".formatted(file, ++number));
         }
         return list.nonEmpty(file);
     }
@@ -73,26 +101,75 @@ final class HostList {
         return slots.getOrDefault(name, 0L);
     }
 
-    private void add(String text, String origin) {
+    private void addLine(String text, boolean isList, String origin) {
         // Editors and web pages leave marks, odd spaces and an end-of-file character that nobody can see.
-        String entry = text.replaceAll("[\\p{Z}\\p{Cf}\\x1A]", " ").strip();
+        String line = text.replaceAll("[\\p{Z}\\p{Cf}\\x1A]", " ").strip();
+        Matcher gridEngine = GRID_ENGINE.matcher(line);
+        if (gridEngine.matches()) {
+            add(gridEngine.group("entry"), origin);
+        } else if (isList || LIST.matcher(line).matches()) {
+            entriesOf(line).forEach(entry -> add(entry, origin));
+        } else {
+            add(line, origin);
+        }
+    }
+
+    private static List<String> entriesOf(String line) {
+        List<String> entries = new ArrayList<>();
+        int start = 0;
+        for (Matcher matcher = SEPARATOR.matcher(line); matcher.find(); ) {
+            if (matcher.group("brackets") == null) {
+                entries.add(line.substring(start, matcher.start()));
+                start = matcher.end();
+            }
+        }
+        entries.add(line.substring(start));
+        return entries;
+    }
+
+    private void add(String entry, String origin) {
         if (entry.isEmpty()) {
             return;
         }
+        String shown = entry.length() > 80 ? entry.substring(0, 80) + "..." : entry;
+        String subject = "%s: '%s'".formatted(origin, shown.replaceAll("[\\p{Cc}&&[^\\t]]", "?"));
         Matcher matcher = ENTRY.matcher(entry);
         if (!matcher.matches()) {
-            String shown = entry.length() > 80 ? entry.substring(0, 80) + "..." : entry;
-            throw new Refusal("%s: '%s' is none of HOST, HOST:COUNT and HOST slots=COUNT"
-                    .formatted(origin, shown.replaceAll("[\\p{Cc}&&[^\\t]]", "?")));
+            throw new Refusal(subject + " is none of HOST, HOST:COUNT, HOST COUNT and HOST slots=COUNT");
         }
-        String name = firstOf(matcher, "user") + firstOf(matcher, "name", "bracketed", "bare");
-        String count = firstOf(matcher, "count", "slots");
+        String max = firstOf(matcher, "max", "earlyMax");
+        String count = firstOf(matcher, "count", "max");
         long more = count.isEmpty() ? 1 : Long.parseLong(count);
         if (more == 0) {
-            throw new Refusal("%s: '%s' has 0 slots, and needs at least 1".formatted(origin, entry));
+            throw new Refusal(subject + " has 0 slots, and needs at least 1");
         }
-        statesSlots |= !count.isEmpty() || slots.containsKey(name);
-        slots.merge(name, more, Long::sum);
+        for (String host : hostsOf(matcher, subject)) {
+            String name = firstOf(matcher, "user") + host;
+            statesSlots |= !count.isEmpty() || slots.containsKey(name);
+            if (!max.isEmpty()) {
+                maxSlots.merge(name, Long.parseLong(max), Math::min);
+            }
+            if (slots.merge(name, more, Long::sum) > maxSlots.getOrDefault(name, Long.MAX_VALUE)) {
+                throw new Refusal("%s gives %s %d slots, but its max_slots is %d"
+                        .formatted(subject, name, slots.get(name), maxSlots.get(name)));
+            }
+        }
+    }
+
+    private List<String> hostsOf(Matcher entry, String subject) {
+        String name = firstOf(entry, "name");
+        if (name.matches("\\d+")) {
+            throw new Refusal(subject + " has a number where a host belongs; write HOST:COUNT");
+        }
+        if (!name.contains("[")) {
+            return List.of(firstOf(entry, "name", "bracketed", "bare"));
+        }
+        if (name.replaceAll("\\[[^]]*+]", "0").length() > MAX_NAME) {
+            throw new Refusal("%s makes names of more than %d characters".formatted(subject, MAX_NAME));
+        }
+        List<String> names = HostRanges.expand(name, MAX_EXPANDED - expanded, subject);
+        expanded += names.size();
+        return names;
     }
 
     private HostList nonEmpty(String origin) {

@@ -8,6 +8,8 @@ import dev.gex.spi.Setting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,6 +58,9 @@ final class Options {
     @Nullable
     String hostFile;
 
+    @Option(names = "--allocation", description = "Take the hosts from the job of Slurm, PBS, Grid Engine or LSF.")
+    boolean allocation;
+
     @Option(names = "-N", paramLabel = "HOSTS", description = "Spread the ranks over this many of the hosts.")
     @Nullable
     Integer hostCount;
@@ -78,6 +83,23 @@ final class Options {
 
     @Option(names = "--stats", description = "Print the ranks' counters, and who sent how much to whom.")
     boolean stats;
+
+    @Option(names = "--tag-output", description = "Start each line of output with its rank.")
+    boolean tagOutput;
+
+    @Option(names = "--debug", paramLabel = "PORT", description = "Let a debugger attach to each rank, at PORT + rank.")
+    @Nullable
+    Integer debugPort;
+
+    @Option(names = "--suspend", paramLabel = "RANKS", description = "With --debug: these ranks wait for the debugger.")
+    @Nullable
+    String suspend;
+
+    @Option(
+            names = "--debug-jvm",
+            paramLabel = "RANKS:OPTION",
+            description = "A JVM option for some ranks, such as 0,2-3:-ea. Like --debug, ends the peer time-out.")
+    List<String> debugOptions = new ArrayList<>();
 
     @Option(names = "-v", description = "Print the plan before running it.")
     boolean[] verbose = {};
@@ -121,6 +143,13 @@ final class Options {
         if (hosts != null && hostFile != null) {
             throw new Refusal("give --hosts or --hostfile, not both");
         }
+        if (allocation) {
+            if (hosts != null || hostFile != null) {
+                throw new Refusal("--allocation gives the hosts, so leave out --hosts and --hostfile");
+            }
+            return Placement.over(Allocation.hosts(System.getenv()), ranks, hostCount)
+                    .startedFrom(hostName());
+        }
         if (hosts != null) {
             return Placement.over(HostList.parse(hosts, "--hosts"), ranks, hostCount);
         }
@@ -152,7 +181,16 @@ final class Options {
 
     Policy policy() {
         Duration limit = time(timeout, "--timeout");
-        return new Policy(keepGoing, time(grace, "--grace"), limit.isZero() ? null : limit, stats);
+        return new Policy(keepGoing, time(grace, "--grace"), limit.isZero() ? null : limit, stats, tagOutput);
+    }
+
+    /** Asks the kernel, since Java would also ask a name server. */
+    private static String hostName() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Reads a time as the settings do. */

@@ -14,9 +14,10 @@ record Placement(List<Share> shares) {
 
     private static final String HERE = "localhost";
 
-    record Share(String host, int firstRank, int count) {
-        boolean isHere() {
-            return host.equals(HERE);
+    /** A host's ranks. One that {@code isHere} needs no remote shell. */
+    record Share(String host, int firstRank, int count, boolean isHere) {
+        Share(String host, int firstRank, int count) {
+            this(host, firstRank, count, host.equals(HERE));
         }
     }
 
@@ -31,7 +32,8 @@ record Placement(List<Share> shares) {
 
     static Placement here(@Nullable Integer ranks, @Nullable Integer hostCount) {
         if (hostCount != null && hostCount != 1) {
-            throw new Refusal("-N %d needs hosts, from --hosts, --hostfile or GASNET_SSH_SERVERS".formatted(hostCount));
+            throw new Refusal("-N %d needs hosts, from --hosts, --hostfile, --allocation or GASNET_SSH_SERVERS"
+                    .formatted(hostCount));
         }
         return new Placement(List.of(new Share(HERE, 0, checked(ranks == null ? 1 : ranks))));
     }
@@ -61,6 +63,15 @@ record Placement(List<Share> shares) {
         return new Placement(shares);
     }
 
+    /** Marks the share of the host that gexrun is on, whose name a scheduler may give with or without its domain. */
+    Placement startedFrom(String hostName) {
+        return new Placement(shares.stream()
+                .map(share -> (share.host() + ".").startsWith(hostName + ".") || hostName.startsWith(share.host() + ".")
+                        ? new Share(share.host(), share.firstRank(), share.count(), true)
+                        : share)
+                .toList());
+    }
+
     int size() {
         return shares.stream().mapToInt(Share::count).sum();
     }
@@ -71,6 +82,10 @@ record Placement(List<Share> shares) {
      */
     void refuseLoopback() {
         for (Share share : shares.size() > 1 ? shares : List.<Share>of()) {
+            if (share.isHere() && !share.host().equals(HERE)) {
+                // Many systems map their own name to loopback, and nothing connects to it by that name.
+                continue;
+            }
             InetAddress[] addresses =
                     resolve(share.host().substring(share.host().indexOf('@') + 1));
             if (addresses.length > 0 && Arrays.stream(addresses).allMatch(InetAddress::isLoopbackAddress)) {

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,13 +29,14 @@ import javax.tools.ToolProvider;
 
 /** A program of one source file, compiled in memory. Its main class is the first that declares a main method. */
 record SourceFile(String mainClass, Map<String, byte[]> classes) {
-    static SourceFile compile(Path file, ClassPath classPath) {
+    static SourceFile compile(Path file, ClassPath classPath, List<String> usersOptions) {
         JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
         try (StandardJavaFileManager files = compiler.getStandardFileManager(diagnostics, null, UTF_8)) {
             files.setLocation(StandardLocation.SOURCE_PATH, List.of());
             InMemory output = new InMemory(files);
-            List<String> options = List.of("-g", "-proc:none", "-classpath", classPath.text());
+            List<String> options = new ArrayList<>(List.of("-g", "-proc:none", "-classpath", classPath.text()));
+            options.addAll(usersOptions);
             JavacTask task = (JavacTask)
                     compiler.getTask(null, output, diagnostics, options, null, files.getJavaFileObjects(file));
             CompilationUnitTree unit = task.parse().iterator().next();
@@ -49,6 +51,8 @@ record SourceFile(String mainClass, Map<String, byte[]> classes) {
             return new SourceFile(mainClass, output.classes);
         } catch (IOException e) {
             throw new Refusal("cannot read " + file + ": " + e.getMessage());
+        } catch (IllegalArgumentException e) {
+            throw new Refusal("cannot compile %s with %s: %s".formatted(file, usersOptions, e.getMessage()));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.gex.run;
 
+import dev.gex.run.host.JvmOptions;
 import dev.gex.run.protocol.Program;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,11 +17,15 @@ final class UserProgram {
     private final List<String> arguments;
     private final ClassPath classPath;
     private final String mainClass;
+    private final List<String> compilerOptions;
 
     /** Checks all that is quick to check. */
-    UserProgram(String name, List<String> arguments, ClassPath userPath) {
+    UserProgram(String name, List<String> arguments, ClassPath givenPath, JvmOptions jvmOptions) {
         this.name = name;
         this.arguments = arguments;
+        this.compilerOptions = jvmOptions.forCompiler();
+        ClassPath userPath =
+                jvmOptions.classPaths().stream().map(ClassPath::parse).reduce(givenPath, ClassPath::plus);
         boolean isJar = name.endsWith(".jar");
         if ((isJar || isSource()) && !Files.isRegularFile(Path.of(name))) {
             throw new Refusal("there is no file " + name);
@@ -41,10 +46,10 @@ final class UserProgram {
     /** Compiles the program, if it needs that. */
     Program prepare() {
         if (!isSource()) {
-            return new Program(mainClass, arguments, System.getenv(), Map.of());
+            return new Program(mainClass, arguments, JvmOptions.usersEnvironment(), Map.of());
         }
-        SourceFile source = SourceFile.compile(Path.of(name), classPath);
-        return new Program(source.mainClass(), arguments, System.getenv(), source.classes());
+        SourceFile source = SourceFile.compile(Path.of(name), classPath, compilerOptions);
+        return new Program(source.mainClass(), arguments, JvmOptions.usersEnvironment(), source.classes());
     }
 
     private boolean isSource() {

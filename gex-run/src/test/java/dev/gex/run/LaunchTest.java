@@ -115,6 +115,7 @@ class LaunchTest {
                 "-n two X | 2 | 'two' is not an int",
                 "Missing.java | 2 | there is no file Missing.java",
                 "--timeout soon X | 2 | --timeout is 'soon', but must be a time",
+                "--debug-jvm 0,2:-ea X | 2 | the ranks run from 0 to 0",
                 "-E A;B X | 2 | 'A;B' is not one",
             })
     void aMistakeIsExplainedInOneLine(String line, int status, String explanation) throws Exception {

@@ -83,7 +83,7 @@ class RemoteTest {
     void anotherVersionOfTheProtocolIsRefusedByName() throws Exception {
         try (Run run = on("newer", "echo")) {
             run.assertStatus(1);
-            assertThat(run.err()).contains("the gexrun of newer speaks version 99", "this process speaks version 2");
+            assertThat(run.err()).contains("the gexrun of newer speaks version 99", "this process speaks version 3");
         }
     }
 

@@ -13,9 +13,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.jar.Attributes;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
+import java.util.stream.Collectors;
 
 /** A real gexrun process, with its output in files. */
 final class Run implements AutoCloseable {
+    /** A remote shell that stays on this host, with a new environment. */
+    static final String NEAR_SHELL = "sh -c 'exec env -i PATH=\"$PATH\" \"$@\"'";
+
     private static final long DEADLINE_SECONDS = 100;
 
     final Process process;
@@ -27,7 +34,7 @@ final class Run implements AutoCloseable {
         out = Files.createTempFile(folder, "out", "");
         err = Files.createTempFile(folder, "err", "");
         ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
-        builder.environment().keySet().removeIf(name -> name.matches("(GEX|GASNET)_.*"));
+        builder.environment().keySet().removeIf(name -> name.matches("(GEX|GASNET|SLURM)_.*"));
         builder.environment().putAll(variables);
         process =
                 builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
@@ -50,6 +57,28 @@ final class Run implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path"),
                 Gexrun.class.getName()));
+        command.addAll(List.of(arguments));
+        return new Run(folder, command, variables);
+    }
+
+    /** Starts gexrun through its script, in the layout of an archive whose one jar refers to the test's classes. */
+    static Run script(Path folder, List<String> prefix, Map<String, String> variables, String... arguments)
+            throws IOException {
+        Path script = Files.copy(
+                Path.of("../bin/gexrun"),
+                Files.createDirectory(folder.resolve("bin")).resolve("gexrun"));
+        Manifest manifest = new Manifest();
+        manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
+        manifest.getMainAttributes()
+                .put(
+                        Attributes.Name.CLASS_PATH,
+                        ClassPath.ofLauncher().entries().stream()
+                                .map(entry -> Path.of(entry).toUri().toString())
+                                .collect(Collectors.joining(" ")));
+        Path jar = Files.createDirectory(folder.resolve("lib")).resolve("all.jar");
+        new JarOutputStream(Files.newOutputStream(jar), manifest).close();
+        List<String> command = new ArrayList<>(prefix);
+        command.addAll(List.of("env", "JAVA_HOME=" + System.getProperty("java.home"), "bash", script.toString()));
         command.addAll(List.of(arguments));
         return new Run(folder, command, variables);
     }
@@ -130,7 +159,7 @@ final class Run implements AutoCloseable {
         }
     }
 
-    private void await(String what, BooleanSupplier condition) throws InterruptedException {
+    void await(String what, BooleanSupplier condition) throws InterruptedException {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(DEADLINE_SECONDS);
         while (!condition.getAsBoolean()) {
             assertThat(deadline - System.nanoTime())

@@ -3,13 +3,11 @@ package dev.gex.run.host;
 import dev.gex.run.protocol.Channel;
 import dev.gex.run.protocol.Kind;
 import dev.gex.run.protocol.Packet;
+import dev.gex.spi.UserSignal;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The far end of a {@link RemoteHost}. It runs that host's ranks, and takes them with it if the launcher goes. */
@@ -17,7 +15,6 @@ public final class Agent {
     private final Channel channel;
     private final LocalHost host;
     private final AtomicInteger drained = new AtomicInteger();
-    private final ExecutorService feeder = Executors.newSingleThreadExecutor();
 
     private Agent(Channel channel, Launch launch) {
         this.channel = channel;
@@ -25,6 +22,8 @@ public final class Agent {
     }
 
     public static void main(String[] args) {
+        UserSignal.ignoreUnhandled();
+        TightLimits.haltOnUncaughtException();
         Channel channel = new Channel(System.in, new FileOutputStream(FileDescriptor.out));
         try {
             channel.greet();
@@ -39,12 +38,7 @@ public final class Agent {
         Runtime.getRuntime().addShutdownHook(new Thread(host::close));
         host.start(this::report);
         while (true) {
-            Packet packet = channel.receive();
-            if (packet.kind() == Kind.INPUT) {
-                feeder.execute(() -> feed(packet));
-            } else {
-                host.send(packet);
-            }
+            host.send(channel.receive());
         }
     }
 
@@ -57,21 +51,6 @@ public final class Agent {
         if (packet.kind() == Kind.DRAINED
                 && drained.incrementAndGet() == host.launch().count()) {
             System.exit(0);
-        }
-    }
-
-    private void feed(Packet input) {
-        OutputStream pipe = host.input();
-        try {
-            if (input.parts().isEmpty()) {
-                pipe.close();
-            } else {
-                pipe.write(input.parts().get(0));
-                pipe.flush();
-                report(Packet.of(Kind.INPUT_TAKEN, 0, 0));
-            }
-        } catch (IOException e) {
-            // Rank 0 wants no more, and without an answer the launcher sends no more.
         }
     }
 }

@@ -10,6 +10,9 @@ public interface Host {
     /** Returns the words for one of these ranks in a message. */
     String nameOf(int rank);
 
+    /** Says whether rank 0, if it is here, reads the launcher's input itself and needs no {@code INPUT}. */
+    boolean sharesInput();
+
     /**
      * Starts the ranks. From then on {@code launcher} gets their packets, on any thread; the last two for each rank are
      * {@code ENDED} and {@code DRAINED}, even if it could not be started.

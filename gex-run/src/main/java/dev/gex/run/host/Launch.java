@@ -13,6 +13,7 @@ import java.util.Map;
 /**
  * The JVMs that one host starts.
  *
+ * @param rankOptions for each of these ranks, the options that it alone gets
  * @param variables what to add to their environment
  * @param label the program's name, for those who list processes
  */
@@ -22,6 +23,7 @@ public record Launch(
         int jobSize,
         String classPath,
         List<String> jvmOptions,
+        List<List<String>> rankOptions,
         Map<String, String> variables,
         String label) {
 
@@ -31,12 +33,14 @@ public record Launch(
     /** The first Java that has a switch for its warning about {@code sun.misc.Unsafe}, which jffi uses. */
     private static final int UNSAFE_SWITCH = 23;
 
+    private static final String UNSAFE_FLAG = "--sun-misc-unsafe-memory-access";
+
     /** Returns the flags that Gex needs on this version of Java. */
     public static List<String> requiredFlags() {
         List<String> flags = new ArrayList<>(
                 List.of("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "--enable-native-access=ALL-UNNAMED"));
         if (Runtime.version().feature() >= UNSAFE_SWITCH) {
-            flags.add("--sun-misc-unsafe-memory-access=allow");
+            flags.add(UNSAFE_FLAG + "=allow");
         }
         return flags;
     }
@@ -53,6 +57,7 @@ public record Launch(
                 (int) reader.number(),
                 reader.text(),
                 reader.texts(),
+                reader.lists(),
                 reader.map(),
                 reader.text());
     }
@@ -64,6 +69,7 @@ public record Launch(
                 .number(jobSize)
                 .text(classPath)
                 .texts(jvmOptions)
+                .lists(rankOptions)
                 .map(variables)
                 .text(label)
                 .toPacket(Kind.LAUNCH, Packet.ALL, 0);
@@ -73,15 +79,32 @@ public record Launch(
         return rank >= firstRank && rank < firstRank + count;
     }
 
-    /** Returns a rank's command line on this machine. The user's options come last, and so win. */
-    public List<String> command() {
+    /**
+     * Returns a rank's command line on this machine. A flag of ours is left out where the user has spoken on its
+     * subject, since a command line would override the environment.
+     */
+    public List<String> command(int rank) {
+        List<String> given = new ArrayList<>(jvmOptions);
+        given.addAll(rankOptions.get(rank - firstRank));
+        JvmOptions users = JvmOptions.of(given);
         List<String> command = new ArrayList<>(List.of(java()));
         command.addAll(requiredFlags());
-        command.add(String.format(Locale.ROOT, "-XX:MaxRAMPercentage=%.3f", HEAP_PERCENT / count));
-        command.add("-XX:ParallelGCThreads=" + Math.max(1, Runtime.getRuntime().availableProcessors() / count));
+        if (users.sets(UNSAFE_FLAG)) {
+            command.removeIf(flag -> flag.startsWith(UNSAFE_FLAG));
+        }
+        if (!users.sets("MaxRAMPercentage", "MaxRAMFraction")) {
+            command.add(String.format(Locale.ROOT, "-XX:MaxRAMPercentage=%.3f", HEAP_PERCENT / count));
+        }
+        // Some collectors refuse more concurrent threads than parallel ones.
+        if (!users.sets("ParallelGCThreads", "ConcGCThreads", "ActiveProcessorCount")) {
+            command.add(
+                    "-XX:ParallelGCThreads=" + Math.max(1, Runtime.getRuntime().availableProcessors() / count));
+        }
         // Otherwise a killed JVM leaves its counters' file in /tmp.
-        command.add("-XX:+PerfDisableSharedMem");
-        command.addAll(jvmOptions);
+        if (!users.sets("PerfDisableSharedMem", "UsePerfData")) {
+            command.add("-XX:+PerfDisableSharedMem");
+        }
+        command.addAll(given);
         command.addAll(List.of("-cp", classPath, RankMain.class.getName(), label));
         return command;
     }

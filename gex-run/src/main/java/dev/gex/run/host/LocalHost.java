@@ -7,6 +7,7 @@ import dev.gex.run.protocol.Daemons;
 import dev.gex.run.protocol.Kind;
 import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Variables;
+import dev.gex.spi.UserSignal;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -20,6 +21,9 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +37,9 @@ public final class LocalHost implements Host {
     private final Launch launch;
     private final Redirect input;
     private final List<RankProcess> ranks = new CopyOnWriteArrayList<>();
+    private final ExecutorService feeder = Executors.newSingleThreadExecutor();
+    private final AtomicBoolean namedLimits = new AtomicBoolean();
+    private volatile Consumer<Packet> launcher = packet -> {};
     private volatile @Nullable ServerSocket server;
     private volatile @Nullable String jobSecret;
 
@@ -53,9 +60,15 @@ public final class LocalHost implements Host {
     }
 
     @Override
+    public boolean sharesInput() {
+        return input.equals(Redirect.INHERIT);
+    }
+
+    @Override
     public void start(Consumer<Packet> launcher) {
+        this.launcher = launcher;
         for (int i = 0; i < launch.count(); i++) {
-            ranks.add(new RankProcess(launch.firstRank() + i, launcher));
+            ranks.add(new RankProcess(launch.firstRank() + i, launcher, this::nameLimits));
         }
         try {
             Descriptors.requireFor(launch.count());
@@ -78,6 +91,8 @@ public final class LocalHost implements Host {
     public void send(Packet packet) {
         if (packet.kind() == Kind.TERMINATE || packet.kind() == Kind.KILL) {
             ranks.forEach(rank -> rank.stop(packet.kind() == Kind.KILL));
+        } else if (packet.kind() == Kind.INPUT) {
+            feeder.execute(() -> feed(packet));
         } else {
             ranks.forEach(rank -> rank.send(packet));
         }
@@ -93,9 +108,28 @@ public final class LocalHost implements Host {
         }
     }
 
-    /** Returns the pipe to the first rank, once that has been started. */
-    OutputStream input() {
-        return ranks.get(0).input();
+    private void feed(Packet piece) {
+        OutputStream pipe = ranks.get(0).input();
+        try {
+            if (piece.parts().isEmpty()) {
+                pipe.close();
+            } else {
+                pipe.write(piece.parts().get(0));
+                pipe.flush();
+                launcher.accept(Packet.of(Kind.INPUT_TAKEN, 0, 0));
+            }
+        } catch (IOException e) {
+            // Rank 0 wants no more, and without an answer the launcher sends no more.
+        }
+    }
+
+    private void nameLimits() {
+        String advice = namedLimits.getAndSet(true) ? "" : TightLimits.advice(launch.count());
+        if (!advice.isEmpty()) {
+            String line = "gexrun: a JVM on the host of rank %d may have met a limit%s\n"
+                    .formatted(launch.firstRank(), advice);
+            launcher.accept(Packet.of(Kind.OUTPUT, ~launch.firstRank(), 2, line));
+        }
     }
 
     private void bind(ServerSocket listener) throws IOException {
@@ -107,8 +141,11 @@ public final class LocalHost implements Host {
     }
 
     private void spawn(int port, String secret) {
-        ProcessBuilder builder = new ProcessBuilder(launch.command());
+        ProcessBuilder builder = new ProcessBuilder();
         Map<String, String> variables = builder.environment();
+        JvmOptions.restore(variables);
+        // The ranks inherit that SIGUSR1 and SIGUSR2 are ignored, and this keeps HotSpot from taking the second.
+        variables.putIfAbsent(UserSignal.SUSPEND_VARIABLE, UserSignal.SPARE_NUMBER);
         variables.putAll(launch.variables());
         variables.put(Variables.SIZE, Integer.toString(launch.jobSize()));
         variables.put(Variables.PORT, Integer.toString(port));
@@ -117,7 +154,7 @@ public final class LocalHost implements Host {
             int rank = launch.firstRank() + i;
             variables.put(Variables.RANK, Integer.toString(rank));
             builder.redirectInput(rank == 0 ? input : Redirect.from(new File("/dev/null")));
-            ranks.get(i).start(builder);
+            ranks.get(i).start(builder.command(launch.command(rank)));
         }
     }
 

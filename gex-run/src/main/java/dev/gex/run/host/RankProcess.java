@@ -20,6 +20,7 @@ final class RankProcess {
 
     private final int rank;
     private final Consumer<Packet> launcher;
+    private final Runnable onJvmDeath;
     private final Outbox outbox = new Outbox();
     private final AtomicBoolean connected = new AtomicBoolean();
     private final CountDownLatch hungUp = new CountDownLatch(1);
@@ -27,7 +28,9 @@ final class RankProcess {
     private boolean cancelled;
     private volatile boolean ranHooks;
 
-    RankProcess(int rank, Consumer<Packet> launcher) {
+    /** Prepares a rank. {@code onJvmDeath} runs if its JVM fails to start or dies, unless it was told to go. */
+    RankProcess(int rank, Consumer<Packet> launcher, Runnable onJvmDeath) {
+        this.onJvmDeath = onJvmDeath;
         this.rank = rank;
         this.launcher = launcher;
     }
@@ -42,6 +45,7 @@ final class RankProcess {
             process = started;
             Daemons.start("gexrun-rank-" + rank, () -> watch(started));
         } catch (IOException | OutOfMemoryError e) {
+            onJvmDeath.run();
             reportLost("could not be started: " + e.getMessage());
         }
     }
@@ -107,15 +111,22 @@ final class RankProcess {
         }
     }
 
+    private synchronized boolean isCancelled() {
+        return cancelled;
+    }
+
     private void watch(Process started) throws InterruptedException {
-        LinePump out = pump(started.getInputStream(), 1);
-        LinePump err = pump(started.getErrorStream(), 2);
+        OutputPump out = pump(started.getInputStream(), 1);
+        OutputPump err = pump(started.getErrorStream(), 2);
         int status = started.waitFor();
         // What the rank said must reach the launcher before the news of its end, which is judged by it.
         if (!claim()) {
             awaitHangUp();
         }
         err.linger();
+        if (status != 0 && !ranHooks && !isCancelled()) {
+            onJvmDeath.run();
+        }
         launcher.accept(Packet.of(Kind.ENDED, rank, status));
         out.drain();
         err.drain();
@@ -128,8 +139,8 @@ final class RankProcess {
         hungUp.await(HANG_UP_SECONDS, TimeUnit.SECONDS);
     }
 
-    private LinePump pump(InputStream source, int descriptor) {
-        return new LinePump(
-                source, lines -> launcher.accept(new Packet(Kind.OUTPUT, rank, descriptor, List.of(lines))));
+    private OutputPump pump(InputStream source, int descriptor) {
+        return new OutputPump(
+                source, bytes -> launcher.accept(new Packet(Kind.OUTPUT, rank, descriptor, List.of(bytes))));
     }
 }

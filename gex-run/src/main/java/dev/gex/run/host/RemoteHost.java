@@ -7,13 +7,11 @@ import dev.gex.run.protocol.Packet;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.charset.Charset;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +29,6 @@ public final class RemoteHost implements Host {
     private final RemoteShell shell;
     private final Outbox outbox = new Outbox();
     private final CountDownLatch greeted = new CountDownLatch(1);
-    private final Semaphore inputCredit = new Semaphore(1);
     private final BitSet ended = new BitSet();
     private final BitSet drained = new BitSet();
 
@@ -55,6 +52,11 @@ public final class RemoteHost implements Host {
     @Override
     public String nameOf(int rank) {
         return "rank " + rank + " on " + name;
+    }
+
+    @Override
+    public boolean sharesInput() {
+        return false;
     }
 
     @Override
@@ -110,9 +112,9 @@ public final class RemoteHost implements Host {
     }
 
     private void serve(Process started, Consumer<Packet> launcher) throws InterruptedException {
-        LinePump errors = new LinePump(started.getErrorStream(), lines -> {
+        OutputPump errors = new OutputPump(started.getErrorStream(), lines -> {
             if (hasGreeted()) {
-                launcher.accept(new Packet(Kind.OUTPUT, launch.firstRank(), 2, List.of(lines)));
+                launcher.accept(new Packet(Kind.OUTPUT, ~launch.firstRank(), 2, List.of(lines)));
             } else {
                 complaints.add(new String(lines, Charset.defaultCharset()));
             }
@@ -149,33 +151,13 @@ public final class RemoteHost implements Host {
     private void relay(Channel channel, Consumer<Packet> launcher) throws IOException {
         while (drained.cardinality() < launch.count()) {
             Packet packet = channel.receive();
-            if (packet.kind() == Kind.INPUT_TAKEN) {
-                inputCredit.release();
-                continue;
-            }
             if (packet.kind() == Kind.ENDED) {
                 ended.set(packet.rank());
             } else if (packet.kind() == Kind.DRAINED) {
                 drained.set(packet.rank());
-            } else if (packet.kind() == Kind.STARTED && launch.has(0)) {
-                Daemons.start("gexrun-input", this::forwardInput);
             }
             launcher.accept(packet);
         }
-    }
-
-    /** Keeps one piece in flight, so that a rank that does not read holds up nothing else. */
-    private void forwardInput() throws InterruptedException {
-        byte[] buffer = new byte[1 << 18];
-        try {
-            for (int length = System.in.read(buffer); length >= 0; length = System.in.read(buffer)) {
-                inputCredit.acquire();
-                outbox.add(new Packet(Kind.INPUT, 0, 0, List.of(Arrays.copyOf(buffer, length))));
-            }
-        } catch (IOException e) {
-            // An input that cannot be read, as under nohup, is an empty one.
-        }
-        outbox.add(Packet.of(Kind.INPUT, 0, 0));
     }
 
     private void reportLost(Consumer<Packet> launcher, @Nullable String cause) {

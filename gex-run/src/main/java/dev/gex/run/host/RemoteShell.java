@@ -3,6 +3,7 @@ package dev.gex.run.host;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.gex.spi.Settings;
+import dev.gex.spi.UserSignal;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -33,7 +34,7 @@ public record RemoteShell(String command, String classPath, List<String> forward
 
     /** Returns the names of the console's variables that other hosts get. */
     public List<String> variableNames() {
-        return System.getenv().keySet().stream()
+        return JvmOptions.usersEnvironment().keySet().stream()
                 .filter(this::isForwarded)
                 .sorted()
                 .toList();
@@ -47,16 +48,28 @@ public record RemoteShell(String command, String classPath, List<String> forward
     byte[] script() {
         StringBuilder script = new StringBuilder();
         forwarded.forEach(name -> script.append("unset %s\n".formatted(name)));
-        rawEnvironment().forEach((name, value) -> {
+        Map<String, String> variables = rawEnvironment();
+        JvmOptions.restore(variables);
+        variables.forEach((name, value) -> {
             if (isForwarded(name)) {
                 script.append("export %s=%s\n".formatted(name, quote(value)));
             }
         });
+        for (String name : JvmOptions.VARIABLES) {
+            script.append("[ -z \"${%1$s+set}\" ] || export %2$s%1$s=\"$%1$s\"; unset %1$s\n"
+                    .formatted(name, Settings.LAUNCHER_PREFIX));
+        }
+        script.append("trap '' USR1 USR2; export %1$s=\"${%1$s:-%2$s}\"\n"
+                .formatted(UserSignal.SUSPEND_VARIABLE, UserSignal.SPARE_NUMBER));
         script.append("cd %s || exit\n".formatted(quote(raw(System.getProperty("user.dir")))));
         script.append("set -- %s\n".formatted(quote(raw(Launch.java()))));
         script.append("[ -x \"$1\" ] || set -- java\n");
+        // What is printed before the greeting explains a JVM that does not start, and is dropped otherwise.
+        script.append("for o in v d; do [ \"$(ulimit -$o)\" = unlimited ] ||")
+                .append(" echo \"(Java may need more than this host's ulimit -$o of $(ulimit -$o) KiB)\" >&2; done\n");
         // The agent's standard output carries packets, so its JVM must print nothing there.
         script.append("exec \"$1\" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData")
+                .append(" -Xms8m -XX:CompressedClassSpaceSize=32m")
                 .append(" -XX:+DisplayVMOutputToStderr -Xlog:disable")
                 .append(" -cp %s %s\n".formatted(quote(raw(classPath)), Agent.class.getName()));
         return script.toString().getBytes(ISO_8859_1);
@@ -64,6 +77,7 @@ public record RemoteShell(String command, String classPath, List<String> forward
 
     private boolean isForwarded(String name) {
         return forwarded.contains(name)
+                || JvmOptions.VARIABLES.contains(name)
                 || (name.matches(ALWAYS_FORWARDED) && !name.startsWith(Settings.LAUNCHER_PREFIX));
     }
 

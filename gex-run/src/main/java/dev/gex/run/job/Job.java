@@ -1,9 +1,9 @@
 package dev.gex.run.job;
 
 import dev.gex.run.host.Host;
-import dev.gex.run.protocol.Kind;
 import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Program;
+import dev.gex.spi.UserSignal;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -14,22 +14,22 @@ import java.util.function.Supplier;
 
 /** Runs a job on its hosts. Output is written by the threads that bring it; all else is queued for the caller's. */
 public final class Job {
-    /** What a shell reports for a writer whose reader has gone. */
-    private static final int BROKEN_PIPE = 141;
-
     private static final int SIGNAL_PATIENCE_MILLIS = 4500;
 
     private final List<Host> hosts;
     private final int size;
-    private final Console console = new Console();
+    private final Console console;
+    private final StandardInput input = new StandardInput();
     private final Supervisor supervisor;
     private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
     private final BitSet drained = new BitSet();
     private final CountDownLatch finished = new CountDownLatch(1);
+    private int startedHosts;
 
     public Job(List<Host> hosts, Policy policy) {
         this.hosts = hosts;
         this.size = hosts.get(0).launch().jobSize();
+        this.console = new Console(policy.tagOutput(), this::stop);
         this.supervisor = new Supervisor(size, policy, this::send, console::say, this::nameOf);
     }
 
@@ -38,6 +38,7 @@ public final class Job {
         Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "gexrun-signal"));
         long start = System.nanoTime();
         try {
+            console.start();
             hosts.forEach(host -> host.start(this::receive));
             try {
                 supervisor.runWhenStarted(program.get().toPacket());
@@ -48,7 +49,10 @@ public final class Job {
             }
             supervise(start);
             awaitOutput();
-            return supervisor.conclude();
+            console.flush();
+            int status = supervisor.conclude();
+            int lostOutput = console.close();
+            return status == 0 ? lostOutput : status;
         } finally {
             hosts.forEach(Host::close);
             finished.countDown();
@@ -74,13 +78,34 @@ public final class Job {
     }
 
     private void receive(Packet packet) {
-        if (packet.kind() == Kind.DRAINED) {
-            events.add(() -> drained.set(packet.rank()));
-        } else if (packet.kind() != Kind.OUTPUT) {
-            events.add(() -> supervisor.handle(packet));
-        } else if (!console.write(packet.rank(), packet.number(), packet.parts().get(0))) {
-            events.add(() -> supervisor.stop(BROKEN_PIPE));
+        switch (packet.kind()) {
+            case OUTPUT ->
+                console.write(packet.rank(), packet.number(), packet.parts().get(0));
+            case DRAINED -> {
+                console.end(packet.rank());
+                events.add(() -> drained.set(packet.rank()));
+            }
+            case INPUT_TAKEN -> input.taken();
+            case STARTED -> events.add(() -> started(packet));
+            default -> events.add(() -> supervisor.handle(packet));
         }
+    }
+
+    /** A process inherits which signals are ignored, so that is changed only once all have been started. */
+    private void started(Packet packet) {
+        if (++startedHosts == hosts.size()) {
+            for (UserSignal signal : UserSignal.values()) {
+                signal.handle(() -> events.add(() -> supervisor.passOn(signal.name())));
+            }
+            if (!hosts.get(0).sharesInput()) {
+                input.forwardTo(hosts.get(0));
+            }
+        }
+        supervisor.handle(packet);
+    }
+
+    private void stop(int status) {
+        events.add(() -> supervisor.stop(status));
     }
 
     private void send(Packet packet) {
@@ -99,7 +124,7 @@ public final class Job {
 
     /** The JVM's status is the signal's, whatever the supervisor says. */
     private void stopOnSignal() {
-        events.add(() -> supervisor.stop(1));
+        stop(1);
         try {
             if (!finished.await(SIGNAL_PATIENCE_MILLIS, TimeUnit.MILLISECONDS)) {
                 hosts.forEach(Host::close);

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param keepGoing whether the other ranks run on when one fails
  * @param grace how long ranks have to finish once the job is ending
  * @param stats whether to print the ranks' counters at the end
+ * @param tagOutput whether each line of output starts with its rank
  */
 public record Policy(
-        boolean keepGoing, Duration grace, @Nullable Duration timeout, boolean stats) {}
+        boolean keepGoing, Duration grace, @Nullable Duration timeout, boolean stats, boolean tagOutput) {}

@@ -156,9 +156,17 @@ final class Supervisor {
             failures.clear();
             status = OptionalInt.of(stopStatus);
         }
-        // A broken pipe is reported for each line, and must not put off the kill.
+        // A second reason must not put off the kill.
         if (phase != Phase.STOPPING && phase != Phase.KILLING && phase != Phase.ABANDONED) {
             terminate();
+        }
+    }
+
+    /** Hands a scheduler's warning to the ranks, unless they have yet to start or are ending. */
+    void passOn(String signal) {
+        if (phase == Phase.RUNNING) {
+            user.accept("passing SIG%s on to the ranks".formatted(signal));
+            ranks.accept(Packet.of(Kind.SIGNAL, Packet.ALL, 0, signal));
         }
     }
 

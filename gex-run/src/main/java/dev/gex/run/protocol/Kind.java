@@ -44,6 +44,8 @@ public enum Kind {
     END,
     /** Launcher to rank: describe your threads. */
     WHERE,
+    /** Launcher to rank: the name of a signal to pass to the program. */
+    SIGNAL,
 
     /** Launcher to host: ask every rank's JVM to shut down. */
     TERMINATE,
@@ -51,14 +53,14 @@ public enum Kind {
     KILL,
     /** Launcher to agent: what to start. Always the first packet. */
     LAUNCH,
-    /** Launcher to agent: bytes for rank 0's standard input, or none at its end. */
+    /** Launcher to host: bytes for rank 0's standard input, or none at its end. */
     INPUT,
 
-    /** Agent to launcher: rank 0 has taken the last {@link #INPUT}. */
+    /** Host to launcher: rank 0 has taken the last {@link #INPUT}. */
     INPUT_TAKEN,
     /** Host to launcher: the processes of the ranks have been started. */
     STARTED,
-    /** Host to launcher: whole lines that a rank wrote to the descriptor {@code number}. */
+    /** Host to launcher: what a rank wrote to the descriptor {@code number}. A negative rank is no rank's. */
     OUTPUT,
     /** Host to launcher: a rank's process has ended with the status {@code number}; a reason if it was lost instead. */
     ENDED,

@@ -35,6 +35,12 @@ public final class Parts {
         return this;
     }
 
+    public Parts lists(List<List<String>> lists) {
+        number(lists.size());
+        lists.forEach(this::texts);
+        return this;
+    }
+
     public Parts map(Map<String, String> map) {
         return texts(map.keySet()).texts(map.values());
     }
@@ -73,6 +79,14 @@ public final class Parts {
                 texts.add(text());
             }
             return texts;
+        }
+
+        public List<List<String>> lists() {
+            List<List<String>> lists = new ArrayList<>();
+            for (long count = number(); count > 0; count--) {
+                lists.add(texts());
+            }
+            return lists;
         }
 
         public Map<String, String> map() {

@@ -7,6 +7,7 @@ import dev.gex.run.protocol.Kind;
 import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Program;
 import dev.gex.run.protocol.Variables;
+import dev.gex.spi.UserSignal;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.Proxy;
@@ -171,6 +172,7 @@ final class Line {
         switch (packet.kind()) {
             case RELEASE, PEER_FAILED, JOB_FAILED -> deliver(packet);
             case WHERE -> send(Packet.of(Kind.STACKS, rank, 0, Traces.ofThreads()));
+            case SIGNAL -> UserSignal.valueOf(packet.text(0)).raise();
             case EXITING -> Daemons.start("gexrun-exiting", () -> prepareToEnd(packet.number()));
             case END -> Daemons.start("gexrun-end", () -> end(packet.number()));
             default -> throw new IllegalStateException("a rank cannot handle " + packet.kind());

@@ -116,7 +116,7 @@ class SupervisorTest {
     }
 
     private Supervisor joined(boolean keepGoing) {
-        Policy policy = new Policy(keepGoing, Duration.ofSeconds(3), null, false);
+        Policy policy = new Policy(keepGoing, Duration.ofSeconds(3), null, false, false);
         Supervisor job =
                 new Supervisor(3, policy, packet -> sent.add(packet.kind()), said::add, rank -> "rank " + rank);
         job.runWhenStarted(Packet.of(Kind.START, Packet.ALL, 0));

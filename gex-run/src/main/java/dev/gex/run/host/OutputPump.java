@@ -1,26 +1,22 @@
 package dev.gex.run.host;
 
 import dev.gex.run.protocol.Daemons;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
-/** Passes on what a process writes, in whole lines. A slow sink holds the process up. */
-final class LinePump {
-    /** A longer line is passed on in pieces. */
-    private static final int MAX_LINE = 16 << 20;
-
+/** Passes on what a process writes, as it comes. A slow sink holds the process up. */
+final class OutputPump {
     private static final int PATIENCE_MILLIS = 100;
     private static final int QUIET_SPELLS = 10;
 
     private final InputStream source;
     private final Consumer<byte[]> sink;
-    private final ByteArrayOutputStream held = new ByteArrayOutputStream();
     private final Thread thread;
     private volatile boolean reading;
 
-    LinePump(InputStream source, Consumer<byte[]> sink) {
+    OutputPump(InputStream source, Consumer<byte[]> sink) {
         this.source = source;
         this.sink = sink;
         this.thread = Daemons.start("gexrun-output", this::pump);
@@ -36,23 +32,13 @@ final class LinePump {
         for (int quiet = 0; thread.isAlive() && quiet < QUIET_SPELLS; quiet = reading ? quiet + 1 : 0) {
             linger();
         }
-        flush();
     }
 
     private void pump() {
         byte[] buffer = new byte[1 << 16];
-        for (int length = read(buffer); length >= 0; length = read(buffer)) {
-            int whole = length;
-            while (whole > 0 && buffer[whole - 1] != '\n') {
-                whole--;
-            }
-            held.write(buffer, 0, whole);
-            if (whole > 0 || held.size() >= MAX_LINE) {
-                flush();
-            }
-            held.write(buffer, whole, length - whole);
+        for (int length = read(buffer); length > 0; length = read(buffer)) {
+            sink.accept(Arrays.copyOf(buffer, length));
         }
-        flush();
     }
 
     private int read(byte[] buffer) {
@@ -63,13 +49,6 @@ final class LinePump {
             return -1;
         } finally {
             reading = false;
-        }
-    }
-
-    private synchronized void flush() {
-        if (held.size() > 0) {
-            sink.accept(held.toByteArray());
-            held.reset();
         }
     }
 }

@@ -1,0 +1,83 @@
+package dev.gex.run.job;
+
+import dev.gex.run.host.Host;
+import dev.gex.run.protocol.Daemons;
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import dev.gex.spi.UserSignal;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+
+/** Carries the launcher's standard input to a rank 0 that does not inherit it. */
+public final class StandardInput {
+    private static final int BACKGROUND_NAP_MILLIS = 200;
+
+    // Fields of /proc/self/stat, counted from the one after the program's name.
+    private static final int GROUP = 2;
+    private static final int TERMINAL = 4;
+    private static final int FOREGROUND_GROUP = 5;
+
+    /** The device number of /dev/tty, which stands for any process's own terminal. */
+    private static final long OWN_TERMINAL = 0x500;
+
+    private final Semaphore credit = new Semaphore(1);
+
+    /** Says whether the input is a terminal that another job has, so that reading it would stop this one. */
+    public static boolean isInBackground() {
+        try {
+            String stat = Files.readString(Path.of("/proc/self/stat"), StandardCharsets.ISO_8859_1);
+            String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+            long terminal = Long.parseLong(fields[TERMINAL]);
+            if (terminal == 0 || fields[GROUP].equals(fields[FOREGROUND_GROUP])) {
+                return false;
+            }
+            long device = (Long) Files.getAttribute(Path.of("/proc/self/fd/0"), "unix:rdev");
+            return device == terminal || device == OWN_TERMINAL;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    void forwardTo(Host host) {
+        Daemons.start("gexrun-input", () -> forward(host));
+    }
+
+    /** Notes that rank 0 has taken the last piece. */
+    void taken() {
+        credit.release();
+    }
+
+    /** Keeps one piece in flight, so that a rank that does not read holds up nothing else. */
+    private void forward(Host host) throws InterruptedException {
+        // A read in the background then fails, where it would stop every process of the job.
+        UserSignal.ignore("TTIN");
+        byte[] buffer = new byte[1 << 18];
+        for (int length = read(buffer); length >= 0; length = read(buffer)) {
+            credit.acquire();
+            host.send(new Packet(Kind.INPUT, 0, 0, List.of(Arrays.copyOf(buffer, length))));
+        }
+        host.send(Packet.of(Kind.INPUT, 0, 0));
+    }
+
+    private static int read(byte[] buffer) throws InterruptedException {
+        // The job may have come to the foreground just after a failure, so it takes two there to give up.
+        for (int failures = 0; failures < 2; ) {
+            try {
+                return System.in.read(buffer);
+            } catch (IOException e) {
+                failures = 1 + failures;
+                while (isInBackground()) {
+                    failures = 0;
+                    Thread.sleep(BACKGROUND_NAP_MILLIS);
+                }
+            }
+        }
+        // An input that cannot be read, as under nohup, is an empty one.
+        return -1;
+    }
+}
