@@ -16,7 +16,6 @@ module dev.gex {
             dev.gex.conduit.ofi,
             dev.gex.launch,
             dev.gex.legacy,
-            dev.gex.libc,
             dev.gex.run;
     exports dev.gex.internal.memory to
             dev.gex.conduit.smp,

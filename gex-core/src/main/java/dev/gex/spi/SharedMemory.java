@@ -1,5 +1,6 @@
 package dev.gex.spi;
 
+import dev.gex.internal.memory.ResourceLimit;
 import java.util.Optional;
 
 /** Memory that the ranks of a neighbourhood can all map. Found with {@link java.util.ServiceLoader}. */

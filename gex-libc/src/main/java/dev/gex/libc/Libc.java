@@ -1,7 +1,7 @@
 package dev.gex.libc;
 
 import dev.gex.GexException;
-import dev.gex.spi.ResourceLimit;
+import dev.gex.internal.memory.ResourceLimit;
 import java.util.Arrays;
 
 /** Functions of the C library that fail by returning -1 and setting {@code errno}, for set-up rather than speed. */

@@ -3,7 +3,7 @@ package dev.gex.libc;
 import com.kenai.jffi.Platform;
 import com.kenai.jffi.internal.StubLoader;
 import dev.gex.GexException;
-import dev.gex.spi.ResourceLimit;
+import dev.gex.internal.memory.ResourceLimit;
 
 /** jffi's own native library, which it unpacks into a folder and loads from there. */
 final class NativeStub {

@@ -1,13 +1,13 @@
 package dev.gex.run;
 
 import dev.gex.run.Placement.Share;
+import dev.gex.run.host.FatalErrors;
 import dev.gex.run.host.Host;
 import dev.gex.run.host.JvmOptions;
 import dev.gex.run.host.Launch;
 import dev.gex.run.host.LocalHost;
 import dev.gex.run.host.RemoteHost;
 import dev.gex.run.host.RemoteShell;
-import dev.gex.run.host.TightLimits;
 import dev.gex.run.job.Job;
 import dev.gex.run.job.Policy;
 import dev.gex.run.job.StandardInput;
@@ -36,7 +36,7 @@ public final class Gexrun {
 
     public static void main(String[] args) throws InterruptedException {
         UserSignal.ignoreUnhandled();
-        TightLimits.haltOnUncaughtException();
+        FatalErrors.haltOnUncaughtException();
         // Of the options in the environment, properties such as those for name look-up concern the launcher too.
         JvmOptions.of(List.of()).properties().forEach(System.getProperties()::putIfAbsent);
         System.exit(run(args));

@@ -1,7 +1,7 @@
 package dev.gex.conduit.smp;
 
 import dev.gex.GexException;
-import dev.gex.spi.ResourceLimit;
+import dev.gex.internal.memory.ResourceLimit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import dev.gex.spi.SharedMemory;

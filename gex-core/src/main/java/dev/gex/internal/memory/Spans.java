@@ -1,7 +1,6 @@
 package dev.gex.internal.memory;
 
 import dev.gex.GexException;
-import dev.gex.spi.ResourceLimit;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.agrona.BufferUtil;

@@ -23,7 +23,7 @@ public final class Agent {
 
     public static void main(String[] args) {
         UserSignal.ignoreUnhandled();
-        TightLimits.haltOnUncaughtException();
+        FatalErrors.haltOnUncaughtException();
         Channel channel = new Channel(System.in, new FileOutputStream(FileDescriptor.out));
         try {
             channel.greet();

@@ -7,6 +7,7 @@ import dev.gex.run.protocol.Daemons;
 import dev.gex.run.protocol.Kind;
 import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Variables;
+import dev.gex.spi.LimitAdvice;
 import dev.gex.spi.UserSignal;
 import java.io.File;
 import java.io.FileInputStream;
@@ -124,7 +125,7 @@ public final class LocalHost implements Host {
     }
 
     private void nameLimits() {
-        String advice = namedLimits.getAndSet(true) ? "" : TightLimits.advice(launch.count());
+        String advice = namedLimits.getAndSet(true) ? "" : LimitAdvice.forJvm(launch.count());
         if (!advice.isEmpty()) {
             String line = "gexrun: a JVM on the host of rank %d may have met a limit%s\n"
                     .formatted(launch.firstRank(), advice);

@@ -1,6 +1,6 @@
 package dev.gex.run.job;
 
-import dev.gex.spi.ResourceLimit;
+import dev.gex.spi.LimitAdvice;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -84,7 +84,7 @@ public final class StandardStream {
                     .formatted(
                             descriptor == 1 ? "output" : "error",
                             e.getMessage(),
-                            type() == REGULAR ? ResourceLimit.advice(ResourceLimit.FILE_SIZE) : "");
+                            type() == REGULAR ? LimitAdvice.forFile() : "");
         }
         buffer.clear();
     }

@@ -4,7 +4,7 @@ import dev.gex.GexException;
 import dev.gex.run.protocol.Kind;
 import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Program;
-import dev.gex.spi.ResourceLimit;
+import dev.gex.spi.LimitAdvice;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
@@ -108,9 +108,7 @@ public final class RankMain {
         String threw = canOpenAFile() ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
         if (thrown instanceof OutOfMemoryError
                 && String.valueOf(thrown.getMessage()).matches(".*(thread|allocate).*")) {
-            String advice =
-                    ResourceLimit.advice(ResourceLimit.THREADS, ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA);
-            threw = "ran out of threads or native memory%s, and threw ".formatted(advice);
+            threw = "ran out of threads or native memory%s, and threw ".formatted(LimitAdvice.forThread());
         }
         line.send(Packet.of(Kind.THREW, line.rank(), consequence, threw + thrown, threw + Traces.of(thrown)));
     }

@@ -1,4 +1,4 @@
-package dev.gex.spi;
+package dev.gex.internal.memory;
 
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,23 +1,23 @@
-package dev.gex.run.host;
+package dev.gex.spi;
 
-import dev.gex.spi.ResourceLimit;
+import dev.gex.internal.memory.ResourceLimit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The limits that could be why a JVM on this host has died. A JVM's own last words never name them. */
-public final class TightLimits {
+/** Words for a launcher to append to a message, which name any {@code ulimit} that may be the cause, or are empty. */
+public final class LimitAdvice {
     /** A rank's threads, and those that serve it here, with a margin. */
     private static final int THREADS_PER_RANK = 64;
 
     private static final int FEW_DESCRIPTORS = 64;
 
-    private TightLimits() {}
+    private LimitAdvice() {}
 
-    /** Returns words to append to a message, or nothing if no limit is near for so many ranks. */
-    static String advice(int ranks) {
+    /** Names what may have ended a JVM on a host with so many ranks. Its own last words never do. */
+    public static String forJvm(int ranks) {
         List<ResourceLimit> suspects =
                 new ArrayList<>(List.of(ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA, ResourceLimit.CPU_TIME));
         // These two always have some value.
@@ -30,20 +30,14 @@ public final class TightLimits {
         return ResourceLimit.advice(suspects.toArray(ResourceLimit[]::new));
     }
 
-    /** Ends this process if any of its threads dies, since the job would hang without it. The ranks then halt too. */
-    public static void haltOnUncaughtException() {
-        // Found now, because a process that has met a limit may be unable to look.
-        String advice = advice(Runtime.getRuntime().availableProcessors());
-        Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> {
-            try {
-                System.err.println("gexrun: cannot go on after " + thrown + advice);
-                if (advice.isEmpty()) {
-                    thrown.printStackTrace();
-                }
-            } finally {
-                Runtime.getRuntime().halt(1);
-            }
-        });
+    /** Names what may have kept a thread from starting. */
+    public static String forThread() {
+        return ResourceLimit.advice(ResourceLimit.THREADS, ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA);
+    }
+
+    /** Names what may have kept a file from growing. */
+    public static String forFile() {
+        return ResourceLimit.advice(ResourceLimit.FILE_SIZE);
     }
 
     /** The kernel's load average ends in "running/existing last-pid". */
