@@ -1,5 +1,6 @@
 package dev.gex.spi;
 
+import dev.gex.internal.memory.ResourceLimit;
 import java.util.Optional;
 import org.agrona.concurrent.Agent;
 
@@ -41,6 +42,12 @@ public interface SharedMemory {
 
     /** Rings a doorbell that its owner has made, by its address in this process. It does not block. */
     void ring(long doorbell);
+
+    /** Returns the largest region that the process's limits allow, if it is to map {@code count} such regions. */
+    default long largestRegion(int count) {
+        long share = ResourceLimit.freeAddressSpace() / count;
+        return share - share / 4;
+    }
 
     /** Returns the means to reach neighbours' memory that is not shared, if there are any. */
     default Optional<Processes> processes() {

@@ -1,0 +1,51 @@
+package dev.gex.spi;
+
+import dev.gex.internal.memory.ResourceLimit;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Words for a launcher to append to a message, which name any {@code ulimit} that may be the cause, or are empty. */
+public final class LimitAdvice {
+    /** A rank's threads, and those that serve it here, with a margin. */
+    private static final int THREADS_PER_RANK = 64;
+
+    private static final int FEW_DESCRIPTORS = 64;
+
+    private LimitAdvice() {}
+
+    /** Names what may have ended a JVM on a host with so many ranks. Its own last words never do. */
+    public static String forJvm(int ranks) {
+        List<ResourceLimit> suspects =
+                new ArrayList<>(List.of(ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA, ResourceLimit.CPU_TIME));
+        // These two always have some value.
+        if (ResourceLimit.THREADS.value() < threadsOfHost() + (long) THREADS_PER_RANK * ranks) {
+            suspects.add(ResourceLimit.THREADS);
+        }
+        if (ResourceLimit.OPEN_FILES.value() < FEW_DESCRIPTORS) {
+            suspects.add(ResourceLimit.OPEN_FILES);
+        }
+        return ResourceLimit.advice(suspects.toArray(ResourceLimit[]::new));
+    }
+
+    /** Names what may have kept a thread from starting. */
+    public static String forThread() {
+        return ResourceLimit.advice(ResourceLimit.THREADS, ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA);
+    }
+
+    /** Names what may have kept a file from growing. */
+    public static String forFile() {
+        return ResourceLimit.advice(ResourceLimit.FILE_SIZE);
+    }
+
+    /** The kernel's load average ends in "running/existing last-pid". */
+    private static long threadsOfHost() {
+        try {
+            return Long.parseLong(Files.readString(Path.of("/proc/loadavg")).replaceFirst("(?s).*/(\\d+).*", "$1"));
+        } catch (IOException | NumberFormatException unknown) {
+            return 0;
+        }
+    }
+}
