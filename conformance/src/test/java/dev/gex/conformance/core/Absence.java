@@ -29,9 +29,9 @@ final class Absence implements Serializable {
         }
     }
 
-    /** Says whether RMA between the ranks of a pair waits for its target. A provider may make progress by itself. */
+    /** Says whether RMA between the ranks of a pair waits for its target. It does only in shared memory. */
     static boolean stopsRma(Transport transport) {
-        return !transport.name().startsWith("ofi") || transport.name().equals("ofi-smp");
+        return transport.name().startsWith("threads") || transport.name().contains("smp");
     }
 
     /** Called by the rank that is to be absent. */

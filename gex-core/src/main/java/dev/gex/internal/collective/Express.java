@@ -27,14 +27,15 @@ final class Express {
     private long awaitedPlace;
     private long awaitedSequence;
 
-    private final BooleanSupplier stampedOrImpatient =
-            () -> Board.isStamped(awaitedPlace, awaitedSequence) || patience.hasRunOut();
+    private final BooleanSupplier awake = () -> isStamped() || patience.hasRunOut();
+    private final BooleanSupplier asleep;
 
     Express(Member member) {
         this.engine = member.coordinator.fabric().engine();
         this.member = member;
         this.rank = member.channel.group().rank();
         this.alone = member.channel.group().size() == 1;
+        this.asleep = () -> isStamped() || member.isLentWaitLong();
         this.spins = engine.isCrowded() ? 0 : SPINS;
     }
 
@@ -118,22 +119,32 @@ final class Express {
         return true;
     }
 
-    /**
-     * Polls until a stamp is there. Or it says that it is time to sleep, or to find out why the stamp is not there. Both
-     * need a meeting, which any thread's poll moves on.
-     */
+    /** Waits until a stamp is there, or says that it is time to find out why it is not. */
     private boolean pollFor(long place, long sequence, Kind kind, int root, long value, BuiltInReduction how) {
         patience.renew();
         awaitedPlace = place;
         awaitedSequence = sequence;
         try {
-            engine.waits().awaitAwake(stampedOrImpatient, kind.call());
-            return Board.isStamped(place, sequence);
+            engine.waits().awaitAwake(awake, kind.call());
+            if (!isStamped()) {
+                engine.lock();
+                try {
+                    member.watchLent(asleep);
+                } finally {
+                    engine.unlock();
+                }
+                engine.waits().awaitAsleep(asleep, kind.call());
+            }
+            return isStamped();
         } catch (RuntimeException | Error e) {
             // The wait is over, but the collective goes on.
             handOver(sequence, kind, root, wordOf(kind, value), how);
             throw e;
         }
+    }
+
+    private boolean isStamped() {
+        return Board.isStamped(awaitedPlace, awaitedSequence);
     }
 
     private long finishInMeeting(long sequence, Kind kind, int root, long value, BuiltInReduction how) {

@@ -8,6 +8,7 @@ import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,12 @@ final class Member extends Activity {
 
     /** Whether a thread is holding the next meeting by itself, in {@link Express}. */
     private boolean lent;
+
+    /** What that thread sleeps until, if it does. Any thread's poll looks at it, and counts it as progress. */
+    private @Nullable BooleanSupplier lentWait;
+
+    /** Whether that sleep has gone on so long that the thread is to find out why. */
+    private volatile boolean lentWaitIsLong;
 
     /** Stands for one reservation. */
     static final class Ticket {
@@ -123,9 +130,24 @@ final class Member extends Activity {
         return mailbox.start();
     }
 
+    /** Has polls look at what the thread with the meeting is about to sleep until. */
+    void watchLent(BooleanSupplier condition) {
+        if (!coordinator.isStopped()) {
+            lentWait = condition;
+            lentWaitIsLong = false;
+            wake();
+        }
+    }
+
+    /** Needs no lock. */
+    boolean isLentWaitLong() {
+        return lentWaitIsLong;
+    }
+
     /** Hears that the caller's meeting is over. */
     void takeBack() {
         lent = false;
+        lentWait = null;
         if (!toMeet.isEmpty() && !coordinator.isStopped()) {
             wake();
         }
@@ -134,6 +156,7 @@ final class Member extends Activity {
     /** Takes over a meeting that the caller cannot finish. */
     void takeOver(Collective collective) {
         lent = false;
+        lentWait = null;
         toMeet.addFirst(collective);
         if (coordinator.isStopped()) {
             abort(coordinator.closed());
@@ -187,6 +210,10 @@ final class Member extends Activity {
     @Override
     int advance() {
         int work = 0;
+        if (lentWait != null && lentWait.getAsBoolean()) {
+            lentWait = null;
+            work++;
+        }
         for (int i = 0; i < moving.size(); i++) {
             work += moving.get(i).advance(cell);
         }
@@ -215,6 +242,10 @@ final class Member extends Activity {
 
     @Override
     void watchAwaited() {
+        if (lentWait != null) {
+            lentWaitIsLong = true;
+            engine.requestPoll();
+        }
         // Only a meeting can wait for a member that never comes, but any wait may be for one that knows of a failure.
         for (Collective collective : underWay()) {
             collective.forEachAwaited(member -> channel.watch(member, collective.sequence()));

@@ -20,8 +20,11 @@ public class CompletionCounter implements BooleanSupplier {
     private final AtomicLong state = new AtomicLong();
     private volatile @Nullable GexException failure;
 
-    /** Where threads sleep until this count is done, if any may. */
-    private volatile @Nullable Waiters sleepers;
+    /** What is to wake the threads that sleep until this count is done, if any may. */
+    private volatile @Nullable Waiters waiters;
+
+    /** Those threads. Guarded by the monitor of the client's {@link Waiters}. */
+    private @Nullable SleeperList sleepers;
 
     /** Makes a counter whose operations also count towards {@code whole}. */
     CompletionCounter(@Nullable CompletionCounter whole) {
@@ -80,16 +83,23 @@ public class CompletionCounter implements BooleanSupplier {
         state.set(0);
     }
 
-    /** Has {@code waiters} told when the count is done. The caller then looks at the count once more. */
-    final void notifyOnceDone(Waiters waiters) {
-        sleepers = waiters;
+    /** Has {@code toTell} told when the count is done. The caller then looks at the count once more. */
+    final void notifyOnceDone(Waiters toTell) {
+        waiters = toTell;
+    }
+
+    final SleeperList sleepers() {
+        if (sleepers == null) {
+            sleepers = new SleeperList();
+        }
+        return sleepers;
     }
 
     final void wakeSleepers() {
-        Waiters waiters = sleepers;
-        if (waiters != null) {
-            sleepers = null;
-            waiters.wakeAll(this);
+        Waiters toTell = waiters;
+        if (toTell != null) {
+            waiters = null;
+            toTell.wakeAll(this);
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.gex.internal.progress;
 
 import dev.gex.GexException;
-import dev.gex.internal.progress.Waiters.Room;
 import dev.gex.internal.progress.Waiters.Sleeper;
 import dev.gex.internal.progress.Waiters.Wakeup;
 import java.time.Duration;
@@ -94,7 +93,7 @@ public final class WaitLoop {
         if (pollBriefly(hasRoom, ORDINARY, 0, FOREVER, operation) == Outcome.IDLE) {
             try {
                 if (spin(hasRoom, ORDINARY, 0, FOREVER, false, operation) == Outcome.IDLE) {
-                    sleep(hasRoom, new Room(rank), false, ORDINARY, 0, FOREVER, operation);
+                    sleep(hasRoom, waiters.roomAt(rank), false, ORDINARY, 0, FOREVER, operation);
                 }
             } finally {
                 waiters.wakeNextForRoom(rank);
@@ -105,6 +104,11 @@ public final class WaitLoop {
     /** Polls until a condition holds, or for as long as a wait would before it sleeps. */
     public void awaitAwake(BooleanSupplier condition, String operation) {
         stayAwake(condition, ORDINARY, 0, FOREVER, false, operation);
+    }
+
+    /** Goes on from {@link #awaitAwake}, with a condition that only a poll's progress can make true. */
+    public void awaitAsleep(BooleanSupplier condition, String operation) {
+        sleep(condition, Waiters.ANY_PROGRESS, false, ORDINARY, 0, FOREVER, operation);
     }
 
     /** Polls until the client closes, the job fails or the thread is interrupted. */
@@ -270,7 +274,7 @@ public final class WaitLoop {
                 }
             }
         } finally {
-            waiters.leave();
+            sleeper.end();
         }
     }
 

@@ -1,15 +1,12 @@
 package dev.gex.internal.progress;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,11 +37,18 @@ public final class Waiters {
     private static final long PROMPT_SWEEP_NANOS = 10_000;
     private static final long LATE_SWEEP_NANOS = 100_000;
 
+    private static final int MOST_SPARE = 64;
+
     private final Doorbells doorbells;
     private final long longestSleep;
-    private final Set<Sleeper> sleepers = new LinkedHashSet<>();
-    private final Map<Object, Set<Sleeper>> byEvent = new HashMap<>();
-    private final Map<Object, Set<Sleeper>> byProgress = new HashMap<>();
+    private final SleeperList all = new SleeperList();
+    private final SleeperList conditions = new SleeperList();
+    private final Int2ObjectHashMap<Room> rooms = new Int2ObjectHashMap<>();
+
+    /** The rooms that have been waited for since a sweep last found them empty. */
+    private final List<Room> wantedRooms = new ArrayList<>();
+
+    private final ArrayDeque<Sleeper> spare = new ArrayDeque<>();
 
     /** Counts the polls that made progress. */
     private final AtomicLong progress = new AtomicLong();
@@ -60,6 +64,9 @@ public final class Waiters {
     /** The progress that all who wait for any progress have seen, or -1. */
     private long swept;
 
+    /** The number of threads that wait for any progress or for room. */
+    private int sweepable;
+
     private long sweptAt;
     private int sweptThreads;
 
@@ -71,16 +78,17 @@ public final class Waiters {
         void disarm();
     }
 
-    /** The topic of a thread that waits for room to send to a job rank. Progress wakes these one at a time. */
-    public record Room(int rank) {
-        // Written out, because linking a record's own methods takes tens of milliseconds.
-        @Override
-        public boolean equals(Object object) {
-            return object instanceof Room other && rank == other.rank;
+    /** The topic of the threads that wait for room to send to a job rank. Progress wakes these one at a time. */
+    public static final class Room {
+        private final int rank;
+        private final SleeperList line = new SleeperList();
+        private boolean wanted;
+
+        private Room(int rank) {
+            this.rank = rank;
         }
 
-        @Override
-        public int hashCode() {
+        int rank() {
             return rank;
         }
     }
@@ -96,16 +104,18 @@ public final class Waiters {
 
     /** One thread in one wait. */
     public final class Sleeper {
-        private final Thread thread = Thread.currentThread();
-        private final Object topic;
+        private final SleeperList.Node inAll = new SleeperList.Node(this);
+        private final SleeperList.Node inTopic = new SleeperList.Node(this);
+
+        // A late unpark may read the thread of a later wait, or none, which does no harm.
+        private @Nullable Thread thread;
+        private Object topic = NOTHING;
+
         private volatile boolean signalled;
+        private boolean listed;
         private long progressSeen;
         private int alarmsSeen;
         private boolean missedProgress;
-
-        private Sleeper(Object topic) {
-            this.topic = topic;
-        }
 
         /** Called before each look at the condition, so that {@link #sleep} knows what that look has covered. */
         public void beginLook() {
@@ -118,8 +128,29 @@ public final class Waiters {
             try {
                 return enlist(this) ? park(this, nanos) : Wakeup.SIGNALLED;
             } finally {
-                delist(this);
+                if (!signalled) {
+                    delist(this);
+                }
             }
+        }
+
+        /** Ends the wait. */
+        public void end() {
+            synchronized (Waiters.this) {
+                thread = null;
+                topic = NOTHING;
+                missedProgress = false;
+                if (spare.size() < MOST_SPARE) {
+                    spare.push(this);
+                }
+            }
+            if (watcher == null) {
+                disarm();
+            }
+        }
+
+        private boolean isSweepable() {
+            return topic == ANY_PROGRESS || topic instanceof Room;
         }
     }
 
@@ -134,8 +165,15 @@ public final class Waiters {
     }
 
     /** Begins the calling thread's wait on a {@link CompletionCounter}, a {@link Room} or {@link #ANY_PROGRESS}. */
-    public Sleeper sleeper(Object topic) {
-        return new Sleeper(topic);
+    public synchronized Sleeper sleeper(Object topic) {
+        Sleeper sleeper = spare.isEmpty() ? new Sleeper() : spare.pop();
+        sleeper.thread = Thread.currentThread();
+        sleeper.topic = topic;
+        return sleeper;
+    }
+
+    public synchronized Room roomAt(int rank) {
+        return rooms.computeIfAbsent(rank, Room::new);
     }
 
     /** Arms the doorbells, for a thread that is about to look once more and then sleep. */
@@ -158,17 +196,10 @@ public final class Waiters {
         }
     }
 
-    /** Hears that a thread which has slept, or has meant to, has ended its wait. */
-    void leave() {
-        if (watcher == null) {
-            disarm();
-        }
-    }
-
     /** Wakes the first in the line for room at a job rank, since the thread before it has had its turn. */
     void wakeNextForRoom(int rank) {
         if (watcher != null) {
-            wake(byProgress, new Room(rank), 1);
+            wakeFirst(roomAt(rank).line);
         }
     }
 
@@ -201,41 +232,39 @@ public final class Waiters {
 
     /** Wakes the threads that wait for a counter. */
     void wakeAll(CompletionCounter counter) {
-        wake(byEvent, counter, Integer.MAX_VALUE);
+        SleeperList list;
+        int count;
+        synchronized (this) {
+            list = counter.sleepers();
+            count = list.size();
+        }
+        wakeFirst(list, count);
     }
 
     /** Wakes every thread, because the client's state or its wait mode has changed. */
     public void wakeEverybody() {
-        List<Sleeper> woken;
+        int count;
         synchronized (this) {
             alarms++;
-            woken = new ArrayList<>(sleepers);
-            signal(woken);
+            count = all.size();
         }
-        woken.forEach(Waiters::unpark);
+        wakeFirst(all, count);
     }
 
     /** Returns how many threads wait for any progress. */
     synchronized int countConditions() {
-        return byProgress.getOrDefault(ANY_PROGRESS, Set.of()).size();
+        return conditions.size();
     }
 
     /** Lists a thread, and says whether it is to sleep. */
     private boolean enlist(Sleeper sleeper) {
         boolean missed;
         synchronized (this) {
-            sleeper.signalled = false;
-            sleepers.add(sleeper);
-            groupsOf(sleeper)
-                    .computeIfAbsent(sleeper.topic, unused -> new LinkedHashSet<>())
-                    .add(sleeper);
-            if (watcher == null) {
-                watcher = sleeper;
-            }
+            add(sleeper);
             if (sleeper.alarmsSeen != alarms) {
                 return false;
             }
-            missed = groupsOf(sleeper) == byProgress && sleeper.progressSeen != progress.get();
+            missed = sleeper.isSweepable() && sleeper.progressSeen != progress.get();
             // It looks again once. In a steady stream of messages it would never sleep, so then it awaits a sweep.
             sleeper.missedProgress = missed && !sleeper.missedProgress;
             if (sleeper.missedProgress) {
@@ -243,7 +272,7 @@ public final class Waiters {
             }
             if (missed) {
                 swept = -1;
-            } else if (byProgress.size() == 1 && groupsOf(sleeper) == byProgress && isAlone(sleeper)) {
+            } else if (sleeper.isSweepable() && sweepable == 1) {
                 swept = sleeper.progressSeen;
             }
         }
@@ -257,13 +286,9 @@ public final class Waiters {
         return true;
     }
 
-    private boolean isAlone(Sleeper sleeper) {
-        return byProgress.getOrDefault(sleeper.topic, Set.of()).size() == 1;
-    }
-
     private Wakeup park(Sleeper sleeper, long nanos) {
         long start = System.nanoTime();
-        while (!sleeper.signalled && !sleeper.thread.isInterrupted()) {
+        while (!sleeper.signalled && !Thread.currentThread().isInterrupted()) {
             long left = nanos - (System.nanoTime() - start);
             if (left <= 0) {
                 return Wakeup.TIMED_OUT;
@@ -294,90 +319,106 @@ public final class Waiters {
     }
 
     private synchronized boolean isSweepOwed() {
-        return !byProgress.isEmpty() && swept != progress.get();
+        return sweepable > 0 && swept != progress.get();
     }
 
     /** Wakes those who wait for any progress, and the first in each line for room, unless it is too soon for that. */
     private void sweep(long nanosForEach) {
-        List<Sleeper> woken = new ArrayList<>();
+        int count;
         synchronized (this) {
             long now = System.nanoTime();
             if (!isSweepOwed() || (sweptThreads > 1 && now - sweptAt < (sweptThreads - 1) * nanosForEach)) {
                 return;
             }
             swept = progress.get();
-            byProgress.forEach((topic, group) -> take(group, topic == ANY_PROGRESS ? Integer.MAX_VALUE : 1, woken));
             sweptAt = now;
-            sweptThreads = woken.size();
-            signal(woken);
+            count = conditions.size();
+            sweptThreads = count + wakeLinesForRoom();
         }
-        woken.forEach(Waiters::unpark);
+        wakeFirst(conditions, count);
     }
 
-    private void wake(Map<Object, Set<Sleeper>> groups, Object topic, int most) {
-        List<Sleeper> woken = new ArrayList<>();
+    /** Returns how many threads it has woken. */
+    private int wakeLinesForRoom() {
+        for (int i = wantedRooms.size() - 1; i >= 0; i--) {
+            if (!wakeFirst(wantedRooms.get(i).line)) {
+                wantedRooms.remove(i).wanted = false;
+            }
+        }
+        return wantedRooms.size();
+    }
+
+    /** Wakes so many threads, one at a time, so that those who are awake need not wait for the monitor meanwhile. */
+    private void wakeFirst(SleeperList list, int count) {
+        int left = count;
+        while (left > 0 && wakeFirst(list)) {
+            left--;
+        }
+    }
+
+    private boolean wakeFirst(SleeperList list) {
+        Thread thread;
+        Sleeper successor;
         synchronized (this) {
-            take(groups.getOrDefault(topic, Set.of()), most, woken);
-            signal(woken);
-        }
-        woken.forEach(Waiters::unpark);
-    }
-
-    private static void take(Set<Sleeper> group, int most, List<Sleeper> into) {
-        Iterator<Sleeper> members = group.iterator();
-        for (int i = 0; i < most && members.hasNext(); i++) {
-            into.add(members.next());
-        }
-    }
-
-    /** Takes threads off the lists, and adds a new watcher to those that the caller is to unpark. */
-    private void signal(List<Sleeper> woken) {
-        for (Sleeper sleeper : woken) {
-            remove(sleeper);
+            Sleeper sleeper = list.first();
+            if (sleeper == null) {
+                return false;
+            }
+            thread = sleeper.thread;
+            successor = remove(sleeper);
             sleeper.signalled = true;
         }
-        Sleeper successor = replaceWatcher();
-        if (successor != null) {
-            woken.add(successor);
-        }
+        LockSupport.unpark(thread);
+        unpark(successor);
+        return true;
     }
 
     private void delist(Sleeper sleeper) {
-        if (!sleeper.signalled) {
-            Sleeper successor;
-            synchronized (this) {
-                remove(sleeper);
-                successor = replaceWatcher();
+        Sleeper successor;
+        synchronized (this) {
+            successor = remove(sleeper);
+        }
+        unpark(successor);
+    }
+
+    private void add(Sleeper sleeper) {
+        sleeper.signalled = false;
+        if (sleeper.topic instanceof CompletionCounter counter) {
+            counter.sleepers().add(sleeper.inTopic);
+        } else if (sleeper.topic instanceof Room room) {
+            room.line.add(sleeper.inTopic);
+            if (!room.wanted) {
+                room.wanted = true;
+                wantedRooms.add(room);
             }
-            unpark(successor);
+        } else if (sleeper.topic == ANY_PROGRESS) {
+            conditions.add(sleeper.inTopic);
+        }
+        all.add(sleeper.inAll);
+        sleeper.listed = true;
+        sweepable += sleeper.isSweepable() ? 1 : 0;
+        if (watcher == null) {
+            watcher = sleeper;
         }
     }
 
-    private void remove(Sleeper sleeper) {
-        sleepers.remove(sleeper);
-        Set<Sleeper> group = groupsOf(sleeper).get(sleeper.topic);
-        if (group != null && group.remove(sleeper) && group.isEmpty()) {
-            groupsOf(sleeper).remove(sleeper.topic);
-        }
-    }
-
-    /** Returns the new watcher, if the old one has left and there is another. */
-    private @Nullable Sleeper replaceWatcher() {
-        Sleeper oldest = sleepers.isEmpty() ? null : sleepers.iterator().next();
-        if (oldest == watcher) {
+    /** Takes a thread off the lists, and returns the new watcher if it was the old one. */
+    private @Nullable Sleeper remove(Sleeper sleeper) {
+        sleeper.inAll.unlink();
+        sleeper.inTopic.unlink();
+        sweepable -= sleeper.listed && sleeper.isSweepable() ? 1 : 0;
+        sleeper.listed = false;
+        if (watcher != sleeper) {
             return null;
         }
-        watcher = oldest;
-        return oldest;
-    }
-
-    private Map<Object, Set<Sleeper>> groupsOf(Sleeper sleeper) {
-        return sleeper.topic == ANY_PROGRESS || sleeper.topic instanceof Room ? byProgress : byEvent;
+        watcher = all.first();
+        return watcher;
     }
 
     private static void unpark(@Nullable Sleeper sleeper) {
-        if (sleeper != null && sleeper.thread != Thread.currentThread()) {
-            LockSupport.unpark(sleeper.thread);
+        Thread thread = sleeper == null ? null : sleeper.thread;
+        if (thread != null && thread != Thread.currentThread()) {
+            LockSupport.unpark(thread);
         }
     }
 }
