@@ -60,6 +60,11 @@ abstract class Activity {
         return !listed;
     }
 
+    /** Says whether polls move this on. Without the lock, the answer may be a moment old. */
+    final boolean isListed() {
+        return listed;
+    }
+
     /** Words what one operation waits for, given something that reports the team ranks. */
     final String describeWait(Object operation, Consumer<IntConsumer> awaited) {
         Set<Integer> ranks = new TreeSet<>();

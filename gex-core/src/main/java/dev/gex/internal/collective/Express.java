@@ -96,12 +96,7 @@ final class Express {
             }
             result = i == 0 ? theirs : how.apply(result, theirs);
         }
-        engine.lock();
-        try {
-            member.takeBack();
-        } finally {
-            engine.unlock();
-        }
+        member.takeBack();
         // Another thread's close may have put dead pages under the loads above.
         if (member.coordinator.isStopped()) {
             throw member.coordinator.closed();

@@ -8,6 +8,7 @@ import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -31,7 +32,7 @@ final class Member extends Activity {
     private int failuresSeen;
 
     /** Whether a thread is holding the next meeting by itself, in {@link Express}. */
-    private boolean lent;
+    private final AtomicBoolean lent = new AtomicBoolean();
 
     /** What that thread sleeps until, if it does. Any thread's poll looks at it, and counts it as progress. */
     private @Nullable BooleanSupplier lentWait;
@@ -121,12 +122,12 @@ final class Member extends Activity {
     /** Returns the board if it holds the whole team and no meeting is pending. */
     @Nullable
     Board freeBoard() {
-        return lent || cell.count() > 1 || !toMeet.isEmpty() ? null : cell.board();
+        return lent.get() || cell.count() > 1 || !toMeet.isEmpty() ? null : cell.board();
     }
 
     /** Leaves the next meeting to the caller, and returns its sequence number. */
     long lend() {
-        lent = true;
+        lent.lazySet(true);
         return mailbox.start();
     }
 
@@ -144,18 +145,30 @@ final class Member extends Activity {
         return lentWaitIsLong;
     }
 
-    /** Hears that the caller's meeting is over. */
+    /**
+     * Hears that the caller's meeting is over. It takes the lock only if polls are looking at this member. One that is
+     * listed at this very moment finds the meeting over at the next poll.
+     */
     void takeBack() {
-        lent = false;
-        lentWait = null;
-        if (!toMeet.isEmpty() && !coordinator.isStopped()) {
-            wake();
+        if (!isListed()) {
+            lent.lazySet(false);
+            return;
+        }
+        engine.lock();
+        try {
+            lent.set(false);
+            lentWait = null;
+            if (!toMeet.isEmpty() && !coordinator.isStopped()) {
+                wake();
+            }
+        } finally {
+            engine.unlock();
         }
     }
 
     /** Takes over a meeting that the caller cannot finish. */
     void takeOver(Collective collective) {
-        lent = false;
+        lent.set(false);
         lentWait = null;
         toMeet.addFirst(collective);
         if (coordinator.isStopped()) {
@@ -168,7 +181,7 @@ final class Member extends Activity {
     /** Throws if a collective is pending. */
     void requireIdle(Function<String, String> wording) {
         if (!isIdle()) {
-            Object pending = lent ? "a blocking collective" : moving.isEmpty() ? toMeet.element() : moving.get(0);
+            Object pending = lent.get() ? "a blocking collective" : moving.isEmpty() ? toMeet.element() : moving.get(0);
             throw new IllegalStateException(wording.apply(pending + " is still pending on the team"));
         }
     }
@@ -217,7 +230,7 @@ final class Member extends Activity {
         for (int i = 0; i < moving.size(); i++) {
             work += moving.get(i).advance(cell);
         }
-        for (Collective next; !lent && (next = toMeet.peek()) != null; ) {
+        for (Collective next; !lent.get() && (next = toMeet.peek()) != null; ) {
             work += next.advance(cell);
             if (!next.hasMet()) {
                 break;
@@ -237,7 +250,7 @@ final class Member extends Activity {
 
     @Override
     boolean isIdle() {
-        return !lent && toMeet.isEmpty() && moving.isEmpty();
+        return !lent.get() && toMeet.isEmpty() && moving.isEmpty();
     }
 
     @Override
@@ -266,7 +279,7 @@ final class Member extends Activity {
 
     private List<Collective> underWay() {
         List<Collective> all = new ArrayList<>(moving);
-        if (!lent && !toMeet.isEmpty()) {
+        if (!lent.get() && !toMeet.isEmpty()) {
             all.add(toMeet.element());
         }
         return all;

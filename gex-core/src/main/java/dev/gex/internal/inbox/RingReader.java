@@ -68,9 +68,9 @@ public final class RingReader {
                 long control = Raw.getLong(at);
                 done++;
                 sink.onFrame(source, at + Ring.CONTROL, Math.min(Ring.length(control), Ring.SMALL), owner);
-                // This store changes nothing, but makes the cache line this core's alone. The writer takes such lines
-                // back two or three times as fast as lines that both cores hold. It would only delay a lone record.
-                Raw.putLong(at, control);
+                // This store to dead bytes makes the cache line this core's alone. The writer takes such lines back
+                // sooner than lines that both cores hold. It would only delay a lone record.
+                Raw.putLong(at + Ring.CONTROL, 0);
             }
         } finally {
             advance(done * Ring.SLOT);

@@ -16,7 +16,10 @@ final class IdleStrategy {
     /** A poll of a network is a system call, and takes ten times as long. */
     private static final int FREE_NETWORK_POLLS = 4;
 
-    private static final long SPIN_NANOS = 50_000;
+    /** A yield costs little if nothing else wants the core, and the thread that does may be the one waited for. */
+    private static final long SPIN_NANOS = 3_000;
+
+    private static final long AWAKE_UNDER_QUOTA_NANOS = 50_000;
     private static final int MOST_PERMITS = 8;
 
     // A yield that takes this long has handed a whole time slice to a thread that only computes. A sleeper is let back
@@ -77,7 +80,7 @@ final class IdleStrategy {
         if (current != WaitMode.SPIN_BLOCK) {
             return current == WaitMode.SPIN ? Long.MAX_VALUE : 0;
         }
-        return share.lacksQuota() ? SPIN_NANOS : NativeRma.AWAKE_NANOS;
+        return share.lacksQuota() ? AWAKE_UNDER_QUOTA_NANOS : NativeRma.AWAKE_NANOS;
     }
 
     /** Says whether this thread may go on polling without sleeping. {@link #releasePermit} follows if so. */
@@ -131,7 +134,9 @@ final class IdleStrategy {
      * wait in this way, so that together they cost what one would.
      */
     long lookInterval(long waited, int threads) {
-        long least = crowding == 1 ? SHORTEST_LOOK_NANOS : crowding * LONGEST_LOOK_NANOS / 4;
+        long least = mode == WaitMode.BLOCK && threads == 1 && crowding == 1
+                ? SHORTEST_LOOK_NANOS
+                : crowding * LONGEST_LOOK_NANOS / 4;
         long most = Math.max(crowding, waited < LONG_WAIT_NANOS ? 1 : 2) * LONGEST_LOOK_NANOS;
         long alone = Math.max(least, Math.min(most, waited / LOOK_SHARE));
         return Math.max(alone, Math.min(LONGEST_SHARED_LOOK_NANOS, alone * threads));

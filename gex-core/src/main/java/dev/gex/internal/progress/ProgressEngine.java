@@ -1,13 +1,14 @@
 package dev.gex.internal.progress;
 
 import dev.gex.WaitMode;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
@@ -29,10 +30,19 @@ public final class ProgressEngine implements Waiters.Doorbells {
     /** The most callbacks that one poll runs, so that an endless chain of them cannot keep a wait from ending. */
     private static final int CALLBACKS_PER_POLL = 1024;
 
-    private static final AtomicIntegerFieldUpdater<ProgressEngine> PREPARED =
-            AtomicIntegerFieldUpdater.newUpdater(ProgressEngine.class, "prepared");
+    private static final VarHandle PREPARED;
+
+    static {
+        try {
+            PREPARED = MethodHandles.lookup().findVarHandle(ProgressEngine.class, "prepared", int.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.toString(), e);
+        }
+    }
 
     private final ProgressLock lock = new ProgressLock();
+    private final OutOfLine taskStep = new OutOfLine(this::advanceTasks);
+    private final OutOfLine sleeperPoll = new OutOfLine(this::pollOrFindBusy);
     private final Health health;
     private final Waiters waiters = new Waiters(this, LONGEST_SLEEP_NANOS);
     private final IdleStrategy idle;
@@ -62,8 +72,11 @@ public final class ProgressEngine implements Waiters.Doorbells {
     /** The thread that is in a handler or a callback. Read without the lock: a thread only looks for its own id. */
     private long restrictedThread = NOBODY;
 
-    /** The number of open prepared messages, which spares other calls the thread-local look-up while it is 0. */
-    private volatile int prepared;
+    /**
+     * The number of open prepared messages, which spares other calls the thread-local look-up while it is 0. It changes
+     * atomically and is read plainly, since a thread only needs to see its own.
+     */
+    private int prepared;
 
     /** The conduits, as far as polling and waiting care. The defaults do nothing. */
     public interface Poller {
@@ -243,7 +256,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
     /** Notes that this thread has prepared a message, or has ended it. In between it may not communicate. */
     public void setPreparing(boolean open) {
         preparing.get()[0] = open;
-        PREPARED.addAndGet(this, open ? 1 : -1);
+        int unused = (int) PREPARED.getAndAdd(this, open ? 1 : -1);
     }
 
     /** Runs a user's code as if it were a handler: it may not communicate, and if it throws the job fails. */
@@ -364,13 +377,19 @@ public final class ProgressEngine implements Waiters.Doorbells {
                 }
             }
         }
-        if (work > 0) {
+        // With nobody about to sleep, this spares a round trip two atomic instructions. See pollOrFindBusy.
+        if (work > 0 && waiters.hasSleepers()) {
             waiters.onProgress(prompt);
         }
         if (!deferred.isIdle()) {
             work += deferred.run();
         }
         return work == 0 && busy ? BUSY : work;
+    }
+
+    /** Polls for a thread that is about to sleep, or has just slept. */
+    int pollBeforeSleep() {
+        return sleeperPoll.call();
     }
 
     /** Has a poll run an event's callbacks. Any thread may call, with any lock held. */
@@ -404,9 +423,19 @@ public final class ProgressEngine implements Waiters.Doorbells {
         int work = troubled ? announceFailures() : 0;
         work += poller.poll();
         if (troubled || tasksDue) {
-            work += advanceTasks();
+            work += taskStep.call();
         }
         return dueCount.get() == 0 ? work : work + runCallbacks();
+    }
+
+    /**
+     * A thread that holds the lock may not have seen that this one is about to sleep, and so may not announce what it
+     * does. One that has let go has published that, and one that takes the lock later sees this sleeper.
+     */
+    private int pollOrFindBusy() {
+        boolean taken = lock.isLocked();
+        int work = poll(true);
+        return work == 0 && taken ? BUSY : work;
     }
 
     private int advanceTasks() {

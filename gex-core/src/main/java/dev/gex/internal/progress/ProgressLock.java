@@ -48,6 +48,10 @@ public final class ProgressLock {
         }
     }
 
+    public boolean isLocked() {
+        return holder.get() != FREE;
+    }
+
     public boolean isHeldByCurrentThread() {
         return holder.get() == Thread.currentThread().getId();
     }

@@ -167,6 +167,7 @@ public final class WaitLoop {
             long began = System.nanoTime();
             long now = began;
             long idleSince = began;
+
             boolean worked = false;
             boolean prefetched = true;
             boolean prompt = hasSlept;
@@ -177,6 +178,7 @@ public final class WaitLoop {
                     return Outcome.DONE;
                 }
                 worked |= work > 0;
+
                 boolean spinning = now - idleSince < idle.spinNanos();
                 if (!spinning || timeout != FOREVER || polls % POLLS_PER_CLOCK == 0) {
                     now = System.nanoTime();
@@ -237,7 +239,7 @@ public final class WaitLoop {
                 }
                 sleeper.beginLook();
                 check(rules, operation);
-                int work = engine.poll(true);
+                int work = engine.pollBeforeSleep();
                 if (done.getAsBoolean()) {
                     if (wakeup == Wakeup.TIMED_OUT && work <= 0) {
                         // Nothing announced it, and other threads may wait for the same.
@@ -260,7 +262,7 @@ public final class WaitLoop {
                     lastLook = false;
                 } else if (lastLook) {
                     if (work == ProgressEngine.BUSY) {
-                        // The look has seen nothing of the conduits, so the watcher must take another soon.
+                        // The look may have missed what another thread is doing, so the watcher must take another soon.
                         waiters.disarm();
                     }
                     long nanos = Math.min(left, sleepLength(topic, onTimer, now - idleSince, operation));

@@ -4,6 +4,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -29,13 +30,15 @@ public final class Waiters {
     /** How long the watcher leaves the polling to another thread before it checks that this goes on. */
     private static final long NAP_NANOS = 100_000;
 
+    private static final long LONGEST_NAP_NANOS = 1_000_000;
+
     /** Armed, the watcher still polls now and then. It starts after a nap, and waits four times as long each time. */
     private static final int SLEEP_GROWTH = 4;
 
-    // A sweep wakes every thread that waits for any progress. For each that it woke beyond the first, the next sweep
-    // is put off by so long, which bounds the share of the time that goes on waking threads in vain.
+    // A sweep wakes every thread that waits for any progress. For each that it woke, the next sweep is put off by so
+    // long, which bounds the share of the time that goes on waking threads in vain. A prompt sweep has one for free.
     private static final long PROMPT_SWEEP_NANOS = 10_000;
-    private static final long LATE_SWEEP_NANOS = 100_000;
+    private static final long LATE_SWEEP_NANOS = 400_000;
 
     private static final int MOST_SPARE = 64;
 
@@ -56,7 +59,14 @@ public final class Waiters {
     private final AtomicBoolean pollWanted = new AtomicBoolean();
     private volatile @Nullable Sleeper watcher;
     private volatile boolean armed;
+
+    /** The number of waits that have come as far as to need a {@link Sleeper}. Changed under the monitor. */
+    private final AtomicInteger waits = new AtomicInteger();
+
     private volatile long armedAt;
+
+    /** The length of the next nap. It grows while other threads keep making progress, which each nap disturbs. */
+    private volatile long nap = NAP_NANOS;
 
     /** Counts the calls of {@link #wakeEverybody}. */
     private volatile int alarms;
@@ -67,7 +77,7 @@ public final class Waiters {
     /** The number of threads that wait for any progress or for room. */
     private int sweepable;
 
-    private long sweptAt;
+    private long sweptAt = System.nanoTime();
     private int sweptThreads;
 
     /** The means by which other ranks and the network wake this rank, through {@link #requestPoll}. */
@@ -137,6 +147,7 @@ public final class Waiters {
         /** Ends the wait. */
         public void end() {
             synchronized (Waiters.this) {
+                waits.decrementAndGet();
                 thread = null;
                 topic = NOTHING;
                 missedProgress = false;
@@ -167,6 +178,7 @@ public final class Waiters {
     /** Begins the calling thread's wait on a {@link CompletionCounter}, a {@link Room} or {@link #ANY_PROGRESS}. */
     public synchronized Sleeper sleeper(Object topic) {
         Sleeper sleeper = spare.isEmpty() ? new Sleeper() : spare.pop();
+        waits.incrementAndGet();
         sleeper.thread = Thread.currentThread();
         sleeper.topic = topic;
         return sleeper;
@@ -176,10 +188,16 @@ public final class Waiters {
         return rooms.computeIfAbsent(rank, Room::new);
     }
 
+    /** Says whether any thread sleeps, or may soon. */
+    boolean hasSleepers() {
+        return waits.get() != 0;
+    }
+
     /** Arms the doorbells, for a thread that is about to look once more and then sleep. */
     public synchronized void arm() {
         if (!armed) {
             armedAt = System.nanoTime();
+            nap = NAP_NANOS;
             armed = true;
         }
         doorbells.arm();
@@ -226,7 +244,7 @@ public final class Waiters {
         progress.incrementAndGet();
         disarm();
         if (prompt && watcher != null) {
-            sweep(PROMPT_SWEEP_NANOS);
+            sweep(true);
         }
     }
 
@@ -313,9 +331,11 @@ public final class Waiters {
             return armed;
         }
         long before = progress.get();
-        LockSupport.parkNanos(this, Math.min(most, NAP_NANOS));
-        sweep(LATE_SWEEP_NANOS);
-        return progress.get() == before && !armed;
+        LockSupport.parkNanos(this, Math.min(most, nap));
+        sweep(false);
+        boolean quiet = progress.get() == before;
+        nap = quiet ? NAP_NANOS : Math.min(LONGEST_NAP_NANOS, nap + nap / 4);
+        return quiet && !armed;
     }
 
     private synchronized boolean isSweepOwed() {
@@ -323,11 +343,13 @@ public final class Waiters {
     }
 
     /** Wakes those who wait for any progress, and the first in each line for room, unless it is too soon for that. */
-    private void sweep(long nanosForEach) {
+    private void sweep(boolean prompt) {
         int count;
         synchronized (this) {
             long now = System.nanoTime();
-            if (!isSweepOwed() || (sweptThreads > 1 && now - sweptAt < (sweptThreads - 1) * nanosForEach)) {
+            if (!isSweepOwed()
+                    || now - sweptAt
+                            < (prompt ? (sweptThreads - 1) * PROMPT_SWEEP_NANOS : sweptThreads * LATE_SWEEP_NANOS)) {
                 return;
             }
             swept = progress.get();

@@ -2,6 +2,7 @@ package dev.gex.internal.wire;
 
 import dev.gex.internal.inbox.InboxConduit;
 import dev.gex.internal.progress.BackgroundThreads;
+import dev.gex.internal.progress.OutOfLine;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.FrameSink;
@@ -18,6 +19,9 @@ public final class FramePoller implements ProgressEngine.Poller {
     private final FrameDispatcher replies;
     private final FrameDispatcher oneSided;
     private final @Nullable NetworkLanes lanes;
+    private final OutOfLine shared = new OutOfLine(this::pollShared);
+    private final OutOfLine receive = new OutOfLine(this::receiveOneSided);
+    private final OutOfLine flush = new OutOfLine(this::flush);
     private final ServiceAgent service;
     private BackgroundThreads.@Nullable Handle doorbellThread;
 
@@ -39,7 +43,7 @@ public final class FramePoller implements ProgressEngine.Poller {
                         new LaneReader(router, network, Lane.ONE_SIDED, oneSided),
                         new LaneReader(router, network, Lane.REPLY, replies),
                         new LaneReader(router, network, Lane.REQUEST, requests));
-        this.service = new ServiceAgent(engine, router, network, this::receiveOneSided, threads);
+        this.service = new ServiceAgent(engine, router, network, receive::call, threads);
         engine.setPoller(this);
     }
 
@@ -93,7 +97,7 @@ public final class FramePoller implements ProgressEngine.Poller {
     @Override
     public int poll() {
         int work = inbox.poll(replies, requests);
-        return lanes == null && pending.isIdle() ? work : work + pollShared();
+        return lanes == null && pending.isIdle() ? work : work + shared.call();
     }
 
     @Override
@@ -145,11 +149,9 @@ public final class FramePoller implements ProgressEngine.Poller {
             if (lanes == null) {
                 return pending.drain();
             }
-            int work = receiveOneSided()
-                    + lanes.replies().poll()
-                    + lanes.requests().poll();
-            router.sendHandoffs();
-            work += pending.drain() + lanes.conduit().flush(false);
+            int work =
+                    receive.call() + lanes.replies().poll() + lanes.requests().poll();
+            work += flush.call();
             if (work > 0) {
                 router.requestService();
             }
@@ -161,5 +163,10 @@ public final class FramePoller implements ProgressEngine.Poller {
 
     private int receiveOneSided() {
         return lanes == null ? 0 : lanes.conduit().receive() + lanes.oneSided().poll();
+    }
+
+    private int flush() {
+        router.sendHandoffs();
+        return pending.drain() + (lanes == null ? 0 : lanes.conduit().flush(false));
     }
 }
