@@ -1,5 +1,7 @@
 package dev.gex.spi;
 
+import java.util.List;
+
 /** A network transport, found with {@link java.util.ServiceLoader}. Loading the provider must load no native code. */
 public interface ConduitProvider {
     /** Returns the name that the {@code conduit} setting takes. */
@@ -11,6 +13,16 @@ public interface ConduitProvider {
      * @return a negative number if it cannot work on this host
      */
     int preference(Settings settings);
+
+    /** Returns what a job that names no conduit chooses among in place of this one. Each has a name of its own. */
+    default List<ConduitProvider> variants() {
+        return List.of(this);
+    }
+
+    /** Says whether a job that names no conduit warns and takes the next best, if this one fails to open on a rank. */
+    default boolean isOptional(Settings settings) {
+        return false;
+    }
 
     /** Describes, for people, what this transport can do on this host or why it cannot work. */
     String describe(Settings settings);

@@ -1,7 +1,6 @@
 package dev.gex.internal.client;
 
 import dev.gex.Client;
-import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.inbox.JvmMemory;
 import dev.gex.internal.progress.Engine;
@@ -12,21 +11,14 @@ import dev.gex.internal.wire.Operations;
 import dev.gex.internal.wire.Outbox;
 import dev.gex.internal.wire.Wire;
 import dev.gex.spi.Bootstrap;
-import dev.gex.spi.ConduitContext;
-import dev.gex.spi.ConduitProvider;
 import dev.gex.spi.Counters;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
-import java.security.SecureRandom;
 import java.util.ArrayDeque;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.ServiceLoader;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -78,10 +70,11 @@ final class Startup {
         undo.push(neighbourhood.inbox()::close);
         Topology topology = neighbourhood.topology();
         if (topology.neighbourhoodCount() > 1) {
-            connectNetwork(settings, topology);
+            network = new NetworkSetup(agreement, settings, topology, bootstrap.rank()).connect(counters, health);
+            undo.push(network::close);
         } else if (!List.of("auto", "smp").contains(settings.get(Setting.CONDUIT))) {
             // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
-            agreement.step(note -> named(settings.get(Setting.CONDUIT)));
+            agreement.step(note -> NetworkSetup.named(settings.get(Setting.CONDUIT)));
         }
 
         Engine engine = new Engine(health);
@@ -100,65 +93,6 @@ final class Startup {
             thread.start();
         }
         return client;
-    }
-
-    private void connectNetwork(Settings settings, Topology topology) {
-        // Rank 0 chooses for all, since hosts may differ in what they have.
-        Note.Reader choice = agreement
-                .step(note -> {
-                    if (bootstrap.rank() == 0) {
-                        note.add(choose(settings).name()).add(new SecureRandom().nextLong());
-                    }
-                })
-                .get(0);
-        String conduit = choice.text();
-        ConduitContext context = new ConduitContext(
-                bootstrap.rank(),
-                bootstrap.size(),
-                topology.hostCount() == 1,
-                choice.number(),
-                settings,
-                counters,
-                health);
-        List<Note.Reader> addresses = agreement.step(note -> {
-            network = named(conduit).open(context);
-            undo.push(network::close);
-            note.add(network.address());
-        });
-        agreement.step(note -> Objects.requireNonNull(network)
-                .connect(addresses.stream().map(Note.Reader::bytes).toList()));
-    }
-
-    private static ConduitProvider choose(Settings settings) {
-        String name = settings.get(Setting.CONDUIT);
-        if (!name.equals("auto")) {
-            return named(name);
-        }
-        return providers().stream()
-                .filter(provider -> provider.preference(settings) >= 0)
-                .max(Comparator.comparingInt(provider -> provider.preference(settings)))
-                .orElseThrow(() -> new GexException("not all ranks share memory, and no network conduit can be used;"
-                        + " put dev.gex:conduit-udp or dev.gex:conduit-ofi on the class path"));
-    }
-
-    private static ConduitProvider named(String name) {
-        List<ConduitProvider> providers = providers();
-        return providers.stream()
-                .filter(provider -> provider.name().equals(name))
-                .findFirst()
-                .orElseThrow(() ->
-                        new GexException("there is no conduit '%s' on the class path; GEX_CONDUIT may be auto, smp%s"
-                                .formatted(
-                                        name,
-                                        providers.stream()
-                                                .map(provider -> ", " + provider.name())
-                                                .collect(Collectors.joining()))));
-    }
-
-    private static List<ConduitProvider> providers() {
-        return ServiceLoader.load(ConduitProvider.class, ConduitProvider.class.getClassLoader()).stream()
-                .map(ServiceLoader.Provider::get)
-                .toList();
     }
 
     private static void report(Settings settings) {
