@@ -32,7 +32,8 @@ final class Card {
         }
         String theirs = new String(card, PROVIDER, buffer.getInt(PROVIDER_LENGTH), StandardCharsets.UTF_8);
         if (!theirs.equals(provider)) {
-            throw new GexException("rank %d uses libfabric's %s, and this one %s; name one for all in GEX_OFI_PROVIDER"
+            throw new GexException(("rank %d uses libfabric's %s, and this one %s; name one provider for all in"
+                            + " GEX_OFI_PROVIDER, and one network in GEX_NET_INTERFACE")
                     .formatted(rank, theirs, provider));
         }
     }

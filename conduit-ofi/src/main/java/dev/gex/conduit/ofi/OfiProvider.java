@@ -3,13 +3,16 @@ package dev.gex.conduit.ofi;
 import dev.gex.GexException;
 import dev.gex.conduit.ofi.libfabric.Host;
 import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.ProviderNames;
 import dev.gex.conduit.ofi.libfabric.Selection;
+import dev.gex.conduit.ofi.libfabric.Selection.Scope;
 import dev.gex.conduit.ofi.libfabric.Traits;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
+import java.util.List;
 
 /** Offers libfabric as the conduit named {@code ofi}. */
 public final class OfiProvider implements ConduitProvider {
@@ -17,25 +20,48 @@ public final class OfiProvider implements ConduitProvider {
     private static final int OVER_SOCKETS = 5;
     private static final int OVER_A_FABRIC = 20;
 
+    private final Scope scope;
+
     /** For {@link java.util.ServiceLoader}. */
-    public OfiProvider() {}
+    public OfiProvider() {
+        this(Scope.ANY);
+    }
+
+    private OfiProvider(Scope scope) {
+        this.scope = scope;
+    }
 
     @Override
     public String name() {
-        return "ofi";
+        return switch (scope) {
+            case ANY -> "ofi";
+            case FABRIC -> "ofi over a fabric";
+            case SOFTWARE -> "ofi over TCP";
+        };
+    }
+
+    @Override
+    public List<ConduitProvider> variants() {
+        return List.of(new OfiProvider(Scope.FABRIC), new OfiProvider(Scope.SOFTWARE));
     }
 
     @Override
     public int preference(Settings settings) {
-        // Every start-up asks, and loading the library is slow. Without an adapter it could not win anyway.
-        if (!Host.hasFabricDevice()) {
-            return Host.hasLibrary(settings.get(Setting.OFI_LIBRARY)) ? OVER_SOCKETS : UNUSABLE;
+        // Every start-up asks, so this does not load the library, which is slow and must first know the job's size.
+        boolean fabric = scope != Scope.SOFTWARE && names(settings).welcomesFabric() && Host.hasFabricDevice();
+        if (scope == Scope.FABRIC) {
+            // An adapter that cannot be used is worth a warning, which open gives the cause for.
+            return fabric ? OVER_A_FABRIC : UNUSABLE;
         }
-        try {
-            return new Selection(settings, false).best().isFabric() ? OVER_A_FABRIC : OVER_SOCKETS;
-        } catch (GexException e) {
+        if (!Host.hasLibrary(settings.get(Setting.OFI_LIBRARY))) {
             return UNUSABLE;
         }
+        return fabric ? OVER_A_FABRIC : OVER_SOCKETS;
+    }
+
+    @Override
+    public boolean isOptional(Settings settings) {
+        return scope == Scope.FABRIC && !names(settings).demandsFabric();
     }
 
     @Override
@@ -55,13 +81,19 @@ public final class OfiProvider implements ConduitProvider {
 
     @Override
     public NetworkConduit open(ConduitContext context) {
-        Port port = new Selection(context.settings(), context.singleHost()).open(context.size());
+        Scope allowed = names(context.settings()).demandsFabric() ? Scope.ANY : scope;
+        Port port = new Selection(context.settings(), context.singleHost(), allowed)
+                .open(context.size(), context.affinities());
         try {
             return new OfiConduit(context, port);
         } catch (RuntimeException e) {
             port.close();
             throw e;
         }
+    }
+
+    private static ProviderNames names(Settings settings) {
+        return ProviderNames.parse(settings.get(Setting.OFI_PROVIDER));
     }
 
     private static String describe(Selection selection) {

@@ -18,9 +18,10 @@ class AbiTest {
     @Test
     void everyOffsetAndConstantMatchesTheInstalledHeaders(@TempDir Path directory) throws Exception {
         Installed.need(Files.exists(HEADERS.resolve("rdma/fabric.h")), "no headers (Debian: libfabric-dev)");
+        Installed.need(Files.exists(Path.of("/usr/include/infiniband")), "no headers (Debian: libibverbs-dev)");
         Installed.need(Files.isExecutable(Path.of("/usr/bin/gcc")), "gcc is not installed");
         StringBuilder source = new StringBuilder();
-        for (String header : List.of("stddef", "signal", "netinet/in", "sys/uio")) {
+        for (String header : List.of("stddef", "signal", "netinet/in", "sys/uio", "infiniband/verbs")) {
             source.append("#include <%s.h>%n".formatted(header));
         }
         for (String header :

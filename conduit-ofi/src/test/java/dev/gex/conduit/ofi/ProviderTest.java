@@ -11,6 +11,7 @@ import dev.gex.Team;
 import dev.gex.conduit.ofi.libfabric.Events;
 import dev.gex.conduit.ofi.libfabric.Host;
 import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.ProviderNames;
 import dev.gex.conduit.ofi.libfabric.Selection;
 import dev.gex.conduit.ofi.libfabric.Traits;
 import dev.gex.libc.CStrings;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class ProviderTest {
@@ -88,6 +90,29 @@ class ProviderTest {
         assertThat(pick("sockets")).isEqualTo("sockets");
         assertThatThrownBy(() -> pick("^cxi,efa,opx,psm2,psm3,verbs,tcp,net,udp,shm"))
                 .hasMessageContaining("no usable provider");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ''                             | true  | false
+            ^psm3                          | true  | false
+            ^cxi,efa,opx,psm2,psm3,verbs   | false | false
+            verbs,tcp                      | true  | false
+            tcp,verbs                      | false | false
+            'Verbs;ofi_rxm, psm3'          | true  | true
+            """)
+    void autoTriesAFabricThatComesFirstAndInsistsIfNothingElseIsNamed(String names, boolean tries, boolean insists) {
+        assertThat(ProviderNames.parse(names).welcomesFabric()).isEqualTo(tries);
+        assertThat(new OfiProvider().variants().get(0).isOptional(settings("ofi.provider", names)))
+                .isNotEqualTo(insists);
+    }
+
+    @Test
+    void theVariablesThatDependOnTheJobAreSetBeforeTheFirstQuery() {
+        Installed.needLibfabric();
+        pick("tcp");
+        assertThat(nativeVariable("FI_PSM3_CONN_TIMEOUT")).matches("\\d+");
+        assertThat(nativeVariable("FI_UNIVERSE_SIZE")).matches("\\d+");
     }
 
     @Test

@@ -1,7 +1,7 @@
 package dev.gex.conduit.ofi.libfabric;
 
 /**
- * Every number that comes from libfabric's headers, for 64-bit Linux. {@code A__B} is the offset of member {@code b} in
+ * Every number that comes from libfabric's and libibverbs' headers, for 64-bit Linux. {@code A__B} is the offset of member {@code b} in
  * {@code struct a}, {@code SIZEOF__A} is that struct's size in version 1.17, and any other name is the constant of that
  * name. A test has a C compiler check them all.
  */
@@ -25,6 +25,7 @@ public final class Abi {
     static final int FI_DOMAIN_ATTR__AV_TYPE = 32;
     static final int FI_DOMAIN_ATTR__MR_MODE = 36;
     static final int FI_DOMAIN_ATTR__MR_KEY_SIZE = 40;
+    static final int FI_FABRIC_ATTR__NAME = 8;
     static final int FI_FABRIC_ATTR__PROV_NAME = 16;
 
     // An object points to tables of functions. The headers' fi_close, fi_sendmsg and so on are inline calls through
@@ -190,6 +191,10 @@ public final class Abi {
     public static final int FI_ATOMIC_READ = 10;
     public static final int FI_ATOMIC_WRITE = 11;
     public static final int FI_CSWAP = 12;
+
+    static final int SIZEOF__IBV_DEVICE_ATTR = 232;
+    static final int IBV_DEVICE_ATTR__MAX_CQE = 132;
+    static final int IBV_DEVICE_ATTR__MAX_SRQ_WR = 216;
 
     static final int AF_INET = 2;
     static final int AF_INET6 = 10;

@@ -33,13 +33,16 @@ import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.CStrings;
 import dev.gex.libc.Calls;
-import dev.gex.libc.Libc;
 import dev.gex.libc.NativeLibrary;
 import java.lang.ref.Reference;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One loaded copy of the library, and the few functions that it exports. */
 public final class Libfabric {
@@ -52,31 +55,18 @@ public final class Libfabric {
     /** The same structs. Asked for less, efa leaves some adapters' RDMA unused, and aborts on some that have none. */
     private static final int BEST_API = 1 << 16 | 18;
 
-    private static final String MONITOR = "FI_MR_CACHE_MONITOR";
-
     /** A library stays loaded for the life of the process, so this is per process too. */
     private static final Map<String, Libfabric> LOADED = new HashMap<>();
 
     private final String name;
     private final NativeLibrary library;
     private final int version;
+    private @Nullable RxmQueues queues;
     private boolean initialized;
 
     private Libfabric(String name) {
         this.name = name;
-        // Other threads may take a SIGSEGV before the handlers are put back, so PSM is also asked to leave them alone.
-        setUnlessSet("IPATH_NO_BACKTRACE", "1");
-        setUnlessSet("HFI_NO_BACKTRACE", "1");
-        // By default cxi aborts when too many messages arrive at a rank that is slow to post buffers.
-        setUnlessSet("FI_CXI_RX_MATCH_MODE", "hybrid");
-        // Gex has shared memory of its own, and efa would bring in the shm provider with all of its faults.
-        setUnlessSet("FI_EFA_ENABLE_SHM_TRANSFER", "0");
-        // By default rxm looks at its connections every 10 ms, and the first message to a peer waits several turns.
-        setUnlessSet("FI_OFI_RXM_CM_PROGRESS_INTERVAL", "1000");
-        if (System.getenv("FI_OFI_RXM_USE_SRX") == null) {
-            // This is the default over verbs. Over tcp it is 4096, which takes 68 MB and half of the time to open.
-            setUnlessSet("FI_OFI_RXM_MSG_RX_SIZE", "128");
-        }
+        ProviderVariables.setForLoading();
         try {
             this.library = SignalHandlers.keptAcross(() -> NativeLibrary.loadPrivately(name));
             this.version = (int) Calls.call(library.function("fi_version"), 0, 0, 0);
@@ -99,6 +89,19 @@ public final class Libfabric {
 
     public int majorVersion() {
         return version >>> 16;
+    }
+
+    boolean isAtLeast(int major, int minor) {
+        return version >= (major << 16 | minor);
+    }
+
+    /** Fits the library to a job, before any query. Only the first call counts. Returns the sizes that it chose. */
+    synchronized RxmQueues configure(int ranks, Duration peerTimeout, Supplier<VerbsLimits> limits) {
+        if (queues == null) {
+            queues = RxmQueues.forJob(ranks, limits);
+            ProviderVariables.setForJob(queues, peerTimeout);
+        }
+        return queues;
     }
 
     /** Names the version and the file. */
@@ -178,32 +181,14 @@ public final class Libfabric {
 
     /** Calls {@code fi_getinfo}, in whose first call the library reads its variables. */
     private synchronized long getInfo(long hints, long out) {
-        boolean choosesMonitor = !initialized && System.getenv(MONITOR) == null;
+        LongSupplier query = () -> Calls.call(function("fi_getinfo"), Math.min(version, BEST_API), 0, 0, 0, hints, out);
+        boolean first = !initialized;
         initialized = true;
-        if (choosesMonitor) {
-            // The default monitor patches the code of munmap and its kin, while the JVM's threads may be running it.
-            setUnlessSet(MONITOR, "userfaultfd");
-        }
-        long result = Calls.call(function("fi_getinfo"), Math.min(version, BEST_API), 0, 0, 0, hints, out);
-        if (choosesMonitor) {
-            // Where the kernel refuses userfaultfd, cxi goes on without a cache only if it finds the variable unset.
-            Memory variable = CStrings.of(MONITOR);
-            Libc.intCall("unset " + MONITOR, "unsetenv", variable.address());
-            Reference.reachabilityFence(variable);
-        }
-        return result;
+        return first ? ProviderVariables.withCacheMonitor(majorVersion(), query) : query.getAsLong();
     }
 
     private void free(long info) {
         Calls.call(function("fi_freeinfo"), info, 0, 0);
-    }
-
-    private static void setUnlessSet(String variable, String value) {
-        Memory name = CStrings.of(variable);
-        Memory text = CStrings.of(value);
-        Libc.intCall("set " + variable, "setenv", name.address(), text.address(), 0);
-        Reference.reachabilityFence(name);
-        Reference.reachabilityFence(text);
     }
 
     /** The answer to a query, whose native structs live until it is closed. */

@@ -22,7 +22,11 @@ public enum Mode {
     /** An operation lends the provider 64 bytes. */
     CONTEXT2(0, Abi.FI_CONTEXT2),
     /** An event queue takes the errors that belong to no operation. No bit asks for it, but efa aborts without one. */
-    EVENTS(0, 0);
+    EVENTS(0, 0),
+    /** Too little can be injected even for a packet's header. No bit says so, but opx takes only 16 bytes. */
+    SHORT_INJECT(0, 0),
+    /** Only writable memory is handed over. No bit asks for it, but before 2.2 cxi maps a put's source for writing. */
+    WRITABLE(0, 0);
 
     static final int ALL_MEMORY_BITS =
             Arrays.stream(values()).mapToInt(mode -> mode.memoryBit).sum();

@@ -7,6 +7,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__MR_KEY_SIZE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__MR_MODE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__NAME;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EP_ATTR__MAX_MSG_SIZE;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_FABRIC_ATTR__NAME;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_FABRIC_ATTR__PROV_NAME;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__ADDR_FORMAT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_INFO__CAPS;
@@ -36,6 +37,8 @@ import java.util.Set;
 
 /** One {@code fi_info}: a provider on one device. It can be read only while the list that it came in is open. */
 record Offer(long info) {
+    private static final int SHORT_INJECT_SIZE = 16;
+
     Traits traits() {
         return traits(Set.of());
     }
@@ -58,12 +61,20 @@ record Offer(long info) {
             modes.add(Mode.EVENTS);
         }
         long maxMessage = Raw.getLong(Raw.getLong(info + FI_INFO__EP_ATTR) + FI_EP_ATTR__MAX_MSG_SIZE);
+        long injectSize = Raw.getLong(Raw.getLong(info + FI_INFO__TX_ATTR) + FI_TX_ATTR__INJECT_SIZE);
+        Optional<InetAddress> address = address();
+        String network = CStrings.read(Raw.getLong(fabricAttributes() + FI_FABRIC_ATTR__NAME));
+        if (provider.startsWith("verbs")) {
+            // Nearly all InfiniBand and RoCE networks have the same name, so only their addresses tell them apart.
+            network += address.map(ip -> " " + Host.subnetOf(ip)).orElse("");
+        }
         return new Traits(
                 provider,
                 CStrings.read(Raw.getLong(domainAttributes() + FI_DOMAIN_ATTR__NAME)),
-                address(),
+                network,
+                address,
                 modes,
-                Raw.getLong(Raw.getLong(info + FI_INFO__TX_ATTR) + FI_TX_ATTR__INJECT_SIZE),
+                modes.contains(Mode.SHORT_INJECT) ? Math.min(injectSize, SHORT_INJECT_SIZE) : injectSize,
                 maxMessage < 0 ? Long.MAX_VALUE : maxMessage,
                 (int) Raw.getLong(domainAttributes() + FI_DOMAIN_ATTR__MR_KEY_SIZE),
                 (Raw.getLong(info + FI_INFO__CAPS) & FI_ATOMIC) != 0);

@@ -83,7 +83,9 @@ public final class Port {
         } catch (GexException e) {
             close();
             throw new GexException(
-                    "cannot open %s with %s: %s".formatted(traits.title(), library.description(), e.getMessage()), e);
+                    "cannot open %s with %s: %s%s"
+                            .formatted(traits.title(), library.description(), e.getMessage(), traits.usualCure()),
+                    e);
         }
     }
 

@@ -5,12 +5,10 @@ import dev.gex.conduit.ofi.libfabric.Libfabric.Offers;
 import dev.gex.spi.Interfaces;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
+import java.net.Inet4Address;
 import java.net.InetAddress;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -18,51 +16,76 @@ import java.util.stream.Stream;
 
 /** Chooses a provider and a device from the settings, or explains why there is none. */
 public final class Selection {
-    /** The shortest message that a provider must be able to inject, and the longest that it must carry. */
-    public static final int MIN_INJECT = 24;
-
+    /** The longest message, which a provider must be able to carry. */
     public static final int MAX_MESSAGE = 64 << 10;
 
-    /** What may be picked unasked, the best first. The sockets provider takes milliseconds for a round trip. */
-    private static final List<String> UNASKED = Stream.concat(
-                    Traits.FABRICS.stream(), Stream.of("tcp", "net", "udp", "shm"))
-            .toList();
+    private static final List<String> LONE_RANK = List.of("");
 
     private final Libfabric library;
     private final Settings settings;
     private final boolean singleHost;
+    private final Scope scope;
     private final String asked;
     private final String device;
-    private final List<String> names;
-    private final boolean excluding;
+    private final ProviderNames names;
+    private final AdapterChoice adapters;
+
+    /** The providers to choose among. */
+    public enum Scope {
+        ANY,
+        /** Those that drive an adapter. */
+        FABRIC,
+        /** Those that do not. */
+        SOFTWARE
+    }
 
     /** Loads the library that the settings name. */
     public Selection(Settings settings, boolean singleHost) {
+        this(settings, singleHost, Scope.ANY);
+    }
+
+    /** Loads the library that the settings name, unless it is plain that it has nothing within {@code scope}. */
+    public Selection(Settings settings, boolean singleHost, Scope scope) {
+        this.adapters = new AdapterChoice(Host.adapters());
+        if (scope == Scope.FABRIC && adapters.up().isEmpty()) {
+            throw new GexException(adapters.explain());
+        }
         this.library = Libfabric.load(settings.get(Setting.OFI_LIBRARY));
         this.settings = settings;
         this.singleHost = singleHost;
+        this.scope = scope;
         this.asked = settings.get(Setting.OFI_PROVIDER);
         this.device = settings.get(Setting.NET_INTERFACE);
-        // The syntax of FI_PROVIDER: names with commas between them, after a caret if they are to be left out.
-        this.excluding = asked.isEmpty() || asked.startsWith("^");
-        this.names = Arrays.stream(asked.toLowerCase(Locale.ROOT).split("[\\^,\\s]+"))
-                .filter(name -> !name.isEmpty())
-                .toList();
+        this.names = ProviderNames.parse(asked);
     }
 
     public Libfabric library() {
         return library;
     }
 
-    /** Describes what {@link #open} would open. */
+    /** Describes what {@link #open} would open for the first rank of a host. */
     public Traits best() {
-        return withBest(Offer::traits);
+        configure(1);
+        return withBest(LONE_RANK, Offer::traits);
     }
 
-    /** Opens an endpoint for a job of so many ranks. */
+    /** Opens an endpoint for the first rank of a host, in a job of so many. */
     public Port open(int ranks) {
+        return open(ranks, LONE_RANK);
+    }
+
+    /** Opens an endpoint for a job of so many ranks. {@code affinities} are as in {@link dev.gex.spi.ConduitContext}. */
+    public Port open(int ranks, List<String> affinities) {
         Set<Mode> forced = Mode.parse(settings.get(Setting.OFI_FORCE), settings.origin(Setting.OFI_FORCE));
-        return withBest(offer -> {
+        RxmQueues queues = configure(ranks);
+        return withBest(affinities, offer -> {
+            Traits traits = offer.traits();
+            if (traits.provider().equals("verbs;ofi_rxm")) {
+                queues.requireRoomFor(ranks, Host.lockableBytes());
+            }
+            if (traits.provider().equals("cxi") && !library.isAtLeast(2, 2)) {
+                forced.add(Mode.WRITABLE);
+            }
             offer.force(forced);
             return new Port(library, offer, forced, ranks);
         });
@@ -70,57 +93,75 @@ public final class Selection {
 
     /** Lists the providers that have all that the conduit needs, each with its devices. */
     public String usable() {
+        configure(1);
         try (Offers offers = library.offers("", singleHost, false)) {
             return list(offers.list().stream().map(Offer::traits).filter(Selection::isLargeEnough));
         }
     }
 
-    private <T> T withBest(Function<Offer, T> use) {
+    private RxmQueues configure(int ranks) {
+        boolean verbs = scope != Scope.SOFTWARE && names.placeOf("verbs;ofi_rxm") >= 0;
+        return library.configure(
+                ranks, settings.get(Setting.PEER_TIMEOUT), () -> VerbsLimits.of(verbs ? adapters.up() : List.of()));
+    }
+
+    private <T> T withBest(List<String> affinities, Function<Offer, T> use) {
         try (Offers plain = library.offers("", singleHost, false)) {
-            Offer best = pick(plain.list().stream()).orElseThrow(this::nothingFits);
-            Traits traits = best.traits();
+            List<Traits> all = plain.list().stream().map(Offer::traits).toList();
+            Traits traits = pick(all, affinities);
+            Offer best = plain.list().get(all.indexOf(traits));
             // Atomics are a bonus. Asking for them at first would hide a better provider that has none.
             try (Offers richer = library.offers(traits.provider(), singleHost, true)) {
                 return use.apply(richer.list().stream()
                         .filter(offer -> isLargeEnough(offer.traits()))
                         .filter(offer -> offer.traits().title().equals(traits.title()))
+                        .filter(offer -> offer.traits().network().equals(traits.network()))
                         .findFirst()
                         .orElse(best));
             }
         }
     }
 
-    /** Takes the best. Among equals that is the first, as the library sorts by the device's speed. */
-    private Optional<Offer> pick(Stream<Offer> offers) {
+    /** Takes the best provider, and this rank's among its best devices. Equals keep the library's order. */
+    private Traits pick(List<Traits> all, List<String> affinities) {
         // The setting may be meant for the launcher, so a fabric's device that it does not name is still used.
-        Comparator<Traits> order = Comparator.comparingInt(this::rankOf).thenComparing(traits -> !isNamed(traits));
-        return offers.filter(offer -> rankOf(offer.traits()) >= 0 && isLargeEnough(offer.traits()))
-                .sorted(Comparator.comparing(Offer::traits, order))
-                .filter(offer -> !offer.traits().isOverSockets() || isOnTheChosenInterface(offer.traits(), singleHost))
-                .findFirst();
+        Comparator<Traits> order = Comparator.<Traits>comparingInt(traits -> names.placeOf(traits.provider()))
+                .thenComparing(traits -> !isNamed(traits))
+                .thenComparingDouble(traits -> -adapters.gigabitsOf(traits))
+                .thenComparing(traits -> !(traits.address().orElse(null) instanceof Inet4Address));
+        List<Traits> allowed =
+                all.stream().filter(this::isAllowed).sorted(order).toList();
+        Traits best = allowed.stream()
+                .filter(traits -> !traits.isOverSockets() || isOnTheChosenInterface(traits))
+                .findFirst()
+                .orElseThrow(this::nothingFits);
+        boolean named = isNamed(best);
+        List<Traits> others = allowed.stream()
+                .filter(traits -> traits.protocol().equals(best.protocol()))
+                .filter(traits -> named ? isNamed(traits) : adapters.areAlike(traits, best))
+                .toList();
+        return adapters.spread(best, others, affinities);
+    }
+
+    private boolean isAllowed(Traits traits) {
+        if (names.placeOf(traits.provider()) < 0 || !isLargeEnough(traits)) {
+            return false;
+        }
+        if (!traits.isFabric()) {
+            return scope != Scope.FABRIC;
+        }
+        // No setting here could confine the sockets of psm3's own, so they are used only if they are asked for.
+        boolean unwanted = adapters.isEmulated(traits) && (names.excluding() || scope == Scope.FABRIC);
+        return scope != Scope.SOFTWARE && !unwanted && adapters.isReady(traits);
     }
 
     private static boolean isLargeEnough(Traits traits) {
-        return traits.injectSize() >= MIN_INJECT && traits.maxMessage() >= MAX_MESSAGE;
-    }
-
-    /** Returns a provider's place in the order of choice, or -1 if it may not be used. */
-    private int rankOf(Traits traits) {
-        int named = names.indexOf(traits.provider());
-        for (String layer : traits.provider().split(";", -1)) {
-            named = named >= 0 ? named : names.indexOf(layer);
-        }
-        if (!excluding) {
-            return named;
-        }
-        // With no adapter psm3 falls back on sockets of its own, which no setting here could confine.
-        boolean idle = traits.core().equals("psm3") && !Host.hasFabricDevice();
-        return named >= 0 || idle ? -1 : UNASKED.indexOf(traits.core());
+        return traits.maxMessage() >= MAX_MESSAGE;
     }
 
     /** Says whether a provider has the address that any IP conduit would bind. Throws if there is none to bind. */
-    private boolean isOnTheChosenInterface(Traits traits, boolean loopback) {
-        InetAddress chosen = Interfaces.ofHost().choose(device, loopback).address();
+    private boolean isOnTheChosenInterface(Traits traits) {
+        InetAddress chosen = Interfaces.ofHost().choose(device, singleHost).address();
         return traits.address().filter(chosen::equals).isPresent();
     }
 
@@ -128,15 +169,25 @@ public final class Selection {
         if (device.isEmpty() || !traits.isFabric()) {
             return false;
         }
+        if (traits.device().equals(device) || adapters.isOn(traits, device)) {
+            return true;
+        }
+        List<Interfaces.Candidate> own = Interfaces.ofHost().candidates().stream()
+                .filter(each -> traits.address().filter(each.address()::equals).isPresent())
+                .toList();
         try {
-            return traits.device().equals(device) || isOnTheChosenInterface(traits, false);
+            new Interfaces(own).choose(device, false);
+            return true;
         } catch (GexException e) {
-            // It is the name of another of the fabric's devices, which are not interfaces.
+            // The setting names neither the device's interface nor a subnet that it is in.
             return false;
         }
     }
 
     private GexException nothingFits() {
+        if (scope == Scope.FABRIC) {
+            return new GexException("%s. %s has: %s".formatted(adapters.explain(), library.description(), usable()));
+        }
         StringBuilder text = new StringBuilder(library.description()).append(" has no usable provider");
         if (!asked.isEmpty()) {
             text.append(" for '%s' (%s)".formatted(asked, settings.origin(Setting.OFI_PROVIDER)));
@@ -150,6 +201,9 @@ public final class Selection {
                 .append(usable());
         try (Offers all = library.everything()) {
             text.append(". All that is here: ").append(list(all.list().stream().map(Offer::traits)));
+        }
+        if (names.welcomesFabric() && !adapters.adapters().isEmpty()) {
+            text.append(". As for a fabric, ").append(adapters.explain());
         }
         if (System.getenv("FI_PROVIDER") != null) {
             text.append(

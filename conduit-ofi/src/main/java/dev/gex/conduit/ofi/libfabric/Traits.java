@@ -1,5 +1,6 @@
 package dev.gex.conduit.ofi.libfabric;
 
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +11,7 @@ import java.util.Set;
  *
  * @param provider its name, with any layer over it after a semicolon
  * @param device the name of the domain, such as {@code mlx5_0} or {@code eth0}
+ * @param network a name that is equal for devices that can be expected to reach each other
  * @param injectSize the longest message that is copied during the call and has no completion
  * @param maxMessage the longest message, put or get
  * @param keySize the bytes in a region's key
@@ -17,6 +19,7 @@ import java.util.Set;
 public record Traits(
         String provider,
         String device,
+        String network,
         Optional<InetAddress> address,
         Set<Mode> modes,
         long injectSize,
@@ -30,6 +33,10 @@ public record Traits(
 
     /** Returns the provider's name without its layers. */
     public String core() {
+        return coreOf(provider);
+    }
+
+    static String coreOf(String provider) {
         return provider.split(";", 2)[0];
     }
 
@@ -48,6 +55,23 @@ public record Traits(
      */
     boolean takesOptionsLate(int majorVersion) {
         return provider.equals("opx") || (majorVersion == 1 && (provider.equals("shm") || provider.equals("efa")));
+    }
+
+    /** Says whether the first send to a peer waits until that has accepted a connection. */
+    public boolean blocksToConnect() {
+        return provider.equals("psm2") || provider.equals("psm3");
+    }
+
+    /** Returns what usually cures a failure to open, after a semicolon, or nothing. */
+    String usualCure() {
+        return switch (core()) {
+            case "cxi" -> "; the job needs a VNI, which on one node Slurm gives only with --network=single_node_vni";
+            case "opx", "psm2" -> "; check that /dev/hfi1_* can be opened, and that it has a context for each rank";
+            case "verbs", "efa", "psm3" ->
+                "; check that ulimit -l is unlimited, that /dev/infiniband/* can be opened, and that no FI_* variable"
+                        + " asks too much of the adapter";
+            default -> "";
+        };
     }
 
     boolean isOverSockets() {
@@ -83,6 +107,13 @@ public record Traits(
     /** Says whether endpoints in one process use each other's memory, which closing one of them unmaps. */
     public boolean sharesMappings() {
         return provider.equals("shm");
+    }
+
+    /** Names what two ranks must have in common: the provider, and on verbs the kind of address. */
+    public String protocol() {
+        String kind = address.map(ip -> ip instanceof Inet4Address ? " over IPv4" : " over IPv6")
+                .orElse(" without IP");
+        return provider + (core().equals("verbs") ? kind : "");
     }
 
     /** Names the provider and the device. */

@@ -1,0 +1,79 @@
+package dev.gex.conduit.ofi.libfabric;
+
+import dev.gex.Memory;
+import dev.gex.libc.CStrings;
+import dev.gex.libc.Libc;
+import java.lang.ref.Reference;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.LongSupplier;
+
+/** The environment variables that libfabric reads, once in a process. One that the user has set is left alone. */
+final class ProviderVariables {
+    private static final String MONITOR = "FI_MR_CACHE_MONITOR";
+    private static final String SHARED_RECEIVES = "FI_OFI_RXM_USE_SRX";
+
+    /** What the user has set. Java copies the environment when it is first asked, which must be before any change. */
+    private static final List<String> GIVEN = List.copyOf(System.getenv().keySet());
+
+    private ProviderVariables() {}
+
+    /** Sets those that do not depend on the job, before the library is loaded. */
+    static void setForLoading() {
+        // Other threads may take a SIGSEGV before the handlers are put back, so PSM is also asked to leave them alone.
+        setUnlessSet("IPATH_NO_BACKTRACE", 1);
+        setUnlessSet("HFI_NO_BACKTRACE", 1);
+        // By default cxi aborts when too many messages arrive at a rank that is slow to post buffers.
+        setUnlessSet("FI_CXI_RX_MATCH_MODE", "hybrid");
+        // Gex has shared memory of its own, and efa would bring in the shm provider with all of its faults.
+        setUnlessSet("FI_EFA_ENABLE_SHM_TRANSFER", 0);
+        // By default rxm looks at its connections every 10 ms, and the first message to a peer waits several turns.
+        setUnlessSet("FI_OFI_RXM_CM_PROGRESS_INTERVAL", 1000);
+    }
+
+    /** Sets those that depend on the job, before the library's first query. */
+    static void setForJob(RxmQueues queues, Duration peerTimeout) {
+        setUnlessSet("FI_UNIVERSE_SIZE", queues.connections());
+        setUnlessSet("FI_OFI_RXM_MSG_TX_SIZE", queues.sends());
+        // What this size means depends on whether the queue is shared, so the two are set together or not at all.
+        if (!GIVEN.contains(SHARED_RECEIVES)) {
+            if (queues.shared() && !GIVEN.contains("FI_OFI_RXM_MSG_RX_SIZE")) {
+                setUnlessSet(SHARED_RECEIVES, 1);
+            }
+            // Over tcp the default is 4096, which takes 68 MB and half of the time to open.
+            setUnlessSet("FI_OFI_RXM_MSG_RX_SIZE", queues.receives());
+        }
+        // PSM aborts unless a peer accepts a connection within 5 or 10 s. It takes whole seconds, and 0 for no limit.
+        long seconds =
+                Math.min(Integer.MAX_VALUE, peerTimeout.plusNanos(999_999_999).toSeconds());
+        setUnlessSet("FI_PSM2_CONN_TIMEOUT", seconds);
+        setUnlessSet("FI_PSM3_CONN_TIMEOUT", seconds);
+    }
+
+    /** Says whether the user has chosen how many peers rxm plans for. */
+    static boolean isUniverseGiven() {
+        return GIVEN.contains("FI_UNIVERSE_SIZE");
+    }
+
+    /** Runs the library's first query, in which it chooses its cache's monitor. */
+    static long withCacheMonitor(int majorVersion, LongSupplier query) {
+        if (GIVEN.contains(MONITOR) || !CacheMonitor.prefersUserfaultfd(majorVersion)) {
+            return query.getAsLong();
+        }
+        setUnlessSet(MONITOR, "userfaultfd");
+        long result = query.getAsLong();
+        // Should the monitor not start after all, cxi goes on without a cache only if it finds the variable unset.
+        Memory variable = CStrings.of(MONITOR);
+        Libc.intCall("unset " + MONITOR, "unsetenv", variable.address());
+        Reference.reachabilityFence(variable);
+        return result;
+    }
+
+    private static void setUnlessSet(String variable, Object value) {
+        Memory name = CStrings.of(variable);
+        Memory text = CStrings.of(value.toString());
+        Libc.intCall("set " + variable, "setenv", name.address(), text.address(), 0);
+        Reference.reachabilityFence(name);
+        Reference.reachabilityFence(text);
+    }
+}
