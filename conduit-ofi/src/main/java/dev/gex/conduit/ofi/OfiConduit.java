@@ -69,7 +69,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
         this.regions = new Regions(port, context.counters());
         this.oneSided = new OneSided(port, transmitter, slots, links, sender, regions, context.counters());
         this.atomics = new Atomics(transmitter);
-        this.card = Card.write(port.traits().provider(), atomics.available(), port.name());
+        this.card = Card.write(port.traits().protocol(), atomics.available(), port.name());
         this.caretaker = new Caretaker("gex-ofi-" + context.rank(), this, links.round(), this::breakDown);
         if (port.traits().sharesMappings()) {
             // Version 2.6 never notes where a peer's memory is mapped if it is in the same process, and then uses that.
@@ -85,13 +85,16 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics, Care
     @Override
     public void connect(List<byte[]> addresses) {
         for (int rank = 0; rank < addresses.size(); rank++) {
-            Card.check(addresses.get(rank), rank, port.traits().provider());
+            Card.check(addresses.get(rank), rank, port.traits().protocol());
             atomics.restrictTo(Card.atomics(addresses.get(rank)));
         }
         cards = addresses;
         if (port.traits().sharesMappings()) {
             shmFile = new ShmFile(port.name(), context.rank(), context.size(), links, sender);
             alertIfBusy();
+        }
+        if (port.traits().blocksToConnect()) {
+            EagerConnections.make(context, links, sender);
         }
         caretaker.start();
     }

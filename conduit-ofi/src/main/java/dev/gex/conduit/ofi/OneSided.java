@@ -46,6 +46,7 @@ final class OneSided {
     private final Regions regions;
     private final boolean inSoftware;
     private final boolean pinsLocalMemory;
+    private final boolean needsWritable;
     private final long longestPart;
     private final List<Slots.Pool<Operation>> pools = new ArrayList<>();
     private final ArrayDeque<Operation> finished = new ArrayDeque<>();
@@ -132,6 +133,7 @@ final class OneSided {
         this.regions = regions;
         this.inSoftware = !port.traits().servesInHardware();
         this.pinsLocalMemory = port.traits().modes().contains(Mode.LOCAL);
+        this.needsWritable = port.traits().modes().contains(Mode.WRITABLE);
         this.longestPart = Math.min(LONGEST_PART, port.traits().maxMessage());
         for (Size size : Size.values()) {
             pools.add(slots.pool(size.capacity, size.limit, place -> new Operation(place, size)));
@@ -153,7 +155,8 @@ final class OneSided {
         Link link = links.get(target.rank());
         Span local = Span.of(memory);
         long part = Math.min(nbytes, longestPart);
-        Operation operation = local.isNative() && (!put || part > Size.MEDIUM.capacity)
+        boolean usable = local.isNative() && !(needsWritable && local.isReadOnly());
+        Operation operation = usable && (!put || part > Size.MEDIUM.capacity)
                 ? inPlace(link, local, offset, part, put)
                 : take(link, Size.of(part));
         if (operation == null) {

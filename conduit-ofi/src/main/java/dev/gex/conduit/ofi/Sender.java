@@ -49,6 +49,7 @@ final class Sender {
     private final Links links;
     private final Libfabric library;
     private final Transmitter transmitter;
+    private final Injector injector;
     private final Slots.Pool<Outgoing> requestSlots;
     private final Slots.Pool<Outgoing> replySlots;
     private final Memory bareHeader = Memory.allocate(Packet.HEADER);
@@ -109,6 +110,7 @@ final class Sender {
         this.links = links;
         this.library = port.library();
         this.transmitter = transmitter;
+        this.injector = new Injector(port, transmitter, slots);
         this.injectSize = port.traits().injectSize();
         this.rank = context.rank();
         this.key = (int) context.key();
@@ -338,7 +340,7 @@ final class Sender {
 
     private void sendHeader(Link link) {
         writeHeader(bareHeader.address(), link, 0);
-        int status = transmitter.inject(link.address, bareHeader.address(), Packet.HEADER);
+        int status = injector.sendHeader(link.address, bareHeader.address());
         // A peer that owes nothing may have closed in good order.
         if (status != 0 && status != -Abi.FI_EAGAIN && !link.isOwed()) {
             link.headerDue = false;

@@ -7,6 +7,7 @@ import dev.gex.DataType;
 import dev.gex.Memory;
 import dev.gex.spi.NativeAtomics;
 import dev.gex.spi.NativeRma;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -66,7 +67,7 @@ class OneSidedTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"local", "virt_addr", "allocated,prov_key", "endpoint", "context,context2"})
+    @ValueSource(strings = {"local", "virt_addr", "allocated,prov_key", "endpoint", "context,context2", "short_inject"})
     void eachModeIsObeyedOnItsOwn(String forced) {
         try (Rig rig = new Rig(2, Installed.RXM, "ofi.force", forced)) {
             putAndGetFromEveryKindOfMemory(rig);
@@ -87,6 +88,22 @@ class OneSidedTest {
             assertHolds(target.memory(), 0, bytes);
             assertThat(rig.rank(0).count("ofi.rma.bytes.in.place")).isEqualTo(nbytes);
             assertThat(rig.rank(0).count("ofi.rma.bytes.bounced")).isZero();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "writable"})
+    void aReadOnlySourceIsCopiedOnlyForAProviderThatCannotTakeIt(String forced) {
+        try (Rig rig = new Rig(2, Installed.RXM, "ofi.force", forced)) {
+            int nbytes = 300_000;
+            Exposed target = Exposed.on(rig, 1, nbytes);
+            byte[] bytes = randomBytes(nbytes);
+            ByteBuffer source = ByteBuffer.allocateDirect(nbytes).put(0, bytes);
+
+            transfer(rig, true, target, 0, Memory.of(source.asReadOnlyBuffer()), nbytes);
+            assertHolds(target.memory(), 0, bytes);
+            transfer(rig, true, target, 0, Memory.of(source), nbytes);
+            assertThat(rig.rank(0).count("ofi.rma.bytes.bounced")).isEqualTo(forced.isEmpty() ? 0 : nbytes);
         }
     }
 
