@@ -30,6 +30,7 @@ final class Transports {
             tight(alone(ofi("ofi-tight", "tcp;ofi_rxm"))),
             alone(ofi("ofi-shm", "shm")),
             alone(ofi("ofi-rxd", "udp;ofi_rxd")),
+            alone(ofi("ofi-psm3", "psm3")),
             alone(ofi("ofi-tcp", "tcp")).with("ofi.library", System.getProperty("conformance.libfabric", "")));
 
     /** By name: why a transport cannot work here, if it cannot. */
