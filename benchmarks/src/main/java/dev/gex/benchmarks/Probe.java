@@ -1,6 +1,5 @@
 package dev.gex.benchmarks;
 
-import com.sun.management.OperatingSystemMXBean;
 import dev.gex.Client;
 import dev.gex.Gex;
 import java.io.IOException;
@@ -23,7 +22,6 @@ public final class Probe {
             double figure =
                     switch (args[0]) {
                         case "hello" -> client.world().size();
-                        case "idle" -> percentOfACoreWhileBlocked(client);
                         case "queues" -> mebibytesOfQueues(client);
                         default -> throw new IllegalArgumentException("there is no probe " + args[0]);
                     };
@@ -31,15 +29,6 @@ public final class Probe {
                 System.out.println(Rank.RESULT + figure);
             }
         }
-    }
-
-    private static double percentOfACoreWhileBlocked(Client client) {
-        OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
-        client.pollUntil(() -> false, Duration.ofSeconds(1));
-        long cpu = system.getProcessCpuTime();
-        long start = System.nanoTime();
-        client.pollUntil(() -> false, Duration.ofSeconds(3));
-        return 100.0 * (system.getProcessCpuTime() - cpu) / (System.nanoTime() - start);
     }
 
     /** Returns the size of the largest shared mapping, touched or not. With no segment attached, that is an inbox. */

@@ -32,6 +32,10 @@ final class Table {
         return cell.toString();
     }
 
+    static String verdict(boolean reached) {
+        return reached ? "reached" : "MISSED";
+    }
+
     String toText() {
         int[] widths = new int[rows.get(0).size()];
         for (List<String> row : rows) {

@@ -1,0 +1,232 @@
+package dev.gex.benchmarks.driver;
+
+import dev.gex.benchmarks.Rank;
+import dev.gex.benchmarks.ThreadKind;
+import dev.gex.benchmarks.ThreadProbe;
+import dev.gex.benchmarks.WaitProbe;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The targets for what runtimes do and a tight loop does not: call from many threads, fall idle, and compute. */
+@Command(name = "runtimes", description = "Measures thread pools, wake-ups, idle CPU, absent targets and binding.")
+final class Runtimes implements Callable<Integer> {
+    private static final Duration LIMIT = Duration.ofMinutes(2);
+    private static final List<String> CONDUITS = List.of("smp", "udp", "ofi");
+
+    /** The conduits on which each row has a target. */
+    private static final Map<String, List<String>> TARGETS = Map.of(
+            "T1", List.of("smp", "udp"),
+            "T2", List.of("smp", "udp"),
+            "T3", CONDUITS,
+            "W1", CONDUITS,
+            "W2", CONDUITS,
+            "W3", List.of("udp", "ofi"),
+            "W4", List.of("smp"));
+
+    @Mixin
+    Common options = new Common();
+
+    @Option(names = "--rows", split = ",", description = "Only these rows (${DEFAULT-VALUE}).")
+    List<String> rows = List.of("T1", "T2", "T3", "W1", "W2", "W3", "W4");
+
+    @Option(names = "--conduits", split = ",", description = "Of smp, udp and ofi (those on which a row has a target).")
+    List<String> conduits = List.of();
+
+    private final Table table =
+            new Table("row", "conduit", "measure", "gex", "against", "baseline", "unit", "ratio", "must", "verdict");
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (!TARGETS.keySet().containsAll(rows)) {
+            throw new IOException("--rows was given " + rows + "; the rows are T1 to T3 and W1 to W4");
+        }
+        if (!CONDUITS.containsAll(conduits)) {
+            throw new IOException("--conduits was given " + conduits + "; the conduits are " + CONDUITS);
+        }
+        try {
+            for (String row : rows) {
+                for (String conduit : conduits.isEmpty() ? TARGETS.getOrDefault(row, conduits) : conduits) {
+                    System.err.println(row + " on " + conduit);
+                    new Measurement(row, conduit).run();
+                }
+            }
+        } finally {
+            System.out.print(table.toText());
+            options.write("runtimes.csv", table.toCsv());
+        }
+        return 0;
+    }
+
+    /** What a job printed, by name. */
+    private record Printed(Map<String, Double> figures) {
+        double get(String name) throws IOException {
+            Double figure = figures.get(name);
+            if (figure == null) {
+                throw new IOException("a job printed no figure for '" + name + "', only " + figures);
+            }
+            return figure;
+        }
+    }
+
+    /** One row on one conduit. */
+    private final class Measurement {
+        private final String row;
+        private final String conduit;
+
+        Measurement(String row, String conduit) {
+            this.row = row;
+            this.conduit = conduit;
+        }
+
+        void run() throws IOException, InterruptedException {
+            int messages = (conduit.equals("smp") ? 4_000_000 : 160_000) / (options.quick ? 10 : 1);
+            switch (row) {
+                case "T1" -> pools("flood", conduit.equals("smp") ? messages : 10 * messages, "each Short", 2.5);
+                case "T2" -> pools("trips", messages / 8, "each round trip", 1.5);
+                case "T3" -> crowds();
+                case "W1" -> wakeUps();
+                case "W2" -> idleCpu();
+                case "W3" -> {
+                    Printed job = job(WaitProbe.class, "absent", options.quick);
+                    add("get from a rank that makes no call", job.get("gex"), "a socket", job.get("socket"), "us", 3);
+                }
+                default -> binding();
+            }
+        }
+
+        private void pools(String probe, int total, String what, double limit)
+                throws IOException, InterruptedException {
+            Printed job = job(ThreadProbe.class, rounds(), probe, total);
+            for (int threads : ThreadProbe.POOLS.subList(1, ThreadProbe.POOLS.size())) {
+                double must = probe.equals("flood") || threads == 8 ? limit : Double.NaN;
+                String measure = what + ", pool of " + threads;
+                add(measure, job.get(String.valueOf(threads)), "the main thread", job.get("0"), "ns", must);
+            }
+        }
+
+        private void crowds() throws IOException, InterruptedException {
+            Printed one = job(ThreadProbe.class, rounds(), "crowd", 1, ThreadKind.PLATFORM);
+            for (ThreadKind kind : ThreadKind.available()) {
+                int threads = kind == ThreadKind.PLATFORM ? 1000 : 10_000;
+                Printed many = job(ThreadProbe.class, rounds(), "crowd", threads, kind);
+                String crowd = name(threads, kind);
+                add(crowd + ", fresh JVM", many.get("fresh"), "one thread", one.get("fresh"), "ms", 2);
+                add(crowd + ", warm", many.get("warm"), "one thread", one.get("warm"), "ms", 2);
+                add(
+                        crowd + ", sending nothing",
+                        many.get("silent"),
+                        "one that sends",
+                        one.get("warm"),
+                        "ms",
+                        Double.NaN);
+            }
+        }
+
+        private void wakeUps() throws IOException, InterruptedException {
+            Printed job = job(WaitProbe.class, "wake", options.quick);
+            for (int millis : List.of(20, 300)) {
+                String measure = "round trip after " + millis + " ms";
+                add(measure, job.get("gex " + millis), "a socket", job.get("socket " + millis), "us", 1.5);
+            }
+        }
+
+        private void idleCpu() throws IOException, InterruptedException {
+            Printed job = job(WaitProbe.class, "cpu", options.quick);
+            for (String what : List.of("an event", "a barrier")) {
+                add("CPU, waiting for " + what, job.get(what), "a core", 100, "%", 0.01);
+            }
+            for (ThreadKind kind : ThreadKind.available()) {
+                String crowd = "CPU, " + name(WaitProbe.CROWD, kind);
+                add(crowd + " on an event", job.get(kind + " event"), "a core", 100, "%", 0.05);
+                add(crowd + " in pollUntil", job.get(kind + " pollUntil"), "a core", 100, "%", 0.05);
+            }
+        }
+
+        /** Bound and unbound jobs take turns, because the latency between cores drifts. */
+        private void binding() throws IOException, InterruptedException {
+            List<Printed> bound = new ArrayList<>();
+            List<Printed> unbound = new ArrayList<>();
+            for (int turn = 0; turn < (options.quick ? 1 : 3); turn++) {
+                bound.add(underMpirun());
+                unbound.add(underMpirun("--bind-to", "none"));
+            }
+            for (String what : List.of("round trip", "barrier")) {
+                double[] ours = sorted(bound, what);
+                double[] theirs = sorted(unbound, what);
+                int middle = ours.length / 2;
+                add(what + ", default binding, median", ours[middle], "unbound", theirs[middle], "ns", 1.3);
+                add(what + ", default binding, best", ours[0], "unbound", theirs[0], "ns", 1.3);
+            }
+        }
+
+        private Printed underMpirun(String... binding) throws IOException, InterruptedException {
+            String java =
+                    Path.of(System.getProperty("java.home"), "bin", "java").toString();
+            String classPath = System.getProperty("java.class.path");
+            List<String> command = new ArrayList<>(List.of("mpirun", "--allow-run-as-root", "-n", "2"));
+            command.addAll(List.of(binding));
+            command.addAll(List.of(java, "-Dgex.conduit=" + conduit, "-cp", classPath));
+            String flags = output(List.of(java, "-cp", classPath, "dev.gex.run.Gexrun", "--jvm-flags"));
+            Arrays.stream(flags.split("\\s+")).filter(flag -> !flag.isEmpty()).forEach(command::add);
+            command.addAll(options.jvmOptions);
+            command.addAll(List.of(WaitProbe.class.getName(), "busy", String.valueOf(options.quick)));
+            return figures(command);
+        }
+
+        private Printed job(Class<?> main, Object... arguments) throws IOException, InterruptedException {
+            List<String> command = Trial.launcher(options, conduit, 2, main);
+            Arrays.stream(arguments).map(String::valueOf).forEach(command::add);
+            return figures(command);
+        }
+
+        private Printed figures(List<String> command) throws IOException, InterruptedException {
+            return new Printed(output(command)
+                    .lines()
+                    .filter(line -> line.startsWith(Rank.RESULT))
+                    .map(line -> line.split("\t", -1))
+                    .collect(Collectors.toMap(fields -> fields[1], fields -> Double.valueOf(fields[2]))));
+        }
+
+        private String output(List<String> command) throws IOException, InterruptedException {
+            return Processes.run(command, Trial.variables(conduit), LIMIT)
+                    .orElseThrow(() -> new IOException(
+                            "%s on %s did not end within %d minutes".formatted(row, conduit, LIMIT.toMinutes())));
+        }
+
+        /** Adds a line, which is only for information if its limit is not a number. */
+        private void add(String measure, double value, String against, double baseline, String unit, double limit) {
+            double ratio = value / baseline;
+            String must = Double.isNaN(limit) ? "" : "<= " + Table.text(limit);
+            String verdict = Double.isNaN(limit) ? "" : Table.verdict(ratio <= limit);
+            table.add(row, conduit, measure, value, against, baseline, unit, ratio, must, verdict);
+        }
+    }
+
+    private int rounds() {
+        return options.quick ? 1 : 5;
+    }
+
+    private static String name(int threads, ThreadKind kind) {
+        return threads + " " + kind.name().toLowerCase(Locale.ROOT) + " threads";
+    }
+
+    private static double[] sorted(List<Printed> jobs, String name) throws IOException {
+        double[] figures = new double[jobs.size()];
+        for (int i = 0; i < figures.length; i++) {
+            figures[i] = jobs.get(i).get(name);
+        }
+        Arrays.sort(figures);
+        return figures;
+    }
+}
