@@ -82,6 +82,7 @@ class Calls implements Collectives {
                 && !to.isReadOnly()) {
             to.putLong(0, express.run(ticket, Kind.ALL_REDUCE, NO_ROOT, from.getLong(0), builtIn));
         } else {
+            engine.checkUnrestricted(Kind.ALL_REDUCE.call());
             allReduceNb(source, destination, reduction).await();
         }
     }
@@ -201,6 +202,62 @@ class Calls implements Collectives {
         return start(Signature.of(kind, NO_ROOT, 0), collective -> new AllToAll(collective, from, to).uneven());
     }
 
+    // A completion callback may start a collective but not wait, so each blocking form refuses before it starts.
+
+    @Override
+    public final void broadcast(int root, Memory data) {
+        engine.checkUnrestricted(Kind.BROADCAST.call());
+        broadcastNb(root, data).await();
+    }
+
+    @Override
+    public final void reduce(int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+        engine.checkUnrestricted(Kind.REDUCE.call());
+        reduceNb(root, source, destination, reduction).await();
+    }
+
+    @Override
+    public final void scan(Memory source, Memory destination, Reduction reduction) {
+        engine.checkUnrestricted(Kind.SCAN.call());
+        scanNb(source, destination, reduction).await();
+    }
+
+    @Override
+    public final void exclusiveScan(Memory source, Memory destination, Reduction reduction) {
+        engine.checkUnrestricted(Kind.EXCLUSIVE_SCAN.call());
+        exclusiveScanNb(source, destination, reduction).await();
+    }
+
+    @Override
+    public final void gather(int root, Memory source, @Nullable Memory destination) {
+        engine.checkUnrestricted(Kind.GATHER.call());
+        gatherNb(root, source, destination).await();
+    }
+
+    @Override
+    public final void scatter(int root, @Nullable Memory source, Memory destination) {
+        engine.checkUnrestricted(Kind.SCATTER.call());
+        scatterNb(root, source, destination).await();
+    }
+
+    @Override
+    public final void allGather(Memory source, Memory destination) {
+        engine.checkUnrestricted(Kind.ALL_GATHER.call());
+        allGatherNb(source, destination).await();
+    }
+
+    @Override
+    public final void allToAll(Memory source, Memory destination) {
+        engine.checkUnrestricted(Kind.ALL_TO_ALL.call());
+        allToAllNb(source, destination).await();
+    }
+
+    @Override
+    public final void allToAll(Memory source, long[] sourceSizes, Memory destination, long[] destinationSizes) {
+        engine.checkUnrestricted(Kind.UNEVEN_ALL_TO_ALL.call());
+        allToAllNb(source, sourceSizes, destination, destinationSizes).await();
+    }
+
     @Override
     public final Reservation reserve(String holder) {
         Objects.requireNonNull(holder, "holder");
@@ -208,6 +265,7 @@ class Calls implements Collectives {
     }
 
     private void exchange(String call, int half, Memory mine, Blocks all) {
+        engine.checkUnrestricted(call);
         member.start(ticket, call, Signature.ofExchange(call, half), collective -> distribution(collective)
                         .allGather(Span.of(mine), all))
                 .await();
