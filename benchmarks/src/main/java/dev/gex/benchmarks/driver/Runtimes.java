@@ -155,6 +155,10 @@ final class Runtimes implements Callable<Integer> {
 
         /** Bound and unbound jobs take turns, because the latency between cores drifts. */
         private void binding() throws IOException, InterruptedException {
+            if (!conduit.equals("smp")) {
+                System.err.println("W4 runs on smp only");
+                return;
+            }
             List<Printed> bound = new ArrayList<>();
             List<Printed> unbound = new ArrayList<>();
             for (int turn = 0; turn < (options.quick ? 1 : 3); turn++) {
