@@ -6,6 +6,14 @@ import dev.gex.Client;
 import dev.gex.Collectives;
 import dev.gex.DataType;
 import dev.gex.Gex;
+import dev.gex.Event;
+import dev.gex.WaitMode;
+import java.lang.reflect.Method;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import dev.gex.LocalCompletion;
 import dev.gex.Memory;
 import dev.gex.Message;
@@ -21,21 +29,25 @@ import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 
 /**
  * Random messages, transfers, atomics and collectives from several threads on every rank, with every byte checked
  * against a model. Each thread owns a plot in every rank's segment, and keeps its own copy of what should be there.
  *
- * <p>It uses only the public API, so gexrun can start this file: {@code Soak.java SECONDS [SEED]}.
+ * <p>With {@code --phases} that steady work takes turns with a crowd of short-lived threads, a rank that asks for much
+ * and leaves, and ranks that sleep between messages.
+ *
+ * <p>It uses only the public API, so gexrun can start this file: {@code Soak.java [--phases] SECONDS [SEED]}.
  */
 public final class Soak {
     private static final int THREADS = 3;
     private static final int PLOT = 192 << 10;
+    private static final int CROWD = 300;
+    private static final int CROWD_PLOT = 8 << 10;
+    private static final int SHARE = THREADS * PLOT + CROWD * CROWD_PLOT;
+    private static final long STEADY_PHASE_NANOS = 300_000_000;
     private static final int FIRST_PLOT = 64;
     private static final int STEPS_IN_A_ROUND = 40;
     private static final int REPORT_SECONDS = 30;
@@ -44,8 +56,12 @@ public final class Soak {
     private final Team world;
     private final Memory segment;
     private final AtomicDomain atomics;
-    private final AtomicReferenceArray<byte[]> echoes = new AtomicReferenceArray<>(THREADS);
+    private final AtomicReferenceArray<byte[]> echoes = new AtomicReferenceArray<>(THREADS + CROWD);
     private final int echoHandler;
+    private final List<Player> steady = new ArrayList<>();
+    private final List<Player> crowd = new ArrayList<>();
+    private final List<Team> teams = new ArrayList<>();
+    private long reportedAt = System.nanoTime();
 
     private Soak(Client client) {
         this.client = client;
@@ -56,18 +72,21 @@ public final class Soak {
             m.replyMedium(answerHandler, m.payload(), m.payload().size() - nbytes, nbytes, m.arg(0));
         });
         this.segment =
-                world.attach(FIRST_PLOT + (long) PLOT * THREADS * world.size()).memory();
+                world.attach(FIRST_PLOT + (long) SHARE * world.size()).memory();
         this.atomics = world.atomicDomain(DataType.I64, EnumSet.of(AtomicOp.FETCH_ADD, AtomicOp.GET));
     }
 
     public static void main(String[] args) throws Exception {
-        if (args.length < 1 || args.length > 2 || !String.join("", args).matches("\\d+")) {
-            System.err.println("usage: Soak SECONDS [SEED]");
+        List<String> numbers = new ArrayList<>(List.of(args));
+        boolean phases = numbers.remove("--phases");
+        if (numbers.isEmpty() || numbers.size() > 2 || !String.join("", numbers).matches("\\d+")) {
+            System.err.println("usage: Soak [--phases] SECONDS [SEED]");
             System.exit(2);
         }
+        Duration time = Duration.ofSeconds(Long.parseLong(numbers.get(0)));
+        long seed = numbers.size() > 1 ? Long.parseLong(numbers.get(1)) : 1;
         try (Client client = Gex.init("SOAK")) {
-            long steps = run(
-                    client, Duration.ofSeconds(Long.parseLong(args[0])), args.length > 1 ? Long.parseLong(args[1]) : 1);
+            long steps = run(client, time, seed, phases);
             if (client.world().rank() == 0) {
                 System.out.println(steps + " operations, and no wrong byte");
             }
@@ -75,21 +94,27 @@ public final class Soak {
     }
 
     /** Returns how many operations the job checked. */
-    static long run(Client client, Duration time, long seed) throws InterruptedException, IOException {
-        return new Soak(client).run(System.nanoTime() + time.toNanos(), seed);
+    static long run(Client client, Duration time, long seed, boolean phases) throws Exception {
+        return new Soak(client).run(System.nanoTime() + time.toNanos(), seed, phases);
     }
 
-    private long run(long end, long seed) throws InterruptedException, IOException {
-        List<FutureTask<Player>> tasks = new ArrayList<>();
+    private long run(long end, long seed, boolean phases) throws Exception {
         for (int thread = 0; thread < THREADS; thread++) {
-            Player player = new Player(thread, world.split(0, 0).orElseThrow(), seed);
-            tasks.add(new FutureTask<>(() -> player.play(end), player));
+            teams.add(world.split(0, 0).orElseThrow());
+            steady.add(new Player(thread, thread * PLOT, PLOT, seed));
         }
-        tasks.forEach(task -> new Thread(task, "soak").start());
+        if (phases) {
+            for (int i = 0; i < CROWD; i++) {
+                crowd.add(new Player(THREADS + i, THREADS * PLOT + i * CROWD_PLOT, CROWD_PLOT, seed));
+            }
+            playPhases(end, new SplittableRandom(seed));
+        } else {
+            playSteadily(end);
+        }
         long steps = 0;
         long added = 0;
-        for (FutureTask<Player> task : tasks) {
-            Player player = resultOf(task);
+        for (Player player : Stream.concat(steady.stream(), crowd.stream()).toList()) {
+            player.readAllBack();
             steps += player.steps;
             added += player.added;
         }
@@ -101,16 +126,87 @@ public final class Soak {
         return all.allReduce(steps, ReduceOp.ADD);
     }
 
-    private Player resultOf(FutureTask<Player> task) throws InterruptedException, IOException {
-        while (true) {
-            try {
-                return task.get(REPORT_SECONDS, TimeUnit.SECONDS);
-            } catch (ExecutionException e) {
-                throw new IllegalStateException("rank " + world.rank() + " failed", e.getCause());
-            } catch (TimeoutException stillRunning) {
-                reportMemory();
+    private void playSteadily(long end) throws InterruptedException, IOException {
+        inThreads(Thread::new, steady, player -> player.play(teams.get(player.thread), end));
+    }
+
+    /** Every rank draws the same numbers from {@code script}. */
+    private void playPhases(long end, SplittableRandom script) throws Exception {
+        List<ThreadFactory> kinds = threadKinds();
+        int cycle = 0;
+        do {
+            ThreadFactory kind = kinds.get(cycle++ % kinds.size());
+            playSteadily(Math.min(end, System.nanoTime() + STEADY_PHASE_NANOS));
+            inThreads(kind, crowd, player -> player.takeSteps(3, 0));
+            world.barrier();
+
+            int absentMillis = 20 + script.nextInt(200);
+            if (script.nextInt(world.size()) == world.rank()) {
+                askAndLeave(absentMillis);
+            } else {
+                inThreads(kind, crowd.subList(0, 20), player -> player.takeSteps(10, 0));
+            }
+            world.barrier();
+
+            client.setWaitMode(WaitMode.values()[script.nextInt(WaitMode.values().length)]);
+            inThreads(kind, crowd.subList(0, 1 + script.nextInt(3)), player -> player.takeSteps(10, 40));
+            world.barrier();
+            client.setWaitMode(WaitMode.SPIN_BLOCK);
+        } while (goesOn(world, end));
+    }
+
+    /** Asks every rank for all of this rank's plots and for many echoes, and makes no call for a while. */
+    private void askAndLeave(int millis) throws InterruptedException {
+        List<Runnable> checks = new ArrayList<>();
+        crowd.forEach(player -> checks.add(player.askForEcho()));
+        for (int rank = 0; rank < world.size(); rank++) {
+            for (Player player : steady) {
+                checks.add(player.askForPlot(rank));
             }
         }
+        Thread.sleep(millis);
+        checks.forEach(Runnable::run);
+    }
+
+    private static List<ThreadFactory> threadKinds() throws ReflectiveOperationException {
+        if (Runtime.version().feature() < 21) {
+            return List.of(Thread::new);
+        }
+        Method factory = Class.forName("java.lang.Thread$Builder").getMethod("factory");
+        ThreadFactory virtual = (ThreadFactory)
+                factory.invoke(Thread.class.getMethod("ofVirtual").invoke(null));
+        return List.of(virtual, Thread::new);
+    }
+
+    private static boolean goesOn(Team team, long end) {
+        return team.collectives().allReduce(System.nanoTime() < end ? 1L : 0L, ReduceOp.MIN) == 1;
+    }
+
+    /** Gives each player a new thread, and waits for them. */
+    private void inThreads(ThreadFactory kind, List<Player> players, Consumer<Player> work)
+            throws InterruptedException, IOException {
+        CountDownLatch running = new CountDownLatch(players.size());
+        for (Player player : players) {
+            Runnable task = () -> {
+                try {
+                    work.accept(player);
+                } catch (RuntimeException | Error e) {
+                    // The other threads, here and elsewhere, would wait for this one for ever.
+                    e.printStackTrace();
+                    client.exit(1);
+                } finally {
+                    running.countDown();
+                }
+            };
+            kind.newThread(task).start();
+        }
+        long period = TimeUnit.SECONDS.toNanos(REPORT_SECONDS);
+        do {
+            if (System.nanoTime() - reportedAt >= period) {
+                reportedAt = System.nanoTime();
+                reportMemory();
+            }
+        } while (!running.await(reportedAt + period - System.nanoTime(), TimeUnit.NANOSECONDS));
     }
 
     private void reportMemory() throws IOException {
@@ -133,46 +229,74 @@ public final class Soak {
         }
     }
 
-    /** One thread. Its team holds the same thread of every rank, and they draw {@code together} in step. */
+    /** The owner of a plot on every rank, for one thread at a time. Its namesakes draw {@code together} in step. */
     private final class Player {
         private final int thread;
-        private final Team team;
+        private final int plotOffset;
+        private final int plot;
         private final SplittableRandom alone;
         private final SplittableRandom together;
-        private final byte[][] models = new byte[world.size()][PLOT];
+        private final byte[][] models;
         private final long[] lastFetched = new long[world.size()];
         private long steps;
         private long added;
 
-        Player(int thread, Team team, long seed) {
+        Player(int thread, int plotOffset, int plot, long seed) {
             this.thread = thread;
-            this.team = team;
-            this.alone = new SplittableRandom(seed * 1_000_003 + (long) THREADS * world.rank() + thread + THREADS);
+            this.plotOffset = plotOffset;
+            this.plot = plot;
+            this.models = new byte[world.size()][plot];
+            this.alone = new SplittableRandom(seed * 1_000_003 + (THREADS + CROWD) * (world.rank() + 1L) + thread);
             this.together = new SplittableRandom(seed * 1_000_003 + thread);
         }
 
-        void play(long end) {
-            try {
-                do {
-                    for (int i = 0; i < STEPS_IN_A_ROUND; i++) {
-                        step(alone.nextInt(world.size()));
-                        steps++;
-                    }
-                    collective();
-                } while (team.collectives().allReduce(System.nanoTime() < end ? 1L : 0L, ReduceOp.MIN) == 1);
-                for (int rank = 0; rank < world.size(); rank++) {
-                    readBack(rank, 0, PLOT);
+        /** Takes steps and collectives in turn. The team holds this player's namesake on every rank. */
+        void play(Team team, long end) {
+            do {
+                takeSteps(STEPS_IN_A_ROUND, 0);
+                collective(team);
+            } while (goesOn(team, end));
+        }
+
+        void takeSteps(int count, int longestPauseMillis) {
+            for (int i = 0; i < count; i++) {
+                if (longestPauseMillis > 0) {
+                    LockSupport.parkNanos(alone.nextLong(TimeUnit.MILLISECONDS.toNanos(longestPauseMillis)));
                 }
-            } catch (RuntimeException e) {
-                // The other threads, here and elsewhere, would wait for this one for ever.
-                e.printStackTrace();
-                client.exit(1);
+                step(alone.nextInt(world.size()));
+                steps++;
             }
         }
 
+        void readAllBack() {
+            for (int rank = 0; rank < world.size(); rank++) {
+                readBack(rank, 0, plot);
+            }
+        }
+
+        /** Sends a request, and returns what awaits its reply and checks it. */
+        Runnable askForEcho() {
+            int rank = alone.nextInt(world.size());
+            int length = Math.min(plot, world.am().maxMedium());
+            world.am().requestMedium(rank, echoHandler, Memory.of(models[rank]), 0, length, thread);
+            steps++;
+            return () -> awaitEcho(rank, 0, length);
+        }
+
+        /** Starts a get, and returns what awaits it and checks it. */
+        Runnable askForPlot(int rank) {
+            byte[] found = new byte[plot];
+            Event get = world.rma().getNb(rank, plotAt(rank), Memory.of(found), 0, plot);
+            steps++;
+            return () -> {
+                get.await();
+                compare("get", found, rank, 0);
+            };
+        }
+
         private void step(int rank) {
-            int nbytes = alone.nextInt(Math.min(PLOT, 1 << alone.nextInt(19)) + 1);
-            int offset = alone.nextInt(PLOT - nbytes + 1);
+            int nbytes = alone.nextInt(Math.min(plot, 1 << alone.nextInt(19)) + 1);
+            int offset = alone.nextInt(plot - nbytes + 1);
             long address = plotAt(rank) + offset;
             Memory model = Memory.of(models[rank]);
             switch (alone.nextInt(8)) {
@@ -257,7 +381,7 @@ public final class Soak {
             compare("echo", echo, rank, offset + nbytes - echo.length);
         }
 
-        private void collective() {
+        private void collective(Team team) {
             int size = team.size();
             int count = together.nextInt(1 << together.nextInt(15));
             long salt = together.nextLong();
@@ -300,7 +424,7 @@ public final class Soak {
         }
 
         private long plotAt(int rank) {
-            return world.segmentOf(rank).address() + FIRST_PLOT + (long) PLOT * (THREADS * world.rank() + thread);
+            return world.segmentOf(rank).address() + FIRST_PLOT + (long) SHARE * world.rank() + plotOffset;
         }
     }
 }
