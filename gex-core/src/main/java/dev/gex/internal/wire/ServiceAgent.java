@@ -39,8 +39,8 @@ final class ServiceAgent implements Agent {
     /** Whether the user's threads that wait are all asleep, and count on being woken. */
     private volatile boolean standingBy;
 
-    /** Guarded by this object's monitor. */
-    private boolean stopped;
+    /** Written under this object's monitor. */
+    private volatile boolean stopped;
 
     /** Only the service thread uses it. */
     private long workedAt = System.nanoTime();
@@ -117,6 +117,10 @@ final class ServiceAgent implements Agent {
             if (dispatching) {
                 engine.unlock();
             }
+        }
+        if (stopped) {
+            // A wait for the lock, or a read of the network, may have used up the wake-up that came with the stop.
+            return work;
         }
         if (work > 0 && handOver()) {
             LockSupport.parkNanos(this, TICK_NANOS);
