@@ -19,11 +19,13 @@ final class IdleStrategy {
     /** A yield costs little if nothing else wants the core, and the thread that does may be the one waited for. */
     private static final long SPIN_NANOS = 3_000;
 
-    private static final long AWAKE_UNDER_QUOTA_NANOS = 50_000;
+    /** How long a thread stays awake if it has no permit, or if yielding does not pay. It covers a network's round trip. */
+    static final long BRIEFLY_AWAKE_NANOS = 50_000;
+
     private static final int MOST_PERMITS = 8;
 
     // A yield that takes this long has handed a whole time slice to a thread that only computes. A sleeper is let back
-    // in at once, so for a while threads sleep instead.
+    // in at once, so for a while threads spin briefly and then sleep.
     private static final long SLOW_YIELD_NANOS = 1_000_000;
     private static final long SHUN_NANOS = 20_000_000;
 
@@ -80,7 +82,7 @@ final class IdleStrategy {
         if (current != WaitMode.SPIN_BLOCK) {
             return current == WaitMode.SPIN ? Long.MAX_VALUE : 0;
         }
-        return share.lacksQuota() ? AWAKE_UNDER_QUOTA_NANOS : NativeRma.AWAKE_NANOS;
+        return share.lacksQuota() ? BRIEFLY_AWAKE_NANOS : NativeRma.AWAKE_NANOS;
     }
 
     /** Says whether this thread may go on polling without sleeping. {@link #releasePermit} follows if so. */
@@ -114,11 +116,12 @@ final class IdleStrategy {
         return false;
     }
 
-    /** Yields the core, or says that it is better to sleep. */
+    /** Yields the core, or spins a little longer if yields have been slow. Returns false if it is better to sleep. */
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point, and nothing depends on it for correctness.
-    boolean tryYield(long now) {
+    boolean tryYield(long now, long nanosIdle) {
         if (now - shunYieldUntil < 0 && mode != WaitMode.SPIN) {
-            return false;
+            Thread.onSpinWait();
+            return !share.lacksCores() && nanosIdle < BRIEFLY_AWAKE_NANOS;
         }
         Thread.yield();
         long after = System.nanoTime();

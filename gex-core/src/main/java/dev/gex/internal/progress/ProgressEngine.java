@@ -256,7 +256,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
     /** Notes that this thread has prepared a message, or has ended it. In between it may not communicate. */
     public void setPreparing(boolean open) {
         preparing.get()[0] = open;
-        int unused = (int) PREPARED.getAndAdd(this, open ? 1 : -1);
+        PREPARED.getAndAdd(this, open ? 1 : -1);
     }
 
     /** Runs a user's code as if it were a handler: it may not communicate, and if it throws the job fails. */

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ol>
  *   <li>It polls a few times.
- *   <li>If it gets a permit from the {@link IdleStrategy}, it goes on polling, first spinning and then yielding.
+ *   <li>It goes on polling, first spinning and then yielding, but not for long without a permit from the
+ *       {@link IdleStrategy}.
  *   <li>It arms the doorbells, looks once more, and sleeps among the {@link Waiters}.
  * </ol>
  *
@@ -92,7 +93,8 @@ public final class WaitLoop {
     public void awaitRoom(int rank, BooleanSupplier hasRoom, String operation) {
         if (pollBriefly(hasRoom, ORDINARY, 0, FOREVER, operation) == Outcome.IDLE) {
             try {
-                if (spin(hasRoom, ORDINARY, 0, FOREVER, false, operation) == Outcome.IDLE) {
+                // Many threads can want the same room, so only one with a permit stays awake for it.
+                if (!idle.tryAcquirePermit() || spin(hasRoom, ORDINARY, 0, FOREVER, false, operation) == Outcome.IDLE) {
                     sleep(hasRoom, waiters.roomAt(rank), false, ORDINARY, 0, FOREVER, operation);
                 }
             } finally {
@@ -159,58 +161,61 @@ public final class WaitLoop {
 
     private Outcome spin(
             BooleanSupplier done, int rules, long start, long timeout, boolean hasSlept, @Nullable String operation) {
-        // A thread that only serves takes no permit, so that the user's own threads find one.
-        if (idle.awakeNanos() == 0 || (operation != null && !idle.tryAcquirePermit())) {
-            return Outcome.IDLE;
-        }
         try {
+            // A thread that only serves takes no permit, so that the user's own threads find one.
+            boolean permitted = operation == null || idle.tryAcquirePermit();
             long began = System.nanoTime();
             long now = began;
             long idleSince = began;
-
             boolean worked = false;
             boolean prefetched = true;
-            boolean prompt = hasSlept;
-            for (int polls = 1; ; polls++) {
+            for (int polls = 1; staysAwake(permitted, now - began, now - idleSince, operation); polls++) {
                 check(rules, operation);
-                int work = engine.poll(prompt);
+                boolean found = engine.poll(hasSlept || now - began > SHORT_WAIT_NANOS) > 0;
                 if (done.getAsBoolean()) {
                     return Outcome.DONE;
                 }
-                worked |= work > 0;
-
+                worked |= found;
                 boolean spinning = now - idleSince < idle.spinNanos();
                 if (!spinning || timeout != FOREVER || polls % POLLS_PER_CLOCK == 0) {
                     now = System.nanoTime();
                     idleSince = worked ? now : idleSince;
                     worked = false;
-                    prompt |= now - began > SHORT_WAIT_NANOS;
-                    if (timeout != FOREVER && now - start >= timeout) {
+                    if (isPast(now, start, timeout)) {
                         return Outcome.TIMED_OUT;
                     }
-                    if (!staysAwake(now - idleSince, operation)) {
-                        return Outcome.IDLE;
-                    }
                 }
-                if (work <= 0 && spinning) {
-                    pause(prefetched);
-                } else if (work <= 0 && !idle.tryYield(now)) {
-                    return Outcome.IDLE;
+                if (!found && !rest(spinning, prefetched, now, now - idleSince)) {
+                    break;
                 }
-                prefetched = work <= 0;
+                prefetched = !found;
             }
+            return Outcome.IDLE;
         } finally {
             idle.releasePermit();
         }
     }
 
-    private boolean staysAwake(long nanosIdle, @Nullable String operation) {
+    private boolean staysAwake(boolean permitted, long nanosAwake, long nanosIdle, @Nullable String operation) {
         long awake = idle.awakeNanos();
         if (operation == null) {
             return nanosIdle < awake && (awake == FOREVER || !idle.isAnotherSpinning());
         }
         stalls.observe(operation, nanosIdle);
-        return nanosIdle < awake;
+        return nanosIdle < awake && (permitted || nanosAwake < IdleStrategy.BRIEFLY_AWAKE_NANOS);
+    }
+
+    /** Spins or yields once, or says that it is better to sleep. */
+    private boolean rest(boolean spinning, boolean prefetched, long now, long nanosIdle) {
+        if (spinning) {
+            pause(prefetched);
+            return true;
+        }
+        return idle.tryYield(now, nanosIdle);
+    }
+
+    private static boolean isPast(long now, long start, long timeout) {
+        return timeout != FOREVER && now - start >= timeout;
     }
 
     private void pause(boolean prefetched) {
@@ -220,6 +225,7 @@ public final class WaitLoop {
         Thread.onSpinWait();
     }
 
+    /** Each turn looks once without preparing to sleep, since a thread that has just woken expects to find something. */
     private Outcome sleep(
             BooleanSupplier done,
             Object topic,
@@ -230,7 +236,7 @@ public final class WaitLoop {
             @Nullable String operation) {
         Sleeper sleeper = waiters.sleeper(topic);
         long idleSince = System.nanoTime();
-        Wakeup wakeup = Wakeup.SIGNALLED;
+        Wakeup wakeup = null;
         boolean lastLook = true;
         try {
             while (true) {
@@ -248,23 +254,23 @@ public final class WaitLoop {
                     return Outcome.DONE;
                 }
                 long now = System.nanoTime();
-                long left = timeout == FOREVER ? FOREVER : timeout - (now - start);
-                if (left <= 0) {
+                if (isPast(now, start, timeout)) {
                     return Outcome.TIMED_OUT;
                 }
-                if (work > 0 || idle.awakeNanos() == FOREVER) {
+                if (work > 0 || wakesUp(topic, wakeup)) {
                     Outcome outcome = stayAwake(done, rules, start, timeout, true, operation);
                     if (outcome != Outcome.IDLE) {
                         return outcome;
                     }
                     idleSince = System.nanoTime();
-                    wakeup = Wakeup.SIGNALLED;
+                    wakeup = null;
                     lastLook = false;
                 } else if (lastLook) {
                     if (work == ProgressEngine.BUSY) {
                         // The look may have missed what another thread is doing, so the watcher must take another soon.
                         waiters.disarm();
                     }
+                    long left = timeout == FOREVER ? FOREVER : timeout - (now - start);
                     long nanos = Math.min(left, sleepLength(topic, onTimer, now - idleSince, operation));
                     wakeup = park(sleeper, nanos, rules, operation);
                     if (topic == done && done.getAsBoolean()) {
@@ -280,7 +286,12 @@ public final class WaitLoop {
         }
     }
 
-    private void prepareToSleep(Object topic, Wakeup last) {
+    /** The first in a line for room keeps trying for a while, since nobody else will wake the next. */
+    private boolean wakesUp(Object topic, @Nullable Wakeup wakeup) {
+        return (topic instanceof Waiters.Room && wakeup == Wakeup.SIGNALLED) || idle.awakeNanos() == FOREVER;
+    }
+
+    private void prepareToSleep(Object topic, @Nullable Wakeup last) {
         engine.askForRoom(topic);
         if (last == Wakeup.POLL || !idle.isAnotherSpinning()) {
             waiters.arm();

@@ -168,14 +168,7 @@ final class TeamPlan implements Vis.Plan {
         Completion event = call.implicit ? null : new Completion(engine, call.planOperation);
         CompletionCounter whole =
                 event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
-        CompletionCounter source = null;
-        if (local == LocalCompletion.GROUP) {
-            source = engine.implicit().tally(EventCategory.LOCAL);
-        } else if (local == LocalCompletion.EVENT && event != null) {
-            source = event.part(EventCategory.LOCAL);
-        } else if (local == LocalCompletion.NOW && transfers.mayWait(call)) {
-            source = new Completion(engine, call.planOperation);
-        }
+        CompletionCounter source = sourceCounter(call, local, event);
         Completion data = notice == null ? null : new Completion(engine, call.planOperation);
         List<PutOperation> started = new ArrayList<>(1);
         try {
@@ -201,6 +194,19 @@ final class TeamPlan implements Vis.Plan {
             throw e;
         }
         return event == null ? Events.DONE : event.orDone();
+    }
+
+    /** Returns what counts a transfer until its source is free, if anybody may wait for that. */
+    private @Nullable CompletionCounter sourceCounter(Call call, LocalCompletion local, @Nullable Completion event) {
+        if (local == LocalCompletion.GROUP) {
+            return engine.implicit().tally(EventCategory.LOCAL);
+        }
+        if (local == LocalCompletion.EVENT && event != null) {
+            return event.part(EventCategory.LOCAL);
+        }
+        return local == LocalCompletion.NOW && transfers.mayWait(call)
+                ? new Completion(engine, call.planOperation)
+                : null;
     }
 
     /** The fences order this with other transfers, as they do a contiguous one. */
