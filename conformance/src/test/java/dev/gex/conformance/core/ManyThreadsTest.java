@@ -13,6 +13,9 @@ import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
 import java.io.File;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -107,6 +110,26 @@ class ManyThreadsTest {
                 }
                 world.quiesce();
                 assertThat(replies.count()).isEqualTo(due);
+            }
+        });
+    }
+
+    /** As many threads spin as there are carriers, and they wait for one more. */
+    @Test
+    void spinningThreadsLetAnotherThreadRun() {
+        Transport.named("threads").with("wait.mode", "spin").run(1, client -> {
+            for (ThreadFactory kind : Threads.kinds()) {
+                AtomicBoolean done = new AtomicBoolean();
+                Threads.inParallel(kind, 1 + Runtime.getRuntime().availableProcessors(), thread -> {
+                    if (thread == 0) {
+                        for (int i = 0; i < 50; i++) {
+                            Thread.sleep(1);
+                        }
+                        done.set(true);
+                    }
+                    assertThat(client.pollUntil(done::get, Duration.ofSeconds(60)))
+                            .isTrue();
+                });
             }
         });
     }

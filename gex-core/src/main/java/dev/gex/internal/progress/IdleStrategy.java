@@ -2,7 +2,9 @@ package dev.gex.internal.progress;
 
 import dev.gex.WaitMode;
 import dev.gex.spi.NativeRma;
+import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +37,9 @@ final class IdleStrategy {
 
     /** With more ranks than this, waking them all so often would leave a core no time for work. */
     private static final int SLEEPERS_FOR_A_CORE = 16;
+
+    /** {@code Thread.isVirtual}, which Java 17 lacks. */
+    private static final @Nullable Method IS_VIRTUAL = findIsVirtual();
 
     private final CpuShare share;
     private final int freePolls;
@@ -117,6 +122,11 @@ final class IdleStrategy {
         if (now - shunYieldUntil < 0 && mode != WaitMode.SPIN) {
             return false;
         }
+        if (mode == WaitMode.SPIN && isVirtual()) {
+            // A carrier may take a thread that yields straight back, for ever, while other virtual threads wait for it.
+            LockSupport.parkNanos(this, 1);
+            return true;
+        }
         Thread.yield();
         long after = System.nanoTime();
         if (after - now > SLOW_YIELD_NANOS) {
@@ -135,5 +145,21 @@ final class IdleStrategy {
         long most = Math.max(crowding, waited < LONG_WAIT_NANOS ? 1 : 2) * LONGEST_LOOK_NANOS;
         long alone = Math.max(least, Math.min(most, waited / LOOK_SHARE));
         return Math.max(alone, Math.min(LONGEST_SHARED_LOOK_NANOS, alone * threads));
+    }
+
+    private static boolean isVirtual() {
+        try {
+            return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invoke(Thread.currentThread());
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.toString(), e);
+        }
+    }
+
+    private static @Nullable Method findIsVirtual() {
+        try {
+            return Thread.class.getMethod("isVirtual");
+        } catch (NoSuchMethodException beforeJava21) {
+            return null;
+        }
     }
 }
