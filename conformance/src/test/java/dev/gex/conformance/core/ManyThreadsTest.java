@@ -1,5 +1,7 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.gex.AtomicDomain;
 import dev.gex.AtomicOp;
 import dev.gex.Client;
@@ -14,8 +16,6 @@ import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
 import java.io.File;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.Test;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -25,8 +25,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Threads of one rank do not hold each other up, however many there are and however briefly they live. */
 class ManyThreadsTest {
     private static final int CROWD = 200;
