@@ -34,7 +34,7 @@ final class IdleStrategy {
     // The bounds of the time between looks at a condition that nothing announces.
     private static final long SHORTEST_LOOK_NANOS = 5_000;
     private static final long LONGEST_LOOK_NANOS = 1_000_000;
-    private static final long LONGEST_SHARED_LOOK_NANOS = 500_000_000;
+    private static final long LONGEST_SHARED_LOOK_NANOS = 4_000_000_000L;
     private static final int LOOK_SHARE = 8;
 
     /** A thousand looks a second can take 3% of a core, so after this long in one wait there are half as many. */
@@ -152,7 +152,7 @@ final class IdleStrategy {
                 : crowding * LONGEST_LOOK_NANOS / 4;
         long most = Math.max(crowding, waited < LONG_WAIT_NANOS ? 1 : 2) * LONGEST_LOOK_NANOS;
         long alone = Math.max(least, Math.min(most, waited / LOOK_SHARE));
-        return Math.max(alone, Math.min(LONGEST_SHARED_LOOK_NANOS, alone * threads));
+        return Math.max(alone, Math.min(LONGEST_SHARED_LOOK_NANOS, alone * (2L * threads - 1)));
     }
 
     private static boolean isVirtual() {
