@@ -4,11 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.conduit.ofi.Rig.Rank;
 import dev.gex.spi.Conduit;
+import dev.gex.spi.FrameBatch;
 import dev.gex.spi.Lane;
+import dev.gex.spi.ReceivedBatch;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,7 +34,9 @@ class FramesTest {
                     }
                 }
                 Rank target = rig.rank(0);
-                rig.pollUntil(() -> target.requests.size() >= count && target.replies.size() >= count);
+                rig.pollUntil(
+                        () -> target.requests.size() + target.replies.size() + target.oneSided.size() >= 3 * count);
+                assertHasIds(target.oneSided, count);
                 assertHasIds(target.requests, count);
                 assertHasIds(target.replies, count);
             }
@@ -69,7 +75,7 @@ class FramesTest {
 
     @ParameterizedTest
     @MethodSource(Installed.PROVIDERS)
-    void committedFramesArriveThoughTheirSenderNeverCallsAgain(String provider) {
+    void committedFramesArriveThoughTheirSenderIsOnlyServed(String provider) {
         try (Rig rig = new Rig(2, provider)) {
             // There is no connection yet, so the provider turns these away.
             for (int id = 0; id < 20; id++) {
@@ -77,14 +83,14 @@ class FramesTest {
             }
             assertThat(rig.rank(0).trySend(1, Lane.REPLY, 0, Conduit.MAX_FRAME)).isTrue();
             Rank target = rig.rank(1);
-            Rig.await(() -> target.poll() == 0 && target.requests.size() == 20 && target.replies.size() == 1);
+            rig.serveUntil(() -> target.poll() == 0 && target.requests.size() == 20 && target.replies.size() == 1);
             assertHasIds(target.requests, 20);
             assertHasIds(target.replies, 1);
         }
     }
 
     @Test
-    void aFrameThatIsStillBeingFilledHoldsBackNoOther() {
+    void aClaimMayBeCommittedInPartOrAbandoned() {
         try (Rig rig = new Rig(2, Installed.RXM)) {
             Conduit sender = rig.rank(0).conduit;
             Rank target = rig.rank(1);
@@ -93,7 +99,6 @@ class FramesTest {
             }
             long frame = sender.claim(1, Lane.REQUEST, 1000);
             Rig.write(frame, 10, 600);
-            Rig.await(() -> target.poll() == 0 && target.requests.size() == 10);
             sender.commit(600);
             Rig.write(sender.claim(1, Lane.REQUEST, 24), 99, 24);
             sender.abandon();
@@ -137,13 +142,72 @@ class FramesTest {
             int count = 2 * Math.min(6, windowOf(provider) / Conduit.MAX_FRAME);
             for (int id = 0; id < count; id++) {
                 int frame = id;
-                Rig.await(() -> sender.poll() >= 0
-                        && sender.trySend(1, Lane.REQUEST, frame, frame % 2 == 0 ? 8 : Conduit.MAX_FRAME));
+                rig.serveUntil(() -> sender.trySend(1, Lane.REQUEST, frame, frame % 2 == 0 ? 8 : Conduit.MAX_FRAME));
             }
-            Rig.await(() -> sender.poll() >= 0 && sender.conduit.isFlushed());
+            rig.serveUntil(sender.conduit::isFlushed);
             sender.close();
             rig.rank(1).poll();
             assertHasIds(rig.rank(1).requests, count);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource(Installed.PROVIDERS)
+    void retainedBatchesStayWholeAndKeepTheirLaneFullWhileOneSidedFramesPass(String provider) {
+        try (Rig rig = new Rig(2, provider)) {
+            Rank sender = rig.rank(0);
+            Rank target = rig.rank(1);
+            List<ReceivedBatch> kept = new ArrayList<>();
+            int count = 400;
+            int[] sent = {0, 0};
+            // Several times what the receive buffers hold goes by.
+            rig.serveUntil(() -> {
+                sent[0] += sender.trySend(1, Lane.REQUEST, sent[0], 9_000) ? 1 : 0;
+                sent[1] += sent[1] < count && sender.trySend(1, Lane.ONE_SIDED, sent[1], 50_000) ? 1 : 0;
+                for (ReceivedBatch batch; (batch = target.conduit.take(Lane.REQUEST)) != null; kept.add(batch)) {
+                    target.conduit.retain(batch);
+                }
+                return target.oneSided.size() == count;
+            });
+            assertHasIds(target.oneSided, count);
+            assertThat(sent[0] * 9_000).isBetween(windowOf(provider) / 2, windowOf(provider) + Conduit.MAX_FRAME);
+
+            for (ReceivedBatch batch : kept) {
+                FrameBatch.deliver(batch, 0, target.requestSink);
+                target.conduit.release(batch);
+            }
+            rig.send(0, 1, Lane.REQUEST, sent[0], 9_000);
+            rig.pollUntil(() -> target.requests.size() > sent[0]);
+            assertHasIds(target.requests, sent[0] + 1);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource(Installed.PROVIDERS)
+    void aRankThatWaitsAsItIsToldFindsEachArrivalAndCanBeWoken(String provider) throws Exception {
+        try (Rig rig = new Rig(2, provider)) {
+            Rank target = rig.rank(1);
+            CompletableFuture<Void> serving = CompletableFuture.runAsync(
+                    () -> {
+                        while (target.oneSided.size() < 5) {
+                            target.conduit.await(target.conduit.prepareToWait());
+                            target.serve();
+                        }
+                    },
+                    task -> new Thread(task).start());
+            for (int id = 0; id < 5; id++) {
+                assertThat(rig.rank(0).trySend(1, Lane.ONE_SIDED, id, 16)).isTrue();
+                Rig.await(() -> rig.rank(0).serve() >= 0
+                        && (serving.isDone() || rig.rank(0).conduit.isFlushed()));
+            }
+            serving.join();
+            assertHasIds(target.oneSided, 5);
+
+            rig.serveUntil(() -> target.conduit.prepareToWait() > 0);
+            CompletableFuture<Void> wait = CompletableFuture.runAsync(
+                    () -> target.conduit.await(TimeUnit.SECONDS.toNanos(100)), task -> new Thread(task).start());
+            target.conduit.wake();
+            wait.get(60, TimeUnit.SECONDS);
         }
     }
 

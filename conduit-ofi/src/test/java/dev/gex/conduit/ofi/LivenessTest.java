@@ -44,7 +44,7 @@ class LivenessTest implements Failures {
         AtomicInteger probes = new AtomicInteger();
         pass(80, () -> {
             probes.incrementAndGet();
-            link.hear(0, 0, 0);
+            link.hear(0, 0, 0, 0);
         });
         assertThat(probes).hasValue(10);
         pass(37, () -> {});
@@ -58,7 +58,7 @@ class LivenessTest implements Failures {
         Link link = links.get(1);
         link.sent = 1;
         link.requests.charged = 600;
-        pass(600, () -> link.hear(1, 0, 0));
+        pass(600, () -> link.hear(1, 0, 0, 0));
         assertThat(reports).isEmpty();
     }
 
@@ -66,7 +66,7 @@ class LivenessTest implements Failures {
     void aPeerThatAnswersButHasLostAPacketFails() {
         Link link = links.get(1);
         link.sent = 2;
-        pass(32, () -> link.hear(1, 0, 0));
+        pass(32, () -> link.hear(1, 0, 0, 0));
         assertThat(reports).hasSize(1);
     }
 
@@ -96,8 +96,8 @@ class LivenessTest implements Failures {
         link.sent = Integer.MIN_VALUE + 1;
         link.requests.charged = Integer.MIN_VALUE + 900;
         assertThat(link.isOwed()).isTrue();
-        link.hear(link.sent, link.requests.charged, 0);
-        link.hear(Integer.MAX_VALUE, Integer.MAX_VALUE, 0);
+        link.hear(link.sent, link.requests.charged, 0, 0);
+        link.hear(Integer.MAX_VALUE, Integer.MAX_VALUE, 0, 0);
         assertThat(link.isOwed()).isFalse();
     }
 
@@ -107,7 +107,7 @@ class LivenessTest implements Failures {
             Rank sender = rig.rank(0);
             assertThat(sender.trySend(1, Lane.REQUEST, 0, 8)).isTrue();
             long start = System.nanoTime();
-            Rig.await(() -> sender.poll() >= 0 && System.nanoTime() - start > 3 * SECOND);
+            rig.serveUntil(() -> System.nanoTime() - start > 3 * SECOND);
             assertThat(sender.failedPeers).isEmpty();
             assertThat(sender.count("ofi.probes")).isPositive();
         }

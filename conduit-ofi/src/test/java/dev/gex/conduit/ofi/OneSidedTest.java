@@ -96,9 +96,8 @@ class OneSidedTest {
             Exposed target = Exposed.on(rig, 1, 8);
             Tally tally = new Tally();
             Memory value = Memory.of(new long[] {42});
-            Rig.await(
-                    () -> rig.rank(0).poll() >= 0 && rma(rig, 0).put(target, target.address(), value, 0, 8, tally) > 0);
-            Rig.await(() -> rig.rank(0).poll() >= 0 && tally.sum == 8);
+            rig.serveUntil(() -> rma(rig, 0).put(target, target.address(), value, 0, 8, tally) > 0);
+            rig.serveUntil(() -> tally.sum == 8);
             assertThat(target.memory().getLongVolatile(0)).isEqualTo(42);
         }
     }

@@ -143,7 +143,7 @@ class ProviderTest {
         int size = Installed.isVersionOne() ? 3 : 1;
         try (Rig rig = new Rig(size, "shm")) {
             String prefix = ProcessHandle.current().pid() + ":";
-            Rig.await(() -> Arrays.stream(new File("/dev/shm").list()).noneMatch(name -> name.startsWith(prefix)));
+            rig.serveUntil(() -> Arrays.stream(new File("/dev/shm").list()).noneMatch(name -> name.startsWith(prefix)));
             assertThat(Files.readString(Path.of("/proc/self/maps"))).containsPattern(prefix + ".* \\(deleted\\)");
             for (int rank = 1; rank < size; rank++) {
                 Rig.Rank target = rig.rank(rank);
@@ -161,22 +161,6 @@ class ProviderTest {
         assertThat(nativeVariable("FI_MR_CACHE_MONITOR"))
                 .isEqualTo(System.getenv().getOrDefault("FI_MR_CACHE_MONITOR", ""));
         assertThat(nativeVariable("FI_CXI_RX_MATCH_MODE")).isNotEmpty();
-    }
-
-    @Test
-    void anInterruptNeitherEndsTheCaretakerNorMakesItSpin() {
-        try (Rig rig = new Rig(2, Installed.RXM)) {
-            Thread caretaker = Thread.getAllStackTraces().keySet().stream()
-                    .filter(thread -> thread.getName().equals("gex-ofi-1"))
-                    .findFirst()
-                    .orElseThrow();
-            caretaker.interrupt();
-            Rig.await(() -> !caretaker.isInterrupted());
-            Rig.Rank sender = rig.rank(0);
-            assertThat(sender.trySend(1, Lane.REQUEST, 0, 8)).isTrue();
-            Rig.await(() -> sender.poll() >= 0 && sender.conduit.isFlushed());
-            assertThat(sender.failedPeers).isEmpty();
-        }
     }
 
     @Test
@@ -214,7 +198,7 @@ class ProviderTest {
     private static List<String> ownThreads() {
         return Thread.getAllStackTraces().keySet().stream()
                 .map(Thread::getName)
-                .filter(name -> name.startsWith("gex-ofi"))
+                .filter(name -> name.startsWith("gex-service"))
                 .toList();
     }
 

@@ -8,9 +8,11 @@ import dev.gex.spi.Conduit;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Failures;
+import dev.gex.spi.FrameBatch;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.ReceivedBatch;
 import dev.gex.spi.Settings;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -46,10 +48,11 @@ final class Rig implements AutoCloseable {
         final Counters counters = new Counters();
         final List<Long> requests = new ArrayList<>();
         final List<Long> replies = new ArrayList<>();
+        final List<Long> oneSided = new ArrayList<>();
         final Map<Integer, String> failedPeers = new ConcurrentHashMap<>();
         final List<RuntimeException> jobFailures = new CopyOnWriteArrayList<>();
         final NetworkConduit conduit;
-        FrameSink requestSink = (source, frame, length, owner) -> requests.add(read(frame, length));
+        FrameSink requestSink = into(requests);
         private boolean closed;
 
         Rank(int rank, int size, long key, Settings settings) {
@@ -65,12 +68,37 @@ final class Rig implements AutoCloseable {
             return frame != Conduit.FULL;
         }
 
+        /** Does what the core's service thread does for a rank that computes, which handles no request. */
+        int serve() {
+            return closed ? 0 : conduit.receive() + deliver(Lane.ONE_SIDED, into(oneSided)) + conduit.flush(true);
+        }
+
         int pollReplies() {
-            return conduit.poll(Lane.REPLY, (source, frame, length, owner) -> replies.add(read(frame, length)));
+            return serve() + deliver(Lane.REPLY, into(replies));
         }
 
         int poll() {
-            return closed ? 0 : pollReplies() + conduit.poll(Lane.REQUEST, requestSink);
+            if (closed) {
+                return 0;
+            }
+            return conduit.receive()
+                    + deliver(Lane.ONE_SIDED, into(oneSided))
+                    + deliver(Lane.REPLY, into(replies))
+                    + deliver(Lane.REQUEST, requestSink)
+                    + conduit.flush(false);
+        }
+
+        private int deliver(Lane lane, FrameSink sink) {
+            int batches = 0;
+            for (ReceivedBatch batch; (batch = conduit.take(lane)) != null; batches++) {
+                FrameBatch.deliver(batch, 0, sink);
+                conduit.release(batch);
+            }
+            return batches;
+        }
+
+        private static FrameSink into(List<Long> ids) {
+            return (source, frame, length, owner) -> ids.add(read(frame, length));
         }
 
         long count(String counter) {
@@ -140,6 +168,14 @@ final class Rig implements AutoCloseable {
         } catch (AssertionError e) {
             throw new AssertionError(e.getMessage() + " with ranks " + ranks, e);
         }
+    }
+
+    /** Waits while every rank is served, and none handles a request or a reply. */
+    void serveUntil(BooleanSupplier condition) {
+        await(() -> {
+            ranks.forEach(Rank::serve);
+            return condition.getAsBoolean();
+        });
     }
 
     /** Waits without polling anything, unless the condition does. */

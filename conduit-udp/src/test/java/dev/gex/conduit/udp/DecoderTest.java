@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gex.Memory;
 import dev.gex.conduit.udp.Simulation.Node;
 import dev.gex.spi.Conduit;
+import dev.gex.spi.FrameBatch;
 import dev.gex.spi.Lane;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,11 +37,12 @@ class DecoderTest {
         "an echo of nothing sent, 28, 1, malformed",
         "request credit never spent, 40, 1, malformed",
         "reply credit never spent, 44, 1, malformed",
+        "one-sided credit never spent, 56, 1, malformed",
         "a batch too long, 49, 255, malformed",
         "a crooked stride, 50, 1, malformed",
         "a fragment beyond its batch, 52, 1, malformed",
-        "a frame longer than its batch, 56, 8, malformed",
-        "a frame of negative length, 63, 128, malformed"
+        "a frame longer than its batch, 64, 8, malformed",
+        "a frame of negative length, 71, 128, malformed"
     })
     void aDamagedDatagramIsCountedAndDoesNoHarm(String damage, int offset, int change, String counter) {
         byte[] bytes = intercept(16).get(0);
@@ -48,7 +50,7 @@ class DecoderTest {
         receiver.receive(bytes);
 
         assertThat(receiver.count("dropped." + counter)).as(damage).isEqualTo(1);
-        assertThat(receiver.protocol.hasReady(Lane.REQUEST)).isFalse();
+        assertThat(receiver.protocol.hasReady()).isFalse();
         pair.runUntil(pair::isSettled, SECOND);
     }
 
@@ -60,7 +62,7 @@ class DecoderTest {
         }
         assertThat(receiver.count("dropped.foreign")).isEqualTo(Long.BYTES);
         assertThat(receiver.count("dropped.truncated")).isEqualTo(bytes.length - Long.BYTES);
-        assertThat(receiver.protocol.hasReady(Lane.REQUEST)).isFalse();
+        assertThat(receiver.protocol.hasReady()).isFalse();
     }
 
     @Test
@@ -80,7 +82,7 @@ class DecoderTest {
         Memory.of(fragments.get(0)).putLong(Header.SIZE, 4_000);
         fragments.forEach(receiver::receive);
 
-        assertThat(receiver.protocol.hasReady(Lane.REQUEST)).isFalse();
+        assertThat(receiver.protocol.hasReady()).isFalse();
         assertThat(receiver.failures.reports).containsExactly("rank 0 sent UDP fragments that do not add up to frames");
     }
 
@@ -111,7 +113,7 @@ class DecoderTest {
             for (int turn = 0; turn < 400; turn++) {
                 Node node = network.node(turn % 2);
                 int length = random.nextInt(8, 16 << random.nextInt(12));
-                node.trySend(1 - node.rank, Lane.values()[random.nextInt(2)], length);
+                node.trySend(1 - node.rank, Lane.values()[random.nextInt(3)], length);
                 Simulation.Datagram original = seen.get(Math.max(0, seen.size() - random.nextInt(1, 20)));
                 network.node(original.to()).receive(mutate(original.bytes(), random));
                 network.tick();
@@ -143,11 +145,12 @@ class DecoderTest {
     }
 
     private static int drain(Node node) {
-        int frames = 0;
+        int[] frames = {0};
         for (Lane lane : Lane.values()) {
-            while (node.protocol.hasReady(lane)) {
-                Batch batch = node.protocol.take(lane);
-                frames += batch.deliverTo((source, frame, length, owner) -> {
+            for (Batch taken; (taken = node.protocol.take(lane)) != null; ) {
+                Batch batch = taken;
+                FrameBatch.deliver(batch, 0, (source, frame, length, owner) -> {
+                    frames[0]++;
                     assertThat(source).isEqualTo(1 - node.rank);
                     assertThat(frame % Long.BYTES).isZero();
                     assertThat(length).isBetween(Long.BYTES, Conduit.MAX_FRAME);
@@ -156,7 +159,7 @@ class DecoderTest {
                 node.protocol.handled(batch);
             }
         }
-        return frames;
+        return frames[0];
     }
 
     /** Sends a frame, and returns the datagrams that the network then drops. */

@@ -18,6 +18,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -51,7 +52,7 @@ class DeliveryTest {
         for (int sent = 0; sent < frames; ) {
             Node from = network.node(random.nextInt(ranks));
             int to = (from.rank + random.nextInt(1, ranks)) % ranks;
-            Lane lane = Lane.values()[random.nextInt(2)];
+            Lane lane = Lane.values()[random.nextInt(3)];
             int longest = pick(random, 8, 64, 64, 3000, 40_000, Conduit.MAX_FRAME);
             int length = random.nextInt(20) == 0 ? longest : random.nextInt(8, longest + 1);
             for (int burst = random.nextInt(1, 20); burst > 0 && sent < frames && from.trySend(to, lane, length); ) {
@@ -196,28 +197,29 @@ class DeliveryTest {
         pair.runUntil(pair::isSettled, SECOND);
     }
 
-    @Test
-    void repliesFlowPastAFullRequestLane() {
-        receiver.polls = lane -> lane == Lane.REPLY;
+    @ParameterizedTest
+    @EnumSource(names = {"REPLY", "ONE_SIDED"})
+    void anotherLaneFlowsPastAFullRequestLane(Lane other) {
+        receiver.polls = lane -> lane == other;
         pair.runUntil(() -> !sender.trySend(1, Lane.REQUEST, Conduit.MAX_FRAME), SECOND);
         for (int i = 0; i < 100; i++) {
-            sender.send(1, Lane.REPLY, Conduit.MAX_FRAME);
+            sender.send(1, other, Conduit.MAX_FRAME);
         }
         pair.runUntil(() -> receiver.delivered == 100, SECOND);
     }
 
-    @Test
-    void lostCreditIsAskedFor() {
+    @ParameterizedTest
+    @EnumSource
+    void lostCreditIsAskedFor(Lane full) {
         receiver.polls = lane -> false;
-        pair.runUntil(() -> !sender.trySend(1, Lane.REQUEST, Conduit.MAX_FRAME), SECOND);
+        pair.runUntil(() -> !sender.trySend(1, full, Conduit.MAX_FRAME), SECOND);
         pair.runUntil(sender.protocol::isFlushed, SECOND);
         pair.loss = 1;
         receiver.polls = lane -> true;
         pair.runFor(MILLISECOND);
         pair.loss = 0;
 
-        assertThat(pair.runUntil(() -> sender.trySend(1, Lane.REQUEST, 8), SECOND))
-                .isBetween(2 * pair.delay, 5 * MILLISECOND);
+        assertThat(pair.runUntil(() -> sender.trySend(1, full, 8), SECOND)).isBetween(2 * pair.delay, 5 * MILLISECOND);
     }
 
     @Test

@@ -101,7 +101,7 @@ class LivenessTest {
         pair.filter = datagram -> datagram.bytes().length > 1_300;
         sender.send(1, Lane.REQUEST, 5_000);
         pair.runUntil(() -> !sender.failures.reports.isEmpty(), TIMEOUT + SECOND);
-        assertThat(sender.failures.reports.get(0)).contains("1472 bytes", "GEX_UDP_MTU");
+        assertThat(sender.failures.reports.get(0)).contains(Header.SIZE + 1416 + " bytes", "GEX_UDP_MTU");
     }
 
     @Test

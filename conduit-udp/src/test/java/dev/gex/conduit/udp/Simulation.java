@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.Counters;
+import dev.gex.spi.FrameBatch;
 import dev.gex.spi.Lane;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -118,7 +119,7 @@ final class Simulation {
         final Protocol protocol;
         final Map<Long, Frame> expected = new HashMap<>();
 
-        /** Whether frames of a lane are handled. The protocol runs either way, as it does on the timer. */
+        /** Whether frames of a lane are handled. The protocol runs either way, as it does on the service thread. */
         Predicate<Lane> polls = lane -> true;
 
         boolean stopped;
@@ -204,13 +205,12 @@ final class Simulation {
             socket.forEach(this::receive);
             socket.clear();
             for (Lane lane : Lane.values()) {
-                while (polls.test(lane) && protocol.hasReady(lane)) {
-                    Batch batch = protocol.take(lane);
-                    batch.deliverTo((source, frame, length, owner) -> check(source, lane, frame, length));
+                for (Batch batch; polls.test(lane) && (batch = protocol.take(lane)) != null; ) {
+                    FrameBatch.deliver(batch, 0, (source, frame, length, owner) -> check(source, lane, frame, length));
                     protocol.handled(batch);
                 }
             }
-            protocol.advance(now, Protocol.Flush.DUE);
+            protocol.advance(now, false);
         }
 
         private void check(int source, Lane lane, long frame, int length) {

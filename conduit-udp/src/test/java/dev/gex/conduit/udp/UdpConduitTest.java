@@ -8,10 +8,12 @@ import com.sun.management.ThreadMXBean;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.Counters;
+import dev.gex.spi.FrameBatch;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Interfaces;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.ReceivedBatch;
 import dev.gex.spi.Settings;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -22,10 +24,12 @@ import java.nio.channels.DatagramChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
@@ -36,7 +40,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The conduit on real loopback sockets, with its timer. */
+/** The conduit on real loopback sockets, called as the core calls it. */
 class UdpConduitTest {
     private final List<Rank> ranks = new ArrayList<>();
 
@@ -54,8 +58,24 @@ class UdpConduitTest {
             conduit = new UdpProvider().open(new ConduitContext(rank, size, true, -42, settings, counters, failures));
         }
 
-        int poll() {
-            return conduit.poll(Lane.REPLY, onReply) + conduit.poll(Lane.REQUEST, onRequest);
+        void poll() {
+            conduit.receive();
+            deliver(Lane.REPLY, onReply);
+            deliver(Lane.REQUEST, onRequest);
+            conduit.flush(false);
+        }
+
+        void deliver(Lane lane, FrameSink sink) {
+            for (ReceivedBatch batch; (batch = conduit.take(lane)) != null; ) {
+                FrameBatch.deliver(batch, 0, sink);
+                conduit.release(batch);
+            }
+        }
+
+        /** Does what the core's service thread does for a rank that computes, which handles no request. */
+        void serve() {
+            conduit.receive();
+            conduit.flush(true);
         }
 
         boolean trySend(int target, Lane lane, int length, long id) {
@@ -124,24 +144,22 @@ class UdpConduitTest {
             assertThat(rank.count("dropped.foreign") + rank.count("dropped.malformed"))
                     .isZero();
             assertThat(rank.count("dropped.injected") > 0).isEqualTo(!loss.equals("0"));
-            await(rank.conduit::isFlushed);
+            await(rank.conduit::isFlushed, this::serveAll);
         }
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"yes", "no"})
-    void framesArriveAndAreAcknowledgedWithNobodyPolling(String useNative) {
+    void framesArriveAndAreAcknowledgedThoughNoneIsTaken(String useNative) {
         start(2, Map.of("udp.native", useNative, "udp.loss", "30%", "udp.mtu", "1500"));
         for (int id = 0; id < 1_000; id++) {
             assertThat(rank(0).trySend(1, Lane.REQUEST, 24, id)).isTrue();
         }
-        await(rank(0).conduit::isFlushed);
+        await(rank(0).conduit::isFlushed, this::serveAll);
         rank(0).conduit.close();
 
-        while (rank(1).poll() > 0) {
-            assertThat(rank(1).requests).doesNotHaveDuplicates();
-        }
-        assertThat(rank(1).requests).hasSize(1_000);
+        rank(1).poll();
+        assertThat(rank(1).requests).hasSize(1_000).doesNotHaveDuplicates();
     }
 
     @Test
@@ -151,23 +169,21 @@ class UdpConduitTest {
         connect();
         rank(0).trySend(1, Lane.REQUEST, Conduit.MAX_FRAME, 1);
         rank(1).trySend(0, Lane.REPLY, Conduit.MAX_FRAME, 2);
-        pollUntil(rank(1), () -> rank(1).requests.contains(1L));
-        pollUntil(rank(0), () -> rank(0).replies.contains(2L));
+        await(() -> rank(1).requests.contains(1L) && rank(0).replies.contains(2L), this::pollAll);
     }
 
     @Test
-    void anOpenClaimHoldsUpNothingAndCanBeAbandoned() {
+    void anAbandonedClaimIsNotSentAndDisturbsNoHeldFrame() {
         start(2, Map.of());
         for (int id = 0; id < 100; id++) {
             rank(0).trySend(1, Lane.REQUEST, 8, id);
         }
         Frames.write(rank(0).conduit.claim(1, Lane.REQUEST, 64), 64, -1);
-        pollUntil(rank(1), () -> rank(1).requests.size() == 100);
         rank(0).conduit.abandon();
         rank(0).trySend(1, Lane.REQUEST, 8, 100);
 
-        pollUntil(rank(1), () -> rank(1).requests.contains(100L));
-        assertThat(rank(1).requests).hasSize(101);
+        await(rank(0).conduit::isFlushed, this::pollAll);
+        assertThat(rank(1).requests).hasSize(101).doesNotContain(-1L);
     }
 
     @ParameterizedTest
@@ -177,10 +193,13 @@ class UdpConduitTest {
         rank(2).conduit.close();
         rank(0).trySend(1, Lane.REQUEST, 8, 0);
         rank(0).trySend(2, Lane.REQUEST, 8, 0);
-        pollUntil(
-                rank(0),
+        await(
                 () -> rank(0).trySend(1, Lane.REQUEST, 8, 1)
-                        || !rank(0).failures.reports.isEmpty());
+                        || !rank(0).failures.reports.isEmpty(),
+                () -> {
+                    rank(0).poll();
+                    rank(1).serve();
+                });
 
         assertThat(rank(0).failures.reports).singleElement().asString().startsWith("rank 2 has not answered");
         assertThat(rank(0).conduit.isFlushed()).isTrue();
@@ -200,6 +219,8 @@ class UdpConduitTest {
         try {
             rank(0).trySend(1, Lane.REQUEST, 8, 7);
             pollUntil(rank(1), () -> rank(1).requests.contains(7L) && rank(1).count("dropped.foreign") == 4);
+            rank(1).conduit.await(1_000_000);
+            rank(1).poll();
             close();
         } finally {
             assertThat(Thread.interrupted()).isTrue();
@@ -208,27 +229,78 @@ class UdpConduitTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"yes", "no"})
-    void closingEndsTheTimerAndFreesThePort(String useNative) throws IOException {
+    void closingFreesThePortAndALateWakeIsHarmless(String useNative) throws IOException {
         start(2, Map.of("udp.native", useNative));
-        assertThat(timers()).hasSize(2);
         close();
-        assertThat(timers()).isEmpty();
+        rank(0).conduit.wake();
         try (DatagramChannel successor = DatagramChannel.open()) {
             assertThat(successor.bind(rank(0).socket()).getLocalAddress()).isEqualTo(rank(0).socket());
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void aWaitEndsAtAnArrivalAWakeOrItsTimeAndNoSooner(String useNative) throws Exception {
+        start(2, Map.of("udp.native", useNative));
+        Conduit conduit = rank(1).conduit;
+        conduit.wake();
+        awaitInBackground(conduit).get(60, TimeUnit.SECONDS);
+        conduit.await(1_000);
+
+        for (Runnable cause : List.<Runnable>of(conduit::wake, () -> rank(0).trySend(1, Lane.REQUEST, 8, 7))) {
+            CompletableFuture<Void> wait = awaitInBackground(conduit);
+            assertThatThrownBy(() -> wait.get(20, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+            cause.run();
+            wait.get(60, TimeUnit.SECONDS);
+        }
+        rank(1).poll();
+        assertThat(rank(1).requests).containsExactly(7L);
+    }
+
     @Test
-    void anIdleTimerSeldomWakes() throws InterruptedException {
-        start(2, Map.of());
+    void aConduitAsksToBeCalledSoonOnlyWhileSomethingIsUnacknowledged() {
+        start(2, Map.of("peer.timeout", "1000s"));
         rank(0).trySend(1, Lane.REQUEST, 8, 0);
-        await(rank(0).conduit::isFlushed);
-        long id = timers().get(0).getId();
-        long before = ManagementFactory.getThreadMXBean().getThreadInfo(id).getWaitedCount();
-        long start = System.nanoTime();
-        Thread.sleep(500);
-        long wakes = ManagementFactory.getThreadMXBean().getThreadInfo(id).getWaitedCount() - before;
-        assertThat(wakes).isLessThan(20 + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) / 15);
+        assertThat(rank(0).conduit.prepareToWait()).isLessThan(TimeUnit.SECONDS.toNanos(1));
+        await(
+                () -> ranks.stream().allMatch(rank -> rank.conduit.prepareToWait() > TimeUnit.SECONDS.toNanos(30)),
+                this::pollAll);
+        assertThat(rank(0).conduit.isFlushed()).isTrue();
+    }
+
+    @Test
+    void retainedBatchesStayWholeAndKeepTheirLaneFullWhileOneSidedFramesPass() {
+        start(2, Map.of());
+        Conduit target = rank(1).conduit;
+        int sent = 0;
+        while (rank(0).trySend(1, Lane.REQUEST, 9_000, sent)) {
+            sent++;
+        }
+        await(rank(0).conduit::isFlushed, this::serveAll);
+        List<ReceivedBatch> kept = Stream.generate(() -> target.take(Lane.REQUEST))
+                .takeWhile(Objects::nonNull)
+                .toList();
+        kept.forEach(target::retain);
+
+        List<Long> served = new ArrayList<>();
+        for (long id = 0; id < 100; id++) {
+            long frameId = id;
+            await(() -> rank(0).trySend(1, Lane.ONE_SIDED, Conduit.MAX_FRAME, frameId), this::serveAll);
+            await(() -> served.contains(frameId), () -> {
+                serveAll();
+                rank(1).deliver(
+                                Lane.ONE_SIDED,
+                                (source, frame, length, owner) -> served.add(Frames.read(frame, length)));
+            });
+        }
+        assertThat(rank(0).trySend(1, Lane.REQUEST, 9_000, sent)).isFalse();
+
+        for (ReceivedBatch batch : kept) {
+            FrameBatch.deliver(batch, 0, rank(1).onRequest);
+            target.release(batch);
+        }
+        assertThat(rank(1).requests).hasSize(sent).doesNotHaveDuplicates();
+        await(() -> rank(0).trySend(1, Lane.REQUEST, 9_000, 0), this::serveAll);
     }
 
     @Test
@@ -278,9 +350,10 @@ class UdpConduitTest {
         Rank rank = rank(self);
         rank.onRequest = (source, frame, length, owner) -> {
             long id = Frames.read(frame, length);
-            await(
-                    () -> rank.trySend(source, Lane.REPLY, length, id),
-                    () -> rank.conduit.poll(Lane.REPLY, rank.onReply));
+            await(() -> rank.trySend(source, Lane.REPLY, length, id), () -> {
+                rank.serve();
+                rank.deliver(Lane.REPLY, rank.onReply);
+            });
             assertThat(Frames.read(frame, length)).isEqualTo(id);
         };
         SplittableRandom random = new SplittableRandom(self);
@@ -310,18 +383,21 @@ class UdpConduitTest {
         return ranks.get(index);
     }
 
-    private static List<Thread> timers() {
-        return Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().startsWith("gex-udp-"))
-                .toList();
+    private void pollAll() {
+        ranks.forEach(Rank::poll);
+    }
+
+    private void serveAll() {
+        ranks.forEach(Rank::serve);
+    }
+
+    private static CompletableFuture<Void> awaitInBackground(Conduit conduit) {
+        return CompletableFuture.runAsync(
+                () -> conduit.await(TimeUnit.SECONDS.toNanos(100)), task -> new Thread(task).start());
     }
 
     private static void pollUntil(Rank rank, BooleanSupplier condition) {
         await(condition, rank::poll);
-    }
-
-    private static void await(BooleanSupplier condition) {
-        await(condition, () -> {});
     }
 
     private static void await(BooleanSupplier condition, Runnable between) {

@@ -21,69 +21,74 @@ import org.junit.jupiter.api.Test;
 class InboxConduitTest {
     private static final int[] RANKS = {0, 1, 2};
     private static final InboxLayout LAYOUT = InboxLayout.of(RANKS.length, 8192);
+    private static final Route THERE = new Route(0, 1, Via.THREAD_RING);
+    private static final Route BACK = new Route(1, 0, Via.REPLY_RING);
 
-    private final List<Region> regions = Stream.generate(() -> new JvmMemory().create(LAYOUT.size(), true))
+    private final JvmMemory memory = new JvmMemory();
+    private final List<Region> regions = Stream.generate(() -> memory.create(LAYOUT.size(), true))
             .limit(RANKS.length)
             .toList();
     private final List<InboxConduit> conduits = IntStream.of(RANKS)
-            .mapToObj(rank -> new InboxConduit(LAYOUT, RANKS, rank, regions))
+            .mapToObj(rank -> new InboxConduit(LAYOUT, memory, RANKS, rank, regions))
             .toList();
+    private final Map<Route, PeerSender> senders = new HashMap<>();
     private final Map<Route, Queue<Frame>> model = new HashMap<>();
+    private final Map<Long, Route> routesByFirstWord = new HashMap<>();
     private long serial;
+    private int byFastBox;
 
-    private record Route(int from, int to, Lane lane) {}
+    private enum Via {
+        SHARED_RING,
+        THREAD_RING,
+        REPLY_RING
+    }
+
+    private record Route(int from, int to, Via via) {}
 
     /** Its words count up from {@code first}. */
     private record Frame(long first, int length) {}
 
     @Test
-    void framesOfOneLaneComeWholeAndInOrderByHatchRingAndBuffer() {
+    void framesOfOneRingComeWholeAndInOrderByFastBoxRingAndBuffer() {
         Random random = new Random(1);
-        int byHatch = 0;
         for (int step = 0; step < 100_000; step++) {
-            Route route = new Route(random.nextInt(3), random.nextInt(3), Lane.values()[random.nextInt(2)]);
-            InboxConduit target = conduits.get(route.to());
+            Route route = new Route(random.nextInt(3), random.nextInt(3), Via.values()[random.nextInt(3)]);
             switch (random.nextInt(6)) {
-                case 0, 1 -> byHatch += sendByHatch(route) ? 1 : 0;
+                case 0, 1 -> send(route, FastBox.FRAME, 0);
                 case 2 -> send(route, 8 * (1 + random.nextInt(random.nextBoolean() ? 10 : 400)), random.nextInt(3));
-                case 3 -> poll(route.to());
-                case 4 -> target.poll(route.lane(), sink(route.to(), route.lane()));
-                default -> target.useLull();
+                case 3, 4 -> poll(route.to());
+                default -> sender(route).prefetch(random.nextInt(3_000));
             }
         }
         for (int rank : RANKS) {
             poll(rank);
         }
         assertThat(model.values()).allMatch(Queue::isEmpty);
-        assertThat(byHatch).isGreaterThan(5_000);
+        assertThat(byFastBox).isGreaterThan(5_000);
     }
 
     @Test
-    void aFrameInTheHatchKeepsItsPlaceInARunOfSmallFrames() {
-        Route there = new Route(0, 1, Lane.REQUEST);
+    void aFrameInTheFastBoxKeepsItsPlaceInARunOfSmallFrames() {
         for (int before = 0; before < 80; before++) {
             for (int i = 0; i < 80; i++) {
-                if (i == before) {
-                    assertThat(sendByHatch(there)).isTrue();
-                } else {
-                    send(there, 16, 0);
-                }
+                send(THERE, i == before ? FastBox.FRAME : FastBox.FRAME + 8, 0);
             }
             poll(1);
-            assertThat(model.get(there)).isEmpty();
-            assertThat(sendByHatch(new Route(1, 0, Lane.REPLY))).isTrue();
+            assertThat(model.get(THERE)).isEmpty();
+            send(BACK, FastBox.FRAME, 0);
             poll(0);
         }
+        assertThat(byFastBox).isEqualTo(2 * 80);
     }
 
     @Test
     void aFloodThatNeverEndsDoesNotHoldAPoll() {
-        Route there = new Route(0, 1, Lane.REQUEST);
+        Route there = new Route(0, 1, Via.SHARED_RING);
         for (int i = 0; i < 50; i++) {
             send(there, 16, 0);
         }
-        int frames = conduits.get(1).poll(Lane.REQUEST, (source, frame, length, owner) -> {
-            sink(1, Lane.REQUEST).onFrame(source, frame, length, owner);
+        int frames = conduits.get(1).poll(sink(1, true), (source, frame, length, owner) -> {
+            sink(1, false).onFrame(source, frame, length, owner);
             send(there, 16, 0);
         });
         assertThat(frames).isEqualTo(128);
@@ -91,71 +96,132 @@ class InboxConduitTest {
     }
 
     @Test
-    void theHatchOpensAgainAfterTwoFramesHaveCrossed() {
-        Route there = new Route(0, 1, Lane.REQUEST);
-        Route back = new Route(1, 0, Lane.REQUEST);
-        assertThat(sendByHatch(there) && sendByHatch(back)).isTrue();
+    void theFastBoxOpensAgainAfterTwoFramesHaveCrossed() {
+        send(THERE, 8, 0);
+        poll(1);
+        send(BACK, 8, 0);
+        send(THERE, 8, 0);
         poll(0);
         poll(1);
+        assertThat(byFastBox).isEqualTo(3);
 
-        assertThat(sendByHatch(there)).isFalse();
-        assertThat(sendByHatch(back)).isTrue();
-        assertThat(sendByHatch(there)).isTrue();
+        // Neither side knows that its frame was taken, until the first to find its half full says what it has taken.
+        send(THERE, 8, 0);
+        poll(1);
+        assertThat(byFastBox).isEqualTo(3);
+        send(BACK, 8, 0);
+        send(THERE, 8, 0);
+        poll(0);
+        poll(1);
+        assertThat(byFastBox).isEqualTo(5);
     }
 
     @Test
-    void aFrameFromTheHatchStaysWholeAfterItsReplyHasFreedItsPlace() {
-        sendByHatch(new Route(0, 1, Lane.REQUEST));
-        conduits.get(1).poll(Lane.REQUEST, (source, frame, length, owner) -> {
+    void aFrameFromTheFastBoxStaysWholeAfterItsReplyHasFreedItsPlace() {
+        send(THERE, FastBox.FRAME, 0);
+        conduits.get(1).poll(sink(1, true), (source, frame, length, owner) -> {
             if (serial == 1) {
-                assertThat(sendByHatch(new Route(1, 0, Lane.REPLY))).isTrue();
-                assertThat(sendByHatch(new Route(0, 1, Lane.REQUEST))).isTrue();
+                senders.put(BACK, ((PeerReceiver) owner).replies());
+                send(BACK, FastBox.FRAME, 0);
+                send(THERE, FastBox.FRAME, 0);
             }
-            sink(1, Lane.REQUEST).onFrame(source, frame, length, owner);
+            sink(1, false).onFrame(source, frame, length, owner);
         });
-        assertThat(model.get(new Route(0, 1, Lane.REQUEST))).isEmpty();
+        poll(1);
+        assertThat(model.get(THERE)).isEmpty();
+        assertThat(byFastBox).isEqualTo(2);
     }
 
-    private boolean sendByHatch(Route route) {
-        RingWriter ring = conduits.get(route.from()).ringTo(route.to(), route.lane());
-        FastBox hatch = conduits.get(route.from()).hatchTo(route.to());
-        long address = hatch.claim();
-        if (address != 0) {
-            fill(route, address, FastBox.FRAME);
-            hatch.commit(route.lane(), ring);
+    @Test
+    void aPausedSourcesRequestsStayUnreadWhileOthersGoOn() {
+        Route other = new Route(2, 1, Via.THREAD_RING);
+        Route replies = new Route(0, 1, Via.REPLY_RING);
+        Stream.of(THERE, THERE, other, replies).forEach(route -> send(route, 16, 0));
+        int frames = conduits.get(1).poll(sink(1, true), new FrameSink() {
+            @Override
+            public void onFrame(int source, long frame, int length, Object owner) {
+                sink(1, false).onFrame(source, frame, length, owner);
+            }
+
+            @Override
+            public boolean isPaused(int source) {
+                return source == 0;
+            }
+        });
+        assertThat(frames).isEqualTo(2);
+        assertThat(model.get(THERE)).hasSize(2);
+        poll(1);
+        assertThat(model.values()).allMatch(Queue::isEmpty);
+    }
+
+    @Test
+    void aDoorbellRingsOnceForEachArmingAndForRoomThatWasAskedFor() {
+        int[] rings = new int[2];
+        conduits.get(0).doorbell().listen(() -> rings[0]++);
+        conduits.get(1).doorbell().listen(() -> rings[1]++);
+        send(THERE, 16, 0);
+        assertThat(rings).containsExactly(0, 0);
+        conduits.get(1).doorbell().arm();
+        send(THERE, 16, 0);
+        send(THERE, 16, 0);
+        assertThat(rings).containsExactly(0, 1);
+
+        conduits.get(0).askForRoom(1);
+        conduits.get(0).doorbell().arm();
+        poll(1);
+        assertThat(rings).containsExactly(1, 1);
+    }
+
+    @Test
+    void anInboxWithNoThreadRingLeftSaysSo() {
+        for (int i = 0; i < LAYOUT.threadRings(); i++) {
+            assertThat(conduits.get(i % 3).openThreadSender(1)).isNotNull();
         }
-        return address != 0;
+        assertThat(conduits.get(0).openThreadSender(1)).isNull();
+    }
+
+    private PeerSender sender(Route route) {
+        InboxConduit from = conduits.get(route.from());
+        return senders.computeIfAbsent(route, unused -> switch (route.via()) {
+            case SHARED_RING -> from.sharedSender(route.to(), Lane.REQUEST);
+            case THREAD_RING -> from.openThreadSender(route.to());
+            case REPLY_RING -> from.sharedSender(route.to(), Lane.REPLY);
+        });
     }
 
     private void send(Route route, int length, int unusedWords) {
-        InboxConduit conduit = conduits.get(route.from());
-        long address = conduit.claim(route.to(), route.lane(), length + 8 * unusedWords);
+        long address = sender(route).claim(length + 8 * unusedWords);
         if (address != Conduit.FULL) {
-            fill(route, address, length);
-            conduit.commit(length);
+            Frame frame = new Frame(++serial << 16, length);
+            for (int at = 0; at < length; at += 8) {
+                Raw.putLong(address + at, frame.first() + at);
+            }
+            model.computeIfAbsent(route, key -> new ArrayDeque<>()).add(frame);
+            routesByFirstWord.put(frame.first(), route);
+            sender(route).commit(length);
         }
-    }
-
-    private void fill(Route route, long address, int length) {
-        Frame frame = new Frame(++serial << 16, length);
-        for (int at = 0; at < length; at += 8) {
-            Raw.putLong(address + at, frame.first() + at);
-        }
-        model.computeIfAbsent(route, key -> new ArrayDeque<>()).add(frame);
     }
 
     private void poll(int rank) {
-        conduits.get(rank).poll(sink(rank, Lane.REPLY), sink(rank, Lane.REQUEST));
+        conduits.get(rank).poll(sink(rank, true), sink(rank, false));
     }
 
-    private FrameSink sink(int rank, Lane lane) {
+    private FrameSink sink(int rank, boolean replies) {
         return (source, address, length, owner) -> {
-            Frame due = model.get(new Route(source, rank, lane)).remove();
+            Route route = routesByFirstWord.remove(Raw.getLong(address));
+            assertThat(route.from() == source && route.to() == rank && (route.via() == Via.REPLY_RING) == replies)
+                    .isTrue();
+            Frame due = model.get(route).remove();
             int whole = 0;
             while (whole < length && Raw.getLong(address + whole) == due.first() + whole) {
                 whole += 8;
             }
             assertThat(new int[] {length, whole}).containsOnly(due.length());
+            byFastBox += address == LAYOUT.staging(regions.get(rank).address()) ? 1 : 0;
+            if (route.via() == Via.THREAD_RING) {
+                // From now on, replies may use that ring's fast box.
+                senders.put(new Route(rank, source, Via.REPLY_RING), ((PeerReceiver) owner).replies());
+            }
         };
     }
 }

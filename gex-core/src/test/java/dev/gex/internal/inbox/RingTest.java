@@ -33,7 +33,7 @@ class RingTest {
         Queue<byte[]> model = new ArrayDeque<>();
         for (int step = 0; step < 50_000; step++) {
             if (random.nextInt(8) == 0) {
-                writer.warm(random.nextInt(LONGEST));
+                writer.prefetch(random.nextInt(LONGEST));
             } else if (random.nextBoolean()) {
                 int claimed = random.nextInt(4) == 0 ? LONGEST : random.nextInt(LONGEST);
                 long address = writer.claim(claimed);

@@ -9,21 +9,20 @@ import dev.gex.internal.inbox.Ring;
 import dev.gex.internal.inbox.RingReader;
 import dev.gex.internal.inbox.RingWriter;
 import dev.gex.internal.memory.Raw;
-import dev.gex.spi.Lane;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.JJ_Result;
 
-/** A frame goes through the hatch, and then a record through the ring. */
+/** A frame goes through the fast box, and then a record through the ring. */
 @JCStressTest
 @Outcome(id = "0, -1", expect = ACCEPTABLE, desc = "Neither yet.")
 @Outcome(id = "0, 7", expect = ACCEPTABLE, desc = "The whole frame.")
 @Outcome(id = "1, 7", expect = ACCEPTABLE, desc = "Both.")
 @Outcome(expect = FORBIDDEN, desc = "The record overtook the frame, or the frame's control word its bytes.")
 @State
-public class HatchStress {
+public class FastBoxStress {
     private static final int HALF = 32;
     private static final int LAST_WORD = FastBox.FRAME - Long.BYTES;
 
@@ -38,7 +37,7 @@ public class HatchStress {
     @Actor
     public void write() {
         Raw.putLong(near.claim() + LAST_WORD, 7);
-        near.commit(Lane.REQUEST, writer);
+        near.commit(FastBox.FRAME, writer);
         writer.claim(Long.BYTES);
         writer.commit(0, Long.BYTES);
     }
@@ -47,7 +46,7 @@ public class HatchStress {
     public void read(JJ_Result result) {
         result.r1 = reader.hasNext() ? 1 : 0;
         result.r2 = -1;
-        if (far.hasNext(Lane.REQUEST, reader)) {
+        if (far.hasNext(reader)) {
             far.take(tray);
             result.r2 = Raw.getLong(tray + LAST_WORD);
         }
