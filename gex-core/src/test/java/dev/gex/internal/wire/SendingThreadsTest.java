@@ -1,0 +1,156 @@
+package dev.gex.internal.wire;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.gex.ActiveMessages;
+import dev.gex.Gex;
+import dev.gex.Memory;
+import dev.gex.internal.inbox.InboxConduit;
+import dev.gex.internal.inbox.InboxLayout;
+import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.progress.Health;
+import dev.gex.scripted.LoneRank;
+import dev.gex.scripted.ScriptedNetwork;
+import dev.gex.scripted.ScriptedNetwork.Step;
+import dev.gex.scripted.Threads;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Many threads of one rank, on the shared send context and on contexts of their own. */
+class SendingThreadsTest {
+    private final ScriptedNetwork network = new ScriptedNetwork(2, 1);
+    private final List<Integer> handled = new CopyOnWriteArrayList<>();
+
+    @Test
+    void threadsLeaveTheirFramesToTheOneThatIsInTheConduit() {
+        network.run(client -> {
+            int request = client.endpoint().register(message -> handled.add((int) message.payload().getLong(0)));
+            client.world().barrier();
+            if (client.world().rank() == 0) {
+                CompletableFuture<Void> inside = new CompletableFuture<>();
+                CompletableFuture<Void> goOn = new CompletableFuture<>();
+                network.before(0, Step.CLAIM, () -> {
+                    inside.complete(null);
+                    goOn.join();
+                });
+                IntConsumer send = id -> {
+                    long[] payload = {id};
+                    client.world().am().requestMedium(1, request, Memory.of(payload), 0, 8);
+                    payload[0] = -1;
+                };
+                // The service thread has the lock now and then, so the first frame may be handed over too.
+                Threads.Running first = Threads.start(() -> send.accept(20));
+                try {
+                    inside.get();
+                    Threads.inParallel(20, send);
+                    assertThat(handled).isEmpty();
+                } finally {
+                    goOn.complete(null);
+                }
+                first.join();
+                Threads.await(() -> handled.size() == 21);
+            }
+        });
+        assertThat(handled).containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(0, 20).boxed().toList());
+    }
+
+    /** There are more threads than send contexts. */
+    @ParameterizedTest
+    @CsvSource({"no, 1", "no, 300", "no, 2000", "yes, 1", "yes, 300", "yes, 2000"})
+    void aSendThatRacesCloseEitherThrowsOrIsHandledOnce(String sharedMemory, int closeAfter) throws Exception {
+        network.link(0, 1).window(4096).refuseAtRandom(closeAfter == 300 ? 0.1 : 0);
+        AtomicInteger ids = new AtomicInteger();
+        Set<Integer> sent = ConcurrentHashMap.newKeySet();
+        List<Integer> arrived = new ArrayList<>();
+        List<Threads.Running> senders = new ArrayList<>();
+        network.run(Gex.builder().set("use.shm", sharedMemory), client -> {
+            int request = client.endpoint().register(message -> arrived.add(message.arg(0)));
+            ActiveMessages am = client.world().am();
+            client.world().barrier();
+            if (client.world().rank() == 0) {
+                CountDownLatch started = new CountDownLatch(12);
+                for (int i = 0; i < 12; i++) {
+                    senders.add(Threads.start(() -> {
+                        started.countDown();
+                        started.await();
+                        while (true) {
+                            int id = ids.incrementAndGet();
+                            am.requestShort(1, request, id);
+                            sent.add(id);
+                        }
+                    }));
+                }
+                Threads.await(() -> sent.size() >= closeAfter);
+            }
+        });
+        for (Threads.Running sender : senders) {
+            assertThatThrownBy(sender::join).hasCauseInstanceOf(IllegalStateException.class).hasMessageContaining("the client is closed");
+        }
+        assertThat(arrived.stream().sorted().toList()).isEqualTo(sent.stream().sorted().toList());
+    }
+
+    @Test
+    void messagesOfThreadsThatComeAndGoAreAllHandledAndCounted() {
+        Gex.run(2, client -> {
+            int request = client.endpoint().register(message -> handled.add(message.arg(0)));
+            client.world().barrier();
+            for (int wave = 0; wave < 10 && client.world().rank() == 0; wave++) {
+                int first = 10 * wave;
+                Threads.inParallel(10, i -> client.world().am().requestShort(1, request, first + i));
+            }
+            client.world().quiesce();
+            assertThat(handled).hasSize(100).doesNotHaveDuplicates();
+        });
+    }
+
+    @Test
+    void contextsAreForLivingThreadsOnlyAndPassOnWithTheirRings() throws Exception {
+        SendContexts contexts = newContexts();
+        Map<Integer, SendContext.Connection> rings = new ConcurrentHashMap<>();
+        List<CompletableFuture<Void>> ends = new ArrayList<>();
+        List<Threads.Running> owners = new ArrayList<>();
+        for (int i = 0; i < InboxLayout.MAX_SENDING_THREADS; i++) {
+            CompletableFuture<Void> end = new CompletableFuture<>();
+            ends.add(end);
+            owners.add(Threads.start(() -> {
+                SendContext context = contexts.acquire();
+                if (context.index() == 3) {
+                    context.enter();
+                }
+                rings.put(context.index(), context.connectTo(0));
+                end.join();
+            }));
+            Threads.await(() -> rings.size() == owners.size());
+        }
+        assertThat(contexts.acquire()).isNull();
+        assertThat(contexts.areIdle()).isFalse();
+
+        ends.get(3).complete(null);
+        owners.get(3).join();
+        assertThat(contexts.areIdle()).isTrue();
+        Threads.await(() -> contexts.acquire() != null);
+        assertThat(contexts.current().connectTo(0)).isSameAs(rings.get(3));
+        assertThat(contexts.areIdle()).isTrue();
+        ends.forEach(end -> end.complete(null));
+    }
+
+    private static SendContexts newContexts() {
+        JvmMemory memory = new JvmMemory();
+        InboxLayout layout = InboxLayout.of(1, 0);
+        InboxConduit inbox = new InboxConduit(layout, memory, new int[] {0}, 0, List.of(memory.create(layout.size(), true)));
+        return new SendContexts(new Health(new LoneRank()), inbox, new TrafficCounters(1));
+    }
+}
