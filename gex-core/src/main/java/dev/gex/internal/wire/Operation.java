@@ -14,6 +14,9 @@ public abstract class Operation implements PendingSend {
     private int id = -1;
     private boolean over;
 
+    /** Whether an {@link Error} ended the call that started it, perhaps with no stack left on which to fail it. */
+    boolean cutShort;
+
     /**
      * Makes an operation, which {@link Operations#start} then counts in {@code tally}.
      *
@@ -47,7 +50,7 @@ public abstract class Operation implements PendingSend {
 
     @Override
     public final boolean send() {
-        return over || sendRequests();
+        return over || cutShort || sendRequests();
     }
 
     /** Returns the user's call. */

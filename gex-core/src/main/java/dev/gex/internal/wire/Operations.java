@@ -40,13 +40,18 @@ public final class Operations {
         while (pending.containsKey(nextId)) {
             nextId++;
         }
-        pending.put(nextId, operation);
-        operation.begin(nextId++);
+        boolean counted = false;
         try {
+            pending.put(nextId, operation);
+            operation.begin(nextId++);
+            counted = true;
             return router.pending().post(operation);
         } catch (Error e) {
-            // Nobody would send the rest, and a close would wait for it.
-            operation.fail(new GexException(health.message(operation.name(), "it was cut short by " + e), e));
+            // Nobody would send the rest, and a close would wait for it. The store needs no stack, unlike the call.
+            operation.cutShort = true;
+            if (counted) {
+                operation.fail(new GexException(health.message(operation.name(), "it was cut short by " + e), e));
+            }
             throw e;
         }
     }
@@ -57,8 +62,14 @@ public final class Operations {
         return operation != null && operation.rank() == source ? type.cast(operation) : null;
     }
 
+    /** Says whether no reply is worth waiting for. */
     public boolean isEmpty() {
-        return pending.isEmpty();
+        for (Operation operation : pending.values()) {
+            if (!operation.cutShort) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Fails everything that is pending. */
