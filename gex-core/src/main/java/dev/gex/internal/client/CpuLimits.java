@@ -6,17 +6,18 @@ import dev.gex.internal.progress.CpuShare;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The processors that one rank may use. A rank's own count says little: {@code mpirun} gives each rank one core, which is
  * plenty, and a quota may be shared by all of them. So the ranks of a host compare their limits at start-up.
  *
  * @param cores the cores in its affinity mask
- * @param quota the cores' worth of time that its tightest cgroup allows, which may be infinite
- * @param cgroup names that cgroup, alike for all its members
+ * @param quotas the cores' worth of time that each limited cgroup above it allows, by a name that all members share
  */
-record CpuLimits(BitSet cores, double quota, String cgroup) {
+record CpuLimits(BitSet cores, Map<String, Double> quotas) {
     /** Reads the calling thread's limits from the file system at {@code root}. */
     static CpuLimits read(Path root) {
         BitSet cores = new BitSet();
@@ -29,39 +30,46 @@ record CpuLimits(BitSet cores, double quota, String cgroup) {
                 cores.set(core, bits.testBit(core));
             }
         }
-        double least = Double.POSITIVE_INFINITY;
-        String tightest = "";
+        Map<String, Double> quotas = new HashMap<>();
         for (Cgroup group : Cgroups.of(root, "cpu")) {
             double quota = quotaOf(group);
-            if (quota < least) {
-                least = quota;
-                tightest = group.folder().toString();
+            if (Double.isFinite(quota)) {
+                quotas.put(group.folder().toString(), quota);
             }
         }
-        return new CpuLimits(cores, least, tightest);
+        return new CpuLimits(cores, quotas);
     }
 
     static CpuLimits readFrom(Note.Reader note) {
-        return new CpuLimits(BitSet.valueOf(note.bytes()), Double.longBitsToDouble(note.number()), note.text());
+        BitSet cores = BitSet.valueOf(note.bytes());
+        Map<String, Double> quotas = new HashMap<>();
+        for (long left = note.number(); left > 0; left--) {
+            quotas.put(note.text(), Double.longBitsToDouble(note.number()));
+        }
+        return new CpuLimits(cores, quotas);
     }
 
     void writeTo(Note note) {
-        note.add(cores.toByteArray()).add(Double.doubleToLongBits(quota)).add(cgroup);
+        note.add(cores.toByteArray()).add(quotas.size());
+        quotas.forEach((cgroup, quota) -> note.add(cgroup).add(Double.doubleToLongBits(quota)));
     }
 
     /** Returns this rank's share, given the limits of every rank on its host, its own included. */
     CpuShare shareAmong(List<CpuLimits> host) {
         BitSet contested = new BitSet();
         int rivals = 0;
-        int inCgroup = 0;
         for (CpuLimits other : host) {
             if (other.cores.intersects(cores)) {
                 contested.or(other.cores);
                 rivals++;
             }
-            inCgroup += other.cgroup.equals(cgroup) ? 1 : 0;
         }
-        return new CpuShare(Math.min(cores.cardinality(), contested.cardinality() / (double) rivals), quota / inCgroup);
+        double quota = Double.POSITIVE_INFINITY;
+        for (Map.Entry<String, Double> cgroup : quotas.entrySet()) {
+            long members = host.stream().filter(other -> other.quotas.containsKey(cgroup.getKey())).count();
+            quota = Math.min(quota, cgroup.getValue() / members);
+        }
+        return new CpuShare(Math.min(cores.cardinality(), contested.cardinality() / (double) rivals), quota);
     }
 
     private static double quotaOf(Cgroup group) {
