@@ -1,0 +1,53 @@
+package dev.gex.stress;
+
+import dev.gex.internal.group.Topology;
+import dev.gex.internal.inbox.InboxConduit;
+import dev.gex.internal.inbox.InboxLayout;
+import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.inbox.Ring;
+import dev.gex.internal.progress.CpuShare;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.SharedMemory;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.util.List;
+
+/** Parts of a client, put together without a job. */
+final class Parts {
+    private static final InboxLayout LAYOUT = new InboxLayout(1, Ring.MIN_CAPACITY, Ring.MIN_CAPACITY, 1, 0);
+    private static final JvmMemory MEMORY = new JvmMemory();
+    private static final SharedMemory.Region WHOLE = MEMORY.create(LAYOUT.size(), true);
+    private static final InboxConduit UNUSED_INBOX = inboxIn(WHOLE);
+    private static final Topology TWO_HOSTS = new Topology(List.of(0, 1), List.of(0, 1));
+
+    /** Every call that these parts make on a launcher asks for the rank. */
+    private static final Bootstrap RANK_ZERO = stub(Bootstrap.class, (proxy, method, args) -> 0);
+
+    private Parts() {}
+
+    static ProgressEngine engine() {
+        return new ProgressEngine(new Health(RANK_ZERO), new CpuShare(1, 1), false);
+    }
+
+    /** Returns rank 0's router, on whose network every claim gets {@code FULL}, so that all it sends is queued. */
+    static FrameRouter router(ProgressEngine engine) {
+        return new FrameRouter(engine, TWO_HOSTS, UNUSED_INBOX, stub(Conduit.class, (proxy, method, args) -> Conduit.FULL));
+    }
+
+    /** Returns an inbox that has its doorbell and its flags, and nothing from its annex on, which is slow to zero. */
+    static InboxConduit inboxWithoutRings() {
+        return inboxIn(new JvmMemory().create(UNUSED_INBOX.annexOf(0) - WHOLE.address(), true));
+    }
+
+    static <T> T stub(Class<T> type, InvocationHandler answers) {
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, answers));
+    }
+
+    private static InboxConduit inboxIn(SharedMemory.Region region) {
+        return new InboxConduit(LAYOUT, MEMORY, new int[] {0}, 0, List.of(region));
+    }
+}
