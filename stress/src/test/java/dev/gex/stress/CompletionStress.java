@@ -19,7 +19,7 @@ import org.openjdk.jcstress.infra.results.II_Result;
 @State
 public class CompletionStress {
 private final Rendezvous start = new Rendezvous();
-private final ProgressEngine engine = Parts.engine();
+private final ProgressEngine engine = ClientParts.engine();
 private final Completion event = new Completion(engine, "stress");
 private int data;
 private int seen;

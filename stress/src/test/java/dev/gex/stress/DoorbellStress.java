@@ -31,7 +31,7 @@ private DoorbellStress() {}
 public static class ARingIsHeardOrStays {
 private final Rendezvous start = new Rendezvous();
 private final AtomicInteger wakeups = new AtomicInteger();
-private final SharedMemory memory = Parts.stub(SharedMemory.class, (proxy, method, args) -> wakeups.incrementAndGet());
+private final SharedMemory memory = ClientParts.stub(SharedMemory.class, (proxy, method, args) -> wakeups.incrementAndGet());
 private final SharedMemory.Region word = new JvmMemory().create(Long.BYTES, true);
 private final Doorbell doorbell = new Doorbell(memory, word, word.address());
 
@@ -60,7 +60,7 @@ result.r1 = wakeups.get();
 public static class AFrameAndItsSleeperMayMissEachOther {
 private final Rendezvous start = new Rendezvous();
 private final AtomicInteger wakeups = new AtomicInteger();
-private final SharedMemory memory = Parts.stub(SharedMemory.class, (proxy, method, args) -> wakeups.incrementAndGet());
+private final SharedMemory memory = ClientParts.stub(SharedMemory.class, (proxy, method, args) -> wakeups.incrementAndGet());
 private final SharedMemory.Region word = new JvmMemory().create(Long.BYTES, true);
 private final Doorbell doorbell = new Doorbell(memory, word, word.address());
 private final AtomicInteger frame = new AtomicInteger();
@@ -88,7 +88,7 @@ result.r1 = wakeups.get();
 @State
 public static class AnAskForRoomIsAnsweredOrStays {
 private final Rendezvous start = new Rendezvous();
-private final InboxConduit inbox = Parts.inboxWithoutRings();
+private final InboxConduit inbox = ClientParts.inboxWithoutRings();
 
 @Actor
 public void ask() {

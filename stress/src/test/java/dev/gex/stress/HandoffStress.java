@@ -32,8 +32,8 @@ private HandoffStress() {}
 @State
 public static class NoFrameIsStranded {
 private final Rendezvous start = new Rendezvous();
-private final ProgressEngine engine = Parts.engine();
-private final FrameRouter router = Parts.router(engine);
+private final ProgressEngine engine = ClientParts.engine();
+private final FrameRouter router = ClientParts.router(engine);
 
 @Actor
 public void hold() {
@@ -61,8 +61,8 @@ result.r2 = !router.pending().isIdle();
 @State
 public static class CloseSeesWhatItAccepts {
 private final Rendezvous start = new Rendezvous();
-private final ProgressEngine engine = Parts.engine();
-private final FrameRouter router = Parts.router(engine);
+private final ProgressEngine engine = ClientParts.engine();
+private final FrameRouter router = ClientParts.router(engine);
 
 @Actor
 public void close(ZZ_Result result) {

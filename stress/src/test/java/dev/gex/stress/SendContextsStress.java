@@ -18,7 +18,11 @@ import org.openjdk.jcstress.infra.results.II_Result;
 @State
 public class SendContextsStress {
 private final Rendezvous start = new Rendezvous();
-private final SendContexts contexts = Parts.router(Parts.engine()).contexts();
+
+    /** An actor that had already ended would rightly lose its context to the other. */
+    private final Rendezvous end = new Rendezvous();
+
+private final SendContexts contexts = ClientParts.router(ClientParts.engine()).contexts();
 
 public SendContextsStress() {
 Thread owner = new Thread(contexts::acquire);
@@ -32,11 +36,13 @@ LockSupport.parkNanos(1);
 public void first(II_Result result) {
 start.meet();
 result.r1 = contexts.acquire().index();
+        end.meet();
 }
 
 @Actor
 public void second(II_Result result) {
 start.meet();
 result.r2 = contexts.acquire().index();
+        end.meet();
 }
 }

@@ -18,7 +18,7 @@ import org.openjdk.jcstress.infra.results.Z_Result;
 
 /** A thread goes to sleep while another gives it cause to wake. The watcher's safety timer is off. */
 public final class WaitersStress {
-private static final ProgressEngine ENGINE = Parts.engine();
+private static final ProgressEngine ENGINE = ClientParts.engine();
 private static final long PATIENCE_NANOS = 3_000_000_000L;
 private static final Waiters.Doorbells NO_DOORBELLS = new Waiters.Doorbells() {
 @Override

@@ -66,7 +66,9 @@ record CpuLimits(BitSet cores, Map<String, Double> quotas) {
         }
         double quota = Double.POSITIVE_INFINITY;
         for (Map.Entry<String, Double> cgroup : quotas.entrySet()) {
-            long members = host.stream().filter(other -> other.quotas.containsKey(cgroup.getKey())).count();
+            long members = host.stream()
+                    .filter(other -> other.quotas.containsKey(cgroup.getKey()))
+                    .count();
             quota = Math.min(quota, cgroup.getValue() / members);
         }
         return new CpuShare(Math.min(cores.cardinality(), contested.cardinality() / (double) rivals), quota);

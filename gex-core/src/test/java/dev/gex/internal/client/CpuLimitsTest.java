@@ -23,7 +23,8 @@ class CpuLimitsTest {
     @Test
     void withNoFilesTheJvmsCountHolds() {
         CpuLimits limits = CpuLimits.read(root);
-        assertThat(limits.shareAmong(List.of(limits))).isEqualTo(new CpuShare(Runtime.getRuntime().availableProcessors(), UNLIMITED));
+        assertThat(limits.shareAmong(List.of(limits)))
+                .isEqualTo(new CpuShare(Runtime.getRuntime().availableProcessors(), UNLIMITED));
     }
 
     @Test
@@ -41,7 +42,8 @@ class CpuLimitsTest {
         "unbound on too few cores, 3 3 3 3, 0.5, true",
         "pinned beside an unbound rank, 1 ff, 1, false"
     })
-    void theFirstRankSharesCoresOnlyWithThoseThatMayRunOnThem(String ranks, String masks, double cores, boolean lacks) throws IOException {
+    void theFirstRankSharesCoresOnlyWithThoseThatMayRunOnThem(String ranks, String masks, double cores, boolean lacks)
+            throws IOException {
         List<CpuLimits> host = new ArrayList<>();
         for (String mask : masks.split(" ", -1)) {
             host.add(rank(mask, "0::/"));

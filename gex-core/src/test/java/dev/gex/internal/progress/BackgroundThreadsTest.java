@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.gex.Gex;
 import dev.gex.scripted.ScriptedNetwork;
 import dev.gex.scripted.ScriptedNetwork.Step;
-import dev.gex.scripted.Threads;
+import dev.gex.scripted.TestThreads;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -47,10 +47,14 @@ class BackgroundThreadsTest {
         network.before(1, Step.RECEIVE, () -> callers.add(Thread.currentThread()));
         OneSidedJob.run(network, builder.set("progress.thread", "yes"), (client, address) -> {
             assertThat(client.world().rma().getValue(1, address + 3, 1)).isEqualTo(3);
-            assertThat(made).as("a service thread and a progress thread for each rank").hasSize(4);
+            assertThat(made)
+                    .as("a service thread and a progress thread for each rank")
+                    .hasSize(4);
         });
-        assertThat(callers).anyMatch(made::contains).allMatch(thread -> made.contains(thread) || thread.getName().equals("gex-rank-1"));
-        Threads.await(() -> made.stream().noneMatch(Thread::isAlive));
+        assertThat(callers)
+                .anyMatch(made::contains)
+                .allMatch(thread -> made.contains(thread) || thread.getName().equals("gex-rank-1"));
+        TestThreads.await(() -> made.stream().noneMatch(Thread::isAlive));
     }
 
     @Test
@@ -63,7 +67,7 @@ class BackgroundThreadsTest {
     void anInterruptNeitherEndsTheServiceThreadNorMakesItSpin() {
         OneSidedJob.run(network, builder, (client, address) -> {
             made.forEach(Thread::interrupt);
-            Threads.await(() -> made.stream().noneMatch(Thread::isInterrupted));
+            TestThreads.await(() -> made.stream().noneMatch(Thread::isInterrupted));
             assertThat(client.world().rma().getValue(1, address + 3, 1)).isEqualTo(3);
         });
     }
@@ -73,7 +77,7 @@ class BackgroundThreadsTest {
         AtomicLong calledAt = new AtomicLong(System.nanoTime());
         network.before(1, Step.RECEIVE, () -> calledAt.set(System.nanoTime()));
         OneSidedJob.run(network, builder, (client, address) -> {
-            Threads.await(() -> System.nanoTime() - calledAt.get() > TimeUnit.MILLISECONDS.toNanos(100));
+            TestThreads.await(() -> System.nanoTime() - calledAt.get() > TimeUnit.MILLISECONDS.toNanos(100));
             assertThat(client.world().rma().getValue(1, address + 3, 1)).isEqualTo(3);
         });
     }

@@ -11,7 +11,7 @@ import dev.gex.Memory;
 import dev.gex.PeerFailedException;
 import dev.gex.Rma;
 import dev.gex.scripted.ScriptedNetwork;
-import dev.gex.scripted.Threads;
+import dev.gex.scripted.TestThreads;
 import dev.gex.spi.Lane;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,7 +85,7 @@ class CompletionTest {
             CompletableFuture<Void> refused = get.toFuture(task -> {
                 throw refusal;
             });
-            CompletableFuture<Long> value = get.toFuture(task -> Threads.start(task::run))
+            CompletableFuture<Long> value = get.toFuture(task -> TestThreads.start(task::run))
                     .thenApply(unused -> client.world().rma().getValue(1, address + 7, 1));
             network.link(1, 0).resume();
             get.await();
@@ -101,7 +101,8 @@ class CompletionTest {
             List<CompletableFuture<Void>> futures = List.of(get.toFuture(), get.toFuture(Runnable::run));
             network.fail(1);
             assertThatThrownBy(get::await).isInstanceOf(PeerFailedException.class);
-            futures.forEach(future -> assertThatThrownBy(() -> future.getNow(null)).hasCauseInstanceOf(PeerFailedException.class));
+            futures.forEach(future ->
+                    assertThatThrownBy(() -> future.getNow(null)).hasCauseInstanceOf(PeerFailedException.class));
         });
     }
 

@@ -9,7 +9,7 @@ import dev.gex.Rma;
 import dev.gex.Team;
 import dev.gex.scripted.ScriptedNetwork;
 import dev.gex.scripted.ScriptedNetwork.Step;
-import dev.gex.scripted.Threads;
+import dev.gex.scripted.TestThreads;
 import dev.gex.spi.Lane;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -26,7 +26,7 @@ class ErrorsTest {
     void anErrorFromTheConduitLeavesNoLockHeld(Step step) {
         OneSidedJob.run(network, Gex.builder(), (client, address) -> {
             Rma rma = client.world().rma();
-            Threads.Running victim = Threads.start(() -> {
+            TestThreads.Running victim = TestThreads.start(() -> {
                 Thread self = Thread.currentThread();
                 network.link(1, 0).hold(Lane.REPLY);
                 network.before(0, step, () -> {
@@ -54,14 +54,15 @@ class ErrorsTest {
             world.quiesce();
             long address = world.segmentOf(1).address();
             Memory word = Memory.allocate(8);
-            Runnable call = switch (name) {
-                case "poll" -> client::poll;
-                case "counters" -> client::counters;
-                case "put" -> () -> world.rma().putNb(1, address, word, 0, 8);
-                case "get" -> () -> world.rma().getNb(1, address, word, 0, 8);
-                case "request" -> () -> world.am().tryRequestShort(1, request, 1);
-                default -> () -> client.pollUntil(() -> false, Duration.ofNanos(200_000));
-            };
+            Runnable call =
+                    switch (name) {
+                        case "poll" -> client::poll;
+                        case "counters" -> client::counters;
+                        case "put" -> () -> world.rma().putNb(1, address, word, 0, 8);
+                        case "get" -> () -> world.rma().getNb(1, address, word, 0, 8);
+                        case "request" -> () -> world.am().tryRequestShort(1, request, 1);
+                        default -> () -> client.pollUntil(() -> false, Duration.ofNanos(200_000));
+                    };
             if (world.rank() == 0) {
                 // A class whose initialization overflows could never be used again.
                 call.run();
@@ -71,7 +72,7 @@ class ErrorsTest {
                 victim.start();
                 victim.join();
                 assertThat(overflows[0]).isPositive();
-                Threads.start(() -> world.rma().getValue(1, address, 8)).join();
+                TestThreads.start(() -> world.rma().getValue(1, address, 8)).join();
                 done.set(true);
             }
             client.pollUntil(done::get);

@@ -10,7 +10,7 @@ import dev.gex.PeerFailedException;
 import dev.gex.Rma;
 import dev.gex.WaitMode;
 import dev.gex.scripted.ScriptedNetwork;
-import dev.gex.scripted.Threads;
+import dev.gex.scripted.TestThreads;
 import dev.gex.spi.Lane;
 import java.time.Duration;
 import java.util.Arrays;
@@ -30,12 +30,14 @@ class WaitLoopTest {
     void aHundredSleepersAreEachWokenByTheirOwnReply(WaitMode mode) {
         onRankZero(mode, (client, address) -> {
             network.link(1, 0).reorder().hold(Lane.REPLY);
-            List<Threads.Running> sleepers = IntStream.range(0, 100)
-                    .mapToObj(i -> Threads.start(() -> assertThat(client.world().rma().getValue(1, address + i, 1)).isEqualTo(i)))
+            List<TestThreads.Running> sleepers = IntStream.range(0, 100)
+                    .mapToObj(i -> TestThreads.start(
+                            () -> assertThat(client.world().rma().getValue(1, address + i, 1))
+                                    .isEqualTo(i)))
                     .toList();
-            Threads.await(() -> network.link(1, 0).frames(Lane.REPLY) >= 100);
+            TestThreads.await(() -> network.link(1, 0).frames(Lane.REPLY) >= 100);
             network.link(1, 0).resume();
-            for (Threads.Running sleeper : sleepers) {
+            for (TestThreads.Running sleeper : sleepers) {
                 sleeper.join();
             }
         });
@@ -46,11 +48,11 @@ class WaitLoopTest {
         onRankZero(WaitMode.BLOCK, (client, address) -> {
             network.link(1, 0).hold(Lane.REPLY);
             Event get = client.world().rma().getNb(1, address, Memory.allocate(8), 0, 8);
-            Threads.Running watcher = Threads.start(get::await).awaitAsleep();
-            List<Threads.Running> others = List.of(
-                    Threads.start(get::await).awaitAsleep(),
-                    Threads.start(() -> Event.awaitSome(get)).awaitAsleep(),
-                    Threads.start(() -> client.pollUntil(() -> false)).awaitAsleep());
+            TestThreads.Running watcher = TestThreads.start(get::await).awaitAsleep();
+            List<TestThreads.Running> others = List.of(
+                    TestThreads.start(get::await).awaitAsleep(),
+                    TestThreads.start(() -> Event.awaitSome(get)).awaitAsleep(),
+                    TestThreads.start(() -> client.pollUntil(() -> false)).awaitAsleep());
 
             watcher.thread().interrupt();
             assertThatThrownBy(watcher::join).hasRootCauseInstanceOf(InterruptedException.class);
@@ -69,7 +71,8 @@ class WaitLoopTest {
             Arrays.fill(source, (byte) 7);
             Rma rma = client.world().rma();
             network.link(0, 1).window(1).hold(Lane.ONE_SIDED);
-            Threads.Running put = Threads.start(() -> rma.put(1, address, Memory.of(source), 0, source.length)).awaitAsleep();
+            TestThreads.Running put = TestThreads.start(() -> rma.put(1, address, Memory.of(source), 0, source.length))
+                    .awaitAsleep();
             put.thread().interrupt();
             assertThatThrownBy(put::join).hasRootCauseInstanceOf(InterruptedException.class);
             Arrays.fill(source, (byte) 9);
@@ -77,7 +80,10 @@ class WaitLoopTest {
             network.link(0, 1).resume();
             client.pollUntil(() -> rma.getValue(1, address + source.length - 1, 1) != 0);
             rma.get(1, address, Memory.of(source), 0, source.length);
-            assertThat(IntStream.range(0, source.length).filter(at -> source[at] != 7).count()).isZero();
+            assertThat(IntStream.range(0, source.length)
+                            .filter(at -> source[at] != 7)
+                            .count())
+                    .isZero();
         });
     }
 
@@ -86,10 +92,11 @@ class WaitLoopTest {
         onRankZero(WaitMode.BLOCK, (client, address) -> {
             network.link(1, 0).hold(Lane.REPLY);
             CompletableFuture<Long> value = new CompletableFuture<>();
-            Threads.Running waiter = Threads.start(() -> client.pollUntil(() -> false)).awaitAsleep();
+            TestThreads.Running waiter =
+                    TestThreads.start(() -> client.pollUntil(() -> false)).awaitAsleep();
             long asked = network.link(0, 1).frames(Lane.ONE_SIDED);
             client.defer(() -> value.complete(client.world().rma().getValue(1, address + 5, 1)));
-            Threads.await(() -> network.link(0, 1).frames(Lane.ONE_SIDED) > asked);
+            TestThreads.await(() -> network.link(0, 1).frames(Lane.ONE_SIDED) > asked);
             waiter.thread().interrupt();
             network.link(1, 0).resume();
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gex.GexException;
 import dev.gex.internal.progress.Waiters.Sleeper;
 import dev.gex.internal.progress.Waiters.Wakeup;
-import dev.gex.scripted.Threads;
+import dev.gex.scripted.TestThreads;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -57,7 +57,11 @@ class WaitersTest implements Waiters.Doorbells {
     @Test
     void progressWakesAllWhoWaitForAnyAndTheFirstInEachLineForRoom() {
         Sleep event = sleep(pending());
-        List<Sleep> woken = List.of(sleep(Waiters.ANY_PROGRESS), sleep(Waiters.ANY_PROGRESS), sleep(waiters.roomAt(1)), sleep(waiters.roomAt(2)));
+        List<Sleep> woken = List.of(
+                sleep(Waiters.ANY_PROGRESS),
+                sleep(Waiters.ANY_PROGRESS),
+                sleep(waiters.roomAt(1)),
+                sleep(waiters.roomAt(2)));
         Sleep second = sleep(waiters.roomAt(1));
         Sleep third = sleep(waiters.roomAt(1));
         waiters.onProgress(true);
@@ -65,7 +69,7 @@ class WaitersTest implements Waiters.Doorbells {
         assertAsleep(List.of(event, second, third));
 
         waiters.wakeNextForRoom(1);
-        Threads.await(() -> second.wakeup().isDone() || third.wakeup().isDone());
+        TestThreads.await(() -> second.wakeup().isDone() || third.wakeup().isDone());
         assertAsleep(List.of(event, second.wakeup().isDone() ? third : second));
     }
 
@@ -78,7 +82,10 @@ class WaitersTest implements Waiters.Doorbells {
 
     @Test
     void anAlarmWakesEverybody() {
-        List<Sleep> all = Stream.of(pending(), waiters.roomAt(1), waiters.roomAt(1), Waiters.ANY_PROGRESS, Waiters.NOTHING).map(this::sleep).toList();
+        List<Sleep> all = Stream.of(
+                        pending(), waiters.roomAt(1), waiters.roomAt(1), Waiters.ANY_PROGRESS, Waiters.NOTHING)
+                .map(this::sleep)
+                .toList();
         waiters.wakeEverybody();
         assertThat(all).allMatch(sleep -> sleep.end() == Wakeup.SIGNALLED);
     }
@@ -87,8 +94,10 @@ class WaitersTest implements Waiters.Doorbells {
     void whatHappensBetweenTheLookAndTheSleepPreventsTheSleep() {
         CompletionCounter counter = pending();
         assertThat(sleepAfter(counter, () -> counter.arrive(null))).isEqualTo(Wakeup.SIGNALLED);
-        assertThat(sleepAfter(Waiters.ANY_PROGRESS, () -> waiters.onProgress(true))).isEqualTo(Wakeup.SIGNALLED);
-        assertThat(sleepAfter(waiters.roomAt(1), () -> waiters.onProgress(false))).isEqualTo(Wakeup.SIGNALLED);
+        assertThat(sleepAfter(Waiters.ANY_PROGRESS, () -> waiters.onProgress(true)))
+                .isEqualTo(Wakeup.SIGNALLED);
+        assertThat(sleepAfter(waiters.roomAt(1), () -> waiters.onProgress(false)))
+                .isEqualTo(Wakeup.SIGNALLED);
         assertThat(sleepAfter(pending(), waiters::wakeEverybody)).isEqualTo(Wakeup.SIGNALLED);
         assertThat(sleepAfter(pending(), waiters::requestPoll)).isEqualTo(Wakeup.POLL);
         assertThat(waiters.takePollRequest()).isTrue();
@@ -118,7 +127,7 @@ class WaitersTest implements Waiters.Doorbells {
             waiters.onProgress(true);
             assertThat(armed).isFalse();
         }
-        Threads.await(armed::get);
+        TestThreads.await(armed::get);
     }
 
     private static CompletionCounter pending() {
@@ -142,7 +151,7 @@ class WaitersTest implements Waiters.Doorbells {
     /** Starts a thread that sleeps until it is signalled, or is asked to poll, and waits until it is asleep. */
     private Sleep sleep(Object topic) {
         CompletableFuture<Wakeup> result = new CompletableFuture<>();
-        Threads.Running running = Threads.start(() -> {
+        TestThreads.Running running = TestThreads.start(() -> {
             Sleeper sleeper = waiters.sleeper(topic);
             Wakeup wakeup;
             do {

@@ -13,7 +13,7 @@ import dev.gex.Memory;
 import dev.gex.PeerFailedException;
 import dev.gex.Team;
 import dev.gex.scripted.ScriptedNetwork;
-import dev.gex.scripted.Threads;
+import dev.gex.scripted.TestThreads;
 import dev.gex.spi.Lane;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,7 +44,8 @@ class BackPressureTest {
         List<Long> replies = new ArrayList<>();
         network.run(client -> {
             Memory reused = Memory.allocate(8);
-            int reply = client.endpoint().register(message -> replies.add(message.payload().getLong(0)));
+            int reply = client.endpoint()
+                    .register(message -> replies.add(message.payload().getLong(0)));
             int request = client.endpoint().register(message -> {
                 reused.putLong(0, message.arg(0));
                 assertThat(message.tryReplyShort(reply)).isFalse();
@@ -82,7 +83,7 @@ class BackPressureTest {
             });
             meet(client);
             if (rank == 0) {
-                Threads.await(() -> {
+                TestThreads.await(() -> {
                     while (sent.get() < 20_000 && am.tryRequestShort(1, request)) {
                         sent.incrementAndGet();
                     }
@@ -94,7 +95,7 @@ class BackPressureTest {
             } else if (rank == 1) {
                 client.pollUntil(done::get);
             } else {
-                Threads.await(() -> handled.get(0) * REPLY_BYTES >= 60 << 10 && sent.get() >= 500);
+                TestThreads.await(() -> handled.get(0) * REPLY_BYTES >= 60 << 10 && sent.get() >= 500);
                 IntStream.range(0, 200).forEach(id -> am.requestShort(1, request));
                 client.pollUntil(() -> answered.get(2) == 200);
                 done.set(true);
@@ -120,19 +121,22 @@ class BackPressureTest {
                 for (long at = 0; at < got.length; at += REPLY_BYTES) {
                     world.rma().getNbi(1, address + at, Memory.of(got), at, REPLY_BYTES);
                 }
-                assertThat(client.pollUntil(() -> network.link(0, 1).frames(Lane.ONE_SIDED) > count / 2, Duration.ofMillis(100))).isFalse();
+                assertThat(client.pollUntil(
+                                () -> network.link(0, 1).frames(Lane.ONE_SIDED) > count / 2, Duration.ofMillis(100)))
+                        .isFalse();
                 ready.incrementAndGet();
-                Threads.await(() -> ready.get() == 5);
+                TestThreads.await(() -> ready.get() == 5);
                 network.link(1, 0).resume();
                 client.awaitNbi();
                 assertThat(Arrays.mismatch(got, bytes)).isEqualTo(-1);
                 done.set(true);
             } else if (world.rank() == 2) {
-                Threads.await(() -> ready.get() == 4);
-                assertThat(world.rma().getValue(1, address, 8)).isEqualTo(Memory.of(bytes).getLong(0));
+                TestThreads.await(() -> ready.get() == 4);
+                assertThat(world.rma().getValue(1, address, 8))
+                        .isEqualTo(Memory.of(bytes).getLong(0));
                 ready.incrementAndGet();
             }
-            Threads.await(done::get);
+            TestThreads.await(done::get);
         });
     }
 
@@ -159,7 +163,7 @@ class BackPressureTest {
                 assertThat(handled).hasValue(0);
                 done.set(true);
             }
-            Threads.await(done::get);
+            TestThreads.await(done::get);
         });
         assertThat(handled.get()).isEqualTo(sent.get()).isPositive();
     }
@@ -175,10 +179,10 @@ class BackPressureTest {
                 world.rma().putValueNbi(1, world.segmentOf(1).address(), 42, 8);
                 network.link(0, 1).resume();
             } else if (world.rank() == 1) {
-                Threads.await(() -> mine.getLongVolatile(0) == 42);
+                TestThreads.await(() -> mine.getLongVolatile(0) == 42);
                 done.set(true);
             }
-            Threads.await(done::get);
+            TestThreads.await(done::get);
         });
     }
 
@@ -190,9 +194,10 @@ class BackPressureTest {
             meet(client);
             if (world.rank() == 0) {
                 network.link(0, 1).refuse(Lane.REQUEST);
-                Threads.Running blocked = Threads.start(() -> world.am().requestShort(1, request)).awaitAsleep();
+                TestThreads.Running blocked = TestThreads.start(() -> world.am().requestShort(1, request))
+                        .awaitAsleep();
                 world.am().requestShort(2, request);
-                Threads.await(done::get);
+                TestThreads.await(done::get);
                 network.fail(1);
                 assertThatThrownBy(blocked::join).hasCauseInstanceOf(PeerFailedException.class);
             }
@@ -203,6 +208,6 @@ class BackPressureTest {
     private void meet(Client client) {
         client.world().barrier();
         ready.incrementAndGet();
-        Threads.await(() -> ready.get() >= 3);
+        TestThreads.await(() -> ready.get() >= 3);
     }
 }

@@ -13,7 +13,7 @@ import dev.gex.internal.progress.Health;
 import dev.gex.scripted.LoneRank;
 import dev.gex.scripted.ScriptedNetwork;
 import dev.gex.scripted.ScriptedNetwork.Step;
-import dev.gex.scripted.Threads;
+import dev.gex.scripted.TestThreads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +37,8 @@ class SendingThreadsTest {
     @Test
     void threadsLeaveTheirFramesToTheOneThatIsInTheConduit() {
         network.run(client -> {
-            int request = client.endpoint().register(message -> handled.add((int) message.payload().getLong(0)));
+            int request = client.endpoint()
+                    .register(message -> handled.add((int) message.payload().getLong(0)));
             client.world().barrier();
             if (client.world().rank() == 0) {
                 CompletableFuture<Void> inside = new CompletableFuture<>();
@@ -52,19 +53,21 @@ class SendingThreadsTest {
                     payload[0] = -1;
                 };
                 // The service thread has the lock now and then, so the first frame may be handed over too.
-                Threads.Running first = Threads.start(() -> send.accept(20));
+                TestThreads.Running first = TestThreads.start(() -> send.accept(20));
                 try {
                     inside.get();
-                    Threads.inParallel(20, send);
+                    TestThreads.inParallel(20, send);
                     assertThat(handled).isEmpty();
                 } finally {
                     goOn.complete(null);
                 }
                 first.join();
-                Threads.await(() -> handled.size() == 21);
+                TestThreads.await(() -> handled.size() == 21);
             }
         });
-        assertThat(handled).containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(0, 20).boxed().toList());
+        assertThat(handled)
+                .containsExactlyInAnyOrderElementsOf(
+                        IntStream.rangeClosed(0, 20).boxed().toList());
     }
 
     /** There are more threads than send contexts. */
@@ -75,7 +78,7 @@ class SendingThreadsTest {
         AtomicInteger ids = new AtomicInteger();
         Set<Integer> sent = ConcurrentHashMap.newKeySet();
         List<Integer> arrived = new ArrayList<>();
-        List<Threads.Running> senders = new ArrayList<>();
+        List<TestThreads.Running> senders = new ArrayList<>();
         network.run(Gex.builder().set("use.shm", sharedMemory), client -> {
             int request = client.endpoint().register(message -> arrived.add(message.arg(0)));
             ActiveMessages am = client.world().am();
@@ -83,7 +86,7 @@ class SendingThreadsTest {
             if (client.world().rank() == 0) {
                 CountDownLatch started = new CountDownLatch(12);
                 for (int i = 0; i < 12; i++) {
-                    senders.add(Threads.start(() -> {
+                    senders.add(TestThreads.start(() -> {
                         started.countDown();
                         started.await();
                         while (true) {
@@ -93,13 +96,16 @@ class SendingThreadsTest {
                         }
                     }));
                 }
-                Threads.await(() -> sent.size() >= closeAfter);
+                TestThreads.await(() -> sent.size() >= closeAfter);
             }
         });
-        for (Threads.Running sender : senders) {
-            assertThatThrownBy(sender::join).hasCauseInstanceOf(IllegalStateException.class).hasMessageContaining("the client is closed");
+        for (TestThreads.Running sender : senders) {
+            assertThatThrownBy(sender::join)
+                    .hasCauseInstanceOf(IllegalStateException.class)
+                    .hasMessageContaining("the client is closed");
         }
-        assertThat(arrived.stream().sorted().toList()).isEqualTo(sent.stream().sorted().toList());
+        assertThat(arrived.stream().sorted().toList())
+                .isEqualTo(sent.stream().sorted().toList());
     }
 
     @Test
@@ -109,7 +115,7 @@ class SendingThreadsTest {
             client.world().barrier();
             for (int wave = 0; wave < 10 && client.world().rank() == 0; wave++) {
                 int first = 10 * wave;
-                Threads.inParallel(10, i -> client.world().am().requestShort(1, request, first + i));
+                TestThreads.inParallel(10, i -> client.world().am().requestShort(1, request, first + i));
             }
             client.world().quiesce();
             assertThat(handled).hasSize(100).doesNotHaveDuplicates();
@@ -121,11 +127,11 @@ class SendingThreadsTest {
         SendContexts contexts = newContexts();
         Map<Integer, SendContext.Connection> rings = new ConcurrentHashMap<>();
         List<CompletableFuture<Void>> ends = new ArrayList<>();
-        List<Threads.Running> owners = new ArrayList<>();
+        List<TestThreads.Running> owners = new ArrayList<>();
         for (int i = 0; i < InboxLayout.MAX_SENDING_THREADS; i++) {
             CompletableFuture<Void> end = new CompletableFuture<>();
             ends.add(end);
-            owners.add(Threads.start(() -> {
+            owners.add(TestThreads.start(() -> {
                 SendContext context = contexts.acquire();
                 if (context.index() == 3) {
                     context.enter();
@@ -133,7 +139,7 @@ class SendingThreadsTest {
                 rings.put(context.index(), context.connectTo(0));
                 end.join();
             }));
-            Threads.await(() -> rings.size() == owners.size());
+            TestThreads.await(() -> rings.size() == owners.size());
         }
         assertThat(contexts.acquire()).isNull();
         assertThat(contexts.areIdle()).isFalse();
@@ -141,7 +147,7 @@ class SendingThreadsTest {
         ends.get(3).complete(null);
         owners.get(3).join();
         assertThat(contexts.areIdle()).isTrue();
-        Threads.await(() -> contexts.acquire() != null);
+        TestThreads.await(() -> contexts.acquire() != null);
         assertThat(contexts.current().connectTo(0)).isSameAs(rings.get(3));
         assertThat(contexts.areIdle()).isTrue();
         ends.forEach(end -> end.complete(null));
@@ -150,7 +156,8 @@ class SendingThreadsTest {
     private static SendContexts newContexts() {
         JvmMemory memory = new JvmMemory();
         InboxLayout layout = InboxLayout.of(1, 0);
-        InboxConduit inbox = new InboxConduit(layout, memory, new int[] {0}, 0, List.of(memory.create(layout.size(), true)));
+        InboxConduit inbox =
+                new InboxConduit(layout, memory, new int[] {0}, 0, List.of(memory.create(layout.size(), true)));
         return new SendContexts(new Health(new LoneRank()), inbox, new TrafficCounters(1));
     }
 }

@@ -17,7 +17,7 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 
 /** Parts of a client, put together without a job. */
-final class Parts {
+final class ClientParts {
     private static final InboxLayout LAYOUT = new InboxLayout(1, Ring.MIN_CAPACITY, Ring.MIN_CAPACITY, 1, 0);
     private static final JvmMemory MEMORY = new JvmMemory();
     private static final SharedMemory.Region WHOLE = MEMORY.create(LAYOUT.size(), true);
@@ -27,7 +27,7 @@ final class Parts {
     /** Every call that these parts make on a launcher asks for the rank. */
     private static final Bootstrap RANK_ZERO = stub(Bootstrap.class, (proxy, method, args) -> 0);
 
-    private Parts() {}
+    private ClientParts() {}
 
     static ProgressEngine engine() {
         return new ProgressEngine(new Health(RANK_ZERO), new CpuShare(1, 1), false);

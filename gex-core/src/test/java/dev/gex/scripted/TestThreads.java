@@ -10,10 +10,10 @@ import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /** Threads for tests, and waits that make no call on any client. */
-public final class Threads {
-    private static final long PATIENCE_SECONDS = Long.getLong("threads.patience", 30);
+public final class TestThreads {
+    private static final long PATIENCE_SECONDS = 30;
 
-    private Threads() {}
+    private TestThreads() {}
 
     /** What a thread does. */
     public interface Body {
@@ -48,7 +48,9 @@ public final class Threads {
 
     /** Runs a body on so many threads at once, giving each its number, and waits for them. */
     public static void inParallel(int count, IntConsumer body) throws Exception {
-        for (Running running : IntStream.range(0, count).mapToObj(i -> start(() -> body.accept(i))).toList()) {
+        for (Running running : IntStream.range(0, count)
+                .mapToObj(i -> start(() -> body.accept(i)))
+                .toList()) {
             running.join();
         }
     }
@@ -57,7 +59,8 @@ public final class Threads {
     public static void await(BooleanSupplier condition) {
         long start = System.nanoTime();
         while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - start > TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS) || Thread.currentThread().isInterrupted()) {
+            if (System.nanoTime() - start > TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS)
+                    || Thread.currentThread().isInterrupted()) {
                 throw new AssertionError("the condition did not come to hold");
             }
             LockSupport.parkNanos(100_000);
