@@ -35,7 +35,8 @@ final class ClientParts {
 
     /** Returns rank 0's router, on whose network every claim gets {@code FULL}, so that all it sends is queued. */
     static FrameRouter router(ProgressEngine engine) {
-        return new FrameRouter(engine, TWO_HOSTS, UNUSED_INBOX, stub(Conduit.class, (proxy, method, args) -> Conduit.FULL));
+        return new FrameRouter(
+                engine, TWO_HOSTS, UNUSED_INBOX, stub(Conduit.class, (proxy, method, args) -> Conduit.FULL));
     }
 
     /** Returns an inbox that has its doorbell and its flags, and nothing from its annex on, which is slow to zero. */

@@ -18,37 +18,37 @@ import org.openjdk.jcstress.infra.results.II_Result;
 @Outcome(expect = FORBIDDEN, desc = "It was lost, ran twice, or ran too early.")
 @State
 public class CompletionStress {
-private final Rendezvous start = new Rendezvous();
-private final ProgressEngine engine = ClientParts.engine();
-private final Completion event = new Completion(engine, "stress");
-private int data;
-private int seen;
-private int calls;
+    private final Rendezvous start = new Rendezvous();
+    private final ProgressEngine engine = ClientParts.engine();
+    private final Completion event = new Completion(engine, "stress");
+    private int data;
+    private int seen;
+    private int calls;
 
-public CompletionStress() {
-event.expect();
-}
+    public CompletionStress() {
+        event.expect();
+    }
 
-@Actor
-public void complete() {
-start.meet();
-data = 7;
-event.arrive(null);
-engine.poll();
-}
+    @Actor
+    public void complete() {
+        start.meet();
+        data = 7;
+        event.arrive(null);
+        engine.poll();
+    }
 
-@Actor
-public void listen() {
-start.meet();
-event.onCompletion(failure -> {
-calls++;
-seen = data;
-});
-}
+    @Actor
+    public void listen() {
+        start.meet();
+        event.onCompletion(failure -> {
+            calls++;
+            seen = data;
+        });
+    }
 
-@Arbiter
-public void check(II_Result result) {
-result.r1 = event.isDone() ? calls : -1;
-result.r2 = seen;
-}
+    @Arbiter
+    public void check(II_Result result) {
+        result.r1 = event.isDone() ? calls : -1;
+        result.r2 = seen;
+    }
 }

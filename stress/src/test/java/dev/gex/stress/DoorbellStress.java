@@ -20,98 +20,106 @@ import org.openjdk.jcstress.infra.results.Z_Result;
 /** A rank that goes to sleep, and the neighbours that are to wake it. */
 public final class DoorbellStress {
 
-private DoorbellStress() {}
+    private DoorbellStress() {}
 
-@JCStressTest
-@Outcome(id = "1, 1", expect = ACCEPTABLE, desc = "It was armed in time, and was woken.")
-@Outcome(id = "0, 1", expect = ACCEPTABLE, desc = "The last look finds the ring.")
-@Outcome(id = "1, 0", expect = ACCEPTABLE, desc = "The last look was too early, and it was woken.")
-@Outcome(expect = FORBIDDEN, desc = "The ring was lost.")
-@State
-public static class ARingIsHeardOrStays {
-private final Rendezvous start = new Rendezvous();
-private final AtomicInteger wakeups = new AtomicInteger();
-private final SharedMemory memory = ClientParts.stub(SharedMemory.class, (proxy, method, args) -> wakeups.incrementAndGet());
-private final SharedMemory.Region word = new JvmMemory().create(Long.BYTES, true);
-private final Doorbell doorbell = new Doorbell(memory, word, word.address());
+    @JCStressTest
+    @Outcome(id = "1, 1", expect = ACCEPTABLE, desc = "It was armed in time, and was woken.")
+    @Outcome(id = "0, 1", expect = ACCEPTABLE, desc = "The last look finds the ring.")
+    @Outcome(id = "1, 0", expect = ACCEPTABLE, desc = "The last look was too early, and it was woken.")
+    @Outcome(expect = FORBIDDEN, desc = "The ring was lost.")
+    @State
+    public static class ARingIsHeardOrStays {
+        private final Rendezvous start = new Rendezvous();
+        private final AtomicInteger wakeups = new AtomicInteger();
+        private final SharedMemory memory =
+                ClientParts.stub(SharedMemory.class, (proxy, method, args) -> wakeups.incrementAndGet());
+        private final SharedMemory.Region word = new JvmMemory().create(Long.BYTES, true);
+        private final Doorbell doorbell = new Doorbell(memory, word, word.address());
 
-@Actor
-public void sleep(II_Result result) {
-start.meet();
-doorbell.arm();
-doorbell.disarm();
-doorbell.arm();
-result.r2 = doorbell.takeRing() ? 1 : 0;
-}
+        @Actor
+        public void sleep(II_Result result) {
+            start.meet();
+            doorbell.arm();
+            doorbell.disarm();
+            doorbell.arm();
+            result.r2 = doorbell.takeRing() ? 1 : 0;
+        }
 
-@Actor
-public void ring(II_Result result) {
-start.meet();
-doorbell.ring();
-result.r1 = wakeups.get();
-}
-}
+        @Actor
+        public void ring(II_Result result) {
+            start.meet();
+            doorbell.ring();
+            result.r1 = wakeups.get();
+        }
+    }
 
-@JCStressTest
-@Outcome(id = {"1, 0", "0, 1", "1, 1"}, expect = ACCEPTABLE, desc = "It was woken, or saw the frame, or both.")
-@Outcome(id = "0, 0", expect = ACCEPTABLE_INTERESTING, desc = "Neither, so the sleeper must look again after a nap.")
-@Outcome(expect = FORBIDDEN, desc = "It was woken twice.")
-@State
-public static class AFrameAndItsSleeperMayMissEachOther {
-private final Rendezvous start = new Rendezvous();
-private final AtomicInteger wakeups = new AtomicInteger();
-private final SharedMemory memory = ClientParts.stub(SharedMemory.class, (proxy, method, args) -> wakeups.incrementAndGet());
-private final SharedMemory.Region word = new JvmMemory().create(Long.BYTES, true);
-private final Doorbell doorbell = new Doorbell(memory, word, word.address());
-private final AtomicInteger frame = new AtomicInteger();
+    @JCStressTest
+    @Outcome(
+            id = {"1, 0", "0, 1", "1, 1"},
+            expect = ACCEPTABLE,
+            desc = "It was woken, or saw the frame, or both.")
+    @Outcome(
+            id = "0, 0",
+            expect = ACCEPTABLE_INTERESTING,
+            desc = "Neither, so the sleeper must look again after a nap.")
+    @Outcome(expect = FORBIDDEN, desc = "It was woken twice.")
+    @State
+    public static class AFrameAndItsSleeperMayMissEachOther {
+        private final Rendezvous start = new Rendezvous();
+        private final AtomicInteger wakeups = new AtomicInteger();
+        private final SharedMemory memory =
+                ClientParts.stub(SharedMemory.class, (proxy, method, args) -> wakeups.incrementAndGet());
+        private final SharedMemory.Region word = new JvmMemory().create(Long.BYTES, true);
+        private final Doorbell doorbell = new Doorbell(memory, word, word.address());
+        private final AtomicInteger frame = new AtomicInteger();
 
-@Actor
-public void sleep(II_Result result) {
-start.meet();
-doorbell.arm();
-result.r2 = frame.get();
-}
+        @Actor
+        public void sleep(II_Result result) {
+            start.meet();
+            doorbell.arm();
+            result.r2 = frame.get();
+        }
 
-@Actor
-public void send(II_Result result) {
-start.meet();
-frame.lazySet(1);
-doorbell.ringIfArmed();
-doorbell.ringIfArmed();
-result.r1 = wakeups.get();
-}
-}
+        @Actor
+        public void send(II_Result result) {
+            start.meet();
+            frame.lazySet(1);
+            doorbell.ringIfArmed();
+            doorbell.ringIfArmed();
+            result.r1 = wakeups.get();
+        }
+    }
 
-@JCStressTest
-@Outcome(id = "true", expect = ACCEPTABLE, desc = "This announcement of room, or the next, rang.")
-@Outcome(expect = FORBIDDEN, desc = "The next poll would not know that room is wanted.")
-@State
-public static class AnAskForRoomIsAnsweredOrStays {
-private final Rendezvous start = new Rendezvous();
-private final InboxConduit inbox = ClientParts.inboxWithoutRings();
+    @JCStressTest
+    @Outcome(id = "true", expect = ACCEPTABLE, desc = "This announcement of room, or the next, rang.")
+    @Outcome(expect = FORBIDDEN, desc = "The next poll would not know that room is wanted.")
+    @State
+    public static class AnAskForRoomIsAnsweredOrStays {
+        private final Rendezvous start = new Rendezvous();
+        private final InboxConduit inbox = ClientParts.inboxWithoutRings();
 
-@Actor
-public void ask() {
-start.meet();
-inbox.askForRoom(0);
-}
+        @Actor
+        public void ask() {
+            start.meet();
+            inbox.askForRoom(0);
+        }
 
-@Actor
-public void announce() {
-start.meet();
-// Forgetting a rank announces room, with no need for a ring.
-inbox.forget(0);
-}
+        @Actor
+        public void announce() {
+            start.meet();
+            // Forgetting a rank announces room, with no need for a ring.
+            inbox.forget(0);
+        }
 
-@Arbiter
-public void check(Z_Result result) {
-result.r1 = inbox.doorbell().takeRing();
-if (!result.r1) {
-// Taking a ring is work, after which a poll announces room if any is wanted.
-inbox.doorbell().ring();
-inbox.poll((source, frame, length, owner) -> {}, (source, frame, length, owner) -> {});
-result.r1 = inbox.doorbell().takeRing();
-}
-}
-}
+        @Arbiter
+        public void check(Z_Result result) {
+            result.r1 = inbox.doorbell().takeRing();
+            if (!result.r1) {
+                // Taking a ring is work, after which a poll announces room if any is wanted.
+                inbox.doorbell().ring();
+                inbox.poll((source, frame, length, owner) -> {}, (source, frame, length, owner) -> {});
+                result.r1 = inbox.doorbell().takeRing();
+            }
+        }
+    }
 }

@@ -21,37 +21,37 @@ import org.openjdk.jcstress.infra.results.JJ_Result;
 @Outcome(expect = FORBIDDEN, desc = "A frame was overwritten before it had been taken.")
 @State
 public class FastBoxReuseStress {
-private final Rendezvous start = new Rendezvous();
-private final Memory memory = Memory.allocate(3 * FastBox.HALF);
-private final long line = memory.address();
-private final long tray = line + 2 * FastBox.HALF;
-private final FastBox near = new FastBox(line, line + FastBox.HALF);
-private final FastBox far = new FastBox(line + FastBox.HALF, line);
+    private final Rendezvous start = new Rendezvous();
+    private final Memory memory = Memory.allocate(3 * FastBox.HALF);
+    private final long line = memory.address();
+    private final long tray = line + 2 * FastBox.HALF;
+    private final FastBox near = new FastBox(line, line + FastBox.HALF);
+    private final FastBox far = new FastBox(line + FastBox.HALF, line);
 
-/** A box reads only the ring's position. */
-private final RingWriter ring = new RingWriter(0, Ring.MIN_CAPACITY);
+    /** A box reads only the ring's position. */
+    private final RingWriter ring = new RingWriter(0, Ring.MIN_CAPACITY);
 
-public FastBoxReuseStress() {
-Raw.putLong(far.claim() + 2 * Long.BYTES, 7);
-far.commit(FastBox.FRAME, ring);
-}
+    public FastBoxReuseStress() {
+        Raw.putLong(far.claim() + 2 * Long.BYTES, 7);
+        far.commit(FastBox.FRAME, ring);
+    }
 
-@Actor
-public void take(JJ_Result result) {
-start.meet();
-near.take(tray);
-result.r1 = Raw.getLong(tray + 2 * Long.BYTES);
-}
+    @Actor
+    public void take(JJ_Result result) {
+        start.meet();
+        near.take(tray);
+        result.r1 = Raw.getLong(tray + 2 * Long.BYTES);
+    }
 
-@Actor
-public void sendAndReuse(JJ_Result result) {
-start.meet();
-near.claim();
-near.commit(Long.BYTES, ring);
-long frame = far.claim();
-if (frame != 0) {
-Raw.putLong(frame + 2 * Long.BYTES, 8);
-}
-result.r2 = frame == 0 ? 0 : 1;
-}
+    @Actor
+    public void sendAndReuse(JJ_Result result) {
+        start.meet();
+        near.claim();
+        near.commit(Long.BYTES, ring);
+        long frame = far.claim();
+        if (frame != 0) {
+            Raw.putLong(frame + 2 * Long.BYTES, 8);
+        }
+        result.r2 = frame == 0 ? 0 : 1;
+    }
 }

@@ -18,66 +18,66 @@ import org.openjdk.jcstress.infra.results.ZZ_Result;
 
 /** A thread leaves a frame to the router's holder. The network is full, so a frame that is accepted is queued. */
 public final class HandoffStress {
-private static final Span BYTES = Span.of(Memory.allocate(Long.BYTES));
+    private static final Span BYTES = Span.of(Memory.allocate(Long.BYTES));
 
-private static boolean handOff(FrameRouter router) {
-return router.handOff(new CopiedFrame(router, 1, Lane.REQUEST, BYTES, null, 0));
-}
+    private static boolean handOff(FrameRouter router) {
+        return router.handOff(new CopiedFrame(router, 1, Lane.REQUEST, BYTES, null, 0));
+    }
 
-private HandoffStress() {}
+    private HandoffStress() {}
 
-@JCStressTest
-@Outcome(id = "true, true", expect = ACCEPTABLE, desc = "One of the two sent it.")
-@Outcome(expect = FORBIDDEN, desc = "Each left it to the other.")
-@State
-public static class NoFrameIsStranded {
-private final Rendezvous start = new Rendezvous();
-private final ProgressEngine engine = ClientParts.engine();
-private final FrameRouter router = ClientParts.router(engine);
+    @JCStressTest
+    @Outcome(id = "true, true", expect = ACCEPTABLE, desc = "One of the two sent it.")
+    @Outcome(expect = FORBIDDEN, desc = "Each left it to the other.")
+    @State
+    public static class NoFrameIsStranded {
+        private final Rendezvous start = new Rendezvous();
+        private final ProgressEngine engine = ClientParts.engine();
+        private final FrameRouter router = ClientParts.router(engine);
 
-@Actor
-public void hold() {
-start.meet();
-router.lock();
-router.unlock();
-}
+        @Actor
+        public void hold() {
+            start.meet();
+            router.lock();
+            router.unlock();
+        }
 
-@Actor
-public void send(ZZ_Result result) {
-start.meet();
-result.r1 = handOff(router);
-}
+        @Actor
+        public void send(ZZ_Result result) {
+            start.meet();
+            result.r1 = handOff(router);
+        }
 
-@Arbiter
-public void check(ZZ_Result result) {
-result.r2 = !router.pending().isIdle();
-}
-}
+        @Arbiter
+        public void check(ZZ_Result result) {
+            result.r2 = !router.pending().isIdle();
+        }
+    }
 
-@JCStressTest
-@Outcome(id = "true, true", expect = ACCEPTABLE, desc = "It was accepted in time for the close to wait for it.")
-@Outcome(id = "false, false", expect = ACCEPTABLE, desc = "It was refused.")
-@Outcome(expect = FORBIDDEN, desc = "Its sender was told otherwise.")
-@State
-public static class CloseSeesWhatItAccepts {
-private final Rendezvous start = new Rendezvous();
-private final ProgressEngine engine = ClientParts.engine();
-private final FrameRouter router = ClientParts.router(engine);
+    @JCStressTest
+    @Outcome(id = "true, true", expect = ACCEPTABLE, desc = "It was accepted in time for the close to wait for it.")
+    @Outcome(id = "false, false", expect = ACCEPTABLE, desc = "It was refused.")
+    @Outcome(expect = FORBIDDEN, desc = "Its sender was told otherwise.")
+    @State
+    public static class CloseSeesWhatItAccepts {
+        private final Rendezvous start = new Rendezvous();
+        private final ProgressEngine engine = ClientParts.engine();
+        private final FrameRouter router = ClientParts.router(engine);
 
-@Actor
-public void close(ZZ_Result result) {
-start.meet();
-engine.health().beginClosing();
-router.locked(() -> {
-router.endHandoffs();
-result.r2 = !router.pending().isIdle();
-});
-}
+        @Actor
+        public void close(ZZ_Result result) {
+            start.meet();
+            engine.health().beginClosing();
+            router.locked(() -> {
+                router.endHandoffs();
+                result.r2 = !router.pending().isIdle();
+            });
+        }
 
-@Actor
-public void send(ZZ_Result result) {
-start.meet();
-result.r1 = handOff(router);
-}
-}
+        @Actor
+        public void send(ZZ_Result result) {
+            start.meet();
+            result.r1 = handOff(router);
+        }
+    }
 }

@@ -13,36 +13,40 @@ import org.openjdk.jcstress.infra.results.II_Result;
 
 /** Two threads want a context, just after the owner of the first has ended. */
 @JCStressTest
-@Outcome(id = {"0, 1", "1, 0"}, expect = ACCEPTABLE, desc = "One inherits it, and the other gets a new one.")
+@Outcome(
+        id = {"0, 1", "1, 0"},
+        expect = ACCEPTABLE,
+        desc = "One inherits it, and the other gets a new one.")
 @Outcome(expect = FORBIDDEN, desc = "Both have the same, or it was not reused.")
 @State
 public class SendContextsStress {
-private final Rendezvous start = new Rendezvous();
+    private final Rendezvous start = new Rendezvous();
 
     /** An actor that had already ended would rightly lose its context to the other. */
     private final Rendezvous end = new Rendezvous();
 
-private final SendContexts contexts = ClientParts.router(ClientParts.engine()).contexts();
+    private final SendContexts contexts =
+            ClientParts.router(ClientParts.engine()).contexts();
 
-public SendContextsStress() {
-Thread owner = new Thread(contexts::acquire);
-owner.start();
-while (owner.isAlive()) {
-LockSupport.parkNanos(1);
-}
-}
+    public SendContextsStress() {
+        Thread owner = new Thread(contexts::acquire);
+        owner.start();
+        while (owner.isAlive()) {
+            LockSupport.parkNanos(1);
+        }
+    }
 
-@Actor
-public void first(II_Result result) {
-start.meet();
-result.r1 = contexts.acquire().index();
+    @Actor
+    public void first(II_Result result) {
+        start.meet();
+        result.r1 = contexts.acquire().index();
         end.meet();
-}
+    }
 
-@Actor
-public void second(II_Result result) {
-start.meet();
-result.r2 = contexts.acquire().index();
+    @Actor
+    public void second(II_Result result) {
+        start.meet();
+        result.r2 = contexts.acquire().index();
         end.meet();
-}
+    }
 }
