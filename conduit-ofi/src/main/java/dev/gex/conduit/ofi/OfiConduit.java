@@ -192,6 +192,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
 
     @Override
     public boolean isFlushed() {
+        sender.abandon();
         boolean flushed = true;
         for (Link link : links.inUse()) {
             // A send's own completion will not do: it says that the buffer is free, and an injection has none.

@@ -127,6 +127,7 @@ final class Sender {
     }
 
     long claim(Link link, Lane lane, int length) {
+        abandon();
         Flow flow = link.flow(lane);
         // A window that has any room takes a frame of any length, so the smallest still carries the longest.
         if (link.dead || flow.charged - flow.refunded >= window) {
@@ -166,10 +167,11 @@ final class Sender {
         }
     }
 
+    /** Ends the open claim, if there is one. An error between a claim and its commit leaves one. */
     void abandon() {
-        Flow flow = Objects.requireNonNull(claimed);
+        Flow flow = claimed;
         claimed = null;
-        if (flow.open != null && flow.open.used == 0) {
+        if (flow != null && flow.open != null && flow.open.used == 0) {
             dropOpen(flow);
         }
     }

@@ -1,10 +1,13 @@
 package dev.gex.internal.inbox;
 
 import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.memory.Spans;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.SharedMemory.Region;
 import java.lang.ref.Reference;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +23,9 @@ public final class PeerReceiver {
     /** The most small frames that are taken together, and whose slots are freed together. */
     private static final int RUN = 32;
 
+    /** Stands for a buffer's number in a record whose frame has been set aside. */
+    private static final int SET_ASIDE = -1;
+
     private final Region inbox;
     private final int rank;
     private final RingReader ring;
@@ -30,6 +36,11 @@ public final class PeerReceiver {
 
     /** A thread ring has one, and a reply ring has one for each thread of this rank that sends to that neighbour. */
     private volatile FastBox[] boxes = {};
+
+    /** The frames that were in buffers while their sender was paused, in order. */
+    private final ArrayDeque<Span> setAside = new ArrayDeque<>(0);
+
+    private boolean paused;
 
     /** Reads ring number {@code number}, which holds requests if there is a sender for their {@code replies}. */
     PeerReceiver(InboxLayout layout, Region inbox, int number, int rank, @Nullable PeerSender replies) {
@@ -60,6 +71,13 @@ public final class PeerReceiver {
 
     /** Hands the sink the waiting frames, and returns how many there were. */
     int drain(FrameSink sink) {
+        if (sink.isPaused(rank)) {
+            return vacateBuffers();
+        }
+        if (paused) {
+            paused = false;
+            ring.setPaused(false);
+        }
         int frames = 0;
         while (frames < BATCH && !sink.isPaused(rank)) {
             // The ring is looked at first, so that whatever was put in a box before its record is seen too.
@@ -123,12 +141,44 @@ public final class PeerReceiver {
         return count;
     }
 
-    /** The numbers are checked because a view of a payload, kept past its handler, can still write to the ring. */
     private void deliverBuffered(long record, FrameSink sink) {
-        long buffer = InboxLayout.buffer(firstBuffer, Objects.checkIndex(Raw.getInt(record), buffers));
-        int length = Objects.checkIndex(Raw.getInt(record + Integer.BYTES), Conduit.MAX_FRAME + 1);
-        sink.onFrame(rank, buffer + InboxLayout.BUFFER_DATA, length, this);
+        if (Raw.getInt(record) == SET_ASIDE) {
+            Span frame = setAside.remove();
+            sink.onFrame(rank, frame.start(), (int) frame.size(), frame);
+            Reference.reachabilityFence(frame);
+            return;
+        }
+        long buffer = bufferOf(record);
+        sink.onFrame(rank, buffer + InboxLayout.BUFFER_DATA, lengthOf(record), this);
         // Pairs with the exchange in PeerSender.claimBuffer.
         Raw.putIntRelease(buffer, 0);
+    }
+
+    /** Keeps a paused sender from holding the buffers that all senders share, and returns how many it has freed. */
+    private int vacateBuffers() {
+        if (!paused) {
+            paused = true;
+            ring.setPaused(true);
+        }
+        int freed = 0;
+        for (long record; (record = ring.findAhead(PeerSender.BUFFERED)) != 0; freed++) {
+            long buffer = bufferOf(record);
+            Span frame = Spans.allocate(lengthOf(record));
+            frame.write(0, buffer + InboxLayout.BUFFER_DATA, frame.size());
+            setAside.add(frame);
+            Raw.putInt(record, SET_ASIDE);
+            Raw.putIntRelease(buffer, 0);
+        }
+        return freed;
+    }
+
+    // The numbers are checked because a view of a payload, kept past its handler, can still write to the ring.
+
+    private long bufferOf(long record) {
+        return InboxLayout.buffer(firstBuffer, Objects.checkIndex(Raw.getInt(record), buffers));
+    }
+
+    private static int lengthOf(long record) {
+        return Objects.checkIndex(Raw.getInt(record + Integer.BYTES), Conduit.MAX_FRAME + 1);
     }
 }

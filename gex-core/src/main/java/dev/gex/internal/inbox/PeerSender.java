@@ -125,7 +125,7 @@ public final class PeerSender {
     }
 
     private long claimBuffer() {
-        if (ring.claim(Long.BYTES) == 0) {
+        if (ring.isPaused() || ring.claim(Long.BYTES) == 0) {
             return Conduit.FULL;
         }
         for (int i = 0; i < buffers; i++) {

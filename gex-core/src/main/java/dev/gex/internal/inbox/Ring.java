@@ -4,7 +4,8 @@ package dev.gex.internal.inbox;
  * The layout of a ring, which has one writer and one reader.
  *
  * <pre>
- *   0    credit: the position up to which the reader has finished, alone in a pair of cache lines
+ *   0    credit: the position up to which the reader has finished, in a pair of cache lines that seldom change
+ *   8    whether the reader has stopped reading for now, so that the writer may take no buffer
  *   128  slots of 64 bytes
  * </pre>
  *
@@ -19,6 +20,7 @@ public final class Ring {
     static final int SLOT_SHIFT = 6;
     static final int SLOT = 1 << SLOT_SHIFT;
     static final int CONTROL = Long.BYTES;
+    static final int PAUSED = 8;
     static final int FIRST_SLOT = 128;
 
     /** The longest record that takes one slot. */

@@ -10,6 +10,9 @@ public final class RingReader {
     private long position;
     private long credited;
 
+    /** The position up to which {@link #findAhead} has looked. */
+    private long scanned;
+
     // Both follow from the position. They are kept so that an empty poll is one load and one comparison.
     private long slot;
     private int tag;
@@ -43,6 +46,25 @@ public final class RingReader {
     /** Frees that record. Credit goes back in batches, so that its cache line seldom moves. */
     public void consume(long control) {
         advance(Ring.span(Ring.length(control)));
+    }
+
+    void setPaused(boolean paused) {
+        Raw.putIntRelease(ring + Ring.PAUSED, paused ? 1 : 0);
+    }
+
+    /** Returns the bytes of the next waiting record of a type that no earlier call has returned, or 0. */
+    long findAhead(int type) {
+        for (scanned = Math.max(scanned, position); ; ) {
+            long at = ring + Ring.FIRST_SLOT + (scanned & (capacity - 1));
+            long control = Raw.getLongAcquire(at);
+            if (!Ring.isFor(control, scanned)) {
+                return 0;
+            }
+            scanned += Ring.span(Ring.length(control));
+            if (Ring.type(control) == type) {
+                return at + Ring.CONTROL;
+            }
+        }
     }
 
     /** Counts the waiting records, from the next on and up to the ring's end, that are of type 0 and take one slot. */

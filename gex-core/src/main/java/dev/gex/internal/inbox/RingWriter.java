@@ -43,6 +43,10 @@ public final class RingWriter {
         return Ring.maxLength(capacity);
     }
 
+    boolean isPaused() {
+        return Raw.getIntAcquire(ring + Ring.PAUSED) != 0;
+    }
+
     /** Writes and publishes a record of two words, of type 0, unless the ring is full. */
     public boolean offer(long first, long second) {
         long start = position;

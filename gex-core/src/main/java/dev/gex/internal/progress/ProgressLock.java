@@ -48,6 +48,15 @@ public final class ProgressLock {
         }
     }
 
+    /** Says whether this thread holds the lock, and if so makes that once. It mends what an {@link Error} has left. */
+    public boolean holdOnce() {
+        if (!isHeldByCurrentThread()) {
+            return false;
+        }
+        reentries = 0;
+        return true;
+    }
+
     public boolean isLocked() {
         return holder.get() != FREE;
     }

@@ -56,10 +56,11 @@ public final class Transfers {
         }
         boolean mayWait = !call.isTry && engine.mayWait();
         // The conduit could hold on to the source, and there may be no waiting for it.
-        Transfer.Range used = freeNow && !mayWait && isNative(range) ? withCopiedSource(range) : range;
+        boolean copied = freeNow && !mayWait && isNative(range);
+        Transfer.Range used = copied ? withCopiedSource(range) : range;
         Transfer transfer = new Transfer(this, operations, call.operation, call.put, used, whole, source);
         boolean sent = launch(transfer, call.put);
-        boolean holdsSource = freeNow && used == range && !transfer.isSourceFree();
+        boolean holdsSource = freeNow && !copied && !transfer.isSourceFree();
         try {
             if (holdsSource) {
                 operations.copySource(transfer, !mayWait);

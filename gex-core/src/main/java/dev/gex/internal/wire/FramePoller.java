@@ -157,7 +157,7 @@ public final class FramePoller implements ProgressEngine.Poller {
             }
             return work;
         } finally {
-            router.unlock();
+            router.endPoll();
         }
     }
 

@@ -380,6 +380,13 @@ public final class FrameRouter {
         lock.lock();
     }
 
+    /** Undoes {@link #lockToPoll}. A poll lets go of the lock and takes it again, and an error may have cut either short. */
+    void endPoll() {
+        if (lock.holdOnce()) {
+            unlock();
+        }
+    }
+
     /** Notes that a poll has done something that the conduit's timers may have to follow up. */
     void requestService() {
         needsService = true;

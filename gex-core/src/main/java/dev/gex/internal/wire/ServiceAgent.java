@@ -3,6 +3,7 @@ package dev.gex.internal.wire;
 import dev.gex.internal.progress.BackgroundThreads;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.spi.Conduit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
@@ -33,6 +34,8 @@ final class ServiceAgent implements Agent {
     private final IntSupplier receiver;
     private final BackgroundThreads threads;
     private final AtomicLong polledAt = new AtomicLong(System.nanoTime() - TICK_NANOS);
+
+    private final AtomicBoolean woken = new AtomicBoolean();
 
     private volatile BackgroundThreads.@Nullable Handle thread;
 
@@ -81,6 +84,9 @@ final class ServiceAgent implements Agent {
         if (running == null && !stopped) {
             thread = threads.start(this);
         } else if (running != null && !stopped) {
+            // It need only shorten its sleep, and for now the caller is likely to poll.
+            notePoll();
+            woken.set(true);
             unblock(running);
         }
     }
@@ -127,7 +133,7 @@ final class ServiceAgent implements Agent {
         } else if (network == null) {
             LockSupport.parkNanos(this, sleep);
         } else if (sleep > 0) {
-            network.await(sleep);
+            awaitNetwork(network, sleep);
         }
         return work;
     }
@@ -164,6 +170,16 @@ final class ServiceAgent implements Agent {
         return network == null ? sleep : Math.min(sleep, network.prepareToWait());
     }
 
+    /** Traffic for a rank that sleeps is left to the thread that it wakes, whose code is the better compiled. */
+    private void awaitNetwork(Conduit conduit, long nanos) {
+        long start = System.nanoTime();
+        conduit.await(nanos);
+        boolean traffic = !woken.getAndSet(false) && System.nanoTime() - start < nanos - TICK_NANOS;
+        if (traffic && standingBy && !stopped && handOver()) {
+            LockSupport.parkNanos(this, TICK_NANOS);
+        }
+    }
+
     /** Has a waiting thread poll, and says whether one was asleep, so that it now takes over the network. */
     private boolean handOver() {
         boolean asleep = standingBy;
@@ -175,9 +191,10 @@ final class ServiceAgent implements Agent {
     }
 
     private void unblock(BackgroundThreads.Handle running) {
-        running.unpark();
         if (network != null) {
             network.wake();
+        } else {
+            running.unpark();
         }
     }
 }

@@ -210,4 +210,41 @@ class BackPressureTest {
         ready.incrementAndGet();
         TestThreads.await(() -> ready.get() >= 3);
     }
+
+    @Test
+    void aPausedNeighbourDoesNotKeepTheBuffersThatOthersNeed() {
+        AtomicInteger stage = new AtomicInteger();
+        AtomicInteger sent = new AtomicInteger();
+        AtomicInteger intact = new AtomicInteger();
+        Gex.run(3, client -> {
+            ActiveMessages am = client.world().am();
+            Memory big = Memory.allocate(60_000);
+            big.fill(0, big.size(), (byte) 7);
+            int sink =
+                    client.endpoint().register(m -> intact.addAndGet(m.payload().getByte(59_999) == 7 ? 1 : 0));
+            int echo = client.endpoint().register(m -> m.replyMedium(sink, m.payload(), 0, 60_000));
+            client.world().barrier();
+            // Ranks 0 and 1 take turns, so that rank 0 never polls, and is paused with requests in the buffers.
+            int rank = client.world().rank();
+            for (int turn = rank; rank < 2 && turn < 8; turn += 2) {
+                int mine = turn;
+                TestThreads.await(() -> stage.get() == mine);
+                while (rank == 0 && am.tryRequestMedium(1, echo, big, 0, 60_000)) {
+                    sent.incrementAndGet();
+                }
+                for (int i = 0; rank == 1 && i < 4; i++) {
+                    client.poll();
+                }
+                stage.incrementAndGet();
+            }
+            TestThreads.await(() -> stage.get() >= 8);
+            if (rank == 2) {
+                assertThat(am.tryRequestMedium(1, sink, big, 0, 60_000)).isTrue();
+                stage.incrementAndGet();
+            }
+            TestThreads.await(() -> stage.get() == 9);
+            client.world().quiesce();
+        });
+        assertThat(intact).hasValue(sent.get() + 1);
+    }
 }
