@@ -8,7 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Steps of a collective set-up that succeed on every rank or fail on every rank, with the same cause. */
-final class Agreement {
+public final class Agreement {
     private static final int FINE = 0;
     private static final int BAD_ARGUMENT = 1;
     private static final int BAD_STATE = 2;
@@ -26,7 +26,7 @@ final class Agreement {
      * Runs {@code step} here, and returns the note that it wrote on each rank. If it threw on any, this throws on all:
      * an exception of the same kind, for the lowest such rank.
      */
-    List<Note.Reader> step(Consumer<Note> step) {
+    public List<Note.Reader> step(Consumer<Note> step) {
         Note note = new Note().add(FINE);
         Throwable mine = null;
         try {

@@ -142,7 +142,7 @@ final class LocalTeam extends LocalPeers implements Team {
         return "Team[rank %d of %d]".formatted(rank(), size());
     }
 
-    private Agreement agreement(String operation) {
+    Agreement agreement(String operation) {
         fabric.engine().admit(operation);
         group.check(operation);
         return new Agreement(operation, mine -> collectives.exchange(operation, mine));

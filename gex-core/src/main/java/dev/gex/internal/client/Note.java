@@ -8,11 +8,11 @@ import java.util.List;
 import org.agrona.ExpandableArrayBuffer;
 
 /** What one rank tells the others in a set-up exchange: numbers, bytes and text, read in the order written. */
-final class Note {
+public final class Note {
     private final ExpandableArrayBuffer buffer = new ExpandableArrayBuffer();
     private int length;
 
-    Note add(long value) {
+    public Note add(long value) {
         buffer.putLong(length, value, ByteOrder.BIG_ENDIAN);
         length += Long.BYTES;
         return this;
@@ -38,7 +38,7 @@ final class Note {
     }
 
     /** Reads one note. */
-    static final class Reader {
+    public static final class Reader {
         private static final byte[] NOTHING = {};
 
         private final ByteBuffer bytes;
@@ -47,7 +47,7 @@ final class Note {
             bytes = ByteBuffer.wrap(note);
         }
 
-        long number() {
+        public long number() {
             return bytes.getLong();
         }
 

@@ -40,6 +40,11 @@ public final class Completion extends CompletionCounter implements Event {
         return leaves.computeIfAbsent(category, unused -> new Completion(engine, operation, this));
     }
 
+    /** Makes the event of a call whose operations also count in this one. */
+    public Completion child(String call) {
+        return new Completion(engine, call, this);
+    }
+
     /** Returns this event, or the shared one if it has already succeeded. */
     public Event orDone() {
         return isDone() && failure() == null ? Events.DONE : this;

@@ -14,6 +14,11 @@ import org.jspecify.annotations.Nullable;
 public final class Events {
     public static final Event DONE = new Done();
 
+    /** An event whose tests follow another's, on which {@link #awaitSome} can then sleep. */
+    public interface Forwarding extends Event {
+        Event target();
+    }
+
     private Events() {}
 
     public static void awaitAll(Event[] events) {
@@ -37,7 +42,8 @@ public final class Events {
         while (!testSome(events)) {
             ProgressEngine first = null;
             boolean mixed = false;
-            for (Event event : events) {
+            for (Event given : events) {
+                Event event = given instanceof Forwarding forwarding ? forwarding.target() : given;
                 if (event instanceof Completion completion) {
                     completion.engine().admit("awaitSome");
                     first = first == null ? completion.engine() : first;

@@ -144,6 +144,16 @@ final class TeamPlan implements Vis.Plan {
         return "Plan[%d bytes with rank %d]".formatted(shape.nbytes(), rank);
     }
 
+    /** Does {@link TeamVis#enqueue}. */
+    boolean enqueue(Call call, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
+        SegmentView view = check(call, LocalCompletion.DEFER);
+        if (first == null || view.isDirect()) {
+            copy(view, call);
+            return true;
+        }
+        return transfers.start(new Order(call, shape, view, group.endpointOf(rank), false), whole, source, started);
+    }
+
     private Event start(Call call, LocalCompletion local) {
         return Objects.requireNonNull(tryStart(call, local));
     }

@@ -4,10 +4,15 @@ import dev.gex.Memory;
 import dev.gex.Vis;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.rma.Call;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.wire.PutOperation;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks users' descriptions and makes shapes of them. Each array element is read once, or the array is copied first, so
@@ -78,6 +83,12 @@ public final class TeamVis implements Vis {
         this.health = transfers.engine().health();
         this.group = group;
         this.targets = targets;
+    }
+
+    /** Starts a plan that does not notify, in the manner of {@link dev.gex.internal.rma.Transfers#enqueue}. */
+    public static boolean enqueue(
+            Vis.Plan plan, Call call, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
+        return ((TeamPlan) plan).enqueue(call, whole, source, started);
     }
 
     @Override

@@ -6,13 +6,14 @@ package dev.gex.internal.wire;
  */
 public final class Opcodes {
     /** Raise this with any change to any frame. Ranks whose versions differ refuse to start. */
-    public static final int VERSION = 2;
+    public static final int VERSION = 3;
 
     public static final int RMA = 8;
     public static final int COLLECTIVE = 16;
     public static final int ATOMIC = 24;
     public static final int VIS = 32;
     public static final int SEGMENT = 40;
+    public static final int RPC = 48;
     public static final int FIRST_USER = 128;
 
     private Opcodes() {}

@@ -41,7 +41,7 @@ public abstract class Operation implements PendingSend {
     }
 
     @Override
-    public final Lane lane() {
+    public Lane lane() {
         return Lane.ONE_SIDED;
     }
 

@@ -1,0 +1,32 @@
+package dev.gex.internal.client;
+
+import dev.gex.Team;
+import dev.gex.internal.rma.Transfers;
+import dev.gex.internal.wire.Fabric;
+
+/** What the library's own services, such as windows, use of the core behind a team. */
+public final class TeamInternals {
+    private final LocalTeam team;
+
+    private TeamInternals(Team team) {
+        this.team = (LocalTeam) team;
+    }
+
+    /** Works too on a user's wrapper that delegates to a team. */
+    public static TeamInternals of(Team team) {
+        return team.attachment(TeamInternals.class, TeamInternals::new);
+    }
+
+    public Fabric fabric() {
+        return team.fabric;
+    }
+
+    public Transfers transfers() {
+        return team.services.transfers();
+    }
+
+    /** Begins a collective call, or throws if this thread may not make one. */
+    public Agreement agreement(String operation) {
+        return team.agreement(operation);
+    }
+}
