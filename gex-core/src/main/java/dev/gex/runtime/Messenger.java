@@ -3,15 +3,27 @@ package dev.gex.runtime;
 import static dev.gex.ActiveMessages.high;
 import static dev.gex.ActiveMessages.low;
 
+import dev.gex.ActiveMessages;
+import dev.gex.Endpoint;
 import dev.gex.Event;
-import dev.gex.EventCategory;
 import dev.gex.GexException;
+import dev.gex.HandlerSpec;
 import dev.gex.Memory;
 import dev.gex.Team;
+import dev.gex.internal.memory.Span;
 import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.Exchange;
-import dev.gex.internal.port.Port;
-import dev.gex.internal.port.Route;
+import dev.gex.internal.port.Procedure;
+import dev.gex.internal.port.Rpc;
+import dev.gex.internal.port.ServiceCall;
+import dev.gex.internal.port.ServiceEndpoint;
+import dev.gex.internal.port.ServicePeer;
+import dev.gex.spi.Lane;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends messages of any size to a receiver on each member of a team.
@@ -21,13 +33,22 @@ import dev.gex.internal.port.Route;
  * order, and {@link Team#quiesce} waits for all that were sent before it. Thread-safe.
  */
 public final class Messenger {
-    private final Port port;
+    private final ServiceEndpoint service;
     private final int me;
     private final int maxEager;
+    private final Procedure queued;
+    private final Procedure announce;
+    private final Procedure piece;
+
+    /** An eager message that finds room is an Active Message between endpoints of the messenger's own. */
+    private final Endpoint endpoint;
+
     private final int direct;
-    private final int queued;
-    private final int announce;
-    private final int piece;
+    private final @Nullable ActiveMessages[] eager;
+    private long[] remoteEndpoints = {};
+
+    /** By target, the large messages of which only the first is under way. Guarded by the router's lock. */
+    private final Map<Integer, Set<Rendezvous>> lines = new HashMap<>();
 
     /** What runs when a whole message has arrived, under the rules for a {@link dev.gex.Handler}. */
     @FunctionalInterface
@@ -41,20 +62,26 @@ public final class Messenger {
         void receive(int source, long tag, Memory payload);
     }
 
-    private Messenger(Port port, Receiver receiver) {
-        this.port = port;
-        this.me = port.team().rank();
-        this.maxEager = port.team().am().maxMedium();
-        Landings landings = new Landings(receiver);
-        this.direct = port.register("message", m -> receiver.receive(m.arg(0), m.longArg(1), m.payload()));
-        this.queued = port.serve("queued message", m -> {
-            receiver.receive((int) Port.number(m, 0), Port.number(m, 1), m.payload());
+    private Messenger(ServiceEndpoint service, Receiver receiver) {
+        this.service = service;
+        this.me = service.team().rank();
+        this.maxEager = service.team().am().maxMedium();
+        RendezvousReceiver landings = new RendezvousReceiver(receiver);
+        String name = "a Messenger's receiver";
+        this.queued = service.serve(name, Lane.REQUEST, m -> {
+            receiver.receive((int) m.arg(0), m.arg(1), m.payload());
             return 0;
         });
-        this.announce = port.serve(
-                "announcement", m -> landings.open((int) Port.number(m, 0), Port.number(m, 1), Port.number(m, 2)));
-        this.piece = port.serve("piece", m -> landings.fill(Port.number(m, 0), Port.number(m, 1), m.payload()));
-        port.onClose(port.team()::quiesce, landings::clear);
+        this.announce = service.serve(name, Lane.REQUEST, m -> landings.open((int) m.arg(0), m.arg(1), m.arg(2)));
+        this.piece = service.serve(name, Lane.REQUEST, m -> landings.fill(m.arg(3), m.position(), m.payload()));
+        this.eager = new ActiveMessages[service.size()];
+        this.endpoint = service.client().createEndpoint();
+        this.direct = endpoint.register(
+                HandlerSpec.named("Messenger message"), m -> receiver.receive(m.arg(0), m.longArg(1), m.payload()));
+        service.onClose(service.team()::quiesce, () -> {
+            landings.clear();
+            endpoint.destroy();
+        });
     }
 
     /**
@@ -62,12 +89,20 @@ public final class Messenger {
      * Collective. It takes none of the team's handler indices, and needs no segment.
      */
     public static Messenger create(Team team, Receiver receiver) {
-        return Port.open(team, "Messenger.create", "Messenger", port -> {
+        String operation = "Messenger.create";
+        Function<ServiceEndpoint, Messenger> builder = service -> {
             if (receiver == null) {
                 throw new IllegalArgumentException("the receiver is null");
             }
-            return new Messenger(port, receiver);
-        });
+            return new Messenger(service, receiver);
+        };
+        return ServiceEndpoint.open(
+                team,
+                operation,
+                "Messenger",
+                builder,
+                made -> made.remoteEndpoints =
+                        Checks.numbers(made.service.agree(operation, note -> note.add(made.endpoint.index()))));
     }
 
     /**
@@ -77,12 +112,7 @@ public final class Messenger {
      * @throws GexException if the target lacks the memory for it
      */
     public void send(int rank, long tag, Memory memory, long offset, long nbytes) {
-        Route route = admit("Messenger.send", rank, memory, offset, nbytes);
-        if (nbytes <= maxEager) {
-            route.peers().am().requestMedium(route.jobRank(), direct, memory, offset, nbytes, me, low(tag), high(tag));
-        } else {
-            sendNb(rank, tag, memory, offset, nbytes).await();
-        }
+        start("Messenger.send", ServiceCall.Mode.BLOCKING, rank, tag, memory, offset, nbytes);
     }
 
     /**
@@ -90,76 +120,91 @@ public final class Messenger {
      * moves on whenever this rank polls.
      */
     public Event sendNb(int rank, long tag, Memory memory, long offset, long nbytes) {
-        Route route = admit("Messenger.sendNb", rank, memory, offset, nbytes);
-        if (nbytes > maxEager) {
-            route.admit();
-            return route.start(new Rendezvous(route, tag, memory.slice(offset, nbytes)))
-                    .leaf(EventCategory.LOCAL);
-        }
-        if (route.peers()
-                .am()
-                .tryRequestMedium(route.jobRank(), direct, memory, offset, nbytes, me, low(tag), high(tag))) {
-            return Event.done();
-        }
-        Exchange later = new Exchange(route) {
-            @Override
-            protected boolean advance() {
-                return trySend(queued, memory, offset, nbytes, me, tag);
-            }
-        };
-        return route.start(later).leaf(EventCategory.LOCAL);
+        return start("Messenger.sendNb", ServiceCall.Mode.EVENT, rank, tag, memory, offset, nbytes);
     }
 
     /** Waits until every message has been received, and frees the messenger. Collective. Destroying the team does it too. */
     public void free() {
-        port.close("Messenger.free", () -> {});
+        service.close("Messenger.free", () -> {});
     }
 
-    private Route admit(String operation, int rank, Memory memory, long offset, long nbytes) {
-        Route route = port.route(operation, rank);
-        Checks.local(port.client(), operation, memory, offset, nbytes);
-        return route;
-    }
-
-    /** A route runs one at a time, which bounds the memory that a sender can make a target set aside. */
-    private final class Rendezvous extends Exchange {
-        private final long tag;
-        private final Memory data;
-        private boolean announced;
-        private long landing;
-        private long sent;
-
-        Rendezvous(Route route, long tag, Memory data) {
-            super(route);
-            this.tag = tag;
-            this.data = data;
+    private Event start(
+            String operation, ServiceCall.Mode mode, int rank, long tag, Memory memory, long offset, long nbytes) {
+        ServicePeer peer = service.peer(operation, rank);
+        Checks.local(service.client(), operation, memory, offset, nbytes);
+        peer.admit(operation, mode.waits());
+        if (nbytes > maxEager) {
+            return peer.send(
+                    operation, mode, call -> call.start(new Rendezvous(call, rank, tag, memory.slice(offset, nbytes))));
         }
+        if (mode.waits()) {
+            eagerTo(rank).requestMedium(peer.jobRank(), direct, memory, offset, nbytes, me, low(tag), high(tag));
+        } else if (!eagerTo(rank)
+                .tryRequestMedium(peer.jobRank(), direct, memory, offset, nbytes, me, low(tag), high(tag))) {
+            return peer.send(
+                    operation, mode, call -> call.start(new Rpc(call, queued, memory.slice(offset, nbytes), me, tag)));
+        }
+        return Event.done();
+    }
 
-        /** A refusal concerns this message alone. Freeing waits for it all the same, by quiescence. */
-        @Override
-        protected boolean isFenced() {
-            return false;
+    /** Racy on purpose: the object's fields are final, and an endpoint gives the same one each time. */
+    private ActiveMessages eagerTo(int rank) {
+        ActiveMessages messages = eager[rank];
+        if (messages == null) {
+            messages = endpoint.pair((int) remoteEndpoints[rank]).am();
+            eager[rank] = messages;
+        }
+        return messages;
+    }
+
+    /** One goes to a target at a time, which bounds the memory that a sender can make it set aside. */
+    private final class Rendezvous extends Rpc {
+        /** The argument that holds the target's answer to the announcement, or 0 until that has come. */
+        private static final int LANDING = 3;
+
+        private final int target;
+
+        Rendezvous(ServiceCall call, int target, long tag, Memory data) {
+            super(call, piece, data, me, tag, data.size(), 0);
+            this.target = target;
         }
 
         @Override
         protected boolean advance() {
-            announced = announced || trySend(announce, Port.nothing(), 0, 0, me, tag, data.size());
-            if (landing == 0) {
-                landing = answer();
-            }
-            if (landing == Landings.REFUSED) {
-                throw new GexException(port.message(
-                        "Messenger.send",
-                        "rank %d lacks the memory for a message of %d bytes".formatted(route.rank(), data.size())));
-            }
-            while (landing != 0 && sent < data.size()) {
-                long nbytes = Math.min(maxEager, data.size() - sent);
-                if (!trySend(piece, data, sent, nbytes, landing, sent)) {
-                    return false;
+            if (args[LANDING] != 0) {
+                boolean all = super.advance();
+                if (all) {
+                    passTurn();
                 }
-                sent += nbytes;
+                return all;
             }
-            return sent == data.size();
+            Set<Rendezvous> line = line();
+            line.add(this);
+            if (line.iterator().next() == this && !trySend(announce, Span.EMPTY, 0, 0)) {
+                return false;
+            }
+            hold();
+            return true;
+        }
+
+        @Override
+        protected void onAnswer(long value) {
+            if (value == RendezvousReceiver.REFUSED) {
+                fail("rank %d lacks the memory for a message of %d bytes".formatted(target, args[2]));
+                passTurn();
+            } else if (args[LANDING] == 0) {
+                args[LANDING] = value;
+                resume();
+            }
+        }
+
+        private void passTurn() {
+            line().remove(this);
+            line().stream().findFirst().ifPresent(Rpc::resume);
+        }
+
+        private Set<Rendezvous> line() {
+            return lines.computeIfAbsent(target, unused -> new LinkedHashSet<>());
         }
     }
 }

@@ -2,17 +2,21 @@ package dev.gex.runtime;
 
 import dev.gex.AtomicOp;
 import dev.gex.Event;
-import dev.gex.LocalCompletion;
 import dev.gex.Memory;
-import dev.gex.Message;
-import dev.gex.RemoteSegment;
 import dev.gex.Segment;
 import dev.gex.Team;
+import dev.gex.internal.memory.Span;
 import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.Exchange;
-import dev.gex.internal.port.Port;
-import dev.gex.internal.port.Route;
-import dev.gex.internal.port.Words;
+import dev.gex.internal.port.CpuAtomics;
+import dev.gex.internal.port.Procedure;
+import dev.gex.internal.port.Rpc;
+import dev.gex.internal.port.ServiceCall;
+import dev.gex.internal.port.ServiceEndpoint;
+import dev.gex.internal.port.ServicePeer;
+import dev.gex.internal.rma.Transfer;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.segment.Targets;
+import dev.gex.spi.Lane;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
@@ -27,9 +31,9 @@ import org.jspecify.annotations.Nullable;
  * that put. Updates of a signal are atomic against each other, but not against an atomic domain. Thread-safe.
  */
 public final class Signals {
-    private final Port port;
+    private final ServiceEndpoint service;
     private final Team team;
-    private final int deliver;
+    private final Procedure deliver;
     private final int maxMedium;
 
     /** Racy on purpose: a view's fields are final, and one that is missing or stale is made again. */
@@ -38,21 +42,21 @@ public final class Signals {
     private @Nullable Own own;
 
     /** A member's segment, with its words if this process maps it. */
-    private record View(RemoteSegment segment, @Nullable Words words) {}
+    private record View(SegmentView segment, @Nullable CpuAtomics words) {}
 
-    private record Own(Segment segment, Words words) {}
+    private record Own(Segment segment, CpuAtomics words) {}
 
-    private Signals(Port port) {
-        this.port = port;
-        this.team = port.team();
-        this.deliver = port.serve("put", this::deliver);
+    private Signals(ServiceEndpoint service) {
+        this.service = service;
+        this.team = service.team();
+        this.deliver = service.serve("put", Lane.ONE_SIDED, this::deliver);
         this.maxMedium = team.am().maxMedium();
-        this.views = new View[port.size()];
+        this.views = new View[service.size()];
     }
 
     /** Makes the signals of a team. Collective. It takes none of the team's handler indices. */
     public static Signals create(Team team) {
-        return Port.open(team, "Signals.create", "Signals", Signals::new);
+        return ServiceEndpoint.open(team, "Signals.create", "Signals", Signals::new, made -> {});
     }
 
     /**
@@ -70,8 +74,7 @@ public final class Signals {
             long signalAddress,
             AtomicOp op,
             long value) {
-        putNb(rank, remoteAddress, memory, offset, nbytes, signalAddress, op, value)
-                .await();
+        start(ServiceCall.Mode.BLOCKING, rank, remoteAddress, memory, offset, nbytes, signalAddress, op, value);
     }
 
     /**
@@ -87,41 +90,59 @@ public final class Signals {
             long signalAddress,
             AtomicOp op,
             long value) {
+        return start(ServiceCall.Mode.EVENT, rank, remoteAddress, memory, offset, nbytes, signalAddress, op, value);
+    }
+
+    private Event start(
+            ServiceCall.Mode mode,
+            int rank,
+            long remoteAddress,
+            Memory memory,
+            long offset,
+            long nbytes,
+            long signalAddress,
+            AtomicOp op,
+            long value) {
         String operation = "Signals.put";
-        Route route = port.route(operation, rank);
+        ServicePeer peer = service.peer(operation, rank);
+        peer.admit(operation, mode.waits());
         View view = viewOf(rank);
-        RemoteSegment segment = view.segment();
+        SegmentView segment = view.segment();
         if (op != AtomicOp.SET && op != AtomicOp.ADD) {
-            throw new IllegalArgumentException(port.message(operation, "a signal takes SET or ADD, not " + op));
+            throw new IllegalArgumentException(service.message(operation, "a signal takes SET or ADD, not " + op));
         }
         checkSignal(operation, rank, signalAddress, segment.address(), segment.size());
-        Checks.local(port.client(), operation, memory, offset, nbytes);
+        Checks.local(service.client(), operation, memory, offset, nbytes);
         if (nbytes > 0) {
             checkRange(operation, rank, remoteAddress, nbytes, segment.address(), segment.size());
             if (signalAddress < remoteAddress + nbytes && remoteAddress < signalAddress + Long.BYTES) {
-                throw new IllegalArgumentException(port.message(
+                throw new IllegalArgumentException(service.message(
                         operation,
                         "the signal at 0x%x overlaps the %d bytes at 0x%x"
                                 .formatted(signalAddress, nbytes, remoteAddress)));
             }
         }
         boolean add = op == AtomicOp.ADD;
-        Words words = view.words();
-        if (words != null) {
-            team.rma().put(rank, remoteAddress, memory, offset, nbytes);
+        CpuAtomics words = view.words();
+        if (words != null && segment.isDirect()) {
+            // The event is complete already, unless another thread has just begun to close the client.
+            team.rma().putNb(rank, remoteAddress, memory, offset, nbytes).await();
             update(words, signalAddress - segment.address(), add, value);
             return Event.done();
         }
-        // Data that fits travels with its signal. Even then the put is made, with no bytes, for the core's checks.
-        long carried = nbytes <= maxMedium ? nbytes : 0;
-        Event data = team.rma().putNb(rank, remoteAddress, memory, offset, nbytes - carried, LocalCompletion.DEFER);
-        Exchange signal = new Exchange(route) {
-            @Override
-            protected boolean advance() {
-                return trySend(deliver, memory, offset, carried, remoteAddress, signalAddress, add ? 1 : 0, value);
+        Span source = Span.of(memory);
+        Targets.checkApart(service.engine().health(), operation, segment, remoteAddress, source, offset, nbytes);
+        long[] args = {remoteAddress, signalAddress, add ? 1 : 0, value};
+        return peer.call(operation, mode, true, call -> {
+            if (nbytes <= maxMedium) {
+                call.start(new Rpc(call, deliver, source.slice(offset, nbytes), args));
+            } else {
+                int endpoint = team.locationOf(rank).index();
+                call.startAfterPut(
+                        new Transfer.Range(segment, endpoint, remoteAddress, source, offset, nbytes),
+                        new Rpc(call, deliver, Span.EMPTY, args));
             }
-        };
-        return carried == nbytes ? route.start(signal) : route.startAfter(data, signal);
+        });
     }
 
     /**
@@ -132,41 +153,37 @@ public final class Signals {
      */
     public long waitUntil(long address, LongPredicate condition) {
         Watch watch = new Watch(address, condition);
-        port.client().pollUntil(watch);
+        service.client().pollUntil(watch);
         return watch.seen;
     }
 
     /** Does {@link #waitUntil(long, LongPredicate)}, or returns nothing after {@code timeout}. */
     public OptionalLong waitUntil(long address, LongPredicate condition, Duration timeout) {
         Watch watch = new Watch(address, condition);
-        return port.client().pollUntil(watch, timeout) ? OptionalLong.of(watch.seen) : OptionalLong.empty();
+        return service.client().pollUntil(watch, timeout) ? OptionalLong.of(watch.seen) : OptionalLong.empty();
     }
 
     /** Completes this rank's puts and frees the signals. Collective. Destroying the team does it too. */
     public void free() {
-        port.close("Signals.free", () -> {});
+        service.close("Signals.free", () -> {});
     }
 
-    private long deliver(Message request) {
-        String operation = "Signals.put from rank " + request.source();
+    private long deliver(Procedure.Request request) {
+        String operation = "an arriving Signals.put";
         Own target = own(operation);
         Segment segment = target.segment();
-        long signalAddress = Port.number(request, 1);
+        long signalAddress = request.arg(1);
         checkSignal(operation, team.rank(), signalAddress, segment.address(), segment.size());
         Memory data = request.payload();
         if (data.size() > 0) {
-            data.copyTo(0, segment.memory(), Port.number(request, 0) - segment.address(), data.size());
+            data.copyTo(0, segment.memory(), request.arg(0) - segment.address(), data.size());
         }
-        update(
-                target.words(),
-                signalAddress - segment.address(),
-                Port.number(request, 2) == 1,
-                Port.number(request, 3));
+        update(target.words(), signalAddress - segment.address(), request.arg(2) == 1, request.arg(3));
         return 0;
     }
 
     /** The atomic releases the data written before it, and pairs with the volatile load in {@link Watch}. */
-    private static void update(Words words, long offset, boolean add, long value) {
+    private static void update(CpuAtomics words, long offset, boolean add, long value) {
         if (add) {
             words.addLong(offset, value);
         } else {
@@ -175,10 +192,10 @@ public final class Signals {
     }
 
     private View viewOf(int rank) {
-        RemoteSegment segment = team.segmentOf(rank);
+        SegmentView segment = (SegmentView) team.segmentOf(rank);
         View view = views[rank];
         if (view == null || !view.segment().equals(segment)) {
-            view = new View(segment, segment.mapped().map(Words::new).orElse(null));
+            view = new View(segment, segment.mapped().map(CpuAtomics::new).orElse(null));
             views[rank] = view;
         }
         return view;
@@ -187,10 +204,10 @@ public final class Signals {
     private Own own(String operation) {
         Segment segment = team.endpoint()
                 .segment()
-                .orElseThrow(() -> new IllegalStateException(port.message(operation, "this rank has no segment")));
+                .orElseThrow(() -> new IllegalStateException(service.message(operation, "this rank has no segment")));
         Own known = own;
         if (known == null || !known.segment().equals(segment)) {
-            known = new Own(segment, new Words(segment.memory()));
+            known = new Own(segment, new CpuAtomics(segment.memory()));
             own = known;
         }
         return known;
@@ -200,13 +217,13 @@ public final class Signals {
         checkRange(operation, rank, address, Long.BYTES, start, size);
         if (address % Long.BYTES != 0) {
             throw new IllegalArgumentException(
-                    port.message(operation, "the signal at 0x%x is not aligned to 8".formatted(address)));
+                    service.message(operation, "the signal at 0x%x is not aligned to 8".formatted(address)));
         }
     }
 
     private void checkRange(String operation, int rank, long address, long nbytes, long start, long size) {
         if (!Checks.fits(address - start, nbytes, size)) {
-            throw new IndexOutOfBoundsException(port.message(
+            throw new IndexOutOfBoundsException(service.message(
                     operation,
                     "%d bytes at 0x%x are outside rank %d's segment of %d bytes at 0x%x"
                             .formatted(nbytes, address, rank, size, start)));
@@ -215,14 +232,14 @@ public final class Signals {
 
     /** One wait on one word. */
     private final class Watch implements BooleanSupplier {
-        private final Words words;
+        private final CpuAtomics words;
         private final long offset;
         private final LongPredicate condition;
         private long seen;
 
         Watch(long address, LongPredicate condition) {
             String operation = "Signals.waitUntil";
-            port.checkOpen(operation);
+            service.checkOpen(operation);
             Own mine = own(operation);
             Segment segment = mine.segment();
             checkSignal(operation, team.rank(), address, segment.address(), segment.size());
@@ -237,7 +254,7 @@ public final class Signals {
             if (condition.test(seen)) {
                 return true;
             }
-            port.checkMembers();
+            service.checkMembers("Signals.waitUntil");
             return false;
         }
     }

@@ -4,8 +4,11 @@ import dev.gex.Client;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
-import dev.gex.internal.port.Ballot;
+import dev.gex.internal.client.Note;
+import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.port.Checks;
+import java.util.Arrays;
+import java.util.List;
 
 /**
  * Allocates blocks that have the same offset in the segment of every member of a team, as OpenSHMEM's
@@ -27,18 +30,14 @@ public final class SymmetricHeap {
 
     private final Extents extents;
 
-    private SymmetricHeap(Team team, long start, long nbytes, Ballot ballot) {
+    private SymmetricHeap(Team team, long start, long nbytes, long[] bases) {
         this.team = team;
         this.client = team.endpoint().client();
         this.local = team.endpoint().segment().orElseThrow().memory();
         this.start = start;
         this.nbytes = nbytes;
-        this.bases = new long[team.size()];
-        long bits = 0;
-        for (int rank = 0; rank < bases.length; rank++) {
-            bases[rank] = ballot.get(rank, 2);
-            bits |= bases[rank];
-        }
+        this.bases = bases;
+        long bits = Arrays.stream(bases).reduce(0, (a, b) -> a | b);
         this.maxAlignment = Math.min(Long.lowestOneBit(bits), 4096);
         this.extents = new Extents(start, nbytes);
     }
@@ -51,7 +50,8 @@ public final class SymmetricHeap {
      * @throws IllegalArgumentException if the range leaves any member's segment
      */
     public static SymmetricHeap create(Team team, long offset, long nbytes) {
-        Ballot ballot = Ballot.hold(team, "SymmetricHeap.create", mine -> {
+        String operation = "SymmetricHeap.create";
+        List<Note.Reader> notes = TeamInternals.of(team).agreement(operation).step(note -> {
             Segment segment =
                     team.endpoint().segment().orElseThrow(() -> new IllegalStateException("it has no segment"));
             if (!Checks.fits(offset, nbytes, segment.size())) {
@@ -62,13 +62,11 @@ public final class SymmetricHeap {
                 throw new IllegalArgumentException(
                         "its segment at 0x%x is not aligned to %d".formatted(segment.address(), Extents.MIN_ALIGNMENT));
             }
-            mine[0] = offset;
-            mine[1] = nbytes;
-            mine[2] = segment.address();
+            note.add(offset).add(nbytes).add(segment.address());
         });
-        ballot.requireSame(0, "the offset");
-        ballot.requireSame(1, "the size");
-        return new SymmetricHeap(team, offset, nbytes, ballot);
+        Checks.same(operation, notes, "the offset");
+        Checks.same(operation, notes, "the size");
+        return new SymmetricHeap(team, offset, nbytes, Checks.numbers(notes));
     }
 
     /** Does {@link #allocate(long, long)} with an alignment of 16. */
@@ -85,19 +83,17 @@ public final class SymmetricHeap {
      */
     public long allocate(long size, long alignment) {
         String operation = "SymmetricHeap.allocate";
-        Ballot ballot = Ballot.hold(team, operation, mine -> {
+        List<Note.Reader> notes = TeamInternals.of(team).agreement(operation).step(note -> {
             Extents.check(size, alignment);
             if (alignment > maxAlignment) {
                 throw new IllegalArgumentException(
                         "the alignment %d is over the segments' own, %d".formatted(alignment, maxAlignment));
             }
-            mine[0] = size;
-            mine[1] = alignment;
-            mine[2] = start;
+            note.add(size).add(alignment).add(start);
         });
-        ballot.requireSame(0, "the size");
-        ballot.requireSame(1, "the alignment");
-        ballot.requireSame(2, "the start of the heap");
+        Checks.same(operation, notes, "the size");
+        Checks.same(operation, notes, "the alignment");
+        Checks.same(operation, notes, "the start of the heap");
         return extents.take("rank " + client.world().rank() + ": " + operation, size, alignment);
     }
 
@@ -107,13 +103,14 @@ public final class SymmetricHeap {
      * @throws IllegalArgumentException if no live block starts there
      */
     public void free(long offset) {
-        Ballot.hold(team, "SymmetricHeap.free", mine -> {
-                    if (extents.sizeOf(offset) < 0) {
-                        throw new IllegalArgumentException(noBlock(offset));
-                    }
-                    mine[0] = offset;
-                })
-                .requireSame(0, "the offset");
+        String operation = "SymmetricHeap.free";
+        List<Note.Reader> notes = TeamInternals.of(team).agreement(operation).step(note -> {
+            if (extents.sizeOf(offset) < 0) {
+                throw new IllegalArgumentException(noBlock(offset));
+            }
+            note.add(offset);
+        });
+        Checks.same(operation, notes, "the offset");
         extents.release(offset);
     }
 

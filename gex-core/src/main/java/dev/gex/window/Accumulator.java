@@ -1,15 +1,17 @@
 package dev.gex.window;
 
-import dev.gex.Event;
 import dev.gex.Memory;
-import dev.gex.Message;
+import dev.gex.internal.memory.Span;
 import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.Exchange;
-import dev.gex.internal.port.Port;
-import dev.gex.internal.port.Words;
+import dev.gex.internal.port.Procedure;
+import dev.gex.internal.port.Rpc;
+import dev.gex.internal.port.ServiceCall;
+import dev.gex.spi.Lane;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Carries out checked accumulates: here if the part is mapped, and otherwise in a handler at the target.
+ * Carries out checked accumulates: here if the part is mapped, and otherwise by a procedure at the target.
  *
  * <p>A range travels as it is. A shape travels as rows, each a header and then its pieces with no gaps, and as many
  * rows to a request as fit.
@@ -27,47 +29,38 @@ final class Accumulator {
     private static final Scale.Element[] ELEMENTS = Scale.Element.values();
 
     private final Parts parts;
-    private final int rangeHandler;
-    private final int rowsHandler;
-    private final int maxPayload;
+    private final Procedure addRange;
+    private final Procedure addRows;
 
     Accumulator(Parts parts) {
         this.parts = parts;
-        this.rangeHandler = parts.port.serve("accumulate", this::applyRange);
-        this.rowsHandler = parts.port.serve("accumulate of rows", this::applyRows);
-        this.maxPayload = parts.port.team().am().maxMedium() & -GRAIN;
+        this.addRange = parts.service.serve("accumulate", Lane.ONE_SIDED, this::applyRange);
+        this.addRows = parts.service.serve("accumulate of rows", Lane.ONE_SIDED, this::applyRows);
     }
 
-    Event start(Part part, long offset, Memory source, long from, long nbytes, Scale scale) {
-        Words words = part.words;
-        if (words == null) {
-            return part.route.start(new OfRange(part, offset, source, from, nbytes, scale));
+    /** Adds a range: in place if there is no {@code call}, for which the part must be mapped. */
+    void range(@Nullable ServiceCall call, Part part, long offset, Memory source, long from, long nbytes, Scale scale) {
+        if (call == null) {
+            scale.addTo(Objects.requireNonNull(part.words), offset, source, from, nbytes);
+        } else {
+            call.start(new Rpc(call, addRange, source.slice(from, nbytes), argsOf(scale, offset)));
         }
-        scale.addTo(words, offset, source, from, nbytes);
-        return Event.done();
     }
 
-    Event start(Part part, long offset, Memory source, long from, Shape shape, Scale scale) {
-        Rows rows = new Rows(shape, offset, from);
-        Words words = part.words;
-        if (words == null) {
-            return part.route.start(new OfRows(part, rows, source, shape, scale));
-        }
-        while (rows.next()) {
-            for (long piece = 0; piece < rows.count; piece++) {
-                scale.addTo(words, rows.inWindow(piece), source, rows.inMemory(piece), rows.pieceBytes);
-            }
-        }
-        return Event.done();
+    /** Starts to add a shape to a part that is not mapped. */
+    void rows(ServiceCall call, long offset, Memory source, long from, Shape shape, Scale scale) {
+        Shape.Reach reach = shape.memory;
+        Memory reached = source.slice(from + reach.low(), reach.high() - reach.low());
+        call.start(new OfRows(call, new Rows(shape, offset, -reach.low()), reached, shape, scale));
     }
 
-    private long applyRange(Message request) {
+    private long applyRange(Procedure.Request request) {
         Memory data = request.payload();
-        apply(scaleOf(request), Port.number(request, 3), data, 0, data.size());
+        apply(scaleOf(request), request.arg(3) + request.position(), data, 0, data.size());
         return 0;
     }
 
-    private long applyRows(Message request) {
+    private long applyRows(Procedure.Request request) {
         Scale scale = scaleOf(request);
         Memory data = request.payload();
         for (long at = 0; at < data.size(); ) {
@@ -94,56 +87,18 @@ final class Accumulator {
         scale.addTo(parts.localWords(), offset, data, at, nbytes);
     }
 
-    private static Scale scaleOf(Message request) {
-        return new Scale(
-                ELEMENTS[Math.toIntExact(Port.number(request, 0))], Port.number(request, 1), Port.number(request, 2));
+    @SuppressWarnings("EnumOrdinal") // Every rank runs the same classes.
+    private static long[] argsOf(Scale scale, long offset) {
+        return new long[] {scale.element.ordinal(), scale.real, scale.imaginary, offset};
     }
 
-    private abstract static class Accumulation extends Exchange {
-        final Memory source;
-        private final Scale scale;
-
-        Accumulation(Part part, Memory source, Scale scale) {
-            super(part.route);
-            this.source = source;
-            this.scale = scale;
-        }
-
-        @SuppressWarnings("EnumOrdinal") // Every rank runs the same classes.
-        final boolean offer(int handler, Memory data, long from, long nbytes, long offset) {
-            return trySend(handler, data, from, nbytes, scale.element.ordinal(), scale.real, scale.imaginary, offset);
-        }
+    private static Scale scaleOf(Procedure.Request request) {
+        return new Scale(ELEMENTS[Math.toIntExact(request.arg(0))], request.arg(1), request.arg(2));
     }
 
-    private final class OfRange extends Accumulation {
-        private final long offset;
-        private final long from;
-        private final long nbytes;
-        private long sent;
-
-        OfRange(Part part, long offset, Memory source, long from, long nbytes, Scale scale) {
-            super(part, source, scale);
-            this.offset = offset;
-            this.from = from;
-            this.nbytes = nbytes;
-        }
-
-        @Override
-        protected boolean advance() {
-            while (sent < nbytes) {
-                long length = Math.min(maxPayload, nbytes - sent);
-                if (!offer(rangeHandler, source, from + sent, length, offset + sent)) {
-                    return false;
-                }
-                sent += length;
-            }
-            return true;
-        }
-    }
-
-    private final class OfRows extends Accumulation {
+    private final class OfRows extends Rpc {
         private final Rows rows;
-        private final Memory packet;
+        private final Span packet;
         private boolean more;
         private int packed;
 
@@ -152,16 +107,16 @@ final class Accumulator {
 
         private long within;
 
-        OfRows(Part part, Rows rows, Memory source, Shape shape, Scale scale) {
-            super(part, source, scale);
+        OfRows(ServiceCall call, Rows rows, Memory source, Shape shape, Scale scale) {
+            super(call, addRows, source, argsOf(scale, 0));
             this.rows = rows;
             this.more = rows.next();
             double rowCount = shape.sizes.length;
             for (int i = 1; i < shape.counts.length; i++) {
                 rowCount *= (double) shape.counts[i];
             }
-            this.packet =
-                    Memory.of(new byte[(int) Math.min(maxPayload, (double) shape.nbytes + rowCount * ROW_HEADER)]);
+            this.packet = Span.of(
+                    Memory.of(new byte[(int) Math.min(MAX_PIECE, (double) shape.nbytes + rowCount * ROW_HEADER)]));
         }
 
         @Override
@@ -176,7 +131,7 @@ final class Accumulator {
                 if (packed == 0) {
                     return true;
                 }
-                if (!offer(rowsHandler, packet, 0, packed, 0)) {
+                if (!trySend(addRows, packet, 0, packed)) {
                     return false;
                 }
                 packed = 0;
@@ -198,7 +153,7 @@ final class Accumulator {
             packet.putInt(packed + (long) ROW_COUNT, (int) count);
             packed += ROW_HEADER;
             for (long i = 0; i < count; i++, packed += (int) length) {
-                source.copyTo(rows.inMemory(piece + i) + within, packet, packed, length);
+                source().copyTo(rows.inMemory(piece + i) + within, packet, packed, length);
             }
             within = length == left ? 0 : within + length;
             piece += within == 0 ? count : 0;

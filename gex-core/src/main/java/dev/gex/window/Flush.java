@@ -3,7 +3,8 @@ package dev.gex.window;
 import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.GexException;
-import dev.gex.internal.port.Ledger;
+import dev.gex.internal.port.EpochTracker;
+import dev.gex.internal.progress.Events;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -14,29 +15,29 @@ import org.jspecify.annotations.Nullable;
  * target by then. Tests and callbacks follow what had been started at the first of them, so that an event that has
  * been complete stays so.
  */
-final class Flush implements Event {
-    private final Ledger ledger;
+final class Flush implements Events.Forwarding {
+    private final EpochTracker epochs;
     private @Nullable Event followed;
 
-    Flush(Ledger ledger) {
-        this.ledger = ledger;
+    Flush(EpochTracker epochs) {
+        this.epochs = epochs;
     }
 
     @Override
     public void await() {
-        follow();
-        ledger.cut().await();
+        target();
+        epochs.cutLocal().await();
     }
 
     @Override
     public boolean await(Duration timeout) {
-        follow();
-        return ledger.cut().await(timeout);
+        target();
+        return epochs.cutLocal().await(timeout);
     }
 
     @Override
     public boolean test() {
-        return follow().test();
+        return target().test();
     }
 
     @Override
@@ -46,17 +47,18 @@ final class Flush implements Event {
 
     @Override
     public void onCompletion(Consumer<@Nullable GexException> callback) {
-        follow().onCompletion(callback);
+        target().onCompletion(callback);
     }
 
     @Override
     public CompletableFuture<@Nullable Void> toFuture() {
-        return follow().toFuture();
+        return target().toFuture();
     }
 
-    private synchronized Event follow() {
+    @Override
+    public synchronized Event target() {
         if (followed == null) {
-            followed = ledger.cut();
+            followed = epochs.cutLocal();
         }
         return followed;
     }

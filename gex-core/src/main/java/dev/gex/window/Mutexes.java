@@ -1,10 +1,11 @@
 package dev.gex.window;
 
 import dev.gex.Team;
-import dev.gex.internal.port.Port;
+import dev.gex.internal.port.ServiceEndpoint;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 
 /**
  * Locks that live on the members of a team, each named by its home rank and its number there. Answers to
@@ -16,8 +17,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 public final class Mutexes {
     private final Parts parts;
-    private final Port port;
-    private final Nesting nesting;
+    private final ServiceEndpoint service;
+    private final ReentryGuard reentry;
     private final Map<Name, Thread> held = new ConcurrentHashMap<>();
     private final AtomicInteger wanted = new AtomicInteger();
 
@@ -34,9 +35,8 @@ public final class Mutexes {
 
     private Mutexes(Parts parts) {
         this.parts = parts;
-        this.port = parts.port;
-        this.nesting = Nesting.of(port);
-        port.onClose(() -> {}, parts::forget);
+        this.service = parts.service;
+        this.reentry = ReentryGuard.of(service);
     }
 
     /**
@@ -46,13 +46,18 @@ public final class Mutexes {
      */
     public static Mutexes create(Team team, int count) {
         String operation = "Mutexes.create";
-        Parts parts = Port.open(team, operation, "set of mutexes", port -> {
+        Function<ServiceEndpoint, Parts> builder = service -> {
             if (count < 0) {
                 throw new IllegalArgumentException("the count " + count + " is negative");
             }
-            return new Parts(port);
-        });
-        parts.allocate(operation, (long) count * TicketLock.BYTES, Protocol.REQUEST);
+            return new Parts(service);
+        };
+        Parts parts = ServiceEndpoint.open(
+                team,
+                operation,
+                "set of mutexes",
+                builder,
+                made -> made.allocate(operation, (long) count * TicketLock.BYTES, Protocol.REQUEST));
         return new Mutexes(parts);
     }
 
@@ -67,16 +72,16 @@ public final class Mutexes {
         Part home = home(operation, rank, mutex);
         Name name = new Name(rank, mutex);
         if (Thread.currentThread().equals(held.get(name))) {
-            throw new IllegalStateException(port.message(operation, "this thread holds " + name + " already"));
+            throw new IllegalStateException(service.message(operation, "this thread holds " + name + " already"));
         }
-        nesting.enter(port, operation);
+        reentry.enter(service, operation);
         wanted.incrementAndGet();
         try {
-            TicketLock.lock(home, name.offset());
+            TicketLock.lock(operation, home, name.offset());
             held.put(name, Thread.currentThread());
         } finally {
             wanted.decrementAndGet();
-            nesting.leave();
+            reentry.leave();
         }
     }
 
@@ -88,17 +93,18 @@ public final class Mutexes {
     public void unlock(int rank, int mutex) {
         String operation = "Mutexes.unlock";
         Part home = home(operation, rank, mutex);
-        home.admit();
+        home.peer.admit(operation, true);
         Name name = new Name(rank, mutex);
         if (held.remove(name) == null) {
-            throw new IllegalStateException(port.message(operation, "this rank does not hold " + name));
+            throw new IllegalStateException(service.message(operation, "this rank does not hold " + name));
         }
-        TicketLock.unlock(home, name.offset());
+        TicketLock.unlock(operation, home, name.offset());
     }
 
     /** Returns how many hold a mutex or wait for it, which is an estimate while that changes. */
     public int contenders(int rank, int mutex) {
-        return (int) TicketLock.contenders(home("Mutexes.contenders", rank, mutex), new Name(rank, mutex).offset());
+        String operation = "Mutexes.contenders";
+        return (int) TicketLock.contenders(operation, home(operation, rank, mutex), new Name(rank, mutex).offset());
     }
 
     /**
@@ -107,7 +113,7 @@ public final class Mutexes {
      * @throws IllegalStateException on every member, if any holds one or waits for one
      */
     public void free() {
-        port.close("Mutexes.free", () -> {
+        service.close("Mutexes.free", () -> {
             if (wanted.get() > 0 || !held.isEmpty()) {
                 throw new IllegalStateException(held.keySet().stream()
                         .findAny()
@@ -121,8 +127,8 @@ public final class Mutexes {
         Part home = parts.of(operation, rank);
         long count = home.size / TicketLock.BYTES;
         if (mutex < 0 || mutex >= count) {
-            throw new IndexOutOfBoundsException(
-                    port.message(operation, "there is no mutex %d among rank %d's %d".formatted(mutex, rank, count)));
+            throw new IndexOutOfBoundsException(service.message(
+                    operation, "there is no mutex %d among rank %d's %d".formatted(mutex, rank, count)));
         }
         return home;
     }

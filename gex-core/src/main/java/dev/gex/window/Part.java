@@ -1,98 +1,88 @@
 package dev.gex.window;
 
-import dev.gex.Event;
-import dev.gex.GexException;
 import dev.gex.Memory;
+import dev.gex.Peers;
 import dev.gex.Rma;
-import dev.gex.internal.port.Exchange;
-import dev.gex.internal.port.Ledger;
-import dev.gex.internal.port.Port;
-import dev.gex.internal.port.Route;
-import dev.gex.internal.port.Words;
+import dev.gex.Vis;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.port.CpuAtomics;
+import dev.gex.internal.port.Procedure;
+import dev.gex.internal.port.Rpc;
+import dev.gex.internal.port.ServiceCall;
+import dev.gex.internal.port.ServiceEndpoint;
+import dev.gex.internal.port.ServicePeer;
+import dev.gex.internal.progress.Health;
+import dev.gex.internal.rma.Transfer;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.segment.Targets;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One member's part, as this rank reaches it. */
 final class Part {
-    final Port port;
-    final Route route;
+    final ServiceEndpoint service;
+    final ServicePeer peer;
     final Rma rma;
+    final Vis vis;
     final int jobRank;
     final long base;
     final long size;
 
-    /** The whole segment and its words, if this process maps it. */
-    final @Nullable Memory mapped;
+    /** The words of the part and its lock, if this process maps them. */
+    final @Nullable CpuAtomics words;
 
-    final @Nullable Words words;
+    private final SegmentView segment;
+    private final int endpoint;
+    private final Procedure procedure;
 
-    /** The local completions that {@link Protocol#FLUSH_LOCAL} waits for. */
-    final Ledger locally;
-
-    private final int updateHandler;
-
-    Part(Parts parts, Route route) {
-        this.port = parts.port;
-        this.route = route;
-        this.rma = route.peers().rma();
-        this.jobRank = route.jobRank();
-        this.base = parts.base(route.rank());
-        this.size = parts.size(route.rank());
-        this.mapped = route.peers().segmentOf(jobRank).mapped().orElse(null);
-        this.words = mapped == null ? null : new Words(mapped);
-        this.locally = new Ledger(route);
-        this.updateHandler = parts.updateHandler;
+    Part(Parts parts, ServicePeer peer, Slab slab) {
+        Peers pair = slab.pair(peer.rank());
+        this.service = parts.service;
+        this.peer = peer;
+        this.rma = pair.rma();
+        this.vis = pair.vis();
+        this.jobRank = peer.jobRank();
+        this.base = parts.base(peer.rank());
+        this.size = parts.size(peer.rank());
+        this.segment = (SegmentView) pair.segmentOf(jobRank);
+        this.endpoint = slab.endpointOf(peer.rank());
+        this.procedure = parts.update;
+        this.words = segment.mapped()
+                .map(all -> all.slice(base - segment.address(), Parts.lockOffset(size) + TicketLock.BYTES))
+                .map(CpuAtomics::new)
+                .orElse(null);
     }
 
-    /** Throws, as the core does, if this thread may not communicate now or the member has failed. */
-    void admit() {
-        // With an address in the segment, an empty put stays on the core's fast path.
-        rma.put(jobRank, base, Port.nothing(), 0, 0);
+    /** Says whether loads and stores may reach the part now, as they may not once the client has begun to close. */
+    boolean isMapped() {
+        return words != null && segment.isDirect();
+    }
+
+    /** Describes a transfer with a part that is not mapped, or throws as the core does if the memory does not suit. */
+    Transfer.Range range(String operation, boolean get, long offset, Memory memory, long from, long nbytes) {
+        Health health = service.engine().health();
+        Span local = Span.of(memory);
+        Targets.checkLocal(health, operation, local, from, nbytes, get);
+        Targets.checkApart(health, operation, segment, base + offset, local, from, nbytes);
+        return new Transfer.Range(segment, endpoint, base + offset, local, from, nbytes);
     }
 
     /** Applies an atomic to a checked word, and returns the word's former value. */
     @SuppressWarnings("EnumOrdinal") // Every rank runs the same classes.
-    long update(Update update, long offset, long operand, boolean interruptible) {
-        admit();
+    long update(String operation, Update update, long offset, long operand, ServiceCall.Mode mode) {
+        peer.admit(operation, true);
         if (words != null) {
             long before = update.apply(words, offset, operand);
             // Another thread's close may have put dead pages under the word.
-            admit();
+            segment.endLoad(service.engine(), operation);
             return before;
         }
-        Exchange request = new Exchange(route) {
-            @Override
-            protected boolean advance() {
-                return trySend(updateHandler, Port.nothing(), 0, 0, update.ordinal(), offset, operand);
-            }
-        };
-        Event answered = route.start(request);
-        if (interruptible) {
-            answered.await();
-        } else {
-            uninterruptibly(answered::await);
-        }
-        return request.answer();
-    }
-
-    /** Runs a wait again whenever an interrupt ends it, and sets the interrupt afterwards. */
-    static void uninterruptibly(Runnable wait) {
-        boolean interrupted = false;
-        try {
-            while (true) {
-                try {
-                    wait.run();
-                    return;
-                } catch (GexException e) {
-                    if (!(e.getCause() instanceof InterruptedException) || !Thread.interrupted()) {
-                        throw e;
-                    }
-                    interrupted = true;
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+        List<Rpc> request = new ArrayList<>(1);
+        peer.call(operation, mode, false, call -> {
+            request.add(new Rpc(call, procedure, Span.EMPTY, update.ordinal(), offset, operand));
+            call.start(request.get(0));
+        });
+        return request.get(0).answer();
     }
 }

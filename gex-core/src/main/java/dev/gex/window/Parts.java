@@ -1,24 +1,25 @@
 package dev.gex.window;
 
 import dev.gex.Client;
-import dev.gex.GexException;
 import dev.gex.Memory;
-import dev.gex.Message;
-import dev.gex.Segment;
-import dev.gex.Team;
-import dev.gex.internal.port.Ballot;
+import dev.gex.internal.client.Note;
+import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.Port;
-import dev.gex.internal.port.Words;
-import java.util.HashMap;
-import java.util.Map;
+import dev.gex.internal.port.CpuAtomics;
+import dev.gex.internal.port.Procedure;
+import dev.gex.internal.port.ServiceEndpoint;
+import dev.gex.internal.port.ServicePeer;
+import dev.gex.spi.Lane;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory on each member of a team, as the segment of a port. A member's segment is its part and then, on a cache line
- * of its own, one {@link TicketLock}.
+ * Memory on each member of a team, in a {@link Slab}. A member has its part and then, on a cache line of its own, one
+ * {@link TicketLock}.
  */
 final class Parts {
     private static final int CACHE_LINE = 64;
@@ -28,64 +29,80 @@ final class Parts {
 
     private static final long MAX_SIZE = 1L << 56;
 
-    final Port port;
-    final int updateHandler;
+    /** Parts up to this size share slabs, since a slab costs each rank a mapping for each of its neighbours. */
+    private static final long SMALL = 16 << 10;
 
-    private final long[] sizes;
-    private final long[] bases;
+    /** Shared slabs double up to this size, which is the most that one small window can keep in use. */
+    private static final long LARGEST_SHARED_SLAB = 1 << 20;
+
+    final ServiceEndpoint service;
+    final Procedure update;
+
     private final AtomicReferenceArray<@Nullable Part> parts;
+    private long[] sizes = {};
+    private long[] bases = {};
 
-    /** Set before the segment is published, and so before any handler runs. */
+    /** Set before any member's allocation returns, and so before any procedure runs. */
     private volatile @Nullable Own own;
 
-    private record Own(Memory part, Words words, long segmentSize) {}
+    private record Own(Slab slab, Memory part, CpuAtomics words, long extent) {}
 
-    /** Registers the handlers. {@link #allocate} comes next, once the port is open. */
-    Parts(Port port) {
-        this.port = port;
-        this.updateHandler = port.serve("atomic", this::update);
-        this.sizes = new long[port.size()];
-        this.bases = new long[port.size()];
-        this.parts = new AtomicReferenceArray<>(port.size());
+    /** The slab that a team's next small window goes into, if there is room. Only collective calls use it. */
+    private static final class Shared {
+        @Nullable
+        Slab slab;
+    }
+
+    /** Names the procedure. {@link #allocate} comes next, once the service is open. */
+    Parts(ServiceEndpoint service) {
+        this.service = service;
+        this.update = service.serve("atomic", Lane.ONE_SIDED, this::update);
+        this.parts = new AtomicReferenceArray<>(service.size());
+        service.onClose(() -> {}, this::forget);
     }
 
     /**
-     * Gives each member its memory, or abandons the port and throws on all. Collective.
+     * Gives each member its memory, or throws on all. Collective.
      *
      * @param protocol must be the same on every member
      */
     @SuppressWarnings("EnumOrdinal") // Every rank runs the same classes.
     void allocate(String operation, long nbytes, Protocol protocol) {
-        Team team = port.team();
-        Client client = port.client();
-        try {
-            Ballot wishes = Ballot.hold(team, operation, mine -> {
-                if (nbytes < 0 || nbytes > MAX_SIZE) {
-                    throw new IllegalArgumentException("the size %d is outside 0 to %d".formatted(nbytes, MAX_SIZE));
-                }
-                mine[0] = nbytes;
-                mine[1] = protocol.ordinal();
-                // Read before any member of the host has taken its share.
-                mine[2] = nbytes > TOO_SMALL_TO_CHECK
-                        ? client.maxSegmentSize() * client.host().ranks().size()
-                        : Long.MAX_VALUE;
-            });
-            checkWishes(operation, wishes);
-            Ballot made = Ballot.hold(team, operation, mine -> {
-                Segment segment = client.createSegment(lockOffset(nbytes) + CACHE_LINE);
-                port.endpoint().bind(segment);
-                own = new Own(segment.memory().slice(0, nbytes), new Words(segment.memory()), segment.size());
-                mine[0] = segment.address();
-            });
-            for (int rank = 0; rank < sizes.length; rank++) {
-                sizes[rank] = wishes.get(rank, 0);
-                bases[rank] = made.get(rank, 0);
+        Client client = service.client();
+        Shared shared = service.team().attachment(Shared.class, team -> new Shared());
+        Slab last = shared.slab;
+        List<Note.Reader> wishes = service.agree(operation, note -> {
+            if (nbytes < 0 || nbytes > MAX_SIZE) {
+                throw new IllegalArgumentException("the size %d is outside 0 to %d".formatted(nbytes, MAX_SIZE));
             }
-            team.publish(port.endpoint());
-        } catch (RuntimeException e) {
-            port.abandon(e);
-            throw e;
+            note.add(nbytes).add(protocol.ordinal()).add(last == null ? 0 : last.room());
+        });
+        sizes = Checks.numbers(wishes);
+        checkProtocols(operation, Checks.numbers(wishes));
+        long[] rooms = Checks.numbers(wishes);
+        long largest = Arrays.stream(sizes).max().orElseThrow();
+        long extent = lockOffset(largest > SMALL ? nbytes : largest) + CACHE_LINE;
+        Slab slab;
+        if (largest > SMALL) {
+            checkHostTotal(operation, largest);
+            slab = Slab.create(service, operation, extent);
+        } else if (last != null && rooms[0] >= extent && Checks.dissenter(rooms) < 0) {
+            slab = last;
+        } else {
+            long doubled = last == null || !last.isLive()
+                    ? 0
+                    : Math.min(Math.min(2 * last.capacity(), LARGEST_SHARED_SLAB), client.maxSegmentSize());
+            slab = Slab.create(service, operation, Math.max(extent, doubled));
+            shared.slab = slab;
         }
+        long offset = slab.take(extent);
+        Memory mine = slab.local().slice(offset, extent);
+        bases = IntStream.range(0, sizes.length)
+                .mapToLong(rank -> slab.base(rank) + offset)
+                .toArray();
+        own = new Own(slab, mine.slice(0, nbytes), new CpuAtomics(mine), extent);
+        // Nobody sends to a part until its owner can serve it.
+        service.agree(operation, note -> {});
     }
 
     /** Returns the offset of the lock that follows a part of this size. */
@@ -105,16 +122,21 @@ final class Parts {
         return Objects.requireNonNull(own).part();
     }
 
-    Words localWords() {
+    CpuAtomics localWords() {
         return Objects.requireNonNull(own).words();
     }
 
-    /** Returns a member's part, or throws if the port has closed or there is no such member. */
+    /** Returns a member's part, or throws if the service has closed or there is no such member. */
     Part of(String operation, int rank) {
-        Part part = port.isClosed() || rank < 0 || rank >= sizes.length ? null : parts.get(rank);
+        Part part = service.isClosed() || rank < 0 || rank >= parts.length() ? null : parts.get(rank);
         if (part == null) {
-            var route = port.route(operation, rank);
-            parts.compareAndSet(rank, null, new Part(this, route));
+            // Read first, since the service closes before it lets go of the memory.
+            Own mine = own;
+            ServicePeer peer = service.peer(operation, rank);
+            parts.compareAndSet(
+                    rank,
+                    null,
+                    new Part(this, peer, Objects.requireNonNull(mine).slab()));
             return of(operation, rank);
         }
         return part;
@@ -122,43 +144,39 @@ final class Parts {
 
     /** Lets go of the memory, which a freed window that is still referred to must not keep. */
     void forget() {
+        Own mine = own;
         own = null;
-        for (int rank = 0; rank < sizes.length; rank++) {
+        for (int rank = 0; rank < parts.length(); rank++) {
             parts.set(rank, null);
+        }
+        if (mine != null) {
+            mine.slab().leave();
         }
     }
 
-    private void checkWishes(String operation, Ballot wishes) {
-        int stray = wishes.dissenter(1);
+    private static void checkProtocols(String operation, long[] ordinals) {
+        int stray = Checks.dissenter(ordinals);
         if (stray >= 0) {
             Protocol[] all = Protocol.values();
             throw new IllegalArgumentException("%s failed: the protocol is %s on rank 0 but %s on rank %d"
-                    .formatted(operation, all[(int) wishes.get(0, 1)], all[(int) wishes.get(stray, 1)], stray));
-        }
-        Map<Integer, Long> totals = new HashMap<>();
-        for (int rank = 0; rank < sizes.length; rank++) {
-            totals.merge(hostOf(rank), wishes.get(rank, 0), (a, b) -> Math.min(a + b, MAX_SIZE));
-        }
-        for (int rank = 0; rank < sizes.length; rank++) {
-            long total = totals.getOrDefault(hostOf(rank), 0L);
-            if (total > wishes.get(rank, 2)) {
-                throw new GexException("%s failed on rank %d: its host's parts need %d bytes, but %d can be had"
-                        .formatted(operation, rank, total, wishes.get(rank, 2)));
-            }
+                    .formatted(operation, all[(int) ordinals[0]], all[(int) ordinals[stray]], stray));
         }
     }
 
-    private int hostOf(int rank) {
-        return port.client().host().indexOf(port.team().jobRankOf(rank));
+    /** A step of its own, so that no member reads what is free while its host mates are already taking it. */
+    private void checkHostTotal(String operation, long largest) {
+        if (largest > TOO_SMALL_TO_CHECK) {
+            service.agree(operation, note -> TeamInternals.of(service.team()).requireMemory("parts", sizes));
+        }
     }
 
-    private long update(Message request) {
+    private long update(Procedure.Request request) {
         Own target = Objects.requireNonNull(own);
-        Update update = Update.withOrdinal(Port.number(request, 0));
-        long offset = Port.number(request, 1);
-        if (!Checks.fits(offset, update.width, target.segmentSize()) || offset % update.width != 0) {
+        Update kind = Update.withOrdinal(request.arg(0));
+        long offset = request.arg(1);
+        if (!Checks.fits(offset, kind.width, target.extent()) || offset % kind.width != 0) {
             throw new IndexOutOfBoundsException("there is no aligned word at offset " + offset);
         }
-        return update.apply(target.words(), offset, Port.number(request, 2));
+        return kind.apply(target.words(), offset, request.arg(2));
     }
 }

@@ -1,21 +1,23 @@
 package dev.gex.window;
 
 import dev.gex.Event;
-import dev.gex.EventCategory;
 import dev.gex.Memory;
 import dev.gex.Team;
 import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.Port;
+import dev.gex.internal.port.ServiceCall;
+import dev.gex.internal.port.ServiceEndpoint;
+import java.lang.invoke.VarHandle;
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The window that users hold. It checks each operation, has {@link Mover} start it, and completes it by its protocol. */
+/** The window that users hold. It checks each operation, has {@link WindowTransfers} start it, and completes it by its protocol. */
 final class TeamWindow implements Window {
-    private final Port port;
+    private final ServiceEndpoint service;
     private final Parts parts;
-    private final Mover mover;
+    private final WindowTransfers transfers;
     private final Protocol protocol;
-    private final Nesting nesting;
+    private final ReentryGuard reentry;
 
     /** The user's call. */
     private enum Call {
@@ -37,25 +39,26 @@ final class TeamWindow implements Window {
         }
     }
 
-    private TeamWindow(Port port, Protocol protocol) {
-        this.port = port;
-        this.parts = new Parts(port);
-        this.mover = new Mover(new Accumulator(parts));
+    private TeamWindow(ServiceEndpoint service, Protocol protocol) {
+        this.service = service;
+        this.parts = new Parts(service);
+        this.transfers = new WindowTransfers(new Accumulator(parts));
         this.protocol = protocol;
-        this.nesting = Nesting.of(port);
+        this.reentry = ReentryGuard.of(service);
     }
 
     static Window allocate(Team team, long nbytes, @Nullable Protocol protocol) {
         String operation = "Window.allocate";
         Windows windows = Windows.of(team);
-        TeamWindow window = Port.open(team, operation, "window", port -> {
+        Function<ServiceEndpoint, TeamWindow> builder = service -> {
             if (protocol == null) {
                 throw new IllegalArgumentException("the protocol is null");
             }
-            return new TeamWindow(port, protocol);
-        });
-        window.parts.allocate(operation, nbytes, window.protocol);
-        window.port.onClose(() -> {}, () -> {
+            return new TeamWindow(service, protocol);
+        };
+        TeamWindow window = ServiceEndpoint.open(
+                team, operation, "window", builder, made -> made.parts.allocate(operation, nbytes, made.protocol));
+        window.service.onClose(() -> {}, () -> {
             windows.remove(window);
             window.parts.forget();
         });
@@ -63,8 +66,8 @@ final class TeamWindow implements Window {
         return window;
     }
 
-    Port port() {
-        return port;
+    ServiceEndpoint service() {
+        return service;
     }
 
     Parts parts() {
@@ -73,7 +76,7 @@ final class TeamWindow implements Window {
 
     @Override
     public Team team() {
-        return port.team();
+        return service.team();
     }
 
     @Override
@@ -89,7 +92,7 @@ final class TeamWindow implements Window {
 
     @Override
     public Memory local() {
-        port.checkOpen("Window.local");
+        service.checkOpen("Window.local");
         return parts.local();
     }
 
@@ -103,7 +106,7 @@ final class TeamWindow implements Window {
     @Override
     public void put(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
         Part part = check(Call.PUT, rank, offset, memory, memoryOffset, nbytes);
-        if (part.mapped != null && protocol != Protocol.LOCK_UNLOCK) {
+        if (part.words != null && protocol != Protocol.LOCK_UNLOCK) {
             part.rma.put(part.jobRank, part.base + offset, memory, memoryOffset, nbytes);
         } else {
             transfer(Call.PUT, part, offset, memory, memoryOffset, nbytes, null, null);
@@ -113,7 +116,7 @@ final class TeamWindow implements Window {
     @Override
     public void get(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
         Part part = check(Call.GET, rank, offset, memory, memoryOffset, nbytes);
-        if (part.mapped != null && protocol != Protocol.LOCK_UNLOCK) {
+        if (part.words != null && protocol != Protocol.LOCK_UNLOCK) {
             part.rma.get(part.jobRank, part.base + offset, memory, memoryOffset, nbytes);
         } else {
             transfer(Call.GET, part, offset, memory, memoryOffset, nbytes, null, null);
@@ -193,18 +196,20 @@ final class TeamWindow implements Window {
     @Override
     public void fence(int rank) {
         checkMember("Window.fence", rank);
-        port.fence(rank);
+        service.fence(rank);
+        VarHandle.fullFence();
     }
 
     @Override
     public void fence() {
-        port.checkOpen("Window.fence");
-        port.fence();
+        service.checkOpen("Window.fence");
+        service.fence();
+        VarHandle.fullFence();
     }
 
     @Override
     public void free() {
-        port.close("Window.free", () -> {});
+        service.close("Window.free", () -> {});
     }
 
     private Event ofRange(
@@ -242,36 +247,50 @@ final class TeamWindow implements Window {
             long nbytes,
             @Nullable Shape shape,
             @Nullable Scale scale) {
-        part.admit();
+        part.peer.admit(call.operation, call.blocking || protocol == Protocol.LOCK_UNLOCK);
         enter(call.operation, part, call.blocking);
         try {
-            Event event = nbytes == 0
-                    ? Event.done()
-                    : shape == null
-                            ? mover.start(part, call.get, offset, memory, memoryOffset, nbytes, scale)
-                            : mover.start(part, call.get, offset, memory, memoryOffset, shape, scale);
-            return complete(call, part, event);
+            if (part.isMapped()) {
+                start(null, call, part, offset, memory, memoryOffset, nbytes, shape, scale);
+                return Event.done();
+            }
+            ServiceCall.Mode mode = modeOf(call.blocking);
+            Event event = part.peer.call(
+                    call.operation,
+                    mode,
+                    !call.get,
+                    remote -> start(remote, call, part, offset, memory, memoryOffset, nbytes, shape, scale));
+            return mode == ServiceCall.Mode.FLUSH ? new Flush(part.peer.epochs()) : event;
         } finally {
-            leave(part);
+            leave(call.operation, part);
         }
     }
 
-    private Event complete(Call call, Part part, Event event) {
-        if (protocol == Protocol.FLUSH_LOCAL && !call.blocking && part.mapped == null) {
-            part.locally.add(call.get ? event : event.leaf(EventCategory.LOCAL));
-            return new Flush(part.locally);
+    private void start(
+            @Nullable ServiceCall remote,
+            Call call,
+            Part part,
+            long offset,
+            Memory memory,
+            long memoryOffset,
+            long nbytes,
+            @Nullable Shape shape,
+            @Nullable Scale scale) {
+        if (nbytes > 0 && shape == null) {
+            transfers.range(remote, part, call.get, offset, memory, memoryOffset, nbytes, scale);
+        } else if (nbytes > 0 && shape != null) {
+            transfers.shape(remote, part, call.get, offset, memory, memoryOffset, shape, scale);
         }
-        if (Event.done().equals(event)) {
-            return event;
-        }
+    }
+
+    private ServiceCall.Mode modeOf(boolean blocking) {
         if (protocol == Protocol.LOCK_UNLOCK) {
-            Part.uninterruptibly(event::await);
-            return Event.done();
+            return ServiceCall.Mode.UNINTERRUPTIBLE;
         }
-        if (call.blocking) {
-            event.await();
+        if (blocking) {
+            return ServiceCall.Mode.BLOCKING;
         }
-        return event;
+        return protocol == Protocol.FLUSH_LOCAL ? ServiceCall.Mode.FLUSH : ServiceCall.Mode.EVENT;
     }
 
     private long update(String operation, Update update, int rank, long offset, long operand) {
@@ -279,37 +298,37 @@ final class TeamWindow implements Window {
         checkRange(operation, rank, offset, update.width);
         if ((offset & (update.width - 1)) != 0) {
             throw new IllegalArgumentException(
-                    port.message(operation, "offset %d is not aligned to %d".formatted(offset, update.width)));
+                    service.message(operation, "offset %d is not aligned to %d".formatted(offset, update.width)));
         }
         enter(operation, part, true);
         try {
-            return part.update(update, offset, operand, protocol != Protocol.LOCK_UNLOCK);
+            return part.update(operation, update, offset, operand, modeOf(true));
         } finally {
-            leave(part);
+            leave(operation, part);
         }
     }
 
     private void enter(String operation, Part part, boolean blocking) {
         if (protocol == Protocol.LOCK_UNLOCK) {
-            nesting.enter(port, operation);
+            reentry.enter(service, operation);
             try {
-                TicketLock.lock(part, Parts.lockOffset(part.size));
+                TicketLock.lock(operation, part, Parts.lockOffset(part.size));
             } catch (RuntimeException e) {
-                nesting.leave();
+                reentry.leave();
                 throw e;
             }
-        } else if (protocol == Protocol.FLUSH_LOCAL && blocking && part.mapped == null) {
+        } else if (protocol == Protocol.FLUSH_LOCAL && blocking && part.words == null) {
             // So that a wait and then a blocking call are ordered, as they are under the other protocols.
-            part.route.ledger().cut().await();
+            part.peer.epochs().cut().await();
         }
     }
 
-    private void leave(Part part) {
+    private void leave(String operation, Part part) {
         if (protocol == Protocol.LOCK_UNLOCK) {
             try {
-                TicketLock.unlock(part, Parts.lockOffset(part.size));
+                TicketLock.unlock(operation, part, Parts.lockOffset(part.size));
             } finally {
-                nesting.leave();
+                reentry.leave();
             }
         }
     }
@@ -317,18 +336,18 @@ final class TeamWindow implements Window {
     private Part check(Call call, int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
         Part part = parts.of(call.operation, rank);
         checkRange(call.operation, rank, offset, nbytes);
-        Checks.local(port.client(), call.operation, memory, memoryOffset, nbytes);
+        Checks.local(service.client(), call.operation, memory, memoryOffset, nbytes);
         return part;
     }
 
     private void checkMember(String operation, int rank) {
-        port.checkOpen(operation);
-        Checks.rank(port.client(), operation, rank, port.size());
+        service.checkOpen(operation);
+        Checks.rank(service.client(), operation, rank, service.size());
     }
 
     private void checkRange(String operation, int rank, long offset, long nbytes) {
         if (!Checks.fits(offset, nbytes, parts.size(rank))) {
-            throw new IndexOutOfBoundsException(port.message(
+            throw new IndexOutOfBoundsException(service.message(
                     operation,
                     "%d bytes at offset %d are outside rank %d's part of %d bytes"
                             .formatted(nbytes, offset, rank, parts.size(rank))));
@@ -339,13 +358,13 @@ final class TeamWindow implements Window {
     private void checkElements(Call call, Scale scale, long offsets, long sizes) {
         Scale.Element element = scale.element;
         if ((offsets & (element.alignment - 1)) != 0) {
-            throw new IllegalArgumentException(port.message(
+            throw new IllegalArgumentException(service.message(
                     call.operation,
                     "a window offset or stride is aligned to %d, but %s elements need %d"
                             .formatted(Long.lowestOneBit(offsets), element, element.alignment)));
         }
         if ((sizes & (element.size - 1)) != 0) {
-            throw new IllegalArgumentException(port.message(
+            throw new IllegalArgumentException(service.message(
                     call.operation,
                     "a size is a multiple of only %d bytes, but %s elements have %d"
                             .formatted(Long.lowestOneBit(sizes), element, element.size)));
@@ -354,16 +373,16 @@ final class TeamWindow implements Window {
 
     /** The core makes this check for puts and gets. */
     private void checkApart(Call call, Part part, long offset, Memory memory, long memoryOffset, long nbytes) {
-        if (part.route.rank() == team().rank()
+        if (part.peer.rank() == team().rank()
                 && memory.isNative()
                 && Math.abs(memory.address() + memoryOffset - part.base - offset) < nbytes) {
-            throw new IllegalArgumentException(port.message(
+            throw new IllegalArgumentException(service.message(
                     call.operation, "the source overlaps the %d bytes at offset %d".formatted(nbytes, offset)));
         }
     }
 
     private IndexOutOfBoundsException outside(Call call, Shape.Reach reach, long offset, String whole) {
-        return new IndexOutOfBoundsException(port.message(
+        return new IndexOutOfBoundsException(service.message(
                 call.operation,
                 "a shape that reaches from %d to %d, placed at offset %d, is outside %s"
                         .formatted(reach.low(), reach.high(), offset, whole)));
@@ -376,6 +395,6 @@ final class TeamWindow implements Window {
     @Override
     public String toString() {
         return "Window[number %d of its team, %s%s]"
-                .formatted(port.serial(), protocol, port.isClosed() ? ", freed" : "");
+                .formatted(service.serial(), protocol, service.isClosed() ? ", freed" : "");
     }
 }

@@ -1,7 +1,12 @@
 package dev.gex.window;
 
-import dev.gex.PeerFailedException;
+import dev.gex.internal.port.CpuAtomics;
+import dev.gex.internal.port.ServiceCall;
+import dev.gex.internal.progress.Completion;
+import dev.gex.internal.progress.Interrupts;
+import dev.gex.internal.progress.ProgressEngine;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 
 /**
  * A fair lock in two words of a part: the next ticket to give, and the ticket being served. Ranks that map the part
@@ -17,39 +22,22 @@ final class TicketLock {
 
     private TicketLock() {}
 
-    static void lock(Part part, long offset) {
-        long ticket = part.update(Update.ADD_LONG, offset, 1, false);
-        long serving = serving(part, offset);
-        if (serving != ticket) {
-            await(part, offset, ticket, serving);
-        }
-    }
-
-    static void unlock(Part part, long offset) {
-        part.update(Update.ADD_LONG, offset + SERVING, 1, false);
-    }
-
-    /** Returns how many hold the lock or wait for it. */
-    static long contenders(Part part, long offset) {
-        // In this order the difference is never negative.
-        long serving = serving(part, offset);
-        return part.update(Update.READ_LONG, offset, 0, false) - serving;
-    }
-
-    private static long serving(Part part, long offset) {
-        return part.update(Update.READ_LONG, offset + SERVING, 0, false);
-    }
-
-    private static void await(Part part, long offset, long ticket, long first) {
-        long serving = first;
-        long since = System.nanoTime();
+    static void lock(String operation, Part part, long offset) {
+        long ticket = add(operation, part, offset);
+        long serving = read(operation, part, offset + SERVING);
+        long since = serving == ticket ? 0 : System.nanoTime();
         while (serving != ticket) {
             // The lock does not say who holds it, so any member that has failed may never release it.
-            part.port.checkMembers();
+            part.service.checkMembers(operation);
             // Each look over the network costs the owner a message. Pausing for a share of the current holder's time
             // bounds both their number and the delay that they add.
-            pause(part, offset, ticket, Math.min(MAX_PAUSE_NANOS, (System.nanoTime() - since) / PAUSE_SHARE));
-            long now = serving(part, offset);
+            pause(
+                    operation,
+                    part,
+                    offset,
+                    ticket,
+                    Math.min(MAX_PAUSE_NANOS, (System.nanoTime() - since) / PAUSE_SHARE));
+            long now = read(operation, part, offset + SERVING);
             if (now != serving) {
                 serving = now;
                 since = System.nanoTime();
@@ -57,23 +45,38 @@ final class TicketLock {
         }
     }
 
-    private static void pause(Part part, long offset, long ticket, long nanos) {
-        var words = part.words;
-        Part.uninterruptibly(() -> {
-            try {
-                if (words == null) {
-                    part.port.client().pollUntil(() -> false, Duration.ofNanos(nanos));
-                } else {
-                    part.port.client().pollUntil(() -> {
-                        part.port.checkMembers();
-                        return words.getLong(offset + SERVING) == ticket;
-                    });
-                }
-            } catch (PeerFailedException e) {
-                if (part.port.includes(e.rank())) {
-                    throw e;
-                }
-            }
-        });
+    static void unlock(String operation, Part part, long offset) {
+        add(operation, part, offset + SERVING);
+    }
+
+    /** Returns how many hold the lock or wait for it. */
+    static long contenders(String operation, Part part, long offset) {
+        // In this order the difference is never negative.
+        long serving = read(operation, part, offset + SERVING);
+        return read(operation, part, offset) - serving;
+    }
+
+    private static long add(String operation, Part part, long offset) {
+        return part.update(operation, Update.ADD_LONG, offset, 1, ServiceCall.Mode.UNINTERRUPTIBLE);
+    }
+
+    private static long read(String operation, Part part, long offset) {
+        return part.update(operation, Update.READ_LONG, offset, 0, ServiceCall.Mode.UNINTERRUPTIBLE);
+    }
+
+    private static void pause(String operation, Part part, long offset, long ticket, long nanos) {
+        CpuAtomics words = part.words;
+        ProgressEngine engine = part.service.engine();
+        if (words == null) {
+            Completion never = new Completion(engine, operation);
+            never.expect();
+            Interrupts.postpone(() -> never.await(Duration.ofNanos(nanos)));
+        } else {
+            BooleanSupplier served = () -> {
+                part.service.checkMembers(operation);
+                return words.getLong(offset + SERVING) == ticket;
+            };
+            Interrupts.postpone(() -> engine.waits().awaitCondition(served, operation));
+        }
     }
 }

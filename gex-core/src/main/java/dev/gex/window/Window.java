@@ -112,10 +112,13 @@ public sealed interface Window permits TeamWindow {
     /** Replaces an aligned long, and returns its value from before. */
     long swapLong(int rank, long offset, long value);
 
-    /** Waits until all that this rank has started on one member's part has taken effect. */
+    /**
+     * Waits until all that this rank has started on one member's part has taken effect. Like {@link dev.gex.Rma#fence},
+     * it also keeps this thread's later accesses to mapped memory behind its earlier ones.
+     */
     void fence(int rank);
 
-    /** Waits until all that this rank has started on this window has taken effect. */
+    /** Does {@link #fence(int)} for every member. */
     void fence();
 
     /**

@@ -3,6 +3,7 @@ package dev.gex.window;
 import dev.gex.Client;
 import dev.gex.Team;
 import dev.gex.internal.port.Checks;
+import java.lang.invoke.VarHandle;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -46,12 +47,14 @@ public final class Windows {
     /** Does {@link Window#fence(int)} on every window. Answers to {@code comex_fence_proc}. */
     public void fence(int rank) {
         Checks.rank(client, "Windows.fence", rank, team.size());
-        snapshot().forEach(window -> window.port().fence(rank));
+        snapshot().forEach(window -> window.service().fence(rank));
+        VarHandle.fullFence();
     }
 
     /** Does {@link Window#fence()} on every window. Answers to {@code comex_fence_all}. */
     public void fence() {
-        snapshot().forEach(window -> window.port().fence());
+        snapshot().forEach(window -> window.service().fence());
+        VarHandle.fullFence();
     }
 
     /**

@@ -1,6 +1,6 @@
 /**
  * Windows: memory that a team allocates together and reaches by rank and offset, with accumulate, fetch-add and
- * mutexes. Start at {@link dev.gex.window.Window}. Built on the public API of {@code dev.gex} alone.
+ * mutexes. Start at {@link dev.gex.window.Window}.
  *
  * <p>{@link dev.gex.window.Protocol} may gain constants, so give a switch a default.
  */

@@ -58,6 +58,23 @@ public final class Agreement {
         return notes;
     }
 
+    /** Returns an agreement for one of several calls that use this one's exchange. It throws if the ranks' calls differ. */
+    Agreement sharedBy(String call) {
+        return new Agreement(call, mine -> {
+            List<Note.Reader> notes =
+                    Note.readers(allGather.apply(new Note().add(call).add(mine).toBytes()));
+            List<String> calls = notes.stream().map(Note.Reader::text).toList();
+            for (int rank = 1; rank < calls.size(); rank++) {
+                if (!calls.get(rank).equals(calls.get(0))) {
+                    throw new IllegalStateException(
+                            "%s failed: ranks 0 and %d are in different collective calls, %s and %s"
+                                    .formatted(call, rank, calls.get(0), calls.get(rank)));
+                }
+            }
+            return notes.stream().map(Note.Reader::bytes).toList();
+        });
+    }
+
     private static RuntimeException failure(int kind, String message, @Nullable Throwable cause) {
         return switch (kind) {
             case BAD_ARGUMENT -> new IllegalArgumentException(message, cause);

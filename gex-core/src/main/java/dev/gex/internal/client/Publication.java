@@ -1,9 +1,6 @@
 package dev.gex.internal.client;
 
-import dev.gex.GexException;
 import dev.gex.internal.group.Group;
-import dev.gex.internal.group.Topology;
-import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.Directory;
 import dev.gex.internal.segment.Pass;
@@ -42,7 +39,8 @@ final class Publication {
             note.add(nbytes);
         });
         // A step of its own, so that no rank reads what is free while its host mates are already taking it.
-        agreement.step(note -> checkHostTotal(sizes));
+        agreement.step(note -> segments.requireTogether(
+"segments", group, sizes.stream().mapToLong(Note.Reader::number).toArray()));
         List<LocalSegment> made = new ArrayList<>();
         try {
             publish(() -> {
@@ -86,23 +84,6 @@ final class Publication {
                 gates.sealIfKnownToAll(segment);
             }
         });
-    }
-
-    private void checkHostTotal(List<Note.Reader> sizes) {
-        Topology topology = fabric.topology();
-        long total = 0;
-        int ranks = 0;
-        for (int member = 0; member < sizes.size(); member++) {
-            if (topology.hostOf(group.jobRankOf(member)) == topology.hostOf(me)) {
-                total += Math.min(sizes.get(member).number(), Long.MAX_VALUE - total);
-                ranks++;
-            }
-        }
-        try {
-            HostMemory.require(total);
-        } catch (GexException e) {
-            throw new GexException("for the segments of the %d ranks on its host, %s".formatted(ranks, e.getMessage()));
-        }
     }
 
     private void offer(LocalSegment segment, Note note) {

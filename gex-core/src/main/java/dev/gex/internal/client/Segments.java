@@ -3,6 +3,8 @@ package dev.gex.internal.client;
 import dev.gex.Client;
 import dev.gex.GexException;
 import dev.gex.Segment;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.group.Topology;
 import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
@@ -80,6 +82,24 @@ final class Segments {
         if (nbytes > limit) {
             throw new GexException("a segment of %d bytes is over the limit of %d set by %s"
                     .formatted(nbytes, limit, fabric.settings().origin(Setting.MAX_SEGMENT_SIZE)));
+        }
+    }
+
+    /** Throws unless the host can back what those of a group's members that are on it ask for. */
+    void requireTogether(String what, Group group, long[] sizes) {
+        Topology topology = fabric.topology();
+        long total = 0;
+        int ranks = 0;
+        for (int member = 0; member < sizes.length; member++) {
+            if (topology.hostOf(group.jobRankOf(member)) == topology.hostOf(health.rank())) {
+                total += Math.min(sizes[member], Long.MAX_VALUE - total);
+                ranks++;
+            }
+        }
+        try {
+            HostMemory.require(total);
+        } catch (GexException e) {
+            throw new GexException("for the %s of the %d ranks on its host, %s".formatted(what, ranks, e.getMessage()));
         }
     }
 

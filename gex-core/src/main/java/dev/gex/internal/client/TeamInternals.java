@@ -25,8 +25,15 @@ public final class TeamInternals {
         return team.services.transfers();
     }
 
+    /** Throws unless this rank's machine can back what its members ask for, given by rank. Errors call it {@code what}. */
+    public void requireMemory(String what, long[] sizes) {
+        team.services.segments().requireTogether(what, team.group, sizes);
+    }
+
     /** Begins a collective call, or throws if this thread may not make one. */
     public Agreement agreement(String operation) {
-        return team.agreement(operation);
+        team.fabric.engine().admit(operation);
+        team.group.check(operation);
+        return team.agreement("set-up").sharedBy(operation);
     }
 }

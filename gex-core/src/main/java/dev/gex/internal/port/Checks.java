@@ -2,6 +2,9 @@ package dev.gex.internal.port;
 
 import dev.gex.Client;
 import dev.gex.Memory;
+import dev.gex.internal.client.Note;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** Checks of arguments, worded as the core words its own. */
 public final class Checks {
@@ -25,6 +28,29 @@ public final class Checks {
                     operation,
                     "%d bytes at offset %d are outside the Memory of %d bytes"
                             .formatted(nbytes, offset, memory.size())));
+        }
+    }
+
+    /** Reads the next number of each member's note. */
+    public static long[] numbers(List<Note.Reader> notes) {
+        return notes.stream().mapToLong(Note.Reader::number).toArray();
+    }
+
+    /** Returns the lowest rank whose number is not rank 0's, or -1. */
+    public static int dissenter(long[] numbers) {
+        return IntStream.range(1, numbers.length)
+                .filter(rank -> numbers[rank] != numbers[0])
+                .findFirst()
+                .orElse(-1);
+    }
+
+    /** Throws, as every member then does, unless the notes' next number, which errors call {@code what}, is the same. */
+    public static void same(String operation, List<Note.Reader> notes, String what) {
+        long[] numbers = numbers(notes);
+        int rank = dissenter(numbers);
+        if (rank >= 0) {
+            throw new IllegalArgumentException("%s failed: %s is %d on rank 0 but %d on rank %d"
+                    .formatted(operation, what, numbers[0], numbers[rank], rank));
         }
     }
 

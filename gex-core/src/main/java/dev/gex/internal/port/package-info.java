@@ -1,7 +1,6 @@
 /**
- * A library's private place on a team: an endpoint of its own, requests that never make their sender wait, and the
- * events that follow them. Windows, mutexes, signals and messengers each have one. Uses the public API of
- * {@code dev.gex} alone.
+ * What windows, mutexes, signals and messengers share: a place on each member of a team, procedures that run there, and
+ * fences. It is built on the core's operations, events and set-up agreement.
  */
 @NullMarked
 package dev.gex.internal.port;

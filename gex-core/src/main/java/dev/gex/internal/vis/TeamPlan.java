@@ -145,7 +145,8 @@ final class TeamPlan implements Vis.Plan {
     }
 
     /** Does {@link TeamVis#enqueue}. */
-    boolean enqueue(Call call, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
+    boolean enqueue(
+            Call call, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
         SegmentView view = check(call, LocalCompletion.DEFER);
         if (first == null || view.isDirect()) {
             copy(view, call);

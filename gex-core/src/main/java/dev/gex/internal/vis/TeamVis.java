@@ -87,7 +87,11 @@ public final class TeamVis implements Vis {
 
     /** Starts a plan that does not notify, in the manner of {@link dev.gex.internal.rma.Transfers#enqueue}. */
     public static boolean enqueue(
-            Vis.Plan plan, Call call, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
+            Vis.Plan plan,
+            Call call,
+            CompletionCounter whole,
+            @Nullable CompletionCounter source,
+            List<PutOperation> started) {
         return ((TeamPlan) plan).enqueue(call, whole, source, started);
     }
 

@@ -1,24 +1,24 @@
 package dev.gex.window;
 
-import dev.gex.internal.port.Port;
+import dev.gex.internal.port.ServiceEndpoint;
 
 /**
  * Which of a client's threads are inside a call that holds a ticket. Such a call polls, so a deferred task can run on
  * top of it. If that task queued for a lock too, it could wait for ever for the call beneath it.
  */
-final class Nesting {
+final class ReentryGuard {
     // One for each client, so that clients in one JVM share nothing.
     @SuppressWarnings("ThreadLocalUsage")
     private final ThreadLocal<boolean[]> inside = ThreadLocal.withInitial(() -> new boolean[1]);
 
-    static Nesting of(Port port) {
-        return port.client().world().attachment(Nesting.class, world -> new Nesting());
+    static ReentryGuard of(ServiceEndpoint service) {
+        return service.client().world().attachment(ReentryGuard.class, world -> new ReentryGuard());
     }
 
-    void enter(Port port, String operation) {
+    void enter(ServiceEndpoint service, String operation) {
         boolean[] flag = inside.get();
         if (flag[0]) {
-            throw new IllegalStateException(port.message(
+            throw new IllegalStateException(service.message(
                     operation,
                     "a handler or a deferred task may not lock a mutex or use a LOCK_UNLOCK window; this one runs"
                             + " inside a call that does, and could wait for ever"));

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /** The large messages that are arriving at one messenger. Only handlers use it, and they run one at a time. */
-final class Landings {
+final class RendezvousReceiver {
     /** The answer to an announcement for which there is no memory. Any other is a landing's number, from 1. */
     static final long REFUSED = -1;
 
@@ -42,7 +42,7 @@ final class Landings {
         }
     }
 
-    Landings(Messenger.Receiver receiver) {
+    RendezvousReceiver(Messenger.Receiver receiver) {
         this.receiver = receiver;
     }
 

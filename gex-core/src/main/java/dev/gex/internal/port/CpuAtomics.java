@@ -8,14 +8,14 @@ import org.agrona.concurrent.AtomicBuffer;
  * CPU atomics on the aligned words of native memory of any size. Ranks that map a segment and the handlers of its owner
  * all use these, and no network's atomics, which is why they are atomic against each other.
  */
-public final class Words {
+public final class CpuAtomics {
     private static final int CHUNK_BITS = 30;
     private static final long CHUNK = 1L << CHUNK_BITS;
 
     /** Buffers have int offsets. Each overlaps the next by a word, so that no word is split. */
     private final AtomicBuffer[] chunks;
 
-    public Words(Memory memory) {
+    public CpuAtomics(Memory memory) {
         chunks = new AtomicBuffer[(int) ((memory.size() + CHUNK - 1) >>> CHUNK_BITS)];
         for (int i = 0; i < chunks.length; i++) {
             long start = i * CHUNK;

@@ -1,0 +1,107 @@
+package dev.gex.window;
+
+import dev.gex.Endpoint;
+import dev.gex.Memory;
+import dev.gex.Peers;
+import dev.gex.Segment;
+import dev.gex.internal.client.Note;
+import dev.gex.internal.port.Checks;
+import dev.gex.internal.port.ServiceEndpoint;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * A published segment on each member of a team, which holds the parts of one window or of several small ones. No range
+ * is used twice, so a view of a freed window cannot reach a live one. The slab ends with its last window.
+ */
+final class Slab {
+    private final Endpoint endpoint;
+    private final Segment segment;
+    private final long[] endpoints;
+    private final long[] bases;
+
+    /** The size of the smallest member's segment. */
+    private final long capacity;
+
+    private long used;
+    private int windows;
+
+    private Slab(Segment segment, Endpoint endpoint, List<Note.Reader> notes) {
+        this.segment = segment;
+        this.endpoint = endpoint;
+        this.endpoints = Checks.numbers(notes);
+        this.bases = Checks.numbers(notes);
+        this.capacity = Arrays.stream(Checks.numbers(notes)).min().orElseThrow();
+    }
+
+    /** Makes a slab on every member or on none, with {@code nbytes} on this one. Collective. */
+    static Slab create(ServiceEndpoint service, String operation, long nbytes) {
+        List<Endpoint> endpoint = new ArrayList<>(1);
+        List<Segment> segment = new ArrayList<>(1);
+        try {
+            List<Note.Reader> notes = service.agree(operation, note -> {
+                endpoint.add(service.client().createEndpoint());
+                segment.add(service.client().createSegment(nbytes));
+                endpoint.get(0).bind(segment.get(0));
+                note.add(endpoint.get(0).index()).add(segment.get(0).address()).add(nbytes);
+            });
+            service.team().publish(endpoint.get(0));
+            return new Slab(segment.get(0), endpoint.get(0), notes);
+        } catch (RuntimeException e) {
+            try {
+                segment.forEach(Segment::destroy);
+                endpoint.forEach(Endpoint::destroy);
+            } catch (RuntimeException over) {
+                // The client has closed or the job has ended, and either frees everything.
+                e.addSuppressed(over);
+            }
+            throw e;
+        }
+    }
+
+    long capacity() {
+        return capacity;
+    }
+
+    boolean isLive() {
+        return windows > 0;
+    }
+
+    /** Returns how many bytes no window has had, or 0 if the slab has ended. */
+    long room() {
+        return isLive() ? capacity - used : 0;
+    }
+
+    /** Gives a window the next {@code nbytes}, and returns their offset. */
+    long take(long nbytes) {
+        windows++;
+        used += nbytes;
+        return used - nbytes;
+    }
+
+    /** Hears that a window has been freed. */
+    void leave() {
+        if (--windows == 0) {
+            segment.destroy();
+            endpoint.destroy();
+        }
+    }
+
+    Memory local() {
+        return segment.memory();
+    }
+
+    long base(int rank) {
+        return bases[rank];
+    }
+
+    int endpointOf(int rank) {
+        return (int) endpoints[rank];
+    }
+
+    /** Returns a set in which a member's job rank names its segment. */
+    Peers pair(int rank) {
+        return endpoint.pair(endpointOf(rank));
+    }
+}
