@@ -3,9 +3,12 @@ package dev.gex.internal.progress;
 import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.GexException;
+import java.lang.ref.WeakReference;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Each thread's implicit operations, by category. One that completes at once is never counted. */
@@ -14,10 +17,13 @@ public final class ImplicitOperations {
 
     private final ProgressEngine engine;
 
-    @SuppressWarnings("ThreadLocalUsage") // Per client as well as per thread.
-    private final ThreadLocal<OfThread> threads = ThreadLocal.withInitial(OfThread::new);
+    /** The client keeps each thread's counters. The thread does not, since it may outlive Gex's class loader. */
+    private final Map<Thread, OfThread> kept = Collections.synchronizedMap(new WeakHashMap<>());
 
-    /** Outside a region this refers to no engine, so a thread that outlives a client does not keep it. */
+    @SuppressWarnings("ThreadLocalUsage") // Per client as well as per thread.
+    private final ThreadLocal<WeakReference<OfThread>> threads = ThreadLocal.withInitial(
+            () -> new WeakReference<>(kept.computeIfAbsent(Thread.currentThread(), unused -> new OfThread())));
+
     private static final class OfThread {
         final Map<EventCategory, CompletionCounter> tallies = new EnumMap<>(EventCategory.class);
 
@@ -41,7 +47,7 @@ public final class ImplicitOperations {
 
     /** Returns the tally in which this thread's next implicit operation of a category counts. */
     public CompletionCounter tally(EventCategory category) {
-        OfThread mine = threads.get();
+        OfThread mine = mine();
         return mine.region != null ? mine.region.part(category) : mine.of(category);
     }
 
@@ -89,13 +95,17 @@ public final class ImplicitOperations {
 
     public Event endRegion() {
         engine.admit("endAccessRegion");
-        OfThread mine = threads.get();
+        OfThread mine = mine();
         Completion region = mine.region;
         if (region == null) {
             throw new IllegalStateException(engine.health().message("endAccessRegion", "this thread has begun none"));
         }
         mine.region = null;
         return region.orDone();
+    }
+
+    private OfThread mine() {
+        return Objects.requireNonNull(threads.get().get());
     }
 
     private void settle(CompletionCounter tally) {
@@ -124,7 +134,7 @@ public final class ImplicitOperations {
 
     private OfThread outsideRegion(String operation) {
         engine.admit(operation);
-        OfThread mine = threads.get();
+        OfThread mine = mine();
         if (mine.region != null) {
             throw new IllegalStateException(engine.health().message(operation, "this thread is in an access region"));
         }
