@@ -42,6 +42,12 @@ public interface NativeRma {
 
         /** Returns the {@linkplain Registration#key key} that its owner got. */
         byte[] key();
+
+        /**
+         * Counts a put, a get or an atomic that the conduit has begun on the segment, or with -1 one that has ended. Its
+         * owner does not close the segment while there are any.
+         */
+        default void countInFlight(int change) {}
     }
 
     /** Hears how the parts of one transfer fare. */

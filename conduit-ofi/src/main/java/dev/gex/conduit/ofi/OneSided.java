@@ -36,9 +36,6 @@ final class OneSided {
     /** One peer may hold this fraction of the slots, so that a stalled one leaves some for the others. */
     private static final int PEERS_TO_FILL_A_POOL = 4;
 
-    /** Most providers answer a stale key by breaking the connection, and report only that. */
-    private static final String STALE_HINT = "; it may have ended, or have destroyed the segment with this in flight";
-
     private final Port port;
     private final Transmitter transmitter;
     private final Links links;
@@ -79,6 +76,9 @@ final class OneSided {
 
         @Nullable
         Link link;
+
+        @Nullable
+        Target target;
 
         NativeRma.@Nullable Observer transfer;
         NativeAtomics.@Nullable Observer atomic;
@@ -169,6 +169,8 @@ final class OneSided {
             transmitter.with(local.start() + offset, part, lease == null ? 0 : lease.region.descriptor());
         }
         boolean freed = put && operation.bounced;
+        operation.target = target;
+        target.countInFlight(1);
         operation.transfer = observer;
         operation.memory = freed ? null : local;
         operation.offset = offset;
@@ -200,6 +202,8 @@ final class OneSided {
         if (operation == null) {
             return false;
         }
+        operation.target = target;
+        target.countInFlight(1);
         operation.atomic = observer;
         operation.nbytes = form.width();
         Raw.putValue(operation.address + Transmitter.OPERAND_OFFSET, operand, form.width());
@@ -221,7 +225,7 @@ final class OneSided {
             Fault fault = operation.fault;
             if (fault != null && !fault.refusal()) {
                 // The core fails all of a dead peer's operations, with the exception that names it.
-                links.unreachable(link, functionOf(operation), fault.text() + STALE_HINT);
+                links.unreachable(link, functionOf(operation), fault.text());
             } else if (!link.dead) {
                 nudge(operation, 0);
                 tell(operation, fault);
@@ -337,6 +341,10 @@ final class OneSided {
         if (operation.lease != null) {
             operation.lease.release();
         }
+        if (operation.target != null) {
+            operation.target.countInFlight(-1);
+        }
+        operation.target = null;
         operation.transfer = null;
         operation.atomic = null;
         operation.memory = null;

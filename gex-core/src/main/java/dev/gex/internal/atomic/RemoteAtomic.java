@@ -59,6 +59,10 @@ final class RemoteAtomic extends Operation implements NativeAtomics.Observer {
 
     @Override
     protected boolean sendRequests() {
+        if (request.view().isRevoked()) {
+            fail("rank %d has destroyed the segment".formatted(rank()));
+            return true;
+        }
         NativeAtomics offload = request.offload();
         return offload == null
                 ? atomics.send(id(), request)

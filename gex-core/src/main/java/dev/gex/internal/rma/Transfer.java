@@ -56,6 +56,10 @@ public final class Transfer extends PutOperation implements NativeRma.Observer {
     @Override
     protected boolean sendParts() {
         while (sent < range.nbytes()) {
+            if (range.view().isRevoked()) {
+                failIfRevoked();
+                return true;
+            }
             long part = transfers.sendPart(this, put, range, sent);
             if (part == 0) {
                 return false;
@@ -78,11 +82,20 @@ public final class Transfer extends PutOperation implements NativeRma.Observer {
         completed += nbytes;
         if (completed == range.nbytes()) {
             succeed();
+        } else {
+            failIfRevoked();
         }
     }
 
     @Override
     public void failed(String reason) {
         fail(reason);
+    }
+
+    /** The parts in flight end first, since they may still use the local memory. */
+    private void failIfRevoked() {
+        if (range.view().isRevoked() && completed == sent) {
+            fail("rank %d has destroyed the segment".formatted(rank()));
+        }
     }
 }

@@ -31,6 +31,12 @@ public final class Directory {
         return entry == null ? SegmentView.NONE : entry.view();
     }
 
+    /** Does {@link #find(int, int)} for one segment, and not a later one at the same endpoint. */
+    public SegmentView find(int rank, int endpoint, long serial) {
+        Entry entry = entries.get(rank, endpoint);
+        return entry == null || entry.serial() != serial ? SegmentView.NONE : entry.view();
+    }
+
     /** Returns an endpoint's segment, or throws if it has none or the range is not wholly inside it. */
     public SegmentView require(String operation, int rank, int endpoint, long remoteAddress, long nbytes) {
         SegmentView view = require(operation, rank, endpoint);

@@ -32,6 +32,11 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
 
     private boolean retired;
 
+    // For a segment that the network reaches by itself. Guarded by the router's lock.
+    private int inFlight;
+    private boolean revoked;
+    private @Nullable Runnable whenIdle;
+
     /**
      * The size while loads and stores may reach the segment, else -1. So the fast path's one range check also sends
      * every kind of trouble to the slow path. Racy on purpose: at worst a late access touches dead pages.
@@ -89,6 +94,34 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     @Override
     public byte[] key() {
         return key;
+    }
+
+    @Override
+    public void countInFlight(int change) {
+        inFlight += change;
+        if (inFlight == 0 && whenIdle != null) {
+            Runnable due = whenIdle;
+            whenIdle = null;
+            due.run();
+        }
+    }
+
+    /** Says whether the owner is destroying the segment, so that the network may start no more on it. Needs the router's lock. */
+    public boolean isRevoked() {
+        return revoked;
+    }
+
+    /** Revokes the segment, and runs {@code idle} once the network has nothing in flight on it. Needs the router's lock. */
+    public void revoke(Runnable idle) {
+        Runnable earlier = whenIdle;
+        revoked = true;
+        whenIdle = earlier == null
+                ? idle
+                : () -> {
+                    earlier.run();
+                    idle.run();
+                };
+        countInFlight(0);
     }
 
     @Override
