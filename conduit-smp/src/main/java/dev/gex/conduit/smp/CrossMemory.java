@@ -6,6 +6,7 @@ import dev.gex.libc.Libc;
 import dev.gex.spi.SharedMemory;
 import java.io.IOException;
 import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,14 +17,16 @@ final class CrossMemory implements SharedMemory.Processes {
     /** A {@code struct iovec} is an address and a length. */
     private static final int IOVEC = 2 * Long.BYTES;
 
-    private static final ThreadLocal<Memory> VECTORS = ThreadLocal.withInitial(() -> Memory.allocate(2 * IOVEC));
+    /** Of a class of the JDK's, so that a thread which outlives Gex does not keep its class loader. */
+    private static final ThreadLocal<ByteBuffer> VECTORS =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(2 * IOVEC));
 
     private final long readv = Libc.function("process_vm_readv");
     private final long writev = Libc.function("process_vm_writev");
 
     @Override
     public boolean copy(long pid, long remoteAddress, long localAddress, long nbytes, boolean write) {
-        Memory vectors = VECTORS.get();
+        Memory vectors = Memory.of(VECTORS.get());
         vectors.putLong(0, localAddress);
         vectors.putLong(Long.BYTES, nbytes);
         vectors.putLong(IOVEC, remoteAddress);

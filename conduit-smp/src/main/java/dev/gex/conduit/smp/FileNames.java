@@ -7,30 +7,44 @@ import dev.gex.libc.Libc;
 import java.lang.ref.Reference;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The names that this process has given to files, which must go even if the JVM exits with a client open. */
 final class FileNames {
     private static final Set<String> NAMES = ConcurrentHashMap.newKeySet();
 
-    static {
-        try {
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> NAMES.forEach(FileNames::remove), "gex-smp-files"));
-        } catch (IllegalStateException exiting) {
-            // The client was made by a shutdown hook, which can close it too.
-        }
-    }
+    /** A hook keeps its class loader, so there is one only while there are names. */
+    private static @Nullable Thread hook;
 
     private FileNames() {}
 
-    static void add(String path) {
+    static synchronized void add(String path) {
         NAMES.add(path);
+        if (hook == null) {
+            Thread remover = new Thread(() -> NAMES.forEach(FileNames::remove), "gex-smp-files");
+            hook = remover;
+            unlessExiting(() -> Runtime.getRuntime().addShutdownHook(remover));
+        }
     }
 
     /** Takes a file's name away, unless someone else has. */
-    static void remove(String path) {
+    static synchronized void remove(String path) {
         Memory name = CStrings.of(path);
         Calls.call(Libc.function("unlink"), name.address(), 0, 0);
         Reference.reachabilityFence(name);
         NAMES.remove(path);
+        Thread remover = hook;
+        if (NAMES.isEmpty() && remover != null) {
+            hook = null;
+            unlessExiting(() -> Runtime.getRuntime().removeShutdownHook(remover));
+        }
+    }
+
+    private static void unlessExiting(Runnable change) {
+        try {
+            change.run();
+        } catch (IllegalStateException exiting) {
+            // The hooks have begun. One that makes a client can close it too.
+        }
     }
 }

@@ -277,14 +277,21 @@ public final class Span implements Memory {
 
     @Override
     public long getLongVolatile(long offset) {
-        long value = Raw.getLongVolatile(base, aligned(readable("getLongVolatile", offset, 8), 8));
+        long position = readable("getLongVolatile", offset, 8);
+        long value =
+                isSkewed(position) ? SkewedLongs.get(base, position) : Raw.getLongVolatile(base, aligned(position, 8));
         Reference.reachabilityFence(this);
         return value;
     }
 
     @Override
     public void putLongVolatile(long offset, long value) {
-        Raw.putLongVolatile(base, aligned(writable("putLongVolatile", offset, 8), 8), value);
+        long position = writable("putLongVolatile", offset, 8);
+        if (isSkewed(position)) {
+            SkewedLongs.put(base, position, value);
+        } else {
+            Raw.putLongVolatile(base, aligned(position, 8), value);
+        }
         Reference.reachabilityFence(this);
     }
 
@@ -307,6 +314,11 @@ public final class Span implements Memory {
             throw new IllegalArgumentException(operation + ": the Memory is read-only");
         }
         return readable(operation, offset, nbytes);
+    }
+
+    /** Says whether a long is aligned within its array, but not in memory. */
+    private boolean isSkewed(long position) {
+        return (position & 7) != 0 && base != null && ((position - Raw.arrayStart(base)) & 7) == 0;
     }
 
     private long aligned(long position, int width) {
