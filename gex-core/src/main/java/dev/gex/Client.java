@@ -41,7 +41,7 @@ public interface Client extends AutoCloseable, ClientData {
     /** Makes a segment of your own native memory, whose contents stay as they are. No other rank will map it. */
     Segment createSegment(Memory memory);
 
-    /** Returns about the largest segment that each rank of this host could allocate now, in whole pages. */
+    /** Returns about the largest segment that all the ranks on this machine could each allocate now, in whole pages. */
     long maxSegmentSize();
 
     /** Returns the ranks that share memory with this one. */

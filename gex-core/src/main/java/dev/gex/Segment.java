@@ -15,8 +15,8 @@ public interface Segment extends ClientData {
     Memory memory();
 
     /**
-     * Unbinds the segment and gives up its memory, unless that was yours. Not collective: see to it that no rank still
-     * has an operation on it in flight. Afterwards its views hold nothing of use, and its endpoints can be given other
+     * Unbinds the segment and gives up its memory, unless that was yours. Not collective: an operation on it that is still
+     * in flight may fail, or be lost. Afterwards its views hold nothing of use, and its endpoints can be given other
      * segments. Answers to {@code gex_Segment_Destroy}.
      */
     void destroy();

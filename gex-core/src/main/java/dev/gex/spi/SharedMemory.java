@@ -1,6 +1,5 @@
 package dev.gex.spi;
 
-import dev.gex.internal.memory.ResourceLimit;
 import java.util.Optional;
 import org.agrona.concurrent.Agent;
 
@@ -43,10 +42,9 @@ public interface SharedMemory {
     /** Rings a doorbell that its owner has made, by its address in this process. It does not block. */
     void ring(long doorbell);
 
-    /** Returns the largest region that the process's limits allow, if it is to map {@code count} such regions. */
-    default long largestRegion(int count) {
-        long share = ResourceLimit.freeAddressSpace() / count;
-        return share - share / 4;
+    /** Returns how many more bytes the place where regions are kept can hold, apart from the limits of memory. */
+    default long freeSpace() {
+        return Long.MAX_VALUE;
     }
 
     /** Returns the means to reach neighbours' memory that is not shared, if there are any. */
@@ -69,6 +67,11 @@ public interface SharedMemory {
 
         /** Returns what another rank passes to {@link SharedMemory#open}. */
         byte[] ticket();
+
+        /** Returns, on the maker, how many bytes have no page yet, and so are not yet counted as used memory. */
+        default long untouched() {
+            return 0;
+        }
 
         /** Called by the maker once all have opened the region: drops its name or descriptor. */
         void seal();

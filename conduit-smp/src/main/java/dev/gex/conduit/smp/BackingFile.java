@@ -28,8 +28,8 @@ final class BackingFile implements AutoCloseable {
         this.named = named;
     }
 
-    static BackingFile anonymous() {
-        int descriptor = call("make shared memory", "memfd_create", CStrings.of("gex"), MFD_CLOEXEC);
+    static BackingFile anonymous(String label) {
+        int descriptor = call("make shared memory", "memfd_create", CStrings.of(label), MFD_CLOEXEC);
         return new BackingFile(descriptor, "/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor, false);
     }
 

@@ -1,31 +1,38 @@
 package dev.gex.conduit.smp;
 
+import dev.gex.GexException;
+import dev.gex.Memory;
 import dev.gex.internal.memory.Reclaimer;
 import dev.gex.libc.Libc;
 import dev.gex.spi.SharedMemory.Region;
 import java.lang.ref.Reference;
 
 /**
- * A file's pages in this process. Releasing it puts fresh anonymous pages in their place, which frees the shared ones
- * at once and lets a stale view read zeros. The addresses themselves go only when no view is left.
+ * A file's pages in this process. Releasing it puts the untouched pages of an empty file in their place, which frees
+ * the old ones at once and lets a stale view read zeros. The addresses themselves go only when no view is left.
  */
 final class Mapping implements Region {
     private static final int PROT_READ_WRITE = 3;
     private static final int MAP_SHARED = 0x01;
-    private static final int MAP_PRIVATE = 0x02;
     private static final int MAP_FIXED = 0x10;
     private static final int MAP_ANONYMOUS = 0x20;
     private static final int MAP_NORESERVE = 0x4000;
 
+    /** How many pages one {@code mincore} reports on. */
+    private static final int PAGES_PER_LOOK = 1 << 16;
+
     private final long address;
     private final long nbytes;
+    private final boolean sparse;
     private final byte[] ticket;
     private final Runnable seal;
 
-    Mapping(int descriptor, long nbytes, byte[] ticket, Runnable seal) {
+    Mapping(int descriptor, long nbytes, boolean sparse, byte[] ticket, Runnable seal) {
+        Headroom.requireMapping(nbytes);
         this.address = Libc.longCall(
                 "map " + nbytes + " bytes", "mmap", 0, nbytes, PROT_READ_WRITE, MAP_SHARED, descriptor, 0);
         this.nbytes = nbytes;
+        this.sparse = sparse;
         this.ticket = ticket;
         this.seal = seal;
         Reclaimer.register(this, Reclaimer.MAPPING_WEIGHT, unmapper(address, nbytes));
@@ -42,6 +49,25 @@ final class Mapping implements Region {
     }
 
     @Override
+    public long untouched() {
+        if (!sparse) {
+            return 0;
+        }
+        long page = Libc.intCall("get the size of a page", "getpagesize");
+        Memory resident = Memory.allocate(PAGES_PER_LOOK);
+        long missing = 0;
+        for (long done = 0; done < nbytes; done += page * PAGES_PER_LOOK) {
+            long length = Math.min(page * PAGES_PER_LOOK, nbytes - done);
+            Libc.intCall("find the pages in use", "mincore", address + done, length, resident.address());
+            for (long i = 0; i * page < length; i++) {
+                missing += (resident.getByte(i) & 1) == 0 ? page : 0;
+            }
+        }
+        Reference.reachabilityFence(this);
+        return missing;
+    }
+
+    @Override
     public void seal() {
         seal.run();
     }
@@ -49,9 +75,27 @@ final class Mapping implements Region {
     @Override
     public void release() {
         seal();
-        int flags = MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS | MAP_NORESERVE;
-        Libc.longCall("release shared memory", "mmap", address, nbytes, PROT_READ_WRITE, flags, -1, 0);
+        // Private pages would count against ulimit -d, and any anonymous ones against a strict overcommit limit.
+        try (BackingFile empty = BackingFile.anonymous("released")) {
+            empty.resize(nbytes, false);
+            cover(0, empty.descriptor());
+        } catch (GexException noFile) {
+            // A release may not fail, as it would for lack of a descriptor or under ulimit -f.
+            cover(MAP_ANONYMOUS | MAP_NORESERVE, -1);
+        }
         Reference.reachabilityFence(this);
+    }
+
+    private void cover(int flags, int descriptor) {
+        Libc.longCall(
+                "release shared memory",
+                "mmap",
+                address,
+                nbytes,
+                PROT_READ_WRITE,
+                MAP_SHARED | MAP_FIXED | flags,
+                descriptor,
+                0);
     }
 
     /** Static, so that the action cannot hold the mapping that it waits for. */

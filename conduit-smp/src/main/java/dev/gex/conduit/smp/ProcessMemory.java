@@ -1,11 +1,11 @@
 package dev.gex.conduit.smp;
 
 import dev.gex.GexException;
-import dev.gex.internal.memory.ResourceLimit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import dev.gex.spi.SharedMemory;
 import dev.gex.spi.SharedMemory.Region;
+import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
@@ -39,26 +39,27 @@ public final class ProcessMemory implements SharedMemory {
 
     @Override
     public Region create(long nbytes, boolean backed) {
-        BackingFile file = directory == null ? BackingFile.anonymous() : BackingFile.in(directory);
+        BackingFile file = directory == null ? BackingFile.anonymous("gex") : BackingFile.in(directory);
         try {
+            Headroom.requireBeyond(file.descriptor());
             // A file system can fill up, and a page that it cannot supply would be a SIGBUS.
-            file.resize(nbytes, backed || directory != null);
+            boolean reserved = backed || directory != null;
+            file.resize(nbytes, reserved);
             byte[] path = file.path().getBytes(StandardCharsets.UTF_8);
             byte[] ticket = ByteBuffer.allocate(Long.BYTES + path.length)
                     .putLong(nbytes)
                     .put(path)
                     .array();
-            return new Mapping(file.descriptor(), nbytes, ticket, file::close);
+            return new Mapping(file.descriptor(), nbytes, !reserved, ticket, file::close);
         } catch (RuntimeException e) {
             file.close();
             throw e;
         }
     }
 
-    /** The limit on the size of a file holds for anonymous ones too. */
     @Override
-    public long largestRegion(int count) {
-        return Math.min(SharedMemory.super.largestRegion(count), ResourceLimit.FILE_SIZE.value());
+    public long freeSpace() {
+        return directory == null ? Long.MAX_VALUE : new File(directory).getUsableSpace();
     }
 
     @Override
@@ -84,7 +85,7 @@ public final class ProcessMemory implements SharedMemory {
             if (file.size() != nbytes) {
                 throw new GexException("%s has %d bytes, but its owner made %d".formatted(path, file.size(), nbytes));
             }
-            return new Mapping(file.descriptor(), nbytes, ticket, () -> {});
+            return new Mapping(file.descriptor(), nbytes, false, ticket, () -> {});
         }
     }
 }

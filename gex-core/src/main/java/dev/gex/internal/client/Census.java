@@ -24,6 +24,7 @@ final class Census {
     static void describe(Note note, String name, Settings settings) {
         note.add(Opcodes.VERSION).add(host());
         terms(name, settings).values().forEach(note::add);
+        note.add(SegmentLimits.describe(settings));
         CpuLimits.read(Path.of("/")).writeTo(note);
     }
 
@@ -38,13 +39,18 @@ final class Census {
         return hosts;
     }
 
-    /** Returns what a rank has of its host's processors, from entries that {@link #compare} has read. */
+    /** Returns what a rank has of its host's processors, from entries that {@link SegmentLimits} has read. */
     static CpuShare cpuShare(List<Note.Reader> entries, int rank, int[] hostMates) {
         Map<Integer, CpuLimits> limits = new HashMap<>();
         for (int mate : hostMates) {
             limits.put(mate, CpuLimits.readFrom(entries.get(mate)));
         }
         return Objects.requireNonNull(limits.get(rank)).shareAmong(List.copyOf(limits.values()));
+    }
+
+    /** Returns the part of a host's name that all namespaces of one kernel share. */
+    static String machineOf(String host) {
+        return host.split(" ", 2)[0];
     }
 
     private static Map<String, String> terms(String name, Settings settings) {

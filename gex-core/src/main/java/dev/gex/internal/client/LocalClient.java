@@ -40,12 +40,12 @@ final class LocalClient extends WithClientData implements Client {
     private final LocalEndpoint endpoint;
     private final LocalTeam world;
 
-    LocalClient(String name, Bootstrap bootstrap, Fabric fabric, SharedMemory memory) {
+    LocalClient(String name, Bootstrap bootstrap, Fabric fabric, SharedMemory memory, SegmentLimits limits) {
         this.name = name;
         this.bootstrap = bootstrap;
         this.engine = fabric.engine();
         this.health = fabric.health();
-        this.services = Services.on(this, fabric, memory);
+        this.services = Services.on(this, fabric, memory, limits);
         this.endpoint = services.endpoints().create(this);
         this.world = new LocalTeam(endpoint, new Group(bootstrap.rank(), bootstrap.size(), 0, 0));
     }
@@ -89,7 +89,7 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public long maxSegmentSize() {
-        return services.segments().maxSize();
+        return services.segments().limits().maxSize();
     }
 
     @Override

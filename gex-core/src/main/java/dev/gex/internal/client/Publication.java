@@ -34,13 +34,16 @@ final class Publication {
     /** Allocates a segment for the member's endpoint, binds it and publishes it. */
     LocalSegment attach(long nbytes) {
         List<Note.Reader> sizes = agreement.step(note -> {
-            segments.checkSize(nbytes);
+            segments.limits().checkSize(nbytes);
             segments.checkUnbound(group.endpoint());
             note.add(nbytes);
         });
         // A step of its own, so that no rank reads what is free while its host mates are already taking it.
-        agreement.step(note -> segments.requireTogether(
-"segments", group, sizes.stream().mapToLong(Note.Reader::number).toArray()));
+        agreement.step(note -> segments.limits()
+                .requireTogether(
+                        "segments",
+                        group,
+                        sizes.stream().mapToLong(Note.Reader::number).toArray()));
         List<LocalSegment> made = new ArrayList<>();
         try {
             publish(() -> {

@@ -3,9 +3,6 @@ package dev.gex.internal.client;
 import dev.gex.Client;
 import dev.gex.GexException;
 import dev.gex.Segment;
-import dev.gex.internal.group.Group;
-import dev.gex.internal.group.Topology;
-import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Health;
@@ -35,22 +32,22 @@ final class Segments {
     private final Health health;
     private final SharedMemory memory;
     private final boolean direct;
-    private final long limit;
+    private final SegmentLimits limits;
+    private final Revocations revocations;
 
     // Changed under the engine's lock.
     private final Set<LocalSegment> live = new HashSet<>();
     private final Map<Integer, LocalSegment> bound = new ConcurrentHashMap<>();
 
-    Segments(Client client, Fabric fabric, SharedMemory memory) {
+    Segments(Client client, Fabric fabric, SharedMemory memory, SegmentLimits limits) {
         this.client = client;
         this.fabric = fabric;
         this.engine = fabric.engine();
         this.health = fabric.health();
         this.memory = memory;
         this.direct = fabric.settings().get(Setting.RMA_MAPPED);
-        this.limit = fabric.settings()
-                .get(Setting.MAX_SEGMENT_SIZE)
-                .perRank(HostMemory.physical(), fabric.topology().hostMates(health.rank()).length);
+        this.limits = limits;
+        this.revocations = new Revocations(fabric);
         fabric.poller().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> fabric.directory()
                 .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
     }
@@ -68,50 +65,22 @@ final class Segments {
         return direct;
     }
 
-    /** Returns the largest segment that this rank could allocate now if its host mates all took as much. */
-    long maxSize() {
-        int mates = fabric.topology().hostMates(health.rank()).length;
-        long share = HostMemory.available() / mates;
-        return Math.min(Math.min(limit, memory.largestRegion(mates)), share - share / 4) & -SharedMemory.PAGE;
-    }
-
-    void checkSize(long nbytes) {
-        if (nbytes <= 0) {
-            throw new IllegalArgumentException("a segment needs at least 1 byte, not " + nbytes);
-        }
-        if (nbytes > limit) {
-            throw new GexException("a segment of %d bytes is over the limit of %d set by %s"
-                    .formatted(nbytes, limit, fabric.settings().origin(Setting.MAX_SEGMENT_SIZE)));
-        }
-    }
-
-    /** Throws unless the host can back what those of a group's members that are on it ask for. */
-    void requireTogether(String what, Group group, long[] sizes) {
-        Topology topology = fabric.topology();
-        long total = 0;
-        int ranks = 0;
-        for (int member = 0; member < sizes.length; member++) {
-            if (topology.hostOf(group.jobRankOf(member)) == topology.hostOf(health.rank())) {
-                total += Math.min(sizes[member], Long.MAX_VALUE - total);
-                ranks++;
-            }
-        }
-        try {
-            HostMemory.require(total);
-        } catch (GexException e) {
-            throw new GexException("for the %s of the %d ranks on its host, %s".formatted(what, ranks, e.getMessage()));
-        }
+    SegmentLimits limits() {
+        return limits;
     }
 
     /** Makes a segment of zeros. Unless it is {@code backed}, it takes its pages as they are touched. */
     LocalSegment allocate(String operation, long nbytes, boolean backed) {
-        checkSize(nbytes);
-        HostMemory.require(nbytes);
+        limits.checkSize(nbytes);
+        limits.requireMemory(nbytes);
         Region region = memory.create(nbytes, backed);
+        if (!backed) {
+            limits.unbacked.add(region);
+        }
         try {
             return enlist(operation, Span.wrap(region.address(), nbytes, region), region);
         } catch (RuntimeException e) {
-            region.release();
+            release(region);
             throw e;
         }
     }
@@ -152,6 +121,9 @@ final class Segments {
 
     void destroy(LocalSegment segment) {
         engine.admit("destroy");
+        if (segment.registration != null) {
+            revocations.revoke(segment);
+        }
         engine.locked(() -> {
             if (!live.contains(segment)) {
                 throw new IllegalStateException(health.message("destroy", "the segment has been destroyed already"));
@@ -214,8 +186,13 @@ final class Segments {
             }
         });
         if (segment.region != null) {
-            segment.region.release();
+            release(segment.region);
         }
+    }
+
+    private void release(Region region) {
+        limits.unbacked.remove(region);
+        region.release();
     }
 
     /** Tells a rank to forget a segment, and to unmap it so that its pages can go. */

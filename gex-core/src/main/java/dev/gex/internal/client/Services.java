@@ -19,7 +19,7 @@ record Services(
         Coordinator collectives,
         Segments segments,
         Endpoints endpoints) {
-    static Services on(Client client, Fabric fabric, SharedMemory memory) {
+    static Services on(Client client, Fabric fabric, SharedMemory memory, SegmentLimits limits) {
         Transfers transfers = new Transfers(fabric);
         return new Services(
                 fabric,
@@ -28,7 +28,7 @@ record Services(
                 new ScatteredTransfers(fabric, transfers),
                 new Atomics(fabric),
                 new Coordinator(fabric),
-                new Segments(client, fabric, memory),
+                new Segments(client, fabric, memory, limits),
                 new Endpoints());
     }
 }

@@ -86,6 +86,7 @@ final class Startup {
             agreement.step(note -> named(settings.get(Setting.CONDUIT)));
         }
 
+        SegmentLimits limits = new SegmentLimits(census, hosts, bootstrap.rank(), settings, neighbourhood.memory());
         CpuShare share = Census.cpuShare(census, bootstrap.rank(), topology.hostMates(bootstrap.rank()));
         ProgressEngine engine = new ProgressEngine(health, share, network != null);
         engine.setWaitMode(settings.get(Setting.WAIT_MODE));
@@ -103,7 +104,7 @@ final class Startup {
                 settings,
                 counters,
                 threads);
-        Client client = new LocalClient(name, bootstrap, fabric, neighbourhood.memory());
+        Client client = new LocalClient(name, bootstrap, fabric, neighbourhood.memory(), limits);
         undo.push(poller::stop);
         poller.start(threads);
         if (client.hasProgressThread()) {

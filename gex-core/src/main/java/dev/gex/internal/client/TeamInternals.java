@@ -27,7 +27,7 @@ public final class TeamInternals {
 
     /** Throws unless this rank's machine can back what its members ask for, given by rank. Errors call it {@code what}. */
     public void requireMemory(String what, long[] sizes) {
-        team.services.segments().requireTogether(what, team.group, sizes);
+        team.services.segments().limits().requireTogether(what, team.group, sizes);
     }
 
     /** Begins a collective call, or throws if this thread may not make one. */

@@ -14,6 +14,7 @@ import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentHashMap;
 import org.agrona.concurrent.Agent;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** Memory for ranks that are threads of one JVM, which share all of theirs anyway. It needs no native library. */
@@ -27,8 +28,10 @@ public final class JvmMemory implements SharedMemory {
 
     @Override
     public Region create(long nbytes, boolean backed) {
-        Optional<Span> untouched = backed || nbytes < SMALLEST_MAPPED ? Optional.empty() : map(nbytes);
-        Block block = new Block(untouched.orElseGet(() -> Spans.allocate(nbytes, PAGE)));
+        Region mapping = backed || nbytes < SMALLEST_MAPPED ? null : map(nbytes).orElse(null);
+        Block block = new Block(
+                mapping == null ? Spans.allocate(nbytes, PAGE) : Span.wrap(mapping.address(), nbytes, mapping),
+                mapping);
         unsealed.put(block.address(), block);
         return block;
     }
@@ -36,7 +39,7 @@ public final class JvmMemory implements SharedMemory {
     @Override
     public Region open(byte[] ticket) {
         return new Block(
-                Objects.requireNonNull(unsealed.get(ByteBuffer.wrap(ticket).getLong())).span);
+                Objects.requireNonNull(unsealed.get(ByteBuffer.wrap(ticket).getLong())).span, null);
     }
 
     @Override
@@ -51,7 +54,7 @@ public final class JvmMemory implements SharedMemory {
     }
 
     /** Java's own memory has to be zeroed, which makes it resident. A mapping, where conduit-smp can make one, does not. */
-    private static Optional<Span> map(long nbytes) {
+    private static Optional<Region> map(long nbytes) {
         try {
             return ServiceLoader.load(SharedMemory.class, SharedMemory.class.getClassLoader())
                     .findFirst()
@@ -60,7 +63,7 @@ public final class JvmMemory implements SharedMemory {
                         region.seal();
                         // The region unmaps itself once it is unreachable. This only gives its weight.
                         Reclaimer.register(region, nbytes, () -> {});
-                        return Span.wrap(region.address(), nbytes, region);
+                        return region;
                     });
         } catch (GexException | LinkageError | ServiceConfigurationError e) {
             LoggerFactory.getLogger(JvmMemory.class).debug("{} bytes cannot be mapped, so they are zeroed", nbytes, e);
@@ -71,9 +74,16 @@ public final class JvmMemory implements SharedMemory {
     /** Freed when the last rank and the last view have let go of it. */
     private final class Block implements Region {
         private final Span span;
+        private final @Nullable Region mapping;
 
-        Block(Span span) {
+        Block(Span span, @Nullable Region mapping) {
             this.span = span;
+            this.mapping = mapping;
+        }
+
+        @Override
+        public long untouched() {
+            return mapping == null ? 0 : mapping.untouched();
         }
 
         @Override

@@ -10,17 +10,21 @@ import java.util.List;
  */
 public final class HostMemory {
     /** Reading the figures takes longer than an allocation of this size, and the JVM's own use varies by as much. */
-    private static final long TOO_SMALL_TO_CHECK = 16 << 20;
+    public static final long TOO_SMALL_TO_CHECK = 16 << 20;
+
+    /** So many bytes are left under the limit that a file states. */
+    private record Room(long bytes, String limit) {}
 
     private HostMemory() {}
 
     /** Throws unless {@code nbytes} more can be backed. */
     public static void require(long nbytes) {
         if (nbytes > TOO_SMALL_TO_CHECK) {
-            long available = available();
-            if (nbytes > available) {
-                throw new GexException("%d bytes are needed, but the host's memory and its cgroup's limit leave %d"
-                        .formatted(nbytes, available));
+            Room room = tightest(Path.of("/"));
+            if (nbytes > room.bytes()) {
+                throw new GexException(
+                        "%d bytes are needed, but the host's memory and its cgroup's limit leave %d, by %s"
+                                .formatted(nbytes, room.bytes(), room.limit()));
             }
         }
     }
@@ -35,20 +39,34 @@ public final class HostMemory {
         return available(Path.of("/"));
     }
 
+    /** Returns the least limit of this process's cgroups, whatever is in use. */
+    public static long cgroupLimit() {
+        return Cgroups.of(Path.of("/"), "memory").stream()
+                .mapToLong(group -> field(limitOf(group), ""))
+                .filter(limit -> limit >= 0)
+                .min()
+                .orElse(Long.MAX_VALUE);
+    }
+
     static long available(Path root) {
-        long least = Long.MAX_VALUE / 2;
+        return tightest(root).bytes();
+    }
+
+    private static Room tightest(Path root) {
         long kibibytes = field(root.resolve("proc/meminfo"), "MemAvailable:");
-        if (kibibytes >= 0) {
-            least = kibibytes * 1024;
-        }
+        Room least = new Room(kibibytes >= 0 ? kibibytes * 1024 : Long.MAX_VALUE / 2, "MemAvailable in /proc/meminfo");
         for (Cgroups.Cgroup group : Cgroups.of(root, "memory")) {
-            least = Math.min(least, room(group.folder(), group.unified()));
+            long room = room(group.folder(), group.unified(), field(limitOf(group), ""));
+            least = room < least.bytes() ? new Room(room, limitOf(group).toString()) : least;
         }
         return least;
     }
 
-    private static long room(Path group, boolean unified) {
-        long limit = field(group.resolve(unified ? "memory.max" : "memory.limit_in_bytes"), "");
+    private static Path limitOf(Cgroups.Cgroup group) {
+        return group.folder().resolve(group.unified() ? "memory.max" : "memory.limit_in_bytes");
+    }
+
+    private static long room(Path group, boolean unified, long limit) {
         if (limit < 0) {
             return Long.MAX_VALUE;
         }

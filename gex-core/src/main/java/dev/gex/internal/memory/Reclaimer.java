@@ -1,6 +1,12 @@
 package dev.gex.internal.memory;
 
+import dev.gex.GexException;
 import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Frees native resources once nothing can reach them, which is what keeps a stale view from faulting.
@@ -14,7 +20,11 @@ public final class Reclaimer {
     public static final long MAPPING_WEIGHT = 256 << 10;
 
     private static final long FIRST_LIMIT = 512L << 20;
-    private static final Cleaner CLEANER = Cleaner.create(task -> new Thread(task, "gex-reclaimer"));
+    private static final int RETRIES = 2;
+    private static final long FREEING_NANOS = 50_000_000;
+
+    /** Only its pending actions keep it. So its thread ends with the last of them, and the class loader can go. */
+    private static WeakReference<@Nullable Cleaner> current = new WeakReference<>(null);
 
     private static long held;
     private static long limit = FIRST_LIMIT;
@@ -23,13 +33,41 @@ public final class Reclaimer {
 
     /** Runs {@code release}, which must not refer to {@code owner}, once that is unreachable. */
     public static void register(Object owner, long weight, Runnable release) {
-        CLEANER.register(owner, () -> {
+        Cleaner cleaner = cleaner();
+        cleaner.register(owner, () -> {
             release.run();
             forget(weight);
+            Reference.reachabilityFence(cleaner);
         });
         if (add(weight)) {
             System.gc();
         }
+    }
+
+    /**
+     * Throws with what {@code obstacle} says, unless that is null, or becomes null once what is unreachable has been freed.
+     *
+     * @param purpose what is prevented, to follow "cannot"
+     */
+    public static void require(String purpose, Supplier<@Nullable String> obstacle) {
+        String problem = obstacle.get();
+        for (int retry = 0; problem != null && retry < RETRIES; retry++) {
+            System.gc();
+            LockSupport.parkNanos(FREEING_NANOS);
+            problem = obstacle.get();
+        }
+        if (problem != null) {
+            throw new GexException("cannot " + purpose + ": " + problem);
+        }
+    }
+
+    private static synchronized Cleaner cleaner() {
+        Cleaner cleaner = current.get();
+        if (cleaner == null) {
+            cleaner = Cleaner.create();
+            current = new WeakReference<>(cleaner);
+        }
+        return cleaner;
     }
 
     private static synchronized boolean add(long weight) {

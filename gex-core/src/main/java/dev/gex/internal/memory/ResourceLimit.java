@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The limits that {@code ulimit} sets on a process. A failed call does not say which of them it met. */
 public enum ResourceLimit {
@@ -17,6 +18,9 @@ public enum ResourceLimit {
     OPEN_FILES("Max open files", "-n", "descriptors");
 
     public static final long UNLIMITED = Long.MAX_VALUE;
+
+    /** What Gex leaves under a limit on addresses or data, since a JVM that cannot map memory dies. */
+    public static final long SPARE = 32 << 20;
 
     private final String label;
     private final String option;
@@ -33,10 +37,23 @@ public enum ResourceLimit {
         return field("/proc/self/limits", label, UNLIMITED);
     }
 
-    /** Returns how many more bytes this process may map. */
-    public static long freeAddressSpace() {
-        long limit = ADDRESS_SPACE.value();
-        return limit == UNLIMITED ? limit : Math.max(0, limit - (field("/proc/self/status", "VmSize:", 0) << 10));
+    /** Returns how many bytes count against {@link #DATA}, or for any other limit against {@link #ADDRESS_SPACE}. */
+    public long used() {
+        return field("/proc/self/status", this == DATA ? "VmData:" : "VmSize:", 0) << 10;
+    }
+
+    /** Returns how many more bytes one of those two limits allows. */
+    public long free() {
+        long limit = value();
+        return limit == UNLIMITED ? limit : Math.max(0, limit - used());
+    }
+
+    /** Says why one of those two limits forbids so many more bytes, or returns null if it does not. */
+    public @Nullable String obstacleTo(long nbytes) {
+        long free = free();
+        return free == UNLIMITED || nbytes <= free - SPARE
+                ? null
+                : "%d bytes are left, of which the JVM needs %d%s".formatted(free, SPARE, advice(this));
     }
 
     /** Returns words to append to an error message, which name those limits that are set, or nothing if none is. */

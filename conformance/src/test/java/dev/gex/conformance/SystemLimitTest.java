@@ -1,0 +1,167 @@
+package dev.gex.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.gex.Client;
+import dev.gex.Gex;
+import dev.gex.GexException;
+import dev.gex.Memory;
+import dev.gex.Segment;
+import dev.gex.Team;
+import dev.gex.internal.memory.Cgroups;
+import dev.gex.window.Window;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A limit of the system gives a refusal on every rank, which names it, and the job goes on. */
+class SystemLimitTest {
+    private static final long MIB = 1 << 20;
+
+    @Test
+    void smallWindowsShareMappingsAndNoMemory() {
+        Transport.named("smp").run(2, client -> {
+            Team world = client.world();
+            long before = mappings();
+            List<Window> windows = new ArrayList<>();
+            for (int i = 0; i < 300; i++) {
+                windows.add(Window.allocate(world, 8 + 56L * world.rank()));
+                assertThat(windows.get(i).swapLong(1 - world.rank(), 0, i)).isZero();
+            }
+            assertThat(mappings() - before).isBetween(2L, 30L);
+            Window first = windows.get(0);
+            Memory stale = first.local();
+            first.free();
+            Window later = Window.allocate(world, 8);
+            stale.putLong(0, -1);
+            assertThat(later.local().getLong(0)).isZero();
+            for (int i = 1; i < windows.size(); i++) {
+                assertThat(windows.get(i).local().getLong(0)).isEqualTo(i);
+            }
+        });
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @CsvSource({"smp, as, ulimit -v", "udp, data, ulimit -d"})
+    void oneRanksLimitBoundsEverybodysSegments(String transport, String resource, String name, @TempDir Path folder) {
+        Outcome outcome = Transport.named(transport).launch(2, OneLimited.class, resource, folder.toString());
+        assertThat(outcome.status()).as(outcome.toString()).isZero();
+        assertThat(outcome.out().lines()).hasSize(2).allMatch(line -> line.contains("raise " + name));
+    }
+
+    @Tag("slow")
+    @Test
+    void thereCanBeMoreSmallWindowsThanMappingsOrEndpoints() {
+        Transport.named("smp").run(2, client -> {
+            for (int i = 0; i < 66_000; i++) {
+                assertThat(Window.allocate(client.world(), 64)
+                                .swapLong(1 - client.world().rank(), 0, 1))
+                        .isZero();
+            }
+        });
+    }
+
+    @Tag("slow")
+    @Test
+    void runningOutOfMappingsIsRefused() throws IOException {
+        assumeTrue(Long.parseLong(Files.readAllLines(Path.of("/proc/sys/vm/max_map_count"))
+                        .get(0))
+                <= 65_530);
+        Outcome outcome = Transport.named("smp").launch(2, ManyMappings.class);
+        assertThat(outcome.status()).as(outcome.toString()).isZero();
+        assertThat(outcome.out().lines()).hasSize(2).allMatch(line -> line.contains("raise vm.max_map_count"));
+    }
+
+    @Test
+    void releasedSharedMemoryIsNotChargedAsData() {
+        Transport.named("smp").run(2, client -> {
+            Segment segment = client.world().attach(1024 * MIB);
+            long before = kibibytes("VmData:");
+            segment.destroy();
+            client.world().quiesce();
+            assertThat(kibibytes("VmData:") - before).isLessThan(512 << 10);
+            assertThat(segment.memory().getLong(512 * MIB)).isZero();
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"threads", "smp"})
+    void anAttachedSegmentCountsBeforeItIsTouched(String transport) {
+        Transport.named(transport).run(2, client -> {
+            long before = client.maxSegmentSize();
+            client.world().attach(before);
+            assertThat(client.maxSegmentSize()).isLessThan(before / 2);
+        });
+    }
+
+    private static long mappings() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.contains("memfd:gex"))
+                .count();
+    }
+
+    private static long kibibytes(String label) {
+        return Cgroups.number(Cgroups.field(Path.of("/proc/self/status"), label));
+    }
+
+    /** Allocates windows until one is refused, and shows that they still work and that freeing makes room. */
+    private static void exhaust(Team world, long nbytes) {
+        List<Window> windows = new ArrayList<>();
+        GexException refusal = catchThrowableOfType(GexException.class, () -> {
+            while (windows.size() < 40_000 && windows.size() * nbytes < 1024 * MIB) {
+                windows.add(Window.allocate(world, nbytes));
+            }
+        });
+        assertThat(windows.get(windows.size() - 1).fetchAddLong(1 - world.rank(), 0, 1))
+                .isZero();
+        for (int i = 0; i < Math.min(100, windows.size()); i++) {
+            windows.get(i).free();
+        }
+        world.quiesce();
+        Window.allocate(world, nbytes).free();
+        System.out.println(refusal.getMessage());
+    }
+
+    /** A job in which the first rank to start has 500 MiB left under a limit. */
+    public static final class OneLimited {
+        private OneLimited() {}
+
+        public static void main(String[] args) throws IOException, InterruptedException {
+            if (Path.of(args[1], "first").toFile().createNewFile()) {
+                long limit = (kibibytes(args[0].equals("as") ? "VmSize:" : "VmData:") << 10) + 500 * MIB;
+                String pid = Long.toString(ProcessHandle.current().pid());
+                Process prlimit = new ProcessBuilder("prlimit", "--pid", pid, "--" + args[0] + "=" + limit).start();
+                assertThat(prlimit.waitFor()).isZero();
+            }
+            try (Client client = Gex.init("LIMITED")) {
+                long largest = client.maxSegmentSize();
+                assertThat(largest).isBetween(8 * MIB, 250 * MIB);
+                client.world().barrier();
+                Window.allocate(client.world(), largest - 4096).free();
+                exhaust(client.world(), 4 * MIB);
+            }
+        }
+    }
+
+    /** A job with as many windows as it can have, each too large to share a segment. */
+    public static final class ManyMappings {
+        private ManyMappings() {}
+
+        public static void main(String[] args) {
+            try (Client client = Gex.init("MAPPINGS")) {
+                exhaust(client.world(), 17 << 10);
+            }
+        }
+    }
+}
