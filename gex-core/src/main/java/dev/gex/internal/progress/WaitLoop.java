@@ -1,7 +1,6 @@
 package dev.gex.internal.progress;
 
 import dev.gex.GexException;
-import dev.gex.internal.progress.Waiters.Room;
 import dev.gex.internal.progress.Waiters.Sleeper;
 import dev.gex.internal.progress.Waiters.Wakeup;
 import java.time.Duration;
@@ -94,7 +93,7 @@ public final class WaitLoop {
         if (pollBriefly(hasRoom, ORDINARY, 0, FOREVER, operation) == Outcome.IDLE) {
             try {
                 if (spin(hasRoom, ORDINARY, 0, FOREVER, false, operation) == Outcome.IDLE) {
-                    sleep(hasRoom, new Room(rank), false, ORDINARY, 0, FOREVER, operation);
+                    sleep(hasRoom, waiters.roomAt(rank), false, ORDINARY, 0, FOREVER, operation);
                 }
             } finally {
                 waiters.wakeNextForRoom(rank);
@@ -105,6 +104,11 @@ public final class WaitLoop {
     /** Polls until a condition holds, or for as long as a wait would before it sleeps. */
     public void awaitAwake(BooleanSupplier condition, String operation) {
         stayAwake(condition, ORDINARY, 0, FOREVER, false, operation);
+    }
+
+    /** Goes on from {@link #awaitAwake}, with a condition that only a poll's progress can make true. */
+    public void awaitAsleep(BooleanSupplier condition, String operation) {
+        sleep(condition, Waiters.ANY_PROGRESS, false, ORDINARY, 0, FOREVER, operation);
     }
 
     /** Polls until the client closes, the job fails or the thread is interrupted. */
@@ -163,6 +167,7 @@ public final class WaitLoop {
             long began = System.nanoTime();
             long now = began;
             long idleSince = began;
+
             boolean worked = false;
             boolean prefetched = true;
             boolean prompt = hasSlept;
@@ -173,6 +178,7 @@ public final class WaitLoop {
                     return Outcome.DONE;
                 }
                 worked |= work > 0;
+
                 boolean spinning = now - idleSince < idle.spinNanos();
                 if (!spinning || timeout != FOREVER || polls % POLLS_PER_CLOCK == 0) {
                     now = System.nanoTime();
@@ -233,7 +239,7 @@ public final class WaitLoop {
                 }
                 sleeper.beginLook();
                 check(rules, operation);
-                int work = engine.poll(true);
+                int work = engine.pollBeforeSleep();
                 if (done.getAsBoolean()) {
                     if (wakeup == Wakeup.TIMED_OUT && work <= 0) {
                         // Nothing announced it, and other threads may wait for the same.
@@ -256,7 +262,7 @@ public final class WaitLoop {
                     lastLook = false;
                 } else if (lastLook) {
                     if (work == ProgressEngine.BUSY) {
-                        // The look has seen nothing of the conduits, so the watcher must take another soon.
+                        // The look may have missed what another thread is doing, so the watcher must take another soon.
                         waiters.disarm();
                     }
                     long nanos = Math.min(left, sleepLength(topic, onTimer, now - idleSince, operation));
@@ -270,7 +276,7 @@ public final class WaitLoop {
                 }
             }
         } finally {
-            waiters.leave();
+            sleeper.end();
         }
     }
 
