@@ -105,11 +105,17 @@ public final class Selection {
                 ranks, settings.get(Setting.PEER_TIMEOUT), () -> VerbsLimits.of(verbs ? adapters.up() : List.of()));
     }
 
+    @SuppressWarnings("ReferenceEquality") // See below.
     private <T> T withBest(List<String> affinities, Function<Offer, T> use) {
         try (Offers plain = library.offers("", singleHost, false)) {
             List<Traits> all = plain.list().stream().map(Offer::traits).toList();
             Traits traits = pick(all, affinities);
-            Offer best = plain.list().get(all.indexOf(traits));
+            // By identity, because on JDK 17 this record's equals would keep the class loader alive.
+            int index = 0;
+            while (all.get(index) != traits) {
+                index++;
+            }
+            Offer best = plain.list().get(index);
             // Atomics are a bonus. Asking for them at first would hide a better provider that has none.
             try (Offers richer = library.offers(traits.provider(), singleHost, true)) {
                 return use.apply(richer.list().stream()
