@@ -8,7 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Steps of a collective set-up that succeed on every rank or fail on every rank, with the same cause. */
-final class Agreement {
+public final class Agreement {
     private static final int FINE = 0;
     private static final int BAD_ARGUMENT = 1;
     private static final int BAD_STATE = 2;
@@ -26,7 +26,7 @@ final class Agreement {
      * Runs {@code step} here, and returns the note that it wrote on each rank. If it threw on any, this throws on all:
      * an exception of the same kind, for the lowest such rank.
      */
-    List<Note.Reader> step(Consumer<Note> step) {
+    public List<Note.Reader> step(Consumer<Note> step) {
         Note note = new Note().add(FINE);
         Throwable mine = null;
         try {
@@ -56,6 +56,23 @@ final class Agreement {
             }
         }
         return notes;
+    }
+
+    /** Returns an agreement for one of several calls that use this one's exchange. It throws if the ranks' calls differ. */
+    Agreement sharedBy(String call) {
+        return new Agreement(call, mine -> {
+            List<Note.Reader> notes =
+                    Note.readers(allGather.apply(new Note().add(call).add(mine).toBytes()));
+            List<String> calls = notes.stream().map(Note.Reader::text).toList();
+            for (int rank = 1; rank < calls.size(); rank++) {
+                if (!calls.get(rank).equals(calls.get(0))) {
+                    throw new IllegalStateException(
+                            "%s failed: ranks 0 and %d are in different collective calls, %s and %s"
+                                    .formatted(call, rank, calls.get(0), calls.get(rank)));
+                }
+            }
+            return notes.stream().map(Note.Reader::bytes).toList();
+        });
     }
 
     private static RuntimeException failure(int kind, String message, @Nullable Throwable cause) {
