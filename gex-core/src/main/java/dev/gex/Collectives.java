@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
  * size or reduction, the operation fails on all with a {@link GexException}, nothing is written, and the team stays
  * usable. It also fails if a member closes its client instead of starting it, and with a {@link PeerFailedException} if
  * a member has failed.
+ *
+ * <p>An interrupt ends a blocking call with a {@code GexException}, and the operation goes on from a copy of its source,
+ * so the caller may change that. The destination is still written. The {@code allGather} of byte arrays fails on all
+ * members instead.
  */
 public interface Collectives {
     /** Does {@link Team#barrier}. */

@@ -1,8 +1,10 @@
 package dev.gex.internal.client;
 
 import dev.gex.internal.group.Group;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.internal.wire.FrameRouter;
+import java.util.List;
 
 /**
  * Finds that no message among a team's processes is left, by counting in waves. One wave in which as many were handled
@@ -13,15 +15,19 @@ final class Quiescence {
 
     static void await(Fabric fabric, Group group, Agreement agreement) {
         fabric.health().checkNotInTask("quiesce");
+        ProgressEngine engine = fabric.engine();
         long previous = -1;
         while (true) {
-            // Whatever this rank can finish alone should not cost a wave each.
-            fabric.engine().waits().awaitCondition(() -> fabric.engine().poll() == 0 && isAtRest(fabric), "quiesce");
+            List<Note.Reader> wave = agreement.step(note -> {
+                // Whatever this rank can finish alone should not cost a wave each. Inside the step, an interrupt of
+                // this wait fails the call on all.
+                engine.waits().awaitCondition(() -> engine.poll() == 0 && isAtRest(fabric), "quiesce");
+                engine.locked(() -> fabric.router().locked(() -> count(fabric, group, note)));
+            });
             long sent = 0;
             long handled = 0;
             boolean atRest = true;
-            for (Note.Reader counts : agreement.step(
-                    note -> fabric.engine().locked(() -> fabric.router().locked(() -> count(fabric, group, note))))) {
+            for (Note.Reader counts : wave) {
                 sent += counts.number();
                 handled += counts.number();
                 atRest &= counts.number() != 0;

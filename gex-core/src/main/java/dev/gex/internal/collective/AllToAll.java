@@ -81,10 +81,10 @@ final class AllToAll {
         for (int step = 1; step < members; step++) {
             int to = (me + step) % members;
             if (source.sizeOf(to) > 0) {
-                plan.send(to, DIRECT_TAG, source.get(to));
+                plan.sendSource(to, DIRECT_TAG, source.get(to));
             }
         }
-        plan.then(() -> Scratch.copy(source.get(me), destination.get(me)));
+        plan.copySource(source.get(me), destination.get(me));
         for (int step = 1; step < members; step++) {
             int from = (me + members - step) % members;
             if (destination.sizeOf(from) > 0) {
@@ -100,7 +100,7 @@ final class AllToAll {
     private void forward(Blocks blocks, long nbytes, Consumer<Blocks> arrived) {
         Blocks held = Blocks.even(Scratch.of(members * nbytes), nbytes);
         for (int distance = 0; distance < members; distance++) {
-            Scratch.copy(blocks.get((me + distance) % members), held.get(distance));
+            Scratch.copy(plan.source(blocks.get((me + distance) % members)), held.get(distance));
         }
         for (int round = 1; round < members; round <<= 1) {
             int bit = round;

@@ -5,11 +5,13 @@ import static dev.gex.internal.collective.Signature.NO_ROOT;
 import dev.gex.Collectives;
 import dev.gex.DataType;
 import dev.gex.Event;
+import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Reduction;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,14 +47,15 @@ class Calls implements Collectives {
 
     @Override
     public final Event barrierNb() {
-        return start(Signature.of(Kind.BARRIER, NO_ROOT, 0), collective -> {});
+        return start(Signature.of(Kind.BARRIER, NO_ROOT, 0), Span.EMPTY, collective -> {});
     }
 
     @Override
     public final Event broadcastNb(int root, Memory data) {
         Kind kind = Kind.BROADCAST;
         Span bytes = arguments.isRoot(kind, root) ? arguments.source(kind, data) : arguments.destination(kind, data);
-        return start(Signature.of(kind, root, bytes.size()), collective -> distribution(collective)
+        Span source = root == group.rank() ? bytes : Span.EMPTY;
+        return start(Signature.of(kind, root, bytes.size()), source, collective -> distribution(collective)
                 .broadcast(root, bytes));
     }
 
@@ -82,7 +85,7 @@ class Calls implements Collectives {
                 && !to.isReadOnly()) {
             to.putLong(0, express.run(ticket, Kind.ALL_REDUCE, NO_ROOT, from.getLong(0), builtIn));
         } else {
-            allReduceNb(source, destination, reduction).await();
+            member.await(allReduceNb(source, destination, reduction));
         }
     }
 
@@ -116,7 +119,7 @@ class Calls implements Collectives {
         if (root == group.rank()) {
             arguments.requireBlockEach(kind, "destination", to, from.size());
         }
-        return start(Signature.of(kind, root, from.size()), collective -> distribution(collective)
+        return start(Signature.of(kind, root, from.size()), from, collective -> distribution(collective)
                 .gather(root, from, to));
     }
 
@@ -128,7 +131,7 @@ class Calls implements Collectives {
         if (root == group.rank()) {
             arguments.requireBlockEach(kind, "source", from, to.size());
         }
-        return start(Signature.of(kind, root, to.size()), collective -> distribution(collective)
+        return start(Signature.of(kind, root, to.size()), from, collective -> distribution(collective)
                 .scatter(root, from, to));
     }
 
@@ -138,7 +141,7 @@ class Calls implements Collectives {
         Span from = arguments.source(kind, source);
         Span to = arguments.destination(kind, destination);
         arguments.requireBlockEach(kind, "destination", to, from.size());
-        return start(Signature.of(kind, NO_ROOT, from.size()), collective -> distribution(collective)
+        return start(Signature.of(kind, NO_ROOT, from.size()), from, collective -> distribution(collective)
                 .allGather(from, Blocks.even(to, from.size())));
     }
 
@@ -161,17 +164,32 @@ class Calls implements Collectives {
         return allGather(Kind.ALL_GATHER.call(), bytes);
     }
 
-    /** Gathers the lengths, and then the bytes. {@link Post} relies on a team's last call being two collectives. */
+    /**
+     * Gathers the lengths, and then the bytes. {@link Post} relies on a team's last call being two collectives.
+     *
+     * <p>An interrupt ends the wait for the lengths. The member then starts a withdrawal in place of the second
+     * collective, which so fails on all. Once the lengths are here, every member is in the call, and the others may
+     * complete it at any moment. So a later interrupt only stays set.
+     */
     final List<byte[]> allGather(String call, byte[] bytes) {
         long[] sizes = new long[group.size()];
         Blocks lengths = Blocks.even(Span.of(Memory.of(sizes)), Long.BYTES);
-        exchange(call, 0, Memory.of(new long[] {bytes.length}), lengths);
+        try {
+            exchange(call, 0, Memory.of(new long[] {bytes.length}), lengths).await();
+        } catch (GexException e) {
+            if (Interrupts.caused(e)) {
+                Signature withdrawal = Signature.ofExchange(call, Signature.WITHDRAWAL);
+                member.leaveBehind(member.start(ticket, call, withdrawal, Span.EMPTY, collective -> {}));
+            }
+            throw e;
+        }
         long total = 0;
         for (long size : sizes) {
             total += size;
         }
         Blocks blocks = Blocks.uneven(Scratch.of(total), sizes);
-        exchange(call, 1, Memory.of(bytes), blocks);
+        Event second = exchange(call, 1, Memory.of(bytes), blocks);
+        Interrupts.postpone(() -> member.await(second));
         List<byte[]> all = new ArrayList<>();
         for (int rank = 0; rank < sizes.length; rank++) {
             byte[] theirs = new byte[(int) sizes[rank]];
@@ -189,7 +207,7 @@ class Calls implements Collectives {
         long nbytes = arguments.blockSize(kind, from);
         arguments.requireBlockEach(kind, "destination", to, nbytes);
         return start(
-                Signature.of(kind, NO_ROOT, nbytes),
+                Signature.of(kind, NO_ROOT, nbytes), from,
                 collective -> new AllToAll(collective, Blocks.even(from, nbytes), Blocks.even(to, nbytes)).even());
     }
 
@@ -198,7 +216,52 @@ class Calls implements Collectives {
         Kind kind = Kind.UNEVEN_ALL_TO_ALL;
         Blocks from = arguments.blocks(kind, "source", arguments.source(kind, source), sourceSizes);
         Blocks to = arguments.blocks(kind, "destination", arguments.destination(kind, destination), destinationSizes);
-        return start(Signature.of(kind, NO_ROOT, 0), collective -> new AllToAll(collective, from, to).uneven());
+        return start(Signature.of(kind, NO_ROOT, 0), from.all(), collective -> new AllToAll(collective, from, to).uneven());
+    }
+
+    @Override
+    public final void broadcast(int root, Memory data) {
+        member.await(broadcastNb(root, data));
+    }
+
+    @Override
+    public final void reduce(int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+        member.await(reduceNb(root, source, destination, reduction));
+    }
+
+    @Override
+    public final void scan(Memory source, Memory destination, Reduction reduction) {
+        member.await(scanNb(source, destination, reduction));
+    }
+
+    @Override
+    public final void exclusiveScan(Memory source, Memory destination, Reduction reduction) {
+        member.await(exclusiveScanNb(source, destination, reduction));
+    }
+
+    @Override
+    public final void gather(int root, Memory source, @Nullable Memory destination) {
+        member.await(gatherNb(root, source, destination));
+    }
+
+    @Override
+    public final void scatter(int root, @Nullable Memory source, Memory destination) {
+        member.await(scatterNb(root, source, destination));
+    }
+
+    @Override
+    public final void allGather(Memory source, Memory destination) {
+        member.await(allGatherNb(source, destination));
+    }
+
+    @Override
+    public final void allToAll(Memory source, Memory destination) {
+        member.await(allToAllNb(source, destination));
+    }
+
+    @Override
+    public final void allToAll(Memory source, long[] sourceSizes, Memory destination, long[] destinationSizes) {
+        member.await(allToAllNb(source, sourceSizes, destination, destinationSizes));
     }
 
     @Override
@@ -207,10 +270,10 @@ class Calls implements Collectives {
         return new Reserved(member, express, engine.lockedGet(() -> member.reserve(ticket, holder)));
     }
 
-    private void exchange(String call, int half, Memory mine, Blocks all) {
-        member.start(ticket, call, Signature.ofExchange(call, half), collective -> distribution(collective)
-                        .allGather(Span.of(mine), all))
-                .await();
+    private Event exchange(String call, int half, Memory mine, Blocks all) {
+        Span source = Span.of(mine);
+        return member.start(ticket, call, Signature.ofExchange(call, half), source, collective -> distribution(collective)
+                        .allGather(source, all));
     }
 
     private Event combine(Kind kind, int root, Memory source, @Nullable Memory destination, Reduction reduction) {
@@ -218,7 +281,7 @@ class Calls implements Collectives {
         Span from = arguments.elements(kind, source, reduction);
         boolean hasResult = kind != Kind.REDUCE || arguments.isRoot(kind, root);
         Span to = hasResult ? arguments.result(kind, destination, from.size()) : Span.EMPTY;
-        return start(Signature.of(kind, root, from.size(), reduction), collective -> {
+        return start(Signature.of(kind, root, from.size(), reduction), from, collective -> {
             boolean scan = kind == Kind.SCAN || kind == Kind.EXCLUSIVE_SCAN;
             Lineup lineup = scan || !reduction.isCommutative() ? member.lineupByRank() : member.lineup();
             Combination combination = new Combination(collective, lineup, from, to, reduction);
@@ -238,8 +301,8 @@ class Calls implements Collectives {
         return new Distribution(collective, member.lineup());
     }
 
-    private Event start(Signature signature, Consumer<Collective> planner) {
-        return member.start(ticket, signature.kind().call(), signature, planner);
+    private Event start(Signature signature, Span source, Consumer<Collective> planner) {
+        return member.start(ticket, signature.kind().call(), signature, source, planner);
     }
 
     private static final class Reserved extends Calls implements Reservation {

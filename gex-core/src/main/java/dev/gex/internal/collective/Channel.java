@@ -34,6 +34,10 @@ final class Channel {
         post.cancel(departures);
     }
 
+    void copySource(Post.Departures departures) {
+        post.copySource(departures);
+    }
+
     /** Has the mailbox learn of it if a member that is waited for can never come. */
     void watch(int member, long sequence) {
         if (mailbox.watch(member)) {

@@ -30,13 +30,13 @@ final class Collective {
     private boolean met;
     private boolean over;
 
-    Collective(ProgressEngine engine, Channel channel, String call, Signature signature, long sequence) {
+    Collective(ProgressEngine engine, Channel channel, String call, Signature signature, long sequence, Span source) {
         this.engine = engine;
         this.channel = channel;
         this.call = call;
         this.signature = signature;
         this.sequence = sequence;
-        this.plan = new Plan(channel, sequence);
+        this.plan = new Plan(channel, sequence, source);
         this.completion = new Completion(engine, call);
         this.recording = isRecorded() ? CollectiveEvent.start() : null;
         completion.expect();
@@ -154,8 +154,8 @@ final class Collective {
 
     private int meet(Cell cell) {
         if (meeting == null) {
-            Span entry = Entry.of(signature, me(), contribution);
-            meeting = new Meeting(cell, new Plan(channel, sequence), sequence, entry, operator);
+            Span entry = Entry.of(signature, me(), plan.source(contribution));
+            meeting = new Meeting(cell, new Plan(channel, sequence, Span.EMPTY), sequence, entry, operator);
         }
         int work = meeting.plan().advance();
         if (!meeting.plan().isDone()) {

@@ -118,7 +118,7 @@ final class Combination {
         Parcel[] parts = receiveFromChildren(tree, piece);
         plan.then(() -> {
             int before = tree.childrenBefore();
-            Span total = piece(source, piece);
+            Span total = sourcePiece(piece);
             for (int i = before; i < parts.length; i++) {
                 operator.combine(total, parts[i].bytes());
                 total = parts[i].bytes();
@@ -147,7 +147,7 @@ final class Combination {
                 for (int i = 0; i < tree.childrenBefore(); i++) {
                     total = join(total, parts[i].bytes());
                 }
-                total = join(total, piece(source, piece));
+                total = join(total, sourcePiece(piece));
                 for (int i = tree.childrenBefore(); i < parts.length; i++) {
                     total = join(total, parts[i].bytes());
                 }
@@ -165,7 +165,7 @@ final class Combination {
             int before = tree.childrenBefore();
             for (int i = 0; i <= parts.length; i++) {
                 if (i == before) {
-                    Span through = join(prefix, piece(source, piece));
+                    Span through = join(prefix, sourcePiece(piece));
                     Span result = inclusive ? through : prefix;
                     if (result != null) {
                         Scratch.copy(result, piece(destination, piece));
@@ -209,6 +209,10 @@ final class Combination {
             operator.combine(left, result);
         }
         return result;
+    }
+
+    private Span sourcePiece(int piece) {
+        return plan.source(piece(source, piece));
     }
 
     private Span piece(Span whole, int piece) {

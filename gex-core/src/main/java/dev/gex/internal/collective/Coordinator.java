@@ -85,8 +85,8 @@ public final class Coordinator implements ProgressEngine.Task {
     }
 
     /** Starts a shrink. It has a channel of its own, since survivors stop at different points of the team's. */
-    Shrinking shrink(Group group, @Nullable Loss loss) {
-        Shrinking shrinking = new Shrinking(this, new Channel(post, group, ~group.id()), loss);
+    Shrinking shrink(Group group, @Nullable Loss loss, boolean withdrawing) {
+        Shrinking shrinking = new Shrinking(this, new Channel(post, group, ~group.id()), loss, withdrawing);
         shrinkings.add(shrinking);
         shrinking.wake();
         return shrinking;

@@ -57,13 +57,13 @@ final class Distribution {
             }
         } else if (me == root) {
             Span mine = Scratch.apart(source, destination);
-            plan.then(() -> Scratch.copy(mine, blocks.get(me)));
+            plan.copySource(mine, blocks.get(me));
             for (int step = 1; step < members; step++) {
                 int other = (me + step) % members;
                 plan.receive(other, BLOCK_TAG, blocks.get(other));
             }
         } else {
-            plan.send(root, BLOCK_TAG, source);
+            plan.sendSource(root, BLOCK_TAG, source);
         }
     }
 
@@ -79,9 +79,9 @@ final class Distribution {
             Blocks blocks = Blocks.even(source, nbytes).apartFrom(destination);
             for (int step = 1; step < members; step++) {
                 int other = (me + step) % members;
-                plan.send(other, BLOCK_TAG, blocks.get(other));
+                plan.sendSource(other, BLOCK_TAG, blocks.get(other));
             }
-            plan.then(() -> Scratch.copy(blocks.get(me), destination));
+            plan.copySource(blocks.get(me), destination);
         } else {
             plan.receive(root, BLOCK_TAG, destination);
         }
@@ -114,7 +114,7 @@ final class Distribution {
                 plan.receive(tree.parent(), tag, piece);
             }
             for (Tree.Branch child : tree.children()) {
-                plan.send(child.member(), tag, piece);
+                plan.sendSource(child.member(), tag, piece);
             }
         }
     }
@@ -152,9 +152,9 @@ final class Distribution {
         int next = lineup.memberAt((position + 1) % members);
         int previous = lineup.memberAt((position + members - 1) % members);
         if (members > 1) {
-            plan.send(next, me, source);
+            plan.sendSource(next, me, source);
         }
-        plan.then(() -> Scratch.copy(source, destination.get(me)));
+        plan.copySource(source, destination.get(me));
         for (int step = 1; step < members; step++) {
             int owner = lineup.memberAt((position + members - step) % members);
             plan.receive(previous, owner, destination.get(owner));

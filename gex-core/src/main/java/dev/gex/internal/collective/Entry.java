@@ -79,8 +79,18 @@ final class Entry {
     }
 
     static String describeConflict(Span conflict) {
+        for (long at = PAYLOAD; at <= 2 * PAYLOAD; at += PAYLOAD) {
+            if (conflict.getByte(at) == Kind.EXCHANGE.ordinal()
+                    && conflict.getInt(at + ELEMENT_SIZE) == Signature.WITHDRAWAL) {
+                return describeWithdrawal(conflict.getInt(at + WITNESS));
+            }
+        }
         return "the members disagree: %s, but %s"
                 .formatted(describe(conflict, PAYLOAD), describe(conflict, 2 * PAYLOAD));
+    }
+
+    static String describeWithdrawal(int member) {
+        return "team rank %d was interrupted, so the call has failed on all members".formatted(member);
     }
 
     private static String describe(Span bytes, int at) {

@@ -61,7 +61,8 @@ final class Express {
         }
         if (board == null) {
             Span word = wordOf(kind, value);
-            return await(member.start(ticket, kind.call(), signature(kind, root, how), c -> plan(c, word, how)), word);
+            Signature signature = signature(kind, root, how);
+            return await(member.start(ticket, kind.call(), signature, Span.EMPTY, c -> plan(c, word, how)), word);
         }
         return collect(board, sequence, kind, root, value, how);
     }
@@ -143,7 +144,7 @@ final class Express {
 
     private Event handOver(long sequence, Kind kind, int root, Span word, BuiltInReduction how) {
         Collective collective =
-                new Collective(engine, member.channel, kind.call(), signature(kind, root, how), sequence);
+                new Collective(engine, member.channel, kind.call(), signature(kind, root, how), sequence, Span.EMPTY);
         plan(collective, word, how);
         engine.locked(() -> member.takeOver(collective));
         return collective.completion();

@@ -3,6 +3,8 @@ package dev.gex.internal.collective;
 import dev.gex.Event;
 import dev.gex.GexException;
 import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayDeque;
@@ -28,6 +30,7 @@ final class Member extends Activity {
     private @Nullable Lineup byRank;
     private @Nullable Ticket reservation;
     private int failuresSeen;
+    private volatile @Nullable Event leftBehind;
 
     /** Whether a thread is holding the next meeting by itself, in {@link Express}. */
     private boolean lent;
@@ -65,13 +68,13 @@ final class Member extends Activity {
         return byRank;
     }
 
-    /** Starts a collective that {@code planner} draws up. Takes the lock. */
-    Event start(@Nullable Ticket ticket, String call, Signature signature, Consumer<Collective> planner) {
+    /** Starts a collective that {@code planner} draws up, and that reads the user's {@code source}. Takes the lock. */
+    Event start(@Nullable Ticket ticket, String call, Signature signature, Span source, Consumer<Collective> planner) {
         engine.admitStart(call);
         engine.lock();
         try {
             admit(ticket, call);
-            Collective collective = new Collective(engine, channel, call, signature, mailbox.started());
+            Collective collective = new Collective(engine, channel, call, signature, mailbox.started(), source);
             try {
                 planner.accept(collective);
             } catch (RuntimeException | Error e) {
@@ -84,6 +87,30 @@ final class Member extends Activity {
             return collective.completion().orDone();
         } finally {
             engine.unlock();
+        }
+    }
+
+    /** Waits for the collective of a blocking call. If the wait throws, the collective goes on from a copy of its source. */
+    void await(Event event) {
+        try {
+            event.await();
+        } catch (RuntimeException | Error e) {
+            engine.locked(() -> pending().stream()
+                    .filter(collective -> collective.completion() == event)
+                    .forEach(this::releaseSource));
+            throw e;
+        }
+    }
+
+    /** Notes collectives that nobody waits for any more, because their set-up call has thrown. */
+    void leaveBehind(Event last) {
+        leftBehind = last;
+    }
+
+    /** Waits until the collectives of a set-up call that has thrown are over. Called without the lock. */
+    void awaitLeftBehind() {
+        if (leftBehind instanceof Completion last) {
+            engine.waits().await(last, "destroy");
         }
     }
 
@@ -241,6 +268,22 @@ final class Member extends Activity {
         return all;
     }
 
+    private List<Collective> pending() {
+        List<Collective> all = new ArrayList<>(moving);
+        all.addAll(toMeet);
+        return all;
+    }
+
+    private void releaseSource(Collective collective) {
+        try {
+            collective.plan().releaseSource();
+        } catch (GexException | OutOfMemoryError e) {
+            // It can neither go on nor be called off, since the other members count on its data.
+            health.failJob("%s has thrown, and its source cannot be copied: %s".formatted(collective.call(), e), e);
+            abort(new GexException(health.message(collective.call(), "the job has ended"), e));
+        }
+    }
+
     private int failLost() {
         mailbox.discardLost();
         return fail(collective -> {
@@ -250,10 +293,8 @@ final class Member extends Activity {
     }
 
     private int fail(Function<Collective, @Nullable GexException> causes) {
-        List<Collective> pending = new ArrayList<>(moving);
-        pending.addAll(toMeet);
         int failed = 0;
-        for (Collective collective : pending) {
+        for (Collective collective : pending()) {
             GexException cause = causes.apply(collective);
             if (cause != null && !collective.isOver()) {
                 collective.fail(cause);

@@ -13,11 +13,15 @@ final class Plan {
     private final Channel channel;
     private final long sequence;
     private final ArrayDeque<Step> steps = new ArrayDeque<>();
-    private final Post.Departures departures = new Post.Departures();
+    private final SourceBuffer source;
+    private final Post.Departures departures;
 
     private record Step(@Nullable Awaited awaited, @Nullable Runnable action) {}
 
-    Plan(Channel channel, long sequence) {
+    /** Makes an empty plan, which may read the user's {@code source}. */
+    Plan(Channel channel, long sequence, Span source) {
+        this.source = new SourceBuffer(source);
+        this.departures = new Post.Departures(this.source);
         this.channel = channel;
         this.sequence = sequence;
     }
@@ -50,6 +54,26 @@ final class Plan {
     /** Adds a step that sends what {@code bytes} will hold by then. */
     void send(int to, int tag, Span bytes) {
         then(() -> sendNow(to, tag, bytes));
+    }
+
+    /** Does {@link #send} for bytes that may be a part of the user's source. */
+    void sendSource(int to, int tag, Span part) {
+        then(() -> sendNow(to, tag, source(part)));
+    }
+
+    /** Adds a step that copies bytes that may be a part of the user's source. */
+    void copySource(Span part, Span to) {
+        then(() -> Scratch.copy(source(part), to));
+    }
+
+    /** Returns where a step is to read bytes that may be a part of the user's source. */
+    Span source(Span part) {
+        return source.locate(part);
+    }
+
+    /** Goes on from a copy of the user's source. */
+    void releaseSource() {
+        channel.copySource(departures);
     }
 
     /** Sends from within a step. */

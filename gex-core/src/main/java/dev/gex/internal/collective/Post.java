@@ -76,6 +76,17 @@ final class Post {
         /** Guarded by the router's lock, under which the parcels are read. */
         private boolean cancelled;
 
+        private final SourceBuffer source;
+
+        /** Counts parcels that are not read from a user's memory. */
+        Departures() {
+            this(new SourceBuffer(Span.EMPTY));
+        }
+
+        Departures(SourceBuffer source) {
+            this.source = source;
+        }
+
         boolean haveLeft() {
             return waiting.get() == 0;
         }
@@ -109,6 +120,12 @@ final class Post {
     /** Calls off the parcels that have yet to leave, so that their bytes are read no more. */
     void cancel(Departures departures) {
         router.locked(() -> departures.cancelled = true);
+    }
+
+    /** Has the parcels that have yet to leave read a copy of the user's source. */
+    void copySource(Departures departures) {
+        Span snapshot = departures.source.snapshot();
+        router.locked(() -> departures.source.replaceWith(snapshot));
     }
 
     /** Asks for notices from a member that collective number {@code sequence} waits for. */
@@ -188,6 +205,10 @@ final class Post {
         private final int tag;
         private final Span bytes;
         private final Departures departures;
+
+        /** A later letter from the same addresses carries the result of a reduction in place, which no copy has. */
+        private final boolean olderThanCopy;
+
         private long sent;
 
         Letter(
@@ -207,6 +228,7 @@ final class Post {
             this.tag = tag;
             this.bytes = bytes;
             this.departures = departures;
+            this.olderThanCopy = !departures.source.isCopied();
         }
 
         @Override
@@ -224,6 +246,7 @@ final class Post {
             if (departures.cancelled) {
                 return true;
             }
+            Span located = olderThanCopy ? departures.source.locate(bytes) : bytes;
             do {
                 int length = (int) Math.min(PIECE, bytes.size() - sent);
                 long frame = router.tryClaim(jobRank, Lane.REQUEST, HEADER + length);
@@ -238,7 +261,7 @@ final class Post {
                 Raw.putInt(frame + TAG, tag);
                 Raw.putLong(frame + TOTAL, bytes.size());
                 Raw.putLong(frame + OFFSET, sent);
-                bytes.read(sent, frame + HEADER, length);
+                located.read(sent, frame + HEADER, length);
                 router.commit(HEADER + length);
                 sent += length;
             } while (sent < bytes.size());

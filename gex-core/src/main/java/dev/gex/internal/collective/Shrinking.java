@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * that it last reported to, so no two survivors return different decisions.
  *
  * <p>A report or a decision is the new team's id, or {@link #UNDECIDED}, and then a bit for each member that has failed.
+ * In place of an id it may hold the complement of a member that has withdrawn, which is a decision too.
  */
 final class Shrinking extends Activity {
     static final String CALL = "shrink";
@@ -43,7 +44,7 @@ final class Shrinking extends Activity {
     private @Nullable Span decision;
 
     /** Starts a shrink. {@code loss} is what has broken the team's collectives, if anything. */
-    Shrinking(Coordinator coordinator, Channel channel, @Nullable Loss loss) {
+    Shrinking(Coordinator coordinator, Channel channel, @Nullable Loss loss, boolean withdrawing) {
         super(coordinator, channel);
         Fabric fabric = coordinator.fabric();
         this.health = fabric.health();
@@ -54,12 +55,22 @@ final class Shrinking extends Activity {
         if (loss != null && loss.failed()) {
             markFailed(loss.jobRank());
         }
+        if (withdrawing) {
+            decision = encode(~group.rank());
+        }
     }
 
-    /** Waits, without the lock, and returns the new team. */
-    Group await() {
+    /** Waits for the decision, without the lock. */
+    void await() {
         completion.await();
+    }
+
+    /** Returns the team that has been decided on. */
+    Group newTeam() {
         Span agreed = Objects.requireNonNull(decision);
+        if (agreed.getLong(0) < 0) {
+            throw new GexException(health.message(CALL, Entry.describeWithdrawal((int) ~agreed.getLong(0))));
+        }
         BitSet gone = failedIn(agreed);
         if (gone.get(group.rank())) {
             throw new GexException(health.message(CALL, "the other members have taken this rank for failed"));
@@ -151,7 +162,8 @@ final class Shrinking extends Activity {
 
     private boolean lead() {
         for (Parcel report : awaited) {
-            if (report.hasArrived()) {
+            // An earlier leader may have decided without a member that has failed, so its word no longer counts.
+            if (report.hasArrived() && !failed.get(report.from())) {
                 failed.or(failedIn(report.bytes()));
                 failed.clear(group.rank());
                 if (decision == null && report.bytes().getLong(0) != UNDECIDED) {

@@ -17,6 +17,10 @@ record Signature(Kind kind, int operator, int root, long size, int elementSize) 
     static final int NO_ROOT = -1;
     static final int NO_OPERATOR = 0;
 
+    /** Stands in for the second half of an exchange on a member that was interrupted in the first. */
+    static final int WITHDRAWAL = 2;
+
+
     private static final int COMMUTATIVE = 1;
     private static final int ORDERED = 2;
     private static final int FIRST_BUILT_IN = 3;

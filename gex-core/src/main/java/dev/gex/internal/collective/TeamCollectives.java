@@ -1,6 +1,8 @@
 package dev.gex.internal.collective;
 
+import dev.gex.GexException;
 import dev.gex.internal.group.Group;
+import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.List;
 
@@ -20,24 +22,41 @@ public final class TeamCollectives extends Calls {
         return allGather(call, mine);
     }
 
-    /** Agrees with the other survivors on a team without the members that have failed. */
+    /**
+     * Agrees with the other survivors on a team without the members that have failed. It takes two rounds, as an
+     * exchange does: the first only waits for all to come, and a member that is interrupted there withdraws in the second.
+     */
     public Group shrink() {
         engine.checkUnrestricted(Shrinking.CALL);
-        return engine.lockedGet(() -> {
-                    member.checkRoute(null, Shrinking.CALL);
-                    Mailbox mailbox = member.channel.mailbox();
-                    return member.coordinator.shrink(member.channel.group(), mailbox.lossOf(mailbox.started()));
-                })
-                .await();
+        try {
+            startShrinking(false).await();
+        } catch (GexException e) {
+            if (Interrupts.caused(e)) {
+                startShrinking(true);
+            }
+            throw e;
+        }
+        Shrinking second = startShrinking(false);
+        Interrupts.postpone(second::await);
+        return second.newTeam();
     }
 
     /** Throws if a collective is pending. */
     public void requireIdle() {
+        member.awaitLeftBehind();
         engine.locked(() -> member.requireIdle(problem -> problem));
     }
 
     /** Releases what the member holds. Every member has started its last collective, and this one has finished it. */
     public void dispose() {
         engine.locked(member::close);
+    }
+
+    private Shrinking startShrinking(boolean withdrawing) {
+        return engine.lockedGet(() -> {
+            member.checkRoute(null, Shrinking.CALL);
+            Mailbox mailbox = member.channel.mailbox();
+            return member.coordinator.shrink(member.channel.group(), mailbox.lossOf(mailbox.started()), withdrawing);
+        });
     }
 }

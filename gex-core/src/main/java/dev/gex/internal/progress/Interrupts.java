@@ -1,0 +1,39 @@
+package dev.gex.internal.progress;
+
+import dev.gex.GexException;
+
+/** How an interrupt shows in a wait, and how to put one off. */
+public final class Interrupts {
+    private Interrupts() {}
+
+    /** Says whether a wait has thrown this because its thread was interrupted. */
+    public static boolean caused(GexException thrown) {
+        return thrown.getCause() instanceof InterruptedException;
+    }
+
+    /** Runs a wait again whenever an interrupt ends it, and sets the interrupt afterwards. */
+    public static void postpone(Runnable wait) {
+        boolean interrupted = false;
+        try {
+            for (boolean done = false; !done; ) {
+                try {
+                    wait.run();
+                    done = true;
+                } catch (GexException e) {
+                    interrupted |= takeOrThrow(e);
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private static boolean takeOrThrow(GexException thrown) {
+        if (caused(thrown) && Thread.interrupted()) {
+            return true;
+        }
+        throw thrown;
+    }
+}
