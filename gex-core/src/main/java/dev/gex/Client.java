@@ -121,6 +121,16 @@ public interface Client extends AutoCloseable, ClientData {
     void exit(int code);
 
     /**
+     * Fails the whole job, whatever the other ranks are doing. The launcher shows {@code cause} with its stack trace and
+     * ends with the status 1, and every rank's calls throw a {@link GexException}. So does this one, which never returns.
+     * Any thread may call it, also in a handler or after {@link #close}.
+     */
+    default void abort(Throwable cause) {
+        cause.printStackTrace();
+        exit(1);
+    }
+
+    /**
      * Calls {@code listener} with the code if another rank calls {@link #exit}, where GASNet would raise SIGQUIT. It runs
      * on a thread of the library's, has a few seconds, and may not communicate. Not every launcher gives it the chance.
      * If it calls {@link #exit} too, that only ends the listener.
@@ -145,8 +155,10 @@ public interface Client extends AutoCloseable, ClientData {
      * {@link GexException}. Afterwards calls throw {@link IllegalStateException}, and segments hold nothing of use. A
      * second call does nothing.
      *
-     * <p>If it is called because an exception is leaving a {@code try} block, it waits for the others for only a few
-     * seconds, so that the exception can surface and end the job.
+     * <p>An exception may be on its way out of a {@code try} block, and the other ranks may be waiting for what this one
+     * will never do. So the call returns early if after a few seconds all that have not closed are idle in a wait, or
+     * once the setting {@code close.timeout} has passed. A background thread then serves them and runs the handlers until
+     * all have closed, and the JVM's exit waits for that.
      */
     @Override
     void close();

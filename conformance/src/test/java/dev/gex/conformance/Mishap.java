@@ -105,7 +105,7 @@ public final class Mishap {
 
     /** The other rank closes only when the victim has given up waiting for it, and has caught its own exception. */
     private static void catchAndStartAgain(Path caught) throws Exception {
-        try (Client client = Gex.init("MISHAP")) {
+        try (Client client = Gex.builder().set("close.timeout", "1s").init("MISHAP")) {
             if (client.world().rank() == VICTIM) {
                 throw new ArithmeticException("a passing fault");
             }

@@ -45,15 +45,27 @@ public interface Bootstrap {
         Runtime.getRuntime().addShutdownHook(new Thread(farewell, "gex-farewell"));
     }
 
+    /**
+     * Has {@code wait} run before this rank's process ends, because its client is still closing in the background.
+     *
+     * @return what calls that off, once the client has closed
+     * @throws IllegalStateException if the process is ending already
+     */
+    default Runnable delayExit(Runnable wait) {
+        Thread hook = new Thread(wait, "gex-exit-delay");
+        Runtime.getRuntime().addShutdownHook(hook);
+        return () -> {
+            try {
+                Runtime.getRuntime().removeShutdownHook(hook);
+            } catch (IllegalStateException shuttingDown) {
+                // The hook is running, and ends by itself.
+            }
+        };
+    }
+
     /** Hands the launcher this rank's counters, just before {@link #close}. */
     default void report(Map<String, Long> counters) {}
 
     /** Tells the launcher that this rank has left in good order, and releases the line. */
     void close();
-
-    /**
-     * Stands in for {@link #close} on a rank that has stopped waiting for the others because an exception is on its way
-     * out. A launcher that cannot tell the others ends the job when the process ends.
-     */
-    default void abandon() {}
 }

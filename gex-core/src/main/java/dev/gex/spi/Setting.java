@@ -53,6 +53,11 @@ public final class Setting<T> {
             "60s",
             Syntax.duration(),
             "How long a wait goes without progress before it is logged; 0 for never.");
+    public static final Setting<Duration> CLOSE_TIMEOUT = local(
+            "close.timeout",
+            "30s",
+            Syntax.duration(),
+            "How long close waits for busy ranks before it returns and goes on in the background; 0 for ever.");
     public static final Setting<Duration> EXIT_TIMEOUT = local(
                     "exit.timeout",
                     "10s",

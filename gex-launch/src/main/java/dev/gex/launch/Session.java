@@ -3,7 +3,9 @@ package dev.gex.launch;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -26,7 +28,11 @@ final class Session {
     private volatile boolean leftTogether;
     private volatile boolean exitedTogether;
     private volatile Runnable farewell = () -> {};
+    private volatile boolean ending;
     private int exchanges;
+
+    /** The clients that are closing in the background, oldest first. */
+    private final Queue<Member> lingering = new ConcurrentLinkedQueue<>();
 
     Session(Launcher launcher) {
         this.launcher = launcher;
@@ -39,8 +45,10 @@ final class Session {
 
     /** Runs as the JVM ends. */
     void end() {
+        ending = true;
         if (!aborting.get()) {
             farewell.run();
+            lingering.forEach(member -> member.exitDelay.run());
         }
         if (exitedTogether || (members.get() == 0 && leftTogether && !aborting.get())) {
             launcher.finish();
@@ -118,7 +126,9 @@ final class Session {
 
     /** One client's use of the session. */
     private final class Member implements Bootstrap {
+        private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
         private volatile boolean fenced;
+        private volatile Runnable exitDelay = () -> {};
 
         @Override
         public int rank() {
@@ -132,12 +142,14 @@ final class Session {
 
         @Override
         public List<byte[]> allGather(byte[] mine) {
+            awaitTurn();
             fenced = false;
             return exchange(mine);
         }
 
         @Override
         public void fence() {
+            awaitTurn();
             barrier();
             fenced = true;
         }
@@ -173,10 +185,26 @@ final class Session {
         }
 
         @Override
+        public Runnable delayExit(Runnable wait) {
+            if (ending) {
+                throw new IllegalStateException("the process is ending");
+            }
+            exitDelay = wait;
+            lingering.add(this);
+            return () -> lingering.remove(this);
+        }
+
+        @Override
         public void close() {
             // A client that failed to start has passed no fence, and the other ranks may be waiting for it.
             leftTogether = fenced || size() == 1;
             members.decrementAndGet();
+            closed.complete(true);
+        }
+
+        /** The launcher's barriers have no names, so those of a client that began to close earlier must go first. */
+        private void awaitTurn() {
+            lingering.stream().takeWhile(other -> other != this).forEach(other -> other.closed.join());
         }
     }
 }

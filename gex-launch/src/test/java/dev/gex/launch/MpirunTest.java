@@ -66,6 +66,22 @@ class MpirunTest {
 
     @Test
     @Tag("slow")
+    void anExceptionGetsThroughCloseWhileAnotherRankWaits() throws Exception {
+        Outcome outcome = Commands.scenario(mpirun + " -n 2", "early", "true");
+        assertThat(outcome.output()).contains("ArithmeticException: the cause");
+        assertThat(outcome.status()).as(outcome.output()).isOne();
+    }
+
+    @Test
+    @Tag("slow")
+    void aRankWhoseCloseHasReturnedEarlyMayJoinAgainAndEndsInGoodOrder() throws Exception {
+        Outcome outcome = Commands.scenario(mpirun + " -n 2", "early", "false");
+        assertThat(outcome.output()).contains("0 of 2 heard 1");
+        assertThat(outcome.status()).as(outcome.output()).isZero();
+    }
+
+    @Test
+    @Tag("slow")
     void aRankThatEndsWithoutClosingFailsTheJob() throws Exception {
         Outcome outcome = Commands.scenario(mpirun + " -n 2", "desert");
         assertThat(outcome.output()).contains("last words");

@@ -6,6 +6,7 @@ import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.spi.Bootstrap;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -20,6 +21,12 @@ final class Scenario {
             ring();
             warnSelf();
             ring();
+            return;
+        }
+        if (args[0].equals("early")) {
+            closeEarly(Boolean.parseBoolean(args[1]));
+            ring();
+            closeEarly(false);
             return;
         }
         Client client = Gex.init("SCENARIO");
@@ -43,6 +50,17 @@ final class Scenario {
             client.close();
         }
         client.pollUntil(() -> false);
+    }
+
+    /** Rank 0 closes while rank 1 waits, for a while or, if rank 0 throws, for ever. */
+    private static void closeEarly(boolean throwing) {
+        try (Client client = Gex.init("SCENARIO")) {
+            if (client.world().rank() == 1) {
+                client.pollUntil(() -> false, Duration.ofSeconds(throwing ? 1000 : 4));
+            } else if (throwing) {
+                throw new ArithmeticException("the cause");
+            }
+        }
     }
 
     private static void exchangeValuesOfManySizes() {

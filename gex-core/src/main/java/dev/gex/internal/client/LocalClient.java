@@ -110,6 +110,7 @@ final class LocalClient extends WithClientData implements Client {
     @Override
     public void poll() {
         engine.admit("poll");
+        engine.waits().activity().notePoll();
         engine.poll();
         health.check("poll");
     }
@@ -203,6 +204,12 @@ final class LocalClient extends WithClientData implements Client {
     }
 
     @Override
+    public void abort(Throwable cause) {
+        health.failJob("aborted with " + Objects.requireNonNull(cause, "cause"), cause);
+        health.checkJob("abort");
+    }
+
+    @Override
     public void onExit(IntConsumer listener) {
         health.exitListeners().add(Objects.requireNonNull(listener, "listener"));
     }
@@ -224,7 +231,7 @@ final class LocalClient extends WithClientData implements Client {
         engine.checkUnrestricted("close");
         health.checkNotInTask("close");
         if (health.beginClosing()) {
-            new Shutdown(bootstrap, services.fabric()).run(services.segments()::close);
+            new Shutdown(bootstrap, services.fabric(), services.rollCall(), services.segments()::close).run();
         }
     }
 

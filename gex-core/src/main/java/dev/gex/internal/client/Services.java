@@ -18,7 +18,8 @@ record Services(
         Atomics atomics,
         Coordinator collectives,
         Segments segments,
-        Endpoints endpoints) {
+        Endpoints endpoints,
+        RollCall rollCall) {
     static Services on(Client client, Fabric fabric, SharedMemory memory) {
         Transfers transfers = new Transfers(fabric);
         return new Services(
@@ -29,6 +30,7 @@ record Services(
                 new Atomics(fabric),
                 new Coordinator(fabric),
                 new Segments(client, fabric, memory),
-                new Endpoints());
+                new Endpoints(),
+                new RollCall(fabric));
     }
 }

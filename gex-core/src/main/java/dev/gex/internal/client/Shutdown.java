@@ -6,16 +6,24 @@ import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.spi.Bootstrap;
-import java.util.concurrent.atomic.AtomicBoolean;
+import dev.gex.spi.Setting;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
 import java.util.function.BooleanSupplier;
 
 /**
  * Takes one rank out of its job, in two rounds. Each flushes what this rank has sent and then waits at the launcher for
  * the others, polling all the while. After the first every request has arrived, and after the second every reply.
+ *
+ * <p>The caller may be closing because it has thrown, and then the others may never follow. Nothing can tell. So if they
+ * only wait, or take very long, the call returns and a background thread does the rest.
  */
 final class Shutdown {
-    /** How long a rank that closes because it threw gives the others to follow. */
+    /** How long the others have to follow before they are asked why they do not. */
     private static final long PATIENCE_NANOS = 2_000_000_000L;
+
+    private static final long LOOK_NANOS = 50_000_000;
 
     private final long start = System.nanoTime();
     private final Bootstrap bootstrap;
@@ -23,67 +31,108 @@ final class Shutdown {
     private final ProgressEngine engine;
     private final Health health;
     private final FrameRouter router;
-    private boolean askedWhy;
-    private boolean abandoned;
+    private final RollCall rollCall;
+    private final Runnable release;
+    private final long timeout;
 
-    Shutdown(Bootstrap bootstrap, Fabric fabric) {
+    /** The conditions that have yet to hold, in order. They belong to the thread that is closing. */
+    private final Queue<BooleanSupplier> steps = new ArrayDeque<>();
+
+    private long nextLook = start + PATIENCE_NANOS;
+    private volatile long idleNanos = -1;
+
+    /** Prepares to close. {@code release} runs under the lock, just before the conduits close. */
+    Shutdown(Bootstrap bootstrap, Fabric fabric, RollCall rollCall, Runnable release) {
         this.bootstrap = bootstrap;
         this.fabric = fabric;
         this.engine = fabric.engine();
         this.health = fabric.health();
         this.router = fabric.router();
+        this.rollCall = rollCall;
+        this.release = release;
+        this.timeout = fabric.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
+        steps.addAll(List.of(this::isQuiet, new Fence(), this::isQuiet, new Fence(), this::isDrained));
     }
 
-    /** Runs the rounds, and then {@code release}, under the lock, just before the conduits close. */
-    void run(Runnable release) {
+    void run() {
         // A failure that the user has already been shown is not thrown again.
         boolean failedBefore = health.hasJobFailed();
+        boolean handedOver = false;
         try {
             router.locked(router::endHandoffs);
-            for (int round = 0; round < 2; round++) {
-                pollUntil(this::isQuiet);
-                fence();
-            }
-            pollUntil(this::isDrained);
-            if (!abandoned) {
-                bootstrap.report(fabric.counts());
-            }
+            handedOver = !takeSteps(this::hasWaitedEnough) && handOver();
         } finally {
-            tearDown(release);
+            if (!handedOver) {
+                finish(() -> true);
+            }
         }
         if (!failedBefore) {
             health.checkJob("close");
         }
     }
 
-    private void fence() {
-        if (isOver() || bootstrap.size() == 1) {
-            return;
+    /** Leaves the rest to a background thread, unless the JVM is ending already or has no thread to give. */
+    private boolean handOver() {
+        ExitGuard guard = new ExitGuard(health, () -> idleNanos);
+        try {
+            guard.install(bootstrap);
+            fabric.threads().run("linger", () -> {
+                try {
+                    finish(guard::isWaiting);
+                } finally {
+                    guard.remove();
+                }
+            });
+            return true;
+        } catch (IllegalStateException | GexException | OutOfMemoryError cannot) {
+            guard.remove();
+            return false;
         }
-        AtomicBoolean passed = new AtomicBoolean();
-        fabric.threads().run("close", () -> {
-            try {
-                bootstrap.fence();
-            } catch (RuntimeException e) {
-                health.jobFailed(e);
-            }
-            passed.set(true);
-            engine.requestPoll();
-        });
-        pollUntil(passed::get);
     }
 
-    /** Leaving early would strand the other ranks, so an interrupt is kept for later. */
-    private void pollUntil(BooleanSupplier condition) {
-        engine.waits().awaitUninterruptibly(() -> isOver() || condition.getAsBoolean(), "close");
+    private void finish(BooleanSupplier keepsAsking) {
+        try {
+            takeSteps(() -> {
+                if (keepsAsking.getAsBoolean()) {
+                    look();
+                } else {
+                    idleNanos = -1;
+                }
+                return false;
+            });
+            bootstrap.report(fabric.counts());
+        } finally {
+            tearDown();
+        }
+    }
+
+    /** Says whether it has got through. Leaving early would strand the other ranks, so an interrupt is kept for later. */
+    private boolean takeSteps(BooleanSupplier leave) {
+        engine.waits().awaitUninterruptibly(() -> isOver() || leave.getAsBoolean(), "close");
+        return isOver();
     }
 
     private boolean isOver() {
-        if (!askedWhy && System.nanoTime() - start > PATIENCE_NANOS) {
-            askedWhy = true;
-            abandoned = Unwinding.isUnderWay();
+        while (!steps.isEmpty() && !health.hasJobFailed() && steps.element().getAsBoolean()) {
+            steps.remove();
         }
-        return abandoned || health.hasJobFailed();
+        return steps.isEmpty() || health.hasJobFailed();
+    }
+
+    private boolean hasWaitedEnough() {
+        look();
+        return (idleNanos >= 0 && steps.peek() instanceof Fence) || (timeout > 0 && System.nanoTime() - start > timeout);
+    }
+
+    private void look() {
+        long now = System.nanoTime();
+        if (now - nextLook >= 0) {
+            nextLook = now + LOOK_NANOS;
+            engine.locked(() -> {
+                rollCall.advance(now);
+                idleNanos = rollCall.idleNanos(now);
+            });
+        }
     }
 
     private boolean isQuiet() {
@@ -98,7 +147,7 @@ final class Shutdown {
         return engine.lockedGet(engine::pollLocked) == 0 && engine.isIdle();
     }
 
-    private void tearDown(Runnable release) {
+    private void tearDown() {
         try {
             fabric.poller().stop();
             engine.locked(() -> {
@@ -113,11 +162,36 @@ final class Shutdown {
                 router.locked(router::close);
             });
         } finally {
-            if (abandoned) {
-                bootstrap.abandon();
-            } else {
-                bootstrap.close();
+            bootstrap.close();
+        }
+    }
+
+    /** A wait at the launcher, on a thread of its own that starts at the first look. */
+    private final class Fence implements BooleanSupplier {
+        private boolean started;
+        private volatile boolean passed = bootstrap.size() == 1;
+
+        @Override
+        public boolean getAsBoolean() {
+            if (!started && !passed) {
+                started = true;
+                try {
+                    fabric.threads().run("close", this::await);
+                } catch (GexException | OutOfMemoryError noThread) {
+                    health.failJob("close cannot start its thread: " + noThread, noThread);
+                }
             }
+            return passed;
+        }
+
+        private void await() {
+            try {
+                bootstrap.fence();
+            } catch (RuntimeException e) {
+                health.jobFailed(e);
+            }
+            passed = true;
+            engine.requestPoll();
         }
     }
 }

@@ -72,9 +72,7 @@ final class ThreadJob {
         } catch (Throwable thrown) {
             rankThrew(line.rank, thrown);
         }
-        if (line.abandoned) {
-            fail(new GexException("rank " + line.rank + " gave up its client after an error"));
-        }
+        line.exitDelay.run();
     }
 
     private void rankThrew(int rank, Throwable thrown) {
@@ -149,7 +147,7 @@ final class ThreadJob {
     /** One rank's line to this launcher. */
     private final class Line implements Bootstrap {
         private final int rank;
-        private volatile boolean abandoned;
+        private volatile Runnable exitDelay = () -> {};
 
         Line(int rank) {
             this.rank = rank;
@@ -198,9 +196,9 @@ final class ThreadJob {
         public void close() {}
 
         @Override
-        public void abandon() {
-            // The job fails only when the program ends, so that its own exception comes first.
-            abandoned = true;
+        public Runnable delayExit(Runnable wait) {
+            exitDelay = wait;
+            return () -> {};
         }
     }
 }

@@ -42,6 +42,7 @@ public final class WaitLoop {
     private final Waiters waiters;
     private final IdleStrategy idle;
     private final StallWatch stalls;
+    private final WaitActivity activity = new WaitActivity();
 
     private enum Outcome {
         DONE,
@@ -55,6 +56,10 @@ public final class WaitLoop {
         this.waiters = waiters;
         this.idle = idle;
         this.stalls = stalls;
+    }
+
+    public WaitActivity activity() {
+        return activity;
     }
 
     /** Waits until a counter is done. */
@@ -104,6 +109,8 @@ public final class WaitLoop {
     /** Polls until a condition holds, or for as long as a wait would before it sleeps. */
     public void awaitAwake(BooleanSupplier condition, String operation) {
         stayAwake(condition, ORDINARY, 0, FOREVER, false, operation);
+        // Each collective comes here only once, so the one before it has succeeded.
+        activity.noteSuccess();
     }
 
     /** Goes on from {@link #awaitAwake}, with a condition that only a poll's progress can make true. */
@@ -128,6 +135,9 @@ public final class WaitLoop {
         Outcome outcome = stayAwake(done, rules, start, timeout, false, operation);
         if (outcome == Outcome.IDLE) {
             outcome = sleep(done, topic, onTimer, rules, start, timeout, operation);
+        }
+        if (outcome == Outcome.DONE) {
+            activity.noteSuccess();
         }
         return outcome == Outcome.DONE;
     }
@@ -208,6 +218,7 @@ public final class WaitLoop {
             return nanosIdle < awake && (awake == FOREVER || !idle.isAnotherSpinning());
         }
         stalls.observe(operation, nanosIdle);
+        activity.notePoll();
         return nanosIdle < awake;
     }
 
@@ -230,6 +241,7 @@ public final class WaitLoop {
         long idleSince = System.nanoTime();
         Wakeup wakeup = Wakeup.SIGNALLED;
         boolean lastLook = true;
+        activity.addSleepers(operation == null ? 0 : 1);
         try {
             while (true) {
                 if (lastLook) {
@@ -274,6 +286,7 @@ public final class WaitLoop {
                 }
             }
         } finally {
+            activity.addSleepers(operation == null ? 0 : -1);
             sleeper.end();
         }
     }

@@ -13,6 +13,7 @@ public final class Opcodes {
     public static final int ATOMIC = 24;
     public static final int VIS = 32;
     public static final int SEGMENT = 40;
+    public static final int CLOSE = 120;
     public static final int FIRST_USER = 128;
 
     private Opcodes() {}

@@ -46,6 +46,15 @@ public final class TrafficCounters {
         return handled[rank];
     }
 
+    /** Returns the number of all messages sent and handled. Needs the dispatch lock. */
+    public long total() {
+        long total = 0;
+        for (int rank = 0; rank < handled.length; rank++) {
+            total += handled[rank] + messagesTo(rank);
+        }
+        return total;
+    }
+
     /** Adds the counts by name, leaving out the messages of which there were none. */
     void report(Map<String, Long> counts, IntPredicate isNeighbour) {
         counts.put("full.requests", sum(sender -> sender.full(Lane.REQUEST)));

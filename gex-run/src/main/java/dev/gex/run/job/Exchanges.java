@@ -38,18 +38,9 @@ final class Exchanges {
     }
 
     void close(int number, int rank) {
-        leave(number, rank, session(number).hasPassedFence);
-    }
-
-    /** Hears that a rank has left without waiting for the others. */
-    void abandon(int number, int rank) {
-        leave(number, rank, false);
-    }
-
-    private void leave(int number, int rank, boolean inGoodOrder) {
         Session session = session(number);
         session.left.set(rank);
-        if (!inGoodOrder) {
+        if (!session.hasPassedFence) {
             ranks.accept(Packet.of(
                     Kind.PEER_FAILED, Packet.ALL, number, Integer.toString(rank), "gave up its client after an error"));
         }

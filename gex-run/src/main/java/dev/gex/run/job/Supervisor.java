@@ -128,10 +128,6 @@ final class Supervisor {
                 stats.add(packet);
                 exchanges.close(packet.number(), rank);
             }
-            case ABANDON -> {
-                closingSince[rank] = timeOfThrow(rank);
-                exchanges.abandon(packet.number(), rank);
-            }
             case EXIT -> {
                 calledExit.set(rank);
                 exit(packet.number());

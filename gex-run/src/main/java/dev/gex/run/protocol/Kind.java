@@ -13,8 +13,6 @@ public enum Kind {
     FENCE,
     /** Rank to launcher: this rank has left the session {@code number}; its counters, as names and values. */
     CLOSE,
-    /** Rank to launcher: this rank has left the session {@code number} after an error, and not waited for the others. */
-    ABANDON,
     /** Rank to launcher: end the job with the status {@code number}. */
     EXIT,
     /** Rank to launcher: if this rank ends with the status 0 and a client open, that counts as an {@link #EXIT}. */

@@ -39,6 +39,7 @@ final class Line {
 
     private int sessionCount;
     private volatile boolean calledExit;
+    private volatile boolean threw;
 
     private Line() throws IOException {
         try {
@@ -122,6 +123,16 @@ final class Line {
             Thread.interrupted();
             LockSupport.park(this);
         }
+    }
+
+    /** Tells the launcher what main has thrown, after which no rank waits for this one. */
+    void reportThrow(boolean consequence, String inShort, String inFull) {
+        threw = true;
+        send(Packet.of(Kind.THREW, rank, consequence ? 1 : 0, inShort, inFull));
+    }
+
+    boolean hasThrown() {
+        return threw;
     }
 
     boolean hasCalledExit() {

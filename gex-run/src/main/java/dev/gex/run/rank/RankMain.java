@@ -103,14 +103,13 @@ public final class RankMain {
     }
 
     private static void report(Line line, Throwable thrown) {
-        int consequence = mayFollowFromAnotherRank(thrown) ? 1 : 0;
         // A shortage shows as anything at all, such as a missing class.
         String threw = canOpenAFile() ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
         if (thrown instanceof OutOfMemoryError
                 && String.valueOf(thrown.getMessage()).matches(".*(thread|allocate).*")) {
             threw = "ran out of threads or native memory%s, and threw ".formatted(LimitAdvice.forThread());
         }
-        line.send(Packet.of(Kind.THREW, line.rank(), consequence, threw + thrown, threw + Traces.of(thrown)));
+        line.reportThrow(mayFollowFromAnotherRank(thrown), threw + thrown, threw + Traces.of(thrown));
     }
 
     private static boolean canOpenAFile() {
@@ -123,7 +122,7 @@ public final class RankMain {
     }
 
     private static void refuse(Line line, String reason) {
-        line.send(Packet.of(Kind.THREW, line.rank(), 0, reason, reason));
+        line.reportThrow(false, reason, reason);
     }
 
     private static boolean mayFollowFromAnotherRank(Throwable thrown) {

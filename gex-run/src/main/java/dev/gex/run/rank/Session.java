@@ -88,15 +88,18 @@ final class Session implements Bootstrap {
 
     @Override
     public void close() {
+        openFences();
         line.forget(number);
         line.send(counters.toPacket(Kind.CLOSE, rank(), number));
     }
 
     @Override
-    public void abandon() {
-        openFences();
-        line.forget(number);
-        line.send(Packet.of(Kind.ABANDON, rank(), number));
+    public Runnable delayExit(Runnable wait) {
+        return Bootstrap.super.delayExit(() -> {
+            if (!line.hasCalledExit() && !line.hasThrown()) {
+                wait.run();
+            }
+        });
     }
 
     synchronized void hear(Packet packet) {

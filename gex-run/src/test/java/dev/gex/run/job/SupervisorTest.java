@@ -56,18 +56,6 @@ class SupervisorTest {
     }
 
     @Test
-    void aRankThatAbandonsItsClientBetweenTheFencesHoldsUpNoOther() {
-        Supervisor job = joined(false);
-        for (int rank = 0; rank < 3; rank++) {
-            job.handle(Packet.of(Kind.FENCE, rank, 0));
-        }
-        job.handle(Packet.of(Kind.FENCE, 1, 0));
-        job.handle(Packet.of(Kind.FENCE, 2, 0));
-        job.handle(Packet.of(Kind.ABANDON, 0, 0));
-        assertThat(sent).containsExactly(Kind.RELEASE, Kind.PEER_FAILED, Kind.RELEASE);
-    }
-
-    @Test
     void moreReasonsToStopDoNotPutOffTheKill() {
         Supervisor job = joined(false);
         for (long second = 0; second <= 2; second++) {
