@@ -51,7 +51,7 @@ final class Shutdown {
         this.rollCall = rollCall;
         this.release = release;
         this.timeout = fabric.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
-        steps.addAll(List.of(this::isQuiet, new Fence(), this::isQuiet, new Fence(), this::isDrained));
+        steps.addAll(List.<BooleanSupplier>of(this::isQuiet, new Fence(), this::isQuiet, new Fence(), this::isDrained));
     }
 
     void run() {
