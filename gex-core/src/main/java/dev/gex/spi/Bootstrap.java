@@ -1,5 +1,6 @@
 package dev.gex.spi;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +31,22 @@ public interface Bootstrap {
 
     /** Fails the whole job, and shows the cause to the user. Does not block, and may return. */
     void abort(RuntimeException cause);
+
+    /**
+     * Reports a link that has been given up, and says whether the launcher will {@linkplain Failures#peerFailed fail}
+     * one of its ends on all ranks. If not, the caller fails the job. Does not block.
+     */
+    default boolean reportUnreachable(int rank, String reason) {
+        return false;
+    }
+
+    /** Does the same for a rank whose process must be killed, because it could still write to this one's memory. */
+    default boolean expel(int rank, String reason) {
+        return false;
+    }
+
+    /** Asks the launcher to fail a rank if its process gives no sign of life for so long. Does not block. */
+    default void inquire(int rank, Duration timeout) {}
 
     /** Reads a variable as it was where the job was launched. */
     default Optional<String> consoleVariable(String name) {

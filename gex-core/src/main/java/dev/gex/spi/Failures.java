@@ -2,8 +2,19 @@ package dev.gex.spi;
 
 /** Where bad news goes. Any thread may report a failure, with any lock held, and is not blocked. */
 public interface Failures {
-    /** Reports a dead or unreachable rank. {@code reason} completes the sentence "rank 3 ...". */
+    /**
+     * Reports a rank that the whole job counts as failed, which may be this one. {@code reason} completes the sentence
+     * "rank 3 ...".
+     */
     void peerFailed(int rank, String reason);
+
+    /**
+     * Reports that a conduit has given up its link to a rank. The fault may be at either end, so the launcher decides
+     * which of the two has failed.
+     */
+    default void peerUnreachable(int rank, String reason) {
+        peerFailed(rank, reason);
+    }
 
     /** Reports that this rank cannot go on, because of itself or because the job is ending. Its calls then throw. */
     void jobFailed(RuntimeException cause);

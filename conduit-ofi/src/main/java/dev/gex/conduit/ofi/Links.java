@@ -93,7 +93,7 @@ final class Links {
     private void fail(Link link, String reason) {
         if (!link.dead) {
             link.dead = true;
-            failures.peerFailed(link.rank, reason);
+            failures.peerUnreachable(link.rank, reason);
         }
     }
 }

@@ -15,6 +15,9 @@ final class Link {
 
     private static final int SMALLEST_HELD = 16 << 10;
 
+    /** A datagram with no longer a body fits every MTU, together with its own, UDP's and IPv6's headers. */
+    private static final int SHORT_BODY = PeerAddress.SMALLEST_MTU - Header.SIZE - 48;
+
     final int rank;
 
     /** Whether the protocol has this link on its list of those with a deadline. */
@@ -38,7 +41,10 @@ final class Link {
     private boolean wantsAnswer;
     private int pings;
     private boolean heardSinceSweep;
-    private boolean heardSinceProbe;
+
+    // What the peer has sent in the second half of the present wait: anything, and an answer to a short datagram.
+    private boolean heardOfLate;
+    private boolean answeredOfLate;
 
     /** One lane of the link. */
     private static final class Flow {
@@ -139,7 +145,9 @@ final class Link {
             return false;
         }
         heardSinceSweep = true;
-        heardSinceProbe = true;
+        heardOfLate = true;
+        // A peer that hears nothing only repeats itself and asks for answers.
+        answeredOfLate |= !Header.has(header, Header.URGENT);
         wantsAnswer = false;
         boolean news = outbound.acknowledge(header, now);
         // While fragments are out, only their arrival counts: a path may pass short datagrams and drop long ones.
@@ -292,12 +300,16 @@ final class Link {
     private void probe(long now) {
         // Time in which this process was itself stopped is not held against the peer.
         long lateness = Math.min(now - probeAt, Math.min(RoundTrip.LONGEST_TIMEOUT, job.timeoutNanos() / 8));
+        boolean early = waited < job.timeoutNanos() / 2;
         waited += probeAt - waitingSince + lateness;
         if (waited >= job.timeoutNanos()) {
             protocol.fail(rank, diagnosis());
             return;
         }
-        heardSinceProbe = false;
+        if (early) {
+            heardOfLate = false;
+            answeredOfLate = false;
+        }
         job.counters().probes.increment();
         if (outbound.isEmpty()) {
             pings++;
@@ -318,10 +330,15 @@ final class Link {
     private String diagnosis() {
         long millis = Duration.ofNanos(job.timeoutNanos()).toMillis();
         String refusal = output.lastRefusal().isEmpty() ? "" : "; a send here failed with: " + output.lastRefusal();
-        if (heardSinceProbe && !outbound.isEmpty()) {
+        if (answeredOfLate && !outbound.isEmpty() && outbound.oldestLength() > SHORT_BODY) {
             return ("answers, but a UDP datagram of %d bytes has not reached it in %d ms; if the path's MTU is"
                             + " smaller, set GEX_UDP_MTU%s")
                     .formatted(Header.SIZE + outbound.oldestLength(), millis, refusal);
+        }
+        if (heardOfLate) {
+            return ("can be heard, but no UDP datagram has reached it in %d ms (GEX_PEER_TIMEOUT); check for a firewall or"
+                            + " a route that works one way only%s")
+                    .formatted(millis, refusal);
         }
         return ("has not answered over UDP for %d ms (GEX_PEER_TIMEOUT); check the network, any firewall and"
                         + " GEX_NET_INTERFACE%s")

@@ -177,7 +177,7 @@ final class Protocol {
 
     /** Called by a link that gives up. */
     void fail(int rank, String reason) {
-        job.failures().peerFailed(rank, reason);
+        job.failures().peerUnreachable(rank, reason);
         forget(rank);
     }
 

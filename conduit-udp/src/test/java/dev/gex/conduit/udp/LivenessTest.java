@@ -105,6 +105,15 @@ class LivenessTest {
     }
 
     @Test
+    void aCutOfOneDirectionIsNotBlamedOnTheMtu() {
+        pair.filter = datagram -> datagram.from() == 0;
+        sender.send(1, Lane.REQUEST, 5_000);
+        receiver.send(0, Lane.REQUEST, 5_000);
+        pair.runUntil(() -> !sender.failures.reports.isEmpty(), TIMEOUT + SECOND);
+        assertThat(sender.failures.reports.get(0)).contains("one way only").doesNotContain("MTU");
+    }
+
+    @Test
     void aForgottenRankIsSentNothingAndNotHeard() {
         pair.loss = 1;
         for (int i = 0; i < 10; i++) {

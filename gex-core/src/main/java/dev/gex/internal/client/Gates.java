@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 final class Gates {
     private static final byte[] NO_TICKET = {};
 
+    /** How long a neighbour that has failed already gets to finish its copy. */
+    private static final long FAILED_COPY_NANOS = 1_000_000_000;
+
     private final Fabric fabric;
     private final SharedMemory memory;
     private final int[] neighbours;
@@ -40,7 +43,7 @@ final class Gates {
         }
         try {
             return segment.view
-                    .gate(() -> new Gate(memory, processes, neighbours.length))
+                    .gate(() -> new Gate(memory, processes, neighbours.length, this::expelIfOverdue))
                     .ticket();
         } catch (GexException e) {
             refused.increment();
@@ -72,6 +75,20 @@ final class Gates {
         } else {
             segment.view.sealGate();
         }
+    }
+
+    private boolean expelIfOverdue(int neighbour, long nanos) {
+        int rank = neighbours[neighbour];
+        long limit = fabric.health().hasFailed(rank)
+                ? FAILED_COPY_NANOS
+                : fabric.settings().get(Setting.PEER_TIMEOUT).toNanos();
+        boolean overdue = limit > 0 && nanos > limit;
+        if (overdue) {
+            String reason = "has stood still for %d ms (GEX_PEER_TIMEOUT) in a copy to or from "
+ + "a segment that rank %d destroys";
+            fabric.health().expel(rank, reason.formatted(limit / 1_000_000, fabric.health().rank()));
+        }
+        return overdue;
     }
 
     private @Nullable Pass probe(Processes processes, byte[] ticket) {

@@ -7,6 +7,7 @@ import dev.gex.internal.wire.Fabric;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Setting;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -39,6 +40,7 @@ final class Shutdown {
     private final Queue<BooleanSupplier> steps = new ArrayDeque<>();
 
     private long nextLook = start + PATIENCE_NANOS;
+    private long inquiredAt = start;
     private volatile long idleNanos = -1;
 
     /** Prepares to close. {@code release} runs under the lock, just before the conduits close. */
@@ -51,12 +53,10 @@ final class Shutdown {
         this.rollCall = rollCall;
         this.release = release;
         this.timeout = fabric.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
-        steps.addAll(List.<BooleanSupplier>of(this::isQuiet, new Fence(), this::isQuiet, new Fence(), this::isDrained));
+        steps.addAll(List.<BooleanSupplier>of(this::isQuiet, new Fence(), this::releaseLinksIfQuiet, new Fence(), this::isDrained));
     }
 
     void run() {
-        // A failure that the user has already been shown is not thrown again.
-        boolean failedBefore = health.hasJobFailed();
         boolean handedOver = false;
         try {
             router.locked(router::endHandoffs);
@@ -66,9 +66,7 @@ final class Shutdown {
                 finish(() -> true);
             }
         }
-        if (!failedBefore) {
-            health.checkJob("close");
-        }
+        health.checkJobOnce("close");
     }
 
     /** Leaves the rest to a background thread, unless the JVM is ending already or has no thread to give. */
@@ -131,8 +129,26 @@ final class Shutdown {
             engine.locked(() -> {
                 rollCall.advance(now);
                 idleNanos = rollCall.idleNanos(now);
+                inquireAfter(rollCall.silentRank(now), now);
             });
         }
+    }
+
+    /** A rank that computes and one that is stopped are both silent. The launcher can tell them apart. */
+    private void inquireAfter(int rank, long now) {
+        Duration limit = fabric.settings().get(Setting.PEER_TIMEOUT);
+        if (rank >= 0 && !limit.isZero() && now - inquiredAt >= PATIENCE_NANOS) {
+            inquiredAt = now;
+            bootstrap.inquire(rank, limit);
+        }
+    }
+
+    private boolean releaseLinksIfQuiet() {
+        boolean quiet = isQuiet();
+        if (quiet) {
+            health.releaseLinks();
+        }
+        return quiet;
     }
 
     private boolean isQuiet() {

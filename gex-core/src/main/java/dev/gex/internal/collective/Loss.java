@@ -15,7 +15,6 @@ record Loss(int jobRank, boolean failed) {
             return new GexException(
                     health.message(call, "rank " + jobRank + " has begun to close, and will never take part"));
         }
-        health.acknowledge(jobRank);
         return health.hasFailed(jobRank)
                 ? health.failureOf(call, jobRank)
                 : new PeerFailedException(

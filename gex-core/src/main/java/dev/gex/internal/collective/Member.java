@@ -127,6 +127,9 @@ final class Member extends Activity {
         noteFailures();
         Loss loss = mailbox.lossOf(mailbox.started());
         if (loss != null) {
+            if (loss.failed()) {
+                health.acknowledge(loss.jobRank());
+            }
             throw loss.toException(health, call);
         }
     }

@@ -58,13 +58,16 @@ final class DeferredTasks {
     private void runOne(Runnable task) {
         // The interrupt is meant for the wait that happens to be polling, not for the task.
         boolean interrupted = Thread.interrupted();
+        PeerFailedException dropped = null;
         try {
             task.run();
         } catch (PeerFailedException moot) {
             // The task served a rank that is gone, which the survivors hear of in their own calls.
+            dropped = moot;
         } catch (Throwable thrown) {
             health.failJob("a deferred task threw " + thrown, thrown);
         } finally {
+            health.endTask(dropped);
             unfinished.decrementAndGet();
             if (interrupted) {
                 Thread.currentThread().interrupt();

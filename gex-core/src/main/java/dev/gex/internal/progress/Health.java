@@ -22,14 +22,29 @@ public final class Health implements Failures {
     private final Map<Integer, String> reasons = new ConcurrentHashMap<>();
     private final List<Integer> failedPeers = new CopyOnWriteArrayList<>();
     private final Set<Integer> acknowledged = ConcurrentHashMap.newKeySet();
+
+    /** The failures of which only the running deferred task has been told. */
+    private final Set<Integer> toldToTask = ConcurrentHashMap.newKeySet();
+
     private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
     private final ExitListeners exitListeners = new ExitListeners(this);
     private volatile boolean closing;
     private volatile boolean closed;
     private volatile boolean troubled;
+    private volatile boolean needsLinks = true;
+    private volatile boolean jobFailureThrown;
     // The threads that run a deferred task and a completion callback. A thread only looks for its own id.
     private long taskThread = NOBODY;
     private long callbackThread = NOBODY;
+
+    /** The job goes on, but without this rank. */
+    private static final class Eviction extends GexException {
+        private static final long serialVersionUID = 1;
+
+        Eviction(String reason) {
+            super("this rank has been voted out of the job: it " + reason);
+        }
+    }
 
     public Health(Bootstrap bootstrap) {
         this.bootstrap = bootstrap;
@@ -53,10 +68,31 @@ public final class Health implements Failures {
 
     @Override
     public void peerFailed(int peer, String reason) {
-        if (reasons.putIfAbsent(peer, reason) == null) {
+        if (peer == rank) {
+            jobFailed(new Eviction(reason));
+        } else if (reasons.putIfAbsent(peer, reason) == null) {
             failedPeers.add(peer);
             changed();
         }
+    }
+
+    @Override
+    public void peerUnreachable(int peer, String reason) {
+        if (needsLinks && !isOver() && !hasFailed(peer) && !bootstrap.reportUnreachable(peer, reason)) {
+            failJob("rank " + peer + " " + reason, null);
+        }
+    }
+
+    /** Has a rank's process killed, or else the whole job. */
+    public void expel(int peer, String reason) {
+        if (!bootstrap.expel(peer, reason)) {
+            failJob("rank " + peer + " " + reason, null);
+        }
+    }
+
+    /** Notes that all has been delivered, so that other ranks may drop their links at any moment. */
+    public void releaseLinks() {
+        needsLinks = false;
     }
 
     @Override
@@ -151,7 +187,22 @@ public final class Health implements Failures {
 
     /** Notes that the user has been told of a rank's failure, so that a later wait for anything need not end on it. */
     public void acknowledge(int peer) {
-        acknowledged.add(peer);
+        boolean first = acknowledged.add(peer);
+        if (!isInTask()) {
+            toldToTask.remove(peer);
+        } else if (first) {
+            toldToTask.add(peer);
+        }
+    }
+
+    /** Hears that a deferred task has ended. The failure that it has let through, if any, has reached no user. */
+    void endTask(@Nullable PeerFailedException dropped) {
+        if (troubled) {
+            if (dropped != null && toldToTask.contains(dropped.rank())) {
+                acknowledged.remove(dropped.rank());
+            }
+            toldToTask.clear();
+        }
     }
 
     /** Returns how many of the {@link #failedPeers}, from the first on, have been {@linkplain #acknowledge told}. */
@@ -191,7 +242,18 @@ public final class Health implements Failures {
     public void checkJob(String operation) {
         RuntimeException cause = failure.get();
         if (cause != null) {
-            throw new GexException(message(operation, "the job has ended: " + cause.getMessage()), cause);
+            if (!isInTask() && !isInCallback()) {
+                jobFailureThrown = true;
+            }
+            String problem = (cause instanceof Eviction ? "" : "the job has ended: ") + cause.getMessage();
+            throw new GexException(message(operation, problem), cause);
+        }
+    }
+
+    /** Does {@link #checkJob}, unless a call of the user's has thrown that failure already. */
+    public void checkJobOnce(String operation) {
+        if (!jobFailureThrown) {
+            checkJob(operation);
         }
     }
 

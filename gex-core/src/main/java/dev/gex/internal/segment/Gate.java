@@ -31,17 +31,27 @@ public final class Gate {
     static final int PID = 8;
 
     private static final int LINE = 64;
-    private static final long NAP_NANOS = 50_000;
+    private static final long FIRST_NAP_NANOS = 50_000;
+    private static final long LONGEST_NAP_NANOS = 10_000_000;
 
     private final Processes processes;
     private final Region page;
     private final int neighbours;
+    private final Stragglers stragglers;
 
     /** A random word that no other process has at this address, by which a neighbour knows that a pid means this one. */
     private final Span proof = Spans.allocate(Long.BYTES);
 
+    /** What is done about a neighbour that stays in a copy. It would write once it went on, so only its death helps. */
+    @FunctionalInterface
+    public interface Stragglers {
+        /** Hears for how long a neighbour has been waited for, and says whether its process will now be killed. */
+        boolean expelIfOverdue(int neighbour, long nanos);
+    }
+
     /** Makes an open gate, or throws a {@link dev.gex.GexException} if there is no shared memory for it. */
-    public Gate(SharedMemory memory, Processes processes, int neighbours) {
+    public Gate(SharedMemory memory, Processes processes, int neighbours, Stragglers stragglers) {
+        this.stragglers = stragglers;
         this.processes = processes;
         this.page = memory.create((long) LINE * (1 + neighbours), true);
         this.neighbours = neighbours;
@@ -69,15 +79,22 @@ public final class Gate {
         page.seal();
     }
 
-    /** Returns once no neighbour is copying, and none will again. That takes one step of a copy at most. */
+    /** Returns once no neighbour is copying, and none will again. That takes one step of a copy, or a death. */
     void shut() {
         Raw.putLongVolatile(null, page.address() + OPEN, 0);
         // An interrupt may not end this wait, and would turn its naps into a spin.
         boolean interrupted = Thread.interrupted();
         for (int neighbour = 0; neighbour < neighbours; neighbour++) {
             long line = lineOf(page, neighbour);
+            long waited = 0;
+            boolean expelled = false;
             while (Raw.getLongVolatile(null, line + COPIES) != 0 && processes.isRunning(Raw.getLong(line + PID))) {
-                LockSupport.parkNanos(NAP_NANOS);
+                long nap = Math.min(FIRST_NAP_NANOS + waited / 4, LONGEST_NAP_NANOS);
+                long before = System.nanoTime();
+                LockSupport.parkNanos(nap);
+                // Time in which this process was itself stopped is not held against the neighbour.
+                waited += Math.min(System.nanoTime() - before, 2 * LONGEST_NAP_NANOS);
+                expelled = expelled || stragglers.expelIfOverdue(neighbour, waited);
                 interrupted |= Thread.interrupted();
             }
         }

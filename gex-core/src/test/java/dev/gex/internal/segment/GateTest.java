@@ -10,6 +10,8 @@ import dev.gex.internal.memory.Span;
 import dev.gex.internal.memory.Spans;
 import dev.gex.spi.SharedMemory;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -21,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class GateTest {
     private final SharedMemory memory = new JvmMemory();
     private final Kernel kernel = new Kernel();
-    private final Gate gate = new Gate(memory, kernel, 2);
+    private final Gate gate = new Gate(memory, kernel, 2, (neighbour, nanos) -> false);
     private final Span segment = Spans.allocate(64);
     private final Span source = Spans.allocate(64);
 
@@ -81,6 +83,22 @@ class GateTest {
     }
 
     @Test
+    void aNeighbourThatStandsStillInACopyIsExpelled() {
+        List<Integer> expelled = new ArrayList<>();
+        Gate impatient = new Gate(memory, kernel, 2, (neighbour, nanos) -> {
+            kernel.running = nanos < 5_000_000;
+            return !kernel.running && expelled.add(neighbour);
+        });
+        Pass pass = pass(impatient.ticket());
+        CompletableFuture<Boolean> copy = inThread(() -> write(pass));
+        kernel.entered.acquireUninterruptibly();
+        impatient.shut();
+        assertThat(expelled).containsExactly(1);
+        kernel.mayWrite.release();
+        copy.join();
+    }
+
+    @Test
     void aKernelThatRefusesOnceIsNotAskedAgain() {
         Pass early = pass(gate.ticket());
         Pass late = pass(gate.ticket());
@@ -104,7 +122,7 @@ class GateTest {
 
     @Test
     void aTicketThatLeadsToAnotherPageIsRefused() {
-        byte[] ticket = new Gate(memory, kernel, 2).ticket();
+        byte[] ticket = new Gate(memory, kernel, 2, (neighbour, nanos) -> false).ticket();
         System.arraycopy(gate.ticket(), 0, ticket, 0, 3 * Long.BYTES);
         assertThatThrownBy(() -> pass(ticket)).isInstanceOf(GexException.class);
     }

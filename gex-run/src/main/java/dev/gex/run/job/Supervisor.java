@@ -6,12 +6,14 @@ import dev.gex.run.protocol.Packet;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides when a job ends, with what status and what words. A state machine that is handed its packets and the time. */
@@ -51,14 +53,19 @@ final class Supervisor {
     private final IntFunction<String> names;
     private final Exchanges exchanges;
     private final Stats stats;
+    private final Arbiter arbiter;
     private final BitSet ended = new BitSet();
     private final BitSet failed = new BitSet();
+    private final BitSet evicted = new BitSet();
     private final BitSet ranHooks = new BitSet();
     private final BitSet mayEndOpen = new BitSet();
     private final BitSet calledExit = new BitSet();
     private final BitSet answered = new BitSet();
     private final List<Failure> failures = new ArrayList<>();
     private final SortedMap<Integer, String> stacks = new TreeMap<>();
+
+    /** A rank that has given up a link may have lost messages, so it passes no fence before the verdict. */
+    private final List<Packet> fences = new ArrayList<>();
 
     /** When each rank began to close its last client, or 0 if it has not. */
     private final long[] closingSince;
@@ -81,6 +88,7 @@ final class Supervisor {
         this.names = names;
         this.exchanges = new Exchanges(size, ranks);
         this.stats = new Stats(size);
+        this.arbiter = new Arbiter(size, ranks, rank -> failed.get(rank) || ended.get(rank), this::evict);
         this.closingSince = new long[size];
         this.deadline = policy.timeout() == null ? NEVER : policy.timeout().toNanos();
     }
@@ -100,11 +108,13 @@ final class Supervisor {
 
     /** Returns the time at which {@link #advanceTo} has something to do. */
     long deadline() {
-        return deadline;
+        return Math.min(deadline, arbiter.deadline());
     }
 
     void advanceTo(long nanos) {
         now = nanos;
+        arbiter.advanceTo(now);
+        passFences();
         if (now >= deadline) {
             nextPhase();
         }
@@ -122,7 +132,7 @@ final class Supervisor {
             }
             case FENCE -> {
                 closingSince[rank] = timeOfThrow(rank);
-                exchanges.fence(packet.number(), rank);
+                fences.add(packet);
             }
             case CLOSE -> {
                 stats.add(packet);
@@ -138,6 +148,13 @@ final class Supervisor {
                 Nature nature = packet.number() == 0 ? Nature.FAULT : Nature.CONSEQUENCE;
                 fail(new Failure(rank, nature, packet.text(0), packet.text(1), 1, timeOfThrow(rank)));
             }
+            case UNREACHABLE -> arbiter.hearOfBrokenLink(rank, packet.number(), packet.text(0), now);
+            case INQUIRE -> arbiter.inquire(packet.number(), Long.parseLong(packet.text(0)), now);
+            case PONG -> arbiter.hearPong(rank);
+            case EXPEL -> {
+                evict(packet.number(), packet.text(0));
+                ranks.accept(Packet.of(Kind.KILL_RANK, Packet.ALL, packet.number()));
+            }
             case SHUTTING_DOWN -> ranHooks.set(rank);
             case READY_TO_END -> answered.set(rank);
             case STACKS -> {
@@ -147,6 +164,7 @@ final class Supervisor {
             case ENDED -> ended(packet);
             default -> throw new IllegalStateException("the launcher cannot handle " + packet.kind());
         }
+        passFences();
         if ((phase == Phase.EXITING || phase == Phase.LOCATING) && answered.cardinality() == size) {
             nextPhase();
         }
@@ -275,6 +293,32 @@ final class Supervisor {
         if (isJudging()) {
             exchanges.remove(rank);
             failMissedRanks();
+            endIfOnlyEvictedRun();
+        }
+    }
+
+    private void passFences() {
+        for (Iterator<Packet> waiting = fences.iterator(); waiting.hasNext(); ) {
+            Packet fence = waiting.next();
+            if (!arbiter.isAwaitedBy(fence.rank())) {
+                waiting.remove();
+                exchanges.fence(fence.number(), fence.rank());
+            }
+        }
+    }
+
+    private void evict(int rank, String reason) {
+        if (isJudging() && !failed.get(rank)) {
+            evicted.set(rank);
+            fail(Failure.fault(rank, reason, packetCount));
+            endIfOnlyEvictedRun();
+        }
+    }
+
+    /** Such a rank may be stopped for good. */
+    private void endIfOnlyEvictedRun() {
+        if (!evicted.isEmpty() && IntStream.range(0, size).allMatch(rank -> ended.get(rank) || evicted.get(rank))) {
+            beginFailing();
         }
     }
 
@@ -300,8 +344,9 @@ final class Supervisor {
 
     private void tellTheOthers(Failure failure) {
         // The news goes first, so that a rank knows of the failure by the time that a fence lets it through.
+        Kind news = evicted.get(failure.rank()) ? Kind.EVICTED : Kind.PEER_FAILED;
         ranks.accept(
-                Packet.of(Kind.PEER_FAILED, Packet.ALL, Packet.ALL, Integer.toString(failure.rank()), failure.what()));
+                Packet.of(news, Packet.ALL, Packet.ALL, Integer.toString(failure.rank()), failure.what()));
         exchanges.remove(failure.rank());
         if (!policy.keepGoing()) {
             beginFailing();

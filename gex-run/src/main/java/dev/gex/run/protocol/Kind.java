@@ -27,6 +27,14 @@ public enum Kind {
     SHUTTING_DOWN,
     /** Rank to launcher: the answer to {@link #WHERE}. */
     STACKS,
+    /** Rank to launcher: why this rank has given up its link to the rank {@code number}. */
+    UNREACHABLE,
+    /** Rank to launcher: why the rank {@code number} must be killed. */
+    EXPEL,
+    /** Rank to launcher: the nanoseconds within which the rank {@code number} must answer a {@link #PING}. */
+    INQUIRE,
+    /** Rank to launcher: the answer to {@link #PING}. */
+    PONG,
 
     /** Host to rank: why its {@link #HELLO} is refused. */
     REFUSED,
@@ -36,6 +44,10 @@ public enum Kind {
     RELEASE,
     /** Launcher to rank: a rank and the reason why it is lost to the session {@code number}, or to all if negative. */
     PEER_FAILED,
+    /** Launcher to rank: like {@link #PEER_FAILED}, for a rank whose process lives on and is to hear of it too. */
+    EVICTED,
+    /** Launcher to rank: the rank {@code number} is to show that its process runs. */
+    PING,
     /** Launcher to rank: why the job has failed. */
     JOB_FAILED,
     /** Launcher to rank: some rank has called {@code exit(number)}. */
@@ -51,6 +63,8 @@ public enum Kind {
     TERMINATE,
     /** Launcher to host: kill every rank. */
     KILL,
+    /** Launcher to host: kill the rank {@code number}. */
+    KILL_RANK,
     /** Launcher to agent: what to start. Always the first packet. */
     LAUNCH,
     /** Launcher to host: bytes for rank 0's standard input, or none at its end. */

@@ -185,7 +185,12 @@ final class Line {
     /** Never blocks, so that the loss of the launcher is always noticed. */
     private void handle(Packet packet) {
         switch (packet.kind()) {
-            case RELEASE, PEER_FAILED, JOB_FAILED -> deliver(packet);
+            case RELEASE, PEER_FAILED, EVICTED, JOB_FAILED -> deliver(packet);
+            case PING -> {
+ if (packet.number() == rank) {
+ send(Packet.of(Kind.PONG, rank, 0));
+}
+}
             case WHERE -> send(Packet.of(Kind.STACKS, rank, 0, Traces.ofThreads()));
             case SIGNAL -> UserSignal.valueOf(packet.text(0)).raise();
             case EXITING -> Daemons.start("gexrun-exiting", () -> prepareToEnd(packet.number()));

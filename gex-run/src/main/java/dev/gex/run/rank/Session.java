@@ -7,6 +7,7 @@ import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Parts;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +65,23 @@ final class Session implements Bootstrap {
     @Override
     public void abort(RuntimeException cause) {
         line.send(Packet.of(Kind.ABORT, rank(), number, String.valueOf(cause.getMessage()), Traces.of(cause)));
+    }
+
+    @Override
+    public boolean reportUnreachable(int peer, String reason) {
+        line.send(Packet.of(Kind.UNREACHABLE, rank(), peer, reason));
+        return true;
+    }
+
+    @Override
+    public boolean expel(int peer, String reason) {
+        line.send(Packet.of(Kind.EXPEL, rank(), peer, reason));
+        return true;
+    }
+
+    @Override
+    public void inquire(int peer, Duration timeout) {
+        line.send(Packet.of(Kind.INQUIRE, rank(), peer, Long.toString(timeout.toNanos())));
     }
 
     @Override
@@ -134,7 +152,7 @@ final class Session implements Bootstrap {
         }
         if (news.kind() == Kind.JOB_FAILED) {
             failures.jobFailed(new GexException(news.text(0)));
-        } else if (lostRank(news) != rank()) {
+        } else if (news.kind() == Kind.EVICTED || lostRank(news) != rank()) {
             failures.peerFailed(lostRank(news), news.text(1));
         }
     }

@@ -56,6 +56,19 @@ class SupervisorTest {
     }
 
     @Test
+    void aRankThatHasGivenUpALinkPassesNoFenceBeforeTheVerdict() {
+        Supervisor job = joined(true);
+        job.handle(Packet.of(Kind.UNREACHABLE, 0, 2, "is silent"));
+        for (int rank = 0; rank < 3; rank++) {
+            job.handle(Packet.of(Kind.FENCE, rank, 0));
+        }
+        assertThat(sent).containsExactly(Kind.PING);
+        job.advanceTo(job.deadline());
+        assertThat(sent).containsExactly(Kind.PING, Kind.EVICTED, Kind.RELEASE);
+        assertThat(said).containsExactly("rank 2 is cut off from rank 0, which finds that it is silent");
+    }
+
+    @Test
     void moreReasonsToStopDoNotPutOffTheKill() {
         Supervisor job = joined(false);
         for (long second = 0; second <= 2; second++) {

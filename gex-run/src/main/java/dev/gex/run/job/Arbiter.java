@@ -1,0 +1,161 @@
+package dev.gex.run.job;
+
+import dev.gex.run.protocol.Kind;
+import dev.gex.run.protocol.Packet;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+
+/**
+ * Decides which end of a broken link has failed. It pings the accused, and collects other reports for a moment. Then it evicts
+ * ranks until no broken link joins two that are left: first those that have not answered, and then the one with the most
+ * broken links, now and else in the past, or else the higher. A state machine that is handed the time.
+ */
+final class Arbiter {
+    static final long HEARING_NANOS = 1_000_000_000;
+
+    private final Consumer<Packet> ranks;
+    private final IntPredicate isGone;
+    private final BiConsumer<Integer, String> evictor;
+    private final List<Report> reports = new ArrayList<>();
+    private final BitSet silent = new BitSet();
+    private final BitSet summoned = new BitSet();
+    private final Map<Integer, Inquiry> inquiries = new HashMap<>();
+
+    /** For each rank, how many others that were alive have been evicted for a broken link to it. */
+    private final int[] costs;
+
+    private long verdictAt = Supervisor.NEVER;
+
+    /** A broken link. With both ends the same, it is a rank that has been silent for too long. */
+    private record Report(int from, int about, String reason) {
+        boolean involves(int rank) {
+            return from == rank || about == rank;
+        }
+
+        int otherThan(int rank) {
+            return from == rank ? about : from;
+        }
+
+        String explainFor(int rank) {
+            if (from == about) {
+                return reason;
+            }
+            return rank == about
+                    ? "is cut off from rank %d, which finds that it %s".formatted(from, reason)
+                    : "is cut off from rank %d, and finds that rank %d %s".formatted(about, about, reason);
+        }
+    }
+
+    private record Inquiry(long deadline, long nanos) {}
+
+    /** Makes an arbiter. {@code evictor} gets a rank and a reason, and makes {@code isGone} true of it. */
+    Arbiter(int size, Consumer<Packet> ranks, IntPredicate isGone, BiConsumer<Integer, String> evictor) {
+        this.ranks = ranks;
+        this.isGone = isGone;
+        this.evictor = evictor;
+        this.costs = new int[size];
+    }
+
+    void hearOfBrokenLink(int from, int about, String reason, long now) {
+        if (!isGone.test(from) && !isGone.test(about)) {
+            reports.add(new Report(from, about, reason));
+            if (verdictAt == Supervisor.NEVER) {
+                verdictAt = now + HEARING_NANOS;
+                summoned.clear();
+            }
+            if (!summoned.get(about)) {
+                // It must have time to answer. That can put off the verdict only once for each rank.
+                summoned.set(about);
+                verdictAt = Math.max(verdictAt, now + HEARING_NANOS / 2);
+                ping(about);
+            }
+        }
+    }
+
+    /** Evicts a rank unless it answers a ping in time. */
+    void inquire(int rank, long nanos, long now) {
+        if (!isGone.test(rank)) {
+            inquiries.putIfAbsent(rank, new Inquiry(now + Math.min(nanos, Long.MAX_VALUE / 2), nanos));
+            ping(rank);
+        }
+    }
+
+    void hearPong(int rank) {
+        silent.clear(rank);
+        inquiries.remove(rank);
+    }
+
+    /** Says whether a rank has reported a broken link on which there is no verdict yet. */
+    boolean isAwaitedBy(int rank) {
+        return reports.stream().anyMatch(report -> report.from() == rank && isOpen(report));
+    }
+
+    long deadline() {
+        return inquiries.values().stream().mapToLong(Inquiry::deadline).reduce(verdictAt, Math::min);
+    }
+
+    void advanceTo(long now) {
+        if (now >= verdictAt) {
+            rule();
+        }
+        Map.copyOf(inquiries).forEach((rank, inquiry) -> {
+            if (now >= inquiry.deadline()) {
+                // It gets a hearing too, since the launcher may have been stopped itself.
+                inquiries.remove(rank);
+                String reason = "has given no sign of life for %d ms (GEX_PEER_TIMEOUT), and seems to be stopped";
+                hearOfBrokenLink(rank, rank, reason.formatted(inquiry.nanos() / 1_000_000), now);
+            }
+        });
+    }
+
+    private void ping(int rank) {
+        if (!silent.get(rank)) {
+            silent.set(rank);
+            ranks.accept(Packet.of(Kind.PING, Packet.ALL, rank));
+        }
+    }
+
+    private void rule() {
+        verdictAt = Supervisor.NEVER;
+        reports.removeIf(report -> !isOpen(report));
+        while (!reports.isEmpty()) {
+            int culprit = likeliestCulprit();
+            List<Report> own = reports.stream()
+                    .filter(report -> report.involves(culprit))
+                    .sorted(Comparator.comparing(report -> report.about() != culprit))
+                    .toList();
+            if (!silent.get(culprit)) {
+                own.stream().mapToInt(report -> report.otherThan(culprit)).distinct().forEach(other -> costs[other]++);
+            }
+            evictor.accept(culprit, own.get(0).explainFor(culprit));
+            reports.removeAll(own);
+        }
+    }
+
+    private boolean isOpen(Report report) {
+        return !isGone.test(report.from())
+                && !isGone.test(report.about())
+                && (report.from() != report.about() || silent.get(report.about()));
+    }
+
+    private int likeliestCulprit() {
+        Map<Integer, BitSet> links = new HashMap<>();
+        for (Report report : reports) {
+            links.computeIfAbsent(report.from(), unused -> new BitSet()).set(report.about());
+            links.computeIfAbsent(report.about(), unused -> new BitSet()).set(report.from());
+        }
+        return Collections.max(links.entrySet(), Comparator.comparing((Map.Entry<Integer, BitSet> end) -> silent.get(end.getKey()))
+                        .thenComparingInt(end -> end.getValue().cardinality())
+                        .thenComparingInt(end -> costs[end.getKey()])
+                        .thenComparingInt(Map.Entry::getKey))
+                .getKey();
+    }
+}
