@@ -60,9 +60,14 @@ public final class ScriptedNetwork {
 
     /** Runs a job with other settings. Ranks that share memory under them do not use this network. */
     public void run(Gex.Builder builder, Gex.Program program) {
+        carry(() -> builder.conduit(ScriptedProvider.NAME).run(size(), program));
+    }
+
+    /** Runs a job that starts its ranks' threads by itself, with the conduit {@code scripted}. */
+    public void carry(Runnable job) {
         ScriptedProvider.NETWORK.set(this);
         try {
-            builder.conduit(ScriptedProvider.NAME).run(size(), program);
+            job.run();
         } finally {
             ScriptedProvider.NETWORK.remove();
         }
@@ -100,6 +105,11 @@ public final class ScriptedNetwork {
     /** Tells one rank that another cannot be reached, as a real conduit does at its time-out. */
     public void reportFailure(int observer, int failed) {
         conduit(observer).failures().peerFailed(failed, "was failed by the script");
+    }
+
+    /** Has one rank give up its link to another, and leave the verdict to its launcher. */
+    public void reportUnreachable(int observer, int peer) {
+        conduit(observer).failures().peerUnreachable(peer, "was cut off by the script");
     }
 
     /** Runs a cue once so many more frames have been committed on all links, on the thread that commits the last. */

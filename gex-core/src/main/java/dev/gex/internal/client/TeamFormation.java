@@ -1,6 +1,7 @@
 package dev.gex.internal.client;
 
 import dev.gex.EndpointLocation;
+import dev.gex.PeerFailedException;
 import dev.gex.Team;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.wire.Fabric;
@@ -9,6 +10,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * One collective call that makes teams from a parent. Every caller proposes an id that is unique in the job, and a new
@@ -48,6 +50,7 @@ final class TeamFormation {
                 .map(applicant -> parent.locationOf(applicant.parentRank()))
                 .toList();
         int mine = members.indexOf(parent.locationOf(group.rank()));
+        confirm(() -> {}, applicants, mine < 0 ? List.of() : List.of(mine));
         return mine < 0 ? Optional.empty() : Optional.of(join(applicants.get(0).id(), mine, members));
     }
 
@@ -68,14 +71,25 @@ final class TeamFormation {
         List<Integer> callers = applicants.stream()
                 .map(applicant -> group.jobRankOf(applicant.parentRank()))
                 .toList();
-        agreement.step(note -> checkCallers(members, callers));
-        List<Team> teams = new ArrayList<>();
-        for (int rank = 0; rank < members.size(); rank++) {
-            if (members.get(rank).jobRank() == fabric.health().rank()) {
-                teams.add(join(applicants.get(0).id(), rank, members));
-            }
+        List<Integer> mine = IntStream.range(0, members.size())
+                .filter(rank -> members.get(rank).jobRank() == fabric.health().rank())
+                .boxed()
+                .toList();
+        confirm(() -> checkCallers(members, callers), applicants, mine);
+        return mine.stream().map(rank -> join(applicants.get(0).id(), rank, members)).toList();
+    }
+
+    /**
+     * Takes the last step. A failure may let some members through and not others, but by then all know the new team's
+     * id. So those that throw can tell the rest not to wait for their {@code ranks} in it.
+     */
+    private void confirm(Runnable check, List<Applicant> applicants, List<Integer> ranks) {
+        try {
+            agreement.step(note -> check.run());
+        } catch (PeerFailedException e) {
+            ranks.forEach(rank -> parent.services.collectives().forsake(applicants.get(0).id(), rank, e.rank()));
+            throw e;
         }
-        return List.copyOf(teams);
     }
 
     private void check(List<EndpointLocation> members) {

@@ -38,10 +38,10 @@ final class Channel {
         post.copySource(departures);
     }
 
-    /** Has the mailbox learn of it if a member that is waited for can never come. */
-    void watch(int member, long sequence) {
+    /** Has the mailbox learn of it if a member that is waited for can never come. See {@link Post#watch}. */
+    void watch(int member, long sequence, boolean unlessDestroyed) {
         if (mailbox.watch(member)) {
-            post.watch(address, group.jobRankOf(member), member, sequence);
+            post.watch(address, group.jobRankOf(member), member, sequence, unlessDestroyed);
         }
     }
 
@@ -51,6 +51,6 @@ final class Channel {
     }
 
     void close() {
-        post.remove(address);
+        post.destroy(address);
     }
 }

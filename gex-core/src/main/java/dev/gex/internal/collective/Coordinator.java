@@ -44,6 +44,16 @@ public final class Coordinator implements ProgressEngine.Task {
         }
     }
 
+    /** Tells whoever waits for a member of a new team, now or later, that a failure has kept it from joining. */
+    public void forsake(long team, int member, int failedJobRank) {
+        fabric.engine().locked(() -> {
+            for (Post.Address address : List.of(new Post.Address(team, member), new Post.Address(~team, member))) {
+                post.mailbox(address);
+                post.lose(address, 0, new Loss(failedJobRank, true));
+            }
+        });
+    }
+
     @Override
     public int advance() {
         if (health.isTroubled() && !closing && health.isClosing()) {
@@ -85,8 +95,8 @@ public final class Coordinator implements ProgressEngine.Task {
     }
 
     /** Starts a shrink. It has a channel of its own, since survivors stop at different points of the team's. */
-    Shrinking shrink(Group group, @Nullable Loss loss, boolean withdrawing) {
-        Shrinking shrinking = new Shrinking(this, new Channel(post, group, ~group.id()), loss, withdrawing);
+    Shrinking shrink(Group group, @Nullable Loss loss, boolean withdrawing, boolean established) {
+        Shrinking shrinking = new Shrinking(this, new Channel(post, group, ~group.id()), loss, withdrawing, established);
         shrinkings.add(shrinking);
         shrinking.wake();
         return shrinking;

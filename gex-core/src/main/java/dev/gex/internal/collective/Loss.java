@@ -7,13 +7,13 @@ import dev.gex.internal.progress.Health;
 /**
  * Why a team's collectives can no longer complete.
  *
- * @param failed whether the process has failed; if not, it has begun to close
+ * @param failed whether the process has failed; if not, it has begun to close, or has destroyed the team
  */
 record Loss(int jobRank, boolean failed) {
     GexException toException(Health health, String call) {
         if (!failed) {
-            return new GexException(
-                    health.message(call, "rank " + jobRank + " has begun to close, and will never take part"));
+            String left = "has begun to close" + (call.equals(Shrinking.CALL) ? " or has destroyed the team" : "");
+            return new GexException(health.message(call, "rank " + jobRank + " " + left + ", and will never take part"));
         }
         return health.hasFailed(jobRank)
                 ? health.failureOf(call, jobRank)

@@ -31,6 +31,7 @@ final class Member extends Activity {
     private @Nullable Lineup byRank;
     private @Nullable Ticket reservation;
     private int failuresSeen;
+    private boolean established;
     private volatile @Nullable Event leftBehind;
 
     /** Whether a thread is holding the next meeting by itself, in {@link Express}. */
@@ -176,6 +177,7 @@ final class Member extends Activity {
 
     /** Hears that the caller's meeting is over. */
     void takeBack() {
+        established = true;
         lent = false;
         lentWait = null;
         if (!toMeet.isEmpty() && !coordinator.isStopped()) {
@@ -193,6 +195,11 @@ final class Member extends Activity {
         } else {
             wake();
         }
+    }
+
+    /** Says whether a meeting has shown that every member has joined the team. */
+    boolean isEstablished() {
+        return established;
     }
 
     /** Throws if a collective is pending. */
@@ -253,6 +260,7 @@ final class Member extends Activity {
                 break;
             }
             toMeet.remove();
+            established = true;
             if (!next.isOver()) {
                 moving.add(next);
             }
@@ -278,7 +286,7 @@ final class Member extends Activity {
         }
         // Only a meeting can wait for a member that never comes, but any wait may be for one that knows of a failure.
         for (Collective collective : underWay()) {
-            collective.forEachAwaited(member -> channel.watch(member, collective.sequence()));
+            collective.forEachAwaited(member -> channel.watch(member, collective.sequence(), false));
         }
     }
 

@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  *    8  team
  *   16  sequence number of the collective
  *   24  the member that sends
- *   28  a parcel's tag; in a notice, 1 for a failure and 0 for a close
+ *   28  a parcel's tag; in a notice, 1 for a failure and 0 for a close; in a watch, 1 to hear of a destroy
  *   32  the length of the whole message
  *   40  the offset of this frame's bytes
  *   48  the bytes; in a notice, the job rank that has failed or closes
@@ -106,8 +106,14 @@ final class Post {
         return mailboxes.computeIfAbsent(address, unused -> new Mailbox());
     }
 
-    void remove(Address address) {
+    /** Forgets a member. A failure may have kept others from destroying the team too, and they may be shrinking it. */
+    void destroy(Address address) {
         mailboxes.remove(address);
+        Address shrinks = new Address(~address.team(), address.member());
+        Mailbox mailbox = mailboxes.get(shrinks);
+        if (mailbox != null) {
+            loseUnstarted(shrinks, mailbox);
+        }
     }
 
     /** Sends bytes, which must stay as they are until they have left. */
@@ -128,9 +134,12 @@ final class Post {
         router.locked(() -> departures.source.replaceWith(snapshot));
     }
 
-    /** Asks for notices from a member that collective number {@code sequence} waits for. */
-    void watch(Address from, int jobRank, int to, long sequence) {
-        router.post(new Letter(WATCH, from, jobRank, to, sequence, 0, Span.EMPTY, new Departures()));
+    /**
+     * Asks for notices from a member that collective number {@code sequence} waits for. A shrink that knows that the
+     * member has once joined the team passes {@code unlessDestroyed}, and then also hears if it has left.
+     */
+    void watch(Address from, int jobRank, int to, long sequence, boolean unlessDestroyed) {
+        router.post(new Letter(WATCH, from, jobRank, to, sequence, unlessDestroyed ? 1 : 0, Span.EMPTY, new Departures()));
     }
 
     /** Records that a member's collectives from {@code sequence} on cannot complete, and tells its watchers. */
@@ -168,7 +177,9 @@ final class Post {
         // or it has been destroyed, and then all are, and this member has done its part.
         Mailbox mailbox = Raw.getLong(frame + SEQUENCE) == 0 ? mailbox(me) : mailboxes.get(me);
         if (mailbox != null) {
-            if (fabric.health().isClosing()) {
+            boolean destroyed =
+                    Raw.getInt(frame + TAG) == 1 && !mailboxes.containsKey(new Address(~me.team(), me.member()));
+            if (destroyed || fabric.health().isClosing()) {
                 loseUnstarted(me, mailbox);
             }
             mailbox.watchers().put(Raw.getInt(frame + FROM), source);

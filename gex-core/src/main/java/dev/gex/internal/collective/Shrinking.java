@@ -35,6 +35,7 @@ final class Shrinking extends Activity {
     private final Health health;
     private final Group group;
     private final long sequence;
+    private final boolean established;
     private final BitSet failed = new BitSet();
     private final Completion completion;
     private final List<Parcel> awaited = new ArrayList<>();
@@ -44,11 +45,12 @@ final class Shrinking extends Activity {
     private @Nullable Span decision;
 
     /** Starts a shrink. {@code loss} is what has broken the team's collectives, if anything. */
-    Shrinking(Coordinator coordinator, Channel channel, @Nullable Loss loss, boolean withdrawing) {
+    Shrinking(Coordinator coordinator, Channel channel, @Nullable Loss loss, boolean withdrawing, boolean established) {
         super(coordinator, channel);
         Fabric fabric = coordinator.fabric();
         this.health = fabric.health();
         this.group = channel.group();
+        this.established = established;
         this.sequence = channel.mailbox().start();
         this.completion = new Completion(fabric.engine(), CALL);
         completion.expect();
@@ -117,7 +119,7 @@ final class Shrinking extends Activity {
 
     @Override
     void watchAwaited() {
-        forEachAwaited(member -> channel.watch(member, sequence));
+        forEachAwaited(member -> channel.watch(member, sequence, established));
     }
 
     @Override
