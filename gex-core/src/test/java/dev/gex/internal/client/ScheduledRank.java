@@ -116,13 +116,13 @@ final class ScheduledRank {
     private void longSum() {
         long[] sums = new long[LONGS];
         overwritingAfterwards(LONGS, source -> team.collectives().allReduce(source, Memory.of(sums), ADD));
-        assertThat(Arrays.stream(sums).distinct()).containsExactly((long) members(team).sum());
+        requireAll(sums, members(team).sum());
     }
 
     private void broadcast(int root) {
         long[] received = new long[LONGS];
         overwritingAfterwards(LONGS, source -> team.collectives().broadcast(root, team.rank() == root ? source : Memory.of(received)));
-        assertThat(Arrays.stream(received).distinct()).containsExactly(team.rank() == root ? 0L : team.jobRankOf(root));
+        requireAll(received, team.rank() == root ? 0 : team.jobRankOf(root));
     }
 
     private void allToAll() {
@@ -188,6 +188,12 @@ final class ScheduledRank {
                 Thread.interrupted();
             }
         }
+    }
+
+    private static void requireAll(long[] values, long expected) {
+        long[] all = new long[values.length];
+        Arrays.fill(all, expected);
+        assertThat(Arrays.mismatch(values, all)).as("the first wrong element").isEqualTo(-1);
     }
 
     private static IntStream members(Team among) {
