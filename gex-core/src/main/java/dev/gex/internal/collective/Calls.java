@@ -85,6 +85,7 @@ class Calls implements Collectives {
                 && !to.isReadOnly()) {
             to.putLong(0, express.run(ticket, Kind.ALL_REDUCE, NO_ROOT, from.getLong(0), builtIn));
         } else {
+            engine.checkUnrestricted(Kind.ALL_REDUCE.call());
             member.await(allReduceNb(source, destination, reduction));
         }
     }
@@ -219,48 +220,59 @@ class Calls implements Collectives {
         return start(Signature.of(kind, NO_ROOT, 0), from.all(), collective -> new AllToAll(collective, from, to).uneven());
     }
 
+    // A completion callback may start a collective but not wait, so each blocking form refuses before it starts.
+
     @Override
     public final void broadcast(int root, Memory data) {
+        engine.checkUnrestricted(Kind.BROADCAST.call());
         member.await(broadcastNb(root, data));
     }
 
     @Override
     public final void reduce(int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+        engine.checkUnrestricted(Kind.REDUCE.call());
         member.await(reduceNb(root, source, destination, reduction));
     }
 
     @Override
     public final void scan(Memory source, Memory destination, Reduction reduction) {
+        engine.checkUnrestricted(Kind.SCAN.call());
         member.await(scanNb(source, destination, reduction));
     }
 
     @Override
     public final void exclusiveScan(Memory source, Memory destination, Reduction reduction) {
+        engine.checkUnrestricted(Kind.EXCLUSIVE_SCAN.call());
         member.await(exclusiveScanNb(source, destination, reduction));
     }
 
     @Override
     public final void gather(int root, Memory source, @Nullable Memory destination) {
+        engine.checkUnrestricted(Kind.GATHER.call());
         member.await(gatherNb(root, source, destination));
     }
 
     @Override
     public final void scatter(int root, @Nullable Memory source, Memory destination) {
+        engine.checkUnrestricted(Kind.SCATTER.call());
         member.await(scatterNb(root, source, destination));
     }
 
     @Override
     public final void allGather(Memory source, Memory destination) {
+        engine.checkUnrestricted(Kind.ALL_GATHER.call());
         member.await(allGatherNb(source, destination));
     }
 
     @Override
     public final void allToAll(Memory source, Memory destination) {
+        engine.checkUnrestricted(Kind.ALL_TO_ALL.call());
         member.await(allToAllNb(source, destination));
     }
 
     @Override
     public final void allToAll(Memory source, long[] sourceSizes, Memory destination, long[] destinationSizes) {
+        engine.checkUnrestricted(Kind.UNEVEN_ALL_TO_ALL.call());
         member.await(allToAllNb(source, sourceSizes, destination, destinationSizes));
     }
 
@@ -271,6 +283,7 @@ class Calls implements Collectives {
     }
 
     private Event exchange(String call, int half, Memory mine, Blocks all) {
+        engine.checkUnrestricted(call);
         Span source = Span.of(mine);
         return member.start(ticket, call, Signature.ofExchange(call, half), source, collective -> distribution(collective)
                         .allGather(source, all));
