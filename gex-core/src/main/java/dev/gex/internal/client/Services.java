@@ -20,7 +20,7 @@ record Services(
         Segments segments,
         Endpoints endpoints,
         RollCall rollCall) {
-    static Services on(Client client, Fabric fabric, SharedMemory memory) {
+    static Services on(Client client, Fabric fabric, SharedMemory memory, SegmentLimits limits) {
         Transfers transfers = new Transfers(fabric);
         return new Services(
                 fabric,
@@ -29,7 +29,7 @@ record Services(
                 new ScatteredTransfers(fabric, transfers),
                 new Atomics(fabric),
                 new Coordinator(fabric),
-                new Segments(client, fabric, memory),
+                new Segments(client, fabric, memory, limits),
                 new Endpoints(),
                 new RollCall(fabric));
     }
