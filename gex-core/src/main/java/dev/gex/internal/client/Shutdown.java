@@ -1,6 +1,7 @@
 package dev.gex.internal.client;
 
 import dev.gex.GexException;
+import dev.gex.internal.progress.BackgroundThreads;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.Fabric;
@@ -12,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes one rank out of its job, in two rounds. Each flushes what this rank has sent and then waits at the launcher for
@@ -184,20 +186,26 @@ final class Shutdown {
 
     /** A wait at the launcher, on a thread of its own that starts at the first look. */
     private final class Fence implements BooleanSupplier {
-        private boolean started;
+        private BackgroundThreads.@Nullable Handle thread;
         private volatile boolean passed = bootstrap.size() == 1;
 
         @Override
         public boolean getAsBoolean() {
-            if (!started && !passed) {
-                started = true;
+            if (passed) {
+                if (thread != null) {
+                    // It is about to end, and must not outlive the client.
+                    thread.stop(() -> {});
+                }
+                return true;
+            }
+            if (thread == null) {
                 try {
-                    fabric.threads().run("close", this::await);
+                    thread = fabric.threads().run("close", this::await);
                 } catch (GexException | OutOfMemoryError noThread) {
                     health.failJob("close cannot start its thread: " + noThread, noThread);
                 }
             }
-            return passed;
+            return false;
         }
 
         private void await() {

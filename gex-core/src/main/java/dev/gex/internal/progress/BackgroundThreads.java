@@ -70,8 +70,8 @@ public final class BackgroundThreads {
     }
 
     /** Runs an action once. */
-    public void run(String role, Runnable action) {
-        start(role, Executors.callable(action));
+    public Handle run(String role, Runnable action) {
+        return new Handle(start(role, Executors.callable(action)), new AtomicBoolean());
     }
 
     private Thread start(String role, Callable<?> body) {

@@ -13,6 +13,7 @@ import dev.gex.ReduceOp;
 import dev.gex.Reduction;
 import dev.gex.Team;
 import dev.gex.internal.progress.Interrupts;
+import dev.gex.window.Window;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -35,6 +36,7 @@ final class ScheduledRank {
         ATTACH,
         SPLIT,
         CREATE,
+        WINDOW,
         QUIESCE,
         SHRINK
     }
@@ -96,6 +98,7 @@ final class ScheduledRank {
             case ATTACH -> untilUninterrupted(() -> team.attach(4096)).destroy();
             case SPLIT -> useAndDestroy(untilUninterrupted(() -> team.split((team.rank() + step) % 2, 0)).orElseThrow());
             case CREATE -> useAndDestroy(untilUninterrupted(() -> team.create(myPair())).get(0));
+            case WINDOW -> repeat(untilUninterrupted(() -> Window.allocate(team, 64))::free);
             default -> repeat(team::quiesce);
         }
         return step + 1;
