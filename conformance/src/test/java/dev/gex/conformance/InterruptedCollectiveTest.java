@@ -35,7 +35,8 @@ class InterruptedCollectiveTest {
                         () -> world.split(0, 0),
                         () -> world.create(List.of(world.locationOf(world.rank()))),
                         () -> world.collectives().allGather(new byte[1000 * world.rank()]),
-                        () -> assertThat(world.shrink().collectives().allReduce(1, ReduceOp.ADD)).isEqualTo(RANKS),
+                        () -> assertThat(world.shrink().collectives().allReduce(1, ReduceOp.ADD))
+                                .isEqualTo(RANKS),
                         world::quiesce,
                         doomed::destroy);
                 for (Runnable call : calls) {

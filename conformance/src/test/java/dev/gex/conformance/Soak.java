@@ -5,22 +5,17 @@ import dev.gex.AtomicOp;
 import dev.gex.Client;
 import dev.gex.Collectives;
 import dev.gex.DataType;
-import dev.gex.Gex;
 import dev.gex.Event;
-import dev.gex.WaitMode;
-import java.lang.reflect.Method;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
+import dev.gex.Gex;
 import dev.gex.LocalCompletion;
 import dev.gex.Memory;
 import dev.gex.Message;
 import dev.gex.ReduceOp;
 import dev.gex.Reduction;
 import dev.gex.Team;
+import dev.gex.WaitMode;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,8 +24,13 @@ import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Random messages, transfers, atomics and collectives from several threads on every rank, with every byte checked
@@ -71,8 +71,7 @@ public final class Soak {
             long nbytes = Math.min(m.payload().size(), world.am().maxMedium());
             m.replyMedium(answerHandler, m.payload(), m.payload().size() - nbytes, nbytes, m.arg(0));
         });
-        this.segment =
-                world.attach(FIRST_PLOT + (long) SHARE * world.size()).memory();
+        this.segment = world.attach(FIRST_PLOT + (long) SHARE * world.size()).memory();
         this.atomics = world.atomicDomain(DataType.I64, EnumSet.of(AtomicOp.FETCH_ADD, AtomicOp.GET));
     }
 

@@ -27,7 +27,9 @@ public final class Closings {
             linger(client, args[1]);
             client.world().am().requestShort(0, hear);
             System.out.println("got "
-                    + client.world().rma().getValue(0, client.world().segmentOf(0).address(), Long.BYTES));
+                    + client.world()
+                            .rma()
+                            .getValue(0, client.world().segmentOf(0).address(), Long.BYTES));
         }
     }
 

@@ -56,6 +56,7 @@ class EarlyCloseTest {
 
     private Run start(String leaver, String other, String setting) throws IOException {
         String main = Closings.class.getName();
-        return Run.start(folder, "-n", "2", "--conduit", "udp", "--timeout", "25s", "-J-Dgex." + setting, main, leaver, other);
+        return Run.start(
+                folder, "-n", "2", "--conduit", "udp", "--timeout", "25s", "-J-Dgex." + setting, main, leaver, other);
     }
 }

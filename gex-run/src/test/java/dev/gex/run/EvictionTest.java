@@ -26,7 +26,9 @@ class EvictionTest {
     void aCutEvictsOneRankWhichLearnsOfIt(String directions, int victim) throws Exception {
         try (Run run = start(ISOLATED, "no", "cut " + directions)) {
             run.assertStatus(1);
-            assertThat(run.err()).startsWith("gexrun: rank " + victim + " is cut off").hasLineCount(1);
+            assertThat(run.err())
+                    .startsWith("gexrun: rank " + victim + " is cut off")
+                    .hasLineCount(1);
             assertThat(run.out())
                     .contains(victim + " rank " + victim + ": shrink: this rank has been voted out")
                     .contains((victim + 1) % 3 + " is in a team of 2", (victim + 2) % 3 + " is in a team of 2")
@@ -63,7 +65,8 @@ class EvictionTest {
     }
 
     private Run start(List<String> prefix, String sharedMemory, String scenario) throws IOException {
-        List<String> arguments = new ArrayList<>(List.of("-n 3 --conduit udp --keep-going --grace 1s --timeout 40s".split(" ", -1)));
+        List<String> arguments =
+                new ArrayList<>(List.of("-n 3 --conduit udp --keep-going --grace 1s --timeout 40s".split(" ", -1)));
         arguments.add(Outages.class.getName());
         arguments.addAll(List.of(scenario.split(" ", -1)));
         Map<String, String> variables = Map.of("GEX_USE_SHM", sharedMemory, "GEX_PEER_TIMEOUT", "3s");

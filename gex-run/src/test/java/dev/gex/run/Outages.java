@@ -63,7 +63,8 @@ public final class Outages {
             throw new IllegalStateException("this is not a scratch namespace");
         }
         long[] ports = world.collectives().allGather(udpPort());
-        StringBuilder rules = new StringBuilder("add table inet t; add chain inet t c { type filter hook input priority 0; }");
+        StringBuilder rules =
+                new StringBuilder("add table inet t; add chain inet t c { type filter hook input priority 0; }");
         for (String direction : directions) {
             rules.append("; add rule inet t c udp sport %d udp dport %d drop"
                     .formatted(ports[direction.charAt(0) - '0'], ports[direction.charAt(2) - '0']));

@@ -1,5 +1,7 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.gex.AtomicDomain;
 import dev.gex.AtomicOp;
 import dev.gex.Client;
@@ -20,7 +22,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** A rank that makes no call holds up only what needs its handlers. It comes back only once the others are done. */
 class AbsentRankTest {
     private static final int LARGE = 3 << 20;
@@ -204,7 +206,8 @@ class AbsentRankTest {
         world.vis()
                 .strided(2, address, apart, Noise.of(turn, 8 * pieces), 0, packed, 8, pieces)
                 .put();
-        long[] addresses = LongStream.range(0, pieces).map(i -> address + 40 * i).toArray();
+        long[] addresses =
+                LongStream.range(0, pieces).map(i -> address + 40 * i).toArray();
         world.vis().indexed(2, addresses, 8, found, new long[] {0}, 8 * pieces).get();
         Noise.check(turn, found, 0, 8 * pieces);
     }

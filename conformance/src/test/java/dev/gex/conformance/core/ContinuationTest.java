@@ -1,5 +1,7 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.gex.AtomicDomain;
 import dev.gex.AtomicOp;
 import dev.gex.Client;
@@ -22,7 +24,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** A completion callback, or a stage of a future, may start operations but may not wait. */
 class ContinuationTest {
     private static final int NBYTES = 100_000;
@@ -78,8 +80,8 @@ class ContinuationTest {
         }
 
         void oneOfEachKind() throws Exception {
-            afterAPendingEvent(event -> event.toFuture()
-                    .thenCompose(unused -> CompletableFuture.allOf(chainTo(1), chainTo(2))));
+            afterAPendingEvent(
+                    event -> event.toFuture().thenCompose(unused -> CompletableFuture.allOf(chainTo(1), chainTo(2))));
             assertThat(tally.count()).isEqualTo(world.rank() == 0 ? 0 : 2 * MEDIUMS + 2);
         }
 
@@ -96,13 +98,15 @@ class ContinuationTest {
                     .thenCompose(unused ->
                             world.rma().getNb(rank, address, found, 0, NBYTES).toFuture())
                     .thenRun(() -> Noise.check(rank, found, 0, NBYTES))
-                    .thenCompose(unused -> strided(rank, Noise.of(7, 8 * PIECES)).putNb().toFuture())
+                    .thenCompose(unused ->
+                            strided(rank, Noise.of(7, 8 * PIECES)).putNb().toFuture())
                     .thenCompose(unused -> strided(rank, found).getNb().toFuture())
                     .thenRun(() -> Noise.check(7, found, 0, 8 * PIECES));
             for (int i = 0; i < 20; i++) {
                 long before = i;
-                chain = chain.thenCompose(unused -> atomics.applyNb(rank, counter, AtomicOp.FETCH_ADD, 1L, 0L, fetched, 0)
-                                .toFuture())
+                chain = chain.thenCompose(
+                                unused -> atomics.applyNb(rank, counter, AtomicOp.FETCH_ADD, 1L, 0L, fetched, 0)
+                                        .toFuture())
                         .thenRun(() -> assertThat(fetched.getLong(0)).isEqualTo(before));
             }
             return chain.thenRun(() -> {

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.concurrent.locks.LockSupport;
+
 /** Lets ranks tell each other something without calling Gex. Each cue is a file, and is given once. */
 record Cues(File directory) implements Serializable {
     void give(String name) throws IOException {

@@ -1,8 +1,10 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.gex.Client;
 import java.util.concurrent.atomic.AtomicIntegerArray;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Round trips whose every byte is checked on both sides. Each slot serves one thread at a time. */
 final class Echoes {
     private final Client client;

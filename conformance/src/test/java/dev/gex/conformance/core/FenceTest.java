@@ -1,12 +1,14 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.gex.ReduceOp;
 import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
 import java.util.Arrays;
 import org.junit.jupiter.api.Tag;
-import static org.assertj.core.api.Assertions.assertThat;
+
 @Tag("rma")
 class FenceTest {
     /** In each round both ranks put, fence, and get what the other puts. At least one must see the other's value. */

@@ -1,5 +1,9 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.gex.Client;
 import dev.gex.GexException;
 import dev.gex.LocalCompletion;
@@ -15,9 +19,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
+
 /** An interrupt or an error ends one thread's call, and leaves the job and the data whole. */
 class InterruptTest {
     private static final byte PUT = 1;

@@ -1,5 +1,7 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.gex.AtomicDomain;
 import dev.gex.AtomicOp;
 import dev.gex.Client;
@@ -23,7 +25,7 @@ import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Threads of one rank do not hold each other up, however many there are and however briefly they live. */
 class ManyThreadsTest {
     private static final int CROWD = 200;

@@ -1,10 +1,12 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.gex.ActiveMessages;
 import dev.gex.Client;
 import dev.gex.Memory;
 import java.util.concurrent.atomic.AtomicInteger;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** A handler that checks each payload against the seed in its first argument, and counts the messages. */
 final class Tally {
     private final ActiveMessages am;

@@ -1,14 +1,14 @@
 package dev.gex.conformance.core;
 
-import java.util.List;
-import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.ThreadFactory;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 
 /** Runs several threads within one rank. */
 final class Threads {
@@ -49,7 +49,8 @@ final class Threads {
         BlockingQueue<Optional<Throwable>> results = new LinkedBlockingQueue<>();
         for (int i = 0; i < threads; i++) {
             int number = i;
-            Thread thread = kind.newThread(() -> results.add(Optional.ofNullable(catchThrowable(() -> work.run(number)))));
+            Thread thread =
+                    kind.newThread(() -> results.add(Optional.ofNullable(catchThrowable(() -> work.run(number)))));
             thread.setDaemon(true);
             thread.start();
         }

@@ -1,5 +1,7 @@
 package dev.gex.conformance.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.gex.Client;
 import dev.gex.Event;
 import dev.gex.Memory;
@@ -10,7 +12,7 @@ import dev.gex.conformance.Transport;
 import java.io.File;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /**
  * Rank 0 has time to fall asleep before each thing that it waits for, and the last rank provides that thing. A sleeper
  * also looks around now and then, so these tests show that every wait ends, and the benchmarks show how soon.
@@ -38,9 +40,8 @@ class WakeUpTest {
     @OnEveryTransport
     void theProgressThreadIsWoken(Transport transport, @TempDir File directory) {
         Cues cues = new Cues(directory);
-        transport
-                .with("progress.thread", "yes")
-                .run(ranksFor(transport), client -> new Script(client, cues).playInEachMode(true));
+        transport.with("progress.thread", "yes").run(ranksFor(transport), client -> new Script(client, cues)
+                .playInEachMode(true));
     }
 
     /** Where ranks share memory in pairs, it takes a third to reach the network. */

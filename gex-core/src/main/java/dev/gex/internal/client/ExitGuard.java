@@ -44,7 +44,8 @@ final class ExitGuard {
         watch(Thread.currentThread());
         Thread[] threads = new Thread[2 * Thread.activeCount() + 1];
         Arrays.stream(threads, 0, Thread.enumerate(threads))
-                .filter(thread -> thread != Thread.currentThread() && thread.getName().equals("main"))
+                .filter(thread ->
+                        thread != Thread.currentThread() && thread.getName().equals("main"))
                 .forEach(this::watch);
     }
 

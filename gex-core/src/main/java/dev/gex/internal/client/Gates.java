@@ -85,8 +85,11 @@ final class Gates {
         boolean overdue = limit > 0 && nanos > limit;
         if (overdue) {
             String reason = "has stood still for %d ms (GEX_PEER_TIMEOUT) in a copy to or from "
- + "a segment that rank %d destroys";
-            fabric.health().expel(rank, reason.formatted(limit / 1_000_000, fabric.health().rank()));
+                    + "a segment that rank %d destroys";
+            fabric.health()
+                    .expel(
+                            rank,
+                            reason.formatted(limit / 1_000_000, fabric.health().rank()));
         }
         return overdue;
     }

@@ -55,7 +55,8 @@ final class Shutdown {
         this.rollCall = rollCall;
         this.release = release;
         this.timeout = fabric.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
-        steps.addAll(List.<BooleanSupplier>of(this::isQuiet, new Fence(), this::releaseLinksIfQuiet, new Fence(), this::isDrained));
+        steps.addAll(List.<BooleanSupplier>of(
+                this::isQuiet, new Fence(), this::releaseLinksIfQuiet, new Fence(), this::isDrained));
     }
 
     void run() {
@@ -121,7 +122,8 @@ final class Shutdown {
 
     private boolean hasWaitedEnough() {
         look();
-        return (idleNanos >= 0 && steps.peek() instanceof Fence) || (timeout > 0 && System.nanoTime() - start > timeout);
+        return (idleNanos >= 0 && steps.peek() instanceof Fence)
+                || (timeout > 0 && System.nanoTime() - start > timeout);
     }
 
     private void look() {

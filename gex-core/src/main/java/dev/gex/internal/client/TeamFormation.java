@@ -76,7 +76,9 @@ final class TeamFormation {
                 .boxed()
                 .toList();
         confirm(() -> checkCallers(members, callers), applicants, mine);
-        return mine.stream().map(rank -> join(applicants.get(0).id(), rank, members)).toList();
+        return mine.stream()
+                .map(rank -> join(applicants.get(0).id(), rank, members))
+                .toList();
     }
 
     /**
@@ -87,7 +89,8 @@ final class TeamFormation {
         try {
             agreement.step(note -> check.run());
         } catch (PeerFailedException e) {
-            ranks.forEach(rank -> parent.services.collectives().forsake(applicants.get(0).id(), rank, e.rank()));
+            ranks.forEach(rank ->
+                    parent.services.collectives().forsake(applicants.get(0).id(), rank, e.rank()));
             throw e;
         }
     }

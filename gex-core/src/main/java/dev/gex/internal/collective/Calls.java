@@ -207,9 +207,9 @@ class Calls implements Collectives {
         Span to = arguments.destination(kind, destination);
         long nbytes = arguments.blockSize(kind, from);
         arguments.requireBlockEach(kind, "destination", to, nbytes);
-        return start(
-                Signature.of(kind, NO_ROOT, nbytes), from,
-                collective -> new AllToAll(collective, Blocks.even(from, nbytes), Blocks.even(to, nbytes)).even());
+        return start(Signature.of(kind, NO_ROOT, nbytes), from, collective -> new AllToAll(
+                        collective, Blocks.even(from, nbytes), Blocks.even(to, nbytes))
+                .even());
     }
 
     @Override
@@ -217,7 +217,8 @@ class Calls implements Collectives {
         Kind kind = Kind.UNEVEN_ALL_TO_ALL;
         Blocks from = arguments.blocks(kind, "source", arguments.source(kind, source), sourceSizes);
         Blocks to = arguments.blocks(kind, "destination", arguments.destination(kind, destination), destinationSizes);
-        return start(Signature.of(kind, NO_ROOT, 0), from.all(), collective -> new AllToAll(collective, from, to).uneven());
+        return start(
+                Signature.of(kind, NO_ROOT, 0), from.all(), collective -> new AllToAll(collective, from, to).uneven());
     }
 
     // A completion callback may start a collective but not wait, so each blocking form refuses before it starts.
@@ -285,7 +286,8 @@ class Calls implements Collectives {
     private Event exchange(String call, int half, Memory mine, Blocks all) {
         engine.checkUnrestricted(call);
         Span source = Span.of(mine);
-        return member.start(ticket, call, Signature.ofExchange(call, half), source, collective -> distribution(collective)
+        return member.start(
+                ticket, call, Signature.ofExchange(call, half), source, collective -> distribution(collective)
                         .allGather(source, all));
     }
 

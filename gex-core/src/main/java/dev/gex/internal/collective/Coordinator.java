@@ -96,7 +96,8 @@ public final class Coordinator implements ProgressEngine.Task {
 
     /** Starts a shrink. It has a channel of its own, since survivors stop at different points of the team's. */
     Shrinking shrink(Group group, @Nullable Loss loss, boolean withdrawing, boolean established) {
-        Shrinking shrinking = new Shrinking(this, new Channel(post, group, ~group.id()), loss, withdrawing, established);
+        Shrinking shrinking =
+                new Shrinking(this, new Channel(post, group, ~group.id()), loss, withdrawing, established);
         shrinkings.add(shrinking);
         shrinking.wake();
         return shrinking;

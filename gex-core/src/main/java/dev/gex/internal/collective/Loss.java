@@ -13,7 +13,8 @@ record Loss(int jobRank, boolean failed) {
     GexException toException(Health health, String call) {
         if (!failed) {
             String left = "has begun to close" + (call.equals(Shrinking.CALL) ? " or has destroyed the team" : "");
-            return new GexException(health.message(call, "rank " + jobRank + " " + left + ", and will never take part"));
+            return new GexException(
+                    health.message(call, "rank " + jobRank + " " + left + ", and will never take part"));
         }
         return health.hasFailed(jobRank)
                 ? health.failureOf(call, jobRank)

@@ -139,7 +139,8 @@ final class Post {
      * member has once joined the team passes {@code unlessDestroyed}, and then also hears if it has left.
      */
     void watch(Address from, int jobRank, int to, long sequence, boolean unlessDestroyed) {
-        router.post(new Letter(WATCH, from, jobRank, to, sequence, unlessDestroyed ? 1 : 0, Span.EMPTY, new Departures()));
+        router.post(
+                new Letter(WATCH, from, jobRank, to, sequence, unlessDestroyed ? 1 : 0, Span.EMPTY, new Departures()));
     }
 
     /** Records that a member's collectives from {@code sequence} on cannot complete, and tells its watchers. */

@@ -20,7 +20,6 @@ record Signature(Kind kind, int operator, int root, long size, int elementSize) 
     /** Stands in for the second half of an exchange on a member that was interrupted in the first. */
     static final int WITHDRAWAL = 2;
 
-
     private static final int COMMUTATIVE = 1;
     private static final int ORDERED = 2;
     private static final int FIRST_BUILT_IN = 3;

@@ -56,7 +56,8 @@ public final class TeamCollectives extends Calls {
         return engine.lockedGet(() -> {
             member.checkRoute(null, Shrinking.CALL);
             Mailbox mailbox = member.channel.mailbox();
-            return member.coordinator.shrink(member.channel.group(), mailbox.lossOf(mailbox.started()), withdrawing, member.isEstablished());
+            return member.coordinator.shrink(
+                    member.channel.group(), mailbox.lossOf(mailbox.started()), withdrawing, member.isEstablished());
         });
     }
 }

@@ -47,7 +47,9 @@ class FaultScheduleTest {
 
     private long runSome() {
         long passed = 0;
-        for (long index; !failed.get() && elapsedSeconds() < seconds && (index = started.getAndIncrement()) < count; passed++) {
+        for (long index;
+                !failed.get() && elapsedSeconds() < seconds && (index = started.getAndIncrement()) < count;
+                passed++) {
             try {
                 new Schedule(Long.getLong("schedules.replay", first + index)).run();
             } catch (AssertionError e) {

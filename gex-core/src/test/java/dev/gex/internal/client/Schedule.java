@@ -57,7 +57,8 @@ final class Schedule {
         size = random.nextInt(3, 9);
         neighbours = Math.max(1, random.nextInt(-1, 5));
         moves = Stream.concat(
-                        random.ints(random.nextInt(1, 6), 0, Move.values().length).mapToObj(i -> Move.values()[i]),
+                        random.ints(random.nextInt(1, 6), 0, Move.values().length)
+                                .mapToObj(i -> Move.values()[i]),
                         Stream.of(Move.SHRINK))
                 .toList();
         for (int left = random.nextInt(1, 5); left > 0; left--) {
@@ -80,7 +81,9 @@ final class Schedule {
             network.links().forEach(link -> link.reorder().refuseAtRandom(0.1).delayUpTo(Duration.ofNanos(100_000)));
         }
         launcher = new LaggingLauncher(size, random.split(), problems::add);
-        ranks = Stream.generate(() -> new ScheduledRank(moves, launcher::hasEvicted)).limit(size).toList();
+        ranks = Stream.generate(() -> new ScheduledRank(moves, launcher::hasEvicted))
+                .limit(size)
+                .toList();
     }
 
     /** Throws unless every call has returned or thrown what it may, and the survivors have agreed on their teams. */
@@ -102,16 +105,17 @@ final class Schedule {
     private void runRanks() {
         JvmMemory memory = new JvmMemory();
         CountDownLatch running = new CountDownLatch(size);
-        IntStream.range(0, size).forEach(rank -> threads.add(new Thread(() -> {
-            try {
-                runRank(rank, memory);
-            } catch (RuntimeException | Error e) {
-                problems.add(e);
-                launcher.failJob(new GexException("rank " + rank + " has gone wrong"));
-            } finally {
-                running.countDown();
-            }
-        })));
+        IntStream.range(0, size)
+                .forEach(rank -> threads.add(new Thread(() -> {
+                    try {
+                        runRank(rank, memory);
+                    } catch (RuntimeException | Error e) {
+                        problems.add(e);
+                        launcher.failJob(new GexException("rank " + rank + " has gone wrong"));
+                    } finally {
+                        running.countDown();
+                    }
+                })));
         threads.forEach(Thread::start);
         try {
             if (!running.await(DEADLINE_SECONDS, TimeUnit.SECONDS)) {
@@ -124,12 +128,16 @@ final class Schedule {
     }
 
     private void runRank(int rank, JvmMemory memory) {
-        Map<String, String> settings = Map.of("conduit", "scripted", "neighbourhood.size", Integer.toString(neighbours), "wait.mode", "block");
-        try (Client client = new Startup(launcher.connect(rank), memory).run("SCHEDULE", new ClientOptions(settings, null))) {
+        Map<String, String> settings =
+                Map.of("conduit", "scripted", "neighbourhood.size", Integer.toString(neighbours), "wait.mode", "block");
+        try (Client client =
+                new Startup(launcher.connect(rank), memory).run("SCHEDULE", new ClientOptions(settings, null))) {
             ranks.get(rank).play(client, ends[rank], step -> strike(rank, step));
             strike(rank, moves.size());
         } catch (GexException e) {
-            String expected = launcher.hasEvicted(rank) ? "voted out|never take part|taken this rank for failed" : "never take part";
+            String expected = launcher.hasEvicted(rank)
+                    ? "voted out|never take part|taken this rank for failed"
+                    : "never take part";
             assertThat(e).hasMessageFindingMatch(expected);
         }
     }
@@ -173,7 +181,10 @@ final class Schedule {
 
     /** A survivor may stop early, when another has begun to close, but up to there it has had the same teams. */
     private void requireAgreement() {
-        List<Integer> survivors = IntStream.range(0, size).filter(rank -> !launcher.hasEvicted(rank)).boxed().toList();
+        List<Integer> survivors = IntStream.range(0, size)
+                .filter(rank -> !launcher.hasEvicted(rank))
+                .boxed()
+                .toList();
         for (int rank : survivors) {
             List<List<Integer>> mine = ranks.get(rank).teams;
             mine.forEach(team -> assertThat(team).containsAll(survivors));
@@ -193,7 +204,8 @@ final class Schedule {
                 .mapToObj(rank -> Arrays.stream(threads.get(rank).getStackTrace())
                         .filter(frame -> frame.getClassName().matches(".*(client|collective).*"))
                         .map(frame -> frame.getMethodName() + ":" + frame.getLineNumber())
-                        .collect(Collectors.joining(" ", "\nrank " + rank + (launcher.hasEvicted(rank) ? " (evicted): " : ": "), "")))
+                        .collect(Collectors.joining(
+                                " ", "\nrank " + rank + (launcher.hasEvicted(rank) ? " (evicted): " : ": "), "")))
                 .collect(Collectors.joining());
     }
 }

@@ -68,7 +68,9 @@ final class ScheduledRank {
                 step = broken || moves.get(step) == Move.SHRINK ? regroup(step + 1) : make(moves.get(step), step);
                 broken = false;
             } catch (PeerFailedException e) {
-                assertThat(isEvicted.test(e.rank())).as("%s names an evicted rank", e).isTrue();
+                assertThat(isEvicted.test(e.rank()))
+                        .as("%s names an evicted rank", e)
+                        .isTrue();
                 broken = true;
             }
         }
@@ -79,7 +81,8 @@ final class ScheduledRank {
         team = untilUninterrupted(team::shrink);
         teams.add(members(team).boxed().toList());
         long[] furthest = {next};
-        Event agreed = team.collectives().allReduceNb(Memory.of(furthest), Memory.of(furthest), Reduction.of(DataType.I64, ReduceOp.MAX));
+        Event agreed = team.collectives()
+                .allReduceNb(Memory.of(furthest), Memory.of(furthest), Reduction.of(DataType.I64, ReduceOp.MAX));
         Interrupts.postpone(agreed::await);
         return (int) furthest[0];
     }
@@ -96,8 +99,11 @@ final class ScheduledRank {
                                 .map(bytes -> bytes.length / 200))
                         .isEqualTo(IntStream.range(0, team.size()).boxed().toList());
             case ATTACH -> untilUninterrupted(() -> team.attach(4096)).destroy();
-            case SPLIT -> useAndDestroy(untilUninterrupted(() -> team.split((team.rank() + step) % 2, 0)).orElseThrow());
-            case CREATE -> useAndDestroy(untilUninterrupted(() -> team.create(myPair())).get(0));
+            case SPLIT ->
+                useAndDestroy(untilUninterrupted(() -> team.split((team.rank() + step) % 2, 0))
+                        .orElseThrow());
+            case CREATE ->
+                useAndDestroy(untilUninterrupted(() -> team.create(myPair())).get(0));
             case WINDOW -> repeat(untilUninterrupted(() -> Window.allocate(team, 64))::free);
             default -> repeat(team::quiesce);
         }
@@ -113,7 +119,8 @@ final class ScheduledRank {
 
     private static void sum(Team among) {
         long mine = among.jobRankOf(among.rank());
-        once(() -> assertThat(among.collectives().allReduce(mine, ReduceOp.ADD)).isEqualTo(members(among).sum()));
+        once(() -> assertThat(among.collectives().allReduce(mine, ReduceOp.ADD))
+                .isEqualTo(members(among).sum()));
     }
 
     private void longSum() {
@@ -124,7 +131,8 @@ final class ScheduledRank {
 
     private void broadcast(int root) {
         long[] received = new long[LONGS];
-        overwritingAfterwards(LONGS, source -> team.collectives().broadcast(root, team.rank() == root ? source : Memory.of(received)));
+        overwritingAfterwards(LONGS, source -> team.collectives()
+                .broadcast(root, team.rank() == root ? source : Memory.of(received)));
         requireAll(received, team.rank() == root ? 0 : team.jobRankOf(root));
     }
 

@@ -133,7 +133,10 @@ final class Arbiter {
                     .sorted(Comparator.comparing(report -> report.about() != culprit))
                     .toList();
             if (!silent.get(culprit)) {
-                own.stream().mapToInt(report -> report.otherThan(culprit)).distinct().forEach(other -> costs[other]++);
+                own.stream()
+                        .mapToInt(report -> report.otherThan(culprit))
+                        .distinct()
+                        .forEach(other -> costs[other]++);
             }
             evictor.accept(culprit, own.get(0).explainFor(culprit));
             reports.removeAll(own);
@@ -152,10 +155,12 @@ final class Arbiter {
             links.computeIfAbsent(report.from(), unused -> new BitSet()).set(report.about());
             links.computeIfAbsent(report.about(), unused -> new BitSet()).set(report.from());
         }
-        return Collections.max(links.entrySet(), Comparator.comparing((Map.Entry<Integer, BitSet> end) -> silent.get(end.getKey()))
-                        .thenComparingInt(end -> end.getValue().cardinality())
-                        .thenComparingInt(end -> costs[end.getKey()])
-                        .thenComparingInt(Map.Entry::getKey))
+        return Collections.max(
+                        links.entrySet(),
+                        Comparator.comparing((Map.Entry<Integer, BitSet> end) -> silent.get(end.getKey()))
+                                .thenComparingInt(end -> end.getValue().cardinality())
+                                .thenComparingInt(end -> costs[end.getKey()])
+                                .thenComparingInt(Map.Entry::getKey))
                 .getKey();
     }
 }

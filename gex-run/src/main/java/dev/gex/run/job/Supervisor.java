@@ -345,8 +345,7 @@ final class Supervisor {
     private void tellTheOthers(Failure failure) {
         // The news goes first, so that a rank knows of the failure by the time that a fence lets it through.
         Kind news = evicted.get(failure.rank()) ? Kind.EVICTED : Kind.PEER_FAILED;
-        ranks.accept(
-                Packet.of(news, Packet.ALL, Packet.ALL, Integer.toString(failure.rank()), failure.what()));
+        ranks.accept(Packet.of(news, Packet.ALL, Packet.ALL, Integer.toString(failure.rank()), failure.what()));
         exchanges.remove(failure.rank());
         if (!policy.keepGoing()) {
             beginFailing();

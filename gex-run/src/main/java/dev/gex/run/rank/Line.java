@@ -187,10 +187,10 @@ final class Line {
         switch (packet.kind()) {
             case RELEASE, PEER_FAILED, EVICTED, JOB_FAILED -> deliver(packet);
             case PING -> {
- if (packet.number() == rank) {
- send(Packet.of(Kind.PONG, rank, 0));
-}
-}
+                if (packet.number() == rank) {
+                    send(Packet.of(Kind.PONG, rank, 0));
+                }
+            }
             case WHERE -> send(Packet.of(Kind.STACKS, rank, 0, Traces.ofThreads()));
             case SIGNAL -> UserSignal.valueOf(packet.text(0)).raise();
             case EXITING -> Daemons.start("gexrun-exiting", () -> prepareToEnd(packet.number()));

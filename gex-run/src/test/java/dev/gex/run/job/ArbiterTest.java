@@ -70,7 +70,10 @@ class ArbiterTest {
     }
 
     private void settle() {
-        pings.stream().map(Packet::number).filter(rank -> !stopped.contains(rank)).forEach(arbiter::hearPong);
+        pings.stream()
+                .map(Packet::number)
+                .filter(rank -> !stopped.contains(rank))
+                .forEach(arbiter::hearPong);
         pings.clear();
         while (arbiter.deadline() != Supervisor.NEVER) {
             now = arbiter.deadline();
