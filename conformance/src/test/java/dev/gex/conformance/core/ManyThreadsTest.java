@@ -15,6 +15,7 @@ import dev.gex.Team;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
 import java.io.File;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -24,6 +25,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Threads of one rank do not hold each other up, however many there are and however briefly they live. */
@@ -109,6 +112,26 @@ class ManyThreadsTest {
                 }
                 world.quiesce();
                 assertThat(replies.count()).isEqualTo(due);
+            }
+        });
+    }
+
+    /** As many threads spin as there are carriers, and they wait for one more. */
+    @Test
+    void spinningThreadsLetAnotherThreadRun() {
+        Transport.named("threads").with("wait.mode", "spin").run(1, client -> {
+            for (ThreadFactory kind : Threads.kinds()) {
+                AtomicBoolean done = new AtomicBoolean();
+                Threads.inParallel(kind, 1 + Runtime.getRuntime().availableProcessors(), thread -> {
+                    if (thread == 0) {
+                        for (int i = 0; i < 50; i++) {
+                            Thread.sleep(1);
+                        }
+                        done.set(true);
+                    }
+                    assertThat(client.pollUntil(done::get, Duration.ofSeconds(60)))
+                            .isTrue();
+                });
             }
         });
     }

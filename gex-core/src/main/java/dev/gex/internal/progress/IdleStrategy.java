@@ -2,7 +2,9 @@ package dev.gex.internal.progress;
 
 import dev.gex.WaitMode;
 import dev.gex.spi.NativeRma;
+import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +21,13 @@ final class IdleStrategy {
     /** A yield costs little if nothing else wants the core, and the thread that does may be the one waited for. */
     private static final long SPIN_NANOS = 3_000;
 
-    private static final long AWAKE_UNDER_QUOTA_NANOS = 50_000;
+    /** How long a thread stays awake if it has no permit, or if yielding does not pay. It covers a network's round trip. */
+    static final long BRIEFLY_AWAKE_NANOS = 50_000;
+
     private static final int MOST_PERMITS = 8;
 
     // A yield that takes this long has handed a whole time slice to a thread that only computes. A sleeper is let back
-    // in at once, so for a while threads sleep instead.
+    // in at once, so for a while threads spin briefly and then sleep.
     private static final long SLOW_YIELD_NANOS = 1_000_000;
     private static final long SHUN_NANOS = 20_000_000;
 
@@ -38,6 +42,9 @@ final class IdleStrategy {
 
     /** With more ranks than this, waking them all so often would leave a core no time for work. */
     private static final int SLEEPERS_FOR_A_CORE = 16;
+
+    /** {@code Thread.isVirtual}, which Java 17 lacks. */
+    private static final @Nullable Method IS_VIRTUAL = findIsVirtual();
 
     private final CpuShare share;
     private final int freePolls;
@@ -80,7 +87,7 @@ final class IdleStrategy {
         if (current != WaitMode.SPIN_BLOCK) {
             return current == WaitMode.SPIN ? Long.MAX_VALUE : 0;
         }
-        return share.lacksQuota() ? AWAKE_UNDER_QUOTA_NANOS : NativeRma.AWAKE_NANOS;
+        return share.lacksQuota() ? BRIEFLY_AWAKE_NANOS : NativeRma.AWAKE_NANOS;
     }
 
     /** Says whether this thread may go on polling without sleeping. {@link #releasePermit} follows if so. */
@@ -114,11 +121,17 @@ final class IdleStrategy {
         return false;
     }
 
-    /** Yields the core, or says that it is better to sleep. */
+    /** Yields the core, or spins a little longer if yields have been slow. Returns false if it is better to sleep. */
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point, and nothing depends on it for correctness.
-    boolean tryYield(long now) {
+    boolean tryYield(long now, long nanosIdle) {
         if (now - shunYieldUntil < 0 && mode != WaitMode.SPIN) {
-            return false;
+            Thread.onSpinWait();
+            return !share.lacksCores() && nanosIdle < BRIEFLY_AWAKE_NANOS;
+        }
+        if (mode == WaitMode.SPIN && isVirtual()) {
+            // A carrier may take a thread that yields straight back, for ever, while other virtual threads wait for it.
+            LockSupport.parkNanos(this, 1);
+            return true;
         }
         Thread.yield();
         long after = System.nanoTime();
@@ -140,5 +153,21 @@ final class IdleStrategy {
         long most = Math.max(crowding, waited < LONG_WAIT_NANOS ? 1 : 2) * LONGEST_LOOK_NANOS;
         long alone = Math.max(least, Math.min(most, waited / LOOK_SHARE));
         return Math.max(alone, Math.min(LONGEST_SHARED_LOOK_NANOS, alone * threads));
+    }
+
+    private static boolean isVirtual() {
+        try {
+            return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invoke(Thread.currentThread());
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.toString(), e);
+        }
+    }
+
+    private static @Nullable Method findIsVirtual() {
+        try {
+            return Thread.class.getMethod("isVirtual");
+        } catch (NoSuchMethodException beforeJava21) {
+            return null;
+        }
     }
 }
