@@ -1,5 +1,6 @@
 package dev.gex.spi;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +32,22 @@ public interface Bootstrap {
     /** Fails the whole job, and shows the cause to the user. Does not block, and may return. */
     void abort(RuntimeException cause);
 
+    /**
+     * Reports a link that has been given up, and says whether the launcher will {@linkplain Failures#peerFailed fail}
+     * one of its ends on all ranks. If not, the caller fails the job. Does not block.
+     */
+    default boolean reportUnreachable(int rank, String reason) {
+        return false;
+    }
+
+    /** Does the same for a rank whose process must be killed, because it could still write to this one's memory. */
+    default boolean expel(int rank, String reason) {
+        return false;
+    }
+
+    /** Asks the launcher to fail a rank if its process gives no sign of life for so long. Does not block. */
+    default void inquire(int rank, Duration timeout) {}
+
     /** Reads a variable as it was where the job was launched. */
     default Optional<String> consoleVariable(String name) {
         return Optional.ofNullable(System.getenv(name));
@@ -45,15 +62,27 @@ public interface Bootstrap {
         Runtime.getRuntime().addShutdownHook(new Thread(farewell, "gex-farewell"));
     }
 
+    /**
+     * Has {@code wait} run before this rank's process ends, because its client is still closing in the background.
+     *
+     * @return what calls that off, once the client has closed
+     * @throws IllegalStateException if the process is ending already
+     */
+    default Runnable delayExit(Runnable wait) {
+        Thread hook = new Thread(wait, "gex-exit-delay");
+        Runtime.getRuntime().addShutdownHook(hook);
+        return () -> {
+            try {
+                Runtime.getRuntime().removeShutdownHook(hook);
+            } catch (IllegalStateException shuttingDown) {
+                // The hook is running, and ends by itself.
+            }
+        };
+    }
+
     /** Hands the launcher this rank's counters, just before {@link #close}. */
     default void report(Map<String, Long> counters) {}
 
     /** Tells the launcher that this rank has left in good order, and releases the line. */
     void close();
-
-    /**
-     * Stands in for {@link #close} on a rank that has stopped waiting for the others because an exception is on its way
-     * out. A launcher that cannot tell the others ends the job when the process ends.
-     */
-    default void abandon() {}
 }

@@ -34,10 +34,14 @@ final class Channel {
         post.cancel(departures);
     }
 
-    /** Has the mailbox learn of it if a member that is waited for can never come. */
-    void watch(int member, long sequence) {
+    void copySource(Post.Departures departures) {
+        post.copySource(departures);
+    }
+
+    /** Has the mailbox learn of it if a member that is waited for can never come. See {@link Post#watch}. */
+    void watch(int member, long sequence, boolean unlessDestroyed) {
         if (mailbox.watch(member)) {
-            post.watch(address, group.jobRankOf(member), member, sequence);
+            post.watch(address, group.jobRankOf(member), member, sequence, unlessDestroyed);
         }
     }
 
@@ -47,6 +51,6 @@ final class Channel {
     }
 
     void close() {
-        post.remove(address);
+        post.destroy(address);
     }
 }

@@ -3,6 +3,8 @@ package dev.gex.internal.collective;
 import dev.gex.Event;
 import dev.gex.GexException;
 import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayDeque;
@@ -30,6 +32,8 @@ final class Member extends Activity {
     private @Nullable Lineup byRank;
     private @Nullable Ticket reservation;
     private int failuresSeen;
+    private boolean established;
+    private volatile @Nullable Event leftBehind;
 
     /** Whether a thread is holding the next meeting by itself, in {@link Express}. */
     private final AtomicBoolean lent = new AtomicBoolean();
@@ -73,13 +77,13 @@ final class Member extends Activity {
         return byRank;
     }
 
-    /** Starts a collective that {@code planner} draws up. Takes the lock. */
-    Event start(@Nullable Ticket ticket, String call, Signature signature, Consumer<Collective> planner) {
+    /** Starts a collective that {@code planner} draws up, and that reads the user's {@code source}. Takes the lock. */
+    Event start(@Nullable Ticket ticket, String call, Signature signature, Span source, Consumer<Collective> planner) {
         engine.admitStart(call);
         engine.lock();
         try {
             admit(ticket, call);
-            Collective collective = new Collective(engine, channel, call, signature, mailbox.started());
+            Collective collective = new Collective(engine, channel, call, signature, mailbox.started(), source);
             try {
                 planner.accept(collective);
             } catch (RuntimeException | Error e) {
@@ -95,12 +99,39 @@ final class Member extends Activity {
         }
     }
 
+    /** Waits for the collective of a blocking call. If the wait throws, the collective goes on from a copy of its source. */
+    void await(Event event) {
+        try {
+            event.await();
+        } catch (RuntimeException | Error e) {
+            engine.locked(() -> pending().stream()
+                    .filter(collective -> collective.completion() == event)
+                    .forEach(this::releaseSource));
+            throw e;
+        }
+    }
+
+    /** Notes collectives that nobody waits for any more, because their set-up call has thrown. */
+    void leaveBehind(Event last) {
+        leftBehind = last;
+    }
+
+    /** Waits until the collectives of a set-up call that has thrown are over. Called without the lock. */
+    void awaitLeftBehind() {
+        if (leftBehind instanceof Completion last) {
+            engine.waits().await(last, "destroy");
+        }
+    }
+
     /** Throws unless a collective may start. */
     void admit(@Nullable Ticket ticket, String call) {
         checkRoute(ticket, call);
         noteFailures();
         Loss loss = mailbox.lossOf(mailbox.started());
         if (loss != null) {
+            if (loss.failed()) {
+                health.acknowledge(loss.jobRank());
+            }
             throw loss.toException(health, call);
         }
     }
@@ -150,6 +181,7 @@ final class Member extends Activity {
      * listed at this very moment finds the meeting over at the next poll.
      */
     void takeBack() {
+        established = true;
         if (!isListed()) {
             lent.lazySet(false);
             return;
@@ -176,6 +208,11 @@ final class Member extends Activity {
         } else {
             wake();
         }
+    }
+
+    /** Says whether a meeting has shown that every member has joined the team. */
+    boolean isEstablished() {
+        return established;
     }
 
     /** Throws if a collective is pending. */
@@ -236,6 +273,7 @@ final class Member extends Activity {
                 break;
             }
             toMeet.remove();
+            established = true;
             if (!next.isOver()) {
                 moving.add(next);
             }
@@ -261,7 +299,7 @@ final class Member extends Activity {
         }
         // Only a meeting can wait for a member that never comes, but any wait may be for one that knows of a failure.
         for (Collective collective : underWay()) {
-            collective.forEachAwaited(member -> channel.watch(member, collective.sequence()));
+            collective.forEachAwaited(member -> channel.watch(member, collective.sequence(), false));
         }
     }
 
@@ -285,6 +323,22 @@ final class Member extends Activity {
         return all;
     }
 
+    private List<Collective> pending() {
+        List<Collective> all = new ArrayList<>(moving);
+        all.addAll(toMeet);
+        return all;
+    }
+
+    private void releaseSource(Collective collective) {
+        try {
+            collective.plan().releaseSource();
+        } catch (GexException | OutOfMemoryError e) {
+            // It can neither go on nor be called off, since the other members count on its data.
+            health.failJob("%s has thrown, and its source cannot be copied: %s".formatted(collective.call(), e), e);
+            abort(new GexException(health.message(collective.call(), "the job has ended"), e));
+        }
+    }
+
     private int failLost() {
         mailbox.discardLost();
         return fail(collective -> {
@@ -294,10 +348,8 @@ final class Member extends Activity {
     }
 
     private int fail(Function<Collective, @Nullable GexException> causes) {
-        List<Collective> pending = new ArrayList<>(moving);
-        pending.addAll(toMeet);
         int failed = 0;
-        for (Collective collective : pending) {
+        for (Collective collective : pending()) {
             GexException cause = causes.apply(collective);
             if (cause != null && !collective.isOver()) {
                 collective.fail(cause);

@@ -39,6 +39,7 @@ final class Line {
 
     private int sessionCount;
     private volatile boolean calledExit;
+    private volatile boolean threw;
 
     private Line() throws IOException {
         try {
@@ -124,6 +125,16 @@ final class Line {
         }
     }
 
+    /** Tells the launcher what main has thrown, after which no rank waits for this one. */
+    void reportThrow(boolean consequence, String inShort, String inFull) {
+        threw = true;
+        send(Packet.of(Kind.THREW, rank, consequence ? 1 : 0, inShort, inFull));
+    }
+
+    boolean hasThrown() {
+        return threw;
+    }
+
     boolean hasCalledExit() {
         return calledExit;
     }
@@ -174,7 +185,12 @@ final class Line {
     /** Never blocks, so that the loss of the launcher is always noticed. */
     private void handle(Packet packet) {
         switch (packet.kind()) {
-            case RELEASE, PEER_FAILED, JOB_FAILED -> deliver(packet);
+            case RELEASE, PEER_FAILED, EVICTED, JOB_FAILED -> deliver(packet);
+            case PING -> {
+                if (packet.number() == rank) {
+                    send(Packet.of(Kind.PONG, rank, 0));
+                }
+            }
             case WHERE -> send(Packet.of(Kind.STACKS, rank, 0, Traces.ofThreads()));
             case SIGNAL -> UserSignal.valueOf(packet.text(0)).raise();
             case EXITING -> Daemons.start("gexrun-exiting", () -> prepareToEnd(packet.number()));

@@ -7,6 +7,7 @@ import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Parts;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +68,23 @@ final class Session implements Bootstrap {
     }
 
     @Override
+    public boolean reportUnreachable(int peer, String reason) {
+        line.send(Packet.of(Kind.UNREACHABLE, rank(), peer, reason));
+        return true;
+    }
+
+    @Override
+    public boolean expel(int peer, String reason) {
+        line.send(Packet.of(Kind.EXPEL, rank(), peer, reason));
+        return true;
+    }
+
+    @Override
+    public void inquire(int peer, Duration timeout) {
+        line.send(Packet.of(Kind.INQUIRE, rank(), peer, Long.toString(timeout.toNanos())));
+    }
+
+    @Override
     public Optional<String> consoleVariable(String name) {
         return Optional.ofNullable(line.program().console().get(name));
     }
@@ -88,15 +106,18 @@ final class Session implements Bootstrap {
 
     @Override
     public void close() {
+        openFences();
         line.forget(number);
         line.send(counters.toPacket(Kind.CLOSE, rank(), number));
     }
 
     @Override
-    public void abandon() {
-        openFences();
-        line.forget(number);
-        line.send(Packet.of(Kind.ABANDON, rank(), number));
+    public Runnable delayExit(Runnable wait) {
+        return Bootstrap.super.delayExit(() -> {
+            if (!line.hasCalledExit() && !line.hasThrown()) {
+                wait.run();
+            }
+        });
     }
 
     synchronized void hear(Packet packet) {
@@ -131,7 +152,7 @@ final class Session implements Bootstrap {
         }
         if (news.kind() == Kind.JOB_FAILED) {
             failures.jobFailed(new GexException(news.text(0)));
-        } else if (lostRank(news) != rank()) {
+        } else if (news.kind() == Kind.EVICTED || lostRank(news) != rank()) {
             failures.peerFailed(lostRank(news), news.text(1));
         }
     }

@@ -56,15 +56,16 @@ class SupervisorTest {
     }
 
     @Test
-    void aRankThatAbandonsItsClientBetweenTheFencesHoldsUpNoOther() {
-        Supervisor job = joined(false);
+    void aRankThatHasGivenUpALinkPassesNoFenceBeforeTheVerdict() {
+        Supervisor job = joined(true);
+        job.handle(Packet.of(Kind.UNREACHABLE, 0, 2, "is silent"));
         for (int rank = 0; rank < 3; rank++) {
             job.handle(Packet.of(Kind.FENCE, rank, 0));
         }
-        job.handle(Packet.of(Kind.FENCE, 1, 0));
-        job.handle(Packet.of(Kind.FENCE, 2, 0));
-        job.handle(Packet.of(Kind.ABANDON, 0, 0));
-        assertThat(sent).containsExactly(Kind.RELEASE, Kind.PEER_FAILED, Kind.RELEASE);
+        assertThat(sent).containsExactly(Kind.PING);
+        job.advanceTo(job.deadline());
+        assertThat(sent).containsExactly(Kind.PING, Kind.EVICTED, Kind.RELEASE);
+        assertThat(said).containsExactly("rank 2 is cut off from rank 0, which finds that it is silent");
     }
 
     @Test
