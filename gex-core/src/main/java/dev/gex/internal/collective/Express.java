@@ -27,7 +27,8 @@ final class Express {
     private long awaitedPlace;
     private long awaitedSequence;
 
-    private final BooleanSupplier awake = () -> isStamped() || patience.hasRunOut();
+    // The conditions of its wait before and after it falls asleep, made once so that a barrier allocates nothing.
+    private final BooleanSupplier awake;
     private final BooleanSupplier asleep;
 
     Express(Member member) {
@@ -35,6 +36,7 @@ final class Express {
         this.member = member;
         this.rank = member.channel.group().rank();
         this.alone = member.channel.group().size() == 1;
+        this.awake = () -> isStamped() || patience.hasRunOut();
         this.asleep = () -> isStamped() || member.isLentWaitLong();
         this.spins = engine.isCrowded() ? 0 : SPINS;
     }
