@@ -125,10 +125,7 @@ public interface Client extends AutoCloseable, ClientData {
      * ends with the status 1, and every rank's calls throw a {@link GexException}. So does this one, which never returns.
      * Any thread may call it, also in a handler or after {@link #close}.
      */
-    default void abort(Throwable cause) {
-        cause.printStackTrace();
-        exit(1);
-    }
+    void abort(Throwable cause);
 
     /**
      * Calls {@code listener} with the code if another rank calls {@link #exit}, where GASNet would raise SIGQUIT. It runs

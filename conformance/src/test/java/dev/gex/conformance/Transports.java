@@ -13,6 +13,8 @@ import org.opentest4j.TestAbortedException;
 
 /** The list of transports, of which the property {@code conformance.transports} picks some by name. */
 final class Transports {
+    private static final String ONE_FOR_EACH_CONDUIT = "threads,smp,udp-smp,ofi";
+
     private static final List<Transport> USUAL = List.of(
             Transport.threads("threads"),
             Transport.threads("threads-unmapped").with("rma.mapped", "no"),
@@ -39,8 +41,8 @@ final class Transports {
     private Transports() {}
 
     static List<Transport> selected() {
-        String names = System.getProperty("conformance.transports", "");
-        return names.isBlank()
+        String names = System.getProperty("conformance.transports", ONE_FOR_EACH_CONDUIT);
+        return names.equals("all")
                 ? USUAL
                 : Arrays.stream(names.split(",")).map(Transports::named).toList();
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gex.run.protocol.Channel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -83,7 +84,9 @@ class RemoteTest {
     void anotherVersionOfTheProtocolIsRefusedByName() throws Exception {
         try (Run run = on("newer", "echo")) {
             run.assertStatus(1);
-            assertThat(run.err()).contains("the gexrun of newer speaks version 99", "this process speaks version 3");
+            assertThat(run.err())
+                    .contains(
+                            "the gexrun of newer speaks version 99", "this process speaks version " + Channel.VERSION);
         }
     }
 

@@ -88,8 +88,10 @@ class InterfacesTest {
 
     @Test
     void anAddressOfAnotherVersionOrLengthIsRefused() {
-        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {2})).hasMessageContaining("rank 3 does not speak");
-        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {1, 0})).hasMessageContaining("of 2 bytes");
+        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {Header.CURRENT_VERSION + 1}))
+                .hasMessageContaining("rank 3 does not speak");
+        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {Header.CURRENT_VERSION, 0}))
+                .hasMessageContaining("of 2 bytes");
     }
 
     private static Candidate candidate(String name, String address, boolean defaultRoute) {

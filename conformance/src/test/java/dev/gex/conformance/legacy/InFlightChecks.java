@@ -25,13 +25,11 @@ final class InFlightChecks {
         getFromAnIdleNode(1_000_000);
     }
 
-    @Check(only = "udp", minNodes = 2, maxNodes = 2)
-    static void difference07MoreThan65535OperationsCanBePending() throws Exception {
-        getFromAnIdleNode(OVER_THE_OLD_LIMIT);
-    }
-
-    /** A provider may serve a get although its target makes no call, so these need not stay pending. */
-    @Check(only = "ofi", minNodes = 2, maxNodes = 2)
+    /** Over a network a get is served although its target makes no call, so these need not stay pending. */
+    @Check(
+            only = {"udp", "ofi"},
+            minNodes = 2,
+            maxNodes = 2)
     static void difference07MoreThan65535OperationsMayPrecedeASync() {
         numberTheWords();
         if (gasnet_mynode() == 0) {

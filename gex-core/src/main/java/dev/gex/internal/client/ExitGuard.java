@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
  */
 final class ExitGuard {
     /** How long the other ranks may be idle before {@code System.exit} goes ahead without them. */
-    private static final long IDLE_NANOS = 8_000_000_000L;
+    static final long IDLE_NANOS = 8_000_000_000L;
 
     private static final long LOOK_MILLIS = 100;
 

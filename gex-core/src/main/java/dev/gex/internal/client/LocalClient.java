@@ -231,7 +231,7 @@ final class LocalClient extends WithClientData implements Client {
         engine.checkUnrestricted("close");
         health.checkNotInTask("close");
         if (health.beginClosing()) {
-            new Shutdown(bootstrap, services.fabric(), services.rollCall(), services.segments()::close).run();
+            new Shutdown(bootstrap, services.fabric(), services.rollCall(), services.segments()).run();
         }
     }
 

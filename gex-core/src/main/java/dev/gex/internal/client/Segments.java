@@ -19,6 +19,7 @@ import dev.gex.spi.Setting;
 import dev.gex.spi.SharedMemory;
 import dev.gex.spi.SharedMemory.Region;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -141,6 +142,21 @@ final class Segments {
                 release(segment);
             }
         });
+    }
+
+    /** Says whether any segment is of the user's own memory. */
+    boolean hasUserMemory() {
+        return !userMemory().isEmpty();
+    }
+
+    /** Destroys those segments. */
+    void discardUserMemory() {
+        userMemory().forEach(this::discard);
+    }
+
+    private List<LocalSegment> userMemory() {
+        return engine.lockedGet(
+                () -> live.stream().filter(segment -> segment.region == null).toList());
     }
 
     /** Takes a segment from one of its endpoints, and tells those who knew of it. */

@@ -35,7 +35,7 @@ final class Shutdown {
     private final Health health;
     private final FrameRouter router;
     private final RollCall rollCall;
-    private final Runnable release;
+    private final Segments segments;
     private final long timeout;
 
     /** The conditions that have yet to hold, in order. They belong to the thread that is closing. */
@@ -45,15 +45,14 @@ final class Shutdown {
     private long inquiredAt = start;
     private volatile long idleNanos = -1;
 
-    /** Prepares to close. {@code release} runs under the lock, just before the conduits close. */
-    Shutdown(Bootstrap bootstrap, Fabric fabric, RollCall rollCall, Runnable release) {
+    Shutdown(Bootstrap bootstrap, Fabric fabric, RollCall rollCall, Segments segments) {
         this.bootstrap = bootstrap;
         this.fabric = fabric;
         this.engine = fabric.engine();
         this.health = fabric.health();
         this.router = fabric.router();
         this.rollCall = rollCall;
-        this.release = release;
+        this.segments = segments;
         this.timeout = fabric.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
         steps.addAll(List.<BooleanSupplier>of(
                 this::isQuiet, new Fence(), this::releaseLinksIfQuiet, new Fence(), this::isDrained));
@@ -66,7 +65,7 @@ final class Shutdown {
             handedOver = !takeSteps(this::hasWaitedEnough) && handOver();
         } finally {
             if (!handedOver) {
-                finish(() -> true);
+                finish(this::failIfStranded);
             }
         }
         health.checkJobOnce("close");
@@ -77,6 +76,8 @@ final class Shutdown {
         ExitGuard guard = new ExitGuard(health, () -> idleNanos);
         try {
             guard.install(bootstrap);
+            // Its owner may free that memory as soon as this call returns.
+            segments.discardUserMemory();
             fabric.threads().run("linger", () -> {
                 try {
                     finish(guard::isWaiting);
@@ -89,6 +90,14 @@ final class Shutdown {
             guard.remove();
             return false;
         }
+    }
+
+    /** A call that cannot return early, as in a shutdown hook, ends the job instead. Says that it goes on asking. */
+    private boolean failIfStranded() {
+        if (idleNanos > ExitGuard.IDLE_NANOS) {
+            health.failJob("close cannot return, and the ranks that have not closed only wait, perhaps for it", null);
+        }
+        return true;
     }
 
     private void finish(BooleanSupplier keepsAsking) {
@@ -120,10 +129,15 @@ final class Shutdown {
         return steps.isEmpty() || health.hasJobFailed();
     }
 
+    /** It never has while its own operations are pending. Lending user memory, which it would have to end, it waits longer. */
     private boolean hasWaitedEnough() {
         look();
-        return (idleNanos >= 0 && steps.peek() instanceof Fence)
-                || (timeout > 0 && System.nanoTime() - start > timeout);
+        if (!(steps.peek() instanceof Fence)) {
+            return false;
+        }
+        boolean idle = idleNanos >= 0;
+        boolean late = timeout > 0 && System.nanoTime() - start > timeout;
+        return (idle && late) || ((idle || late) && !segments.hasUserMemory());
     }
 
     private void look() {
@@ -155,11 +169,13 @@ final class Shutdown {
         return quiet;
     }
 
+    /** Queued replies can keep a poll from reading requests, so an empty poll counts only if none were queued before it. */
     private boolean isQuiet() {
-        return isDrained()
-                && router.contexts().areIdle()
-                && engine.lockedGet(() ->
-                        router.lockedGet(() -> fabric.operations().isEmpty() && router.isFlushed() && engine.isIdle()));
+        return router.contexts().areIdle()
+                && engine.lockedGet(() -> router.lockedGet(router::isDrained)
+                        && isDrained()
+                        && router.lockedGet(
+                                () -> fabric.operations().isEmpty() && router.isFlushed() && engine.isIdle()));
     }
 
     /** Waits for the lock, because a poll that merely failed to get it must not pass for an empty one. */
@@ -177,7 +193,7 @@ final class Shutdown {
                     router.pending().failAll(closed);
                 }));
                 engine.stop();
-                release.run();
+                segments.close();
                 fabric.directory().close();
                 router.locked(router::close);
             });

@@ -137,8 +137,7 @@ public final class PeerReceiver {
         if (count == 0 || anyBoxIsFull()) {
             return 0;
         }
-        ring.consumeRun(count, sink, rank, this);
-        return count;
+        return ring.consumeRun(count, sink, rank, this);
     }
 
     private void deliverBuffered(long record, FrameSink sink) {

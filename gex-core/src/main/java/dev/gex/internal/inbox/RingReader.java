@@ -81,12 +81,12 @@ public final class RingReader {
         return count;
     }
 
-    /** Hands a sink the records that {@link #countRun} found, and frees them. */
-    void consumeRun(int count, FrameSink sink, int source, Object owner) {
+    /** Hands a sink the records that {@link #countRun} found until it pauses, frees them, and says how many. */
+    int consumeRun(int count, FrameSink sink, int source, Object owner) {
         long first = slot;
         int done = 0;
         try {
-            for (long at = first; done < count; at += Ring.SLOT) {
+            for (long at = first; done < count && !sink.isPaused(source); at += Ring.SLOT) {
                 long control = Raw.getLong(at);
                 done++;
                 sink.onFrame(source, at + Ring.CONTROL, Math.min(Ring.length(control), Ring.SMALL), owner);
@@ -97,6 +97,7 @@ public final class RingReader {
         } finally {
             advance(done * Ring.SLOT);
         }
+        return done;
     }
 
     private void advance(int bytes) {

@@ -332,8 +332,9 @@ public final class Waiters {
         }
         long before = progress.get();
         LockSupport.parkNanos(this, Math.min(most, nap));
-        sweep(false);
         boolean quiet = progress.get() == before;
+        // With no busy thread to disturb, there is no reason to be late.
+        sweep(quiet);
         nap = quiet ? NAP_NANOS : Math.min(LONGEST_NAP_NANOS, nap + nap / 4);
         return quiet && !armed;
     }

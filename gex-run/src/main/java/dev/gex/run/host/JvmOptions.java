@@ -64,7 +64,7 @@ public record JvmOptions(List<String> words) {
         }
     }
 
-    /** Says whether any option is a name, or sets the flag of that name. */
+    /** Says whether any option is one of the names, or sets the flag of such a name. */
     boolean sets(String... names) {
         return words.stream()
                 .map(word -> word.replaceFirst("^-XX:[+-]?", "").split("=", 2)[0])
