@@ -2,6 +2,8 @@ package dev.gex.run;
 
 import dev.gex.Client;
 import dev.gex.Gex;
+import dev.gex.Memory;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -41,6 +43,11 @@ public final class Closings {
         };
         switch (how) {
             case "return" -> client.close();
+            case "lend" -> {
+                client.createSegment(Memory.of(ByteBuffer.allocateDirect(4096)));
+                client.close();
+            }
+            case "hook" -> Runtime.getRuntime().addShutdownHook(new Thread(client::close));
             case "throw" -> fail.run();
             case "future" -> CompletableFuture.runAsync(fail).join();
             case "thread" -> new Thread(fail).start();

@@ -42,6 +42,24 @@ class EarlyCloseTest {
         }
     }
 
+    @Tag("slow")
+    @Test
+    void aRankThatLendsItsOwnMemoryStaysInCloseWhileTheOthersAreIdle() throws Exception {
+        try (Run run = start("lend", "waitAWhile", "use.shm=no")) {
+            run.assertStatus(0);
+            assertThat(run.lines()).containsExactlyInAnyOrder("got 7", "heard true");
+        }
+    }
+
+    @Tag("slow")
+    @Test
+    void aCloseInAShutdownHookFailsTheJobIfTheOthersOnlyWait() throws Exception {
+        try (Run run = start("hook", "wait", "use.shm=no")) {
+            run.assertStatus(1);
+            assertThat(run.err()).contains("close cannot return");
+        }
+    }
+
     @Test
     void abortShowsItsCauseOnce() throws Exception {
         try (Run run = start("abort", "wait", "close.timeout=0")) {
