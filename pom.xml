@@ -375,8 +375,13 @@
                 <onlyModified>true</onlyModified>
                 <excludes>
                   <exclude>dev.gex.internal</exclude>
+                  <exclude>dev.gex.legacy.internal</exclude>
                   <exclude>dev.gex.spi</exclude>
                 </excludes>
+                <!-- Both jars are read against today's class path, which lacks internal classes that have gone. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <expression>dev\.gex\.internal\..*</expression>
+                </ignoreMissingClassesByRegularExpressions>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
                 <!-- Users implement only the functional interfaces, so the others may gain methods. -->
