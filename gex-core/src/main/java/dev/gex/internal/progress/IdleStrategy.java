@@ -27,7 +27,8 @@ final class IdleStrategy {
     private static final int MOST_PERMITS = 8;
 
     // A yield that takes this long has handed a whole time slice to a thread that only computes. A sleeper is let back
-    // in at once, so for a while threads spin briefly and then sleep.
+    // in at once, so for a while threads spin briefly and then sleep. With too few cores the slice may well have gone to
+    // other ranks, and sleeping only slows a barrier.
     private static final long SLOW_YIELD_NANOS = 1_000_000;
     private static final long SHUN_NANOS = 20_000_000;
 
@@ -126,7 +127,7 @@ final class IdleStrategy {
     boolean tryYield(long now, long nanosIdle) {
         if (now - shunYieldUntil < 0 && mode != WaitMode.SPIN) {
             Thread.onSpinWait();
-            return !share.lacksCores() && nanosIdle < BRIEFLY_AWAKE_NANOS;
+            return nanosIdle < BRIEFLY_AWAKE_NANOS;
         }
         if (mode == WaitMode.SPIN && isVirtual()) {
             // A carrier may take a thread that yields straight back, for ever, while other virtual threads wait for it.
@@ -135,7 +136,7 @@ final class IdleStrategy {
         }
         Thread.yield();
         long after = System.nanoTime();
-        if (after - now > SLOW_YIELD_NANOS) {
+        if (after - now > SLOW_YIELD_NANOS && !share.lacksCores()) {
             shunYieldUntil = after + SHUN_NANOS;
         }
         return true;
