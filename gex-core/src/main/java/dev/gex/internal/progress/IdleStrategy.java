@@ -27,8 +27,8 @@ final class IdleStrategy {
     private static final int MOST_PERMITS = 8;
 
     // A yield that takes this long has handed a whole time slice to a thread that only computes. A sleeper is let back
-    // in at once, so for a while threads spin briefly and then sleep. With too few cores the slice may well have gone to
-    // other ranks, and sleeping only slows a barrier.
+    // in at once, so for a while threads spin briefly and then sleep. With too few cores the slice may well have
+    // gone to other ranks, and sleeping only slows a barrier.
     private static final long SLOW_YIELD_NANOS = 1_000_000;
     private static final long SHUN_NANOS = 20_000_000;
 
