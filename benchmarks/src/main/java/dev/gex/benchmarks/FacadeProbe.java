@@ -2,7 +2,6 @@ package dev.gex.benchmarks;
 
 import dev.gex.Client;
 import dev.gex.Gex;
-import java.util.Arrays;
 
 /**
  * Times {@link LegacyBenchmark}'s pairs in short bursts that take turns. A difference of a nanosecond is lost between
@@ -43,8 +42,7 @@ public final class FacadeProbe {
             }
         }
         for (double[] times : nanos) {
-            Arrays.sort(times);
-            System.out.println(Rank.RESULT + times[TURNS / 2]);
+            System.out.println(Rank.RESULT + Figures.median(times, 0));
         }
     }
 

@@ -4,6 +4,7 @@ import dev.gex.Client;
 import dev.gex.Memory;
 import dev.gex.internal.client.Note;
 import dev.gex.internal.client.TeamInternals;
+import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.port.Checks;
 import dev.gex.internal.port.CpuAtomics;
 import dev.gex.internal.port.Procedure;
@@ -23,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Parts {
     private static final int CACHE_LINE = 64;
-
-    /** Asking what a host has left takes longer than allocating this much. */
-    private static final long TOO_SMALL_TO_CHECK = 16 << 20;
 
     private static final long MAX_SIZE = 1L << 56;
 
@@ -165,7 +163,7 @@ final class Parts {
 
     /** A step of its own, so that no member reads what is free while its host mates are already taking it. */
     private void checkHostTotal(String operation, long largest) {
-        if (largest > TOO_SMALL_TO_CHECK) {
+        if (largest > HostMemory.TOO_SMALL_TO_CHECK) {
             service.agree(operation, note -> TeamInternals.of(service.team()).requireMemory("parts", sizes));
         }
     }

@@ -92,7 +92,7 @@ public final class ScriptedLink {
         return change(() -> reordering = true);
     }
 
-    /** Loses the frames on their way, and all later ones. Nobody is told until {@link ScriptedNetwork#reportFailure}. */
+    /** Loses the frames on their way, and all later ones. Nobody is told until {@link ScriptedNetwork#reportUnreachable}. */
     public ScriptedLink drop() {
         return change(() -> {
             dropping = true;

@@ -103,7 +103,7 @@ public final class ScriptedNetwork {
     }
 
     /** Tells one rank that another cannot be reached, as a real conduit does at its time-out. */
-    public void reportFailure(int observer, int failed) {
+    private void reportFailure(int observer, int failed) {
         conduit(observer).failures().peerFailed(failed, "was failed by the script");
     }
 

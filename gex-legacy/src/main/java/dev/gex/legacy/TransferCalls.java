@@ -18,12 +18,7 @@ abstract class TransferCalls {
 
     /** Writes to a node's segment, and returns once the data is there. */
     public static void gasnet_put(int node, long dest, Memory src, long offset, long nbytes) {
-        Rma rma = Node.communicating("gasnet_put").rma();
-        try {
-            rma.put(node, dest, src, offset, nbytes);
-        } catch (IllegalArgumentException refusal) {
-            InPlace.require(refusal, node, dest, src, offset, nbytes);
-        }
+        put("gasnet_put", node, dest, src, offset, nbytes);
     }
 
     /** Does the same from an address in this node's segment. */
@@ -34,12 +29,7 @@ abstract class TransferCalls {
 
     /** The same as {@code gasnet_put}. */
     public static void gasnet_put_bulk(int node, long dest, Memory src, long offset, long nbytes) {
-        Rma rma = Node.communicating("gasnet_put_bulk").rma();
-        try {
-            rma.put(node, dest, src, offset, nbytes);
-        } catch (IllegalArgumentException refusal) {
-            InPlace.require(refusal, node, dest, src, offset, nbytes);
-        }
+        put("gasnet_put_bulk", node, dest, src, offset, nbytes);
     }
 
     /** Does the same from an address in this node's segment. */
@@ -116,12 +106,7 @@ abstract class TransferCalls {
 
     /** Reads from a node's segment. */
     public static void gasnet_get(Memory dest, long offset, int node, long src, long nbytes) {
-        Rma rma = Node.communicating("gasnet_get").rma();
-        try {
-            rma.get(node, src, dest, offset, nbytes);
-        } catch (IllegalArgumentException refusal) {
-            InPlace.require(refusal, node, src, dest, offset, nbytes);
-        }
+        get("gasnet_get", dest, offset, node, src, nbytes);
     }
 
     /** Does the same to an address in this node's segment. */
@@ -132,12 +117,7 @@ abstract class TransferCalls {
 
     /** The same as {@code gasnet_get}. */
     public static void gasnet_get_bulk(Memory dest, long offset, int node, long src, long nbytes) {
-        Rma rma = Node.communicating("gasnet_get_bulk").rma();
-        try {
-            rma.get(node, src, dest, offset, nbytes);
-        } catch (IllegalArgumentException refusal) {
-            InPlace.require(refusal, node, src, dest, offset, nbytes);
-        }
+        get("gasnet_get_bulk", dest, offset, node, src, nbytes);
     }
 
     /** Does the same to an address in this node's segment. */
@@ -148,13 +128,7 @@ abstract class TransferCalls {
 
     /** Starts a get. */
     public static Event gasnet_get_nb(Memory dest, long offset, int node, long src, long nbytes) {
-        Rma rma = Node.communicating("gasnet_get_nb").rma();
-        try {
-            return rma.getNb(node, src, dest, offset, nbytes);
-        } catch (IllegalArgumentException refusal) {
-            InPlace.require(refusal, node, src, dest, offset, nbytes);
-            return Event.done();
-        }
+        return getNb("gasnet_get_nb", dest, offset, node, src, nbytes);
     }
 
     /** Does the same to an address in this node's segment. */
@@ -165,13 +139,7 @@ abstract class TransferCalls {
 
     /** The same as {@code gasnet_get_nb}. */
     public static Event gasnet_get_nb_bulk(Memory dest, long offset, int node, long src, long nbytes) {
-        Rma rma = Node.communicating("gasnet_get_nb_bulk").rma();
-        try {
-            return rma.getNb(node, src, dest, offset, nbytes);
-        } catch (IllegalArgumentException refusal) {
-            InPlace.require(refusal, node, src, dest, offset, nbytes);
-            return Event.done();
-        }
+        return getNb("gasnet_get_nb_bulk", dest, offset, node, src, nbytes);
     }
 
     /** Does the same to an address in this node's segment. */
@@ -182,12 +150,7 @@ abstract class TransferCalls {
 
     /** Starts an implicit get. */
     public static void gasnet_get_nbi(Memory dest, long offset, int node, long src, long nbytes) {
-        Rma rma = Node.communicating("gasnet_get_nbi").rma();
-        try {
-            rma.getNbi(node, src, dest, offset, nbytes);
-        } catch (IllegalArgumentException refusal) {
-            InPlace.require(refusal, node, src, dest, offset, nbytes);
-        }
+        getNbi("gasnet_get_nbi", dest, offset, node, src, nbytes);
     }
 
     /** Does the same to an address in this node's segment. */
@@ -198,12 +161,7 @@ abstract class TransferCalls {
 
     /** The same as {@code gasnet_get_nbi}. */
     public static void gasnet_get_nbi_bulk(Memory dest, long offset, int node, long src, long nbytes) {
-        Rma rma = Node.communicating("gasnet_get_nbi_bulk").rma();
-        try {
-            rma.getNbi(node, src, dest, offset, nbytes);
-        } catch (IllegalArgumentException refusal) {
-            InPlace.require(refusal, node, src, dest, offset, nbytes);
-        }
+        getNbi("gasnet_get_nbi_bulk", dest, offset, node, src, nbytes);
     }
 
     /** Does the same to an address in this node's segment. */
@@ -248,5 +206,42 @@ abstract class TransferCalls {
     public static long gasnet_wait_syncnb_valget(gasnet_valget_handle_t handle) {
         Node.communicating("gasnet_wait_syncnb_valget");
         return handle.await();
+    }
+
+    private static void put(String call, int node, long dest, Memory src, long offset, long nbytes) {
+        Rma rma = Node.communicating(call).rma();
+        try {
+            rma.put(node, dest, src, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, dest, src, offset, nbytes);
+        }
+    }
+
+    private static void get(String call, Memory dest, long offset, int node, long src, long nbytes) {
+        Rma rma = Node.communicating(call).rma();
+        try {
+            rma.get(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+        }
+    }
+
+    private static Event getNb(String call, Memory dest, long offset, int node, long src, long nbytes) {
+        Rma rma = Node.communicating(call).rma();
+        try {
+            return rma.getNb(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+            return Event.done();
+        }
+    }
+
+    private static void getNbi(String call, Memory dest, long offset, int node, long src, long nbytes) {
+        Rma rma = Node.communicating(call).rma();
+        try {
+            rma.getNbi(node, src, dest, offset, nbytes);
+        } catch (IllegalArgumentException refusal) {
+            InPlace.require(refusal, node, src, dest, offset, nbytes);
+        }
     }
 }

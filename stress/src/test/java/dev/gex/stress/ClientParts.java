@@ -1,5 +1,6 @@
 package dev.gex.stress;
 
+import dev.gex.internal.client.SoloBootstrap;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.inbox.InboxConduit;
 import dev.gex.internal.inbox.InboxLayout;
@@ -9,7 +10,6 @@ import dev.gex.internal.progress.CpuShare;
 import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.FrameRouter;
-import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.SharedMemory;
 import java.lang.reflect.InvocationHandler;
@@ -24,13 +24,10 @@ final class ClientParts {
     private static final InboxConduit UNUSED_INBOX = inboxIn(WHOLE);
     private static final Topology TWO_HOSTS = new Topology(List.of(0, 1), List.of(0, 1));
 
-    /** Every call that these parts make on a launcher asks for the rank. */
-    private static final Bootstrap RANK_ZERO = stub(Bootstrap.class, (proxy, method, args) -> 0);
-
     private ClientParts() {}
 
     static ProgressEngine engine() {
-        return new ProgressEngine(new Health(RANK_ZERO), new CpuShare(1, 1), false);
+        return new ProgressEngine(new Health(new SoloBootstrap()), new CpuShare(1, 1), false);
     }
 
     /** Returns rank 0's router, on whose network every claim gets {@code FULL}, so that all it sends is queued. */

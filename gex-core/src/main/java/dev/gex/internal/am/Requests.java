@@ -229,14 +229,7 @@ public final class Requests extends Sender implements ActiveMessages {
         if (queuesInstead(copy)) {
             return false;
         }
-        engine.waits()
-                .awaitRoom(
-                        rank,
-                        () -> router.lockedGet(() -> {
-                            checkTarget(operation, rank);
-                            return router.hasRoom(rank, lane, length);
-                        }),
-                        operation);
+        engine.waits().awaitRoom(rank, () -> hasSharedRoom(operation, rank, length), operation);
         return true;
     }
 

@@ -6,6 +6,7 @@ import dev.gex.HandlerSpec;
 import dev.gex.internal.inbox.PeerSender;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
@@ -168,6 +169,11 @@ abstract class Sender {
                 endDirect();
             }
         }
+        return hasSharedRoom(operation, rank, length);
+    }
+
+    /** Does {@link #hasRoom} for a frame that goes through the router. */
+    final boolean hasSharedRoom(String operation, int rank, int length) {
         router.lock();
         try {
             checkTarget(operation, rank);
@@ -322,7 +328,7 @@ abstract class Sender {
             }
             return true;
         } catch (GexException e) {
-            if (e.getCause() instanceof InterruptedException && transfer.hasBegun()) {
+            if (Interrupts.caused(e) && transfer.hasBegun()) {
                 queue(operation, transfer.withCopiedSource());
             }
             throw e;

@@ -142,9 +142,14 @@ final class LocalTeam extends LocalPeers implements Team {
         return "Team[rank %d of %d]".formatted(rank(), size());
     }
 
-    Agreement agreement(String operation) {
+    private Agreement agreement(String operation) {
+        return agreement(operation, operation);
+    }
+
+    /** Admits the call {@code operation}, and begins an agreement that the ranks know as {@code exchange}. */
+    Agreement agreement(String operation, String exchange) {
         fabric.engine().admit(operation);
         group.check(operation);
-        return new Agreement(operation, mine -> collectives.exchange(operation, mine));
+        return new Agreement(exchange, mine -> collectives.exchange(exchange, mine));
     }
 }

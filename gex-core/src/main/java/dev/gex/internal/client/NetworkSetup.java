@@ -2,6 +2,7 @@ package dev.gex.internal.client;
 
 import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
+import dev.gex.internal.memory.Cgroups;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
 import dev.gex.spi.Counters;
@@ -9,9 +10,6 @@ import dev.gex.spi.Failures;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
@@ -215,15 +213,6 @@ final class NetworkSetup {
 
     /** Returns the processors that this thread may run on, or nothing if Linux does not say. */
     private static String affinity() {
-        String label = "Cpus_allowed_list:";
-        try {
-            return Files.readAllLines(Path.of("/proc/thread-self/status"), StandardCharsets.ISO_8859_1).stream()
-                    .filter(line -> line.startsWith(label))
-                    .map(line -> line.substring(label.length()).strip())
-                    .findFirst()
-                    .orElse("");
-        } catch (IOException e) {
-            return "";
-        }
+        return Cgroups.field(Path.of("/proc/thread-self/status"), "Cpus_allowed_list:");
     }
 }

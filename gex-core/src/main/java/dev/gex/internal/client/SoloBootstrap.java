@@ -5,7 +5,7 @@ import dev.gex.spi.Failures;
 import java.util.List;
 
 /** A job of one rank that no launcher started. Its own calls report its failures. */
-final class SoloBootstrap implements Bootstrap {
+public final class SoloBootstrap implements Bootstrap {
     @Override
     public int rank() {
         return 0;

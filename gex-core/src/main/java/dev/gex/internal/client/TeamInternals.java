@@ -32,8 +32,6 @@ public final class TeamInternals {
 
     /** Begins a collective call, or throws if this thread may not make one. */
     public Agreement agreement(String operation) {
-        team.fabric.engine().admit(operation);
-        team.group.check(operation);
-        return team.agreement("set-up").sharedBy(operation);
+        return team.agreement(operation, "set-up").sharedBy(operation);
     }
 }

@@ -1,6 +1,6 @@
 package dev.gex.internal.collective;
 
-/** What a collective does. The ordinal goes on the router. */
+/** What a collective does. The ordinal goes on the wire. */
 enum Kind {
     /** No collective, but a record of two that should have been the same. */
     CONFLICT("conflict"),

@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
  * if there is one and it is free, and a frame too long for the ring goes in one of the inbox's buffers.
  */
 public final class PeerSender {
-    /** The type of a record that is a frame. A type up to {@link #BUFFERED} is so many bytes of gap and then a frame. */
-    static final int INLINE = 0;
-
-    /** The type of a record that holds two ints: the number of a buffer, and the length of the frame in it. */
+    /**
+     * The type of a record that holds two ints: the number of a buffer, and the length of the frame in it. A lower type
+     * is so many bytes of gap and then a frame.
+     */
     static final int BUFFERED = Ring.SLOT;
 
     /** The "in use" word of a buffer that has been sent. While it is being filled, the word is its sender plus one. */

@@ -1,6 +1,8 @@
 package dev.gex.internal.memory;
 
 import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,7 +22,7 @@ public final class Cgroups {
     /** Returns this process's groups for a controller, each followed by its ancestors. {@code root} is the file system's. */
     public static List<Cgroup> of(Path root, String controller) {
         List<Cgroup> groups = new ArrayList<>();
-        for (String line : lines(root.resolve("proc/self/cgroup"))) {
+        for (String line : lines(root.resolve("proc/self/cgroup"), StandardCharsets.UTF_8)) {
             List<String> parts = List.of(line.split(":", 3));
             boolean unified = parts.get(1).isEmpty();
             if (unified || List.of(parts.get(1).split(",", -1)).contains(controller)) {
@@ -36,7 +38,8 @@ public final class Cgroups {
 
     /** Returns what follows {@code label} on the first line of a file that starts with it, or else nothing. */
     public static String field(Path file, String label) {
-        for (String line : lines(file)) {
+        // Linux cuts a thread's name at 15 bytes, so a status file need not be valid UTF-8.
+        for (String line : lines(file, StandardCharsets.ISO_8859_1)) {
             if (line.startsWith(label)) {
                 return line.substring(label.length()).strip();
             }
@@ -50,9 +53,9 @@ public final class Cgroups {
         return digits.matches("\\d{1,18}") ? Long.parseLong(digits) : -1;
     }
 
-    private static List<String> lines(Path file) {
+    private static List<String> lines(Path file, Charset charset) {
         try {
-            return Files.readAllLines(file);
+            return Files.readAllLines(file, charset);
         } catch (IOException absent) {
             return List.of();
         }

@@ -1,7 +1,5 @@
 package dev.gex.internal.memory;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -71,16 +69,7 @@ public enum ResourceLimit {
     }
 
     private static long field(String file, String label, long otherwise) {
-        try {
-            for (String line : Files.readAllLines(Path.of(file))) {
-                if (line.startsWith(label)) {
-                    String word = line.substring(label.length()).strip().replaceFirst("\\s.*", "");
-                    return word.matches("\\d{1,18}") ? Long.parseLong(word) : otherwise;
-                }
-            }
-            return otherwise;
-        } catch (IOException unknown) {
-            return otherwise;
-        }
+        long number = Cgroups.number(Cgroups.field(Path.of(file), label).replaceFirst("\\s.*", ""));
+        return number < 0 ? otherwise : number;
     }
 }

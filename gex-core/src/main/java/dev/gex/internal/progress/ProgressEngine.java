@@ -297,7 +297,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
 
     /** Throws unless this thread may start an operation that need not wait, as a completion callback may. */
     public void admitStart(String operation) {
-        if (!isRestricted() || !health.isInCallback() || isPreparing() || safeLocks.anyHeld()) {
+        if (!isUnrestricted() && !mayOnlyStart()) {
             checkUnrestricted(operation);
         }
         health.check(operation);
@@ -308,7 +308,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
         if (!isUnrestricted()) {
             throw new IllegalStateException(health.message(
                     operation,
-                    health.isInCallback() && !isPreparing() && !safeLocks.anyHeld()
+                    mayOnlyStart()
                             ? "not allowed in a handler or a callback; a completion callback may only start"
                                     + " operations that do not wait"
                             : "not allowed in a handler or a callback, under a handler-safe lock, or while a message"
@@ -483,6 +483,10 @@ public final class ProgressEngine implements Waiters.Doorbells {
             health.setInCallback(couldStart);
             endRestriction(outer);
         }
+    }
+
+    private boolean mayOnlyStart() {
+        return health.isInCallback() && !isPreparing() && !safeLocks.anyHeld();
     }
 
     private boolean isPreparing() {

@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FrameRouter {
     private static final int HANDOFFS = 1024;
+    private static final int SPINS_FOR_SENDER = 1024;
 
     /** A longer frame takes longer to copy twice than to wait for the lock. */
     private static final int LONGEST_HANDOFF = 1024;
@@ -374,7 +375,7 @@ public final class FrameRouter {
 
     /** Takes the lock in order to poll. Polls follow each other closely, so this lets a waiting sender go first. */
     void lockToPoll() {
-        for (int spins = 0; spins < HANDOFFS && lock.isContended(); spins++) {
+        for (int spins = 0; spins < SPINS_FOR_SENDER && lock.isContended(); spins++) {
             Thread.onSpinWait();
         }
         lock.lock();

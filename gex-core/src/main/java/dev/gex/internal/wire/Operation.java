@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Requests to one rank that stay pending until its replies have come. Used under the router's lock. */
 public abstract class Operation implements PendingSend {
-    private final Operations table;
+    final Operations table;
     private final String name;
     private final int rank;
     private final CompletionCounter tally;

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * source. Used under the router's lock unless a method says otherwise.
  */
 public abstract class PutOperation extends Operation {
-    private final Operations table;
     private final @Nullable CompletionCounter sourceCounter;
     private volatile boolean sourceFree;
     private boolean counted;
@@ -28,7 +27,6 @@ public abstract class PutOperation extends Operation {
             CompletionCounter whole,
             @Nullable CompletionCounter source) {
         super(table, name, rank, whole);
-        this.table = table;
         this.sourceCounter = source;
         this.sourceFree = !hasSource;
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.internal.progress.CpuShare;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,6 +31,13 @@ class CpuLimitsTest {
     @Test
     void aMaskMayHaveSeveralWords() throws IOException {
         assertThat(rank("80000001,00000000,00000006", "0::/").cores().stream()).containsExactly(1, 2, 64, 95);
+    }
+
+    @Test
+    void aThreadsNameMayBeCutInsideACharacter() throws IOException {
+        Path status = Files.createDirectories(root.resolve("proc/thread-self")).resolve("status");
+        Files.writeString(status, "Name:\tcafÃ\nCpus_allowed:\t20\n", StandardCharsets.ISO_8859_1);
+        assertThat(CpuLimits.read(root).cores().stream()).containsExactly(5);
     }
 
     @ParameterizedTest

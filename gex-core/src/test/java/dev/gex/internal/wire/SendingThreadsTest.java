@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.gex.ActiveMessages;
 import dev.gex.Gex;
 import dev.gex.Memory;
+import dev.gex.internal.client.SoloBootstrap;
 import dev.gex.internal.inbox.InboxConduit;
 import dev.gex.internal.inbox.InboxLayout;
 import dev.gex.internal.inbox.JvmMemory;
 import dev.gex.internal.progress.Health;
-import dev.gex.scripted.LoneRank;
 import dev.gex.scripted.ScriptedNetwork;
 import dev.gex.scripted.ScriptedNetwork.Step;
 import dev.gex.scripted.TestThreads;
@@ -158,6 +158,6 @@ class SendingThreadsTest {
         InboxLayout layout = InboxLayout.of(1, 0);
         InboxConduit inbox =
                 new InboxConduit(layout, memory, new int[] {0}, 0, List.of(memory.create(layout.size(), true)));
-        return new SendContexts(new Health(new LoneRank()), inbox, new TrafficCounters(1));
+        return new SendContexts(new Health(new SoloBootstrap()), inbox, new TrafficCounters(1));
     }
 }

@@ -93,9 +93,8 @@ public final class LocalHost implements Host {
         if (packet.kind() == Kind.TERMINATE || packet.kind() == Kind.KILL) {
             ranks.forEach(rank -> rank.stop(packet.kind() == Kind.KILL));
         } else if (packet.kind() == Kind.KILL_RANK) {
-            int index = packet.number() - launch.firstRank();
-            if (index >= 0 && index < ranks.size()) {
-                ranks.get(index).stop(true);
+            if (launch.has(packet.number())) {
+                ranks.get(packet.number() - launch.firstRank()).stop(true);
             }
         } else if (packet.kind() == Kind.INPUT) {
             feeder.execute(() -> feed(packet));

@@ -51,6 +51,12 @@ public record Adapter(String name, String state, String linkLayer, double gigabi
         return adapters;
     }
 
+    /** Says whether {@link #listIn} would find any, without reading their ports and distances. */
+    static boolean anyIn(Path sys) {
+        return !children(sys.resolve("class/infiniband")).isEmpty()
+                || !children(sys.resolve("class/cxi")).isEmpty();
+    }
+
     public boolean isUp() {
         return state.equals(ACTIVE);
     }

@@ -23,7 +23,7 @@ public final class Host {
 
     /** Says whether the kernel has an InfiniBand, RoCE, EFA, Omni-Path or Slingshot adapter. */
     public static boolean hasFabricDevice() {
-        return !adapters().isEmpty();
+        return Adapter.anyIn(Path.of("/sys"));
     }
 
     static List<Adapter> adapters() {

@@ -119,9 +119,12 @@ public final class Selection {
             // Atomics are a bonus. Asking for them at first would hide a better provider that has none.
             try (Offers richer = library.offers(traits.provider(), singleHost, true)) {
                 return use.apply(richer.list().stream()
-                        .filter(offer -> isLargeEnough(offer.traits()))
-                        .filter(offer -> offer.traits().title().equals(traits.title()))
-                        .filter(offer -> offer.traits().network().equals(traits.network()))
+                        .filter(offer -> {
+                            Traits other = offer.traits();
+                            return isLargeEnough(other)
+                                    && other.title().equals(traits.title())
+                                    && other.network().equals(traits.network());
+                        })
                         .findFirst()
                         .orElse(best));
             }
