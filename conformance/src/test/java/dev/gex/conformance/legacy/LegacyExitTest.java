@@ -46,7 +46,9 @@ class LegacyExitTest {
     @Tag("slow")
     void nodesThatAllReturnEndWithZeroUnderHydraToo() {
         Path hydra = Path.of("/usr/bin/mpiexec.hydra");
-        assumeTrue(Files.isExecutable(hydra), "MPICH is not installed");
+        assumeTrue(
+                System.getProperty("conformance.strict") != null || Files.isExecutable(hydra),
+                "MPICH is not installed");
         ProcessBuilder job = Commands.java(List.of(
                 "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
                 ExitScenario.class.getName(),

@@ -56,7 +56,7 @@ public final class ServiceCall {
 
     /** Starts a checked put or get of at least one byte, with a segment that is not mapped. */
     public void transfer(boolean put, Transfer.Range range) {
-        sent &= peer.service.transfers().enqueue(put ? Call.PUT_NB : Call.GET_NB, range, whole, source, started);
+        sent &= peer.service.transfers().enqueue(operation, put, range, whole, source, started);
     }
 
     /** Starts a put or get of pieces. */
@@ -73,7 +73,7 @@ public final class ServiceCall {
     /** Starts a put, and an operation that goes only once the put's data is visible. */
     public void startAfterPut(Transfer.Range range, Rpc rpc) {
         Completion data = whole.child(operation);
-        sent &= peer.service.transfers().enqueue(Call.PUT_NB, range, data, source, started);
+        sent &= peer.service.transfers().enqueue(operation, true, range, data, source, started);
         rpc.hold();
         start(rpc);
         data.onCompletion(failure -> fabric.router().locked(failure == null ? rpc::resume : () -> rpc.fail(failure)));

@@ -85,16 +85,17 @@ public final class Transfers {
      * gone. It adds the transfer to {@code started}. The caller sees to its source, and does the throttling.
      */
     public boolean enqueue(
-            Call call,
+            String operation,
+            boolean put,
             Transfer.Range range,
             CompletionCounter whole,
             @Nullable CompletionCounter source,
             List<PutOperation> started) {
-        if (copyByKernel(call.put, range)) {
+        if (copyByKernel(put, range)) {
             return true;
         }
-        Transfer transfer = new Transfer(this, operations, call.planOperation, call.put, range, whole, source);
-        boolean sent = launch(transfer, call.put);
+        Transfer transfer = new Transfer(this, operations, operation, put, range, whole, source);
+        boolean sent = launch(transfer, put);
         if (!transfer.isSourceFree()) {
             started.add(transfer);
         }

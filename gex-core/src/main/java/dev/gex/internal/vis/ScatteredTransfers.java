@@ -123,7 +123,7 @@ public final class ScatteredTransfers {
             Shape.Piece piece = shape.pieceAt(position);
             Transfer.Range range = new Transfer.Range(
                     order.view(), order.endpoint(), piece.address(), piece.local(), piece.offset(), piece.nbytes());
-            sent &= contiguous.enqueue(call, range, whole, source, started);
+            sent &= contiguous.enqueue(call.planOperation, call.put, range, whole, source, started);
             position += piece.nbytes();
         }
         long count = pieces;

@@ -47,7 +47,7 @@ record RxmQueues(int connections, int sends, int receives, boolean shared) {
             int sends = depth((entries - SHARED_RECEIVES) / connections, 1);
             return new RxmQueues(connections, sends, SHARED_RECEIVES, true);
         }
-        if (limits.equals(VerbsLimits.NONE)) {
+        if (limits.isNone()) {
             // Over TCP the receives are shared unasked.
             return new RxmQueues(connections, depth(entries / connections, 1), USUAL_DEPTH, false);
         }

@@ -57,8 +57,13 @@ record VerbsLimits(int completions, int sharedReceives) {
         return least;
     }
 
+    /** It compares the fields, because on JDK 17 a record's equals would keep the class loader alive. */
+    boolean isNone() {
+        return completions == NONE.completions && sharedReceives == NONE.sharedReceives;
+    }
+
     private VerbsLimits and(int moreCompletions, int moreSharedReceives) {
-        return equals(NONE)
+        return isNone()
                 ? new VerbsLimits(moreCompletions, moreSharedReceives)
                 : new VerbsLimits(Math.min(completions, moreCompletions), Math.min(sharedReceives, moreSharedReceives));
     }
