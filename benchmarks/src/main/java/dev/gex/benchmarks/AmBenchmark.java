@@ -30,11 +30,11 @@ public class AmBenchmark {
     private static long counted;
     private static long reportAt = -1;
 
-    private final Job job = Job.current();
+    private final BenchmarkJob job = BenchmarkJob.current();
     private final Client client = job.client();
     private final ActiveMessages am = job.world().am();
     private final Memory source = job.segment().memory();
-    private final long there = job.world().segmentOf(Job.PEER).address() + Job.MAX_SIZE;
+    private final long there = job.world().segmentOf(BenchmarkJob.PEER).address() + BenchmarkJob.MAX_SIZE;
     private long asked;
 
     @SuppressWarnings("UnnecessaryLambda") // Made once, so that a wait allocates nothing.
@@ -57,7 +57,7 @@ public class AmBenchmark {
 
     @Benchmark
     public void shortRoundTrip() {
-        am.requestShort(Job.PEER, PING);
+        am.requestShort(BenchmarkJob.PEER, PING);
         awaitAnswer();
     }
 
@@ -65,23 +65,23 @@ public class AmBenchmark {
     @Benchmark
     @OperationsPerInvocation(FLOOD)
     public void shortFlood() {
-        am.requestShort(Job.PEER, TELL, FLOOD);
+        am.requestShort(BenchmarkJob.PEER, TELL, FLOOD);
         awaitAnswer();
         for (int i = 0; i < FLOOD; i++) {
-            am.requestShort(Job.PEER, COUNT);
+            am.requestShort(BenchmarkJob.PEER, COUNT);
         }
         awaitAnswer();
     }
 
     @Benchmark
     public void mediumRoundTrip(MediumSize size) {
-        am.requestMedium(Job.PEER, ECHO, source, 0, size.bytes);
+        am.requestMedium(BenchmarkJob.PEER, ECHO, source, 0, size.bytes);
         awaitAnswer();
     }
 
     @Benchmark
     public void longRoundTrip(Size size) {
-        am.requestLong(Job.PEER, ECHO_LONG, source, 0, size.bytes, there);
+        am.requestLong(BenchmarkJob.PEER, ECHO_LONG, source, 0, size.bytes, there);
         awaitAnswer();
     }
 
@@ -90,10 +90,10 @@ public class AmBenchmark {
         client.pollUntil(answered);
     }
 
-    private static Runnable register(Job job) {
+    private static Runnable register(BenchmarkJob job) {
         registered = true;
         Endpoint endpoint = job.client().endpoint();
-        long back = job.world().segmentOf(0).address() + Job.MAX_SIZE;
+        long back = job.world().segmentOf(0).address() + BenchmarkJob.MAX_SIZE;
         endpoint.register(HandlerSpec.named("pong").at(PONG), m -> answers++);
         endpoint.register(HandlerSpec.named("ping").at(PING), m -> m.replyShort(PONG));
         endpoint.register(

@@ -11,18 +11,18 @@ import org.openjdk.jmh.annotations.State;
 /** Blocking atomics on one word of the peer's, with the work of GASNet's {@code testfaddperf}. */
 @State(Scope.Benchmark)
 public class AtomicBenchmark {
-    private final Job job = Job.current();
+    private final BenchmarkJob job = BenchmarkJob.current();
     private final AtomicDomain domain =
             job.world().atomicDomain(DataType.I64, EnumSet.of(AtomicOp.FETCH_ADD, AtomicOp.FETCH_CAS));
-    private final long there = job.world().segmentOf(Job.PEER).address();
+    private final long there = job.world().segmentOf(BenchmarkJob.PEER).address();
 
     @Benchmark
     public void fetchAdd() {
-        domain.fetchAdd(Job.PEER, there, 1L);
+        domain.fetchAdd(BenchmarkJob.PEER, there, 1L);
     }
 
     @Benchmark
     public void compareAndSwap() {
-        domain.compareAndSwap(Job.PEER, there, 0, 0);
+        domain.compareAndSwap(BenchmarkJob.PEER, there, 0, 0);
     }
 }

@@ -19,9 +19,9 @@ public class CollectiveBenchmark {
     private static final int BATCH = 2_000;
     private static final int SIZED_BATCH = 32;
 
-    private final Job job = Job.current();
-    private final Job.Routine barriers = job.everywhere(each -> each.world()::barrier);
-    private final Job.Routine sums = job.everywhere(each -> {
+    private final BenchmarkJob job = BenchmarkJob.current();
+    private final BenchmarkJob.Routine barriers = job.everywhere(each -> each.world()::barrier);
+    private final BenchmarkJob.Routine sums = job.everywhere(each -> {
         Collectives collectives = each.world().collectives();
         return () -> collectives.allReduce(1L, ReduceOp.ADD);
     });
@@ -29,19 +29,19 @@ public class CollectiveBenchmark {
     /** The routines for one size. */
     @State(Scope.Benchmark)
     public static class Sized {
-        private Job.@Nullable Routine broadcasts;
-        private Job.@Nullable Routine sums;
+        private BenchmarkJob.@Nullable Routine broadcasts;
+        private BenchmarkJob.@Nullable Routine sums;
 
         @Setup
         public void prepare(Size size) {
             int bytes = size.bytes;
-            broadcasts = Job.current().everywhere(each -> {
+            broadcasts = BenchmarkJob.current().everywhere(each -> {
                 Memory data = each.segment().memory().slice(0, bytes);
                 return () -> each.world().collectives().broadcast(0, data);
             });
-            sums = Job.current().everywhere(each -> {
+            sums = BenchmarkJob.current().everywhere(each -> {
                 Memory source = each.segment().memory().slice(0, bytes);
-                Memory destination = each.segment().memory().slice(Job.MAX_SIZE, bytes);
+                Memory destination = each.segment().memory().slice(BenchmarkJob.MAX_SIZE, bytes);
                 Reduction sum = Reduction.of(DataType.I64, ReduceOp.ADD);
                 return () -> each.world().collectives().allReduce(source, destination, sum);
             });

@@ -16,7 +16,7 @@ public final class FacadeProbe {
     /** Prints the median nanoseconds of the core's call and of the legacy one, for each pair. */
     public static void main(String[] args) {
         try (Client client = Gex.builder().usesGasnet1().init("FACADE")) {
-            Job job = Job.join(client);
+            BenchmarkJob job = BenchmarkJob.join(client);
             if (client.world().rank() != 0) {
                 job.serve();
                 return;

@@ -32,12 +32,12 @@ public class LegacyBenchmark {
     private static boolean registered;
     private static long answers;
 
-    private final Job job = Job.current();
+    private final BenchmarkJob job = BenchmarkJob.current();
     private final Client client = job.client();
     private final Rma rma = job.world().rma();
     private final ActiveMessages am = job.world().am();
     private final Memory local = job.segment().memory();
-    private final long there = job.world().segmentOf(Job.PEER).address();
+    private final long there = job.world().segmentOf(BenchmarkJob.PEER).address();
     private long asked;
 
     @SuppressWarnings("UnnecessaryLambda") // Made once, so that a wait allocates nothing.
@@ -63,34 +63,34 @@ public class LegacyBenchmark {
 
     @Benchmark
     public void putCore() {
-        rma.put(Job.PEER, there, local, 0, Long.BYTES);
+        rma.put(BenchmarkJob.PEER, there, local, 0, Long.BYTES);
     }
 
     @Benchmark
     public void putLegacy() {
-        gasnet_put(Job.PEER, there, local, 0, Long.BYTES);
+        gasnet_put(BenchmarkJob.PEER, there, local, 0, Long.BYTES);
     }
 
     @Benchmark
     public void getCore() {
-        rma.get(Job.PEER, there, local, 0, Long.BYTES);
+        rma.get(BenchmarkJob.PEER, there, local, 0, Long.BYTES);
     }
 
     @Benchmark
     public void getLegacy() {
-        gasnet_get(local, 0, Job.PEER, there, Long.BYTES);
+        gasnet_get(local, 0, BenchmarkJob.PEER, there, Long.BYTES);
     }
 
     @Benchmark
     public void roundTripCore() {
-        am.requestShort(Job.PEER, PING);
+        am.requestShort(BenchmarkJob.PEER, PING);
         asked++;
         client.pollUntil(answered);
     }
 
     @Benchmark
     public void roundTripLegacy() {
-        gasnet_AMRequestShort0(Job.PEER, LEGACY_PING);
+        gasnet_AMRequestShort0(BenchmarkJob.PEER, LEGACY_PING);
         asked++;
         GASNET_BLOCKUNTIL(answered);
     }

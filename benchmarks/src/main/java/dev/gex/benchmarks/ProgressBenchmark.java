@@ -18,13 +18,13 @@ public class ProgressBenchmark {
     private static long heard;
 
     /** Prepared once for the process, while JMH makes a state for each trial. */
-    private static Job.@Nullable Routine prepared;
+    private static BenchmarkJob.@Nullable Routine prepared;
 
-    private final Job job = Job.current();
+    private final BenchmarkJob job = BenchmarkJob.current();
     private final Client client = job.client();
     private final ActiveMessages am = job.world().am();
     private final int senders = job.world().size() - 1;
-    private final Job.Routine fanIn = fanInOf(job);
+    private final BenchmarkJob.Routine fanIn = fanInOf(job);
 
     /** A poll visits the ring of each rank that has ever sent here, so all do first. */
     @Setup
@@ -46,17 +46,17 @@ public class ProgressBenchmark {
     /** For several threads, which share the client's lock. */
     @Benchmark
     public void send() {
-        am.requestShort(Job.PEER, IGNORE);
+        am.requestShort(BenchmarkJob.PEER, IGNORE);
     }
 
-    private static Job.Routine fanInOf(Job job) {
+    private static BenchmarkJob.Routine fanInOf(BenchmarkJob job) {
         if (prepared == null) {
             prepared = job.everywhere(ProgressBenchmark::prepareFanIn);
         }
         return prepared;
     }
 
-    private static Runnable prepareFanIn(Job job) {
+    private static Runnable prepareFanIn(BenchmarkJob job) {
         job.client().endpoint().register(HandlerSpec.named("ignore").at(IGNORE), m -> heard++);
         long[] due = {0};
         return () -> {

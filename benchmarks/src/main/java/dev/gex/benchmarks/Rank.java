@@ -24,7 +24,7 @@ public final class Rank {
 
     public static void main(String[] args) throws RunnerException, CommandLineOptionException {
         try (Client client = Gex.builder().usesGasnet1().init("BENCHMARKS")) {
-            Job job = Job.join(client);
+            BenchmarkJob job = BenchmarkJob.join(client);
             if (client.world().rank() != 0) {
                 job.serve();
                 return;

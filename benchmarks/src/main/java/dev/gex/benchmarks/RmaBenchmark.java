@@ -16,34 +16,34 @@ public class RmaBenchmark {
     private static final int IN_FLIGHT = 16;
     private static final AtomicInteger THREADS = new AtomicInteger();
 
-    private final Job job = Job.current();
+    private final BenchmarkJob job = BenchmarkJob.current();
     private final Client client = job.client();
     private final Rma rma = job.world().rma();
     private final Memory local = job.segment().memory();
-    private final Memory array = Memory.of(new byte[Job.MAX_SIZE]);
-    private final long there = job.world().segmentOf(Job.PEER).address();
+    private final Memory array = Memory.of(new byte[BenchmarkJob.MAX_SIZE]);
+    private final long there = job.world().segmentOf(BenchmarkJob.PEER).address();
     private final long myOwnPage = there + 4096L * (THREADS.getAndIncrement() % 64);
 
     @Benchmark
     public void put(Size size) {
-        rma.put(Job.PEER, there, local, 0, size.bytes);
+        rma.put(BenchmarkJob.PEER, there, local, 0, size.bytes);
     }
 
     @Benchmark
     public void get(Size size) {
-        rma.get(Job.PEER, there, local, 0, size.bytes);
+        rma.get(BenchmarkJob.PEER, there, local, 0, size.bytes);
     }
 
     @Benchmark
     public void putFromArray(Size size) {
-        rma.put(Job.PEER, there, array, 0, size.bytes);
+        rma.put(BenchmarkJob.PEER, there, array, 0, size.bytes);
     }
 
     @Benchmark
     @OperationsPerInvocation(IN_FLIGHT)
     public void putImplicit(Size size) {
         for (int i = 0; i < IN_FLIGHT; i++) {
-            rma.putNbi(Job.PEER, there, local, 0, size.bytes, LocalCompletion.DEFER);
+            rma.putNbi(BenchmarkJob.PEER, there, local, 0, size.bytes, LocalCompletion.DEFER);
         }
         client.awaitNbi();
     }
@@ -51,6 +51,6 @@ public class RmaBenchmark {
     /** For several threads, which each write a cache line of their own. */
     @Benchmark
     public void putValue() {
-        rma.putValue(Job.PEER, myOwnPage, 1, Long.BYTES);
+        rma.putValue(BenchmarkJob.PEER, myOwnPage, 1, Long.BYTES);
     }
 }

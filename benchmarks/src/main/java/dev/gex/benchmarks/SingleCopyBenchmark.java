@@ -17,7 +17,7 @@ import org.openjdk.jmh.annotations.State;
 public class SingleCopyBenchmark {
     private static final int IN_FLIGHT = 16;
 
-    private final Job job = Job.current();
+    private final BenchmarkJob job = BenchmarkJob.current();
     private final Memory local = job.segment().memory();
     private final Rma rma;
     private final long there;
@@ -25,29 +25,29 @@ public class SingleCopyBenchmark {
     public SingleCopyBenchmark() {
         job.everywhere(mine -> {
             Endpoint endpoint = mine.client().createEndpoint();
-            endpoint.bind(mine.client().createSegment(Memory.allocate(Job.MAX_SIZE)));
+            endpoint.bind(mine.client().createSegment(Memory.allocate(BenchmarkJob.MAX_SIZE)));
             mine.world().publish(endpoint);
             return () -> {};
         });
         rma = job.client().endpoint().pair(1).rma();
-        there = job.client().endpoint().pair(1).segmentOf(Job.PEER).address();
+        there = job.client().endpoint().pair(1).segmentOf(BenchmarkJob.PEER).address();
     }
 
     @Benchmark
     public void put(Size size) {
-        rma.put(Job.PEER, there, local, 0, size.bytes);
+        rma.put(BenchmarkJob.PEER, there, local, 0, size.bytes);
     }
 
     @Benchmark
     public void get(Size size) {
-        rma.get(Job.PEER, there, local, 0, size.bytes);
+        rma.get(BenchmarkJob.PEER, there, local, 0, size.bytes);
     }
 
     @Benchmark
     @OperationsPerInvocation(IN_FLIGHT)
     public void putImplicit(Size size) {
         for (int i = 0; i < IN_FLIGHT; i++) {
-            rma.putNbi(Job.PEER, there, local, 0, size.bytes, LocalCompletion.DEFER);
+            rma.putNbi(BenchmarkJob.PEER, there, local, 0, size.bytes, LocalCompletion.DEFER);
         }
         job.client().awaitNbi();
     }

@@ -13,10 +13,10 @@ public class StridedBenchmark {
     private static final int PIECES = 4096;
     private static final int STRIDE = 64;
 
-    private final Job job = Job.current();
+    private final BenchmarkJob job = BenchmarkJob.current();
     private final Rma rma = job.world().rma();
     private final Memory local = job.segment().memory();
-    private final long there = job.world().segmentOf(Job.PEER).address();
+    private final long there = job.world().segmentOf(BenchmarkJob.PEER).address();
     private final long[] remoteStrides = {STRIDE};
     private final long[] localStrides = {Long.BYTES};
     private final long[] counts = {PIECES};
@@ -25,7 +25,7 @@ public class StridedBenchmark {
     public void put() {
         job.world()
                 .vis()
-                .strided(Job.PEER, there, remoteStrides, local, 0, localStrides, Long.BYTES, counts)
+                .strided(BenchmarkJob.PEER, there, remoteStrides, local, 0, localStrides, Long.BYTES, counts)
                 .put();
     }
 
@@ -33,14 +33,14 @@ public class StridedBenchmark {
     public void get() {
         job.world()
                 .vis()
-                .strided(Job.PEER, there, remoteStrides, local, 0, localStrides, Long.BYTES, counts)
+                .strided(BenchmarkJob.PEER, there, remoteStrides, local, 0, localStrides, Long.BYTES, counts)
                 .get();
     }
 
     @Benchmark
     public void putPerPiece() {
         for (long i = 0; i < PIECES; i++) {
-            rma.putNbi(Job.PEER, there + STRIDE * i, local, Long.BYTES * i, Long.BYTES, LocalCompletion.DEFER);
+            rma.putNbi(BenchmarkJob.PEER, there + STRIDE * i, local, Long.BYTES * i, Long.BYTES, LocalCompletion.DEFER);
         }
         job.client().awaitNbi();
     }

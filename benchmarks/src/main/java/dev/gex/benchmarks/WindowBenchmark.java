@@ -4,8 +4,8 @@ import dev.gex.Event;
 import dev.gex.Memory;
 import dev.gex.window.Protocol;
 import dev.gex.window.Scale;
-import dev.gex.window.Shape;
 import dev.gex.window.Window;
+import dev.gex.window.WindowShape;
 import dev.gex.window.Windows;
 import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -48,11 +48,11 @@ public class WindowBenchmark {
         public boolean perPiece;
 
         private Window window;
-        private Shape shape;
+        private WindowShape shape;
 
         @Setup
         public void allocate() {
-            Shape described = Shape.strided(Double.BYTES, PIECES, 2L * Double.BYTES, Double.BYTES);
+            WindowShape described = WindowShape.strided(Double.BYTES, PIECES, 2L * Double.BYTES, Double.BYTES);
             shape = perPiece ? described.perPiece() : described;
             window = WindowBenchmark.allocate(Protocol.REQUEST);
         }
@@ -60,12 +60,12 @@ public class WindowBenchmark {
 
     @Benchmark
     public void put(OfProtocol state) {
-        state.window.put(Job.PEER, 0, local, 0, Double.BYTES);
+        state.window.put(BenchmarkJob.PEER, 0, local, 0, Double.BYTES);
     }
 
     @Benchmark
     public long fetchAdd(OfProtocol state) {
-        return state.window.fetchAddLong(Job.PEER, 0, 1);
+        return state.window.fetchAddLong(BenchmarkJob.PEER, 0, 1);
     }
 
     /** The time until each source may be changed again and, once for all of them, until the data is there. */
@@ -73,42 +73,44 @@ public class WindowBenchmark {
     @OperationsPerInvocation(IN_FLIGHT)
     public void putThenWait(OfProtocol state) {
         for (int i = 0; i < IN_FLIGHT; i++) {
-            state.window.putNb(Job.PEER, (long) i * BLOCK, local, 0, BLOCK).await();
+            state.window
+                    .putNb(BenchmarkJob.PEER, (long) i * BLOCK, local, 0, BLOCK)
+                    .await();
         }
-        state.window.fence(Job.PEER);
+        state.window.fence(BenchmarkJob.PEER);
     }
 
     @Benchmark
     @OperationsPerInvocation(IN_FLIGHT)
     public void accumulateInFlight(OfProtocol state) {
         for (int i = 0; i < IN_FLIGHT; i++) {
-            events[i] = state.window.accumulateNb(Job.PEER, (long) i * BLOCK, local, 0, BLOCK, TWICE);
+            events[i] = state.window.accumulateNb(BenchmarkJob.PEER, (long) i * BLOCK, local, 0, BLOCK, TWICE);
         }
         Event.awaitAll(events);
-        state.window.fence(Job.PEER);
+        state.window.fence(BenchmarkJob.PEER);
     }
 
     @Benchmark
     public void stridedPut(Scattered state) {
-        state.window.put(Job.PEER, 0, local, 0, state.shape);
+        state.window.put(BenchmarkJob.PEER, 0, local, 0, state.shape);
     }
 
     @Benchmark
     public void stridedGet(Scattered state) {
-        state.window.get(Job.PEER, 0, local, 0, state.shape);
+        state.window.get(BenchmarkJob.PEER, 0, local, 0, state.shape);
     }
 
     @Benchmark
     public void stridedAccumulate(Scattered state) {
-        state.window.accumulate(Job.PEER, 0, local, 0, state.shape, TWICE);
+        state.window.accumulate(BenchmarkJob.PEER, 0, local, 0, state.shape, TWICE);
     }
 
     private static Window allocate(Protocol protocol) {
-        Job.current().everywhere(job -> {
+        BenchmarkJob.current().everywhere(job -> {
             Window.allocate(job.world(), 2L * PIECES * Double.BYTES, protocol);
             return () -> {};
         });
-        List<Window> live = Windows.of(Job.current().world()).live();
+        List<Window> live = Windows.of(BenchmarkJob.current().world()).live();
         return live.get(live.size() - 1);
     }
 }

@@ -46,9 +46,9 @@ class ArchitectureTest {
         "dev.gex.launch.., dev.gex.spi dev.gex.libc",
         "dev.gex.run.., dev.gex.spi",
         "dev.gex.legacy.., dev.gex.spi",
-        "dev.gex.runtime.., dev.gex.spi dev.gex.internal.port dev.gex.internal.client dev.gex.internal.rma"
+        "dev.gex.runtime.., dev.gex.spi dev.gex.internal.service dev.gex.internal.client dev.gex.internal.rma"
                 + " dev.gex.internal.segment dev.gex.internal.progress dev.gex.internal.memory",
-        "dev.gex.window.., dev.gex.spi dev.gex.internal.port dev.gex.internal.client dev.gex.internal.rma"
+        "dev.gex.window.., dev.gex.spi dev.gex.internal.service dev.gex.internal.client dev.gex.internal.rma"
                 + " dev.gex.internal.segment dev.gex.internal.progress dev.gex.internal.memory"
     })
     void eachPartUsesOnlyTheApiAndWhatLiesBelowIt(String part, String allowed) {

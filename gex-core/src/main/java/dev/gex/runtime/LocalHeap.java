@@ -3,7 +3,7 @@ package dev.gex.runtime;
 import dev.gex.Endpoint;
 import dev.gex.Memory;
 import dev.gex.Segment;
-import dev.gex.internal.port.Checks;
+import dev.gex.internal.service.Checks;
 
 /**
  * Allocates blocks in a range of this rank's segment, for other ranks to reach with RMA.

@@ -6,16 +6,16 @@ import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.CpuAtomics;
-import dev.gex.internal.port.Procedure;
-import dev.gex.internal.port.Rpc;
-import dev.gex.internal.port.ServiceCall;
-import dev.gex.internal.port.ServiceEndpoint;
-import dev.gex.internal.port.ServicePeer;
 import dev.gex.internal.rma.Transfer;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.service.Checks;
+import dev.gex.internal.service.MemoryAtomics;
+import dev.gex.internal.service.Procedure;
+import dev.gex.internal.service.Rpc;
+import dev.gex.internal.service.ServiceCall;
+import dev.gex.internal.service.ServiceEndpoint;
+import dev.gex.internal.service.ServicePeer;
 import dev.gex.spi.Lane;
 import java.time.Duration;
 import java.util.OptionalLong;
@@ -42,9 +42,9 @@ public final class Signals {
     private @Nullable Own own;
 
     /** A member's segment, with its words if this process maps it. */
-    private record View(SegmentView segment, @Nullable CpuAtomics words) {}
+    private record View(SegmentView segment, @Nullable MemoryAtomics words) {}
 
-    private record Own(Segment segment, CpuAtomics words) {}
+    private record Own(Segment segment, MemoryAtomics words) {}
 
     private Signals(ServiceEndpoint service) {
         this.service = service;
@@ -123,7 +123,7 @@ public final class Signals {
             }
         }
         boolean add = op == AtomicOp.ADD;
-        CpuAtomics words = view.words();
+        MemoryAtomics words = view.words();
         if (words != null && segment.isDirect()) {
             // The event is complete already, unless another thread has just begun to close the client.
             team.rma().putNb(rank, remoteAddress, memory, offset, nbytes).await();
@@ -131,7 +131,7 @@ public final class Signals {
             return Event.done();
         }
         Span source = Span.of(memory);
-        Targets.checkApart(service.engine().health(), operation, segment, remoteAddress, source, offset, nbytes);
+        Targets.checkApart(service.engine().state(), operation, segment, remoteAddress, source, offset, nbytes);
         long[] args = {remoteAddress, signalAddress, add ? 1 : 0, value};
         return peer.call(operation, mode, true, call -> {
             if (nbytes <= maxMedium) {
@@ -183,7 +183,7 @@ public final class Signals {
     }
 
     /** The atomic releases the data written before it, and pairs with the volatile load in {@link Watch}. */
-    private static void update(CpuAtomics words, long offset, boolean add, long value) {
+    private static void update(MemoryAtomics words, long offset, boolean add, long value) {
         if (add) {
             words.addLong(offset, value);
         } else {
@@ -195,7 +195,7 @@ public final class Signals {
         SegmentView segment = (SegmentView) team.segmentOf(rank);
         View view = views[rank];
         if (view == null || !view.segment().equals(segment)) {
-            view = new View(segment, segment.mapped().map(CpuAtomics::new).orElse(null));
+            view = new View(segment, segment.mapped().map(MemoryAtomics::new).orElse(null));
             views[rank] = view;
         }
         return view;
@@ -207,7 +207,7 @@ public final class Signals {
                 .orElseThrow(() -> new IllegalStateException(service.message(operation, "this rank has no segment")));
         Own known = own;
         if (known == null || !known.segment().equals(segment)) {
-            known = new Own(segment, new CpuAtomics(segment.memory()));
+            known = new Own(segment, new MemoryAtomics(segment.memory()));
             own = known;
         }
         return known;
@@ -232,7 +232,7 @@ public final class Signals {
 
     /** One wait on one word. */
     private final class Watch implements BooleanSupplier {
-        private final CpuAtomics words;
+        private final MemoryAtomics words;
         private final long offset;
         private final LongPredicate condition;
         private long seen;

@@ -4,9 +4,9 @@ import dev.gex.Client;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
-import dev.gex.internal.client.Note;
+import dev.gex.internal.client.SetupMessage;
 import dev.gex.internal.client.TeamInternals;
-import dev.gex.internal.port.Checks;
+import dev.gex.internal.service.Checks;
 import java.util.Arrays;
 import java.util.List;
 
@@ -51,19 +51,21 @@ public final class SymmetricHeap {
      */
     public static SymmetricHeap create(Team team, long offset, long nbytes) {
         String operation = "SymmetricHeap.create";
-        List<Note.Reader> notes = TeamInternals.of(team).agreement(operation).step(note -> {
-            Segment segment =
-                    team.endpoint().segment().orElseThrow(() -> new IllegalStateException("it has no segment"));
-            if (!Checks.fits(offset, nbytes, segment.size())) {
-                throw new IllegalArgumentException("%d bytes at offset %d are outside its segment of %d bytes"
-                        .formatted(nbytes, offset, segment.size()));
-            }
-            if (segment.address() % Extents.MIN_ALIGNMENT != 0) {
-                throw new IllegalArgumentException(
-                        "its segment at 0x%x is not aligned to %d".formatted(segment.address(), Extents.MIN_ALIGNMENT));
-            }
-            note.add(offset).add(nbytes).add(segment.address());
-        });
+        List<SetupMessage.Reader> notes = TeamInternals.of(team)
+                .agreement(operation)
+                .step(note -> {
+                    Segment segment =
+                            team.endpoint().segment().orElseThrow(() -> new IllegalStateException("it has no segment"));
+                    if (!Checks.fits(offset, nbytes, segment.size())) {
+                        throw new IllegalArgumentException("%d bytes at offset %d are outside its segment of %d bytes"
+                                .formatted(nbytes, offset, segment.size()));
+                    }
+                    if (segment.address() % Extents.MIN_ALIGNMENT != 0) {
+                        throw new IllegalArgumentException("its segment at 0x%x is not aligned to %d"
+                                .formatted(segment.address(), Extents.MIN_ALIGNMENT));
+                    }
+                    note.add(offset).add(nbytes).add(segment.address());
+                });
         Checks.same(operation, notes, "the offset");
         Checks.same(operation, notes, "the size");
         return new SymmetricHeap(team, offset, nbytes, Checks.numbers(notes));
@@ -83,14 +85,16 @@ public final class SymmetricHeap {
      */
     public long allocate(long size, long alignment) {
         String operation = "SymmetricHeap.allocate";
-        List<Note.Reader> notes = TeamInternals.of(team).agreement(operation).step(note -> {
-            Extents.check(size, alignment);
-            if (alignment > maxAlignment) {
-                throw new IllegalArgumentException(
-                        "the alignment %d is over the segments' own, %d".formatted(alignment, maxAlignment));
-            }
-            note.add(size).add(alignment).add(start);
-        });
+        List<SetupMessage.Reader> notes = TeamInternals.of(team)
+                .agreement(operation)
+                .step(note -> {
+                    Extents.check(size, alignment);
+                    if (alignment > maxAlignment) {
+                        throw new IllegalArgumentException(
+                                "the alignment %d is over the segments' own, %d".formatted(alignment, maxAlignment));
+                    }
+                    note.add(size).add(alignment).add(start);
+                });
         Checks.same(operation, notes, "the size");
         Checks.same(operation, notes, "the alignment");
         Checks.same(operation, notes, "the start of the heap");
@@ -104,12 +108,14 @@ public final class SymmetricHeap {
      */
     public void free(long offset) {
         String operation = "SymmetricHeap.free";
-        List<Note.Reader> notes = TeamInternals.of(team).agreement(operation).step(note -> {
-            if (extents.sizeOf(offset) < 0) {
-                throw new IllegalArgumentException(noBlock(offset));
-            }
-            note.add(offset);
-        });
+        List<SetupMessage.Reader> notes = TeamInternals.of(team)
+                .agreement(operation)
+                .step(note -> {
+                    if (extents.sizeOf(offset) < 0) {
+                        throw new IllegalArgumentException(noBlock(offset));
+                    }
+                    note.add(offset);
+                });
         Checks.same(operation, notes, "the offset");
         extents.release(offset);
     }

@@ -66,7 +66,7 @@ public interface SharedMemory {
         long address();
 
         /** Returns what another rank passes to {@link SharedMemory#open}. */
-        byte[] ticket();
+        byte[] handle();
 
         /** Returns, on the maker, how many bytes have no page yet, and so are not yet counted as used memory. */
         default long untouched() {

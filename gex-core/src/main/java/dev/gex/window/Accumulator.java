@@ -2,10 +2,10 @@ package dev.gex.window;
 
 import dev.gex.Memory;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.Procedure;
-import dev.gex.internal.port.Rpc;
-import dev.gex.internal.port.ServiceCall;
+import dev.gex.internal.service.Checks;
+import dev.gex.internal.service.Procedure;
+import dev.gex.internal.service.Rpc;
+import dev.gex.internal.service.ServiceCall;
 import dev.gex.spi.Lane;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -28,18 +28,25 @@ final class Accumulator {
 
     private static final Scale.Element[] ELEMENTS = Scale.Element.values();
 
-    private final Parts parts;
+    private final WindowParts parts;
     private final Procedure addRange;
     private final Procedure addRows;
 
-    Accumulator(Parts parts) {
+    Accumulator(WindowParts parts) {
         this.parts = parts;
         this.addRange = parts.service.serve("accumulate", Lane.ONE_SIDED, this::applyRange);
         this.addRows = parts.service.serve("accumulate of rows", Lane.ONE_SIDED, this::applyRows);
     }
 
     /** Adds a range: in place if there is no {@code call}, for which the part must be mapped. */
-    void range(@Nullable ServiceCall call, Part part, long offset, Memory source, long from, long nbytes, Scale scale) {
+    void range(
+            @Nullable ServiceCall call,
+            WindowPart part,
+            long offset,
+            Memory source,
+            long from,
+            long nbytes,
+            Scale scale) {
         if (call == null) {
             scale.addTo(Objects.requireNonNull(part.words), offset, source, from, nbytes);
         } else {
@@ -48,8 +55,8 @@ final class Accumulator {
     }
 
     /** Starts to add a shape to a part that is not mapped. */
-    void rows(ServiceCall call, long offset, Memory source, long from, Shape shape, Scale scale) {
-        Shape.Reach reach = shape.memory;
+    void rows(ServiceCall call, long offset, Memory source, long from, WindowShape shape, Scale scale) {
+        WindowShape.Reach reach = shape.memory;
         Memory reached = source.slice(from + reach.low(), reach.high() - reach.low());
         call.start(new OfRows(call, new Rows(shape, offset, -reach.low()), reached, shape, scale));
     }
@@ -107,7 +114,7 @@ final class Accumulator {
 
         private long within;
 
-        OfRows(ServiceCall call, Rows rows, Memory source, Shape shape, Scale scale) {
+        OfRows(ServiceCall call, Rows rows, Memory source, WindowShape shape, Scale scale) {
             super(call, addRows, source, argsOf(scale, 0));
             this.rows = rows;
             this.more = rows.next();

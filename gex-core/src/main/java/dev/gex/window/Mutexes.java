@@ -1,7 +1,7 @@
 package dev.gex.window;
 
 import dev.gex.Team;
-import dev.gex.internal.port.ServiceEndpoint;
+import dev.gex.internal.service.ServiceEndpoint;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -16,7 +16,7 @@ import java.util.function.Function;
  * operation, so fence those that the next holder must see. Thread-safe.
  */
 public final class Mutexes {
-    private final Parts parts;
+    private final WindowParts parts;
     private final ServiceEndpoint service;
     private final ReentryGuard reentry;
     private final Map<Name, Thread> held = new ConcurrentHashMap<>();
@@ -33,7 +33,7 @@ public final class Mutexes {
         }
     }
 
-    private Mutexes(Parts parts) {
+    private Mutexes(WindowParts parts) {
         this.parts = parts;
         this.service = parts.service;
         this.reentry = ReentryGuard.of(service);
@@ -46,13 +46,13 @@ public final class Mutexes {
      */
     public static Mutexes create(Team team, int count) {
         String operation = "Mutexes.create";
-        Function<ServiceEndpoint, Parts> builder = service -> {
+        Function<ServiceEndpoint, WindowParts> builder = service -> {
             if (count < 0) {
                 throw new IllegalArgumentException("the count " + count + " is negative");
             }
-            return new Parts(service);
+            return new WindowParts(service);
         };
-        Parts parts = ServiceEndpoint.open(
+        WindowParts parts = ServiceEndpoint.open(
                 team,
                 operation,
                 "set of mutexes",
@@ -69,7 +69,7 @@ public final class Mutexes {
      */
     public void lock(int rank, int mutex) {
         String operation = "Mutexes.lock";
-        Part home = home(operation, rank, mutex);
+        WindowPart home = home(operation, rank, mutex);
         Name name = new Name(rank, mutex);
         if (Thread.currentThread().equals(held.get(name))) {
             throw new IllegalStateException(service.message(operation, "this thread holds " + name + " already"));
@@ -92,7 +92,7 @@ public final class Mutexes {
      */
     public void unlock(int rank, int mutex) {
         String operation = "Mutexes.unlock";
-        Part home = home(operation, rank, mutex);
+        WindowPart home = home(operation, rank, mutex);
         home.peer.admit(operation, true);
         Name name = new Name(rank, mutex);
         if (held.remove(name) == null) {
@@ -123,8 +123,8 @@ public final class Mutexes {
         });
     }
 
-    private Part home(String operation, int rank, int mutex) {
-        Part home = parts.of(operation, rank);
+    private WindowPart home(String operation, int rank, int mutex) {
+        WindowPart home = parts.of(operation, rank);
         long count = home.size / TicketLock.BYTES;
         if (mutex < 0 || mutex >= count) {
             throw new IndexOutOfBoundsException(service.message(

@@ -1,6 +1,6 @@
 package dev.gex.window;
 
-import dev.gex.internal.port.ServiceEndpoint;
+import dev.gex.internal.service.ServiceEndpoint;
 
 /**
  * Which of a client's threads are inside a call that holds a ticket. Such a call polls, so a deferred task can run on

@@ -14,7 +14,7 @@ final class Rows {
     long memoryOffset;
     long pieceBytes;
 
-    private final Shape shape;
+    private final WindowShape shape;
 
     /** The place in each dimension. The innermost is the row itself, and stays 0. */
     private final long[] indices;
@@ -24,7 +24,7 @@ final class Rows {
     private int nextPiece;
     private boolean over;
 
-    Rows(Shape shape, long windowBase, long memoryBase) {
+    Rows(WindowShape shape, long windowBase, long memoryBase) {
         boolean repeats = shape.counts.length > 0;
         this.shape = shape;
         this.count = repeats ? shape.counts[0] : 1;

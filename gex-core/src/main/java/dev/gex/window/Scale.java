@@ -1,7 +1,7 @@
 package dev.gex.window;
 
 import dev.gex.Memory;
-import dev.gex.internal.port.CpuAtomics;
+import dev.gex.internal.service.MemoryAtomics;
 import java.nio.ByteOrder;
 
 /**
@@ -80,7 +80,7 @@ public final class Scale {
      * Adds the scaled elements of a checked range to {@code target}. It takes no lock: a rank that died or was
      * descheduled while holding one would stall every other.
      */
-    void addTo(CpuAtomics target, long offset, Memory source, long from, long nbytes) {
+    void addTo(MemoryAtomics target, long offset, Memory source, long from, long nbytes) {
         double re = Double.longBitsToDouble(real);
         double im = Double.longBitsToDouble(imaginary);
         for (long i = 0; i < nbytes; i += element.size) {
@@ -106,21 +106,21 @@ public final class Scale {
         }
     }
 
-    private static void addFloat(CpuAtomics target, long offset, float term) {
+    private static void addFloat(MemoryAtomics target, long offset, float term) {
         int bits;
         do {
             bits = target.getInt(offset);
         } while (!target.replaceInt(offset, bits, plus(bits, term)));
     }
 
-    private static void addDouble(CpuAtomics target, long offset, double term) {
+    private static void addDouble(MemoryAtomics target, long offset, double term) {
         long bits;
         do {
             bits = target.getLong(offset);
         } while (!target.replaceLong(offset, bits, Double.doubleToRawLongBits(Double.longBitsToDouble(bits) + term)));
     }
 
-    private static void addFloats(CpuAtomics target, long offset, float first, float second) {
+    private static void addFloats(MemoryAtomics target, long offset, float first, float second) {
         boolean firstIsLow = ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN);
         long bits;
         long sum;

@@ -4,9 +4,9 @@ import dev.gex.Endpoint;
 import dev.gex.Memory;
 import dev.gex.Peers;
 import dev.gex.Segment;
-import dev.gex.internal.client.Note;
-import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.ServiceEndpoint;
+import dev.gex.internal.client.SetupMessage;
+import dev.gex.internal.service.Checks;
+import dev.gex.internal.service.ServiceEndpoint;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -27,7 +27,7 @@ final class Slab {
     private long used;
     private int windows;
 
-    private Slab(Segment segment, Endpoint endpoint, List<Note.Reader> notes) {
+    private Slab(Segment segment, Endpoint endpoint, List<SetupMessage.Reader> notes) {
         this.segment = segment;
         this.endpoint = endpoint;
         this.endpoints = Checks.numbers(notes);
@@ -40,7 +40,7 @@ final class Slab {
         List<Endpoint> endpoint = new ArrayList<>(1);
         List<Segment> segment = new ArrayList<>(1);
         try {
-            List<Note.Reader> notes = service.agree(operation, note -> {
+            List<SetupMessage.Reader> notes = service.agree(operation, note -> {
                 endpoint.add(service.client().createEndpoint());
                 segment.add(service.client().createSegment(nbytes));
                 endpoint.get(0).bind(segment.get(0));

@@ -3,9 +3,9 @@ package dev.gex.window;
 import dev.gex.Event;
 import dev.gex.Memory;
 import dev.gex.Team;
-import dev.gex.internal.port.Checks;
-import dev.gex.internal.port.ServiceCall;
-import dev.gex.internal.port.ServiceEndpoint;
+import dev.gex.internal.service.Checks;
+import dev.gex.internal.service.ServiceCall;
+import dev.gex.internal.service.ServiceEndpoint;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.function.Function;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The window that users hold. It checks each operation, has {@link WindowTransfers} start it, and completes it by its protocol. */
 final class TeamWindow implements Window {
     private final ServiceEndpoint service;
-    private final Parts parts;
+    private final WindowParts parts;
     private final WindowTransfers transfers;
     private final Protocol protocol;
     private final ReentryGuard reentry;
@@ -41,7 +41,7 @@ final class TeamWindow implements Window {
 
     private TeamWindow(ServiceEndpoint service, Protocol protocol) {
         this.service = service;
-        this.parts = new Parts(service);
+        this.parts = new WindowParts(service);
         this.transfers = new WindowTransfers(new Accumulator(parts));
         this.protocol = protocol;
         this.reentry = ReentryGuard.of(service);
@@ -70,7 +70,7 @@ final class TeamWindow implements Window {
         return service;
     }
 
-    Parts parts() {
+    WindowParts parts() {
         return parts;
     }
 
@@ -105,7 +105,7 @@ final class TeamWindow implements Window {
 
     @Override
     public void put(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
-        Part part = check(Call.PUT, rank, offset, memory, memoryOffset, nbytes);
+        WindowPart part = check(Call.PUT, rank, offset, memory, memoryOffset, nbytes);
         if (part.words != null && protocol != Protocol.LOCK_UNLOCK) {
             part.rma.put(part.jobRank, part.base + offset, memory, memoryOffset, nbytes);
         } else {
@@ -115,7 +115,7 @@ final class TeamWindow implements Window {
 
     @Override
     public void get(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
-        Part part = check(Call.GET, rank, offset, memory, memoryOffset, nbytes);
+        WindowPart part = check(Call.GET, rank, offset, memory, memoryOffset, nbytes);
         if (part.words != null && protocol != Protocol.LOCK_UNLOCK) {
             part.rma.get(part.jobRank, part.base + offset, memory, memoryOffset, nbytes);
         } else {
@@ -144,32 +144,32 @@ final class TeamWindow implements Window {
     }
 
     @Override
-    public void put(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
+    public void put(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape) {
         ofShape(Call.PUT, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
-    public Event putNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
+    public Event putNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape) {
         return ofShape(Call.PUT_NB, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
-    public void get(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
+    public void get(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape) {
         ofShape(Call.GET, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
-    public Event getNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
+    public Event getNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape) {
         return ofShape(Call.GET_NB, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
-    public void accumulate(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale) {
+    public void accumulate(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape, Scale scale) {
         ofShape(Call.ACCUMULATE, rank, offset, memory, memoryOffset, shape, required(scale));
     }
 
     @Override
-    public Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale) {
+    public Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape, Scale scale) {
         return ofShape(Call.ACCUMULATE_NB, rank, offset, memory, memoryOffset, shape, required(scale));
     }
 
@@ -214,7 +214,7 @@ final class TeamWindow implements Window {
 
     private Event ofRange(
             Call call, int rank, long offset, Memory memory, long memoryOffset, long nbytes, @Nullable Scale scale) {
-        Part part = check(call, rank, offset, memory, memoryOffset, nbytes);
+        WindowPart part = check(call, rank, offset, memory, memoryOffset, nbytes);
         if (scale != null && nbytes > 0) {
             checkElements(call, scale, offset, nbytes);
             checkApart(call, part, offset, memory, memoryOffset, nbytes);
@@ -223,8 +223,14 @@ final class TeamWindow implements Window {
     }
 
     private Event ofShape(
-            Call call, int rank, long offset, Memory memory, long memoryOffset, Shape shape, @Nullable Scale scale) {
-        Part part = parts.of(call.operation, rank);
+            Call call,
+            int rank,
+            long offset,
+            Memory memory,
+            long memoryOffset,
+            WindowShape shape,
+            @Nullable Scale scale) {
+        WindowPart part = parts.of(call.operation, rank);
         if (!shape.window.fits(offset, part.size)) {
             throw outside(call, shape.window, offset, "rank %d's part of %d bytes".formatted(rank, part.size));
         }
@@ -240,12 +246,12 @@ final class TeamWindow implements Window {
     /** Carries out a checked transfer, which is an accumulate if it has a scale. */
     private Event transfer(
             Call call,
-            Part part,
+            WindowPart part,
             long offset,
             Memory memory,
             long memoryOffset,
             long nbytes,
-            @Nullable Shape shape,
+            @Nullable WindowShape shape,
             @Nullable Scale scale) {
         part.peer.admit(call.operation, call.blocking || protocol == Protocol.LOCK_UNLOCK);
         enter(call.operation, part, call.blocking);
@@ -269,12 +275,12 @@ final class TeamWindow implements Window {
     private void start(
             @Nullable ServiceCall remote,
             Call call,
-            Part part,
+            WindowPart part,
             long offset,
             Memory memory,
             long memoryOffset,
             long nbytes,
-            @Nullable Shape shape,
+            @Nullable WindowShape shape,
             @Nullable Scale scale) {
         if (nbytes > 0 && shape == null) {
             transfers.range(remote, part, call.get, offset, memory, memoryOffset, nbytes, scale);
@@ -294,7 +300,7 @@ final class TeamWindow implements Window {
     }
 
     private long update(String operation, Update update, int rank, long offset, long operand) {
-        Part part = parts.of(operation, rank);
+        WindowPart part = parts.of(operation, rank);
         checkRange(operation, rank, offset, update.width);
         if ((offset & (update.width - 1)) != 0) {
             throw new IllegalArgumentException(
@@ -308,11 +314,11 @@ final class TeamWindow implements Window {
         }
     }
 
-    private void enter(String operation, Part part, boolean blocking) {
+    private void enter(String operation, WindowPart part, boolean blocking) {
         if (protocol == Protocol.LOCK_UNLOCK) {
             reentry.enter(service, operation);
             try {
-                TicketLock.lock(operation, part, Parts.lockOffset(part.size));
+                TicketLock.lock(operation, part, WindowParts.lockOffset(part.size));
             } catch (RuntimeException e) {
                 reentry.leave();
                 throw e;
@@ -323,18 +329,18 @@ final class TeamWindow implements Window {
         }
     }
 
-    private void leave(String operation, Part part) {
+    private void leave(String operation, WindowPart part) {
         if (protocol == Protocol.LOCK_UNLOCK) {
             try {
-                TicketLock.unlock(operation, part, Parts.lockOffset(part.size));
+                TicketLock.unlock(operation, part, WindowParts.lockOffset(part.size));
             } finally {
                 reentry.leave();
             }
         }
     }
 
-    private Part check(Call call, int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
-        Part part = parts.of(call.operation, rank);
+    private WindowPart check(Call call, int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
+        WindowPart part = parts.of(call.operation, rank);
         checkRange(call.operation, rank, offset, nbytes);
         Checks.local(service.client(), call.operation, memory, memoryOffset, nbytes);
         return part;
@@ -372,7 +378,7 @@ final class TeamWindow implements Window {
     }
 
     /** The core makes this check for puts and gets. */
-    private void checkApart(Call call, Part part, long offset, Memory memory, long memoryOffset, long nbytes) {
+    private void checkApart(Call call, WindowPart part, long offset, Memory memory, long memoryOffset, long nbytes) {
         if (part.peer.rank() == team().rank()
                 && memory.isNative()
                 && Math.abs(memory.address() + memoryOffset - part.base - offset) < nbytes) {
@@ -381,7 +387,7 @@ final class TeamWindow implements Window {
         }
     }
 
-    private IndexOutOfBoundsException outside(Call call, Shape.Reach reach, long offset, String whole) {
+    private IndexOutOfBoundsException outside(Call call, WindowShape.Reach reach, long offset, String whole) {
         return new IndexOutOfBoundsException(service.message(
                 call.operation,
                 "a shape that reaches from %d to %d, placed at offset %d, is outside %s"

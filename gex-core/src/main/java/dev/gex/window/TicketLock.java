@@ -1,10 +1,10 @@
 package dev.gex.window;
 
-import dev.gex.internal.port.CpuAtomics;
-import dev.gex.internal.port.ServiceCall;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.service.MemoryAtomics;
+import dev.gex.internal.service.ServiceCall;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
@@ -22,7 +22,7 @@ final class TicketLock {
 
     private TicketLock() {}
 
-    static void lock(String operation, Part part, long offset) {
+    static void lock(String operation, WindowPart part, long offset) {
         long ticket = add(operation, part, offset);
         long serving = read(operation, part, offset + SERVING);
         long since = serving == ticket ? 0 : System.nanoTime();
@@ -45,27 +45,27 @@ final class TicketLock {
         }
     }
 
-    static void unlock(String operation, Part part, long offset) {
+    static void unlock(String operation, WindowPart part, long offset) {
         add(operation, part, offset + SERVING);
     }
 
     /** Returns how many hold the lock or wait for it. */
-    static long contenders(String operation, Part part, long offset) {
+    static long contenders(String operation, WindowPart part, long offset) {
         // In this order the difference is never negative.
         long serving = read(operation, part, offset + SERVING);
         return read(operation, part, offset) - serving;
     }
 
-    private static long add(String operation, Part part, long offset) {
+    private static long add(String operation, WindowPart part, long offset) {
         return part.update(operation, Update.ADD_LONG, offset, 1, ServiceCall.Mode.UNINTERRUPTIBLE);
     }
 
-    private static long read(String operation, Part part, long offset) {
+    private static long read(String operation, WindowPart part, long offset) {
         return part.update(operation, Update.READ_LONG, offset, 0, ServiceCall.Mode.UNINTERRUPTIBLE);
     }
 
-    private static void pause(String operation, Part part, long offset, long ticket, long nanos) {
-        CpuAtomics words = part.words;
+    private static void pause(String operation, WindowPart part, long offset, long ticket, long nanos) {
+        MemoryAtomics words = part.words;
         ProgressEngine engine = part.service.engine();
         if (words == null) {
             Completion never = new Completion(engine, operation);

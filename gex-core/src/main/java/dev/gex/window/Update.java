@@ -1,6 +1,6 @@
 package dev.gex.window;
 
-import dev.gex.internal.port.CpuAtomics;
+import dev.gex.internal.service.MemoryAtomics;
 
 /** An atomic operation on one word that returns the word's former value. Its ordinal goes on the wire. */
 enum Update {
@@ -22,7 +22,7 @@ enum Update {
         return ALL[Math.toIntExact(ordinal)];
     }
 
-    long apply(CpuAtomics words, long offset, long operand) {
+    long apply(MemoryAtomics words, long offset, long operand) {
         return switch (this) {
             case ADD_INT -> words.addInt(offset, (int) operand);
             case ADD_LONG -> words.addLong(offset, operand);

@@ -2,7 +2,7 @@ package dev.gex.window;
 
 import dev.gex.Memory;
 import dev.gex.Vis;
-import dev.gex.internal.port.ServiceCall;
+import dev.gex.internal.service.ServiceCall;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out checked transfers. One with a scale is an accumulate. */
@@ -16,7 +16,7 @@ final class WindowTransfers {
     /** Transfers a range that is not empty: with loads and stores if there is no {@code call}, and else as part of it. */
     void range(
             @Nullable ServiceCall call,
-            Part part,
+            WindowPart part,
             boolean get,
             long offset,
             Memory memory,
@@ -42,12 +42,12 @@ final class WindowTransfers {
     /** Does the same for a shape. */
     void shape(
             @Nullable ServiceCall call,
-            Part part,
+            WindowPart part,
             boolean get,
             long offset,
             Memory memory,
             long from,
-            Shape shape,
+            WindowShape shape,
             @Nullable Scale scale) {
         if (shape.perPiece || (scale != null && call == null)) {
             for (Rows rows = new Rows(shape, offset, from); rows.next(); ) {
@@ -65,7 +65,7 @@ final class WindowTransfers {
         }
     }
 
-    private static Vis.Plan plan(Part part, long address, Memory memory, long from, Shape shape) {
+    private static Vis.Plan plan(WindowPart part, long address, Memory memory, long from, WindowShape shape) {
         Vis vis = part.vis;
         if (shape.sizes.length == 1) {
             return vis.strided(

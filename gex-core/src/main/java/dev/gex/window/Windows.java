@@ -2,7 +2,7 @@ package dev.gex.window;
 
 import dev.gex.Client;
 import dev.gex.Team;
-import dev.gex.internal.port.Checks;
+import dev.gex.internal.service.Checks;
 import java.lang.invoke.VarHandle;
 import java.util.HashMap;
 import java.util.LinkedHashSet;

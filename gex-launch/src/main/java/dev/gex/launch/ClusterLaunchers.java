@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Recognises mpirun and srun by their variables. Without those, no native code is loaded. */
 public final class ClusterLaunchers implements BootstrapProvider {
     /** A launcher accepts one connection from a process, so all of the process's clients share it. */
-    private static @Nullable Session session;
+    private static @Nullable LauncherSession session;
 
     /** How a launcher is spoken to. */
     enum Protocol {
@@ -55,7 +55,7 @@ public final class ClusterLaunchers implements BootstrapProvider {
             // Without native code neither protocol works, and their own advice would mislead.
             NativeLibrary.process();
             UserSignal.ignoreUnhandled();
-            session = new Session(protocol == Protocol.PMI ? Pmi.connect(System.getenv()) : Pmix.connect());
+            session = new LauncherSession(protocol == Protocol.PMI ? Pmi.connect(System.getenv()) : Pmix.connect());
             Runtime.getRuntime().addShutdownHook(new Thread(session::end, "gex-launcher-end"));
         }
         return session.join();

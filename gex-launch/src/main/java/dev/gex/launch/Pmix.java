@@ -3,8 +3,8 @@ package dev.gex.launch;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import dev.gex.libc.NativeLibrary;
 import java.lang.ref.Reference;
 import java.util.Arrays;
@@ -135,15 +135,15 @@ final class Pmix implements Launcher {
                         .mapToLong(argument -> argument instanceof Memory m ? m.address() : (Integer) argument)
                         .toArray(),
                 MAX_ARGUMENTS);
-        int status = (int) Calls.call(library.function(function), a[0], a[1], a[2], a[3], a[4], a[5]);
+        int status = (int) NativeCalls.call(library.function(function), a[0], a[1], a[2], a[3], a[4], a[5]);
         Reference.reachabilityFence(arguments);
         if (status != 0) {
-            String reason = CStrings.read(Calls.call(library.function("PMIx_Error_string"), status, 0, 0));
+            String reason = CStrings.read(NativeCalls.call(library.function("PMIx_Error_string"), status, 0, 0));
             throw new GexException("%s failed with %s (%d)".formatted(function, reason, status));
         }
     }
 
     private static void free(long address) {
-        Calls.call(Libc.function("free"), address, 0, 0);
+        NativeCalls.call(Libc.function("free"), address, 0, 0);
     }
 }

@@ -14,7 +14,7 @@ public final class Libc {
 
     private Libc() {}
 
-    /** Returns a function's address, for {@link Calls}. */
+    /** Returns a function's address, for {@link NativeCalls}. */
     public static long function(String name) {
         return NativeLibrary.process().function(name);
     }
@@ -35,7 +35,7 @@ public final class Libc {
 
     /** Returns the C library's words for an error number, and names any {@code ulimit} that may be behind it. */
     public static String describe(int errno) {
-        String text = CStrings.read(Calls.call(function("strerror"), errno, 0, 0));
+        String text = CStrings.read(NativeCalls.call(function("strerror"), errno, 0, 0));
         return switch (errno) {
             case EMFILE -> text + "; raise ulimit -n";
             case EFBIG -> text + ResourceLimit.advice(ResourceLimit.FILE_SIZE);
@@ -48,11 +48,11 @@ public final class Libc {
         long function = function(name);
         long[] a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
         while (true) {
-            long result = Calls.callWithErrno(function, a[0], a[1], a[2], a[3], a[4], a[5]);
+            long result = NativeCalls.callWithErrno(function, a[0], a[1], a[2], a[3], a[4], a[5]);
             if ((narrow ? (int) result : result) != -1) {
                 return result;
             }
-            int errno = Calls.errno();
+            int errno = NativeCalls.errno();
             if (errno != EINTR) {
                 throw new GexException("cannot %s: %s: %s".formatted(purpose, name, describe(errno)));
             }

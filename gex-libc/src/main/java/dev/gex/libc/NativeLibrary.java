@@ -44,7 +44,7 @@ public final class NativeLibrary {
         return new NativeLibrary("the C library", Library.getDefault());
     }
 
-    /** Returns a function's address, for {@link Calls}. */
+    /** Returns a function's address, for {@link NativeCalls}. */
     public long function(String symbol) {
         long address = library.getSymbolAddress(symbol);
         if (address == 0) {

@@ -44,9 +44,9 @@ public final class ReadableWait {
     public void await(long nanos) {
         structs.putLong(TIMESPEC, nanos / NANOS_PER_SECOND);
         structs.putLong(TIMESPEC + Long.BYTES, nanos % NANOS_PER_SECOND);
-        int ready = (int) Calls.call(ppoll, structs.address(), 2, structs.address() + TIMESPEC, 0, 0, 0);
+        int ready = (int) NativeCalls.call(ppoll, structs.address(), 2, structs.address() + TIMESPEC, 0, 0, 0);
         if (ready > 0 && structs.getShort(REVENTS) != 0) {
-            Calls.call(read, wakeups, structs.address() + COUNT, Long.BYTES);
+            NativeCalls.call(read, wakeups, structs.address() + COUNT, Long.BYTES);
         }
         Reference.reachabilityFence(structs);
     }
@@ -54,7 +54,7 @@ public final class ReadableWait {
     /** Ends the present wait, or else the next. Any thread may call it. */
     public synchronized void wake() {
         if (!closed) {
-            Calls.call(write, wakeups, structs.address() + ONE, Long.BYTES);
+            NativeCalls.call(write, wakeups, structs.address() + ONE, Long.BYTES);
         }
     }
 
@@ -62,7 +62,7 @@ public final class ReadableWait {
     public synchronized void close() {
         if (!closed) {
             closed = true;
-            Calls.call(Libc.function("close"), wakeups, 0, 0);
+            NativeCalls.call(Libc.function("close"), wakeups, 0, 0);
         }
     }
 }

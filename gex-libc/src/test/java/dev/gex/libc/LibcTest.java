@@ -28,7 +28,7 @@ class LibcTest {
         Reference.reachabilityFence(path);
 
         long withErrno = Libc.longCall("map a page", "mmap", 0, PAGE, PROT_READ, MAP_SHARED, file, 2 * PAGE);
-        long without = Calls.call(Libc.function("mmap"), 0, PAGE, PROT_READ, MAP_SHARED, file, 2 * PAGE);
+        long without = NativeCalls.call(Libc.function("mmap"), 0, PAGE, PROT_READ, MAP_SHARED, file, 2 * PAGE);
         for (long address : new long[] {withErrno, without}) {
             assertThat(Memory.unsafeWrap(address, PAGE).getByte(0)).isEqualTo((byte) 42);
             Libc.intCall("unmap the page", "munmap", address, PAGE);
@@ -49,7 +49,8 @@ class LibcTest {
     @Test
     void textSurvivesTheTripToC() {
         Memory text = CStrings.of("gr\u00fc\u00df");
-        assertThat(Calls.call(Libc.function("strlen"), text.address(), 0, 0)).isEqualTo(6);
+        assertThat(NativeCalls.call(Libc.function("strlen"), text.address(), 0, 0))
+                .isEqualTo(6);
         assertThat(CStrings.read(text.address())).isEqualTo("gr\u00fc\u00df");
         Reference.reachabilityFence(text);
         assertThat(CStrings.read(0)).isEmpty();

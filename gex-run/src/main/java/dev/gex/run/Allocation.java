@@ -31,8 +31,9 @@ final class Allocation {
                 return name.endsWith("FILE") ? HostList.read(get(name)) : HostList.parse(get(name), name);
             }
         }
-        throw new Refusal("--allocation needs a job of Slurm, PBS, Grid Engine or LSF, but none of SLURM_JOB_NODELIST,"
-                + " PBS_NODEFILE, PE_HOSTFILE and LSB_MCPU_HOSTS is set");
+        throw new UsageException(
+                "--allocation needs a job of Slurm, PBS, Grid Engine or LSF, but none of SLURM_JOB_NODELIST,"
+                        + " PBS_NODEFILE, PE_HOSTFILE and LSB_MCPU_HOSTS is set");
     }
 
     /** A heterogeneous job has a set of variables for each of its parts. */
@@ -55,7 +56,8 @@ final class Allocation {
         for (String item : get(tasks).split(",", -1)) {
             Matcher matcher = REPEATED_COUNT.matcher(item);
             if (!matcher.matches()) {
-                throw new Refusal("%s has '%s', where a count such as 4 or 4(x3) belongs".formatted(tasks, item));
+                throw new UsageException(
+                        "%s has '%s', where a count such as 4 or 4(x3) belongs".formatted(tasks, item));
             }
             int times = matcher.group(2) == null ? 1 : Integer.parseInt(matcher.group(2));
             if (counts.size() <= names.size()) {
@@ -63,7 +65,7 @@ final class Allocation {
             }
         }
         if (counts.size() != names.size()) {
-            throw new Refusal(
+            throw new UsageException(
                     "%s=%s is not a count for each of the %d hosts of %s; run gexrun outside srun, or unset it"
                             .formatted(tasks, get(tasks), names.size(), nodes));
         }

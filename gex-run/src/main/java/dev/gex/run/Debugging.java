@@ -23,17 +23,18 @@ final class Debugging {
         this.size = size;
         this.firstPort = firstPort;
         if (firstPort != null && (firstPort < 1 || firstPort > LAST_PORT - size + 1)) {
-            throw new Refusal("--debug %d leaves no port from 1 to %d for each of %d ranks"
+            throw new UsageException("--debug %d leaves no port from 1 to %d for each of %d ranks"
                     .formatted(firstPort, LAST_PORT, size));
         }
         if (suspend != null && firstPort == null) {
-            throw new Refusal("--suspend needs --debug PORT");
+            throw new UsageException("--suspend needs --debug PORT");
         }
         this.suspended = suspend == null ? new BitSet() : ranks(suspend, "--suspend");
         for (String text : jvmOptions) {
             String[] halves = text.split(":", 2);
             if (halves.length < 2 || !halves[1].matches("(?s)[-@].+")) {
-                throw new Refusal("--debug-jvm takes RANKS:OPTION, such as 0,2-3:-ea, and not '%s'".formatted(text));
+                throw new UsageException(
+                        "--debug-jvm takes RANKS:OPTION, such as 0,2-3:-ea, and not '%s'".formatted(text));
             }
             chosen.add(Map.entry(ranks(halves[0], "--debug-jvm"), halves[1]));
         }
@@ -73,12 +74,13 @@ final class Debugging {
         for (String item : (list.equals("all") ? "0-" + (size - 1) : list).split(",", -1)) {
             Matcher matcher = RANKS.matcher(item.strip());
             if (!matcher.matches()) {
-                throw new Refusal("%s takes ranks such as 0,2-3 or all, and not '%s'".formatted(option, list));
+                throw new UsageException("%s takes ranks such as 0,2-3 or all, and not '%s'".formatted(option, list));
             }
             int first = Integer.parseInt(matcher.group(1));
             int last = matcher.group(2) == null ? first : Integer.parseInt(matcher.group(2));
             if (last < first || last >= size) {
-                throw new Refusal("%s names '%s', but the ranks run from 0 to %d".formatted(option, item, size - 1));
+                throw new UsageException(
+                        "%s names '%s', but the ranks run from 0 to %d".formatted(option, item, size - 1));
             }
             ranks.set(first, last + 1);
         }

@@ -8,7 +8,7 @@ import dev.gex.run.host.Launch;
 import dev.gex.run.host.LocalHost;
 import dev.gex.run.host.RemoteHost;
 import dev.gex.run.host.RemoteShell;
-import dev.gex.run.job.Job;
+import dev.gex.run.job.JobRunner;
 import dev.gex.run.job.Policy;
 import dev.gex.run.job.StandardInput;
 import dev.gex.run.job.StandardStream;
@@ -57,7 +57,7 @@ public final class Gexrun {
             return new Gexrun(options).obey();
         } catch (CommandLine.ParameterException e) {
             System.err.println("gexrun: " + e.getMessage() + "; see gexrun --help");
-        } catch (Refusal | InvalidPathException e) {
+        } catch (UsageException | InvalidPathException e) {
             System.err.println("gexrun: " + e.getMessage());
         }
         return REFUSED;
@@ -69,7 +69,8 @@ public final class Gexrun {
         }
         if (options.printClassPath || options.printFlags) {
             if (!options.words.isEmpty() || (options.printClassPath && options.printFlags)) {
-                throw new Refusal("--classpath and --jvm-flags only print, one at a time; -cp sets a class path");
+                throw new UsageException(
+                        "--classpath and --jvm-flags only print, one at a time; -cp sets a class path");
             }
             return print(
                     options.printFlags
@@ -80,7 +81,7 @@ public final class Gexrun {
             return launch(List.of(Info.class.getName()), Placement.here(1, 1));
         }
         if (options.words.isEmpty()) {
-            throw new Refusal("no program to run; see gexrun --help");
+            throw new UsageException("no program to run; see gexrun --help");
         }
         return launch(options.words, options.placement());
     }
@@ -120,7 +121,7 @@ public final class Gexrun {
         }
         placement.refuseLoopback();
         debugging.announce(placement);
-        return new Job(hosts, policy).run(program::prepare);
+        return new JobRunner(hosts, policy).run(program::prepare);
     }
 
     private Map<String, String> variables(Policy policy, Debugging debugging) {

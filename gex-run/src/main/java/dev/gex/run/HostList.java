@@ -135,13 +135,13 @@ final class HostList {
         String subject = "%s: '%s'".formatted(origin, shown.replaceAll("[\\p{Cc}&&[^\\t]]", "?"));
         Matcher matcher = ENTRY.matcher(entry);
         if (!matcher.matches()) {
-            throw new Refusal(subject + " is none of HOST, HOST:COUNT, HOST COUNT and HOST slots=COUNT");
+            throw new UsageException(subject + " is none of HOST, HOST:COUNT, HOST COUNT and HOST slots=COUNT");
         }
         String max = firstOf(matcher, "max", "earlyMax");
         String count = firstOf(matcher, "count", "max");
         long more = count.isEmpty() ? 1 : Long.parseLong(count);
         if (more == 0) {
-            throw new Refusal(subject + " has 0 slots, and needs at least 1");
+            throw new UsageException(subject + " has 0 slots, and needs at least 1");
         }
         for (String host : hostsOf(matcher, subject)) {
             String name = firstOf(matcher, "user") + host;
@@ -150,7 +150,7 @@ final class HostList {
                 maxSlots.merge(name, Long.parseLong(max), Math::min);
             }
             if (slots.merge(name, more, Long::sum) > maxSlots.getOrDefault(name, Long.MAX_VALUE)) {
-                throw new Refusal("%s gives %s %d slots, but its max_slots is %d"
+                throw new UsageException("%s gives %s %d slots, but its max_slots is %d"
                         .formatted(subject, name, slots.get(name), maxSlots.get(name)));
             }
         }
@@ -159,13 +159,13 @@ final class HostList {
     private List<String> hostsOf(Matcher entry, String subject) {
         String name = firstOf(entry, "name");
         if (name.matches("\\d+")) {
-            throw new Refusal(subject + " has a number where a host belongs; write HOST:COUNT");
+            throw new UsageException(subject + " has a number where a host belongs; write HOST:COUNT");
         }
         if (!name.contains("[")) {
             return List.of(firstOf(entry, "name", "bracketed", "bare"));
         }
         if (name.replaceAll("\\[[^]]*+]", "0").length() > MAX_NAME) {
-            throw new Refusal("%s makes names of more than %d characters".formatted(subject, MAX_NAME));
+            throw new UsageException("%s makes names of more than %d characters".formatted(subject, MAX_NAME));
         }
         List<String> names = HostRanges.expand(name, MAX_EXPANDED - expanded, subject);
         expanded += names.size();
@@ -174,7 +174,7 @@ final class HostList {
 
     private HostList nonEmpty(String origin) {
         if (slots.isEmpty()) {
-            throw new Refusal(origin + " names no host");
+            throw new UsageException(origin + " names no host");
         }
         return this;
     }
@@ -192,15 +192,15 @@ final class HostList {
         try (InputStream in = Files.newInputStream(Path.of(file))) {
             byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
             if (bytes.length > MAX_FILE_BYTES) {
-                throw new Refusal("the host file %s is longer than %d bytes".formatted(file, MAX_FILE_BYTES));
+                throw new UsageException("the host file %s is longer than %d bytes".formatted(file, MAX_FILE_BYTES));
             }
             // Windows PowerShell writes UTF-16, whose mark starts with a byte that UTF-8 never has.
             boolean isUtf16 = bytes.length > 0 && Byte.toUnsignedInt(bytes[0]) >= 0xFE;
             return new String(bytes, isUtf16 ? UTF_16 : UTF_8);
         } catch (NoSuchFileException e) {
-            throw new Refusal("there is no host file " + file);
+            throw new UsageException("there is no host file " + file);
         } catch (IOException e) {
-            throw new Refusal("cannot read the host file %s: %s".formatted(file, e));
+            throw new UsageException("cannot read the host file %s: %s".formatted(file, e));
         }
     }
 }

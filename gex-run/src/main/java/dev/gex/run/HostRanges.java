@@ -29,7 +29,7 @@ final class HostRanges {
         for (String range : ranges.split(",", -1)) {
             Matcher matcher = RANGE.matcher(range.strip());
             if (!matcher.matches()) {
-                throw new Refusal("%s has '%s' in brackets, where a number or a range such as 01-16 belongs"
+                throw new UsageException("%s has '%s' in brackets, where a number or a range such as 01-16 belongs"
                         .formatted(origin, range));
             }
             String low = matcher.group(1);
@@ -37,13 +37,14 @@ final class HostRanges {
             long first = Long.parseLong(low);
             long last = Long.parseLong(high);
             if (last < first) {
-                throw new Refusal("%s has the range %s, which runs backwards".formatted(origin, range));
+                throw new UsageException("%s has the range %s, which runs backwards".formatted(origin, range));
             }
             if (high.startsWith("0") && high.length() > low.length()) {
-                throw new Refusal("%s has the range %s, whose ends differ in their zeros".formatted(origin, range));
+                throw new UsageException(
+                        "%s has the range %s, whose ends differ in their zeros".formatted(origin, range));
             }
             if (last - first >= most - numbers.size()) {
-                throw new Refusal(
+                throw new UsageException(
                         "%s takes the list past the limit of %d names".formatted(origin, HostList.MAX_EXPANDED));
             }
             for (long number = first; number <= last; number++) {

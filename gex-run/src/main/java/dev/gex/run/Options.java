@@ -141,11 +141,11 @@ final class Options {
 
     Placement placement() {
         if (hosts != null && hostFile != null) {
-            throw new Refusal("give --hosts or --hostfile, not both");
+            throw new UsageException("give --hosts or --hostfile, not both");
         }
         if (allocation) {
             if (hosts != null || hostFile != null) {
-                throw new Refusal("--allocation gives the hosts, so leave out --hosts and --hostfile");
+                throw new UsageException("--allocation gives the hosts, so leave out --hosts and --hostfile");
             }
             return Placement.over(Allocation.hosts(System.getenv()), ranks, hostCount)
                     .startedFrom(hostName());
@@ -165,11 +165,11 @@ final class Options {
     RemoteShell remoteShell() {
         for (String name : forwarded) {
             if (!RemoteShell.isVariableName(name)) {
-                throw new Refusal("-E takes the names of variables, and '%s' is not one".formatted(name));
+                throw new UsageException("-E takes the names of variables, and '%s' is not one".formatted(name));
             }
         }
         if (ssh != null && ssh.isBlank()) {
-            throw new Refusal("--ssh needs a command");
+            throw new UsageException("--ssh needs a command");
         }
         // ssh keeps the first value that it is given for an option, so the user's come first.
         String options = variable("GASNET_SSH_OPTIONS", "");
@@ -198,7 +198,7 @@ final class Options {
         try {
             return Setting.PEER_TIMEOUT.parse(text, option);
         } catch (IllegalArgumentException e) {
-            throw new Refusal(String.valueOf(e.getMessage()));
+            throw new UsageException(String.valueOf(e.getMessage()));
         }
     }
 

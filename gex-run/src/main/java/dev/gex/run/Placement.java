@@ -24,7 +24,7 @@ record Placement(List<Share> shares) {
     Placement {
         for (Share share : shares) {
             if (share.count() > MAX_RANKS_PER_HOST) {
-                throw new Refusal("%d ranks on %s is more than the limit of %d for one host"
+                throw new UsageException("%d ranks on %s is more than the limit of %d for one host"
                         .formatted(share.count(), share.host(), MAX_RANKS_PER_HOST));
             }
         }
@@ -32,7 +32,7 @@ record Placement(List<Share> shares) {
 
     static Placement here(@Nullable Integer ranks, @Nullable Integer hostCount) {
         if (hostCount != null && hostCount != 1) {
-            throw new Refusal("-N %d needs hosts, from --hosts, --hostfile, --allocation or GASNET_SSH_SERVERS"
+            throw new UsageException("-N %d needs hosts, from --hosts, --hostfile, --allocation or GASNET_SSH_SERVERS"
                     .formatted(hostCount));
         }
         return new Placement(List.of(new Share(HERE, 0, checked(ranks == null ? 1 : ranks))));
@@ -43,17 +43,18 @@ record Placement(List<Share> shares) {
         List<String> names = list.names();
         if (hostCount != null) {
             if (hostCount < 1 || hostCount > names.size()) {
-                throw new Refusal("-N %d is outside 1 to %d, the hosts given".formatted(hostCount, names.size()));
+                throw new UsageException(
+                        "-N %d is outside 1 to %d, the hosts given".formatted(hostCount, names.size()));
             }
             names = names.subList(0, hostCount);
         }
         long slots = names.stream().mapToLong(list::slotsOf).sum();
         int size = checked(ranks == null ? slots : ranks);
         if (list.statesSlots() && size > slots) {
-            throw new Refusal("%d ranks do not fit the %d slots of the hosts given".formatted(size, slots));
+            throw new UsageException("%d ranks do not fit the %d slots of the hosts given".formatted(size, slots));
         }
         if (hostCount != null && size < hostCount) {
-            throw new Refusal("%d ranks cannot occupy the %d hosts that -N asks for".formatted(size, hostCount));
+            throw new UsageException("%d ranks cannot occupy the %d hosts that -N asks for".formatted(size, hostCount));
         }
         int[] counts = deal(list, names, size, list.statesSlots() && hostCount == null);
         List<Share> shares = new ArrayList<>();
@@ -89,9 +90,10 @@ record Placement(List<Share> shares) {
             InetAddress[] addresses =
                     resolve(share.host().substring(share.host().indexOf('@') + 1));
             if (addresses.length > 0 && Arrays.stream(addresses).allMatch(InetAddress::isLoopbackAddress)) {
-                throw new Refusal(("the host %s resolves to the loopback address %s, which the other hosts cannot"
-                                + " reach; give its network address, or correct /etc/hosts")
-                        .formatted(share.host(), addresses[0].getHostAddress()));
+                throw new UsageException(
+                        ("the host %s resolves to the loopback address %s, which the other hosts cannot"
+                                        + " reach; give its network address, or correct /etc/hosts")
+                                .formatted(share.host(), addresses[0].getHostAddress()));
             }
         }
     }
@@ -117,7 +119,7 @@ record Placement(List<Share> shares) {
 
     private static int checked(long ranks) {
         if (ranks < 1 || ranks > MAX_RANKS) {
-            throw new Refusal("%d ranks is outside 1 to %d".formatted(ranks, MAX_RANKS));
+            throw new UsageException("%d ranks is outside 1 to %d".formatted(ranks, MAX_RANKS));
         }
         return (int) ranks;
     }

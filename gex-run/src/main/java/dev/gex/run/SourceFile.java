@@ -46,13 +46,13 @@ record SourceFile(String mainClass, Map<String, byte[]> classes) {
             task.generate();
             refuseErrors(file, diagnostics);
             if (mainClass.isEmpty()) {
-                throw new Refusal("no top-level class in " + file + " has a main method");
+                throw new UsageException("no top-level class in " + file + " has a main method");
             }
             return new SourceFile(mainClass, output.classes);
         } catch (IOException e) {
-            throw new Refusal("cannot read " + file + ": " + e.getMessage());
+            throw new UsageException("cannot read " + file + ": " + e.getMessage());
         } catch (IllegalArgumentException e) {
-            throw new Refusal("cannot compile %s with %s: %s".formatted(file, usersOptions, e.getMessage()));
+            throw new UsageException("cannot compile %s with %s: %s".formatted(file, usersOptions, e.getMessage()));
         }
     }
 
@@ -76,7 +76,7 @@ record SourceFile(String mainClass, Map<String, byte[]> classes) {
                 .map(Object::toString)
                 .toList();
         if (!errors.isEmpty()) {
-            throw new Refusal(file + " does not compile\n" + String.join("\n", errors));
+            throw new UsageException(file + " does not compile\n" + String.join("\n", errors));
         }
     }
 

@@ -28,10 +28,10 @@ final class UserProgram {
                 jvmOptions.classPaths().stream().map(ClassPath::parse).reduce(givenPath, ClassPath::plus);
         boolean isJar = name.endsWith(".jar");
         if ((isJar || isSource()) && !Files.isRegularFile(Path.of(name))) {
-            throw new Refusal("there is no file " + name);
+            throw new UsageException("there is no file " + name);
         }
         if (isSource() && ModuleLayer.boot().findModule("jdk.compiler").isEmpty()) {
-            throw new Refusal(
+            throw new UsageException(
                     "running %s takes a JDK, and %s has no compiler".formatted(name, System.getProperty("java.home")));
         }
         this.mainClass = isJar ? mainClassOfJar(name) : name;
@@ -62,11 +62,12 @@ final class UserProgram {
             String mainClass =
                     manifest == null ? null : manifest.getMainAttributes().getValue(Attributes.Name.MAIN_CLASS);
             if (mainClass == null) {
-                throw new Refusal("%s names no Main-Class; give it with -cp, and then the class".formatted(name));
+                throw new UsageException(
+                        "%s names no Main-Class; give it with -cp, and then the class".formatted(name));
             }
             return mainClass.strip();
         } catch (IOException e) {
-            throw new Refusal("cannot read %s as a jar: %s".formatted(name, e.getMessage()));
+            throw new UsageException("cannot read %s as a jar: %s".formatted(name, e.getMessage()));
         }
     }
 }

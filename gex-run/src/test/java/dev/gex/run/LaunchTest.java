@@ -3,9 +3,9 @@ package dev.gex.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gex.run.protocol.Channel;
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlChannel;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -179,12 +179,12 @@ class LaunchTest {
 
     private static String answerTo(int port, String secret) throws Exception {
         try (Socket socket = new Socket("127.0.0.1", port)) {
-            Channel channel = new Channel(socket.getInputStream(), socket.getOutputStream());
+            ControlChannel channel = new ControlChannel(socket.getInputStream(), socket.getOutputStream());
             channel.greet();
             channel.expectGreeting("gexrun");
-            channel.send(Packet.of(Kind.HELLO, 0, 0, secret));
-            Packet answer = channel.receive();
-            assertThat(answer.kind()).isEqualTo(Kind.REFUSED);
+            channel.send(ControlPacket.of(ControlKind.HELLO, 0, 0, secret));
+            ControlPacket answer = channel.receive();
+            assertThat(answer.kind()).isEqualTo(ControlKind.REFUSED);
             return answer.text(0);
         }
     }

@@ -65,7 +65,7 @@ class PlacementTest {
             })
     void aBadLineIsNamedWithItsNumber(String line) {
         assertThatThrownBy(() -> read("a\n\n" + line + "\n", "UTF-8"))
-                .isInstanceOf(Refusal.class)
+                .isInstanceOf(UsageException.class)
                 .hasMessageContaining("hosts, line 3: '" + line + "'");
     }
 
@@ -119,7 +119,7 @@ class PlacementTest {
             })
     void anAllocationThatMakesNoSenseIsRefused(String variables, String words) {
         assertThatThrownBy(() -> allocation(variables))
-                .isInstanceOf(Refusal.class)
+                .isInstanceOf(UsageException.class)
                 .hasMessageContaining(words);
     }
 
@@ -164,7 +164,7 @@ class PlacementTest {
             })
     void whatCannotBePlacedIsRefusedWithTheNumbers(String hosts, Integer ranks, Integer hostCount, String words) {
         assertThatThrownBy(() -> Placement.over(HostList.parse(hosts, "--hosts"), ranks, hostCount))
-                .isInstanceOf(Refusal.class)
+                .isInstanceOf(UsageException.class)
                 .hasMessageContaining(words);
     }
 

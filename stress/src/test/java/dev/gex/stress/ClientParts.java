@@ -2,13 +2,13 @@ package dev.gex.stress;
 
 import dev.gex.internal.client.SoloBootstrap;
 import dev.gex.internal.group.Topology;
-import dev.gex.internal.inbox.InboxConduit;
-import dev.gex.internal.inbox.InboxLayout;
-import dev.gex.internal.inbox.JvmMemory;
-import dev.gex.internal.inbox.Ring;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.CpuShare;
-import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.shm.InboxLayout;
+import dev.gex.internal.shm.JvmMemory;
+import dev.gex.internal.shm.Ring;
+import dev.gex.internal.shm.ShmConduit;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.SharedMemory;
@@ -21,13 +21,13 @@ final class ClientParts {
     private static final InboxLayout LAYOUT = new InboxLayout(1, Ring.MIN_CAPACITY, Ring.MIN_CAPACITY, 1, 0);
     private static final JvmMemory MEMORY = new JvmMemory();
     private static final SharedMemory.Region WHOLE = MEMORY.create(LAYOUT.size(), true);
-    private static final InboxConduit UNUSED_INBOX = inboxIn(WHOLE);
+    private static final ShmConduit UNUSED_INBOX = inboxIn(WHOLE);
     private static final Topology TWO_HOSTS = new Topology(List.of(0, 1), List.of(0, 1));
 
     private ClientParts() {}
 
     static ProgressEngine engine() {
-        return new ProgressEngine(new Health(new SoloBootstrap()), new CpuShare(1, 1), false);
+        return new ProgressEngine(new ClientState(new SoloBootstrap()), new CpuShare(1, 1), false);
     }
 
     /** Returns rank 0's router, on whose network every claim gets {@code FULL}, so that all it sends is queued. */
@@ -37,15 +37,15 @@ final class ClientParts {
     }
 
     /** Returns an inbox that has its doorbell and its flags, and nothing from its annex on, which is slow to zero. */
-    static InboxConduit inboxWithoutRings() {
-        return inboxIn(new JvmMemory().create(UNUSED_INBOX.annexOf(0) - WHOLE.address(), true));
+    static ShmConduit inboxWithoutRings() {
+        return inboxIn(new JvmMemory().create(UNUSED_INBOX.collectiveAreaOf(0) - WHOLE.address(), true));
     }
 
     static <T> T stub(Class<T> type, InvocationHandler answers) {
         return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, answers));
     }
 
-    private static InboxConduit inboxIn(SharedMemory.Region region) {
-        return new InboxConduit(LAYOUT, MEMORY, new int[] {0}, 0, List.of(region));
+    private static ShmConduit inboxIn(SharedMemory.Region region) {
+        return new ShmConduit(LAYOUT, MEMORY, new int[] {0}, 0, List.of(region));
     }
 }

@@ -4,9 +4,9 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE_INTERESTING;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
-import dev.gex.internal.inbox.Doorbell;
-import dev.gex.internal.inbox.InboxConduit;
-import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.shm.Doorbell;
+import dev.gex.internal.shm.JvmMemory;
+import dev.gex.internal.shm.ShmConduit;
 import dev.gex.spi.SharedMemory;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
@@ -96,7 +96,7 @@ public final class DoorbellStress {
     @State
     public static class AnAskForRoomIsAnsweredOrStays {
         private final Rendezvous start = new Rendezvous();
-        private final InboxConduit inbox = ClientParts.inboxWithoutRings();
+        private final ShmConduit inbox = ClientParts.inboxWithoutRings();
 
         @Actor
         public void ask() {

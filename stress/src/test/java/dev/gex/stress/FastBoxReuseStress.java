@@ -4,10 +4,10 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import dev.gex.Memory;
-import dev.gex.internal.inbox.FastBox;
-import dev.gex.internal.inbox.Ring;
-import dev.gex.internal.inbox.RingWriter;
 import dev.gex.internal.memory.Raw;
+import dev.gex.internal.shm.FastBox;
+import dev.gex.internal.shm.Ring;
+import dev.gex.internal.shm.RingWriter;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;

@@ -67,7 +67,7 @@ public final class HandoffStress {
         @Actor
         public void close(ZZ_Result result) {
             start.meet();
-            engine.health().beginClosing();
+            engine.state().beginClosing();
             router.locked(() -> {
                 router.endHandoffs();
                 result.r2 = !router.pending().isIdle();

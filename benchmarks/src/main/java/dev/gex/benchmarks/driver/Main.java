@@ -9,7 +9,7 @@ import picocli.CommandLine.ScopeType;
         name = "benchmarks/run",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        subcommands = {Suite.class, Compare.class, Footprint.class, Runtimes.class, Scale.class})
+        subcommands = {Suite.class, Compare.class, Footprint.class, Runtimes.class, ScalingSuite.class})
 public final class Main {
     private Main() {}
 

@@ -1,7 +1,7 @@
 package dev.gex.conduit.ofi;
 
 import dev.gex.Memory;
-import dev.gex.conduit.ofi.Link.Flow;
+import dev.gex.conduit.ofi.OfiLink.Flow;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.ReceivedBatch;
 import java.util.ArrayDeque;

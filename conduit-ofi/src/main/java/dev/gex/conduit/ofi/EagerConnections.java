@@ -6,7 +6,7 @@ import dev.gex.spi.ConduitContext;
  * Connects to every peer at start-up, for the providers that otherwise do so inside the first send.
  *
  * <p>There psm2 and psm3 wait for the peer, while this rank serves nobody else, and abort the process if it stays
- * silent. Once connected, a peer that stops is noticed by {@link Links} like any other.
+ * silent. Once connected, a peer that stops is noticed by {@link OfiLinks} like any other.
  */
 final class EagerConnections {
     /** Connections are made one at a time, and each is then watched, which is too much in a larger job. */
@@ -14,7 +14,7 @@ final class EagerConnections {
 
     private EagerConnections() {}
 
-    static void make(ConduitContext context, Links links, Sender sender) {
+    static void make(ConduitContext context, OfiLinks links, OfiSender sender) {
         if (context.size() > MOST_RANKS) {
             return;
         }

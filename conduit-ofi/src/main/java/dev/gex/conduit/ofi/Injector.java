@@ -1,7 +1,7 @@
 package dev.gex.conduit.ofi;
 
 import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
-import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.internal.memory.Raw;
 import java.util.Objects;
@@ -31,9 +31,9 @@ final class Injector {
         }
     }
 
-    Injector(Port port, Transmitter transmitter, Slots slots) {
+    Injector(OfiEndpoint port, Transmitter transmitter, Slots slots) {
         this.transmitter = transmitter;
-        this.injects = port.traits().injectSize() >= Packet.HEADER;
+        this.injects = port.traits().injectSize() >= PacketHeader.HEADER;
         // The provider's queue is the limit, as it is for injections.
         this.copies = slots.pool(CAPACITY, Integer.MAX_VALUE, Copy::new);
     }
@@ -41,12 +41,13 @@ final class Injector {
     /** Returns what {@link Transmitter#inject} does. */
     int sendHeader(long peer, long header) {
         if (injects) {
-            return transmitter.inject(peer, header, Packet.HEADER);
+            return transmitter.inject(peer, header, PacketHeader.HEADER);
         }
         Copy copy = Objects.requireNonNull(copies.take());
-        Raw.copy(null, header, null, copy.address, Packet.HEADER);
-        int status =
-                transmitter.with(copy.address, Packet.HEADER, copy.descriptor).send(peer, copy.context);
+        Raw.copy(null, header, null, copy.address, PacketHeader.HEADER);
+        int status = transmitter
+                .with(copy.address, PacketHeader.HEADER, copy.descriptor)
+                .send(peer, copy.context);
         if (status != 0) {
             copies.give(copy);
         }

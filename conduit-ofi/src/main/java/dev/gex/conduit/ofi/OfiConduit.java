@@ -7,7 +7,7 @@ import dev.gex.Memory;
 import dev.gex.conduit.ofi.Arrivals.Batch;
 import dev.gex.conduit.ofi.Regions.Lease;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue;
-import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.libc.ReadableWait;
 import dev.gex.spi.ConduitContext;
@@ -36,15 +36,15 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     private static final Queue<OfiConduit> UNCLOSED = new ConcurrentLinkedQueue<>();
 
     private final ConduitContext context;
-    private final Port port;
+    private final OfiEndpoint port;
     private final CompletionQueue completions;
     private final Slots slots;
-    private final Links links;
-    private final Sender sender;
-    private final Receiver receiver;
+    private final OfiLinks links;
+    private final OfiSender sender;
+    private final OfiReceiver receiver;
     private final Regions regions;
     private final OneSided oneSided;
-    private final Atomics atomics;
+    private final OfiAtomics atomics;
     private final ReadableWait readable;
     private final byte[] card;
 
@@ -54,21 +54,21 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     private long lastWork = lastWatch;
     private boolean broken;
 
-    OfiConduit(ConduitContext context, Port port) {
+    OfiConduit(ConduitContext context, OfiEndpoint port) {
         this.context = context;
         this.port = port;
         Transmitter transmitter = port.transmitter();
         this.completions = port.completions();
         this.slots = new Slots(port, context.counters());
         long timeout = context.settings().get(Setting.PEER_TIMEOUT).toNanos();
-        this.links =
-                new Links(context.size(), rank -> port.insert(Card.name(cards.get(rank))), context.failures(), timeout);
-        this.sender = new Sender(context, port, transmitter, slots, links);
-        this.receiver = new Receiver(context, port, transmitter, slots, links, sender);
+        this.links = new OfiLinks(
+                context.size(), rank -> port.insert(OfiAddress.name(cards.get(rank))), context.failures(), timeout);
+        this.sender = new OfiSender(context, port, transmitter, slots, links);
+        this.receiver = new OfiReceiver(context, port, transmitter, slots, links, sender);
         this.regions = new Regions(port, context.counters());
         this.oneSided = new OneSided(port, transmitter, slots, links, sender, regions, context.counters());
-        this.atomics = new Atomics(transmitter);
-        this.card = Card.write(port.traits().protocol(), atomics.available(), port.name());
+        this.atomics = new OfiAtomics(transmitter);
+        this.card = OfiAddress.write(port.traits().protocol(), atomics.available(), port.name());
         if (port.traits().sharesMappings()) {
             // Version 2.6 never notes where a peer's memory is mapped if it is in the same process, and then uses that.
             JointClosing.join(context.key(), port.library().majorVersion() >= 2);
@@ -84,8 +84,8 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     @Override
     public void connect(List<byte[]> addresses) {
         for (int rank = 0; rank < addresses.size(); rank++) {
-            Card.check(addresses.get(rank), rank, port.traits().protocol());
-            atomics.restrictTo(Card.atomics(addresses.get(rank)));
+            OfiAddress.check(addresses.get(rank), rank, port.traits().protocol());
+            atomics.restrictTo(OfiAddress.atomics(addresses.get(rank)));
         }
         cards = addresses;
         if (port.traits().sharesMappings()) {
@@ -194,7 +194,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     public boolean isFlushed() {
         sender.abandon();
         boolean flushed = true;
-        for (Link link : links.inUse()) {
+        for (OfiLink link : links.inUse()) {
             // A send's own completion will not do: it says that the buffer is free, and an injection has none.
             if (!link.isFlushed()) {
                 flushed = false;
@@ -208,7 +208,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
 
     @Override
     public void forget(int rank) {
-        Link link = links.find(rank);
+        OfiLink link = links.find(rank);
         if (link != null) {
             link.dead = true;
             sender.forget(link.requests);
@@ -270,7 +270,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
             long operand1,
             long operand2,
             NativeAtomics.Observer observer) {
-        long operand = Atomics.operand(type, op, operand1, operand2);
+        long operand = OfiAtomics.operand(type, op, operand1, operand2);
         try {
             return oneSided.atomic(target, remoteAddress, atomics.formOf(type, op), operand, operand1, observer);
         } catch (GexException e) {

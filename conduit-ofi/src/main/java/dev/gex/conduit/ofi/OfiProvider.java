@@ -1,8 +1,8 @@
 package dev.gex.conduit.ofi;
 
 import dev.gex.GexException;
-import dev.gex.conduit.ofi.libfabric.Host;
-import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.HostProbe;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.ProviderNames;
 import dev.gex.conduit.ofi.libfabric.Selection;
 import dev.gex.conduit.ofi.libfabric.Selection.Scope;
@@ -48,12 +48,12 @@ public final class OfiProvider implements ConduitProvider {
     @Override
     public int preference(Settings settings) {
         // Every start-up asks, so this does not load the library, which is slow and must first know the job's size.
-        boolean fabric = scope != Scope.SOFTWARE && names(settings).welcomesFabric() && Host.hasFabricDevice();
+        boolean fabric = scope != Scope.SOFTWARE && names(settings).welcomesFabric() && HostProbe.hasFabricDevice();
         if (scope == Scope.FABRIC) {
             // An adapter that cannot be used is worth a warning, which open gives the cause for.
             return fabric ? OVER_A_FABRIC : UNUSABLE;
         }
-        if (!Host.hasLibrary(settings.get(Setting.OFI_LIBRARY))) {
+        if (!HostProbe.hasLibrary(settings.get(Setting.OFI_LIBRARY))) {
             return UNUSABLE;
         }
         return fabric ? OVER_A_FABRIC : OVER_SOCKETS;
@@ -82,7 +82,7 @@ public final class OfiProvider implements ConduitProvider {
     @Override
     public NetworkConduit open(ConduitContext context) {
         Scope allowed = names(context.settings()).demandsFabric() ? Scope.ANY : scope;
-        Port port = new Selection(context.settings(), context.singleHost(), allowed)
+        OfiEndpoint port = new Selection(context.settings(), context.singleHost(), allowed)
                 .open(context.size(), context.affinities());
         try {
             return new OfiConduit(context, port);

@@ -5,7 +5,7 @@ import dev.gex.conduit.ofi.Regions.Lease;
 import dev.gex.conduit.ofi.libfabric.Abi;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
 import dev.gex.conduit.ofi.libfabric.Mode;
-import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
@@ -36,10 +36,10 @@ final class OneSided {
     /** One peer may hold this fraction of the slots, so that a stalled one leaves some for the others. */
     private static final int PEERS_TO_FILL_A_POOL = 4;
 
-    private final Port port;
+    private final OfiEndpoint port;
     private final Transmitter transmitter;
-    private final Links links;
-    private final Sender sender;
+    private final OfiLinks links;
+    private final OfiSender sender;
     private final Regions regions;
     private final boolean inSoftware;
     private final boolean pinsLocalMemory;
@@ -76,7 +76,7 @@ final class OneSided {
         final Size size;
 
         @Nullable
-        Link link;
+        OfiLink link;
 
         @Nullable
         Target target;
@@ -118,11 +118,11 @@ final class OneSided {
     }
 
     OneSided(
-            Port port,
+            OfiEndpoint port,
             Transmitter transmitter,
             Slots slots,
-            Links links,
-            Sender sender,
+            OfiLinks links,
+            OfiSender sender,
             Regions regions,
             Counters counters) {
         this.port = port;
@@ -151,7 +151,7 @@ final class OneSided {
             long offset,
             long nbytes,
             NativeRma.Observer observer) {
-        Link link = links.get(target.rank());
+        OfiLink link = links.get(target.rank());
         Span local = Span.of(memory);
         long part = Math.min(nbytes, longestPart);
         boolean usable = local.isNative() && !(needsWritable && local.isReadOnly());
@@ -164,7 +164,7 @@ final class OneSided {
         if (operation.bounced) {
             part = Math.min(part, operation.size.capacity);
             if (put) {
-                local.read(offset, operation.address, part);
+                local.copyToAddress(offset, operation.address, part);
             }
             transmitter.with(operation.address, part, operation.descriptor);
         } else {
@@ -196,11 +196,11 @@ final class OneSided {
     boolean atomic(
             Target target,
             long remoteAddress,
-            Atomics.Form form,
+            OfiAtomics.Form form,
             long operand,
             long comparand,
             NativeAtomics.Observer observer) {
-        Link link = links.get(target.rank());
+        OfiLink link = links.get(target.rank());
         Operation operation = take(link, Size.SMALL);
         if (operation == null) {
             return false;
@@ -224,7 +224,7 @@ final class OneSided {
     int report() {
         int count = 0;
         for (Operation operation; (operation = finished.poll()) != null; count++) {
-            Link link = Objects.requireNonNull(operation.link);
+            OfiLink link = Objects.requireNonNull(operation.link);
             Fault fault = operation.fault;
             if (fault != null && !fault.refusal()) {
                 // The core fails all of a dead peer's operations, with the exception that names it.
@@ -239,7 +239,7 @@ final class OneSided {
     }
 
     /** Writes off a dead peer's slots. They keep their memory reachable, in case the provider is still using it. */
-    void forget(Link link) {
+    void forget(OfiLink link) {
         for (Size size : Size.values()) {
             int held = link.operations[size.index];
             if (held > 0) {
@@ -251,7 +251,7 @@ final class OneSided {
     }
 
     /** Takes a slot for an operation on native memory. It bounces after all if that would have to be registered. */
-    private @Nullable Operation inPlace(Link link, Span local, long offset, long nbytes, boolean put) {
+    private @Nullable Operation inPlace(OfiLink link, Span local, long offset, long nbytes, boolean put) {
         Operation operation = take(link, Size.SMALL);
         if (operation == null) {
             return null;
@@ -271,7 +271,7 @@ final class OneSided {
         return operation;
     }
 
-    private @Nullable Operation take(Link link, Size size) {
+    private @Nullable Operation take(OfiLink link, Size size) {
         boolean allowed = !link.dead && link.operations[size.index] < size.limit / PEERS_TO_FILL_A_POOL;
         Operation operation = allowed ? pools.get(size.index).take() : null;
         if (operation != null) {
@@ -324,7 +324,8 @@ final class OneSided {
         if (operation.put && !operation.bounced) {
             transfer.sourceFreed(operation.nbytes);
         } else if (!operation.put && operation.bounced) {
-            Objects.requireNonNull(operation.memory).write(operation.offset, operation.address, operation.nbytes);
+            Objects.requireNonNull(operation.memory)
+                    .copyFromAddress(operation.offset, operation.address, operation.nbytes);
         }
         transfer.completed(operation.nbytes);
     }

@@ -3,7 +3,7 @@ package dev.gex.conduit.ofi;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.conduit.ofi.libfabric.Abi;
-import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.Region;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Counters.Counter;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Regions {
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
 
-    private final Port port;
+    private final OfiEndpoint port;
     private final Counter errors;
     private final List<Lease> segments = new ArrayList<>();
 
@@ -63,7 +63,7 @@ final class Regions {
         }
     }
 
-    Regions(Port port, Counters counters) {
+    Regions(OfiEndpoint port, Counters counters) {
         this.port = port;
         this.errors = counters.counter("ofi.errors");
     }

@@ -11,16 +11,16 @@ import java.util.List;
  */
 final class ShmFile {
     private final File file;
-    private final List<Link> awaited = new ArrayList<>();
+    private final List<OfiLink> awaited = new ArrayList<>();
     private boolean removed;
 
     /** Probes every peer, since one that answers has mapped the file. {@code name} is "fi_shm://FILE" in C's form. */
-    ShmFile(byte[] name, int rank, int size, Links links, Sender sender) {
+    ShmFile(byte[] name, int rank, int size, OfiLinks links, OfiSender sender) {
         String text = new String(name, StandardCharsets.UTF_8).split("\0", 2)[0];
         this.file = new File("/dev/shm", text.substring(text.lastIndexOf('/') + 1));
         for (int peer = 0; peer < size; peer++) {
             if (peer != rank) {
-                Link link = links.get(peer);
+                OfiLink link = links.get(peer);
                 awaited.add(link);
                 sender.probe(link);
             }

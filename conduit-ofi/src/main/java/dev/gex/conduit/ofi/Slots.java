@@ -5,7 +5,7 @@ import dev.gex.conduit.ofi.libfabric.Abi;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
 import dev.gex.conduit.ofi.libfabric.Mode;
-import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Counters.Counter;
@@ -25,11 +25,11 @@ final class Slots implements CompletionQueue.Listener {
     /** Small slots are made many at a time, since a registration is slow and an adapter holds only so many. */
     private static final int SLAB = 128 << 10;
 
-    private final Port port;
+    private final OfiEndpoint port;
     private final Counter errors;
     private final List<Slot> all = new ArrayList<>();
 
-    Slots(Port port, Counters counters) {
+    Slots(OfiEndpoint port, Counters counters) {
         this.port = port;
         this.errors = counters.counter("ofi.errors");
     }

@@ -3,7 +3,7 @@ package dev.gex.conduit.ofi;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.gex.conduit.ofi.libfabric.Host;
+import dev.gex.conduit.ofi.libfabric.HostProbe;
 import dev.gex.conduit.ofi.libfabric.Libfabric;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
@@ -20,7 +20,7 @@ final class Installed {
 
     /** Returns the software providers that work within one process. The one that 1.17 calls net is tcp in 2.x. */
     static Stream<String> providers() {
-        boolean old = !Host.hasLibrary(path()) || isVersionOne();
+        boolean old = !HostProbe.hasLibrary(path()) || isVersionOne();
         return old ? Stream.of(RXM, "shm", "udp;ofi_rxd", "net") : Stream.of(RXM, "udp;ofi_rxd", "tcp");
     }
 
@@ -34,7 +34,7 @@ final class Installed {
     }
 
     static void needLibfabric() {
-        need(Host.hasLibrary(path()), "libfabric is not installed (Debian: libfabric1)");
+        need(HostProbe.hasLibrary(path()), "libfabric is not installed (Debian: libfabric1)");
     }
 
     static void need(boolean present, String otherwise) {

@@ -16,7 +16,7 @@ class LivenessTest implements Failures {
     private static final long SECOND = 1_000_000_000;
 
     private final List<String> reports = new ArrayList<>();
-    private final Links links = new Links(3, rank -> rank, this, 30 * SECOND);
+    private final OfiLinks links = new OfiLinks(3, rank -> rank, this, 30 * SECOND);
 
     @Override
     public void peerFailed(int rank, String reason) {
@@ -40,7 +40,7 @@ class LivenessTest implements Failures {
 
     @Test
     void anIdlePeerIsSeldomProbedAndFailsOnlyOnceItStopsAnswering() {
-        Link link = links.get(1);
+        OfiLink link = links.get(1);
         AtomicInteger probes = new AtomicInteger();
         pass(80, () -> {
             probes.incrementAndGet();
@@ -55,7 +55,7 @@ class LivenessTest implements Failures {
 
     @Test
     void aPeerThatAnswersProbesMayLeaveRequestsUnhandledForAnyTime() {
-        Link link = links.get(1);
+        OfiLink link = links.get(1);
         link.sent = 1;
         link.requests.charged = 600;
         pass(600, () -> link.hear(1, 0, 0, 0));
@@ -64,7 +64,7 @@ class LivenessTest implements Failures {
 
     @Test
     void aPeerThatAnswersButHasLostAPacketFails() {
-        Link link = links.get(1);
+        OfiLink link = links.get(1);
         link.sent = 2;
         pass(32, () -> link.hear(1, 0, 0, 0));
         assertThat(reports).hasSize(1);
@@ -72,7 +72,7 @@ class LivenessTest implements Failures {
 
     @Test
     void withATimeoutOfZeroNoPeerFails() {
-        Links patient = new Links(2, rank -> rank, this, 0);
+        OfiLinks patient = new OfiLinks(2, rank -> rank, this, 0);
         patient.get(1).sent = 1;
         for (int i = 0; i < 10_000; i++) {
             patient.watch(patient.round(), link -> {});
@@ -90,7 +90,7 @@ class LivenessTest implements Failures {
 
     @Test
     void countsSurviveWrappingAndHeadersThatOvertakeEachOther() {
-        Link link = links.get(1);
+        OfiLink link = links.get(1);
         link.confirmed = Integer.MAX_VALUE;
         link.requests.refunded = Integer.MAX_VALUE;
         link.sent = Integer.MIN_VALUE + 1;

@@ -9,14 +9,14 @@ import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.conduit.ofi.libfabric.Events;
-import dev.gex.conduit.ofi.libfabric.Host;
-import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.HostProbe;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.ProviderNames;
 import dev.gex.conduit.ofi.libfabric.Selection;
 import dev.gex.conduit.ofi.libfabric.Traits;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import dev.gex.spi.Lane;
 import dev.gex.spi.Settings;
 import java.io.File;
@@ -76,7 +76,7 @@ class ProviderTest {
         Traits picked = new Selection(settings("ofi.provider", "^cxi,efa,opx,psm2,psm3,verbs"), true).best();
         assertThat(picked.core()).isEqualTo("tcp");
         assertThat(picked.address()).contains(InetAddress.getLoopbackAddress());
-        assertThat(new OfiProvider().preference(settings()) < 10 || Host.hasFabricDevice())
+        assertThat(new OfiProvider().preference(settings()) < 10 || HostProbe.hasFabricDevice())
                 .isTrue();
         assertThat(new OfiProvider().describe(settings())).contains("libfabric ", "within this host: ", "tcp;ofi_rxm");
     }
@@ -126,7 +126,7 @@ class ProviderTest {
 
     @Test
     void ranksOnDifferentProvidersAreToldSo() {
-        assertThatThrownBy(() -> Card.check(Card.write("shm", 0, new byte[4]), 3, "tcp"))
+        assertThatThrownBy(() -> OfiAddress.check(OfiAddress.write("shm", 0, new byte[4]), 3, "tcp"))
                 .hasMessageContainingAll("rank 3 uses libfabric's shm", "GEX_OFI_PROVIDER");
     }
 
@@ -191,7 +191,7 @@ class ProviderTest {
     @Test
     void anErrorThatBelongsToNoOperationIsThrownInLibfabricsWords() {
         Installed.needLibfabric();
-        Port port = new Selection(settings("ofi.provider", Installed.RXM, "ofi.force", "events"), true).open(1);
+        OfiEndpoint port = new Selection(settings("ofi.provider", Installed.RXM, "ofi.force", "events"), true).open(1);
         port.checkEvents();
         Events.postError(port, 105, 4711);
         assertThatThrownBy(port::checkEvents).hasMessageContainingAll("tcp;ofi_rxm", "No buffer space", "4711");
@@ -200,7 +200,7 @@ class ProviderTest {
 
     private static String nativeVariable(String name) {
         Memory text = CStrings.of(name);
-        String value = CStrings.read(Calls.call(Libc.function("getenv"), text.address(), 0, 0));
+        String value = CStrings.read(NativeCalls.call(Libc.function("getenv"), text.address(), 0, 0));
         Reference.reachabilityFence(text);
         return value;
     }

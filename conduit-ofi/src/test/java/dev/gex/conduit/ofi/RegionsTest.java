@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.Memory;
 import dev.gex.conduit.ofi.Regions.Lease;
-import dev.gex.conduit.ofi.libfabric.Port;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.Selection;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.Libc;
@@ -50,7 +50,7 @@ class RegionsTest {
 
     @Test
     void aBusyRegionKeepsItsMemoryUntilARetryClosesIt() {
-        Port port = open("");
+        OfiEndpoint port = open("");
         Regions regions = new Regions(port, counters);
         Memory memory = Memory.allocate(4096);
         WeakReference<Memory> watched = new WeakReference<>(memory);
@@ -77,18 +77,18 @@ class RegionsTest {
     @ValueSource(strings = {"", "endpoint"})
     void aPortSaysWhetherItsRegionsHaveClosedWithIt(String forced) {
         Memory memory = Memory.allocate(4096);
-        Port willing = open(forced);
+        OfiEndpoint willing = open(forced);
         willing.expose(memory.address(), 4096);
         assertThat(willing.close()).isTrue();
 
-        Port unwilling = open(forced);
+        OfiEndpoint unwilling = open(forced);
         Refusal refusal = new Refusal(unwilling.expose(memory.address(), 4096).fid(), "-16");
         assertThat(unwilling.close()).isFalse();
         refusal.end();
         Reference.reachabilityFence(memory);
     }
 
-    private static Port open(String forced) {
+    private static OfiEndpoint open(String forced) {
         Installed.needLibfabric();
         return new Selection(Settings.ofProcess(Map.of("ofi.provider", Installed.RXM, "ofi.force", forced)), true)
                 .open(1);

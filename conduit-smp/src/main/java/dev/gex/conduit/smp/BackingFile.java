@@ -2,8 +2,8 @@ package dev.gex.conduit.smp;
 
 import dev.gex.Memory;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import java.lang.ref.Reference;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -72,7 +72,7 @@ final class BackingFile implements AutoCloseable {
     public void close() {
         if (closed.compareAndSet(false, true)) {
             // Linux frees the descriptor whatever it says.
-            Calls.call(Libc.function("close"), descriptor, 0, 0);
+            NativeCalls.call(Libc.function("close"), descriptor, 0, 0);
             if (named) {
                 FileNames.remove(path);
             }

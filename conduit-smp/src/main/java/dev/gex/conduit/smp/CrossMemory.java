@@ -1,8 +1,8 @@
 package dev.gex.conduit.smp;
 
 import dev.gex.Memory;
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import dev.gex.spi.SharedMemory;
 import java.io.IOException;
 import java.lang.ref.Reference;
@@ -31,7 +31,8 @@ final class CrossMemory implements SharedMemory.Processes {
         vectors.putLong(Long.BYTES, nbytes);
         vectors.putLong(IOVEC, remoteAddress);
         vectors.putLong(IOVEC + Long.BYTES, nbytes);
-        long copied = Calls.call(write ? writev : readv, pid, vectors.address(), 1, vectors.address() + IOVEC, 1, 0);
+        long copied =
+                NativeCalls.call(write ? writev : readv, pid, vectors.address(), 1, vectors.address() + IOVEC, 1, 0);
         Reference.reachabilityFence(vectors);
         return copied == nbytes;
     }

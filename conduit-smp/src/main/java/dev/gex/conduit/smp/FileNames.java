@@ -2,8 +2,8 @@ package dev.gex.conduit.smp;
 
 import dev.gex.Memory;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import java.lang.ref.Reference;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -30,7 +30,7 @@ final class FileNames {
     /** Takes a file's name away, unless someone else has. */
     static synchronized void remove(String path) {
         Memory name = CStrings.of(path);
-        Calls.call(Libc.function("unlink"), name.address(), 0, 0);
+        NativeCalls.call(Libc.function("unlink"), name.address(), 0, 0);
         Reference.reachabilityFence(name);
         NAMES.remove(path);
         Thread remover = hook;

@@ -44,7 +44,7 @@ final class Mapping implements Region {
     }
 
     @Override
-    public byte[] ticket() {
+    public byte[] handle() {
         return ticket;
     }
 

@@ -1,7 +1,7 @@
 package dev.gex.conduit.smp;
 
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import org.agrona.concurrent.Agent;
 
 /**
@@ -24,13 +24,13 @@ final class SemaphoreListener implements Agent {
     }
 
     static void post(long semaphore) {
-        Calls.call(SEM_POST, semaphore, 0, 0);
+        NativeCalls.call(SEM_POST, semaphore, 0, 0);
     }
 
     /** A signal can end the wait too, and a ring too many does no harm. */
     @Override
     public int doWork() {
-        Calls.call(SEM_WAIT, semaphore, 0, 0);
+        NativeCalls.call(SEM_WAIT, semaphore, 0, 0);
         onRing.run();
         return 1;
     }

@@ -40,7 +40,7 @@ class ProcessMemoryTest {
     void mappingsShareTheirBytesUntilOneIsReleasedAndThenItReadsZeros(boolean named) {
         SharedMemory memory = memoryIn(named ? directory.toString() : "");
         Region made = memory.create(SIZE, true);
-        Region opened = memory.open(made.ticket());
+        Region opened = memory.open(made.handle());
         made.seal();
         contentsOf(made).putLong(SIZE - 8, 7);
         assertThat(opened.address()).isNotEqualTo(made.address());
@@ -63,7 +63,7 @@ class ProcessMemoryTest {
                 .isEqualTo("rw-------");
         made.seal();
         assertThat(directory).isEmptyDirectory();
-        assertThatThrownBy(() -> memory.open(made.ticket()))
+        assertThatThrownBy(() -> memory.open(made.handle()))
                 .isInstanceOf(GexException.class)
                 .hasMessageContaining(file.toString());
     }
@@ -73,7 +73,7 @@ class ProcessMemoryTest {
         SharedMemory memory = memoryIn(directory.toString());
         Region made = memory.create(SIZE, false);
         Files.write(directory.toFile().listFiles()[0].toPath(), new byte[5]);
-        assertThatThrownBy(() -> memory.open(made.ticket())).hasMessageContainingAll("has 5 bytes", "made " + SIZE);
+        assertThatThrownBy(() -> memory.open(made.handle())).hasMessageContainingAll("has 5 bytes", "made " + SIZE);
         made.release();
     }
 

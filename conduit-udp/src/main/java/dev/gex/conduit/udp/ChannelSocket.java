@@ -18,7 +18,7 @@ import org.agrona.CloseHelper;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /** A socket in pure Java, with one system call for each datagram. Not blocking, it is not closed by an interrupt. */
-final class ChannelSocket implements Port {
+final class ChannelSocket implements UdpSocket {
     private final Batch datagram = new Batch(Batch.LARGEST);
     private final Int2ObjectHashMap<InetSocketAddress> known = new Int2ObjectHashMap<>();
     private final UdpCounters counters;

@@ -22,7 +22,7 @@ final class CongestionWindow {
     private int inFlight;
     private boolean starting = true;
 
-    CongestionWindow(Path path) {
+    CongestionWindow(PathLimits path) {
         datagram = path.stride();
         least = Math.max(SMALLEST, 2 * datagram);
         most = Math.max(least, Math.min(LARGEST, path.capacity()));

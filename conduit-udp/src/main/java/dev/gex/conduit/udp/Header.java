@@ -84,7 +84,7 @@ final class Header {
     }
 
     /** Checks all that can be known from a datagram alone, reading none but the {@code available} bytes. */
-    static Verdict check(long datagram, int available, Job job) {
+    static Verdict check(long datagram, int available, UdpConfig job) {
         if (available < Long.BYTES || Raw.getLong(datagram + KEY) != job.key()) {
             return Verdict.FOREIGN;
         }

@@ -2,8 +2,8 @@ package dev.gex.conduit.udp;
 
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import dev.gex.libc.ReadableWait;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -16,7 +16,7 @@ import java.util.function.IntFunction;
  * of datagrams at once ({@code UDP_SEGMENT}), which may also arrive in one piece ({@code UDP_GRO}). In a train, all go
  * to one rank and all but the last have one length.
  */
-final class NativeSocket implements Port {
+final class NativeSocket implements UdpSocket {
     private static final int AF_INET = 2;
     private static final int AF_INET6 = 10;
     private static final int SOCK_DGRAM = 2;
@@ -171,7 +171,7 @@ final class NativeSocket implements Port {
             long joined = shortDatagram.address();
             Raw.copy(null, firstHeader, null, joined, Header.SIZE);
             Raw.copy(null, Raw.getLong(firstVector + VECTOR_SIZE), null, joined + Header.SIZE, total - Header.SIZE);
-            check(Calls.callWithErrno(sendto, descriptor, joined, total, 0, targetAddress(), ADDRESS_SIZE), 1);
+            check(NativeCalls.callWithErrno(sendto, descriptor, joined, total, 0, targetAddress(), ADDRESS_SIZE), 1);
         } else {
             sendTrain();
         }
@@ -185,7 +185,7 @@ final class NativeSocket implements Port {
 
     @Override
     public int receive(Batch buffer) {
-        return (int) Calls.call(recv, descriptor, buffer.base, buffer.capacity, 0, 0, 0);
+        return (int) NativeCalls.call(recv, descriptor, buffer.base, buffer.capacity, 0, 0, 0);
     }
 
     @Override
@@ -205,12 +205,12 @@ final class NativeSocket implements Port {
     }
 
     private void closeDescriptor() {
-        Calls.call(Libc.function("close"), descriptor, 0, 0);
+        NativeCalls.call(Libc.function("close"), descriptor, 0, 0);
     }
 
     private void sendTrain() {
         long result = sendSegments(0, count);
-        if (result < 0 && count > 1 && isOffloadRefusal(Calls.errno())) {
+        if (result < 0 && count > 1 && isOffloadRefusal(NativeCalls.errno())) {
             // The device cannot do it, or the route's MTU is smaller than ours and needs IP to fragment.
             offload = false;
             counters.offloadRefusals.increment();
@@ -232,13 +232,13 @@ final class NativeSocket implements Port {
         message.putLong(MSG_IOVLEN, 2L * segments);
         message.putLong(MSG_CONTROLLEN, segments > 1 ? CONTROL_SIZE : 0);
         control.putShort(CMSG_DATA, (short) segment);
-        return Calls.callWithErrno(sendmsg, descriptor, message.address(), 0, 0, 0, 0);
+        return NativeCalls.callWithErrno(sendmsg, descriptor, message.address(), 0, 0, 0, 0);
     }
 
     /** A route or a firewall can come and go, so a refusal is a loss like any other until the peer times out. */
     private void check(long result, int datagrams) {
         if (result < 0) {
-            int errno = Calls.errno();
+            int errno = NativeCalls.errno();
             lastErrno = errno == EAGAIN ? lastErrno : errno;
             counters.unsent.add(datagrams);
         }
@@ -260,7 +260,7 @@ final class NativeSocket implements Port {
     private boolean trySet(int level, int option, int value) {
         scratch.putInt(0, value);
         long setsockopt = Libc.function("setsockopt");
-        return (int) Calls.call(setsockopt, descriptor, level, option, scratch.address(), Integer.BYTES, 0) == 0;
+        return (int) NativeCalls.call(setsockopt, descriptor, level, option, scratch.address(), Integer.BYTES, 0) == 0;
     }
 
     private static int family(InetAddress address) {

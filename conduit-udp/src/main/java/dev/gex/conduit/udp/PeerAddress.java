@@ -58,9 +58,9 @@ record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
         }
     }
 
-    Path pathTo(PeerAddress peer) {
+    PathLimits pathTo(PeerAddress peer) {
         int body = Math.min(mtu, peer.mtu) - (isIpv4() ? IPV4_AND_UDP_HEADERS : IPV6_AND_UDP_HEADERS) - Header.SIZE;
-        return new Path(Math.min(FrameBatch.LONGEST, body & -Long.BYTES), Math.min(bufferSize, peer.bufferSize));
+        return new PathLimits(Math.min(FrameBatch.LONGEST, body & -Long.BYTES), Math.min(bufferSize, peer.bufferSize));
     }
 
     private boolean isIpv4() {

@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 /** Puts one peer's fragments back together into batches. */
 final class Reassembly {
     private final Buffers buffers;
-    private final Workspace arrivals;
+    private final StagingBuffer arrivals;
     private final UdpCounters counters;
 
     /** The batches that lack fragments, by the number of their first. */
     private final Int2ObjectHashMap<Batch> partial = new Int2ObjectHashMap<>();
 
-    Reassembly(Buffers buffers, Workspace arrivals, UdpCounters counters) {
+    Reassembly(Buffers buffers, StagingBuffer arrivals, UdpCounters counters) {
         this.buffers = buffers;
         this.arrivals = arrivals;
         this.counters = counters;

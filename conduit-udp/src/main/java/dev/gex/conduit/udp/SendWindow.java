@@ -67,7 +67,7 @@ final class SendWindow {
         }
     }
 
-    SendWindow(int origin, Path path, Buffers buffers, RoundTrip roundTrip) {
+    SendWindow(int origin, PathLimits path, Buffers buffers, RoundTrip roundTrip) {
         this.buffers = buffers;
         this.roundTrip = roundTrip;
         congestion = new CongestionWindow(path);

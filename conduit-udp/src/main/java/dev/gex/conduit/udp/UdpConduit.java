@@ -6,7 +6,7 @@ import dev.gex.spi.ReceivedBatch;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the {@link Protocol} on a socket. */
+/** Runs the {@link ReliableTransport} on a socket. */
 final class UdpConduit implements NetworkConduit {
     private static final int READS_PER_POLL = 64;
     private static final int BYTES_PER_POLL = 128 << 10;
@@ -21,9 +21,9 @@ final class UdpConduit implements NetworkConduit {
     private static final long MAX_READ_INTERVAL = 40_000;
 
     private final long origin = System.nanoTime();
-    private final Port port;
+    private final UdpSocket port;
     private final PeerAddress self;
-    private final Protocol protocol;
+    private final ReliableTransport protocol;
 
     private byte[][] addresses = {};
     private long readAt;
@@ -36,10 +36,10 @@ final class UdpConduit implements NetworkConduit {
     private Lane claimedLane = Lane.REQUEST;
     private boolean closed;
 
-    UdpConduit(Job job, Port port, Output output, PeerAddress self) {
+    UdpConduit(UdpConfig job, UdpSocket port, Output output, PeerAddress self) {
         this.port = port;
         this.self = self;
-        protocol = new Protocol(job, output, rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
+        protocol = new ReliableTransport(job, output, rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
     }
 
     @Override
@@ -145,7 +145,7 @@ final class UdpConduit implements NetworkConduit {
         int news = 0;
         for (int reads = 0, bytes = 0; reads < READS_PER_POLL && bytes < BYTES_PER_POLL; reads++) {
             int length = port.receive(protocol.arrivals.buffer());
-            if (length == Port.NOTHING) {
+            if (length == UdpSocket.NOTHING) {
                 emptyAt = now;
                 break;
             }

@@ -45,8 +45,8 @@ public final class UdpProvider implements ConduitProvider {
         Interfaces.Candidate chosen =
                 Interfaces.ofHost().choose(settings.get(Setting.NET_INTERFACE), context.singleHost());
         int mtu = mtu(settings, chosen);
-        Job job = Job.of(context);
-        Port port = bind(chosen.address(), settings.get(Setting.UDP_NATIVE), job.counters());
+        UdpConfig job = UdpConfig.of(context);
+        UdpSocket port = bind(chosen.address(), settings.get(Setting.UDP_NATIVE), job.counters());
         double loss = settings.get(Setting.UDP_LOSS);
         Output output = loss == 0
                 ? port
@@ -67,7 +67,7 @@ public final class UdpProvider implements ConduitProvider {
         return (int) wanted;
     }
 
-    private static Port bind(InetAddress address, boolean allowNative, UdpCounters counters) {
+    private static UdpSocket bind(InetAddress address, boolean allowNative, UdpCounters counters) {
         return allowNative && hasNativeSocket()
                 ? new NativeSocket(address, counters)
                 : new ChannelSocket(address, counters);

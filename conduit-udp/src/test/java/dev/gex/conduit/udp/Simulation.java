@@ -116,7 +116,7 @@ final class Simulation {
         final int rank;
         final Counters counters = new Counters();
         final RecordedFailures failures = new RecordedFailures();
-        final Protocol protocol;
+        final ReliableTransport protocol;
         final Map<Long, Frame> expected = new HashMap<>();
 
         /** Whether frames of a lane are handled. The protocol runs either way, as it does on the service thread. */
@@ -134,8 +134,8 @@ final class Simulation {
             this.rank = rank;
             this.stride = stride;
             int window = Math.max(1, windowBytes / Batch.UNIT);
-            Job job = new Job(rank, ranks, key, window, timeout, new UdpCounters(counters), failures);
-            protocol = new Protocol(job, this, peer -> new Path(stride, 4 << 20));
+            UdpConfig job = new UdpConfig(rank, ranks, key, window, timeout, new UdpCounters(counters), failures);
+            protocol = new ReliableTransport(job, this, peer -> new PathLimits(stride, 4 << 20));
         }
 
         long count(String name) {

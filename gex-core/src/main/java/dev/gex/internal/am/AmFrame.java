@@ -44,12 +44,12 @@ final class AmFrame {
     private AmFrame() {}
 
     /** Returns the part of a header that names the endpoints. */
-    static long route(int targetEndpoint, int sourceEndpoint) {
+    static long endpointPair(int targetEndpoint, int sourceEndpoint) {
         return ((long) targetEndpoint << 32) | ((long) sourceEndpoint << 48);
     }
 
     /** Returns the route of the reply to a request. */
-    static long routeBack(long header) {
+    static long reversePair(long header) {
         return ((long) sourceEndpoint(header) << 32) | ((long) targetEndpoint(header) << 48);
     }
 
@@ -146,7 +146,7 @@ final class AmFrame {
             long destination) {
         long tail = frame + tail(argCount(header));
         if (form(header) == MEDIUM) {
-            source.read(offset, tail, nbytes);
+            source.copyToAddress(offset, tail, nbytes);
         } else if (form(header) == DIRECT) {
             Raw.putLong(tail + DESTINATION, destination);
             Raw.putLong(tail + SIZE, nbytes);

@@ -80,7 +80,7 @@ final class FragmentedLong implements PendingSend {
             Raw.putLong(tail + AmFrame.SIZE, nbytes);
             Raw.putLong(tail + AmFrame.TRANSFER, transfer);
             Raw.putLong(tail + AmFrame.OFFSET, sent);
-            source.read(offset + sent, tail + AmFrame.PIECE, piece);
+            source.copyToAddress(offset + sent, tail + AmFrame.PIECE, piece);
             if (sent + piece == nbytes) {
                 router.counters().countSent(rank, SendCounters.Kind.LONG, nbytes);
             }

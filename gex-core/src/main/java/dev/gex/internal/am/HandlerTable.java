@@ -5,7 +5,7 @@ import dev.gex.Endpoint;
 import dev.gex.Handler;
 import dev.gex.HandlerSpec;
 import dev.gex.MessageKind;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,7 @@ public final class HandlerTable {
     static final int SIZE = HandlerSpec.MAX_INDEX - HandlerSpec.MIN_INDEX + 1;
 
     private final Endpoint endpoint;
-    private final Health health;
+    private final ClientState clientState;
     private final @Nullable Entry[] entries = new Entry[SIZE];
 
     /** A registration. The masks have a bit for each shape that the spec accepts, so a message needs one test. */
@@ -25,9 +25,9 @@ public final class HandlerTable {
         }
     }
 
-    public HandlerTable(Endpoint endpoint, Health health) {
+    public HandlerTable(Endpoint endpoint, ClientState clientState) {
         this.endpoint = endpoint;
-        this.health = health;
+        this.clientState = clientState;
     }
 
     public int register(HandlerSpec spec, Handler handler) {
@@ -35,7 +35,7 @@ public final class HandlerTable {
         int index = spec.index().orElseGet(this::highestFree);
         Entry taken = at(index);
         if (taken != null) {
-            throw new IllegalStateException(health.message(
+            throw new IllegalStateException(clientState.message(
                     "register",
                     "index %d, wanted for '%s', is taken by '%s'"
                             .formatted(index, spec.name(), taken.spec().name())));
@@ -64,7 +64,8 @@ public final class HandlerTable {
                 return index;
             }
         }
-        throw new IllegalStateException(health.message("register", "all %d handler indices are taken".formatted(SIZE)));
+        throw new IllegalStateException(
+                clientState.message("register", "all %d handler indices are taken".formatted(SIZE)));
     }
 
     private static long shapes(HandlerSpec spec, boolean request) {

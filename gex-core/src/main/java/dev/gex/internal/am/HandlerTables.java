@@ -1,6 +1,6 @@
 package dev.gex.internal.am;
 
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.spi.Lane;
 import java.util.ArrayList;
@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The handlers of each of a client's endpoints, to which users' messages go. Used under the engine's lock. */
 public final class HandlerTables {
-    private final List<Receiver> receivers = new ArrayList<>();
+    private final List<AmReceiver> receivers = new ArrayList<>();
     private final StagingBuffers stagingBuffers = new StagingBuffers();
     private @Nullable HandlerTable[] tables = new HandlerTable[1];
 
-    public HandlerTables(Fabric fabric) {
+    public HandlerTables(ClientContext context) {
         for (Lane lane : List.of(Lane.REQUEST, Lane.REPLY)) {
-            Receiver receiver = new Receiver(fabric, this, lane);
+            AmReceiver receiver = new AmReceiver(context, this, lane);
             receivers.add(receiver);
-            fabric.poller().serve(lane, Opcodes.FIRST_USER, receiver);
+            context.poller().serve(lane, Opcodes.FIRST_USER, receiver);
         }
     }
 
@@ -29,7 +29,7 @@ public final class HandlerTables {
             tables = Arrays.copyOf(tables, 2 * endpoint);
         }
         tables[endpoint] = table;
-        receivers.forEach(Receiver::forgetHandlers);
+        receivers.forEach(AmReceiver::forgetHandlers);
     }
 
     @Nullable

@@ -4,11 +4,11 @@ import dev.gex.HandlerSpec;
 import dev.gex.Memory;
 import dev.gex.MessageKind;
 import dev.gex.PreparedMessage;
-import dev.gex.internal.inbox.PeerSender;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.shm.PeerSender;
 import dev.gex.internal.wire.SendCounters.Kind;
 import dev.gex.spi.Conduit;
 import java.util.Objects;
@@ -25,7 +25,7 @@ final class SourceDescriptor implements PreparedMessage {
     /** Worth having even when less would do, and small enough to be found when the largest frames are all taken. */
     private static final int MODEST = 512;
 
-    private final Sender sender;
+    private final AmSender sender;
     private final StagingBuffers stagingBuffers;
     private final Span view = Span.wrap(0, 0, this);
 
@@ -43,7 +43,7 @@ final class SourceDescriptor implements PreparedMessage {
     private long frame;
     private long size;
 
-    SourceDescriptor(Sender sender, StagingBuffers stagingBuffers) {
+    SourceDescriptor(AmSender sender, StagingBuffers stagingBuffers) {
         this.sender = sender;
         this.stagingBuffers = stagingBuffers;
     }
@@ -65,7 +65,7 @@ final class SourceDescriptor implements PreparedMessage {
         boolean unframed = kind == MessageKind.LONG && own != null;
         long limit = unframed ? AmFrame.MAX_LONG : AmFrame.MAX_PAYLOAD;
         if (kind == MessageKind.SHORT || least < 0 || least > most || count < 0) {
-            throw new IllegalArgumentException(sender.health.message(
+            throw new IllegalArgumentException(sender.clientState.message(
                     operation,
                     "cannot prepare a %s of %d to %d bytes with %d arguments".formatted(kind, least, most, count)));
         }
@@ -138,7 +138,7 @@ final class SourceDescriptor implements PreparedMessage {
         long header = checkCommit(operation, true, handler, nbytes, args);
         SegmentView segment = nbytes == 0
                 ? SegmentView.NONE
-                : sender.fabric
+                : sender.context
                         .directory()
                         .require(operation, rank, AmFrame.targetEndpoint(route), remoteAddress, nbytes);
         if (ring != null) {
@@ -154,7 +154,7 @@ final class SourceDescriptor implements PreparedMessage {
             return;
         }
         Span source = given != null ? given : Objects.requireNonNull(staging);
-        Targets.checkApart(sender.health, operation, segment, remoteAddress, source, 0, nbytes);
+        Targets.checkApart(sender.clientState, operation, segment, remoteAddress, source, 0, nbytes);
         // The send may wait, and a deferred task may then use this object.
         int target = rank;
 
@@ -196,14 +196,14 @@ final class SourceDescriptor implements PreparedMessage {
             frame = own.claim(length);
             if (frame != Conduit.FULL) {
                 ring = own;
-                view.aim(frame + head, size, sender.router);
+                view.rebase(frame + head, size, sender.router);
                 return;
             }
             sender.endDirect();
         }
         Span buffer = stagingBuffers.take();
         staging = buffer;
-        view.aim(buffer.start(), size, buffer);
+        view.rebase(buffer.start(), size, buffer);
     }
 
     private void commitInPlace(PeerSender own, Kind kind, long nbytes) {
@@ -238,20 +238,20 @@ final class SourceDescriptor implements PreparedMessage {
     private long checkCommit(String operation, boolean asLong, int handler, long nbytes, int[] args) {
         checkOpen(operation);
         if (asLong != isLong || args.length != argCount || nbytes < 0 || nbytes > size) {
-            throw new IllegalArgumentException(sender.health.message(
+            throw new IllegalArgumentException(sender.clientState.message(
                     operation,
                     "%d bytes and %d arguments do not fit the %s prepared, of up to %d bytes and with %d arguments"
                             .formatted(nbytes, args.length, isLong ? "Long" : "Medium", size, argCount)));
         }
         if (given != null) {
-            Targets.checkLocal(sender.health, operation, given, 0, nbytes, false);
+            Targets.checkLocal(sender.clientState, operation, given, 0, nbytes, false);
         }
         return sender.header(operation, route, handler, isLong ? AmFrame.DIRECT : AmFrame.MEDIUM, argCount);
     }
 
     private void checkOpen(String operation) {
         if (!isOpen()) {
-            throw new IllegalStateException(sender.health.message(
+            throw new IllegalStateException(sender.clientState.message(
                     operation, "the message has been committed or cancelled, or is another thread's"));
         }
     }

@@ -6,12 +6,12 @@ import dev.gex.Memory;
 import dev.gex.Message;
 import dev.gex.MessageKind;
 import dev.gex.PreparedMessage;
-import dev.gex.internal.inbox.PeerReceiver;
-import dev.gex.internal.inbox.PeerSender;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.SegmentView;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.shm.PeerReceiver;
+import dev.gex.internal.shm.PeerSender;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.PendingQueue;
 import dev.gex.internal.wire.Prefetcher;
 import dev.gex.internal.wire.SendCounters;
@@ -20,7 +20,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The message that one lane's handler is running for, read in place, and the reply to it. One object serves all. */
-final class Token extends Sender implements Message {
+final class Token extends AmSender implements Message {
     private final HandlerTables tables;
     private final boolean request;
     private final Span payload = Span.wrap(0, 0, this);
@@ -42,8 +42,8 @@ final class Token extends Sender implements Message {
     private int source;
     private boolean replied;
 
-    Token(Fabric fabric, HandlerTables tables, boolean request) {
-        super(fabric, Lane.REPLY);
+    Token(ClientContext context, HandlerTables tables, boolean request) {
+        super(context, Lane.REPLY);
         this.tables = tables;
         this.request = request;
         this.descriptor = new SourceDescriptor(this, tables.stagingBuffers());
@@ -118,7 +118,7 @@ final class Token extends Sender implements Message {
     public int arg(int index) {
         checkLive("arg");
         if (index < 0 || index >= AmFrame.argCount(header)) {
-            throw new IndexOutOfBoundsException(health.message(
+            throw new IndexOutOfBoundsException(clientState.message(
                     "arg", "there is no argument %d in a message with %d".formatted(index, AmFrame.argCount(header))));
         }
         return Raw.getInt(AmFrame.arg(frame, index));
@@ -138,7 +138,7 @@ final class Token extends Sender implements Message {
     @Override
     public long destination() {
         if (kind() != MessageKind.LONG) {
-            throw new IllegalStateException(health.message("destination", "a " + kind() + " message has none"));
+            throw new IllegalStateException(clientState.message("destination", "a " + kind() + " message has none"));
         }
         return Raw.getLong(frame + AmFrame.tail(AmFrame.argCount(header)) + AmFrame.DESTINATION);
     }
@@ -285,7 +285,7 @@ final class Token extends Sender implements Message {
             long least,
             long most,
             int argCount) {
-        long route = admit(operation);
+        long route = checkCanReply(operation);
         SourceDescriptor prepared = descriptor.prepare(
                 operation, wait, Objects.requireNonNull(kind, "kind"), source, route, buffer, least, most, argCount);
         replied = prepared != null;
@@ -294,7 +294,7 @@ final class Token extends Sender implements Message {
 
     private boolean shortTo(
             String operation, boolean wait, int handler, int count, long packed, int @Nullable [] args) {
-        long reply = header(operation, admit(operation), handler, AmFrame.SHORT, count);
+        long reply = header(operation, checkCanReply(operation), handler, AmFrame.SHORT, count);
         PeerSender direct = ringTo(source);
         if (args == null && direct != null && direct.offer(reply, packed)) {
             // Only the holder of the dispatch lock sums these counts, so this one may follow its message.
@@ -316,7 +316,7 @@ final class Token extends Sender implements Message {
             int count,
             long packed,
             int @Nullable [] args) {
-        long reply = header(operation, admit(operation), handler, AmFrame.MEDIUM, count);
+        long reply = header(operation, checkCanReply(operation), handler, AmFrame.MEDIUM, count);
         Span from = Span.of(memory);
         checkPayload(operation, from, offset, nbytes, AmFrame.MAX_PAYLOAD);
         replied = send(operation, wait, source, reply, packed, args, from, offset, nbytes);
@@ -334,27 +334,27 @@ final class Token extends Sender implements Message {
             int count,
             long packed,
             int @Nullable [] args) {
-        long reply = header(operation, admit(operation), handler, AmFrame.DIRECT, count);
+        long reply = header(operation, checkCanReply(operation), handler, AmFrame.DIRECT, count);
         Span from = Span.of(memory);
         checkPayload(operation, from, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0
                 ? SegmentView.NONE
-                : fabric.directory().require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes);
+                : context.directory().require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes);
         replied = sendLong(operation, wait, source, reply, packed, args, from, offset, nbytes, view, destination);
         return replied;
     }
 
     /** Throws unless a reply may be sent now, and returns its route. */
-    private long admit(String operation) {
+    private long checkCanReply(String operation) {
         checkLive(operation);
         if (!request || replied) {
             String problem = request ? "the request has been answered already" : "a reply cannot be answered";
-            throw new IllegalStateException(health.message(operation, problem));
+            throw new IllegalStateException(clientState.message(operation, problem));
         }
         if (engine.safeLocks().anyHeld()) {
-            throw new IllegalStateException(health.message(operation, "not allowed under a handler-safe lock"));
+            throw new IllegalStateException(clientState.message(operation, "not allowed under a handler-safe lock"));
         }
-        return AmFrame.routeBack(header);
+        return AmFrame.reversePair(header);
     }
 
     private HandlerTable table(String operation) {
@@ -365,7 +365,7 @@ final class Token extends Sender implements Message {
     private void checkLive(String operation) {
         if (frame == 0 || !engine.isInHandler()) {
             throw new IllegalStateException(
-                    health.message(operation, "a Message can be used only by its handler, while that runs"));
+                    clientState.message(operation, "a Message can be used only by its handler, while that runs"));
         }
     }
 }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One atomic in flight. Used under the router's lock. */
 final class RemoteAtomic extends Operation implements NativeAtomics.Observer {
-    private final Atomics atomics;
+    private final AtomicProtocol atomics;
     private final Request request;
     private boolean failed;
 
@@ -35,8 +35,9 @@ final class RemoteAtomic extends Operation implements NativeAtomics.Observer {
             @Nullable Span result,
             long offset) {}
 
-    RemoteAtomic(Atomics atomics, Operations table, String operation, Request request, CompletionCounter tally) {
-        super(table, operation, request.view().rank(), tally);
+    RemoteAtomic(
+            AtomicProtocol atomics, Operations table, String operation, Request request, CompletionCounter counter) {
+        super(table, operation, request.view().rank(), counter);
         this.atomics = atomics;
         this.request = request;
     }

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * takes no lock. Anything else, errors included, goes to {@link #start}.
  */
 public final class TeamAtomics implements AtomicDomain {
-    private final Atomics atomics;
+    private final AtomicProtocol atomics;
     private final ProgressEngine engine;
     private final Peers peers;
     private final Group group;
@@ -67,7 +67,8 @@ public final class TeamAtomics implements AtomicDomain {
         }
     }
 
-    public TeamAtomics(Atomics atomics, Peers peers, Group group, Targets targets, DataType type, Set<AtomicOp> ops) {
+    public TeamAtomics(
+            AtomicProtocol atomics, Peers peers, Group group, Targets targets, DataType type, Set<AtomicOp> ops) {
         this.atomics = atomics;
         this.engine = atomics.engine();
         this.peers = peers;
@@ -75,8 +76,8 @@ public final class TeamAtomics implements AtomicDomain {
         this.targets = targets;
         this.type = Objects.requireNonNull(type, "type");
         this.width = type.size();
-        this.floating = Words.isFloating(type);
-        engine.admit("atomicDomain");
+        this.floating = MappedAtomics.isFloating(type);
+        engine.checkCanCommunicate("atomicDomain");
         group.check("atomicDomain");
         if (ops.isEmpty()) {
             throw misuse("atomicDomain", "the set of operations is empty");
@@ -84,7 +85,7 @@ public final class TeamAtomics implements AtomicDomain {
         this.ops = Collections.unmodifiableSet(EnumSet.copyOf(ops));
         int allowed = 0;
         for (AtomicOp op : this.ops) {
-            if (floating && Words.isBitwise(op)) {
+            if (floating && MappedAtomics.isBitwise(op)) {
                 throw misuse("atomicDomain", op + " is for integers, not for " + type);
             }
             allowed |= bit(op);
@@ -274,7 +275,7 @@ public final class TeamAtomics implements AtomicDomain {
     private long applyDirectly(SegmentView view, long address, AtomicOp op, long a, long b) {
         // A GET, and a CAS that fails, store nothing and so would be no release by themselves.
         VarHandle.releaseFence();
-        long before = Words.apply(view.localAddress(address), type, op, a, b);
+        long before = MappedAtomics.apply(view.localAddress(address), type, op, a, b);
         view.endLoad(engine, "apply");
         return before;
     }
@@ -284,12 +285,12 @@ public final class TeamAtomics implements AtomicDomain {
             Call call, int rank, long address, AtomicOp op, long a, long b, @Nullable Span result, long offset) {
         String operation = call.operation;
         if (call == Call.BLOCKING) {
-            engine.admit(operation);
+            engine.checkCanCommunicate(operation);
         } else {
-            engine.admitStart(operation);
+            engine.checkCanStart(operation);
         }
         checkAlive(operation);
-        engine.health().check(operation, group.check(operation, rank));
+        engine.state().check(operation, group.check(operation, rank));
         if (!ops.contains(op)) {
             throw misuse(operation, op + " is not among this domain's operations, " + ops);
         }
@@ -306,9 +307,9 @@ public final class TeamAtomics implements AtomicDomain {
         RemoteAtomic.Request request = new RemoteAtomic.Request(
                 offload, view, group.endpointOf(rank), address, type, op, a & mask, b & mask, result, offset);
         Completion event = call.implicit ? null : new Completion(engine, operation);
-        CompletionCounter tally = event != null ? event : engine.implicit().tally(categoryOf(op));
+        CompletionCounter counter = event != null ? event : engine.implicit().counter(categoryOf(op));
         VarHandle.releaseFence();
-        if (!atomics.start(operation, request, tally, call.mayWait)) {
+        if (!atomics.start(operation, request, counter, call.mayWait)) {
             return null;
         }
         return event == null ? Events.DONE : event.orDone();
@@ -325,7 +326,7 @@ public final class TeamAtomics implements AtomicDomain {
     }
 
     private void checkNarrow(Call call, AtomicOp op, int position, long operand) {
-        if (operand != (int) operand && operand >>> Integer.SIZE != 0 && position <= Words.operandsOf(op)) {
+        if (operand != (int) operand && operand >>> Integer.SIZE != 0 && position <= MappedAtomics.operandsOf(op)) {
             throw misuse(call.operation, "the operand %d does not fit the 32 bits of %s".formatted(operand, type));
         }
     }
@@ -342,18 +343,18 @@ public final class TeamAtomics implements AtomicDomain {
             throw misuse(call.operation, op + " fetches a value, but the Memory for its result is null");
         }
         Span result = Span.of(memory);
-        Targets.checkLocal(engine.health(), call.operation, result, offset, width, true);
+        Targets.checkLocal(engine.state(), call.operation, result, offset, width, true);
         return result;
     }
 
     private void checkAlive(String operation) {
         if (destroyed) {
-            throw new IllegalStateException(engine.health().message(operation, "the atomic domain has been destroyed"));
+            throw new IllegalStateException(engine.state().message(operation, "the atomic domain has been destroyed"));
         }
     }
 
     private IllegalArgumentException misuse(String operation, String problem) {
-        return new IllegalArgumentException(engine.health().message(operation, problem));
+        return new IllegalArgumentException(engine.state().message(operation, problem));
     }
 
     private static EventCategory categoryOf(AtomicOp op) {

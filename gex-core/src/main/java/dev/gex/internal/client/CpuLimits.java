@@ -40,7 +40,7 @@ record CpuLimits(BitSet cores, Map<String, Double> quotas) {
         return new CpuLimits(cores, quotas);
     }
 
-    static CpuLimits readFrom(Note.Reader note) {
+    static CpuLimits readFrom(SetupMessage.Reader note) {
         BitSet cores = BitSet.valueOf(note.bytes());
         Map<String, Double> quotas = new HashMap<>();
         for (long left = note.number(); left > 0; left--) {
@@ -49,7 +49,7 @@ record CpuLimits(BitSet cores, Map<String, Double> quotas) {
         return new CpuLimits(cores, quotas);
     }
 
-    void writeTo(Note note) {
+    void writeTo(SetupMessage note) {
         note.add(cores.toByteArray()).add(quotas.size());
         quotas.forEach((cgroup, quota) -> note.add(cgroup).add(Double.doubleToLongBits(quota)));
     }

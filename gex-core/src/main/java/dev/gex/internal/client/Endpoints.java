@@ -15,8 +15,8 @@ final class Endpoints {
         if (index < 0) {
             if (byIndex.size() == Endpoint.MAX_ENDPOINTS) {
                 throw new IllegalStateException(client.services()
-                        .fabric()
-                        .health()
+                        .context()
+                        .state()
                         .message("createEndpoint", "a client can have %d endpoints".formatted(Endpoint.MAX_ENDPOINTS)));
             }
             index = byIndex.size();

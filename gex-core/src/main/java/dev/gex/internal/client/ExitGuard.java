@@ -1,6 +1,6 @@
 package dev.gex.internal.client;
 
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.spi.Bootstrap;
 import java.lang.Thread.UncaughtExceptionHandler;
 import java.util.ArrayList;
@@ -21,15 +21,15 @@ final class ExitGuard {
 
     private static final long LOOK_MILLIS = 100;
 
-    private final Health health;
+    private final ClientState clientState;
     private final LongSupplier idleNanos;
     private final CountDownLatch removed = new CountDownLatch(1);
     private final List<Runnable> undo = new ArrayList<>();
     private volatile boolean waiting;
 
     /** Makes a guard. {@code idleNanos} says for how long the ranks that have not closed have all been idle. */
-    ExitGuard(Health health, LongSupplier idleNanos) {
-        this.health = health;
+    ExitGuard(ClientState clientState, LongSupplier idleNanos) {
+        this.clientState = clientState;
         this.idleNanos = idleNanos;
     }
 
@@ -70,7 +70,7 @@ final class ExitGuard {
         }
         UncaughtExceptionHandler failing = (dying, thrown) -> {
             if (removed.getCount() > 0) {
-                health.failJob("thread %s threw %s".formatted(dying.getName(), thrown), thrown);
+                clientState.failJob("thread %s threw %s".formatted(dying.getName(), thrown), thrown);
             }
             before.uncaughtException(dying, thrown);
         };
@@ -91,7 +91,7 @@ final class ExitGuard {
                 boolean leaving = isInSystemExit();
                 String problem = "this rank has finished, but the ranks that have not closed only wait, perhaps for it";
                 String outcome = leaving ? "; it has called System.exit, and leaves them" : "; it goes on serving them";
-                LoggerFactory.getLogger(ExitGuard.class).warn(health.message("close", problem + outcome));
+                LoggerFactory.getLogger(ExitGuard.class).warn(clientState.message("close", problem + outcome));
                 if (leaving) {
                     return;
                 }

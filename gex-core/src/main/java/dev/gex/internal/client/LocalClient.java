@@ -13,9 +13,9 @@ import dev.gex.Team;
 import dev.gex.WaitMode;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Setting;
 import dev.gex.spi.SharedMemory;
@@ -35,17 +35,17 @@ final class LocalClient extends WithClientData implements Client {
     private final String name;
     private final Bootstrap bootstrap;
     private final ProgressEngine engine;
-    private final Health health;
+    private final ClientState clientState;
     private final Services services;
     private final LocalEndpoint endpoint;
     private final LocalTeam world;
 
-    LocalClient(String name, Bootstrap bootstrap, Fabric fabric, SharedMemory memory, SegmentLimits limits) {
+    LocalClient(String name, Bootstrap bootstrap, ClientContext context, SharedMemory memory, SegmentLimits limits) {
         this.name = name;
         this.bootstrap = bootstrap;
-        this.engine = fabric.engine();
-        this.health = fabric.health();
-        this.services = Services.on(this, fabric, memory, limits);
+        this.engine = context.engine();
+        this.clientState = context.state();
+        this.services = Services.on(this, context, memory, limits);
         this.endpoint = services.endpoints().create(this);
         this.world = new LocalTeam(endpoint, new Group(bootstrap.rank(), bootstrap.size(), 0, 0));
     }
@@ -71,19 +71,19 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public Endpoint createEndpoint() {
-        engine.admit("createEndpoint");
+        engine.checkCanCommunicate("createEndpoint");
         return engine.lockedGet(() -> services.endpoints().create(this));
     }
 
     @Override
     public Segment createSegment(long nbytes) {
-        engine.admit("createSegment");
+        engine.checkCanCommunicate("createSegment");
         return services.segments().allocate("createSegment", nbytes, true);
     }
 
     @Override
     public Segment createSegment(Memory memory) {
-        engine.admit("createSegment");
+        engine.checkCanCommunicate("createSegment");
         return services.segments().adopt("createSegment", Span.of(memory));
     }
 
@@ -94,12 +94,12 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public Locality neighbourhood() {
-        return services.fabric().topology().neighbourhood(health.rank());
+        return services.context().topology().neighbourhood(clientState.rank());
     }
 
     @Override
     public Locality host() {
-        return services.fabric().topology().host(health.rank());
+        return services.context().topology().host(clientState.rank());
     }
 
     @Override
@@ -109,28 +109,28 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public void poll() {
-        engine.admit("poll");
+        engine.checkCanCommunicate("poll");
         engine.waits().activity().notePoll();
         engine.poll();
-        health.check("poll");
+        clientState.check("poll");
     }
 
     @Override
     public void pollUntil(BooleanSupplier condition) {
-        engine.admit("pollUntil");
+        engine.checkCanCommunicate("pollUntil");
         engine.waits().pollUntil(condition, null);
     }
 
     @Override
     public boolean pollUntil(BooleanSupplier condition, Duration timeout) {
-        engine.admit("pollUntil");
+        engine.checkCanCommunicate("pollUntil");
         return engine.waits().pollUntil(condition, Objects.requireNonNull(timeout, "timeout"));
     }
 
     @Override
     public void defer(Runnable task) {
         if (!engine.isRestricted()) {
-            health.check("defer");
+            clientState.check("defer");
         }
         engine.defer(Objects.requireNonNull(task, "task"));
     }
@@ -143,7 +143,7 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public boolean hasProgressThread() {
-        return services.fabric().settings().get(Setting.PROGRESS_THREAD);
+        return services.context().settings().get(Setting.PROGRESS_THREAD);
     }
 
     @Override
@@ -153,8 +153,8 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public List<Integer> failedRanks() {
-        List<Integer> failed = List.copyOf(health.failedPeers());
-        failed.forEach(health::acknowledge);
+        List<Integer> failed = List.copyOf(clientState.failedPeers());
+        failed.forEach(clientState::acknowledge);
         return failed;
     }
 
@@ -197,41 +197,41 @@ final class LocalClient extends WithClientData implements Client {
     public void exit(int code) {
         if (code < 0 || code > MAX_STATUS) {
             throw new IllegalArgumentException(
-                    health.message("exit", "the code %d is outside 0 to %d".formatted(code, MAX_STATUS)));
+                    clientState.message("exit", "the code %d is outside 0 to %d".formatted(code, MAX_STATUS)));
         }
-        health.exitListeners().leaveIfInside();
+        clientState.exitListeners().leaveIfInside();
         bootstrap.exit(code);
     }
 
     @Override
     public void abort(Throwable cause) {
-        health.failJob("aborted with " + Objects.requireNonNull(cause, "cause"), cause);
-        health.checkJob("abort");
+        clientState.failJob("aborted with " + Objects.requireNonNull(cause, "cause"), cause);
+        clientState.checkJob("abort");
     }
 
     @Override
     public void onExit(IntConsumer listener) {
-        health.exitListeners().add(Objects.requireNonNull(listener, "listener"));
+        clientState.exitListeners().add(Objects.requireNonNull(listener, "listener"));
     }
 
     @Override
     public void onPeerFailure(Consumer<PeerFailedException> listener) {
         Objects.requireNonNull(listener, "listener");
-        engine.locked(() -> engine.onPeerFailure(peer ->
-                engine.runCallback("a peer failure listener", () -> listener.accept(health.failureOf("poll", peer)))));
+        engine.locked(() -> engine.onPeerFailure(peer -> engine.runCallback(
+                "a peer failure listener", () -> listener.accept(clientState.failureOf("poll", peer)))));
     }
 
     @Override
     public SortedMap<String, Long> counters() {
-        return services.fabric().counts();
+        return services.context().counts();
     }
 
     @Override
     public void close() {
         engine.checkUnrestricted("close");
-        health.checkNotInTask("close");
-        if (health.beginClosing()) {
-            new Shutdown(bootstrap, services.fabric(), services.rollCall(), services.segments()).run();
+        clientState.checkNotInTask("close");
+        if (clientState.beginClosing()) {
+            new Shutdown(bootstrap, services.context(), services.rollCall(), services.segments()).run();
         }
     }
 

@@ -35,9 +35,9 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
     LocalEndpoint(LocalClient client, int index) {
         this.client = client;
         this.services = client.services();
-        this.engine = services.fabric().engine();
+        this.engine = services.context().engine();
         this.index = index;
-        this.handlers = new HandlerTable(this, engine.health());
+        this.handlers = new HandlerTable(this, engine.state());
         services.handlers().set(index, handlers);
     }
 
@@ -80,14 +80,14 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
     @Override
     public Peers pair(int remoteIndex) {
         if (remoteIndex < 0 || remoteIndex >= MAX_ENDPOINTS) {
-            throw new IllegalArgumentException(engine.health()
+            throw new IllegalArgumentException(engine.state()
                     .message("pair", "endpoint %d is outside 0 to %d".formatted(remoteIndex, MAX_ENDPOINTS - 1)));
         }
-        int jobSize = services.fabric().topology().size();
+        int jobSize = services.context().topology().size();
         checkQuery("pair");
         Peers pair = pairs.computeIfAbsent(
                 remoteIndex,
-                unused -> new LocalPeers(this, new Group(engine.health().rank(), jobSize, index, remoteIndex)));
+                unused -> new LocalPeers(this, new Group(engine.state().rank(), jobSize, index, remoteIndex)));
         // Last, so that a destroy on another thread either finds the pair or is noticed here.
         checkAlive("pair");
         return pair;
@@ -95,11 +95,11 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
 
     @Override
     public void destroy() {
-        engine.admit("destroy");
+        engine.checkCanCommunicate("destroy");
         engine.locked(() -> {
             check("destroy");
             if (teams > 0 || services.segments().boundTo(index) != null) {
-                throw new IllegalStateException(engine.health()
+                throw new IllegalStateException(engine.state()
                         .message(
                                 "destroy",
                                 "endpoint %d still has %s".formatted(index, teams > 0 ? "a team" : "a segment")));
@@ -121,26 +121,26 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
     }
 
     void check(String operation) {
-        engine.health().check(operation);
+        engine.state().check(operation);
         checkAlive(operation);
     }
 
     /** Throws if the client has closed, but not in a handler: a closing rank still runs those, and they may still ask. */
     void checkQuery(String operation) {
         if (!engine.isRestricted()) {
-            engine.health().check(operation);
+            engine.state().check(operation);
         }
     }
 
     private void checkAlive(String operation) {
         if (destroyed) {
             throw new IllegalStateException(
-                    engine.health().message(operation, "endpoint " + index + " has been destroyed"));
+                    engine.state().message(operation, "endpoint " + index + " has been destroyed"));
         }
     }
 
     @Override
     public String toString() {
-        return "Endpoint[%d of rank %d]".formatted(index, engine.health().rank());
+        return "Endpoint[%d of rank %d]".formatted(index, engine.state().rank());
     }
 }

@@ -9,14 +9,14 @@ import dev.gex.Peers;
 import dev.gex.RemoteSegment;
 import dev.gex.Rma;
 import dev.gex.Vis;
-import dev.gex.internal.am.Requests;
+import dev.gex.internal.am.AmRequests;
 import dev.gex.internal.atomic.TeamAtomics;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.rma.TeamRma;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.vis.TeamVis;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import java.util.Optional;
 import java.util.Set;
 
@@ -24,21 +24,21 @@ import java.util.Set;
 class LocalPeers extends WithClientData implements Peers {
     final LocalEndpoint endpoint;
     final Services services;
-    final Fabric fabric;
+    final ClientContext context;
     final Group group;
     final Targets targets;
     private final TeamRma rma;
-    private final Requests requests;
+    private final AmRequests requests;
     private final TeamVis vis;
 
     LocalPeers(LocalEndpoint endpoint, Group group) {
         this.endpoint = endpoint;
         this.services = endpoint.services();
-        this.fabric = services.fabric();
+        this.context = services.context();
         this.group = group;
-        this.targets = new Targets(group, fabric.directory());
-        this.rma = new TeamRma(fabric.engine(), services.transfers(), group, targets);
-        this.requests = new Requests(fabric, services.handlers(), group, targets);
+        this.targets = new Targets(group, context.directory());
+        this.rma = new TeamRma(context.engine(), services.transfers(), group, targets);
+        this.requests = new AmRequests(context, services.handlers(), group, targets);
         this.vis = new TeamVis(services.scattered(), group, targets);
     }
 
@@ -61,7 +61,7 @@ class LocalPeers extends WithClientData implements Peers {
     @Override
     public final Optional<RemoteSegment> findSegment(int rank) {
         endpoint.checkQuery("findSegment");
-        SegmentView view = fabric.directory().find(group.check("findSegment", rank), group.endpointOf(rank));
+        SegmentView view = context.directory().find(group.check("findSegment", rank), group.endpointOf(rank));
         return view == SegmentView.NONE ? Optional.empty() : Optional.of(view);
     }
 

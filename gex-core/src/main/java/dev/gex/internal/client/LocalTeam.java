@@ -22,7 +22,7 @@ final class LocalTeam extends LocalPeers implements Team {
     LocalTeam(LocalEndpoint endpoint, Group group) {
         super(endpoint, group);
         this.collectives = services.collectives().open(group);
-        this.attachments = new Attachments(fabric.engine());
+        this.attachments = new Attachments(context.engine());
         endpoint.countTeam(1);
     }
 
@@ -33,12 +33,12 @@ final class LocalTeam extends LocalPeers implements Team {
 
     @Override
     public Segment attach(long nbytes) {
-        return new Publication(services, group, agreement("attach")).attach(nbytes);
+        return new SegmentExchange(services, group, agreement("attach")).attach(nbytes);
     }
 
     @Override
     public void publish(Endpoint... endpoints) {
-        new Publication(services, group, agreement("publish")).publish(() -> {
+        new SegmentExchange(services, group, agreement("publish")).publish(() -> {
             List<LocalSegment> bound = new ArrayList<>();
             for (Endpoint named : endpoints) {
                 if (named.client() != endpoint.client()) {
@@ -82,16 +82,16 @@ final class LocalTeam extends LocalPeers implements Team {
         IntStream.range(0, group.size())
                 .map(group::jobRankOf)
                 .filter(jobRank -> living.rankOf(jobRank) < 0)
-                .forEach(fabric.health()::acknowledge);
+                .forEach(context.state()::acknowledge);
         return new LocalTeam(endpoint, living);
     }
 
     @Override
     public void destroy() {
-        Agreement agreement = agreement("destroy");
+        SetupAgreement agreement = agreement("destroy");
         if (group.id() == Group.WORLD) {
             throw new IllegalStateException(
-                    fabric.health().message("destroy", "the world team ends only when its client closes"));
+                    context.state().message("destroy", "the world team ends only when its client closes"));
         }
         // A step of its own, so that a refusal finds the attachments still open.
         agreement.step(note -> collectives.requireIdle());
@@ -107,7 +107,7 @@ final class LocalTeam extends LocalPeers implements Team {
 
     @Override
     public void quiesce() {
-        Quiescence.await(fabric, group, agreement("quiesce"));
+        Quiescence.await(context, group, agreement("quiesce"));
     }
 
     @Override
@@ -129,9 +129,9 @@ final class LocalTeam extends LocalPeers implements Team {
     @Override
     public int rankOf(int jobRank) {
         group.check("rankOf");
-        int jobSize = fabric.topology().size();
+        int jobSize = context.topology().size();
         if (jobRank < 0 || jobRank >= jobSize) {
-            throw new IllegalArgumentException(fabric.health()
+            throw new IllegalArgumentException(context.state()
                     .message("rankOf", "there is no rank %d in a job of %d".formatted(jobRank, jobSize)));
         }
         return group.rankOf(jobRank);
@@ -142,14 +142,14 @@ final class LocalTeam extends LocalPeers implements Team {
         return "Team[rank %d of %d]".formatted(rank(), size());
     }
 
-    private Agreement agreement(String operation) {
+    private SetupAgreement agreement(String operation) {
         return agreement(operation, operation);
     }
 
     /** Admits the call {@code operation}, and begins an agreement that the ranks know as {@code exchange}. */
-    Agreement agreement(String operation, String exchange) {
-        fabric.engine().admit(operation);
+    SetupAgreement agreement(String operation, String exchange) {
+        context.engine().checkCanCommunicate(operation);
         group.check(operation);
-        return new Agreement(exchange, mine -> collectives.exchange(exchange, mine));
+        return new SetupAgreement(exchange, mine -> collectives.exchange(exchange, mine));
     }
 }

@@ -2,9 +2,9 @@ package dev.gex.internal.client;
 
 import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
-import dev.gex.internal.inbox.InboxConduit;
-import dev.gex.internal.inbox.InboxLayout;
-import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.shm.InboxLayout;
+import dev.gex.internal.shm.JvmMemory;
+import dev.gex.internal.shm.ShmConduit;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Setting.UseShm;
@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * The ranks that this one shares memory with. A rank that shares with none is a neighbourhood of one, with a private
  * inbox for the messages that it sends to itself.
  */
-record Neighbourhood(Topology topology, SharedMemory memory, InboxConduit inbox) {
+record Neighbourhood(Topology topology, SharedMemory memory, ShmConduit inbox) {
     /**
      * Forms the neighbourhoods, collectively.
      *
@@ -97,15 +97,15 @@ record Neighbourhood(Topology topology, SharedMemory memory, InboxConduit inbox)
             int[] members = planned.neighbours(rank);
             InboxLayout layout = layoutFor(members.length);
             Region mine = members.length == 1 ? null : attempt(() -> create(layout, retry));
-            List<byte[]> tickets = bootstrap.allGather(mine == null ? new byte[0] : mine.ticket());
+            List<byte[]> tickets = bootstrap.allGather(mine == null ? new byte[0] : mine.handle());
             List<Region> inboxes = new ArrayList<>();
             for (int member : members) {
                 if (mine != null && problem.isEmpty() && tickets.get(member).length > 0) {
                     inboxes.add(member == rank ? mine : attempt(() -> open(layout, member, tickets.get(member))));
                 }
             }
-            List<Note.Reader> reports =
-                    Note.readers(bootstrap.allGather(new Note().add(problem).toBytes()));
+            List<SetupMessage.Reader> reports = SetupMessage.readers(
+                    bootstrap.allGather(new SetupMessage().add(problem).toBytes()));
             Map<Integer, String> broken = new TreeMap<>();
             for (int other = 0; other < reports.size(); other++) {
                 String report = reports.get(other).text();
@@ -127,7 +127,7 @@ record Neighbourhood(Topology topology, SharedMemory memory, InboxConduit inbox)
             return new Neighbourhood(
                     actual,
                     memory,
-                    new InboxConduit(layout, memory, members, Arrays.binarySearch(members, rank), inboxes));
+                    new ShmConduit(layout, memory, members, Arrays.binarySearch(members, rank), inboxes));
         }
 
         /** Sends the ranks of the neighbourhoods that could not be set up to the network, if that is allowed. */
@@ -153,8 +153,7 @@ record Neighbourhood(Topology topology, SharedMemory memory, InboxConduit inbox)
             SharedMemory own = new JvmMemory();
             InboxLayout layout = layoutFor(1);
             Region region = own.create(layout.size(), false);
-            return new Neighbourhood(
-                    topology, own, new InboxConduit(layout, own, new int[] {rank}, 0, List.of(region)));
+            return new Neighbourhood(topology, own, new ShmConduit(layout, own, new int[] {rank}, 0, List.of(region)));
         }
 
         private Region create(InboxLayout layout, boolean retry) {

@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * other, so they take a conduit, fall back on the next, or fail, together.
  */
 final class NetworkSetup {
-    private final Agreement agreement;
+    private final SetupAgreement agreement;
     private final Settings settings;
     private final Topology topology;
     private final int rank;
@@ -52,7 +52,7 @@ final class NetworkSetup {
         }
     }
 
-    NetworkSetup(Agreement agreement, Settings settings, Topology topology, int rank) {
+    NetworkSetup(SetupAgreement agreement, Settings settings, Topology topology, int rank) {
         this.agreement = agreement;
         this.settings = settings;
         this.topology = topology;
@@ -66,14 +66,14 @@ final class NetworkSetup {
 
     /** Returns a connected conduit, collectively. */
     NetworkConduit connect(Counters counters, Failures failures) {
-        List<Note.Reader> notes = agreement.step(note -> {
+        List<SetupMessage.Reader> notes = agreement.step(note -> {
             List<Proposal> mine = propose();
             note.add(rank == 0 ? new SecureRandom().nextLong() : 0)
                     .add(affinity())
                     .add(mine.size());
             mine.forEach(each -> note.add(each.name).add(each.preference).add(each.optional ? 1 : 0));
         });
-        long key = notes.stream().map(Note.Reader::number).toList().get(0);
+        long key = notes.stream().map(SetupMessage.Reader::number).toList().get(0);
         List<String> affinities = new ArrayList<>();
         for (int other = 0; other < notes.size(); other++) {
             String affinity = notes.get(other).text();
@@ -117,13 +117,14 @@ final class NetworkSetup {
 
     private NetworkConduit open(String name, boolean optional, ConduitContext context) throws Unusable {
         try {
-            List<Note.Reader> addresses = attempt(optional, () -> {
+            List<SetupMessage.Reader> addresses = attempt(optional, () -> {
                 conduit = find(name, candidates()).open(context);
                 return conduit.address();
             });
             NetworkConduit opened = Objects.requireNonNull(conduit);
             attempt(optional, () -> {
-                opened.connect(addresses.stream().map(Note.Reader::bytes).toList());
+                opened.connect(
+                        addresses.stream().map(SetupMessage.Reader::bytes).toList());
                 return new byte[0];
             });
             return opened;
@@ -137,8 +138,8 @@ final class NetworkSetup {
     }
 
     /** Runs a step on every rank, and returns their results. A bad setting fails the job even if it is optional. */
-    private List<Note.Reader> attempt(boolean optional, Supplier<byte[]> action) throws Unusable {
-        Consumer<Note> step = note -> {
+    private List<SetupMessage.Reader> attempt(boolean optional, Supplier<byte[]> action) throws Unusable {
+        Consumer<SetupMessage> step = note -> {
             try {
                 byte[] result = action.get();
                 note.add("").add(result);
@@ -149,7 +150,7 @@ final class NetworkSetup {
                 note.add(e instanceof GexException ? String.valueOf(e.getMessage()) : e.toString());
             }
         };
-        List<Note.Reader> notes = agreement.step(step);
+        List<SetupMessage.Reader> notes = agreement.step(step);
         for (int other = 0; other < notes.size(); other++) {
             String cause = notes.get(other).text();
             if (!cause.isEmpty()) {
@@ -169,9 +170,9 @@ final class NetworkSetup {
                 .toList();
     }
 
-    private static List<Proposal> bestFirst(List<Note.Reader> notes) {
+    private static List<Proposal> bestFirst(List<SetupMessage.Reader> notes) {
         Map<String, Proposal> byName = new TreeMap<>();
-        for (Note.Reader note : notes) {
+        for (SetupMessage.Reader note : notes) {
             for (int left = note.smallNumber(); left > 0; left--) {
                 Proposal proposal = new Proposal(note.text(), note.smallNumber(), note.number() != 0);
                 byName.merge(proposal.name, proposal, Proposal::merge);

@@ -2,7 +2,7 @@ package dev.gex.internal.client;
 
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import java.util.List;
 
@@ -13,21 +13,21 @@ import java.util.List;
 final class Quiescence {
     private Quiescence() {}
 
-    static void await(Fabric fabric, Group group, Agreement agreement) {
-        fabric.health().checkNotInTask("quiesce");
-        ProgressEngine engine = fabric.engine();
+    static void await(ClientContext context, Group group, SetupAgreement agreement) {
+        context.state().checkNotInTask("quiesce");
+        ProgressEngine engine = context.engine();
         long previous = -1;
         while (true) {
-            List<Note.Reader> wave = agreement.step(note -> {
+            List<SetupMessage.Reader> wave = agreement.step(note -> {
                 // Whatever this rank can finish alone should not cost a wave each. Inside the step, an interrupt of
                 // this wait fails the call on all.
-                engine.waits().awaitCondition(() -> engine.poll() == 0 && isAtRest(fabric), "quiesce");
-                engine.locked(() -> fabric.router().locked(() -> count(fabric, group, note)));
+                engine.waits().awaitCondition(() -> engine.poll() == 0 && isAtRest(context), "quiesce");
+                engine.locked(() -> context.router().locked(() -> count(context, group, note)));
             });
             long sent = 0;
             long handled = 0;
             boolean atRest = true;
-            for (Note.Reader counts : wave) {
+            for (SetupMessage.Reader counts : wave) {
                 sent += counts.number();
                 handled += counts.number();
                 atRest &= counts.number() != 0;
@@ -40,18 +40,18 @@ final class Quiescence {
         }
     }
 
-    private static void count(Fabric fabric, Group group, Note note) {
+    private static void count(ClientContext context, Group group, SetupMessage note) {
         // First, since a task that ends later may send until then.
-        boolean atRest = isAtRest(fabric);
+        boolean atRest = isAtRest(context);
         long sent = 0;
         long handled = 0;
         // A process with several members counts, and is counted, through its first.
-        if (group.rankOf(fabric.health().rank()) == group.rank()) {
+        if (group.rankOf(context.state().rank()) == group.rank()) {
             for (int member = 0; member < group.size(); member++) {
                 int rank = group.jobRankOf(member);
                 if (group.rankOf(rank) == member) {
-                    sent += fabric.router().traffic().messagesTo(rank);
-                    handled += fabric.router().traffic().handledFrom(rank);
+                    sent += context.router().traffic().messagesTo(rank);
+                    handled += context.router().traffic().handledFrom(rank);
                 }
             }
         }
@@ -62,11 +62,11 @@ final class Quiescence {
      * A pending operation counts, because its callback may defer a task that sends. So does a queued message,
      * which is not yet among the messages sent.
      */
-    private static boolean isAtRest(Fabric fabric) {
-        FrameRouter router = fabric.router();
-        return fabric.engine()
+    private static boolean isAtRest(ClientContext context) {
+        FrameRouter router = context.router();
+        return context.engine()
                 .lockedGet(() -> router.lockedGet(() -> router.isDrained()
-                        && fabric.operations().isEmpty()
-                        && fabric.engine().isIdle()));
+                        && context.operations().isEmpty()
+                        && context.engine().isIdle()));
     }
 }

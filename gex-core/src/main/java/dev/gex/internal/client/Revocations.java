@@ -7,8 +7,8 @@ import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.CopiedFrame;
-import dev.gex.internal.wire.Fabric;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.internal.wire.Operation;
@@ -34,16 +34,16 @@ final class Revocations {
     private static final int LENGTH = 16;
     private static final String CALL = "destroy";
 
-    private final Fabric fabric;
+    private final ClientContext context;
     private final FrameRouter router;
 
-    Revocations(Fabric fabric) {
-        this.fabric = fabric;
-        this.router = fabric.router();
-        fabric.poller()
+    Revocations(ClientContext context) {
+        this.context = context;
+        this.router = context.router();
+        context.poller()
                 .serveOneSided(Lane.ONE_SIDED, REVOKE, (source, frame, length, owner) -> onRevoke(source, frame));
-        fabric.poller().serveOneSided(Lane.REPLY, REVOKED, (source, frame, length, owner) -> {
-            Request request = fabric.operations().find(Request.class, Raw.getInt(frame + ID), source);
+        context.poller().serveOneSided(Lane.REPLY, REVOKED, (source, frame, length, owner) -> {
+            Request request = context.operations().find(Request.class, Raw.getInt(frame + ID), source);
             if (request != null) {
                 request.succeed();
             }
@@ -52,17 +52,17 @@ final class Revocations {
 
     /** Returns when every such rank has answered or failed. An interrupt stays set. */
     void revoke(LocalSegment segment) {
-        Completion answers = new Completion(fabric.engine(), CALL);
-        fabric.engine().locked(() -> segment.audience.stream()
-                .filter(rank -> !router.isNeighbour(rank) && !fabric.health().hasFailed(rank))
+        Completion answers = new Completion(context.engine(), CALL);
+        context.engine().locked(() -> segment.audience.stream()
+                .filter(rank -> !router.isNeighbour(rank) && !context.state().hasFailed(rank))
                 .forEach(rank -> segment.endpoints.stream()
                         .forEach(endpoint -> start(new Request(rank, endpoint, segment.serial, answers)))));
-        Interrupts.postpone(() -> fabric.engine().waits().await(answers, CALL));
+        Interrupts.postpone(() -> context.engine().waits().await(answers, CALL));
     }
 
     private void start(Request request) {
         try {
-            router.locked(() -> fabric.operations().start(request));
+            router.locked(() -> context.operations().start(request));
         } catch (PeerFailedException justNow) {
             // It will start nothing more.
         }
@@ -72,7 +72,7 @@ final class Revocations {
         Span answer = Span.of(Memory.of(new int[] {REVOKED, Raw.getInt(frame + ID)}));
         Runnable reply = () -> router.pending().defer(new CopiedFrame(router, source, Lane.REPLY, answer, null, 0));
         int endpoint = Short.toUnsignedInt(Raw.getShort(frame + ENDPOINT));
-        SegmentView view = fabric.directory().find(source, endpoint, Raw.getLong(frame + SERIAL));
+        SegmentView view = context.directory().find(source, endpoint, Raw.getLong(frame + SERIAL));
         if (view == SegmentView.NONE) {
             reply.run();
         } else {
@@ -85,7 +85,7 @@ final class Revocations {
         private final long serial;
 
         Request(int rank, int endpoint, long serial, Completion answers) {
-            super(fabric.operations(), CALL, rank, answers);
+            super(context.operations(), CALL, rank, answers);
             this.endpoint = endpoint;
             this.serial = serial;
         }

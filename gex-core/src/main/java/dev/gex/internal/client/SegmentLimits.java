@@ -2,10 +2,10 @@ package dev.gex.internal.client;
 
 import dev.gex.GexException;
 import dev.gex.internal.group.Group;
-import dev.gex.internal.inbox.JvmMemory;
 import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.memory.Reclaimer;
 import dev.gex.internal.memory.ResourceLimit;
+import dev.gex.internal.shm.JvmMemory;
 import dev.gex.spi.MemoryLimit;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
@@ -43,24 +43,26 @@ final class SegmentLimits {
     private long leastSetting = Long.MAX_VALUE;
 
     /** Reads what {@link #describe} wrote on each rank. */
-    SegmentLimits(List<Note.Reader> entries, List<String> hosts, int rank, Settings settings, SharedMemory memory) {
+    SegmentLimits(
+            List<SetupMessage.Reader> entries, List<String> hosts, int rank, Settings settings, SharedMemory memory) {
         this.settings = settings;
         this.memory = memory;
         this.hostMates = Collections.frequency(hosts, hosts.get(rank));
         IntStream.range(0, hosts.size())
-                .filter(other -> Census.machineOf(hosts.get(other)).equals(Census.machineOf(hosts.get(rank))))
+                .filter(other ->
+                        ConfigExchange.machineOf(hosts.get(other)).equals(ConfigExchange.machineOf(hosts.get(rank))))
                 .forEach(machineMates::set);
         this.setting = settings.get(Setting.MAX_SEGMENT_SIZE).perRank(HostMemory.physical(), hostMates);
         machineMates.stream()
-                .mapToObj(
-                        mate -> Note.readers(List.of(entries.get(mate).bytes())).get(0))
+                .mapToObj(mate ->
+                        SetupMessage.readers(List.of(entries.get(mate).bytes())).get(0))
                 .forEach(this::include);
     }
 
     /** Returns this rank's limits, for the census. */
     static byte[] describe(Settings settings) {
         MemoryLimit limit = settings.get(Setting.MAX_SEGMENT_SIZE);
-        return new Note()
+        return new SetupMessage()
                 .add(ResourceLimit.ADDRESS_SPACE.free())
                 .add(ResourceLimit.DATA.free())
                 .add(ResourceLimit.FILE_SIZE.value())
@@ -135,7 +137,7 @@ final class SegmentLimits {
         return unbacked.stream().mapToLong(Region::untouched).sum();
     }
 
-    private void include(Note.Reader limits) {
+    private void include(SetupMessage.Reader limits) {
         addressSpace = Math.min(addressSpace, limits.number());
         data = Math.min(data, limits.number());
         fileSize = Math.min(fileSize, limits.number());

@@ -5,10 +5,10 @@ import dev.gex.GexException;
 import dev.gex.Segment;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.internal.wire.PendingSend;
@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
 /** The life of one client's own segments: made, bound to endpoints, and destroyed. */
 final class Segments {
     private final Client client;
-    private final Fabric fabric;
+    private final ClientContext context;
     private final ProgressEngine engine;
-    private final Health health;
+    private final ClientState clientState;
     private final SharedMemory memory;
     private final boolean direct;
     private final SegmentLimits limits;
@@ -40,16 +40,16 @@ final class Segments {
     private final Set<LocalSegment> live = new HashSet<>();
     private final Map<Integer, LocalSegment> bound = new ConcurrentHashMap<>();
 
-    Segments(Client client, Fabric fabric, SharedMemory memory, SegmentLimits limits) {
+    Segments(Client client, ClientContext context, SharedMemory memory, SegmentLimits limits) {
         this.client = client;
-        this.fabric = fabric;
-        this.engine = fabric.engine();
-        this.health = fabric.health();
+        this.context = context;
+        this.engine = context.engine();
+        this.clientState = context.state();
         this.memory = memory;
-        this.direct = fabric.settings().get(Setting.RMA_MAPPED);
+        this.direct = context.settings().get(Setting.RMA_MAPPED);
         this.limits = limits;
-        this.revocations = new Revocations(fabric);
-        fabric.poller().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> fabric.directory()
+        this.revocations = new Revocations(context);
+        context.poller().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> context.directory()
                 .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
     }
 
@@ -88,7 +88,7 @@ final class Segments {
 
     LocalSegment adopt(String operation, Span contents) {
         if (!contents.isNative() || contents.isReadOnly() || contents.size() == 0) {
-            throw new IllegalArgumentException(health.message(
+            throw new IllegalArgumentException(clientState.message(
                     operation, "a segment needs writable native memory of at least 1 byte, not " + contents));
         }
         return enlist(operation, contents.slice(0, contents.size()), null);
@@ -96,22 +96,22 @@ final class Segments {
 
     void bind(String operation, int endpoint, Segment segment) {
         engine.locked(() -> {
-            health.check(operation);
+            clientState.check(operation);
             if (!(segment instanceof LocalSegment local) || !live.contains(local)) {
                 throw new IllegalStateException(
-                        health.message(operation, "the segment has been destroyed, or is another client's"));
+                        clientState.message(operation, "the segment has been destroyed, or is another client's"));
             }
             checkUnbound(endpoint);
             local.endpoints.set(endpoint);
             bound.put(endpoint, local);
-            fabric.directory().add(endpoint, local.serial, local.view, null);
+            context.directory().add(endpoint, local.serial, local.view, null);
         });
     }
 
     void checkUnbound(int endpoint) {
         if (boundTo(endpoint) != null) {
             throw new IllegalStateException(
-                    "endpoint %d of rank %d has a segment already".formatted(endpoint, health.rank()));
+                    "endpoint %d of rank %d has a segment already".formatted(endpoint, clientState.rank()));
         }
     }
 
@@ -121,13 +121,14 @@ final class Segments {
     }
 
     void destroy(LocalSegment segment) {
-        engine.admit("destroy");
+        engine.checkCanCommunicate("destroy");
         if (segment.registration != null) {
             revocations.revoke(segment);
         }
         engine.locked(() -> {
             if (!live.contains(segment)) {
-                throw new IllegalStateException(health.message("destroy", "the segment has been destroyed already"));
+                throw new IllegalStateException(
+                        clientState.message("destroy", "the segment has been destroyed already"));
             }
             discard(segment);
         });
@@ -162,9 +163,9 @@ final class Segments {
     /** Takes a segment from one of its endpoints, and tells those who knew of it. */
     private void unbind(LocalSegment segment, int endpoint) {
         bound.remove(endpoint);
-        fabric.directory().remove(health.rank(), endpoint, segment.serial);
-        segment.audience.stream().filter(rank -> rank != health.rank()).forEach(rank -> fabric.router()
-                .post(new Retraction(fabric.router(), rank, endpoint, segment.serial)));
+        context.directory().remove(clientState.rank(), endpoint, segment.serial);
+        segment.audience.stream().filter(rank -> rank != clientState.rank()).forEach(rank -> context.router()
+                .post(new Retraction(context.router(), rank, endpoint, segment.serial)));
     }
 
     /** Releases every segment. Needs the lock. */
@@ -178,15 +179,16 @@ final class Segments {
     private LocalSegment enlist(String operation, Span contents, @Nullable Region region) {
         engine.lock();
         try {
-            health.check(operation);
-            Registration registration = fabric.router()
+            clientState.check(operation);
+            Registration registration = context.router()
                     .nativeRma()
-                    .map(rma -> fabric.router().lockedGet(() -> rma.register(contents)))
+                    .map(rma -> context.router().lockedGet(() -> rma.register(contents)))
                     .orElse(null);
             byte[] key = registration == null ? new byte[0] : registration.key();
-            SegmentView view = new SegmentView(health.rank(), contents.start(), contents.size(), key, contents, direct);
+            SegmentView view =
+                    new SegmentView(clientState.rank(), contents.start(), contents.size(), key, contents, direct);
             LocalSegment segment =
-                    new LocalSegment(this, fabric.router().nextSerial(), contents, region, registration, view);
+                    new LocalSegment(this, context.router().nextSerial(), contents, region, registration, view);
             live.add(segment);
             return segment;
         } finally {
@@ -196,7 +198,7 @@ final class Segments {
 
     /** Releases a segment that the directory no longer has. Taking the router's lock waits out any copy to or from it. */
     private void release(LocalSegment segment) {
-        fabric.router().locked(() -> {
+        context.router().locked(() -> {
             if (segment.registration != null) {
                 segment.registration.close();
             }

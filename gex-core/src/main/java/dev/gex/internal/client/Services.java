@@ -2,35 +2,35 @@ package dev.gex.internal.client;
 
 import dev.gex.Client;
 import dev.gex.internal.am.HandlerTables;
-import dev.gex.internal.atomic.Atomics;
-import dev.gex.internal.collective.Coordinator;
+import dev.gex.internal.atomic.AtomicProtocol;
+import dev.gex.internal.collective.CollectiveEngine;
 import dev.gex.internal.rma.Transfers;
 import dev.gex.internal.vis.ScatteredTransfers;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.SharedMemory;
 
 /** One client's protocols and tables, which its teams and endpoints share. */
 record Services(
-        Fabric fabric,
+        ClientContext context,
         HandlerTables handlers,
         Transfers transfers,
         ScatteredTransfers scattered,
-        Atomics atomics,
-        Coordinator collectives,
+        AtomicProtocol atomics,
+        CollectiveEngine collectives,
         Segments segments,
         Endpoints endpoints,
-        RollCall rollCall) {
-    static Services on(Client client, Fabric fabric, SharedMemory memory, SegmentLimits limits) {
-        Transfers transfers = new Transfers(fabric);
+        CloseProbe rollCall) {
+    static Services on(Client client, ClientContext context, SharedMemory memory, SegmentLimits limits) {
+        Transfers transfers = new Transfers(context);
         return new Services(
-                fabric,
-                new HandlerTables(fabric),
+                context,
+                new HandlerTables(context),
                 transfers,
-                new ScatteredTransfers(fabric, transfers),
-                new Atomics(fabric),
-                new Coordinator(fabric),
-                new Segments(client, fabric, memory, limits),
+                new ScatteredTransfers(context, transfers),
+                new AtomicProtocol(context),
+                new CollectiveEngine(context),
+                new Segments(client, context, memory, limits),
                 new Endpoints(),
-                new RollCall(fabric));
+                new CloseProbe(context));
     }
 }

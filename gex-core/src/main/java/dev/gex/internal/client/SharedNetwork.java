@@ -66,11 +66,15 @@ final class SharedNetwork {
     /**
      * Returns this rank's settings, with another interface if its own choice would not do. Collective.
      *
-     * @param hostNames each rank's host, as {@link Census} names it
+     * @param hostNames each rank's host, as {@link ConfigExchange} names it
      * @param options what {@code settings} was made from
      */
     static Settings settle(
-            Agreement agreement, int rank, List<String> hostNames, Settings settings, Map<String, String> options) {
+            SetupAgreement agreement,
+            int rank,
+            List<String> hostNames,
+            Settings settings,
+            Map<String, String> options) {
         // Containers that differ only in their process namespace rightly have the same addresses.
         List<String> stacks =
                 hostNames.stream().map(name -> name.split(" pid:", 2)[0]).toList();
@@ -79,7 +83,7 @@ final class SharedNetwork {
         }
         int leader = stacks.indexOf(stacks.get(rank));
         List<Address> own = new ArrayList<>();
-        List<Note.Reader> notes = agreement.step(note -> {
+        List<SetupMessage.Reader> notes = agreement.step(note -> {
             Interfaces.ofHost().ranked(settings.get(Setting.NET_INTERFACE)).forEach(c -> own.add(Address.of(c)));
             List<Address> told = rank == leader ? own : List.of();
             note.add(needsIp(settings) ? 1 : 0).add(told.size());
@@ -89,7 +93,7 @@ final class SharedNetwork {
         boolean needsIp = false;
         Map<Integer, List<Address>> hosts = new LinkedHashMap<>();
         for (int other = 0; other < notes.size(); other++) {
-            Note.Reader note = notes.get(other);
+            SetupMessage.Reader note = notes.get(other);
             needsIp |= note.number() == 1;
             for (long count = note.number(); count > 0; count--) {
                 hosts.computeIfAbsent(other, first -> new ArrayList<>())

@@ -2,9 +2,9 @@ package dev.gex.internal.client;
 
 import dev.gex.GexException;
 import dev.gex.internal.progress.BackgroundThreads;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Setting;
@@ -30,11 +30,11 @@ final class Shutdown {
 
     private final long start = System.nanoTime();
     private final Bootstrap bootstrap;
-    private final Fabric fabric;
+    private final ClientContext context;
     private final ProgressEngine engine;
-    private final Health health;
+    private final ClientState clientState;
     private final FrameRouter router;
-    private final RollCall rollCall;
+    private final CloseProbe rollCall;
     private final Segments segments;
     private final long timeout;
 
@@ -45,15 +45,15 @@ final class Shutdown {
     private long inquiredAt = start;
     private volatile long idleNanos = -1;
 
-    Shutdown(Bootstrap bootstrap, Fabric fabric, RollCall rollCall, Segments segments) {
+    Shutdown(Bootstrap bootstrap, ClientContext context, CloseProbe rollCall, Segments segments) {
         this.bootstrap = bootstrap;
-        this.fabric = fabric;
-        this.engine = fabric.engine();
-        this.health = fabric.health();
-        this.router = fabric.router();
+        this.context = context;
+        this.engine = context.engine();
+        this.clientState = context.state();
+        this.router = context.router();
         this.rollCall = rollCall;
         this.segments = segments;
-        this.timeout = fabric.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
+        this.timeout = context.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
         steps.addAll(List.<BooleanSupplier>of(
                 this::isQuiet, new Fence(), this::releaseLinksIfQuiet, new Fence(), this::isDrained));
     }
@@ -68,17 +68,17 @@ final class Shutdown {
                 finish(this::failIfStranded);
             }
         }
-        health.checkJobOnce("close");
+        clientState.checkJobOnce("close");
     }
 
     /** Leaves the rest to a background thread, unless the JVM is ending already or has no thread to give. */
     private boolean handOver() {
-        ExitGuard guard = new ExitGuard(health, () -> idleNanos);
+        ExitGuard guard = new ExitGuard(clientState, () -> idleNanos);
         try {
             guard.install(bootstrap);
             // Its owner may free that memory as soon as this call returns.
             segments.discardUserMemory();
-            fabric.threads().run("linger", () -> {
+            context.threads().run("linger", () -> {
                 try {
                     finish(guard::isWaiting);
                 } finally {
@@ -95,7 +95,8 @@ final class Shutdown {
     /** A call that cannot return early, as in a shutdown hook, ends the job instead. Says that it goes on asking. */
     private boolean failIfStranded() {
         if (idleNanos > ExitGuard.IDLE_NANOS) {
-            health.failJob("close cannot return, and the ranks that have not closed only wait, perhaps for it", null);
+            clientState.failJob(
+                    "close cannot return, and the ranks that have not closed only wait, perhaps for it", null);
         }
         return true;
     }
@@ -110,7 +111,7 @@ final class Shutdown {
                 }
                 return false;
             });
-            bootstrap.report(fabric.counts());
+            bootstrap.report(context.counts());
         } finally {
             tearDown();
         }
@@ -123,10 +124,12 @@ final class Shutdown {
     }
 
     private boolean isOver() {
-        while (!steps.isEmpty() && !health.hasJobFailed() && steps.element().getAsBoolean()) {
+        while (!steps.isEmpty()
+                && !clientState.hasJobFailed()
+                && steps.element().getAsBoolean()) {
             steps.remove();
         }
-        return steps.isEmpty() || health.hasJobFailed();
+        return steps.isEmpty() || clientState.hasJobFailed();
     }
 
     /** It never has while its own operations are pending. Lending user memory, which it would have to end, it waits longer. */
@@ -154,7 +157,7 @@ final class Shutdown {
 
     /** A rank that computes and one that is stopped are both silent. The launcher can tell them apart. */
     private void inquireAfter(int rank, long now) {
-        Duration limit = fabric.settings().get(Setting.PEER_TIMEOUT);
+        Duration limit = context.settings().get(Setting.PEER_TIMEOUT);
         if (rank >= 0 && !limit.isZero() && now - inquiredAt >= PATIENCE_NANOS) {
             inquiredAt = now;
             bootstrap.inquire(rank, limit);
@@ -164,7 +167,7 @@ final class Shutdown {
     private boolean releaseLinksIfQuiet() {
         boolean quiet = isQuiet();
         if (quiet) {
-            health.releaseLinks();
+            clientState.releaseLinks();
         }
         return quiet;
     }
@@ -175,7 +178,7 @@ final class Shutdown {
                 && engine.lockedGet(() -> router.lockedGet(router::isDrained)
                         && isDrained()
                         && router.lockedGet(
-                                () -> fabric.operations().isEmpty() && router.isFlushed() && engine.isIdle()));
+                                () -> context.operations().isEmpty() && router.isFlushed() && engine.isIdle()));
     }
 
     /** Waits for the lock, because a poll that merely failed to get it must not pass for an empty one. */
@@ -185,16 +188,17 @@ final class Shutdown {
 
     private void tearDown() {
         try {
-            fabric.poller().stop();
+            context.poller().stop();
             engine.locked(() -> {
-                GexException closed = new GexException(health.message("close", "the client closed with this pending"));
+                GexException closed =
+                        new GexException(clientState.message("close", "the client closed with this pending"));
                 engine.onStop(() -> router.locked(() -> {
-                    fabric.operations().failAll(closed);
+                    context.operations().failAll(closed);
                     router.pending().failAll(closed);
                 }));
                 engine.stop();
                 segments.close();
-                fabric.directory().close();
+                context.directory().close();
                 router.locked(router::close);
             });
         } finally {
@@ -218,9 +222,9 @@ final class Shutdown {
             }
             if (thread == null) {
                 try {
-                    thread = fabric.threads().run("close", this::await);
+                    thread = context.threads().run("close", this::await);
                 } catch (GexException | OutOfMemoryError noThread) {
-                    health.failJob("close cannot start its thread: " + noThread, noThread);
+                    clientState.failJob("close cannot start its thread: " + noThread, noThread);
                 }
             }
             return false;
@@ -230,7 +234,7 @@ final class Shutdown {
             try {
                 bootstrap.fence();
             } catch (RuntimeException e) {
-                health.jobFailed(e);
+                clientState.jobFailed(e);
             }
             passed = true;
             engine.requestPoll();

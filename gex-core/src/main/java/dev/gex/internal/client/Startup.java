@@ -2,13 +2,13 @@ package dev.gex.internal.client;
 
 import dev.gex.Client;
 import dev.gex.internal.group.Topology;
-import dev.gex.internal.inbox.JvmMemory;
 import dev.gex.internal.progress.BackgroundThreads;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.CpuShare;
-import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.segment.Directory;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.segment.SegmentDirectory;
+import dev.gex.internal.shm.JvmMemory;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FramePoller;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Operations;
@@ -30,8 +30,8 @@ import org.slf4j.LoggerFactory;
 final class Startup {
     private final Bootstrap bootstrap;
     private final @Nullable JvmMemory jvmMemory;
-    private final Agreement agreement;
-    private final Health health;
+    private final SetupAgreement agreement;
+    private final ClientState clientState;
     private final Counters counters = new Counters();
     private final Deque<Runnable> undo = new ArrayDeque<>();
     private @Nullable NetworkConduit network;
@@ -40,12 +40,12 @@ final class Startup {
     Startup(Bootstrap bootstrap, @Nullable JvmMemory jvmMemory) {
         this.bootstrap = bootstrap;
         this.jvmMemory = jvmMemory;
-        this.agreement = new Agreement("Gex.init", bootstrap::allGather);
-        this.health = new Health(bootstrap);
+        this.agreement = new SetupAgreement("Gex.init", bootstrap::allGather);
+        this.clientState = new ClientState(bootstrap);
     }
 
     Client run(String name, ClientOptions options) {
-        bootstrap.reportTo(health);
+        bootstrap.reportTo(clientState);
         undo.push(bootstrap::close);
         try {
             return start(name, options);
@@ -56,23 +56,23 @@ final class Startup {
     }
 
     private Client start(String name, ClientOptions options) {
-        List<Note.Reader> census = agreement.step(note -> {
+        List<SetupMessage.Reader> census = agreement.step(note -> {
             if (jvmMemory == null) {
-                Descriptors.requireEnough();
+                DescriptorCheck.requireEnough();
             }
-            Census.describe(note, name, Settings.ofProcess(options.settings()));
+            ConfigExchange.describe(note, name, Settings.ofProcess(options.settings()));
         });
         Settings given = Settings.ofProcess(options.settings());
         if (bootstrap.rank() == 0) {
             report(given);
         }
-        List<String> hosts = Census.compare(census, name, given);
+        List<String> hosts = ConfigExchange.compare(census, name, given);
         Settings settings = SharedNetwork.settle(agreement, bootstrap.rank(), hosts, given, options.settings());
         Neighbourhood neighbourhood = Neighbourhood.form(bootstrap, settings, hosts, jvmMemory);
         undo.push(neighbourhood.inbox()::close);
         Topology topology = neighbourhood.topology();
         if (topology.neighbourhoodCount() > 1) {
-            network = new NetworkSetup(agreement, settings, topology, bootstrap.rank()).connect(counters, health);
+            network = new NetworkSetup(agreement, settings, topology, bootstrap.rank()).connect(counters, clientState);
             undo.push(network::close);
         } else if (!List.of("auto", "smp").contains(settings.get(Setting.CONDUIT))) {
             // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
@@ -80,30 +80,30 @@ final class Startup {
         }
 
         SegmentLimits limits = new SegmentLimits(census, hosts, bootstrap.rank(), settings, neighbourhood.memory());
-        CpuShare share = Census.cpuShare(census, bootstrap.rank(), topology.hostMates(bootstrap.rank()));
-        ProgressEngine engine = new ProgressEngine(health, share, network != null);
+        CpuShare share = ConfigExchange.cpuShare(census, bootstrap.rank(), topology.hostMates(bootstrap.rank()));
+        ProgressEngine engine = new ProgressEngine(clientState, share, network != null);
         engine.setWaitMode(settings.get(Setting.WAIT_MODE));
         engine.setStallReport(settings.get(Setting.STALL_REPORT));
-        BackgroundThreads threads = new BackgroundThreads(health, options.threadFactory());
+        BackgroundThreads threads = new BackgroundThreads(clientState, options.threadFactory());
         FrameRouter router = new FrameRouter(engine, topology, neighbourhood.inbox(), network);
         FramePoller poller = new FramePoller(engine, router, network, threads);
-        Fabric fabric = new Fabric(
+        ClientContext context = new ClientContext(
                 engine,
                 router,
                 poller,
                 new Operations(engine, router),
-                new Directory(health, topology.size()),
+                new SegmentDirectory(clientState, topology.size()),
                 topology,
                 settings,
                 counters,
                 threads);
-        Client client = new LocalClient(name, bootstrap, fabric, neighbourhood.memory(), limits);
+        Client client = new LocalClient(name, bootstrap, context, neighbourhood.memory(), limits);
         undo.push(poller::stop);
         poller.start(threads);
         if (client.hasProgressThread()) {
             threads.run("progress", () -> {
                 // Only the end of the client ends this thread, and not an interrupt that was meant for its whole group.
-                while (!health.isClosing() && !health.hasJobFailed()) {
+                while (!clientState.isClosing() && !clientState.hasJobFailed()) {
                     Thread.interrupted();
                     engine.waits().runProgress();
                 }

@@ -4,7 +4,7 @@ import dev.gex.EndpointLocation;
 import dev.gex.PeerFailedException;
 import dev.gex.Team;
 import dev.gex.internal.group.Group;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -18,21 +18,21 @@ import java.util.stream.IntStream;
  */
 final class TeamFormation {
     private final LocalTeam parent;
-    private final Fabric fabric;
+    private final ClientContext context;
     private final Group group;
-    private final Agreement agreement;
+    private final SetupAgreement agreement;
 
     private record Applicant(int parentRank, int key, long id) {}
 
-    TeamFormation(LocalTeam parent, Agreement agreement) {
+    TeamFormation(LocalTeam parent, SetupAgreement agreement) {
         this.parent = parent;
-        this.fabric = parent.fabric;
+        this.context = parent.context;
         this.group = parent.group;
         this.agreement = agreement;
     }
 
     Optional<Team> split(int colour, int key) {
-        List<Note.Reader> notes = agreement.step(note -> {
+        List<SetupMessage.Reader> notes = agreement.step(note -> {
             if (colour < 0 && colour != Team.NO_COLOUR) {
                 throw new IllegalArgumentException("the colour " + colour + " is negative, and not Team.NO_COLOUR");
             }
@@ -40,7 +40,7 @@ final class TeamFormation {
         });
         List<Applicant> applicants = new ArrayList<>();
         for (int rank = 0; rank < notes.size(); rank++) {
-            Note.Reader note = notes.get(rank);
+            SetupMessage.Reader note = notes.get(rank);
             if (note.number() == colour && colour != Team.NO_COLOUR) {
                 applicants.add(new Applicant(rank, note.smallNumber(), note.number()));
             }
@@ -56,7 +56,7 @@ final class TeamFormation {
 
     List<Team> create(List<EndpointLocation> wanted) {
         List<EndpointLocation> members = new ArrayList<>();
-        List<Note.Reader> notes = agreement.step(note -> {
+        List<SetupMessage.Reader> notes = agreement.step(note -> {
             members.addAll(List.copyOf(wanted));
             check(members);
             note.add(fingerprint(members)).add(proposeId());
@@ -72,7 +72,7 @@ final class TeamFormation {
                 .map(applicant -> group.jobRankOf(applicant.parentRank()))
                 .toList();
         List<Integer> mine = IntStream.range(0, members.size())
-                .filter(rank -> members.get(rank).jobRank() == fabric.health().rank())
+                .filter(rank -> members.get(rank).jobRank() == context.state().rank())
                 .boxed()
                 .toList();
         confirm(() -> checkCallers(members, callers), applicants, mine);
@@ -101,10 +101,10 @@ final class TeamFormation {
             if (!seen.add(member)) {
                 throw new IllegalArgumentException(member + " is listed twice");
             }
-            if (member.jobRank() >= fabric.topology().size() || group.rankOf(member.jobRank()) < 0) {
+            if (member.jobRank() >= context.topology().size() || group.rankOf(member.jobRank()) < 0) {
                 throw new IllegalArgumentException(member + " is in no process of the parent team");
             }
-            if (member.jobRank() == fabric.health().rank()
+            if (member.jobRank() == context.state().rank()
                     && localEndpoint(member.index()).isEmpty()) {
                 throw new IllegalArgumentException(member + " does not exist");
             }
@@ -133,12 +133,12 @@ final class TeamFormation {
     }
 
     private Optional<LocalEndpoint> localEndpoint(int index) {
-        return fabric.engine()
+        return context.engine()
                 .lockedGet(() -> Optional.ofNullable(parent.services.endpoints().find(index)));
     }
 
     private long proposeId() {
-        return fabric.engine().lockedGet(fabric::newTeamId);
+        return context.engine().lockedGet(context::newTeamId);
     }
 
     /** Stands for the list in the exchange, which would otherwise grow with the square of the team's size. */

@@ -2,7 +2,7 @@ package dev.gex.internal.client;
 
 import dev.gex.Team;
 import dev.gex.internal.rma.Transfers;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 
 /** What the library's own services, such as windows, use of the core behind a team. */
 public final class TeamInternals {
@@ -17,8 +17,8 @@ public final class TeamInternals {
         return team.attachment(TeamInternals.class, TeamInternals::new);
     }
 
-    public Fabric fabric() {
-        return team.fabric;
+    public ClientContext context() {
+        return team.context;
     }
 
     public Transfers transfers() {
@@ -31,7 +31,7 @@ public final class TeamInternals {
     }
 
     /** Begins a collective call, or throws if this thread may not make one. */
-    public Agreement agreement(String operation) {
+    public SetupAgreement agreement(String operation) {
         return team.agreement(operation, "set-up").sharedBy(operation);
     }
 }

@@ -3,7 +3,7 @@ package dev.gex.internal.client;
 import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.GexException;
-import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.shm.JvmMemory;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
 import java.util.ArrayList;
@@ -43,8 +43,8 @@ final class ThreadJob {
 
     void run(ClientOptions options, Gex.Program program) {
         for (int rank = 0; rank < size; rank++) {
-            Line line = new Line(rank);
-            threads.add(new Thread(() -> runRank(line, options, program), "gex-rank-" + rank));
+            RankBootstrap bootstrap = new RankBootstrap(rank);
+            threads.add(new Thread(() -> runRank(bootstrap, options, program), "gex-rank-" + rank));
         }
         try {
             threads.forEach(Thread::start);
@@ -61,18 +61,18 @@ final class ThreadJob {
         }
     }
 
-    private void runRank(Line line, ClientOptions options, Gex.Program program) {
-        try (Client client = new Startup(line, memory).run("GEX_RUN", options)) {
+    private void runRank(RankBootstrap bootstrap, ClientOptions options, Gex.Program program) {
+        try (Client client = new Startup(bootstrap, memory).run("GEX_RUN", options)) {
             // Caught before the client closes, since the other ranks may fail because it does.
             try {
                 program.run(client);
             } catch (Throwable thrown) {
-                rankThrew(line.rank, thrown);
+                rankThrew(bootstrap.rank, thrown);
             }
         } catch (Throwable thrown) {
-            rankThrew(line.rank, thrown);
+            rankThrew(bootstrap.rank, thrown);
         }
-        line.exitDelay.run();
+        bootstrap.exitDelay.run();
     }
 
     private void rankThrew(int rank, Throwable thrown) {
@@ -145,11 +145,11 @@ final class ThreadJob {
     }
 
     /** One rank's line to this launcher. */
-    private final class Line implements Bootstrap {
+    private final class RankBootstrap implements Bootstrap {
         private final int rank;
         private volatile Runnable exitDelay = () -> {};
 
-        Line(int rank) {
+        RankBootstrap(int rank) {
             this.rank = rank;
         }
 

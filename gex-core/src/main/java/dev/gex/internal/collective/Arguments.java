@@ -4,30 +4,30 @@ import dev.gex.Memory;
 import dev.gex.Reduction;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import org.jspecify.annotations.Nullable;
 
 /** The checks that one member can make on a collective's arguments by itself. */
 final class Arguments {
-    private final Health health;
+    private final ClientState clientState;
     private final Group group;
 
-    Arguments(Health health, Group group) {
-        this.health = health;
+    Arguments(ClientState clientState, Group group) {
+        this.clientState = clientState;
         this.group = group;
     }
 
     /** Checks a root, and says whether it is this member. */
-    boolean isRoot(Kind kind, int root) {
+    boolean isRoot(CollectiveKind kind, int root) {
         group.check(kind.call(), root);
         return root == group.rank();
     }
 
-    Span source(Kind kind, @Nullable Memory memory) {
+    Span source(CollectiveKind kind, @Nullable Memory memory) {
         return view(kind, "source", memory);
     }
 
-    Span destination(Kind kind, @Nullable Memory memory) {
+    Span destination(CollectiveKind kind, @Nullable Memory memory) {
         Span span = view(kind, "destination", memory);
         if (span.isReadOnly()) {
             throw refusal(kind, "the destination is read-only");
@@ -36,7 +36,7 @@ final class Arguments {
     }
 
     /** Checks the source of a reduction. */
-    Span elements(Kind kind, Memory memory, Reduction reduction) {
+    Span elements(CollectiveKind kind, Memory memory, Reduction reduction) {
         Span span = source(kind, memory);
         if (span.size() % reduction.elementSize() != 0) {
             throw refusal(
@@ -48,7 +48,7 @@ final class Arguments {
     }
 
     /** Checks the destination of a reduction. */
-    Span result(Kind kind, @Nullable Memory memory, long nbytes) {
+    Span result(CollectiveKind kind, @Nullable Memory memory, long nbytes) {
         Span span = destination(kind, memory);
         if (span.size() != nbytes) {
             throw refusal(kind, "the destination has %d bytes, but the source has %d".formatted(span.size(), nbytes));
@@ -57,7 +57,7 @@ final class Arguments {
     }
 
     /** Returns the size of each rank's share of a source. */
-    long blockSize(Kind kind, Span source) {
+    long blockSize(CollectiveKind kind, Span source) {
         if (source.size() % group.size() != 0) {
             throw refusal(
                     kind,
@@ -67,7 +67,7 @@ final class Arguments {
         return source.size() / group.size();
     }
 
-    void requireBlockEach(Kind kind, String role, Span span, long nbytes) {
+    void requireBlockEach(CollectiveKind kind, String role, Span span, long nbytes) {
         if (span.size() / group.size() != nbytes || span.size() % group.size() != 0) {
             throw refusal(
                     kind,
@@ -76,7 +76,7 @@ final class Arguments {
         }
     }
 
-    Blocks blocks(Kind kind, String role, Span span, long[] given) {
+    Blocks blocks(CollectiveKind kind, String role, Span span, long[] given) {
         long[] sizes = given.clone();
         if (sizes.length != group.size()) {
             throw refusal(kind, "there are %d %s sizes for %d ranks".formatted(sizes.length, role, group.size()));
@@ -88,7 +88,7 @@ final class Arguments {
                         kind, "the %s size for rank %d is %d, which is negative".formatted(role, rank, sizes[rank]));
             }
             if (!span.holds(offset, sizes[rank])) {
-                throw new IndexOutOfBoundsException(health.message(
+                throw new IndexOutOfBoundsException(clientState.message(
                         kind.call(),
                         "the %s block for rank %d: %s".formatted(role, rank, span.describeMiss(offset, sizes[rank]))));
             }
@@ -98,14 +98,14 @@ final class Arguments {
     }
 
     /** Returns a view of its own, because the caller's can be revoked or aimed elsewhere. */
-    private Span view(Kind kind, String role, @Nullable Memory memory) {
+    private Span view(CollectiveKind kind, String role, @Nullable Memory memory) {
         if (memory == null) {
-            throw new NullPointerException(health.message(kind.call(), "the " + role + " is null"));
+            throw new NullPointerException(clientState.message(kind.call(), "the " + role + " is null"));
         }
         return Span.of(memory).slice(0, memory.size());
     }
 
-    private IllegalArgumentException refusal(Kind kind, String problem) {
-        return new IllegalArgumentException(health.message(kind.call(), problem));
+    private IllegalArgumentException refusal(CollectiveKind kind, String problem) {
+        return new IllegalArgumentException(clientState.message(kind.call(), problem));
     }
 }

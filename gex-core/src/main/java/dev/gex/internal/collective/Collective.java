@@ -15,28 +15,29 @@ import org.jspecify.annotations.Nullable;
 /** One pending collective on one member: first a meeting, and then a plan for whatever data did not fit in that. */
 final class Collective {
     private final ProgressEngine engine;
-    private final Channel channel;
+    private final TeamChannel channel;
     private final String call;
     private final Signature signature;
     private final long sequence;
-    private final Plan plan;
+    private final Schedule plan;
     private final Completion completion;
     private final @Nullable Object recording;
     private Span contribution = Span.EMPTY;
     private Reduction.Operator operator = Collective::overlay;
     private @Nullable Consumer<Span> onOutcome;
-    private @Nullable Meeting meeting;
+    private @Nullable HeaderAllReduce meeting;
     private @Nullable GexException refusal;
     private boolean met;
     private boolean over;
 
-    Collective(ProgressEngine engine, Channel channel, String call, Signature signature, long sequence, Span source) {
+    Collective(
+            ProgressEngine engine, TeamChannel channel, String call, Signature signature, long sequence, Span source) {
         this.engine = engine;
         this.channel = channel;
         this.call = call;
         this.signature = signature;
         this.sequence = sequence;
-        this.plan = new Plan(channel, sequence, source);
+        this.plan = new Schedule(channel, sequence, source);
         this.completion = new Completion(engine, call);
         this.recording = isRecorded() ? CollectiveEvent.start() : null;
         completion.expect();
@@ -49,7 +50,7 @@ final class Collective {
 
     /** Says whether {@code count} blocks of {@code nbytes} fit in a meeting. */
     static boolean fits(long count, long nbytes) {
-        return nbytes <= Entry.MAX_PAYLOAD / count;
+        return nbytes <= Contribution.MAX_PAYLOAD / count;
     }
 
     /** Returns the rank of this member. */
@@ -71,7 +72,7 @@ final class Collective {
     }
 
     /** Returns the plan that is followed after the meeting. */
-    Plan plan() {
+    Schedule plan() {
         return plan;
     }
 
@@ -102,7 +103,7 @@ final class Collective {
         return (left, right) -> {
             engine.runCallback("the operator of " + call, () -> given.combine(left, right));
             // If it threw, what it left behind must reach no other member.
-            engine.health().checkJob(call);
+            engine.state().checkJob(call);
         };
     }
 
@@ -115,7 +116,7 @@ final class Collective {
     }
 
     /** Does what can be done, and returns how much that was. The team's earlier collectives must all have met. */
-    int advance(Cell cell) {
+    int advance(NodeGroup cell) {
         int work = met ? 0 : meet(cell);
         if (met) {
             work += plan.advance();
@@ -139,7 +140,7 @@ final class Collective {
     /** Ends the collective with a problem that every member finds for itself. Other members still get what is sent. */
     void refuse(String problem) {
         plan.clear();
-        refusal = new GexException(engine.health().message(call, problem));
+        refusal = new GexException(engine.state().message(call, problem));
     }
 
     void fail(GexException cause) {
@@ -149,23 +150,23 @@ final class Collective {
 
     @Override
     public String toString() {
-        return signature.kind() == Kind.EXCHANGE ? call : signature.toString();
+        return signature.kind() == CollectiveKind.EXCHANGE ? call : signature.toString();
     }
 
-    private int meet(Cell cell) {
+    private int meet(NodeGroup cell) {
         if (meeting == null) {
-            Span entry = Entry.of(signature, me(), plan.source(contribution));
-            meeting = new Meeting(cell, new Plan(channel, sequence, Span.EMPTY), sequence, entry, operator);
+            Span entry = Contribution.of(signature, me(), plan.source(contribution));
+            meeting = new HeaderAllReduce(cell, new Schedule(channel, sequence, Span.EMPTY), sequence, entry, operator);
         }
         int work = meeting.plan().advance();
         if (!meeting.plan().isDone()) {
             return work;
         }
         met = true;
-        if (Entry.isConflict(meeting.outcome())) {
-            refuse(Entry.describeConflict(meeting.outcome()));
+        if (Contribution.isConflict(meeting.outcome())) {
+            refuse(Contribution.describeConflict(meeting.outcome()));
         } else if (onOutcome != null) {
-            onOutcome.accept(Entry.payload(meeting.outcome()));
+            onOutcome.accept(Contribution.payload(meeting.outcome()));
         }
         return work + 1;
     }
@@ -174,7 +175,7 @@ final class Collective {
         if (recording != null) {
             Group group = channel.group();
             CollectiveEvent.finish(
-                    recording, call, signature, group, engine.health().rank(), failure != null);
+                    recording, call, signature, group, engine.state().rank(), failure != null);
         }
         over = true;
         completion.arrive(failure);

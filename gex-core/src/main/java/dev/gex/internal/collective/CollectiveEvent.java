@@ -56,7 +56,7 @@ final class CollectiveEvent extends Event {
 
     static void finish(Object started, String call, Signature signature, Group group, int jobRank, boolean failed) {
         CollectiveEvent event = (CollectiveEvent) started;
-        boolean exchange = signature.kind() == Kind.EXCHANGE;
+        boolean exchange = signature.kind() == CollectiveKind.EXCHANGE;
         event.operation = call;
         event.rank = jobRank;
         event.team = group.id();

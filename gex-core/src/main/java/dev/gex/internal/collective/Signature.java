@@ -13,7 +13,7 @@ import java.util.Arrays;
  * @param size the bytes in one member's block; for an exchange, the first letters of its call's name
  * @param elementSize 0 unless it is a reduction; for an exchange, which half of it this is
  */
-record Signature(Kind kind, int operator, int root, long size, int elementSize) {
+record Signature(CollectiveKind kind, int operator, int root, long size, int elementSize) {
     static final int NO_ROOT = -1;
     static final int NO_OPERATOR = 0;
 
@@ -24,18 +24,18 @@ record Signature(Kind kind, int operator, int root, long size, int elementSize) 
     private static final int ORDERED = 2;
     private static final int FIRST_BUILT_IN = 3;
 
-    static Signature of(Kind kind, int root, long size) {
+    static Signature of(CollectiveKind kind, int root, long size) {
         return new Signature(kind, NO_OPERATOR, root, size, 0);
     }
 
-    static Signature of(Kind kind, int root, long size, Reduction reduction) {
+    static Signature of(CollectiveKind kind, int root, long size, Reduction reduction) {
         return new Signature(kind, codeOf(reduction), root, size, reduction.elementSize());
     }
 
     static Signature ofExchange(String call, int half) {
         byte[] letters = Arrays.copyOf(call.getBytes(StandardCharsets.US_ASCII), Long.BYTES);
         return new Signature(
-                Kind.EXCHANGE,
+                CollectiveKind.EXCHANGE,
                 NO_OPERATOR,
                 call.hashCode(),
                 ByteBuffer.wrap(letters).getLong(),

@@ -7,14 +7,14 @@ import dev.gex.internal.progress.ProgressEngine;
 import java.util.List;
 
 /** A team member's collectives: those that users call, and those that the library's own set-up needs. */
-public final class TeamCollectives extends Calls {
-    private final Member member;
+public final class TeamCollectives extends CollectivesImpl {
+    private final TeamState member;
     private final ProgressEngine engine;
 
-    TeamCollectives(Member member) {
-        super(member, new Express(member), null);
+    TeamCollectives(TeamState member) {
+        super(member, new ShmScalarAllReduce(member), null);
         this.member = member;
-        this.engine = member.coordinator.fabric().engine();
+        this.engine = member.coordinator.context().engine();
     }
 
     /** Gives every member's bytes, of any lengths, to every member. All must name the same {@code call}. */
@@ -27,7 +27,7 @@ public final class TeamCollectives extends Calls {
      * exchange does: the first only waits for all to come, and a member that is interrupted there withdraws in the second.
      */
     public Group shrink() {
-        engine.checkUnrestricted(Shrinking.CALL);
+        engine.checkUnrestricted(ShrinkAgreement.CALL);
         try {
             startShrinking(false).await();
         } catch (GexException e) {
@@ -36,7 +36,7 @@ public final class TeamCollectives extends Calls {
             }
             throw e;
         }
-        Shrinking second = startShrinking(false);
+        ShrinkAgreement second = startShrinking(false);
         Interrupts.postpone(second::await);
         return second.newTeam();
     }
@@ -52,10 +52,10 @@ public final class TeamCollectives extends Calls {
         engine.locked(member::close);
     }
 
-    private Shrinking startShrinking(boolean withdrawing) {
+    private ShrinkAgreement startShrinking(boolean withdrawing) {
         return engine.lockedGet(() -> {
-            member.checkRoute(null, Shrinking.CALL);
-            Mailbox mailbox = member.channel.mailbox();
+            member.checkRoute(null, ShrinkAgreement.CALL);
+            MatchTable mailbox = member.channel.mailbox();
             return member.coordinator.shrink(
                     member.channel.group(), mailbox.lossOf(mailbox.started()), withdrawing, member.isEstablished());
         });

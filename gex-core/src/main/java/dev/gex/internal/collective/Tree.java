@@ -13,7 +13,7 @@ import java.util.List;
 final class Tree {
     private static final int NONE = -1;
 
-    private final Lineup lineup;
+    private final RankOrder lineup;
     private final int rootPosition;
     private final int position;
     private final List<Branch> children = new ArrayList<>();
@@ -24,7 +24,7 @@ final class Tree {
     /** A child, and the positions in its subtree: {@code from} up to but not including {@code to}. */
     record Branch(int member, int from, int to) {}
 
-    Tree(Lineup lineup, int root, int me) {
+    Tree(RankOrder lineup, int root, int me) {
         this.lineup = lineup;
         this.rootPosition = lineup.positionOf(root);
         this.position = lineup.positionOf(me);

@@ -52,7 +52,7 @@ public final class Span implements Memory {
     }
 
     /** Points a reusable native view somewhere else, which spares each message an allocation. */
-    public void aim(long address, long nbytes, Object newOwner) {
+    public void rebase(long address, long nbytes, Object newOwner) {
         // A reference store costs a collector barrier, and the owner seldom changes.
         if (owner != newOwner) {
             owner = newOwner;
@@ -95,13 +95,13 @@ public final class Span implements Memory {
     }
 
     /** Copies a checked range to native memory. */
-    public void read(long offset, long address, long nbytes) {
+    public void copyToAddress(long offset, long address, long nbytes) {
         Raw.copy(base, start + offset, null, address, nbytes);
         Reference.reachabilityFence(this);
     }
 
     /** Fills a checked range from native memory. */
-    public void write(long offset, long address, long nbytes) {
+    public void copyFromAddress(long offset, long address, long nbytes) {
         Raw.copy(null, address, base, start + offset, nbytes);
         Reference.reachabilityFence(this);
     }

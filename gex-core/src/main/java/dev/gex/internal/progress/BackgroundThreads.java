@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * {@code AgentRunner} is not used because an interrupt ends it, and a program may interrupt its whole thread group.
  */
 public final class BackgroundThreads {
-    private final Health health;
+    private final ClientState clientState;
     private final @Nullable ThreadFactory factory;
 
     /** One agent's thread. */
@@ -50,8 +50,8 @@ public final class BackgroundThreads {
     }
 
     /** Takes threads from {@code factory}, or with none makes daemon threads that are named after their role. */
-    public BackgroundThreads(Health health, @Nullable ThreadFactory factory) {
-        this.health = health;
+    public BackgroundThreads(ClientState clientState, @Nullable ThreadFactory factory) {
+        this.clientState = clientState;
         this.factory = factory;
     }
 
@@ -79,15 +79,16 @@ public final class BackgroundThreads {
             try {
                 body.call();
             } catch (Throwable thrown) {
-                health.failJob("Gex's %s thread died of %s".formatted(role, thrown), thrown);
+                clientState.failJob("Gex's %s thread died of %s".formatted(role, thrown), thrown);
             }
         };
         Thread thread;
         if (factory == null) {
-            thread = new Thread(guarded, "gex-" + role + "-" + health.rank());
+            thread = new Thread(guarded, "gex-" + role + "-" + clientState.rank());
             thread.setDaemon(true);
         } else if ((thread = factory.newThread(guarded)) == null) {
-            throw new GexException(health.message("threadFactory", "it has refused to make the " + role + " thread"));
+            throw new GexException(
+                    clientState.message("threadFactory", "it has refused to make the " + role + " thread"));
         }
         thread.start();
         return thread;

@@ -57,19 +57,19 @@ public final class Completion extends CompletionCounter implements Event {
     @Override
     public void await() {
         if (!isDone()) {
-            engine.admit(operation);
+            engine.checkCanCommunicate(operation);
             engine.waits().await(this, operation);
         }
         if (leaves != null) {
             engine.pollForCallbacks();
         }
-        rethrow(engine.health(), failure());
+        rethrow(engine.state(), failure());
     }
 
     @Override
     public boolean await(Duration timeout) {
         if (!isDone()) {
-            engine.admit(operation);
+            engine.checkCanCommunicate(operation);
             engine.waits().await(this, timeout, operation);
         }
         return test();
@@ -78,10 +78,10 @@ public final class Completion extends CompletionCounter implements Event {
     @Override
     public boolean test() {
         if (!isDone()) {
-            engine.health().checkJob(operation);
+            engine.state().checkJob(operation);
             return false;
         }
-        rethrow(engine.health(), failure());
+        rethrow(engine.state(), failure());
         return true;
     }
 

@@ -112,9 +112,9 @@ public class CompletionCounter implements BooleanSupplier {
     }
 
     /** Throws a copy of a failure, so that its stack trace is the waiter's and not the poller's. */
-    static void rethrow(Health health, @Nullable GexException cause) {
+    static void rethrow(ClientState clientState, @Nullable GexException cause) {
         if (cause instanceof PeerFailedException peer) {
-            health.acknowledge(peer.rank());
+            clientState.acknowledge(peer.rank());
             throw new PeerFailedException(peer.rank(), String.valueOf(peer.getMessage()));
         }
         if (cause != null) {

@@ -8,15 +8,15 @@ import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 
 /** Users' tasks that wait for a poll to end, so that they can do what a handler may not. One runs at a time. */
 final class DeferredTasks {
-    private final Health health;
+    private final ClientState clientState;
     private final Waiters waiters;
     private final Queue<Runnable> queue = new MpscUnboundedAtomicArrayQueue<>(256);
     private final AtomicBoolean running = new AtomicBoolean();
     private final AtomicLong unfinished = new AtomicLong();
 
-    DeferredTasks(Health health, Waiters waiters) {
+    DeferredTasks(ClientState clientState, Waiters waiters) {
         this.waiters = waiters;
-        this.health = health;
+        this.clientState = clientState;
     }
 
     void add(Runnable task) {
@@ -36,13 +36,13 @@ final class DeferredTasks {
         }
         int ran = 0;
         try {
-            health.setInTask(true);
+            clientState.setInTask(true);
             Runnable task;
             for (long due = unfinished.get(); ran < due && (task = queue.poll()) != null; ran++) {
                 runOne(task);
             }
         } finally {
-            health.setInTask(false);
+            clientState.setInTask(false);
             running.set(false);
         }
         if (ran > 0) {
@@ -65,9 +65,9 @@ final class DeferredTasks {
             // The task served a rank that is gone, which the survivors hear of in their own calls.
             dropped = moot;
         } catch (Throwable thrown) {
-            health.failJob("a deferred task threw " + thrown, thrown);
+            clientState.failJob("a deferred task threw " + thrown, thrown);
         } finally {
-            health.endTask(dropped);
+            clientState.endTask(dropped);
             unfinished.decrementAndGet();
             if (interrupted) {
                 Thread.currentThread().interrupt();

@@ -45,7 +45,7 @@ public final class Events {
             for (Event given : events) {
                 Event event = given instanceof Forwarding forwarding ? forwarding.target() : given;
                 if (event instanceof Completion completion) {
-                    completion.engine().admit("awaitSome");
+                    completion.engine().checkCanCommunicate("awaitSome");
                     first = first == null ? completion.engine() : first;
                     mixed |= completion.engine() != first;
                 } else {

@@ -8,7 +8,7 @@ import org.slf4j.LoggerFactory;
 
 /** The users' code that hears of another rank's {@code exit}. */
 public final class ExitListeners {
-    private final Health health;
+    private final ClientState clientState;
     private final List<IntConsumer> listeners = new CopyOnWriteArrayList<>();
     private volatile @Nullable Thread telling;
 
@@ -21,8 +21,8 @@ public final class ExitListeners {
         }
     }
 
-    ExitListeners(Health health) {
-        this.health = health;
+    ExitListeners(ClientState clientState) {
+        this.clientState = clientState;
     }
 
     public void add(IntConsumer listener) {
@@ -51,7 +51,7 @@ public final class ExitListeners {
         } catch (Done done) {
             // That is how GASNet has a SIGQUIT handler end.
         } catch (RuntimeException e) {
-            LoggerFactory.getLogger(ExitListeners.class).warn(health.message("exit", "a listener threw"), e);
+            LoggerFactory.getLogger(ExitListeners.class).warn(clientState.message("exit", "a listener threw"), e);
         }
     }
 }

@@ -46,7 +46,7 @@ public final class ImplicitOperations {
     }
 
     /** Returns the tally in which this thread's next implicit operation of a category counts. */
-    public CompletionCounter tally(EventCategory category) {
+    public CompletionCounter counter(EventCategory category) {
         OfThread mine = mine();
         return mine.region != null ? mine.region.part(category) : mine.of(category);
     }
@@ -60,9 +60,9 @@ public final class ImplicitOperations {
     }
 
     public void await(EventCategory category) {
-        CompletionCounter tally = outsideRegion("awaitNbi").of(category);
-        settle(tally);
-        report(tally);
+        CompletionCounter counter = outsideRegion("awaitNbi").of(category);
+        settle(counter);
+        report(counter);
     }
 
     public boolean testAll() {
@@ -77,11 +77,11 @@ public final class ImplicitOperations {
     }
 
     public boolean test(EventCategory category) {
-        CompletionCounter tally = outsideRegion("testNbi").of(category);
-        if (!tally.isDone()) {
+        CompletionCounter counter = outsideRegion("testNbi").of(category);
+        if (!counter.isDone()) {
             return false;
         }
-        report(tally);
+        report(counter);
         return true;
     }
 
@@ -94,11 +94,11 @@ public final class ImplicitOperations {
     }
 
     public Event endRegion() {
-        engine.admit("endAccessRegion");
+        engine.checkCanCommunicate("endAccessRegion");
         OfThread mine = mine();
         Completion region = mine.region;
         if (region == null) {
-            throw new IllegalStateException(engine.health().message("endAccessRegion", "this thread has begun none"));
+            throw new IllegalStateException(engine.state().message("endAccessRegion", "this thread has begun none"));
         }
         mine.region = null;
         return region.orDone();
@@ -108,16 +108,16 @@ public final class ImplicitOperations {
         return Objects.requireNonNull(threads.get().get());
     }
 
-    private void settle(CompletionCounter tally) {
-        engine.waits().await(tally, "awaitNbi");
+    private void settle(CompletionCounter counter) {
+        engine.waits().await(counter, "awaitNbi");
     }
 
     /** A failure is reported once, so that the thread can go on with the peers that are left. */
-    private void report(CompletionCounter tally) {
-        GexException failure = tally.failure();
+    private void report(CompletionCounter counter) {
+        GexException failure = counter.failure();
         if (failure != null) {
-            tally.clearFailure();
-            CompletionCounter.rethrow(engine.health(), failure);
+            counter.clearFailure();
+            CompletionCounter.rethrow(engine.state(), failure);
         }
     }
 
@@ -125,18 +125,18 @@ public final class ImplicitOperations {
     private void reportAll(OfThread mine) {
         GexException first = null;
         for (EventCategory category : CATEGORIES) {
-            CompletionCounter tally = mine.of(category);
-            first = first != null ? first : tally.failure();
-            tally.clearFailure();
+            CompletionCounter counter = mine.of(category);
+            first = first != null ? first : counter.failure();
+            counter.clearFailure();
         }
-        CompletionCounter.rethrow(engine.health(), first);
+        CompletionCounter.rethrow(engine.state(), first);
     }
 
     private OfThread outsideRegion(String operation) {
-        engine.admit(operation);
+        engine.checkCanCommunicate(operation);
         OfThread mine = mine();
         if (mine.region != null) {
-            throw new IllegalStateException(engine.health().message(operation, "this thread is in an access region"));
+            throw new IllegalStateException(engine.state().message(operation, "this thread is in an access region"));
         }
         return mine;
     }

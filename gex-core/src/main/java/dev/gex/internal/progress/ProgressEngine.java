@@ -43,7 +43,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
     private final ProgressLock lock = new ProgressLock();
     private final OutOfLine taskStep = new OutOfLine(this::advanceTasks);
     private final OutOfLine sleeperPoll = new OutOfLine(this::pollOrFindBusy);
-    private final Health health;
+    private final ClientState state;
     private final Waiters waiters = new Waiters(this, LONGEST_SLEEP_NANOS);
     private final IdleStrategy idle;
     private final WaitLoop waits;
@@ -115,21 +115,21 @@ public final class ProgressEngine implements Waiters.Doorbells {
     }
 
     /** Makes the engine of a rank with so much of its host, whose polls do or do not reach a network. */
-    public ProgressEngine(Health health, CpuShare share, boolean network) {
-        this.health = health;
+    public ProgressEngine(ClientState clientState, CpuShare share, boolean network) {
+        this.state = clientState;
         this.idle = new IdleStrategy(share, network);
-        this.safeLocks = new SafeLocks(health);
-        this.deferred = new DeferredTasks(health, waiters);
-        this.stalls = new StallWatch(health, lock);
+        this.safeLocks = new SafeLocks(clientState);
+        this.deferred = new DeferredTasks(clientState, waiters);
+        this.stalls = new StallWatch(clientState, lock);
         this.waits = new WaitLoop(this, waiters, idle, stalls);
-        health.watch(() -> {
+        clientState.watch(() -> {
             waiters.requestPoll();
             waiters.wakeEverybody();
         });
     }
 
-    public Health health() {
-        return health;
+    public ClientState state() {
+        return state;
     }
 
     public WaitLoop waits() {
@@ -192,7 +192,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
 
     /** Fails what is pending and makes later polls do nothing, so that the conduits can close. Needs the lock. */
     public void stop() {
-        health.endClosing();
+        state.endClosing();
         stopActions.forEach(Runnable::run);
         poller = new Poller() {};
         tasks = new Task[0];
@@ -231,7 +231,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
     public <T> T lockedGet(Supplier<T> action) {
         // A handler may hold this lock and want the other.
         if (safeLocks.anyHeld() && !holdsLock()) {
-            throw new IllegalStateException(health.message(
+            throw new IllegalStateException(state.message(
                     "this call", "not allowed under a handler-safe lock, because it would wait for handlers"));
         }
         lock.lock();
@@ -242,14 +242,14 @@ public final class ProgressEngine implements Waiters.Doorbells {
         }
     }
 
-    /** Forbids the lock's holder to communicate, and returns what {@link #endRestriction} needs. */
-    public long restrict() {
+    /** Forbids the lock's holder to communicate, and returns what {@link #exitHandlerContext} needs. */
+    public long enterHandlerContext() {
         long outer = restrictedThread;
         restrictedThread = Thread.currentThread().getId();
         return outer;
     }
 
-    public void endRestriction(long outer) {
+    public void exitHandlerContext(long outer) {
         restrictedThread = outer;
     }
 
@@ -290,23 +290,23 @@ public final class ProgressEngine implements Waiters.Doorbells {
     }
 
     /** Throws unless this thread may send, poll and wait now. */
-    public void admit(String operation) {
+    public void checkCanCommunicate(String operation) {
         checkUnrestricted(operation);
-        health.check(operation);
+        state.check(operation);
     }
 
     /** Throws unless this thread may start an operation that need not wait, as a completion callback may. */
-    public void admitStart(String operation) {
+    public void checkCanStart(String operation) {
         if (!isUnrestricted() && !mayOnlyStart()) {
             checkUnrestricted(operation);
         }
-        health.check(operation);
+        state.check(operation);
     }
 
     /** Throws if this thread is in a handler, or somewhere else that forbids waiting. */
     public void checkUnrestricted(String operation) {
         if (!isUnrestricted()) {
-            throw new IllegalStateException(health.message(
+            throw new IllegalStateException(state.message(
                     operation,
                     mayOnlyStart()
                             ? "not allowed in a handler or a callback; a completion callback may only start"
@@ -367,7 +367,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
     int poll(boolean prompt) {
         int work = waiters.takePollRequest() ? 1 : 0;
         boolean busy = false;
-        if (poller.mayHaveWork() || tasksDue || dueCount.get() != 0 || health.isTroubled()) {
+        if (poller.mayHaveWork() || tasksDue || dueCount.get() != 0 || state.isAbnormal()) {
             busy = lock.isContended() || !lock.tryLock();
             if (!busy) {
                 try {
@@ -419,7 +419,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
     }
 
     private int advance() {
-        boolean troubled = health.isTroubled();
+        boolean troubled = state.isAbnormal();
         int work = troubled ? announceFailures() : 0;
         work += poller.poll();
         if (troubled || tasksDue) {
@@ -463,8 +463,8 @@ public final class ProgressEngine implements Waiters.Doorbells {
 
     private int announceFailures() {
         int before = failuresAnnounced;
-        while (failuresAnnounced < health.failedPeers().size()) {
-            int peer = health.failedPeers().get(failuresAnnounced++);
+        while (failuresAnnounced < state.failedPeers().size()) {
+            int peer = state.failedPeers().get(failuresAnnounced++);
             for (IntConsumer listener : failureListeners) {
                 listener.accept(peer);
             }
@@ -473,20 +473,20 @@ public final class ProgressEngine implements Waiters.Doorbells {
     }
 
     private void runRestricted(String what, Runnable callback, boolean mayStart) {
-        long outer = restrict();
-        boolean couldStart = health.setInCallback(mayStart);
+        long outer = enterHandlerContext();
+        boolean couldStart = state.setInCallback(mayStart);
         try {
             callback.run();
         } catch (Throwable thrown) {
-            health.failJob(what + " threw " + thrown, thrown);
+            state.failJob(what + " threw " + thrown, thrown);
         } finally {
-            health.setInCallback(couldStart);
-            endRestriction(outer);
+            state.setInCallback(couldStart);
+            exitHandlerContext(outer);
         }
     }
 
     private boolean mayOnlyStart() {
-        return health.isInCallback() && !isPreparing() && !safeLocks.anyHeld();
+        return state.isInCallback() && !isPreparing() && !safeLocks.anyHeld();
     }
 
     private boolean isPreparing() {

@@ -6,7 +6,7 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /** One client's handler-safe locks, and which threads hold any. */
 public final class SafeLocks {
-    private final Health health;
+    private final ClientState clientState;
 
     /** Spares every send the thread-local look-up while no lock is held. */
     private final AtomicInteger heldByAll = new AtomicInteger();
@@ -14,8 +14,8 @@ public final class SafeLocks {
     @SuppressWarnings("ThreadLocalUsage") // Per client as well as per thread.
     private final ThreadLocal<int[]> heldByThread = ThreadLocal.withInitial(() -> new int[1]);
 
-    SafeLocks(Health health) {
-        this.health = health;
+    SafeLocks(ClientState clientState) {
+        this.clientState = clientState;
     }
 
     public HandlerSafeLock create() {
@@ -61,7 +61,7 @@ public final class SafeLocks {
 
         private void checkHeld(String operation, boolean expected) {
             if (lock.isHeldByCurrentThread() != expected) {
-                throw new IllegalStateException(health.message(
+                throw new IllegalStateException(clientState.message(
                         operation,
                         expected ? "this thread does not hold the lock" : "this thread holds the lock already"));
             }

@@ -18,16 +18,16 @@ final class StallWatch {
     /** Shorter waits are never looked at. */
     private static final long LONG_NANOS = 10_000_000;
 
-    private final Health health;
+    private final ClientState clientState;
     private final ProgressLock dispatch;
     private final List<Supplier<String>> explainers = new CopyOnWriteArrayList<>();
     private volatile long reportAfter;
     private volatile long lastRecorded = System.nanoTime() - LONG_NANOS;
     private volatile long lastLogged = System.nanoTime();
 
-    StallWatch(Health health, ProgressLock dispatch) {
+    StallWatch(ClientState clientState, ProgressLock dispatch) {
         this.dispatch = dispatch;
-        this.health = health;
+        this.clientState = clientState;
     }
 
     void setReportAfter(Duration time) {
@@ -50,13 +50,13 @@ final class StallWatch {
         if (now - lastRecorded >= nanos / 2) {
             lastRecorded = now;
             if (FlightRecorder.isInitialized()) {
-                LongWait.record(health.rank(), operation, nanos);
+                LongWait.record(clientState.rank(), operation, nanos);
             }
         }
         if (reportAfter > 0 && nanos >= reportAfter && now - lastLogged >= nanos / 2) {
             lastLogged = now;
             LoggerFactory.getLogger(StallWatch.class)
-                    .warn(health.message(
+                    .warn(clientState.message(
                             operation, "nothing has happened for %.1f s%s".formatted(nanos / 1e9, explain())));
         }
     }

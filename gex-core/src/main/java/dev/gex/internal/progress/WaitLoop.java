@@ -39,7 +39,7 @@ public final class WaitLoop {
     private static final long LONGEST_SLEEP_NANOS = 500_000_000;
 
     private final ProgressEngine engine;
-    private final Health health;
+    private final ClientState clientState;
     private final Waiters waiters;
     private final IdleStrategy idle;
     private final StallWatch stalls;
@@ -53,7 +53,7 @@ public final class WaitLoop {
 
     WaitLoop(ProgressEngine engine, Waiters waiters, IdleStrategy idle, StallWatch stalls) {
         this.engine = engine;
-        this.health = engine.health();
+        this.clientState = engine.state();
         this.waiters = waiters;
         this.idle = idle;
         this.stalls = stalls;
@@ -91,7 +91,7 @@ public final class WaitLoop {
     /** Does {@link dev.gex.Client#pollUntil}, with no limit on the time if {@code timeout} is null. */
     public boolean pollUntil(BooleanSupplier condition, @Nullable Duration timeout) {
         long nanos = timeout == null ? FOREVER : nanosOf(timeout);
-        return run(condition, Waiters.ANY_PROGRESS, true, health.acknowledgedCount(), nanos, "pollUntil");
+        return run(condition, Waiters.ANY_PROGRESS, true, clientState.acknowledgedCount(), nanos, "pollUntil");
     }
 
     /** Waits for room to send to a job rank. The condition must also hold, or throw, once that rank has failed. */
@@ -123,7 +123,7 @@ public final class WaitLoop {
     /** Polls until the client closes, the job fails or the thread is interrupted. */
     public void runProgress() {
         Thread thread = Thread.currentThread();
-        BooleanSupplier over = () -> health.isClosing() || health.hasJobFailed() || thread.isInterrupted();
+        BooleanSupplier over = () -> clientState.isClosing() || clientState.hasJobFailed() || thread.isInterrupted();
         run(over, Waiters.NOTHING, false, UNINTERRUPTIBLE, FOREVER, null);
     }
 
@@ -338,20 +338,20 @@ public final class WaitLoop {
         if (rules == UNINTERRUPTIBLE || operation == null) {
             return;
         }
-        if (health.isTroubled()) {
+        if (clientState.isAbnormal()) {
             if (rules != ORDINARY) {
-                health.checkNoFailureSince(operation, rules);
+                clientState.checkNoFailureSince(operation, rules);
             }
-            health.check(operation);
+            clientState.check(operation);
         }
         if (Thread.currentThread().isInterrupted() && isInterruptible(rules)) {
-            throw new GexException(health.message(operation, "interrupted"), new InterruptedException());
+            throw new GexException(clientState.message(operation, "interrupted"), new InterruptedException());
         }
     }
 
     /** An interrupt is meant for the wait that happens to run a deferred task, and not for the task. */
     private boolean isInterruptible(int rules) {
-        return rules != UNINTERRUPTIBLE && !health.isInTask();
+        return rules != UNINTERRUPTIBLE && !clientState.isInTask();
     }
 
     private static long nanosOf(Duration timeout) {

@@ -3,9 +3,9 @@ package dev.gex.internal.rma;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.segment.Directory;
+import dev.gex.internal.segment.SegmentDirectory;
 import dev.gex.internal.segment.SegmentView;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.internal.wire.Operations;
@@ -40,18 +40,18 @@ final class ReferenceProtocol {
 
     private final FrameRouter router;
     private final Operations operations;
-    private final Directory directory;
+    private final SegmentDirectory directory;
 
-    ReferenceProtocol(Fabric fabric) {
-        router = fabric.router();
-        operations = fabric.operations();
-        directory = fabric.directory();
-        fabric.poller()
+    ReferenceProtocol(ClientContext context) {
+        router = context.router();
+        operations = context.operations();
+        directory = context.directory();
+        context.poller()
                 .serveOneSided(Lane.ONE_SIDED, PUT, (source, frame, length, owner) -> onPut(source, frame, length));
-        fabric.poller()
+        context.poller()
                 .serveOneSided(Lane.ONE_SIDED, GET, (source, frame, length, owner) -> onGet(source, frame, length));
         for (int opcode : new int[] {DONE, DATA, REFUSED}) {
-            fabric.poller()
+            context.poller()
                     .serveOneSided(
                             Lane.REPLY,
                             opcode,
@@ -71,7 +71,7 @@ final class ReferenceProtocol {
             return 0;
         }
         writeHeader(frame, PUT, range.endpoint(), transfer.id(), range.address() + done);
-        range.local().read(range.offset() + done, frame + BODY, part);
+        range.local().copyToAddress(range.offset() + done, frame + BODY, part);
         router.commit(BODY + part);
         transfer.sourceFreed(part);
         return part;
@@ -140,7 +140,7 @@ final class ReferenceProtocol {
             return;
         }
         if (opcode == DATA) {
-            range.local().write(range.offset() + (address - range.address()), reply + BODY, part);
+            range.local().copyFromAddress(range.offset() + (address - range.address()), reply + BODY, part);
         }
         transfer.completed(part);
     }

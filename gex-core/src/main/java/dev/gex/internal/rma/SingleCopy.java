@@ -1,7 +1,7 @@
 package dev.gex.internal.rma;
 
-import dev.gex.internal.segment.Pass;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.segment.CmaImport;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Setting;
 
@@ -12,16 +12,16 @@ final class SingleCopy {
     private final Counter bytes;
     private final Counter bypassed;
 
-    SingleCopy(Fabric fabric) {
-        threshold = fabric.settings().get(Setting.RMA_SINGLE_COPY);
-        transfers = fabric.counters().counter("rma.single.copy.transfers");
-        bytes = fabric.counters().counter("rma.single.copy.bytes");
-        bypassed = fabric.counters().counter("rma.single.copy.bypassed");
+    SingleCopy(ClientContext context) {
+        threshold = context.settings().get(Setting.RMA_SINGLE_COPY);
+        transfers = context.counters().counter("rma.single.copy.transfers");
+        bytes = context.counters().counter("rma.single.copy.bytes");
+        bypassed = context.counters().counter("rma.single.copy.bypassed");
     }
 
     /** Does a whole transfer, or says that messages must. The kernel cannot be given an array, which may move. */
     boolean attempt(boolean put, Transfer.Range range) {
-        Pass pass = range.view().pass();
+        CmaImport pass = range.view().cmaImport();
         return pass != null
                 && range.nbytes() >= threshold
                 && range.local().isNative()
@@ -33,7 +33,7 @@ final class SingleCopy {
         if (copied) {
             transfers.increment();
             bytes.add(range.nbytes());
-        } else if (range.view().pass() != null) {
+        } else if (range.view().cmaImport() != null) {
             bypassed.increment();
         }
     }

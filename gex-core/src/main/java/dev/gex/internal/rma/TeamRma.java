@@ -38,8 +38,8 @@ public final class TeamRma implements Rma {
     public TeamRma(ProgressEngine engine, Transfers transfers, Group group, Targets targets) {
         this.engine = engine;
         this.transfers = transfers;
-        this.router = transfers.fabric().router();
-        this.counting = transfers.fabric().settings().get(Setting.STATS);
+        this.router = transfers.context().router();
+        this.counting = transfers.context().settings().get(Setting.STATS);
         this.group = group;
         this.targets = counting ? targets.uncached() : targets;
         this.views = this.targets.cache();
@@ -48,7 +48,7 @@ public final class TeamRma implements Rma {
     @Override
     public void put(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
         if (!tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
-            start(Call.PUT, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
+            start(RmaVariant.PUT, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
                     .await();
         }
     }
@@ -60,10 +60,10 @@ public final class TeamRma implements Rma {
 
     @Override
     public Event putNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
-        forbid(Call.PUT_NB, local, LocalCompletion.GROUP);
+        forbid(RmaVariant.PUT_NB, local, LocalCompletion.GROUP);
         return tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 ? Events.DONE
-                : start(Call.PUT_NB, rank, remoteAddress, memory, offset, nbytes, local);
+                : start(RmaVariant.PUT_NB, rank, remoteAddress, memory, offset, nbytes, local);
     }
 
     @Override
@@ -73,33 +73,33 @@ public final class TeamRma implements Rma {
 
     @Override
     public void putNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
-        forbid(Call.PUT_NBI, local, LocalCompletion.EVENT);
+        forbid(RmaVariant.PUT_NBI, local, LocalCompletion.EVENT);
         if (!tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
-            start(Call.PUT_NBI, rank, remoteAddress, memory, offset, nbytes, local);
+            start(RmaVariant.PUT_NBI, rank, remoteAddress, memory, offset, nbytes, local);
         }
     }
 
     @Override
     public @Nullable Event tryPutNb(
             int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
-        forbid(Call.TRY_PUT_NB, local, LocalCompletion.GROUP);
+        forbid(RmaVariant.TRY_PUT_NB, local, LocalCompletion.GROUP);
         return tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 ? Events.DONE
-                : tryStart(Call.TRY_PUT_NB, rank, remoteAddress, memory, offset, nbytes, local);
+                : tryStart(RmaVariant.TRY_PUT_NB, rank, remoteAddress, memory, offset, nbytes, local);
     }
 
     @Override
     public boolean tryPutNbi(
             int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
-        forbid(Call.TRY_PUT_NBI, local, LocalCompletion.EVENT);
+        forbid(RmaVariant.TRY_PUT_NBI, local, LocalCompletion.EVENT);
         return tryCopyOut(rank, remoteAddress, Span.of(memory), offset, nbytes)
-                || tryStart(Call.TRY_PUT_NBI, rank, remoteAddress, memory, offset, nbytes, local) != null;
+                || tryStart(RmaVariant.TRY_PUT_NBI, rank, remoteAddress, memory, offset, nbytes, local) != null;
     }
 
     @Override
     public void get(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
         if (!tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
-            start(Call.GET, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
+            start(RmaVariant.GET, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
                     .await();
         }
     }
@@ -108,13 +108,13 @@ public final class TeamRma implements Rma {
     public Event getNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
         return tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 ? Events.DONE
-                : start(Call.GET_NB, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
+                : start(RmaVariant.GET_NB, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
     }
 
     @Override
     public void getNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
         if (!tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)) {
-            start(Call.GET_NBI, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
+            start(RmaVariant.GET_NBI, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
         }
     }
 
@@ -122,34 +122,34 @@ public final class TeamRma implements Rma {
     public @Nullable Event tryGetNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
         return tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
                 ? Events.DONE
-                : tryStart(Call.TRY_GET_NB, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
+                : tryStart(RmaVariant.TRY_GET_NB, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER);
     }
 
     @Override
     public boolean tryGetNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes) {
         return tryCopyIn(rank, remoteAddress, Span.of(memory), offset, nbytes)
-                || tryStart(Call.TRY_GET_NBI, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
+                || tryStart(RmaVariant.TRY_GET_NBI, rank, remoteAddress, memory, offset, nbytes, LocalCompletion.DEFER)
                         != null;
     }
 
     @Override
     public void putValue(int rank, long remoteAddress, long value, int nbytes) {
-        store(Call.PUT_VALUE, rank, remoteAddress, value, nbytes).await();
+        store(RmaVariant.PUT_VALUE, rank, remoteAddress, value, nbytes).await();
     }
 
     @Override
     public Event putValueNb(int rank, long remoteAddress, long value, int nbytes) {
-        return store(Call.PUT_VALUE_NB, rank, remoteAddress, value, nbytes);
+        return store(RmaVariant.PUT_VALUE_NB, rank, remoteAddress, value, nbytes);
     }
 
     @Override
     public void putValueNbi(int rank, long remoteAddress, long value, int nbytes) {
-        store(Call.PUT_VALUE_NBI, rank, remoteAddress, value, nbytes);
+        store(RmaVariant.PUT_VALUE_NBI, rank, remoteAddress, value, nbytes);
     }
 
     @Override
     public long getValue(int rank, long remoteAddress, int nbytes) {
-        checkWidth(Call.GET_VALUE, nbytes);
+        checkWidth(RmaVariant.GET_VALUE, nbytes);
         SegmentView view = cached(rank);
         if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
             long value = Raw.getValue(view.localAddress(remoteAddress), nbytes);
@@ -157,7 +157,7 @@ public final class TeamRma implements Rma {
             return value;
         }
         long[] value = new long[1];
-        start(Call.GET_VALUE, rank, remoteAddress, Memory.of(value), 0, nbytes, LocalCompletion.DEFER)
+        start(RmaVariant.GET_VALUE, rank, remoteAddress, Memory.of(value), 0, nbytes, LocalCompletion.DEFER)
                 .await();
         return value[0];
     }
@@ -167,7 +167,7 @@ public final class TeamRma implements Rma {
         VarHandle.fullFence();
     }
 
-    private Event store(Call call, int rank, long remoteAddress, long value, int nbytes) {
+    private Event store(RmaVariant call, int rank, long remoteAddress, long value, int nbytes) {
         checkWidth(call, nbytes);
         SegmentView view = cached(rank);
         if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
@@ -215,16 +215,16 @@ public final class TeamRma implements Rma {
     /** The fence keeps a put that is complete before the next: a flag put after its data is seen after it. */
     private static void copyOut(SegmentView view, long remoteAddress, Span source, long offset, long nbytes) {
         VarHandle.releaseFence();
-        source.read(offset, view.localAddress(remoteAddress), nbytes);
+        source.copyToAddress(offset, view.localAddress(remoteAddress), nbytes);
         Reference.reachabilityFence(view);
     }
 
     private void copyIn(SegmentView view, long remoteAddress, Span target, long offset, long nbytes) {
-        target.write(offset, view.localAddress(remoteAddress), nbytes);
+        target.copyFromAddress(offset, view.localAddress(remoteAddress), nbytes);
         view.endLoad(engine, "get");
     }
 
-    private void count(Call call, SegmentView view, long nbytes) {
+    private void count(RmaVariant call, SegmentView view, long nbytes) {
         router.locked(() -> router.counters().countSent(view.rank(), call.put ? Kind.PUT : Kind.GET, nbytes));
     }
 
@@ -236,23 +236,35 @@ public final class TeamRma implements Rma {
     }
 
     private Event start(
-            Call call, int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
+            RmaVariant call,
+            int rank,
+            long remoteAddress,
+            Memory memory,
+            long offset,
+            long nbytes,
+            LocalCompletion local) {
         return Objects.requireNonNull(tryStart(call, rank, remoteAddress, memory, offset, nbytes, local));
     }
 
     /** Checks a transfer and starts it. Returns null only for a call that may not wait. */
     private @Nullable Event tryStart(
-            Call call, int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local) {
+            RmaVariant call,
+            int rank,
+            long remoteAddress,
+            Memory memory,
+            long offset,
+            long nbytes,
+            LocalCompletion local) {
         String operation = call.operation;
         Span span = Span.of(memory);
-        call.admit(engine, operation);
-        engine.health().check(operation, group.check(operation, rank));
-        Targets.checkLocal(engine.health(), operation, span, offset, nbytes, !call.put);
+        call.checkAllowed(engine, operation);
+        engine.state().check(operation, group.check(operation, rank));
+        Targets.checkLocal(engine.state(), operation, span, offset, nbytes, !call.put);
         if (nbytes == 0) {
             return Events.DONE;
         }
         SegmentView view = targets.require(operation, rank, remoteAddress, nbytes);
-        Targets.checkApart(engine.health(), operation, view, remoteAddress, span, offset, nbytes);
+        Targets.checkApart(engine.state(), operation, view, remoteAddress, span, offset, nbytes);
         if (view.isDirect()) {
             // The first use of a mapped segment comes here, and so does each while they are being counted.
             if (call.put) {
@@ -267,10 +279,10 @@ public final class TeamRma implements Rma {
         }
         Completion event = call.implicit ? null : new Completion(engine, operation);
         CompletionCounter whole =
-                event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
+                event != null ? event : engine.implicit().counter(call.put ? EventCategory.PUT : EventCategory.GET);
         CompletionCounter source = null;
         if (local == LocalCompletion.GROUP) {
-            source = engine.implicit().tally(EventCategory.LOCAL);
+            source = engine.implicit().counter(EventCategory.LOCAL);
         } else if (local == LocalCompletion.EVENT && event != null) {
             source = event.part(EventCategory.LOCAL);
         }
@@ -281,19 +293,19 @@ public final class TeamRma implements Rma {
         return event == null ? Events.DONE : event.orDone();
     }
 
-    private void forbid(Call call, LocalCompletion local, LocalCompletion forbidden) {
+    private void forbid(RmaVariant call, LocalCompletion local, LocalCompletion forbidden) {
         if (Objects.requireNonNull(local, "local") == forbidden) {
-            throw new IllegalArgumentException(engine.health()
+            throw new IllegalArgumentException(engine.state()
                     .message(
                             call.operation,
                             "local completion " + local + " is only for " + (call.implicit ? "putNb" : "putNbi")));
         }
     }
 
-    private void checkWidth(Call call, int nbytes) {
+    private void checkWidth(RmaVariant call, int nbytes) {
         if (nbytes < 1 || nbytes > Long.BYTES) {
             throw new IllegalArgumentException(
-                    engine.health().message(call.operation, "a value of " + nbytes + " bytes is outside 1 to 8"));
+                    engine.state().message(call.operation, "a value of " + nbytes + " bytes is outside 1 to 8"));
         }
     }
 }

@@ -3,7 +3,7 @@ package dev.gex.internal.rma;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Operations;
 import dev.gex.internal.wire.PutOperation;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts the transfers that are not plain copies, and sees to their local completion. One for each client. */
 public final class Transfers {
-    private final Fabric fabric;
+    private final ClientContext context;
     private final ProgressEngine engine;
     private final FrameRouter router;
     private final Operations operations;
@@ -23,13 +23,13 @@ public final class Transfers {
     private final SingleCopy singleCopy;
     private final @Nullable NativeRma nativeRma;
 
-    public Transfers(Fabric fabric) {
-        this.fabric = fabric;
-        this.engine = fabric.engine();
-        this.router = fabric.router();
-        this.operations = fabric.operations();
-        this.reference = new ReferenceProtocol(fabric);
-        this.singleCopy = new SingleCopy(fabric);
+    public Transfers(ClientContext context) {
+        this.context = context;
+        this.engine = context.engine();
+        this.router = context.router();
+        this.operations = context.operations();
+        this.reference = new ReferenceProtocol(context);
+        this.singleCopy = new SingleCopy(context);
         this.nativeRma = router.nativeRma().orElse(null);
     }
 
@@ -43,7 +43,7 @@ public final class Transfers {
      * @param freeNow whether the source must be free on return
      */
     boolean start(
-            Call call,
+            RmaVariant call,
             Transfer.Range range,
             CompletionCounter whole,
             @Nullable CompletionCounter source,
@@ -115,8 +115,8 @@ public final class Transfers {
                 : nativeRma.get(range.view(), address, range.local(), offset, left, transfer);
     }
 
-    Fabric fabric() {
-        return fabric;
+    ClientContext context() {
+        return context;
     }
 
     private boolean copyByKernel(boolean put, Transfer.Range range) {
@@ -143,9 +143,9 @@ public final class Transfers {
         singleCopy.count(range, byKernel);
     }
 
-    private boolean canStart(Call call, Transfer.Range range) {
+    private boolean canStart(RmaVariant call, Transfer.Range range) {
         int rank = range.view().rank();
-        engine.health().check(call.operation, rank);
+        engine.state().check(call.operation, rank);
         return isNative(range) ? router.pending().isClear(rank, Lane.ONE_SIDED) : reference.hasRoom(call.put, range);
     }
 

@@ -25,10 +25,10 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     private final byte[] key;
     private final @Nullable Span contents;
     private final long localStart;
-    private final @Nullable Pass pass;
+    private final @Nullable CmaImport cmaImport;
 
     /** Of this rank's own segment of user memory, once that is published. Guarded by the engine's lock. */
-    private @Nullable Gate gate;
+    private @Nullable CmaExport cmaExport;
 
     private boolean retired;
 
@@ -54,7 +54,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     }
 
     /** Describes a neighbour's segment that is not mapped, but that the kernel will copy to and from. */
-    public SegmentView(int rank, long address, long size, byte[] key, Pass pass) {
+    public SegmentView(int rank, long address, long size, byte[] key, CmaImport pass) {
         this(rank, address, size, key, null, false, pass);
     }
 
@@ -65,8 +65,8 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
             byte[] key,
             @Nullable Span contents,
             boolean direct,
-            @Nullable Pass pass) {
-        this.pass = pass;
+            @Nullable CmaImport pass) {
+        this.cmaImport = pass;
         this.rank = rank;
         this.address = address;
         this.size = size;
@@ -155,7 +155,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     public void endLoad(ProgressEngine engine, String operation) {
         VarHandle.acquireFence();
         if (!isDirect()) {
-            engine.health().checkMapped(operation);
+            engine.state().checkMapped(operation);
         }
         Reference.reachabilityFence(this);
     }
@@ -171,22 +171,22 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
                 .formatted(nbytes, remoteAddress, remoteAddress - address, rank, size, address);
     }
 
-    public @Nullable Pass pass() {
-        return pass;
+    public @Nullable CmaImport cmaImport() {
+        return cmaImport;
     }
 
     /** Returns the gate of this rank's own segment, making it on first use. Needs the lock. */
-    public Gate gate(Supplier<Gate> maker) {
-        if (gate == null) {
-            gate = maker.get();
+    public CmaExport cmaExport(Supplier<CmaExport> maker) {
+        if (cmaExport == null) {
+            cmaExport = maker.get();
         }
-        return gate;
+        return cmaExport;
     }
 
     /** Seals the gate, if there is one. Needs the lock. */
-    public void sealGate() {
-        if (gate != null) {
-            gate.seal();
+    public void sealCmaExport() {
+        if (cmaExport != null) {
+            cmaExport.seal();
         }
     }
 
@@ -198,9 +198,9 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
         boolean first = !retired;
         retired = true;
         withdraw();
-        if (gate != null) {
-            gate.shut();
-            gate = null;
+        if (cmaExport != null) {
+            cmaExport.close();
+            cmaExport = null;
         }
         return first;
     }

@@ -2,22 +2,22 @@ package dev.gex.internal.segment;
 
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import java.util.Arrays;
 
 /** The segments of a team's members, and the checks that every operation on them makes before it writes anything. */
 public final class Targets {
     private final Group group;
-    private final Directory directory;
+    private final SegmentDirectory directory;
 
     /** A cache of the directory. Racy on purpose: a view's bounds are final, and a stale one has been withdrawn. */
     private final SegmentView[] views;
 
-    public Targets(Group group, Directory directory) {
+    public Targets(Group group, SegmentDirectory directory) {
         this(group, directory, group.size());
     }
 
-    private Targets(Group group, Directory directory, int cacheSize) {
+    private Targets(Group group, SegmentDirectory directory, int cacheSize) {
         this.group = group;
         this.directory = directory;
         this.views = new SegmentView[cacheSize];
@@ -69,20 +69,26 @@ public final class Targets {
 
     /** Throws unless the range is inside {@code local}, and can be written if it is to be. */
     public static void checkLocal(
-            Health health, String operation, Span local, long offset, long nbytes, boolean written) {
+            ClientState clientState, String operation, Span local, long offset, long nbytes, boolean written) {
         if (!local.holds(offset, nbytes)) {
-            throw new IndexOutOfBoundsException(health.message(operation, local.describeMiss(offset, nbytes)));
+            throw new IndexOutOfBoundsException(clientState.message(operation, local.describeMiss(offset, nbytes)));
         }
         if (written && local.isReadOnly()) {
-            throw new IllegalArgumentException(health.message(operation, "the Memory is read-only"));
+            throw new IllegalArgumentException(clientState.message(operation, "the Memory is read-only"));
         }
     }
 
     /** Throws if a transfer's two ranges overlap. */
     public static void checkApart(
-            Health health, String operation, SegmentView view, long remoteAddress, Span local, long offset, long n) {
+            ClientState clientState,
+            String operation,
+            SegmentView view,
+            long remoteAddress,
+            Span local,
+            long offset,
+            long n) {
         if (view.overlaps(remoteAddress, local, offset, n)) {
-            throw new IllegalArgumentException(health.message(
+            throw new IllegalArgumentException(clientState.message(
                     operation,
                     "source and destination overlap: %d bytes at 0x%x and at 0x%x"
                             .formatted(n, local.start() + offset, view.localAddress(remoteAddress))));

@@ -18,7 +18,7 @@ final class Dimensions {
     }
 
     /** Returns one end alone in as few dimensions as its order allows, which may be fewer than both ends need. */
-    static Lattice simplify(Lattice end) {
+    static StridedLayout simplify(StridedLayout end) {
         Dimensions alone = new Dimensions(end.size, end.counts.length);
         for (int d = 0; d < end.counts.length; d++) {
             alone.set(alone.used++, end.counts[d], end.strides[d], end.strides[d]);
@@ -52,12 +52,12 @@ final class Dimensions {
         used = kept;
     }
 
-    Lattice remote() {
-        return new Lattice(size, Arrays.copyOf(counts, used), Arrays.copyOf(remote, used));
+    StridedLayout remote() {
+        return new StridedLayout(size, Arrays.copyOf(counts, used), Arrays.copyOf(remote, used));
     }
 
-    Lattice local() {
-        return new Lattice(size, Arrays.copyOf(counts, used), Arrays.copyOf(local, used));
+    StridedLayout local() {
+        return new StridedLayout(size, Arrays.copyOf(counts, used), Arrays.copyOf(local, used));
     }
 
     private void set(int d, long count, long remoteStride, long localStride) {

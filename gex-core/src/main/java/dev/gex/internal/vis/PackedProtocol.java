@@ -3,7 +3,7 @@ package dev.gex.internal.vis;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.segment.SegmentView;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.spi.Conduit;
@@ -16,7 +16,7 @@ import dev.gex.spi.Lane;
  *
  * <pre>
  *   all       opcode (2 bytes), endpoint (2), operation id (4), the part's position in the stream (8), its size (8)
- *   PUT       then a {@link Description} and the data   answered by DONE
+ *   PUT       then a {@link PackedDescriptor} and the data   answered by DONE
  *   GET       then a description                        answered by DATA, then the data
  * </pre>
  *
@@ -38,23 +38,23 @@ final class PackedProtocol {
     /** The bytes that a frame has for a description and data together. */
     static final int ROOM = Conduit.MAX_FRAME - BODY;
 
-    private final Fabric fabric;
+    private final ClientContext context;
     private final FrameRouter router;
     private final Counter frames;
 
-    PackedProtocol(Fabric fabric) {
-        this.fabric = fabric;
-        this.router = fabric.router();
-        this.frames = fabric.counters().counter("vis.packed.frames");
+    PackedProtocol(ClientContext context) {
+        this.context = context;
+        this.router = context.router();
+        this.frames = context.counters().counter("vis.packed.frames");
         for (int opcode : new int[] {PUT, GET}) {
-            fabric.poller()
+            context.poller()
                     .serveOneSided(
                             Lane.ONE_SIDED,
                             opcode,
                             (source, frame, length, owner) -> onRequest(opcode, source, frame, length));
         }
         for (int opcode : new int[] {DONE, DATA, REFUSED}) {
-            fabric.poller()
+            context.poller()
                     .serveOneSided(
                             Lane.REPLY,
                             opcode,
@@ -63,7 +63,7 @@ final class PackedProtocol {
     }
 
     /** Says whether the first part of a whole stream could go now. */
-    boolean hasRoom(int rank, Shape shape, boolean put) {
+    boolean hasRoom(int rank, VisShape shape, boolean put) {
         return router.hasRoom(rank, Lane.ONE_SIDED, lengthOf(shape, put, 0, shape.partAt(0, shape.nbytes())));
     }
 
@@ -86,15 +86,15 @@ final class PackedProtocol {
     }
 
     /** Returns the most that a part's request can take. */
-    private static int lengthOf(Shape shape, boolean put, long position, int part) {
+    private static int lengthOf(VisShape shape, boolean put, long position, int part) {
         return BODY + shape.descriptionLimit(position, part) + (put ? part : 0);
     }
 
     private void onRequest(int opcode, int source, long request, int length) {
         int part = partOf(request, length, opcode == PUT);
         long position = Raw.getLong(request + POSITION);
-        Description pieces = new Description(request + BODY, length - BODY - (opcode == PUT ? part : 0));
-        SegmentView segment = fabric.directory().own(Short.toUnsignedInt(Raw.getShort(request + ENDPOINT)));
+        PackedDescriptor pieces = new PackedDescriptor(request + BODY, length - BODY - (opcode == PUT ? part : 0));
+        SegmentView segment = context.directory().own(Short.toUnsignedInt(Raw.getShort(request + ENDPOINT)));
         int answer = !pieces.isInside(segment, position, part) ? REFUSED : opcode == PUT ? DONE : DATA;
         if (answer == DONE) {
             pieces.stream(segment, position, part, request + BODY + pieces.size(), false);
@@ -111,12 +111,12 @@ final class PackedProtocol {
 
     private void onReply(int opcode, int source, long reply, int length) {
         int part = partOf(reply, length, opcode == DATA);
-        PackedTransfer transfer = fabric.operations().find(PackedTransfer.class, Raw.getInt(reply + ID), source);
+        PackedTransfer transfer = context.operations().find(PackedTransfer.class, Raw.getInt(reply + ID), source);
         if (transfer == null) {
             return;
         }
         long position = Raw.getLong(reply + POSITION);
-        Shape shape = transfer.shape();
+        VisShape shape = transfer.shape();
         if (opcode == REFUSED) {
             transfer.fail("rank %d refused pieces within %d bytes at 0x%x, which are not in the segment that it has now"
                     .formatted(source, shape.extent(), shape.lowest()));

@@ -12,7 +12,7 @@ final class PackedTransfer extends PutOperation {
     private static final int MAX_HEAP_COPY = 64 << 10;
 
     private final ScatteredTransfers transfers;
-    private final Shape shape;
+    private final VisShape shape;
     private final int endpoint;
     private final boolean put;
     private final long end;
@@ -25,7 +25,7 @@ final class PackedTransfer extends PutOperation {
 
     PackedTransfer(
             ScatteredTransfers transfers,
-            Order order,
+            VisRequest order,
             long end,
             CompletionCounter whole,
             @Nullable CompletionCounter source) {
@@ -37,7 +37,7 @@ final class PackedTransfer extends PutOperation {
         this.end = end;
     }
 
-    Shape shape() {
+    VisShape shape() {
         return shape;
     }
 
@@ -75,7 +75,7 @@ final class PackedTransfer extends PutOperation {
         if (copy == null) {
             shape.stream(position, part, null, address, true);
         } else {
-            copy.read(position - (end - copy.size()), address, part);
+            copy.copyToAddress(position - (end - copy.size()), address, part);
         }
     }
 

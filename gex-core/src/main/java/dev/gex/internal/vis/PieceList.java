@@ -1,7 +1,7 @@
 package dev.gex.internal.vis;
 
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.segment.Targets;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A vector or indexed transfer: pieces that follow no pattern. */
-final class PieceList implements Shape {
+final class PieceList implements VisShape {
     /** No pieces. */
     static final PieceList EMPTY = new PieceList(new PairedPieces(0));
 
@@ -74,14 +74,14 @@ final class PieceList implements Shape {
     }
 
     @Override
-    public void check(Health health, String operation, boolean put) {
+    public void check(ClientState clientState, String operation, boolean put) {
         boolean crowded = put && nbytes() > extent;
         for (Use use : uses) {
-            Targets.checkLocal(health, operation, use.memory(), use.offset(), use.extent(), !put);
+            Targets.checkLocal(clientState, operation, use.memory(), use.offset(), use.extent(), !put);
             crowded |= !put && use.nbytes() > use.extent();
         }
         if (crowded) {
-            throw Shape.overlapping(health, operation, put);
+            throw VisShape.overlapping(clientState, operation, put);
         }
     }
 
@@ -109,12 +109,12 @@ final class PieceList implements Shape {
         int reached = pieces.indexOf(Math.min(end, position + PackedProtocol.ROOM) - 1);
         int entries = Math.min(reached - first + 1, MAX_ENTRIES);
         long wanted = Math.min(end, pieces.position(first + entries)) - position;
-        return (int) Math.min(wanted, PackedProtocol.ROOM - Description.sizeOf(entries));
+        return (int) Math.min(wanted, PackedProtocol.ROOM - PackedDescriptor.sizeOf(entries));
     }
 
     @Override
     public int descriptionLimit(long position, int part) {
-        return Description.sizeOf(pieces.indexOf(position + part - 1) - pieces.indexOf(position) + 1);
+        return PackedDescriptor.sizeOf(pieces.indexOf(position + part - 1) - pieces.indexOf(position) + 1);
     }
 
     @Override
@@ -133,19 +133,19 @@ final class PieceList implements Shape {
                 runLength = 0;
             }
             runLength += length;
-            Description.writeEntry(to, entries - 1, runStart, runLength);
+            PackedDescriptor.writeEntry(to, entries - 1, runStart, runLength);
             done += length;
         }
-        return Description.finishList(to, lowest, entries);
+        return PackedDescriptor.finishList(to, lowest, entries);
     }
 
     private void move(int i, long within, long length, @Nullable Object base, long other, boolean out) {
         Span memory = pieces.memory(i);
         long here = memory.start() + pieces.offset(i) + within;
         if (out) {
-            Copies.one(memory.base(), here, base, other, length);
+            CopyKernels.one(memory.base(), here, base, other, length);
         } else {
-            Copies.one(base, other, memory.base(), here, length);
+            CopyKernels.one(base, other, memory.base(), here, length);
         }
         Reference.reachabilityFence(memory);
     }

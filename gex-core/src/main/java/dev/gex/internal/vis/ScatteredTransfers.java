@@ -1,13 +1,13 @@
 package dev.gex.internal.vis;
 
-import dev.gex.internal.am.Notice;
+import dev.gex.internal.am.RemoteCompletionAm;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.rma.Call;
+import dev.gex.internal.rma.RmaVariant;
 import dev.gex.internal.rma.Transfer;
 import dev.gex.internal.rma.Transfers;
-import dev.gex.internal.wire.Fabric;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Operations;
 import dev.gex.internal.wire.PutOperation;
@@ -18,20 +18,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts the transfers of pieces that are not plain copies, and sends their notices. One for each client. */
 public final class ScatteredTransfers {
-    private final Fabric fabric;
+    private final ClientContext context;
     private final ProgressEngine engine;
     private final FrameRouter router;
     private final Transfers contiguous;
     private final PackedProtocol protocol;
     private final Counter largePieces;
 
-    public ScatteredTransfers(Fabric fabric, Transfers contiguous) {
-        this.fabric = fabric;
-        this.engine = fabric.engine();
-        this.router = fabric.router();
+    public ScatteredTransfers(ClientContext context, Transfers contiguous) {
+        this.context = context;
+        this.engine = context.engine();
+        this.router = context.router();
         this.contiguous = contiguous;
-        this.protocol = new PackedProtocol(fabric);
-        this.largePieces = fabric.counters().counter("vis.large.pieces");
+        this.protocol = new PackedProtocol(context);
+        this.largePieces = context.counters().counter("vis.large.pieces");
     }
 
     ProgressEngine engine() {
@@ -39,7 +39,7 @@ public final class ScatteredTransfers {
     }
 
     Operations operations() {
-        return fabric.operations();
+        return context.operations();
     }
 
     PackedProtocol protocol() {
@@ -47,9 +47,9 @@ public final class ScatteredTransfers {
     }
 
     /** Says whether a transfer could start now, and no earlier notice is still waiting if it has one. */
-    boolean hasRoom(String operation, int rank, @Nullable Order order, boolean notifies) {
+    boolean hasRoom(String operation, int rank, @Nullable VisRequest order, boolean notifies) {
         return router.lockedGet(() -> {
-            engine.health().check(operation, rank);
+            engine.state().check(operation, rank);
             return (order == null || protocol.hasRoom(rank, order.shape(), order.call().put))
                     && (!notifies || router.pending().isClear(rank, Lane.REPLY));
         });
@@ -64,8 +64,8 @@ public final class ScatteredTransfers {
      * @param started receives the operations that may still read the source
      */
     boolean start(
-            Order order, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
-        Shape shape = order.shape();
+            VisRequest order, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
+        VisShape shape = order.shape();
         // A call that may not wait packs its large pieces too, since the conduit's own put could hold on to the source.
         boolean mayWait = mayWait(order.call());
         long packed = mayWait ? shape.smallBytes() : shape.nbytes();
@@ -85,20 +85,20 @@ public final class ScatteredTransfers {
     }
 
     /** Says whether the calling thread may wait in this call. */
-    boolean mayWait(Call call) {
+    boolean mayWait(RmaVariant call) {
         return !call.isTry && engine.mayWait();
     }
 
     /** Keeps a caller whose pieces have not all gone from outrunning its target. */
-    void throttle(Order order) {
+    void throttle(VisRequest order) {
         router.throttle(order.call().planOperation, order.view().rank());
     }
 
     /** Sends a notice once {@code data} has succeeded, and counts all that in {@code whole}. */
-    void notifyAfter(Call call, Completion data, Notice.Content content, CompletionCounter whole) {
-        Notice notice = router.lockedGet(() -> {
-            engine.health().check(call.planOperation, content.rank());
-            return new Notice(router, content, whole);
+    void notifyAfter(RmaVariant call, Completion data, RemoteCompletionAm.Content content, CompletionCounter whole) {
+        RemoteCompletionAm notice = router.lockedGet(() -> {
+            engine.state().check(call.planOperation, content.rank());
+            return new RemoteCompletionAm(router, content, whole);
         });
         data.onCompletion(failure -> {
             if (failure != null) {
@@ -110,17 +110,17 @@ public final class ScatteredTransfers {
     }
 
     private boolean startLarge(
-            Order order,
+            VisRequest order,
             long from,
             CompletionCounter whole,
             @Nullable CompletionCounter source,
             List<PutOperation> started) {
-        Call call = order.call();
-        Shape shape = order.shape();
+        RmaVariant call = order.call();
+        VisShape shape = order.shape();
         boolean sent = true;
         long pieces = 0;
         for (long position = from; position < shape.nbytes(); pieces++) {
-            Shape.Piece piece = shape.pieceAt(position);
+            VisShape.Piece piece = shape.pieceAt(position);
             Transfer.Range range = new Transfer.Range(
                     order.view(), order.endpoint(), piece.address(), piece.local(), piece.offset(), piece.nbytes());
             sent &= contiguous.enqueue(call.planOperation, call.put, range, whole, source, started);

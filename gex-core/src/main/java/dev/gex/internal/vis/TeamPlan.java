@@ -6,15 +6,15 @@ import dev.gex.HandlerSpec;
 import dev.gex.LocalCompletion;
 import dev.gex.Memory;
 import dev.gex.Vis;
-import dev.gex.internal.am.Notice;
+import dev.gex.internal.am.RemoteCompletionAm;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Events;
-import dev.gex.internal.progress.Health;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.rma.Call;
+import dev.gex.internal.rma.RmaVariant;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.PutOperation;
@@ -28,24 +28,24 @@ import org.jspecify.annotations.Nullable;
 final class TeamPlan implements Vis.Plan {
     private final ScatteredTransfers transfers;
     private final ProgressEngine engine;
-    private final Health health;
+    private final ClientState clientState;
     private final Group group;
     private final Targets targets;
     private final int rank;
-    private final Shape shape;
-    private final Shape.@Nullable Piece first;
-    private final Notice.@Nullable Content notice;
+    private final VisShape shape;
+    private final VisShape.@Nullable Piece first;
+    private final RemoteCompletionAm.@Nullable Content notice;
 
     TeamPlan(
             ScatteredTransfers transfers,
             Group group,
             Targets targets,
             int rank,
-            Shape shape,
-            Notice.@Nullable Content notice) {
+            VisShape shape,
+            RemoteCompletionAm.@Nullable Content notice) {
         this.transfers = transfers;
         this.engine = transfers.engine();
-        this.health = engine.health();
+        this.clientState = engine.state();
         this.group = group;
         this.targets = targets;
         this.rank = rank;
@@ -64,24 +64,25 @@ final class TeamPlan implements Vis.Plan {
         String operation = "vis notifying";
         int jobRank = group.check(operation, rank);
         if (handler < HandlerSpec.MIN_INDEX || handler > HandlerSpec.MAX_INDEX) {
-            throw new IllegalArgumentException(health.message(
+            throw new IllegalArgumentException(clientState.message(
                     operation,
                     "handler %d is outside %d to %d".formatted(handler, HandlerSpec.MIN_INDEX, HandlerSpec.MAX_INDEX)));
         }
-        if (nbytes > Notice.MAX_PAYLOAD) {
-            throw new IllegalArgumentException(health.message(
-                    operation, "a payload of %d bytes is over the limit of %d".formatted(nbytes, Notice.MAX_PAYLOAD)));
+        if (nbytes > RemoteCompletionAm.MAX_PAYLOAD) {
+            throw new IllegalArgumentException(clientState.message(
+                    operation,
+                    "a payload of %d bytes is over the limit of %d".formatted(nbytes, RemoteCompletionAm.MAX_PAYLOAD)));
         }
         Span source = Span.of(payload);
-        Targets.checkLocal(health, operation, source, offset, nbytes, false);
-        Notice.Content content = new Notice.Content(
+        Targets.checkLocal(clientState, operation, source, offset, nbytes, false);
+        RemoteCompletionAm.Content content = new RemoteCompletionAm.Content(
                 jobRank, group.endpointOf(rank), group.endpoint(), handler, source.snapshot(offset, nbytes));
         return new TeamPlan(transfers, group, targets, rank, shape, content);
     }
 
     @Override
     public void put() {
-        start(Call.PUT, LocalCompletion.DEFER).await();
+        start(RmaVariant.PUT, LocalCompletion.DEFER).await();
     }
 
     @Override
@@ -91,7 +92,7 @@ final class TeamPlan implements Vis.Plan {
 
     @Override
     public Event putNb(LocalCompletion local) {
-        return start(Call.PUT_NB, local);
+        return start(RmaVariant.PUT_NB, local);
     }
 
     @Override
@@ -101,42 +102,42 @@ final class TeamPlan implements Vis.Plan {
 
     @Override
     public void putNbi(LocalCompletion local) {
-        start(Call.PUT_NBI, local);
+        start(RmaVariant.PUT_NBI, local);
     }
 
     @Override
     public void get() {
-        start(Call.GET, LocalCompletion.DEFER).await();
+        start(RmaVariant.GET, LocalCompletion.DEFER).await();
     }
 
     @Override
     public Event getNb() {
-        return start(Call.GET_NB, LocalCompletion.DEFER);
+        return start(RmaVariant.GET_NB, LocalCompletion.DEFER);
     }
 
     @Override
     public void getNbi() {
-        start(Call.GET_NBI, LocalCompletion.DEFER);
+        start(RmaVariant.GET_NBI, LocalCompletion.DEFER);
     }
 
     @Override
     public @Nullable Event tryPutNb(LocalCompletion local) {
-        return tryStart(Call.TRY_PUT_NB, local);
+        return tryStart(RmaVariant.TRY_PUT_NB, local);
     }
 
     @Override
     public boolean tryPutNbi(LocalCompletion local) {
-        return tryStart(Call.TRY_PUT_NBI, local) != null;
+        return tryStart(RmaVariant.TRY_PUT_NBI, local) != null;
     }
 
     @Override
     public @Nullable Event tryGetNb() {
-        return tryStart(Call.TRY_GET_NB, LocalCompletion.DEFER);
+        return tryStart(RmaVariant.TRY_GET_NB, LocalCompletion.DEFER);
     }
 
     @Override
     public boolean tryGetNbi() {
-        return tryStart(Call.TRY_GET_NBI, LocalCompletion.DEFER) != null;
+        return tryStart(RmaVariant.TRY_GET_NBI, LocalCompletion.DEFER) != null;
     }
 
     @Override
@@ -146,28 +147,30 @@ final class TeamPlan implements Vis.Plan {
 
     /** Does {@link TeamVis#enqueue}. */
     boolean enqueue(
-            Call call, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
+            RmaVariant call, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
         SegmentView view = check(call, LocalCompletion.DEFER);
         if (first == null || view.isDirect()) {
             copy(view, call);
             return true;
         }
-        return transfers.start(new Order(call, shape, view, group.endpointOf(rank), false), whole, source, started);
+        return transfers.start(
+                new VisRequest(call, shape, view, group.endpointOf(rank), false), whole, source, started);
     }
 
-    private Event start(Call call, LocalCompletion local) {
+    private Event start(RmaVariant call, LocalCompletion local) {
         return Objects.requireNonNull(tryStart(call, local));
     }
 
     /** Checks a transfer and starts it. Returns null only for a call that may not wait. */
-    private @Nullable Event tryStart(Call call, LocalCompletion local) {
+    private @Nullable Event tryStart(RmaVariant call, LocalCompletion local) {
         SegmentView view = check(call, local);
         boolean plain = first == null || view.isDirect();
         if (plain && notice == null) {
             copy(view, call);
             return Events.DONE;
         }
-        Order order = plain ? null : new Order(call, shape, view, group.endpointOf(rank), local == LocalCompletion.NOW);
+        VisRequest order =
+                plain ? null : new VisRequest(call, shape, view, group.endpointOf(rank), local == LocalCompletion.NOW);
         if (call.isTry && !transfers.hasRoom(call.planOperation, group.jobRankOf(rank), order, notice != null)) {
             return null;
         }
@@ -175,10 +178,10 @@ final class TeamPlan implements Vis.Plan {
     }
 
     /** Starts what needs messages: the order, or else a plain copy, and then the notice. */
-    private Event send(Call call, LocalCompletion local, SegmentView view, @Nullable Order order) {
+    private Event send(RmaVariant call, LocalCompletion local, SegmentView view, @Nullable VisRequest order) {
         Completion event = call.implicit ? null : new Completion(engine, call.planOperation);
         CompletionCounter whole =
-                event != null ? event : engine.implicit().tally(call.put ? EventCategory.PUT : EventCategory.GET);
+                event != null ? event : engine.implicit().counter(call.put ? EventCategory.PUT : EventCategory.GET);
         CompletionCounter source = sourceCounter(call, local, event);
         Completion data = notice == null ? null : new Completion(engine, call.planOperation);
         List<PutOperation> started = new ArrayList<>(1);
@@ -208,9 +211,10 @@ final class TeamPlan implements Vis.Plan {
     }
 
     /** Returns what counts a transfer until its source is free, if anybody may wait for that. */
-    private @Nullable CompletionCounter sourceCounter(Call call, LocalCompletion local, @Nullable Completion event) {
+    private @Nullable CompletionCounter sourceCounter(
+            RmaVariant call, LocalCompletion local, @Nullable Completion event) {
         if (local == LocalCompletion.GROUP) {
-            return engine.implicit().tally(EventCategory.LOCAL);
+            return engine.implicit().counter(EventCategory.LOCAL);
         }
         if (local == LocalCompletion.EVENT && event != null) {
             return event.part(EventCategory.LOCAL);
@@ -221,42 +225,43 @@ final class TeamPlan implements Vis.Plan {
     }
 
     /** The fences order this with other transfers, as they do a contiguous one. */
-    private void copy(SegmentView view, Call call) {
+    private void copy(SegmentView view, RmaVariant call) {
         VarHandle.releaseFence();
         shape.copy(view.localAddress(0), call.put);
         view.endLoad(engine, call.planOperation);
     }
 
     /** Returns the segment that holds every remote piece, or {@link SegmentView#NONE} if there are no pieces. */
-    private SegmentView check(Call call, LocalCompletion local) {
+    private SegmentView check(RmaVariant call, LocalCompletion local) {
         String operation = call.planOperation;
-        call.admit(engine, operation);
+        call.checkAllowed(engine, operation);
         group.check(operation);
         if (Objects.requireNonNull(local, "local") == (call.implicit ? LocalCompletion.EVENT : LocalCompletion.GROUP)) {
-            throw new IllegalArgumentException(health.message(
+            throw new IllegalArgumentException(clientState.message(
                     operation, "local completion " + local + " is only for " + (call.implicit ? "putNb" : "putNbi")));
         }
         if (notice != null && !call.put) {
-            throw new IllegalStateException(health.message(operation, "a plan that notifies can only put"));
+            throw new IllegalStateException(clientState.message(operation, "a plan that notifies can only put"));
         }
         if (first == null) {
             return SegmentView.NONE;
         }
-        health.check(operation, group.check(operation, rank));
-        shape.check(health, operation, call.put);
+        clientState.check(operation, group.check(operation, rank));
+        shape.check(clientState, operation, call.put);
         SegmentView view = targets.cached(rank);
         if (!view.holdsDirectly(shape.lowest(), shape.extent())) {
             view = targets.require(operation, rank);
             if (!view.holds(shape.lowest(), shape.extent())) {
-                throw new IndexOutOfBoundsException(health.message(
+                throw new IndexOutOfBoundsException(clientState.message(
                         operation,
-                        (shape instanceof Box ? "the strides leave" : "a piece leaves") + " the segment: "
+                        (shape instanceof StridedShape ? "the strides leave" : "a piece leaves") + " the segment: "
                                 + view.describeMiss(shape.lowest(), shape.extent())));
             }
             view = targets.require(operation, rank, shape.lowest(), shape.extent());
         }
         // Comparing every piece with every other is too dear, but the first shows a transfer onto itself.
-        Targets.checkApart(health, operation, view, first.address(), first.local(), first.offset(), first.nbytes());
+        Targets.checkApart(
+                clientState, operation, view, first.address(), first.local(), first.offset(), first.nbytes());
         return view;
     }
 }

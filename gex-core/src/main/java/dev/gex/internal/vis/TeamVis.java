@@ -4,9 +4,9 @@ import dev.gex.Memory;
 import dev.gex.Vis;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.CompletionCounter;
-import dev.gex.internal.progress.Health;
-import dev.gex.internal.rma.Call;
+import dev.gex.internal.rma.RmaVariant;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.PutOperation;
 import java.util.Arrays;
@@ -24,7 +24,7 @@ public final class TeamVis implements Vis {
     private static final String INDEXED = "vis indexed";
 
     private final ScatteredTransfers transfers;
-    private final Health health;
+    private final ClientState clientState;
     private final Group group;
     private final Targets targets;
 
@@ -80,7 +80,7 @@ public final class TeamVis implements Vis {
 
     public TeamVis(ScatteredTransfers transfers, Group group, Targets targets) {
         this.transfers = transfers;
-        this.health = transfers.engine().health();
+        this.clientState = transfers.engine().state();
         this.group = group;
         this.targets = targets;
     }
@@ -88,7 +88,7 @@ public final class TeamVis implements Vis {
     /** Starts a plan that does not notify, in the manner of {@link dev.gex.internal.rma.Transfers#enqueue}. */
     public static boolean enqueue(
             Vis.Plan plan,
-            Call call,
+            RmaVariant call,
             CompletionCounter whole,
             @Nullable CompletionCounter source,
             List<PutOperation> started) {
@@ -115,15 +115,15 @@ public final class TeamVis implements Vis {
         if (isEmpty(fixedCounts)) {
             return plan(rank, PieceList.EMPTY);
         }
-        Lattice remote = lattice("remote", elementSize, fixedCounts, remoteStrides);
-        Lattice local = lattice("local", elementSize, fixedCounts, strides);
+        StridedLayout remote = lattice("remote", elementSize, fixedCounts, remoteStrides);
+        StridedLayout local = lattice("local", elementSize, fixedCounts, strides);
         Span span = Span.of(memory);
         // If this sum wraps, it is no offset in any Memory. The same goes for the lowest address and any segment.
         long lowest = offset + local.low;
         if (offset < 0 || !span.holds(lowest, local.extent)) {
             throw outside(STRIDED, "the strides leave the Memory: " + span.describeMiss(lowest, local.extent));
         }
-        return plan(rank, new Box(remoteAddress, remote, span, offset, local));
+        return plan(rank, new StridedShape(remoteAddress, remote, span, offset, local));
     }
 
     @Override
@@ -172,7 +172,7 @@ public final class TeamVis implements Vis {
     }
 
     /** Walks both lists together, and cuts a piece wherever either has a break. */
-    private Shape pair(String operation, Pieces remote, Pieces local, IntFunction<Memory> memories) {
+    private VisShape pair(String operation, Pieces remote, Pieces local, IntFunction<Memory> memories) {
         PairedPieces list = new PairedPieces(Math.max(remote.starts.length, local.starts.length));
         Span span = Span.EMPTY;
         while (remote.left > 0 || remote.next()) {
@@ -217,13 +217,13 @@ public final class TeamVis implements Vis {
         return empty;
     }
 
-    private Lattice lattice(String side, long elementSize, long[] counts, long[] strides) {
+    private StridedLayout lattice(String side, long elementSize, long[] counts, long[] strides) {
         if (counts.length == 0) {
-            return new Lattice(elementSize, counts, counts);
+            return new StridedLayout(elementSize, counts, counts);
         }
         requireSame(STRIDED, strides.length, side + " strides", counts.length, "counts");
         try {
-            return new Lattice(elementSize, counts, strides.clone());
+            return new StridedLayout(elementSize, counts, strides.clone());
         } catch (ArithmeticException e) {
             throw outside(
                     STRIDED,
@@ -232,7 +232,7 @@ public final class TeamVis implements Vis {
         }
     }
 
-    private Plan plan(int rank, Shape shape) {
+    private Plan plan(int rank, VisShape shape) {
         return new TeamPlan(transfers, group, targets, rank, shape, null);
     }
 
@@ -243,10 +243,10 @@ public final class TeamVis implements Vis {
     }
 
     private IllegalArgumentException misuse(String operation, String problem) {
-        return new IllegalArgumentException(health.message(operation, problem));
+        return new IllegalArgumentException(clientState.message(operation, problem));
     }
 
     private IndexOutOfBoundsException outside(String operation, String problem) {
-        return new IndexOutOfBoundsException(health.message(operation, problem));
+        return new IndexOutOfBoundsException(clientState.message(operation, problem));
     }
 }

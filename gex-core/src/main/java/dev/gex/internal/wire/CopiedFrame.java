@@ -49,7 +49,7 @@ public final class CopiedFrame implements PendingSend {
         if (frame == Conduit.FULL) {
             return false;
         }
-        bytes.read(0, frame, length);
+        bytes.copyToAddress(0, frame, length);
         if (kind != null) {
             router.counters().countSent(rank, kind, payload);
         }

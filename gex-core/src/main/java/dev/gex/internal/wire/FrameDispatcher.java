@@ -1,21 +1,21 @@
 package dev.gex.internal.wire;
 
 import dev.gex.internal.memory.Raw;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.spi.FrameSink;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Hands each frame of one lane to the protocol that its opcode names. If that throws, the job fails. */
 final class FrameDispatcher implements FrameSink {
-    private final Health health;
+    private final ClientState clientState;
     private final @Nullable PendingQueue replies;
     private final @Nullable FrameSink[] protocols = new FrameSink[Opcodes.FIRST_USER];
     private @Nullable FrameSink users;
 
     /** Makes a dispatcher. One for requests pauses a rank while too many of its {@code replies} are queued. */
-    FrameDispatcher(Health health, @Nullable PendingQueue replies) {
-        this.health = health;
+    FrameDispatcher(ClientState clientState, @Nullable PendingQueue replies) {
+        this.clientState = clientState;
         this.replies = replies;
     }
 
@@ -43,7 +43,8 @@ final class FrameDispatcher implements FrameSink {
                 Objects.requireNonNull(protocols[opcode], "protocol").onFrame(source, frame, length, owner);
             }
         } catch (Throwable thrown) {
-            health.failJob("frame %d from rank %d cannot be handled: %s".formatted(opcode, source, thrown), thrown);
+            clientState.failJob(
+                    "frame %d from rank %d cannot be handled: %s".formatted(opcode, source, thrown), thrown);
         }
     }
 }

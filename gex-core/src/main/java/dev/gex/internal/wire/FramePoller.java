@@ -1,9 +1,9 @@
 package dev.gex.internal.wire;
 
-import dev.gex.internal.inbox.InboxConduit;
 import dev.gex.internal.progress.BackgroundThreads;
 import dev.gex.internal.progress.OutOfLine;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.shm.ShmConduit;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
@@ -14,7 +14,7 @@ public final class FramePoller implements ProgressEngine.Poller {
     private final ProgressEngine engine;
     private final FrameRouter router;
     private final PendingQueue pending;
-    private final InboxConduit inbox;
+    private final ShmConduit inbox;
     private final FrameDispatcher requests;
     private final FrameDispatcher replies;
     private final FrameDispatcher oneSided;
@@ -33,9 +33,9 @@ public final class FramePoller implements ProgressEngine.Poller {
         this.router = router;
         this.pending = router.pending();
         this.inbox = router.inbox();
-        this.requests = new FrameDispatcher(engine.health(), pending);
-        this.replies = new FrameDispatcher(engine.health(), null);
-        this.oneSided = new FrameDispatcher(engine.health(), pending);
+        this.requests = new FrameDispatcher(engine.state(), pending);
+        this.replies = new FrameDispatcher(engine.state(), null);
+        this.oneSided = new FrameDispatcher(engine.state(), pending);
         this.lanes = network == null
                 ? null
                 : new NetworkLanes(

@@ -2,13 +2,13 @@ package dev.gex.internal.wire;
 
 import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
-import dev.gex.internal.inbox.InboxConduit;
-import dev.gex.internal.inbox.PeerSender;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.memory.Spans;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.progress.ProgressLock;
+import dev.gex.internal.shm.PeerSender;
+import dev.gex.internal.shm.ShmConduit;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeAtomics;
@@ -42,10 +42,10 @@ public final class FrameRouter {
 
     private final ProgressLock lock = new ProgressLock();
     private final ProgressEngine engine;
-    private final Health health;
+    private final ClientState clientState;
     private final Topology topology;
     private final int neighbourhood;
-    private final InboxConduit inbox;
+    private final ShmConduit inbox;
     private final @Nullable Conduit network;
     private final PendingQueue pending;
     private final TrafficCounters traffic;
@@ -80,18 +80,18 @@ public final class FrameRouter {
     /** The rank for which the last claim found no room, or -1. Racy on purpose: it only explains stalls. */
     private int fullAt = -1;
 
-    public FrameRouter(ProgressEngine engine, Topology topology, InboxConduit inbox, @Nullable Conduit network) {
+    public FrameRouter(ProgressEngine engine, Topology topology, ShmConduit inbox, @Nullable Conduit network) {
         this.engine = engine;
-        this.health = engine.health();
+        this.clientState = engine.state();
         this.topology = topology;
-        this.neighbourhood = topology.neighbourhoodOf(health.rank());
+        this.neighbourhood = topology.neighbourhoodOf(clientState.rank());
         this.inbox = inbox;
         this.network = network;
-        this.pending = new PendingQueue(health, topology.size(), () -> needsService = true);
+        this.pending = new PendingQueue(clientState, topology.size(), () -> needsService = true);
         this.traffic = new TrafficCounters(topology.size());
         this.counters = traffic.newSender(0, topology.size() - 1);
         this.replyCounters = traffic.newSender(inbox.lowestRank(), inbox.highestRank());
-        this.contexts = new SendContexts(health, inbox, traffic);
+        this.contexts = new SendContexts(clientState, inbox, traffic);
         engine.onStall(() -> fullAt < 0 ? "" : "the last send found no room at rank " + fullAt);
         engine.onPeerFailure(inbox::forget);
         if (network != null) {
@@ -140,7 +140,7 @@ public final class FrameRouter {
     }
 
     /** Needs no lock. */
-    public InboxConduit inbox() {
+    public ShmConduit inbox() {
         return inbox;
     }
 
@@ -216,7 +216,7 @@ public final class FrameRouter {
 
     /** Says, without the lock, whether a request is worth a {@link #handOff}. Any backlog forbids it, to bound that. */
     public boolean takesHandoff(int length) {
-        return length <= LONGEST_HANDOFF && pending.isIdle() && !health.isTroubled();
+        return length <= LONGEST_HANDOFF && pending.isIdle() && !clientState.isAbnormal();
     }
 
     /**
@@ -228,7 +228,7 @@ public final class FrameRouter {
             return false;
         }
         VarHandle.fullFence();
-        if (health.isClosing()) {
+        if (clientState.isClosing()) {
             return lockedGet(() -> {
                 sendAllHandoffs();
                 return !frame.isRefused();
@@ -258,7 +258,7 @@ public final class FrameRouter {
             frame = lane != Lane.REPLY || engine.holdsLock() ? sender.claim(length) : Conduit.FULL;
         } else {
             claimedFrom = null;
-            frame = health.hasFailed(rank) ? Conduit.FULL : network.claim(rank, lane, length);
+            frame = clientState.hasFailed(rank) ? Conduit.FULL : network.claim(rank, lane, length);
         }
         fullAt = frame == Conduit.FULL ? rank : -1;
         if (frame == Conduit.FULL) {
@@ -326,7 +326,7 @@ public final class FrameRouter {
             lock();
             try {
                 if (closed) {
-                    send.fail(new GexException(health.message("close", "the client closed with this pending")));
+                    send.fail(new GexException(clientState.message("close", "the client closed with this pending")));
                 } else {
                     pending.post(send);
                 }

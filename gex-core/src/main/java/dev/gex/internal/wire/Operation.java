@@ -10,7 +10,7 @@ public abstract class Operation implements PendingSend {
     final Operations table;
     private final String name;
     private final int rank;
-    private final CompletionCounter tally;
+    private final CompletionCounter counter;
     private int id = -1;
     private boolean over;
 
@@ -22,11 +22,11 @@ public abstract class Operation implements PendingSend {
      *
      * @param name the user's call, for errors
      */
-    protected Operation(Operations table, String name, int rank, CompletionCounter tally) {
+    protected Operation(Operations table, String name, int rank, CompletionCounter counter) {
         this.table = table;
         this.name = name;
         this.rank = rank;
-        this.tally = tally;
+        this.counter = counter;
     }
 
     /** Sends what {@link FrameRouter#tryClaim} has room for, and says whether all has now gone. */
@@ -74,12 +74,12 @@ public abstract class Operation implements PendingSend {
 
     /** Fails the operation because of something that its target reported. */
     public final void fail(String problem) {
-        end(new GexException(table.health().message(name, problem)));
+        end(new GexException(table.state().message(name, problem)));
     }
 
     final void begin(int newId) {
         id = newId;
-        tally.expect();
+        counter.expect();
         begun();
     }
 
@@ -88,7 +88,7 @@ public abstract class Operation implements PendingSend {
             over = true;
             table.remove(id);
             ended(failure);
-            tally.arrive(failure);
+            counter.arrive(failure);
         }
     }
 }

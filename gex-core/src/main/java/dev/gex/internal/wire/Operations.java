@@ -2,7 +2,7 @@ package dev.gex.internal.wire;
 
 import dev.gex.GexException;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** The operations that await replies, by id. Every method needs the router's lock unless it says otherwise. */
 public final class Operations {
     private final ProgressEngine engine;
-    private final Health health;
+    private final ClientState state;
     private final FrameRouter router;
     private final Int2ObjectHashMap<Operation> pending = new Int2ObjectHashMap<>();
 
@@ -24,11 +24,11 @@ public final class Operations {
 
     public Operations(ProgressEngine engine, FrameRouter router) {
         this.engine = engine;
-        this.health = engine.health();
+        this.state = engine.state();
         this.router = router;
         engine.onStall(() -> router.lockedGet(this::describe));
         engine.onPeerFailure(peer -> router.locked(
-                () -> fail(operation -> operation.rank() == peer ? health.failureOf(operation.name(), peer) : null)));
+                () -> fail(operation -> operation.rank() == peer ? state.failureOf(operation.name(), peer) : null)));
     }
 
     /**
@@ -36,7 +36,7 @@ public final class Operations {
      * unlocks and calls {@link FrameRouter#throttle}. Throws if the client or the target cannot take part.
      */
     public boolean start(Operation operation) {
-        health.check(operation.name(), operation.rank());
+        state.check(operation.name(), operation.rank());
         while (pending.containsKey(nextId)) {
             nextId++;
         }
@@ -50,7 +50,7 @@ public final class Operations {
             // Nobody would send the rest, and a close would wait for it. The store needs no stack, unlike the call.
             operation.cutShort = true;
             if (counted) {
-                operation.fail(new GexException(health.message(operation.name(), "it was cut short by " + e), e));
+                operation.fail(new GexException(state.message(operation.name(), "it was cut short by " + e), e));
             }
             throw e;
         }
@@ -109,7 +109,7 @@ public final class Operations {
         for (PutOperation put : puts) {
             BooleanSupplier released = () -> {
                 copySource(put, true);
-                return put.isSourceFree() || health.isOver();
+                return put.isSourceFree() || state.isOver();
             };
             if (!released.getAsBoolean() && engine.mayWait()) {
                 engine.waits().awaitUninterruptibly(released, put.name());
@@ -117,8 +117,8 @@ public final class Operations {
         }
     }
 
-    Health health() {
-        return health;
+    ClientState state() {
+        return state;
     }
 
     void countCopy(long nbytes) {

@@ -1,7 +1,7 @@
 package dev.gex.internal.wire;
 
 import dev.gex.GexException;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.spi.Lane;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ public final class PendingQueue {
 
     private static final int LANES = Lane.values().length;
 
-    private final Health health;
+    private final ClientState clientState;
     private final Runnable onQueued;
     private final Long2ObjectHashMap<Backlog> byKey = new Long2ObjectHashMap<>();
     private final List<Backlog> backlogs = new ArrayList<>();
@@ -67,8 +67,8 @@ public final class PendingQueue {
         }
     }
 
-    PendingQueue(Health health, int ranks, Runnable onQueued) {
-        this.health = health;
+    PendingQueue(ClientState clientState, int ranks, Runnable onQueued) {
+        this.clientState = clientState;
         this.onQueued = onQueued;
         this.paused = new boolean[ranks];
     }
@@ -136,8 +136,8 @@ public final class PendingQueue {
         // By index and backwards, because finishing one send may queue another.
         for (int i = backlogs.size() - 1; i >= 0; i--) {
             Backlog backlog = backlogs.get(i);
-            if (health.hasFailed(backlog.rank)) {
-                fail(backlog, health.failureOf("send", backlog.rank));
+            if (clientState.hasFailed(backlog.rank)) {
+                fail(backlog, clientState.failureOf("send", backlog.rank));
                 work++;
                 continue;
             }

@@ -1,6 +1,6 @@
 package dev.gex.internal.wire;
 
-import dev.gex.internal.inbox.PeerSender;
+import dev.gex.internal.shm.PeerSender;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,9 +1,9 @@
 package dev.gex.internal.wire;
 
-import dev.gex.internal.inbox.InboxConduit;
-import dev.gex.internal.inbox.InboxLayout;
-import dev.gex.internal.inbox.PeerSender;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.shm.InboxLayout;
+import dev.gex.internal.shm.PeerSender;
+import dev.gex.internal.shm.ShmConduit;
 import java.util.BitSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * of each, and counters. When the thread has ended, {@link SendContexts} gives the context to another.
  */
 public final class SendContext {
-    private final Health health;
-    private final InboxConduit inbox;
+    private final ClientState clientState;
+    private final ShmConduit inbox;
     private final int index;
     private final int lowestRank;
     private final SendCounters counters;
@@ -65,12 +65,12 @@ public final class SendContext {
 
         @Override
         public boolean getAsBoolean() {
-            return sender.hasRoom(wanted) || health.hasFailed(rank);
+            return sender.hasRoom(wanted) || clientState.hasFailed(rank);
         }
     }
 
-    SendContext(Health health, InboxConduit inbox, int index, TrafficCounters traffic) {
-        this.health = health;
+    SendContext(ClientState clientState, ShmConduit inbox, int index, TrafficCounters traffic) {
+        this.clientState = clientState;
         this.inbox = inbox;
         this.index = index;
         this.lowestRank = inbox.lowestRank();

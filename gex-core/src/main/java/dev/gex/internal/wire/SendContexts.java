@@ -1,8 +1,8 @@
 package dev.gex.internal.wire;
 
-import dev.gex.internal.inbox.InboxConduit;
-import dev.gex.internal.inbox.InboxLayout;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.shm.InboxLayout;
+import dev.gex.internal.shm.ShmConduit;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +16,8 @@ public final class SendContexts {
     /** While every context has a living owner, only one send in so many looks for an owner that has ended. */
     private static final int SENDS_PER_SEARCH = 64;
 
-    private final Health health;
-    private final InboxConduit inbox;
+    private final ClientState clientState;
+    private final ShmConduit inbox;
     private final TrafficCounters traffic;
 
     // Written under the monitor and read without it, since a thread only looks for itself.
@@ -27,8 +27,8 @@ public final class SendContexts {
     /** Racy on purpose: a lost update only moves a search. */
     private int sendsUntilSearch;
 
-    SendContexts(Health health, InboxConduit inbox, TrafficCounters traffic) {
-        this.health = health;
+    SendContexts(ClientState clientState, ShmConduit inbox, TrafficCounters traffic) {
+        this.clientState = clientState;
         this.inbox = inbox;
         this.traffic = traffic;
     }
@@ -79,7 +79,8 @@ public final class SendContexts {
         for (int i = 0; i < SIZE; i++) {
             Thread owner = owners[i];
             if (owner == null || !owner.isAlive()) {
-                SendContext context = contexts[i] != null ? contexts[i] : new SendContext(health, inbox, i, traffic);
+                SendContext context =
+                        contexts[i] != null ? contexts[i] : new SendContext(clientState, inbox, i, traffic);
                 context.leave();
                 contexts[i] = context;
                 owners[i] = Thread.currentThread();

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * Runs {@code schedules.count} seeded {@link Schedule}s from the seed {@code schedules.first} on, and starts none after
+ * Runs {@code schedules.count} seeded {@link FaultSchedule}s from the seed {@code schedules.first} on, and starts none after
  * {@code schedules.seconds}. With {@code schedules.replay} each of them has that one seed, since a failure may also need
  * a certain interleaving.
  */
@@ -51,7 +51,7 @@ class FaultScheduleTest {
                 !failed.get() && elapsedSeconds() < seconds && (index = started.getAndIncrement()) < count;
                 passed++) {
             try {
-                new Schedule(Long.getLong("schedules.replay", first + index)).run();
+                new FaultSchedule(Long.getLong("schedules.replay", first + index)).run();
             } catch (AssertionError e) {
                 failed.set(true);
                 throw e;

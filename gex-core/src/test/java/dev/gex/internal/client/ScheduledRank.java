@@ -23,7 +23,7 @@ import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** One rank's part in a {@link Schedule}: a program that checks its results, and shrinks its team after a failure. */
+/** One rank's part in a {@link FaultSchedule}: a program that checks its results, and shrinks its team after a failure. */
 final class ScheduledRank {
     /** What a team does at one step. */
     enum Move {

@@ -2,7 +2,7 @@ package dev.gex.internal.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gex.internal.inbox.JvmMemory;
+import dev.gex.internal.shm.JvmMemory;
 import dev.gex.spi.Settings;
 import java.util.List;
 import java.util.Map;
@@ -28,10 +28,10 @@ class SegmentLimitsTest {
         Settings own = Settings.ofProcess(Map.of());
         Settings others = Settings.ofProcess(Map.of("max.segment.size", othersLimit));
         List<byte[]> entries = IntStream.range(0, hosts.size())
-                .mapToObj(rank -> new Note()
+                .mapToObj(rank -> new SetupMessage()
                         .add(SegmentLimits.describe(rank == 0 ? own : others))
                         .toBytes())
                 .toList();
-        return new SegmentLimits(Note.readers(entries), hosts, 0, own, new JvmMemory()).maxSize();
+        return new SegmentLimits(SetupMessage.readers(entries), hosts, 0, own, new JvmMemory()).maxSize();
     }
 }

@@ -7,10 +7,10 @@ import dev.gex.ActiveMessages;
 import dev.gex.Gex;
 import dev.gex.Memory;
 import dev.gex.internal.client.SoloBootstrap;
-import dev.gex.internal.inbox.InboxConduit;
-import dev.gex.internal.inbox.InboxLayout;
-import dev.gex.internal.inbox.JvmMemory;
-import dev.gex.internal.progress.Health;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.shm.InboxLayout;
+import dev.gex.internal.shm.JvmMemory;
+import dev.gex.internal.shm.ShmConduit;
 import dev.gex.scripted.ScriptedNetwork;
 import dev.gex.scripted.ScriptedNetwork.Step;
 import dev.gex.scripted.TestThreads;
@@ -156,8 +156,8 @@ class SendingThreadsTest {
     private static SendContexts newContexts() {
         JvmMemory memory = new JvmMemory();
         InboxLayout layout = InboxLayout.of(1, 0);
-        InboxConduit inbox =
-                new InboxConduit(layout, memory, new int[] {0}, 0, List.of(memory.create(layout.size(), true)));
-        return new SendContexts(new Health(new SoloBootstrap()), inbox, new TrafficCounters(1));
+        ShmConduit inbox =
+                new ShmConduit(layout, memory, new int[] {0}, 0, List.of(memory.create(layout.size(), true)));
+        return new SendContexts(new ClientState(new SoloBootstrap()), inbox, new TrafficCounters(1));
     }
 }

@@ -31,7 +31,7 @@ public final class HeldLocks {
 
     public void locked(HandlerSafeLock lock) {
         locks.push(lock);
-        Gate.change(1);
+        CallGuard.change(1);
     }
 
     /** Throws unless {@code lock} is the last that this thread took, and forgets it. */
@@ -44,6 +44,6 @@ public final class HeldLocks {
                             : "this thread does not hold the lock"));
         }
         locks.pop();
-        Gate.change(-1);
+        CallGuard.change(-1);
     }
 }

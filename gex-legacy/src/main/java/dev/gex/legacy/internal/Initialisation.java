@@ -71,7 +71,7 @@ public final class Initialisation implements LegacyHook {
     /** Lets every call through from now on. */
     public static void markAttached() {
         attached = true;
-        Gate.change(-1);
+        CallGuard.change(-1);
     }
 
     /** Returns the node, or null before its init has returned. */

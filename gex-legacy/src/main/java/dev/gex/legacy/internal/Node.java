@@ -42,12 +42,12 @@ public record Node(
 
     /** Returns the node, for a call that needs neither a segment nor communication. */
     public static Node initialised(String call) {
-        return Gate.isOpen() ? Constant.NODE : Initialisation.initialised(call);
+        return CallGuard.isOpen() ? Constant.NODE : Initialisation.initialised(call);
     }
 
     /** Does {@link #initialised} for a call that may wait. Before the attach there is nothing to wait for. */
     public static Node waiting(String call) {
-        if (!Gate.isOpen()) {
+        if (!CallGuard.isOpen()) {
             HeldLocks.requireNone(Initialisation.initialised(call), call);
         }
         return Constant.NODE;
@@ -55,7 +55,7 @@ public record Node(
 
     /** Returns the node, or throws if {@code gasnet_attach} is still to come. */
     public static Node attached(String call) {
-        if (!Gate.isOpen()) {
+        if (!CallGuard.isOpen()) {
             Initialisation.requireAttached(call);
         }
         return Constant.NODE;
@@ -63,7 +63,7 @@ public record Node(
 
     /** Does {@link #attached} for a call that sends or polls, which a handler-safe lock forbids. */
     public static Node communicating(String call) {
-        if (!Gate.isOpen()) {
+        if (!CallGuard.isOpen()) {
             Initialisation.requireAttached(call);
             HeldLocks.requireNone(Constant.NODE, call);
         }

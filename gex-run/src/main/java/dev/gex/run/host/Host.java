@@ -1,6 +1,6 @@
 package dev.gex.run.host;
 
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlPacket;
 import java.util.function.Consumer;
 
 /** The ranks of one machine. */
@@ -17,10 +17,10 @@ public interface Host {
      * Starts the ranks. From then on {@code launcher} gets their packets, on any thread; the last two for each rank are
      * {@code ENDED} and {@code DRAINED}, even if it could not be started.
      */
-    void start(Consumer<Packet> launcher);
+    void start(Consumer<ControlPacket> launcher);
 
     /** Passes on a packet for all ranks, or for the host. Does not block, and keeps the order. */
-    void send(Packet packet);
+    void send(ControlPacket packet);
 
     /** Kills whatever is left. */
     void close();

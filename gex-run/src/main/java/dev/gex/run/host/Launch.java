@@ -1,8 +1,8 @@
 package dev.gex.run.host;
 
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
-import dev.gex.run.protocol.Parts;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
+import dev.gex.run.protocol.ControlParts;
 import dev.gex.run.rank.RankMain;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,8 +49,8 @@ public record Launch(
         return Path.of(System.getProperty("java.home"), "bin", "java").toString();
     }
 
-    static Launch from(Packet packet) {
-        Parts.Reader reader = new Parts.Reader(packet);
+    static Launch from(ControlPacket packet) {
+        ControlParts.Reader reader = new ControlParts.Reader(packet);
         return new Launch(
                 (int) reader.number(),
                 (int) reader.number(),
@@ -62,8 +62,8 @@ public record Launch(
                 reader.text());
     }
 
-    Packet toPacket() {
-        return new Parts()
+    ControlPacket toPacket() {
+        return new ControlParts()
                 .number(firstRank)
                 .number(count)
                 .number(jobSize)
@@ -72,7 +72,7 @@ public record Launch(
                 .lists(rankOptions)
                 .map(variables)
                 .text(label)
-                .toPacket(Kind.LAUNCH, Packet.ALL, 0);
+                .toPacket(ControlKind.LAUNCH, ControlPacket.ALL, 0);
     }
 
     public boolean has(int rank) {

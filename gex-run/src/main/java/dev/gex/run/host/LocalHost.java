@@ -2,10 +2,10 @@ package dev.gex.run.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.gex.run.protocol.Channel;
+import dev.gex.run.protocol.ControlChannel;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import dev.gex.run.protocol.Daemons;
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
 import dev.gex.run.protocol.Variables;
 import dev.gex.spi.LimitAdvice;
 import dev.gex.spi.UserSignal;
@@ -40,7 +40,7 @@ public final class LocalHost implements Host {
     private final List<RankProcess> ranks = new CopyOnWriteArrayList<>();
     private final ExecutorService feeder = Executors.newSingleThreadExecutor();
     private final AtomicBoolean namedLimits = new AtomicBoolean();
-    private volatile Consumer<Packet> launcher = packet -> {};
+    private volatile Consumer<ControlPacket> launcher = packet -> {};
     private volatile @Nullable ServerSocket server;
     private volatile @Nullable String jobSecret;
 
@@ -66,13 +66,13 @@ public final class LocalHost implements Host {
     }
 
     @Override
-    public void start(Consumer<Packet> launcher) {
+    public void start(Consumer<ControlPacket> launcher) {
         this.launcher = launcher;
         for (int i = 0; i < launch.count(); i++) {
             ranks.add(new RankProcess(launch.firstRank() + i, launcher, this::nameLimits));
         }
         try {
-            Descriptors.requireFor(launch.count());
+            DescriptorBudget.requireFor(launch.count());
             String secret = newSecret();
             jobSecret = secret;
             ServerSocket listener = new ServerSocket();
@@ -80,7 +80,7 @@ public final class LocalHost implements Host {
             bind(listener);
             Daemons.start("gexrun-spawn", () -> {
                 spawn(listener.getLocalPort(), secret);
-                launcher.accept(Packet.of(Kind.STARTED, launch.firstRank(), launch.count()));
+                launcher.accept(ControlPacket.of(ControlKind.STARTED, launch.firstRank(), launch.count()));
             });
             Daemons.start("gexrun-accept", () -> accept(listener, secret));
         } catch (IOException e) {
@@ -89,14 +89,14 @@ public final class LocalHost implements Host {
     }
 
     @Override
-    public void send(Packet packet) {
-        if (packet.kind() == Kind.TERMINATE || packet.kind() == Kind.KILL) {
-            ranks.forEach(rank -> rank.stop(packet.kind() == Kind.KILL));
-        } else if (packet.kind() == Kind.KILL_RANK) {
+    public void send(ControlPacket packet) {
+        if (packet.kind() == ControlKind.TERMINATE || packet.kind() == ControlKind.KILL) {
+            ranks.forEach(rank -> rank.stop(packet.kind() == ControlKind.KILL));
+        } else if (packet.kind() == ControlKind.KILL_RANK) {
             if (launch.has(packet.number())) {
                 ranks.get(packet.number() - launch.firstRank()).stop(true);
             }
-        } else if (packet.kind() == Kind.INPUT) {
+        } else if (packet.kind() == ControlKind.INPUT) {
             feeder.execute(() -> feed(packet));
         } else {
             ranks.forEach(rank -> rank.send(packet));
@@ -113,7 +113,7 @@ public final class LocalHost implements Host {
         }
     }
 
-    private void feed(Packet piece) {
+    private void feed(ControlPacket piece) {
         OutputStream pipe = ranks.get(0).input();
         try {
             if (piece.parts().isEmpty()) {
@@ -121,7 +121,7 @@ public final class LocalHost implements Host {
             } else {
                 pipe.write(piece.parts().get(0));
                 pipe.flush();
-                launcher.accept(Packet.of(Kind.INPUT_TAKEN, 0, 0));
+                launcher.accept(ControlPacket.of(ControlKind.INPUT_TAKEN, 0, 0));
             }
         } catch (IOException e) {
             // Rank 0 wants no more, and without an answer the launcher sends no more.
@@ -133,7 +133,7 @@ public final class LocalHost implements Host {
         if (!advice.isEmpty()) {
             String line = "gexrun: a JVM on the host of rank %d may have met a limit%s\n"
                     .formatted(launch.firstRank(), advice);
-            launcher.accept(Packet.of(Kind.OUTPUT, ~launch.firstRank(), 2, line));
+            launcher.accept(ControlPacket.of(ControlKind.OUTPUT, ~launch.firstRank(), 2, line));
         }
     }
 
@@ -193,15 +193,16 @@ public final class LocalHost implements Host {
         try (socket) {
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(HELLO_MILLIS);
-            Channel channel = new Channel(socket.getInputStream(), socket.getOutputStream());
+            ControlChannel channel = new ControlChannel(socket.getInputStream(), socket.getOutputStream());
             channel.greet();
             channel.expectGreeting("a rank");
-            Packet hello = channel.receive(MAX_HELLO_BYTES);
-            if (hello.kind() != Kind.HELLO
+            ControlPacket hello = channel.receive(MAX_HELLO_BYTES);
+            if (hello.kind() != ControlKind.HELLO
                     || hello.parts().size() != 1
                     || !MessageDigest.isEqual(hello.parts().get(0), secret.getBytes(UTF_8))
                     || !launch.has(hello.rank())) {
-                channel.send(Packet.of(Kind.REFUSED, hello.rank(), 0, "that is not the secret of a rank of this job"));
+                channel.send(ControlPacket.of(
+                        ControlKind.REFUSED, hello.rank(), 0, "that is not the secret of a rank of this job"));
                 return;
             }
             RankProcess rank = ranks.get(hello.rank() - launch.firstRank());
@@ -209,7 +210,8 @@ public final class LocalHost implements Host {
                 socket.setSoTimeout(0);
                 rank.serve(channel);
             } else {
-                channel.send(Packet.of(Kind.REFUSED, hello.rank(), 0, "another process is that rank already"));
+                channel.send(
+                        ControlPacket.of(ControlKind.REFUSED, hello.rank(), 0, "another process is that rank already"));
             }
         } catch (IOException e) {
             // A rank's end is reported with its status, and a stranger's is of no interest.

@@ -1,9 +1,9 @@
 package dev.gex.run.host;
 
-import dev.gex.run.protocol.Channel;
+import dev.gex.run.protocol.ControlChannel;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import dev.gex.run.protocol.Daemons;
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -19,9 +19,9 @@ final class RankProcess {
     private static final int HANG_UP_SECONDS = 10;
 
     private final int rank;
-    private final Consumer<Packet> launcher;
+    private final Consumer<ControlPacket> launcher;
     private final Runnable onJvmDeath;
-    private final Outbox outbox = new Outbox();
+    private final ControlQueue outbox = new ControlQueue();
     private final AtomicBoolean connected = new AtomicBoolean();
     private final CountDownLatch hungUp = new CountDownLatch(1);
     private @Nullable Process process;
@@ -29,7 +29,7 @@ final class RankProcess {
     private volatile boolean ranHooks;
 
     /** Prepares a rank. {@code onJvmDeath} runs if its JVM fails to start or dies, unless it was told to go. */
-    RankProcess(int rank, Consumer<Packet> launcher, Runnable onJvmDeath) {
+    RankProcess(int rank, Consumer<ControlPacket> launcher, Runnable onJvmDeath) {
         this.onJvmDeath = onJvmDeath;
         this.rank = rank;
         this.launcher = launcher;
@@ -51,11 +51,11 @@ final class RankProcess {
     }
 
     void reportLost(String reason) {
-        launcher.accept(Packet.of(Kind.ENDED, rank, 1, reason));
-        launcher.accept(Packet.of(Kind.DRAINED, rank, 0));
+        launcher.accept(ControlPacket.of(ControlKind.ENDED, rank, 1, reason));
+        launcher.accept(ControlPacket.of(ControlKind.DRAINED, rank, 0));
     }
 
-    void send(Packet packet) {
+    void send(ControlPacket packet) {
         outbox.add(packet);
     }
 
@@ -69,12 +69,12 @@ final class RankProcess {
     }
 
     /** Carries the rank's packets until it hangs up. */
-    void serve(Channel channel) throws IOException {
+    void serve(ControlChannel channel) throws IOException {
         try {
             outbox.deliverTo(channel);
             while (true) {
-                Packet packet = channel.receive();
-                if (packet.kind() == Kind.SHUTTING_DOWN) {
+                ControlPacket packet = channel.receive();
+                if (packet.kind() == ControlKind.SHUTTING_DOWN) {
                     ranHooks = true;
                     send(packet);
                 }
@@ -127,10 +127,10 @@ final class RankProcess {
         if (status != 0 && !ranHooks && !isCancelled()) {
             onJvmDeath.run();
         }
-        launcher.accept(Packet.of(Kind.ENDED, rank, status));
+        launcher.accept(ControlPacket.of(ControlKind.ENDED, rank, status));
         out.drain();
         err.drain();
-        launcher.accept(Packet.of(Kind.DRAINED, rank, 0));
+        launcher.accept(ControlPacket.of(ControlKind.DRAINED, rank, 0));
     }
 
     /** A child that native code forked may hold the rank's socket open, so the wait has a limit. */
@@ -141,6 +141,7 @@ final class RankProcess {
 
     private OutputPump pump(InputStream source, int descriptor) {
         return new OutputPump(
-                source, bytes -> launcher.accept(new Packet(Kind.OUTPUT, rank, descriptor, List.of(bytes))));
+                source,
+                bytes -> launcher.accept(new ControlPacket(ControlKind.OUTPUT, rank, descriptor, List.of(bytes))));
     }
 }

@@ -1,9 +1,9 @@
 package dev.gex.run.host;
 
-import dev.gex.run.protocol.Channel;
+import dev.gex.run.protocol.ControlChannel;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import dev.gex.run.protocol.Daemons;
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.charset.Charset;
@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs ranks on another host, through an {@link Agent}. Every packet travels over the remote shell's own standard input
+ * Runs ranks on another host, through an {@link RemoteAgent}. Every packet travels over the remote shell's own standard input
  * and output, so the launcher opens no port to the network and needs no address that the host can reach.
  */
 public final class RemoteHost implements Host {
@@ -27,7 +27,7 @@ public final class RemoteHost implements Host {
     private final String name;
     private final Launch launch;
     private final RemoteShell shell;
-    private final Outbox outbox = new Outbox();
+    private final ControlQueue outbox = new ControlQueue();
     private final CountDownLatch greeted = new CountDownLatch(1);
     private final BitSet ended = new BitSet();
     private final BitSet drained = new BitSet();
@@ -60,7 +60,7 @@ public final class RemoteHost implements Host {
     }
 
     @Override
-    public void start(Consumer<Packet> launcher) {
+    public void start(Consumer<ControlPacket> launcher) {
         try {
             Process started = new ProcessBuilder(shell.commandFor(name)).start();
             process = started;
@@ -72,8 +72,8 @@ public final class RemoteHost implements Host {
     }
 
     @Override
-    public void send(Packet packet) {
-        if (packet.kind() == Kind.TERMINATE && !hasGreeted()) {
+    public void send(ControlPacket packet) {
+        if (packet.kind() == ControlKind.TERMINATE && !hasGreeted()) {
             killShell();
         }
         outbox.add(packet);
@@ -111,10 +111,10 @@ public final class RemoteHost implements Host {
         }
     }
 
-    private void serve(Process started, Consumer<Packet> launcher) throws InterruptedException {
+    private void serve(Process started, Consumer<ControlPacket> launcher) throws InterruptedException {
         OutputPump errors = new OutputPump(started.getErrorStream(), lines -> {
             if (hasGreeted()) {
-                launcher.accept(new Packet(Kind.OUTPUT, ~launch.firstRank(), 2, List.of(lines)));
+                launcher.accept(new ControlPacket(ControlKind.OUTPUT, ~launch.firstRank(), 2, List.of(lines)));
             } else {
                 complaints.add(new String(lines, Charset.defaultCharset()));
             }
@@ -135,10 +135,10 @@ public final class RemoteHost implements Host {
         }
     }
 
-    private Channel connect(Process started) throws IOException {
+    private ControlChannel connect(Process started) throws IOException {
         started.getOutputStream().write(shell.script());
         started.getOutputStream().flush();
-        Channel channel = new Channel(started.getInputStream(), started.getOutputStream());
+        ControlChannel channel = new ControlChannel(started.getInputStream(), started.getOutputStream());
         // The remote sh reads ahead, so nothing more may be sent until the agent has taken its place.
         channel.expectGreeting("the gexrun of " + name);
         channel.greet();
@@ -148,25 +148,25 @@ public final class RemoteHost implements Host {
         return channel;
     }
 
-    private void relay(Channel channel, Consumer<Packet> launcher) throws IOException {
+    private void relay(ControlChannel channel, Consumer<ControlPacket> launcher) throws IOException {
         while (drained.cardinality() < launch.count()) {
-            Packet packet = channel.receive();
-            if (packet.kind() == Kind.ENDED) {
+            ControlPacket packet = channel.receive();
+            if (packet.kind() == ControlKind.ENDED) {
                 ended.set(packet.rank());
-            } else if (packet.kind() == Kind.DRAINED) {
+            } else if (packet.kind() == ControlKind.DRAINED) {
                 drained.set(packet.rank());
             }
             launcher.accept(packet);
         }
     }
 
-    private void reportLost(Consumer<Packet> launcher, @Nullable String cause) {
+    private void reportLost(Consumer<ControlPacket> launcher, @Nullable String cause) {
         String reason = (hasGreeted() ? "was lost with its host: " : "could not be started: ") + cause;
         for (int rank = launch.firstRank(); launch.has(rank); rank++) {
             if (!ended.get(rank)) {
-                launcher.accept(Packet.of(Kind.ENDED, rank, 1, reason.strip()));
+                launcher.accept(ControlPacket.of(ControlKind.ENDED, rank, 1, reason.strip()));
             }
-            launcher.accept(Packet.of(Kind.DRAINED, rank, 0));
+            launcher.accept(ControlPacket.of(ControlKind.DRAINED, rank, 0));
         }
     }
 }

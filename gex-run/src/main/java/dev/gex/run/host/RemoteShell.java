@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * How to start an {@link Agent} on another host. The remote command is just {@code sh}, which any login shell passes
+ * How to start an {@link RemoteAgent} on another host. The remote command is just {@code sh}, which any login shell passes
  * through unharmed, and all else is a script on its standard input, where other users cannot see it.
  *
  * @param command shell words that take a host and a command, as ssh does
@@ -71,7 +71,7 @@ public record RemoteShell(String command, String classPath, List<String> forward
         script.append("exec \"$1\" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData")
                 .append(" -Xms8m -XX:CompressedClassSpaceSize=32m")
                 .append(" -XX:+DisplayVMOutputToStderr -Xlog:disable")
-                .append(" -cp %s %s\n".formatted(quote(raw(classPath)), Agent.class.getName()));
+                .append(" -cp %s %s\n".formatted(quote(raw(classPath)), RemoteAgent.class.getName()));
         return script.toString().getBytes(ISO_8859_1);
     }
 

@@ -1,7 +1,7 @@
 package dev.gex.run.job;
 
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -21,7 +21,7 @@ import java.util.function.IntPredicate;
 final class Arbiter {
     static final long HEARING_NANOS = 1_000_000_000;
 
-    private final Consumer<Packet> ranks;
+    private final Consumer<ControlPacket> ranks;
     private final IntPredicate isGone;
     private final BiConsumer<Integer, String> evictor;
     private final List<Report> reports = new ArrayList<>();
@@ -57,7 +57,7 @@ final class Arbiter {
     private record Inquiry(long deadline, long nanos) {}
 
     /** Makes an arbiter. {@code evictor} gets a rank and a reason, and makes {@code isGone} true of it. */
-    Arbiter(int size, Consumer<Packet> ranks, IntPredicate isGone, BiConsumer<Integer, String> evictor) {
+    Arbiter(int size, Consumer<ControlPacket> ranks, IntPredicate isGone, BiConsumer<Integer, String> evictor) {
         this.ranks = ranks;
         this.isGone = isGone;
         this.evictor = evictor;
@@ -119,7 +119,7 @@ final class Arbiter {
     private void ping(int rank) {
         if (!silent.get(rank)) {
             silent.set(rank);
-            ranks.accept(Packet.of(Kind.PING, Packet.ALL, rank));
+            ranks.accept(ControlPacket.of(ControlKind.PING, ControlPacket.ALL, rank));
         }
     }
 

@@ -1,7 +1,7 @@
 package dev.gex.run.job;
 
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -11,11 +11,11 @@ import java.util.function.Consumer;
 /** The launcher's side of every session's gathers and fences. A gather needs all ranks, and a fence the living. */
 final class Exchanges {
     private final int size;
-    private final Consumer<Packet> ranks;
+    private final Consumer<ControlPacket> ranks;
     private final Map<Integer, Session> sessions = new HashMap<>();
     private final BitSet gone = new BitSet();
 
-    Exchanges(int size, Consumer<Packet> ranks) {
+    Exchanges(int size, Consumer<ControlPacket> ranks) {
         this.size = size;
         this.ranks = ranks;
     }
@@ -27,7 +27,7 @@ final class Exchanges {
         session.offered.set(rank);
         if (session.offered.cardinality() == size) {
             session.offered.clear();
-            ranks.accept(new Packet(Kind.RELEASE, Packet.ALL, number, List.of(session.offers)));
+            ranks.accept(new ControlPacket(ControlKind.RELEASE, ControlPacket.ALL, number, List.of(session.offers)));
         }
     }
 
@@ -41,8 +41,12 @@ final class Exchanges {
         Session session = session(number);
         session.left.set(rank);
         if (!session.hasPassedFence) {
-            ranks.accept(Packet.of(
-                    Kind.PEER_FAILED, Packet.ALL, number, Integer.toString(rank), "gave up its client after an error"));
+            ranks.accept(ControlPacket.of(
+                    ControlKind.PEER_FAILED,
+                    ControlPacket.ALL,
+                    number,
+                    Integer.toString(rank),
+                    "gave up its client after an error"));
         }
         settle(number, session);
     }
@@ -85,7 +89,7 @@ final class Exchanges {
         if (accounted.cardinality() == size) {
             session.fenced.clear();
             session.hasPassedFence = true;
-            ranks.accept(Packet.of(Kind.RELEASE, Packet.ALL, number));
+            ranks.accept(ControlPacket.of(ControlKind.RELEASE, ControlPacket.ALL, number));
         }
     }
 

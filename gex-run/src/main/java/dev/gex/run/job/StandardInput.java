@@ -1,9 +1,9 @@
 package dev.gex.run.job;
 
 import dev.gex.run.host.Host;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import dev.gex.run.protocol.Daemons;
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
 import dev.gex.spi.UserSignal;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -59,9 +59,9 @@ public final class StandardInput {
         byte[] buffer = new byte[1 << 18];
         for (int length = read(buffer); length >= 0; length = read(buffer)) {
             credit.acquire();
-            host.send(new Packet(Kind.INPUT, 0, 0, List.of(Arrays.copyOf(buffer, length))));
+            host.send(new ControlPacket(ControlKind.INPUT, 0, 0, List.of(Arrays.copyOf(buffer, length))));
         }
-        host.send(Packet.of(Kind.INPUT, 0, 0));
+        host.send(ControlPacket.of(ControlKind.INPUT, 0, 0));
     }
 
     private static int read(byte[] buffer) throws InterruptedException {

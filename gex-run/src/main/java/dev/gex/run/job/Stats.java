@@ -1,7 +1,7 @@
 package dev.gex.run.job;
 
-import dev.gex.run.protocol.Packet;
-import dev.gex.run.protocol.Parts;
+import dev.gex.run.protocol.ControlPacket;
+import dev.gex.run.protocol.ControlParts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +22,8 @@ final class Stats {
         this.size = size;
     }
 
-    void add(Packet close) {
-        for (Parts.Reader reader = new Parts.Reader(close); reader.hasMore(); ) {
+    void add(ControlPacket close) {
+        for (ControlParts.Reader reader = new ControlParts.Reader(close); reader.hasMore(); ) {
             counters.computeIfAbsent(reader.text(), name -> new TreeMap<>())
                     .merge(close.rank(), reader.number(), Long::sum);
         }

@@ -1,8 +1,8 @@
 package dev.gex.run.job;
 
 import dev.gex.run.job.Failure.Nature;
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -48,7 +48,7 @@ final class Supervisor {
 
     private final int size;
     private final Policy policy;
-    private final Consumer<Packet> ranks;
+    private final Consumer<ControlPacket> ranks;
     private final Consumer<String> user;
     private final IntFunction<String> names;
     private final Exchanges exchanges;
@@ -65,13 +65,13 @@ final class Supervisor {
     private final SortedMap<Integer, String> stacks = new TreeMap<>();
 
     /** A rank that has given up a link may have lost messages, so it passes no fence before the verdict. */
-    private final List<Packet> fences = new ArrayList<>();
+    private final List<ControlPacket> fences = new ArrayList<>();
 
     /** When each rank began to close its last client, or 0 if it has not. */
     private final long[] closingSince;
 
     private Phase phase = Phase.STARTING;
-    private @Nullable Packet program;
+    private @Nullable ControlPacket program;
     private int started;
     private OptionalInt status = OptionalInt.empty();
     private boolean hasAborted;
@@ -80,7 +80,8 @@ final class Supervisor {
     private long deadline;
 
     /** Makes a supervisor whose clock starts at 0. {@code names} gives words such as "rank 3 on b". */
-    Supervisor(int size, Policy policy, Consumer<Packet> ranks, Consumer<String> user, IntFunction<String> names) {
+    Supervisor(
+            int size, Policy policy, Consumer<ControlPacket> ranks, Consumer<String> user, IntFunction<String> names) {
         this.size = size;
         this.policy = policy;
         this.ranks = ranks;
@@ -94,7 +95,7 @@ final class Supervisor {
     }
 
     /** Gives the packet that sets the ranks going. Called before the first {@link #handle}. */
-    void runWhenStarted(Packet start) {
+    void runWhenStarted(ControlPacket start) {
         program = start;
     }
 
@@ -120,7 +121,7 @@ final class Supervisor {
         }
     }
 
-    void handle(Packet packet) {
+    void handle(ControlPacket packet) {
         packetCount++;
         int rank = packet.rank();
         switch (packet.kind()) {
@@ -153,7 +154,7 @@ final class Supervisor {
             case PONG -> arbiter.hearPong(rank);
             case EXPEL -> {
                 evict(packet.number(), packet.text(0));
-                ranks.accept(Packet.of(Kind.KILL_RANK, Packet.ALL, packet.number()));
+                ranks.accept(ControlPacket.of(ControlKind.KILL_RANK, ControlPacket.ALL, packet.number()));
             }
             case SHUTTING_DOWN -> ranHooks.set(rank);
             case READY_TO_END -> answered.set(rank);
@@ -186,7 +187,7 @@ final class Supervisor {
     void passOn(String signal) {
         if (phase == Phase.RUNNING) {
             user.accept("passing SIG%s on to the ranks".formatted(signal));
-            ranks.accept(Packet.of(Kind.SIGNAL, Packet.ALL, 0, signal));
+            ranks.accept(ControlPacket.of(ControlKind.SIGNAL, ControlPacket.ALL, 0, signal));
         }
     }
 
@@ -214,27 +215,27 @@ final class Supervisor {
             }
             case RUNNING -> {
                 status = OptionalInt.of(TIMED_OUT);
-                enter(Phase.LOCATING, policy.grace(), Kind.WHERE);
+                enter(Phase.LOCATING, policy.grace(), ControlKind.WHERE);
             }
             case LOCATING -> {
                 terminate();
                 showStacks();
             }
             case FAILING -> terminate();
-            case EXITING -> enter(Phase.ENDING, policy.grace(), Kind.END);
-            case ENDING, STOPPING -> enter(Phase.KILLING, TERMINATION, Kind.KILL);
+            case EXITING -> enter(Phase.ENDING, policy.grace(), ControlKind.END);
+            case ENDING, STOPPING -> enter(Phase.KILLING, TERMINATION, ControlKind.KILL);
             case KILLING, ABANDONED -> phase = Phase.ABANDONED;
         }
     }
 
     private void terminate() {
-        enter(Phase.STOPPING, TERMINATION, Kind.TERMINATE);
+        enter(Phase.STOPPING, TERMINATION, ControlKind.TERMINATE);
     }
 
-    private void enter(Phase next, Duration limit, Kind order) {
+    private void enter(Phase next, Duration limit, ControlKind order) {
         phase = next;
         deadline = after(limit);
-        ranks.accept(Packet.of(order, Packet.ALL, status.orElse(0)));
+        ranks.accept(ControlPacket.of(order, ControlPacket.ALL, status.orElse(0)));
     }
 
     private long after(Duration limit) {
@@ -261,20 +262,20 @@ final class Supervisor {
     private void exit(int code) {
         if (isJudging()) {
             status = OptionalInt.of(code);
-            enter(Phase.EXITING, policy.grace(), Kind.EXITING);
+            enter(Phase.EXITING, policy.grace(), ControlKind.EXITING);
         }
     }
 
     private void abort(int rank, String message, String trace) {
         if (isJudging() && !hasAborted) {
-            ranks.accept(Packet.of(Kind.JOB_FAILED, Packet.ALL, Packet.ALL, message));
+            ranks.accept(ControlPacket.of(ControlKind.JOB_FAILED, ControlPacket.ALL, ControlPacket.ALL, message));
             record(Failure.fault(rank, "failed the job: " + trace, packetCount));
             hasAborted = true;
             beginFailing();
         }
     }
 
-    private void ended(Packet packet) {
+    private void ended(ControlPacket packet) {
         int rank = packet.rank();
         ended.set(rank);
         answered.set(rank);
@@ -298,8 +299,8 @@ final class Supervisor {
     }
 
     private void passFences() {
-        for (Iterator<Packet> waiting = fences.iterator(); waiting.hasNext(); ) {
-            Packet fence = waiting.next();
+        for (Iterator<ControlPacket> waiting = fences.iterator(); waiting.hasNext(); ) {
+            ControlPacket fence = waiting.next();
             if (!arbiter.isAwaitedBy(fence.rank())) {
                 waiting.remove();
                 exchanges.fence(fence.number(), fence.rank());
@@ -344,8 +345,9 @@ final class Supervisor {
 
     private void tellTheOthers(Failure failure) {
         // The news goes first, so that a rank knows of the failure by the time that a fence lets it through.
-        Kind news = evicted.get(failure.rank()) ? Kind.EVICTED : Kind.PEER_FAILED;
-        ranks.accept(Packet.of(news, Packet.ALL, Packet.ALL, Integer.toString(failure.rank()), failure.what()));
+        ControlKind news = evicted.get(failure.rank()) ? ControlKind.EVICTED : ControlKind.PEER_FAILED;
+        ranks.accept(ControlPacket.of(
+                news, ControlPacket.ALL, ControlPacket.ALL, Integer.toString(failure.rank()), failure.what()));
         exchanges.remove(failure.rank());
         if (!policy.keepGoing()) {
             beginFailing();

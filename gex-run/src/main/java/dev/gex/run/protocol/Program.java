@@ -13,8 +13,8 @@ import java.util.Map;
 public record Program(
         String mainClass, List<String> arguments, Map<String, String> console, Map<String, byte[]> classes) {
 
-    public static Program from(Packet packet) {
-        Parts.Reader reader = new Parts.Reader(packet);
+    public static Program from(ControlPacket packet) {
+        ControlParts.Reader reader = new ControlParts.Reader(packet);
         String mainClass = reader.text();
         List<String> arguments = reader.texts();
         Map<String, String> console = reader.map();
@@ -25,11 +25,11 @@ public record Program(
         return new Program(mainClass, arguments, console, classes);
     }
 
-    public Packet toPacket() {
-        Parts parts = new Parts().text(mainClass).texts(arguments).map(console);
+    public ControlPacket toPacket() {
+        ControlParts parts = new ControlParts().text(mainClass).texts(arguments).map(console);
         for (Map.Entry<String, byte[]> entry : classes.entrySet()) {
             parts.text(entry.getKey()).bytes(entry.getValue());
         }
-        return parts.toPacket(Kind.START, Packet.ALL, 0);
+        return parts.toPacket(ControlKind.START, ControlPacket.ALL, 0);
     }
 }

@@ -11,6 +11,6 @@ public final class GexrunProvider implements BootstrapProvider {
     public Optional<Bootstrap> connect() {
         return System.getenv(Variables.PORT) == null
                 ? Optional.empty()
-                : Optional.of(Line.ofProcess().openSession());
+                : Optional.of(LauncherConnection.ofProcess().openSession());
     }
 }

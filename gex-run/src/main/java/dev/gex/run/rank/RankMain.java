@@ -1,8 +1,8 @@
 package dev.gex.run.rank;
 
 import dev.gex.GexException;
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import dev.gex.run.protocol.Program;
 import dev.gex.spi.LimitAdvice;
 import java.io.FileInputStream;
@@ -31,7 +31,7 @@ public final class RankMain {
 
     /** Ignores its arguments, which name the program for those who list processes. */
     public static void main(String[] label) {
-        Line line = connect();
+        LauncherConnection line = connect();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> shutDown(line), "gexrun-shutdown"));
         Program program = line.program();
         try {
@@ -46,9 +46,9 @@ public final class RankMain {
         System.exit(1);
     }
 
-    private static Line connect() {
+    private static LauncherConnection connect() {
         try {
-            return Line.ofProcess();
+            return LauncherConnection.ofProcess();
         } catch (GexException e) {
             System.err.println(e.getMessage());
             System.exit(1);
@@ -57,7 +57,7 @@ public final class RankMain {
     }
 
     /** Returns the program's main, or says why there is none. A handle, unlike reflection, adds no frames to a trace. */
-    private static @Nullable MethodHandle link(Line line, Program program) {
+    private static @Nullable MethodHandle link(LauncherConnection line, Program program) {
         ClassLoader loader =
                 program.classes().isEmpty() ? ClassLoader.getSystemClassLoader() : new SourceLoader(program.classes());
         Thread.currentThread().setContextClassLoader(loader);
@@ -102,7 +102,7 @@ public final class RankMain {
         }
     }
 
-    private static void report(Line line, Throwable thrown) {
+    private static void report(LauncherConnection line, Throwable thrown) {
         // A shortage shows as anything at all, such as a missing class.
         String threw = canOpenAFile() ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
         if (thrown instanceof OutOfMemoryError
@@ -121,7 +121,7 @@ public final class RankMain {
         }
     }
 
-    private static void refuse(Line line, String reason) {
+    private static void refuse(LauncherConnection line, String reason) {
         line.reportThrow(false, reason, reason);
     }
 
@@ -135,9 +135,9 @@ public final class RankMain {
         return false;
     }
 
-    private static void shutDown(Line line) {
-        line.send(Packet.of(Kind.SHUTTING_DOWN, line.rank(), 0));
-        Line.killDescendants();
+    private static void shutDown(LauncherConnection line) {
+        line.send(ControlPacket.of(ControlKind.SHUTTING_DOWN, line.rank(), 0));
+        LauncherConnection.killDescendants();
     }
 
     /** Loads the classes of a source file, in preference to any stale ones on the class path. */

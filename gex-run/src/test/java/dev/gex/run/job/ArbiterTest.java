@@ -3,7 +3,7 @@ package dev.gex.run.job;
 import static dev.gex.run.job.Arbiter.HEARING_NANOS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlPacket;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class ArbiterTest {
     private final List<Integer> evicted = new ArrayList<>();
-    private final List<Packet> pings = new ArrayList<>();
+    private final List<ControlPacket> pings = new ArrayList<>();
     private final Set<Integer> stopped = new HashSet<>();
     private final Arbiter arbiter = new Arbiter(6, pings::add, evicted::contains, (rank, why) -> evicted.add(rank));
     private long now;
@@ -71,7 +71,7 @@ class ArbiterTest {
 
     private void settle() {
         pings.stream()
-                .map(Packet::number)
+                .map(ControlPacket::number)
                 .filter(rank -> !stopped.contains(rank))
                 .forEach(arbiter::hearPong);
         pings.clear();

@@ -2,8 +2,8 @@ package dev.gex.run.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,17 +13,17 @@ import org.junit.jupiter.api.Test;
 class SupervisorTest {
     private static final long SECOND = 1_000_000_000;
 
-    private final List<Kind> sent = new ArrayList<>();
+    private final List<ControlKind> sent = new ArrayList<>();
     private final List<String> said = new ArrayList<>();
 
     @Test
     void theExceptionOfTheRankThatBeganToCloseFirstIsShown() {
         Supervisor job = joined(false);
-        job.handle(Packet.of(Kind.FENCE, 2, 0));
-        job.handle(Packet.of(Kind.FENCE, 0, 0));
-        job.handle(Packet.of(Kind.FENCE, 1, 0));
+        job.handle(ControlPacket.of(ControlKind.FENCE, 2, 0));
+        job.handle(ControlPacket.of(ControlKind.FENCE, 0, 0));
+        job.handle(ControlPacket.of(ControlKind.FENCE, 1, 0));
         for (int rank = 0; rank < 3; rank++) {
-            job.handle(Packet.of(Kind.THREW, rank, 0, "threw E" + rank, "threw E" + rank));
+            job.handle(ControlPacket.of(ControlKind.THREW, rank, 0, "threw E" + rank, "threw E" + rank));
         }
         assertThat(job.conclude()).isEqualTo(1);
         assertThat(said).containsExactly("rank 2 threw E2");
@@ -32,8 +32,8 @@ class SupervisorTest {
     @Test
     void aDeathIsBlamedEvenIfItsConsequenceIsReportedFirst() {
         Supervisor job = joined(false);
-        job.handle(Packet.of(Kind.THREW, 0, 1, "threw PeerFailed", "PeerFailed"));
-        job.handle(Packet.of(Kind.ENDED, 1, 139));
+        job.handle(ControlPacket.of(ControlKind.THREW, 0, 1, "threw PeerFailed", "PeerFailed"));
+        job.handle(ControlPacket.of(ControlKind.ENDED, 1, 139));
         assertThat(job.conclude()).isEqualTo(139);
         assertThat(said).containsExactly("rank 1 was killed by signal 11 (SIGSEGV)");
     }
@@ -41,16 +41,16 @@ class SupervisorTest {
     @Test
     void aSurvivorCannotExitWithSuccessAfterAFailure() {
         Supervisor job = joined(true);
-        job.handle(Packet.of(Kind.ENDED, 1, 137));
-        job.handle(Packet.of(Kind.EXIT, 0, 0));
+        job.handle(ControlPacket.of(ControlKind.ENDED, 1, 137));
+        job.handle(ControlPacket.of(ControlKind.EXIT, 0, 0));
         assertThat(job.conclude()).isEqualTo(137);
     }
 
     @Test
     void aDeathCountsEvenIfItsNewsComesAfterASurvivorsExit() {
         Supervisor job = joined(false);
-        job.handle(Packet.of(Kind.EXIT, 0, 0));
-        job.handle(Packet.of(Kind.ENDED, 1, 137));
+        job.handle(ControlPacket.of(ControlKind.EXIT, 0, 0));
+        job.handle(ControlPacket.of(ControlKind.ENDED, 1, 137));
         assertThat(job.conclude()).isEqualTo(137);
         assertThat(said).containsExactly("rank 1 was killed by signal 9 (SIGKILL)");
     }
@@ -58,13 +58,13 @@ class SupervisorTest {
     @Test
     void aRankThatHasGivenUpALinkPassesNoFenceBeforeTheVerdict() {
         Supervisor job = joined(true);
-        job.handle(Packet.of(Kind.UNREACHABLE, 0, 2, "is silent"));
+        job.handle(ControlPacket.of(ControlKind.UNREACHABLE, 0, 2, "is silent"));
         for (int rank = 0; rank < 3; rank++) {
-            job.handle(Packet.of(Kind.FENCE, rank, 0));
+            job.handle(ControlPacket.of(ControlKind.FENCE, rank, 0));
         }
-        assertThat(sent).containsExactly(Kind.PING);
+        assertThat(sent).containsExactly(ControlKind.PING);
         job.advanceTo(job.deadline());
-        assertThat(sent).containsExactly(Kind.PING, Kind.EVICTED, Kind.RELEASE);
+        assertThat(sent).containsExactly(ControlKind.PING, ControlKind.EVICTED, ControlKind.RELEASE);
         assertThat(said).containsExactly("rank 2 is cut off from rank 0, which finds that it is silent");
     }
 
@@ -75,30 +75,30 @@ class SupervisorTest {
             job.advanceTo(second * SECOND);
             job.stop(141);
         }
-        assertThat(sent).containsExactly(Kind.TERMINATE, Kind.KILL);
+        assertThat(sent).containsExactly(ControlKind.TERMINATE, ControlKind.KILL);
     }
 
     @Test
     void aDeathReleasesAFenceThatWaitedOnlyForIt() {
         Supervisor job = joined(true);
-        job.handle(Packet.of(Kind.FENCE, 0, 0));
-        job.handle(Packet.of(Kind.FENCE, 2, 0));
+        job.handle(ControlPacket.of(ControlKind.FENCE, 0, 0));
+        job.handle(ControlPacket.of(ControlKind.FENCE, 2, 0));
         assertThat(sent).isEmpty();
-        job.handle(Packet.of(Kind.ENDED, 1, 137));
-        assertThat(sent).containsExactly(Kind.PEER_FAILED, Kind.RELEASE);
+        job.handle(ControlPacket.of(ControlKind.ENDED, 1, 137));
+        assertThat(sent).containsExactly(ControlKind.PEER_FAILED, ControlKind.RELEASE);
         assertThat(job.deadline()).isEqualTo(Supervisor.NEVER);
     }
 
     @Test
     void ranksThatNeverAnswerAreAskedThenKilledThenAbandoned() {
         Supervisor job = joined(false);
-        job.handle(Packet.of(Kind.EXIT, 0, 7));
+        job.handle(ControlPacket.of(ControlKind.EXIT, 0, 7));
         job.advanceTo(2 * SECOND);
-        assertThat(sent).containsExactly(Kind.EXITING);
+        assertThat(sent).containsExactly(ControlKind.EXITING);
         while (!job.isOver()) {
             job.advanceTo(job.deadline());
         }
-        assertThat(sent).containsExactly(Kind.EXITING, Kind.END, Kind.KILL);
+        assertThat(sent).containsExactly(ControlKind.EXITING, ControlKind.END, ControlKind.KILL);
         assertThat(job.conclude()).isEqualTo(7);
         assertThat(said).isEmpty();
     }
@@ -112,7 +112,7 @@ class SupervisorTest {
             now = job.deadline();
             job.advanceTo(now);
         }
-        assertThat(sent).containsExactly(Kind.TERMINATE, Kind.KILL);
+        assertThat(sent).containsExactly(ControlKind.TERMINATE, ControlKind.KILL);
         assertThat(now).isLessThan(5 * SECOND);
     }
 
@@ -120,12 +120,12 @@ class SupervisorTest {
         Policy policy = new Policy(keepGoing, Duration.ofSeconds(3), null, false, false);
         Supervisor job =
                 new Supervisor(3, policy, packet -> sent.add(packet.kind()), said::add, rank -> "rank " + rank);
-        job.runWhenStarted(Packet.of(Kind.START, Packet.ALL, 0));
-        job.handle(Packet.of(Kind.STARTED, 0, 3));
+        job.runWhenStarted(ControlPacket.of(ControlKind.START, ControlPacket.ALL, 0));
+        job.handle(ControlPacket.of(ControlKind.STARTED, 0, 3));
         for (int rank = 0; rank < 3; rank++) {
-            job.handle(Packet.of(Kind.GATHER, rank, 0, "address"));
+            job.handle(ControlPacket.of(ControlKind.GATHER, rank, 0, "address"));
         }
-        assertThat(sent).containsExactly(Kind.START, Kind.RELEASE);
+        assertThat(sent).containsExactly(ControlKind.START, ControlKind.RELEASE);
         sent.clear();
         return job;
     }

@@ -1,7 +1,7 @@
 package dev.gex.conduit.ofi.libfabric;
 
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import java.io.File;
 import java.util.Map;
 
@@ -27,7 +27,7 @@ final class CacheMonitor {
         }
         // Only trying tells, since vm.unprivileged_userfaultfd, capabilities and a container's filter all have a say.
         // Some builds of 2.x pass UFFD_USER_MODE_ONLY, which needs no privilege, but nothing says which do.
-        int descriptor = (int) Calls.call(Libc.function("syscall"), number, 0, 0);
+        int descriptor = (int) NativeCalls.call(Libc.function("syscall"), number, 0, 0);
         if (descriptor >= 0) {
             Libc.intCall("close a userfaultfd", "close", descriptor);
         }

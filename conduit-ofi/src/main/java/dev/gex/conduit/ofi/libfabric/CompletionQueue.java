@@ -26,7 +26,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.SIZEOF__FI_CQ_DATA_ENTRY;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.Calls;
+import dev.gex.libc.NativeCalls;
 
 /** An endpoint's completions, which come in any order. Reading them is also what makes a software provider work. */
 public final class CompletionQueue {
@@ -73,7 +73,7 @@ public final class CompletionQueue {
     /** Hands over a bounded number of completions, and returns how many. */
     public int read(Listener listener) {
         long first = entries.address();
-        int count = (int) Calls.call(Fid.method(queue, FID_CQ__OPS, FI_OPS_CQ__READ), queue, first, BATCH);
+        int count = (int) NativeCalls.call(Fid.method(queue, FID_CQ__OPS, FI_OPS_CQ__READ), queue, first, BATCH);
         if (count == -FI_EAGAIN) {
             return 0;
         }
@@ -98,7 +98,7 @@ public final class CompletionQueue {
         // The entry is an input too: leftovers in it would be taken for a buffer to write the details to.
         entries.fill(0, ERROR_ENTRY + ERROR_TEXT, (byte) 0);
         long entry = entries.address();
-        int count = (int) Calls.call(Fid.method(queue, FID_CQ__OPS, FI_OPS_CQ__READERR), queue, entry, 0);
+        int count = (int) NativeCalls.call(Fid.method(queue, FID_CQ__OPS, FI_OPS_CQ__READERR), queue, entry, 0);
         if (count == -FI_EAGAIN) {
             return 0;
         }
@@ -108,7 +108,8 @@ public final class CompletionQueue {
         if (own != 0) {
             long explain = Fid.method(queue, FID_CQ__OPS, FI_OPS_CQ__STRERROR);
             long data = Raw.getLong(entry + FI_CQ_ERR_ENTRY__ERR_DATA);
-            String detail = CStrings.read(Calls.call(explain, queue, own, data, entry + ERROR_ENTRY, ERROR_TEXT, 0));
+            String detail =
+                    CStrings.read(NativeCalls.call(explain, queue, own, data, entry + ERROR_ENTRY, ERROR_TEXT, 0));
             if (!detail.isEmpty() && !detail.equals(fault.text())) {
                 fault = new Fault(fault.text() + " (" + detail + ")", fault.refusal());
             }

@@ -7,7 +7,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS__CLOSE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS__CONTROL;
 
 import dev.gex.internal.memory.Raw;
-import dev.gex.libc.Calls;
+import dev.gex.libc.NativeCalls;
 
 /** What the headers' inline functions do for any libfabric object. */
 final class Fid {
@@ -19,7 +19,7 @@ final class Fid {
     }
 
     static int bind(long object, long other, long flags) {
-        return (int) Calls.call(method(object, FID__OPS, FI_OPS__BIND), object, other, flags);
+        return (int) NativeCalls.call(method(object, FID__OPS, FI_OPS__BIND), object, other, flags);
     }
 
     static int enable(long object) {
@@ -27,11 +27,11 @@ final class Fid {
     }
 
     static int control(long object, int command, long argument) {
-        return (int) Calls.call(method(object, FID__OPS, FI_OPS__CONTROL), object, command, argument);
+        return (int) NativeCalls.call(method(object, FID__OPS, FI_OPS__CONTROL), object, command, argument);
     }
 
     /** Closes an object, or does nothing if it is null. */
     static int close(long object) {
-        return object == 0 ? 0 : (int) Calls.call(method(object, FID__OPS, FI_OPS__CLOSE), object, 0, 0);
+        return object == 0 ? 0 : (int) NativeCalls.call(method(object, FID__OPS, FI_OPS__CLOSE), object, 0, 0);
     }
 }

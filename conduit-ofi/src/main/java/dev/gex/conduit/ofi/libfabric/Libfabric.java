@@ -32,7 +32,7 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.Calls;
+import dev.gex.libc.NativeCalls;
 import dev.gex.libc.NativeLibrary;
 import java.lang.ref.Reference;
 import java.time.Duration;
@@ -69,7 +69,7 @@ public final class Libfabric {
         ProviderVariables.setForLoading();
         try {
             this.library = SignalHandlers.keptAcross(() -> NativeLibrary.loadPrivately(name));
-            this.version = (int) Calls.call(library.function("fi_version"), 0, 0, 0);
+            this.version = (int) NativeCalls.call(library.function("fi_version"), 0, 0, 0);
         } catch (GexException e) {
             throw new GexException(
                     e.getMessage() + "; install libfabric 1.17 or later (Debian: libfabric1; conda-forge, Fedora and"
@@ -111,7 +111,7 @@ public final class Libfabric {
 
     /** Returns the library's words for an error number of either sign. */
     public String describe(int error) {
-        return CStrings.read(Calls.call(library.function("fi_strerror"), Math.abs(error), 0, 0));
+        return CStrings.read(NativeCalls.call(library.function("fi_strerror"), Math.abs(error), 0, 0));
     }
 
     /** Throws, in the library's words, if a function that returns an {@code int} has failed. */
@@ -132,7 +132,7 @@ public final class Libfabric {
      */
     Offers offers(String provider, boolean singleHost, boolean atomics) {
         // Only the library knows how large its structs are, so it allocates the hints.
-        long hints = Calls.call(function("fi_dupinfo"), 0, 0, 0);
+        long hints = NativeCalls.call(function("fi_dupinfo"), 0, 0, 0);
         if (hints == 0) {
             throw new GexException("fi_dupinfo failed: out of memory");
         }
@@ -172,27 +172,28 @@ public final class Libfabric {
             check("fi_getinfo", result);
         }
         long first = out.getLong(0);
-        List<Offer> offers = new ArrayList<>();
+        List<FabricInfo> offers = new ArrayList<>();
         for (long info = first; info != 0; info = Raw.getLong(info + FI_INFO__NEXT)) {
-            offers.add(new Offer(info));
+            offers.add(new FabricInfo(info));
         }
         return new Offers(offers, () -> free(first));
     }
 
     /** Calls {@code fi_getinfo}, in whose first call the library reads its variables. */
     private synchronized long getInfo(long hints, long out) {
-        LongSupplier query = () -> Calls.call(function("fi_getinfo"), Math.min(version, BEST_API), 0, 0, 0, hints, out);
+        LongSupplier query =
+                () -> NativeCalls.call(function("fi_getinfo"), Math.min(version, BEST_API), 0, 0, 0, hints, out);
         boolean first = !initialized;
         initialized = true;
         return first ? ProviderVariables.withCacheMonitor(majorVersion(), query) : query.getAsLong();
     }
 
     private void free(long info) {
-        Calls.call(function("fi_freeinfo"), info, 0, 0);
+        NativeCalls.call(function("fi_freeinfo"), info, 0, 0);
     }
 
     /** The answer to a query, whose native structs live until it is closed. */
-    record Offers(List<Offer> list, Runnable release) implements AutoCloseable {
+    record Offers(List<FabricInfo> list, Runnable release) implements AutoCloseable {
         @Override
         public void close() {
             release.run();

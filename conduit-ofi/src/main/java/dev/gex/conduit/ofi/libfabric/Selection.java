@@ -46,7 +46,7 @@ public final class Selection {
 
     /** Loads the library that the settings name, unless it is plain that it has nothing within {@code scope}. */
     public Selection(Settings settings, boolean singleHost, Scope scope) {
-        this.adapters = new AdapterChoice(Host.adapters());
+        this.adapters = new AdapterChoice(HostProbe.adapters());
         if (scope == Scope.FABRIC && adapters.up().isEmpty()) {
             throw new GexException(adapters.explain());
         }
@@ -66,28 +66,28 @@ public final class Selection {
     /** Describes what {@link #open} would open for the first rank of a host. */
     public Traits best() {
         configure(1);
-        return withBest(LONE_RANK, Offer::traits);
+        return withBest(LONE_RANK, FabricInfo::traits);
     }
 
     /** Opens an endpoint for the first rank of a host, in a job of so many. */
-    public Port open(int ranks) {
+    public OfiEndpoint open(int ranks) {
         return open(ranks, LONE_RANK);
     }
 
     /** Opens an endpoint for a job of so many ranks. {@code affinities} are as in {@link dev.gex.spi.ConduitContext}. */
-    public Port open(int ranks, List<String> affinities) {
+    public OfiEndpoint open(int ranks, List<String> affinities) {
         Set<Mode> forced = Mode.parse(settings.get(Setting.OFI_FORCE), settings.origin(Setting.OFI_FORCE));
         RxmQueues queues = configure(ranks);
         return withBest(affinities, offer -> {
             Traits traits = offer.traits();
             if (traits.provider().equals("verbs;ofi_rxm")) {
-                queues.requireRoomFor(ranks, Host.lockableBytes());
+                queues.requireRoomFor(ranks, HostProbe.lockableBytes());
             }
             if (traits.provider().equals("cxi") && !library.isAtLeast(2, 2)) {
                 forced.add(Mode.WRITABLE);
             }
             offer.force(forced);
-            return new Port(library, offer, forced, ranks);
+            return new OfiEndpoint(library, offer, forced, ranks);
         });
     }
 
@@ -95,7 +95,7 @@ public final class Selection {
     public String usable() {
         configure(1);
         try (Offers offers = library.offers("", singleHost, false)) {
-            return list(offers.list().stream().map(Offer::traits).filter(Selection::isLargeEnough));
+            return list(offers.list().stream().map(FabricInfo::traits).filter(Selection::isLargeEnough));
         }
     }
 
@@ -106,16 +106,16 @@ public final class Selection {
     }
 
     @SuppressWarnings("ReferenceEquality") // See below.
-    private <T> T withBest(List<String> affinities, Function<Offer, T> use) {
+    private <T> T withBest(List<String> affinities, Function<FabricInfo, T> use) {
         try (Offers plain = library.offers("", singleHost, false)) {
-            List<Traits> all = plain.list().stream().map(Offer::traits).toList();
+            List<Traits> all = plain.list().stream().map(FabricInfo::traits).toList();
             Traits traits = pick(all, affinities);
             // By identity, because on JDK 17 this record's equals would keep the class loader alive.
             int index = 0;
             while (all.get(index) != traits) {
                 index++;
             }
-            Offer best = plain.list().get(index);
+            FabricInfo best = plain.list().get(index);
             // Atomics are a bonus. Asking for them at first would hide a better provider that has none.
             try (Offers richer = library.offers(traits.provider(), singleHost, true)) {
                 return use.apply(richer.list().stream()
@@ -209,7 +209,7 @@ public final class Selection {
                 .append(". These have that: ")
                 .append(usable());
         try (Offers all = library.everything()) {
-            text.append(". All that is here: ").append(list(all.list().stream().map(Offer::traits)));
+            text.append(". All that is here: ").append(list(all.list().stream().map(FabricInfo::traits)));
         }
         if (names.welcomesFabric() && !adapters.adapters().isEmpty()) {
             text.append(". As for a fabric, ").append(adapters.explain());

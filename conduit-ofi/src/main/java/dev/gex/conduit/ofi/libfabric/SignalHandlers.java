@@ -4,8 +4,8 @@ import static dev.gex.conduit.ofi.libfabric.Abi.SIGACTION__SA_HANDLER;
 import static dev.gex.conduit.ofi.libfabric.Abi.SIZEOF__SIGACTION;
 
 import dev.gex.Memory;
-import dev.gex.libc.Calls;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import java.lang.ref.Reference;
 import java.util.function.Supplier;
 
@@ -27,16 +27,16 @@ final class SignalHandlers {
         // An entry for each signal. There is no signal 0, so that entry is free for reading the present handler.
         Memory saved = Memory.allocate((LAST_STANDARD_SIGNAL + 1L) * SIZEOF__SIGACTION);
         for (long signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
-            Calls.call(sigaction, signal, 0, saved.address() + signal * SIZEOF__SIGACTION);
+            NativeCalls.call(sigaction, signal, 0, saved.address() + signal * SIZEOF__SIGACTION);
         }
         try {
             return action.get();
         } finally {
             for (long signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
                 long entry = signal * SIZEOF__SIGACTION;
-                Calls.call(sigaction, signal, 0, saved.address());
+                NativeCalls.call(sigaction, signal, 0, saved.address());
                 if (saved.getLong(SIGACTION__SA_HANDLER) != saved.getLong(entry + SIGACTION__SA_HANDLER)) {
-                    Calls.call(sigaction, signal, saved.address() + entry, 0);
+                    NativeCalls.call(sigaction, signal, saved.address() + entry, 0);
                 }
             }
             Reference.reachabilityFence(saved);

@@ -59,7 +59,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.SIZEOF__IOVEC;
 
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
-import dev.gex.libc.Calls;
+import dev.gex.libc.NativeCalls;
 
 /**
  * Posts an endpoint's operations. Each method returns 0, {@code -FI_EAGAIN} or another negative error number.
@@ -123,7 +123,7 @@ public final class Transmitter {
 
     /** Sends a short message, whose bytes are free on return. It has no completion. */
     public int inject(long peer, long address, int nbytes) {
-        return (int) Calls.call(
+        return (int) NativeCalls.call(
                 Fid.method(endpoint, FID_EP__MSG, FI_OPS_MSG__INJECT), endpoint, address, nbytes, peer, 0, 0);
     }
 
@@ -146,7 +146,8 @@ public final class Transmitter {
         Raw.putLong(base + RMA + FI_MSG_RMA__CONTEXT, context);
         long function = Fid.method(endpoint, FID_EP__RMA, write ? FI_OPS_RMA__WRITEMSG : FI_OPS_RMA__READMSG);
         // Any weaker completion of a write says only that the bytes have left, or have reached the other adapter.
-        return (int) Calls.call(function, endpoint, base + RMA, FI_COMPLETION | (write ? FI_DELIVERY_COMPLETE : 0));
+        return (int)
+                NativeCalls.call(function, endpoint, base + RMA, FI_COMPLETION | (write ? FI_DELIVERY_COMPLETE : 0));
     }
 
     /** Says whether {@link #atomic} can do an operation. */
@@ -156,7 +157,8 @@ public final class Transmitter {
         }
         int entry = op == FI_CSWAP ? FI_OPS_ATOMIC__COMPWRITEVALID : FI_OPS_ATOMIC__READWRITEVALID;
         long valid = Fid.method(endpoint, FID_EP__ATOMIC, entry);
-        return (int) Calls.call(valid, endpoint, datatype, op, base + COUNT, 0, 0) == 0 && structs.getLong(COUNT) != 0;
+        return (int) NativeCalls.call(valid, endpoint, datatype, op, base + COUNT, 0, 0) == 0
+                && structs.getLong(COUNT) != 0;
     }
 
     /** Operates on one word with the values in the buffer. It always fetches, so its completion proves its effect. */
@@ -178,16 +180,16 @@ public final class Transmitter {
         long flags = FI_COMPLETION | FI_DELIVERY_COMPLETE;
         if (op == FI_CSWAP) {
             long swap = Fid.method(endpoint, FID_EP__ATOMIC, FI_OPS_ATOMIC__COMPWRITEMSG);
-            return (int) Calls.callWide(
+            return (int) NativeCalls.callWide(
                     swap, endpoint, message, base + COMPARAND, descriptor, 1, result, descriptor, 1, flags);
         }
         long fetch = Fid.method(endpoint, FID_EP__ATOMIC, FI_OPS_ATOMIC__READWRITEMSG);
-        return (int) Calls.call(fetch, endpoint, message, result, descriptor, 1, flags);
+        return (int) NativeCalls.call(fetch, endpoint, message, result, descriptor, 1, flags);
     }
 
     private int message(int entry, long peer, long context, long flags) {
         Raw.putLong(base + MESSAGE + FI_MSG__ADDR, peer);
         Raw.putLong(base + MESSAGE + FI_MSG__CONTEXT, context);
-        return (int) Calls.call(Fid.method(endpoint, FID_EP__MSG, entry), endpoint, base + MESSAGE, flags);
+        return (int) NativeCalls.call(Fid.method(endpoint, FID_EP__MSG, entry), endpoint, base + MESSAGE, flags);
     }
 }

@@ -8,7 +8,7 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.Calls;
+import dev.gex.libc.NativeCalls;
 import dev.gex.libc.NativeLibrary;
 import java.util.Collection;
 
@@ -34,7 +34,7 @@ record VerbsLimits(int completions, int sharedReceives) {
             // Then libfabric has no verbs either.
             return NONE;
         }
-        long devices = Calls.call(verbs.function("ibv_get_device_list"), 0, 0, 0);
+        long devices = NativeCalls.call(verbs.function("ibv_get_device_list"), 0, 0, 0);
         if (devices == 0) {
             return NONE;
         }
@@ -42,18 +42,19 @@ record VerbsLimits(int completions, int sharedReceives) {
         Memory attributes = Memory.allocate(SIZEOF__IBV_DEVICE_ATTR);
         for (long entry = devices; Raw.getLong(entry) != 0; entry += Long.BYTES) {
             long device = Raw.getLong(entry);
-            String name = CStrings.read(Calls.call(verbs.function("ibv_get_device_name"), device, 0, 0));
-            long context = adapters.contains(name) ? Calls.call(verbs.function("ibv_open_device"), device, 0, 0) : 0;
+            String name = CStrings.read(NativeCalls.call(verbs.function("ibv_get_device_name"), device, 0, 0));
+            long context =
+                    adapters.contains(name) ? NativeCalls.call(verbs.function("ibv_open_device"), device, 0, 0) : 0;
             if (context != 0) {
-                if ((int) Calls.call(verbs.function("ibv_query_device"), context, attributes.address(), 0) == 0) {
+                if ((int) NativeCalls.call(verbs.function("ibv_query_device"), context, attributes.address(), 0) == 0) {
                     least = least.and(
                             attributes.getInt(IBV_DEVICE_ATTR__MAX_CQE),
                             attributes.getInt(IBV_DEVICE_ATTR__MAX_SRQ_WR));
                 }
-                Calls.call(verbs.function("ibv_close_device"), context, 0, 0);
+                NativeCalls.call(verbs.function("ibv_close_device"), context, 0, 0);
             }
         }
-        Calls.call(verbs.function("ibv_free_device_list"), devices, 0, 0);
+        NativeCalls.call(verbs.function("ibv_free_device_list"), devices, 0, 0);
         return least;
     }
 

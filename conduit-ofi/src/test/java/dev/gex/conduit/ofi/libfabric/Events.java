@@ -3,7 +3,7 @@ package dev.gex.conduit.ofi.libfabric;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.Memory;
-import dev.gex.libc.Calls;
+import dev.gex.libc.NativeCalls;
 import java.lang.ref.Reference;
 
 /** Posts to a port's event queue in the way that efa does, since no software provider ever would. */
@@ -16,12 +16,12 @@ public final class Events {
 
     private Events() {}
 
-    public static void postError(Port port, int error, int providersOwn) {
+    public static void postError(OfiEndpoint port, int error, int providersOwn) {
         Memory entry = Memory.allocate(ENTRY);
         entry.putInt(Abi.FI_EQ_ERR_ENTRY__ERR, error);
         entry.putInt(Abi.FI_EQ_ERR_ENTRY__PROV_ERRNO, providersOwn);
         long write = Fid.method(port.events(), Abi.FID_EQ__OPS, WRITE);
-        assertThat(Calls.call(write, port.events(), 0, entry.address(), ENTRY, ERROR, 0))
+        assertThat(NativeCalls.call(write, port.events(), 0, entry.address(), ENTRY, ERROR, 0))
                 .isEqualTo(ENTRY);
         Reference.reachabilityFence(entry);
     }

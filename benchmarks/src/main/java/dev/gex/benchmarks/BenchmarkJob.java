@@ -1,0 +1,163 @@
+package dev.gex.benchmarks;
+
+import dev.gex.Client;
+import dev.gex.Memory;
+import dev.gex.Message;
+import dev.gex.Segment;
+import dev.gex.Team;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** This process's part in the job that the benchmarks run in, and rank 0's means of having the others join in. */
+public final class BenchmarkJob {
+    /** The rank that point-to-point benchmarks talk to. */
+    public static final int PEER = 1;
+
+    /** The largest transfer. A segment holds two, so that one half can be a source and the other a target. */
+    public static final int MAX_SIZE = 16 << 20;
+
+    private static @Nullable BenchmarkJob current;
+
+    private final Client client;
+    private final Segment segment;
+    private final int prepareHandler;
+    private final int repeatHandler;
+    private final List<Runnable> steps = new ArrayList<>();
+    private final Queue<Setup> setups = new ConcurrentLinkedQueue<>();
+    private volatile int orderedStep;
+    private volatile int orderedRepeats;
+
+    /** Runs on every rank at once, so it may be collective, and returns what that rank does in one step. */
+    @FunctionalInterface
+    public interface Setup extends Serializable {
+        /** Prepares one rank. */
+        Runnable on(BenchmarkJob job);
+    }
+
+    /** A step that every rank has prepared. */
+    @FunctionalInterface
+    public interface Routine {
+        /** Has every rank take its step so many times, and returns when rank 0 has. */
+        void repeat(int times);
+    }
+
+    private BenchmarkJob(Client client) {
+        this.client = client;
+        this.prepareHandler = client.endpoint().register(message -> setups.add(read(message)));
+        this.repeatHandler = client.endpoint().register(message -> {
+            orderedStep = message.arg(0);
+            orderedRepeats = message.arg(1);
+        });
+        this.segment = client.world().attach(client.world().size() > 2 ? 1 << 20 : 2L * MAX_SIZE);
+    }
+
+    static BenchmarkJob join(Client client) {
+        current = new BenchmarkJob(client);
+        return current;
+    }
+
+    /** Returns this process's job. JMH makes the benchmarks' states, so they cannot be handed it. */
+    public static BenchmarkJob current() {
+        return Objects.requireNonNull(current, "start the benchmarks with benchmarks/run");
+    }
+
+    public Client client() {
+        return client;
+    }
+
+    public Team world() {
+        return client.world();
+    }
+
+    public Segment segment() {
+        return segment;
+    }
+
+    /** Runs {@code setup} on every rank. Called on rank 0. */
+    public Routine everywhere(Setup setup) {
+        Memory bytes = Memory.of(write(setup));
+        for (int rank = 1; rank < world().size(); rank++) {
+            world().am().requestMedium(rank, prepareHandler, bytes, 0, bytes.size());
+        }
+        int step = prepare(setup);
+        return times -> {
+            order(step, times);
+            repeat(step, times);
+        };
+    }
+
+    /** Does as rank 0 says until it says to stop. */
+    void serve() {
+        BooleanSupplier ordered = () -> orderedRepeats != 0 || !setups.isEmpty();
+        while (true) {
+            client.pollUntil(ordered);
+            int times = orderedRepeats;
+            if (times < 0) {
+                return;
+            }
+            if (times == 0) {
+                prepare(setups.remove());
+            } else {
+                orderedRepeats = 0;
+                repeat(orderedStep, times);
+            }
+        }
+    }
+
+    void dismiss() {
+        order(0, -1);
+    }
+
+    private int prepare(Setup setup) {
+        steps.add(setup.on(this));
+        world().barrier();
+        return steps.size() - 1;
+    }
+
+    private void order(int step, int times) {
+        for (int rank = 1; rank < world().size(); rank++) {
+            world().am().requestShort(rank, repeatHandler, step, times);
+        }
+    }
+
+    /** The barrier keeps rank 0 from giving its next order before every rank has taken this one. */
+    private void repeat(int step, int times) {
+        Runnable action = steps.get(step);
+        for (int i = 0; i < times; i++) {
+            action.run();
+        }
+        world().barrier();
+    }
+
+    private static byte[] write(Setup setup) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+            out.writeObject(setup);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
+    }
+
+    private static Setup read(Message message) {
+        byte[] bytes = new byte[(int) message.payload().size()];
+        message.payload().copyTo(0, Memory.of(bytes), 0, bytes.length);
+        try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(bytes))) {
+            return (Setup) in.readObject();
+        } catch (IOException | ClassNotFoundException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package dev.gex.conduit.ofi;
+
+import dev.gex.GexException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+
+/** What a rank tells the others at start-up: the packets' version, its provider, its atomics and its endpoint's name. */
+final class OfiAddress {
+    private static final int VERSION = 2;
+    private static final int ATOMICS = Integer.BYTES;
+    private static final int PROVIDER_LENGTH = ATOMICS + Long.BYTES;
+    private static final int PROVIDER = PROVIDER_LENGTH + Integer.BYTES;
+
+    private OfiAddress() {}
+
+    static byte[] write(String provider, long atomics, byte[] name) {
+        byte[] text = provider.getBytes(StandardCharsets.UTF_8);
+        return ByteBuffer.allocate(PROVIDER + text.length + name.length)
+                .putInt(VERSION)
+                .putLong(atomics)
+                .putInt(text.length)
+                .put(text)
+                .put(name)
+                .array();
+    }
+
+    /** Throws unless the card's owner can talk to a rank on {@code provider}. */
+    static void check(byte[] card, int rank, String provider) {
+        ByteBuffer buffer = ByteBuffer.wrap(card);
+        if (card.length < PROVIDER || buffer.getInt(0) != VERSION) {
+            throw new GexException("rank %d runs another version of conduit-ofi".formatted(rank));
+        }
+        String theirs = new String(card, PROVIDER, buffer.getInt(PROVIDER_LENGTH), StandardCharsets.UTF_8);
+        if (!theirs.equals(provider)) {
+            throw new GexException(("rank %d uses libfabric's %s, and this one %s; name one provider for all in"
+                            + " GEX_OFI_PROVIDER, and one network in GEX_NET_INTERFACE")
+                    .formatted(rank, theirs, provider));
+        }
+    }
+
+    static long atomics(byte[] card) {
+        return ByteBuffer.wrap(card).getLong(ATOMICS);
+    }
+
+    static byte[] name(byte[] card) {
+        ByteBuffer buffer = ByteBuffer.wrap(card);
+        buffer.position(PROVIDER + buffer.getInt(PROVIDER_LENGTH));
+        byte[] name = new byte[buffer.remaining()];
+        buffer.get(name);
+        return name;
+    }
+}

@@ -1,0 +1,112 @@
+package dev.gex.conduit.ofi;
+
+import dev.gex.spi.FrameBatch;
+import dev.gex.spi.Lane;
+import org.jspecify.annotations.Nullable;
+
+/** What a rank keeps for a peer that it has talked to. Counts wrap, so only their differences mean anything. */
+final class OfiLink {
+    final int rank;
+    final long address;
+    final Flow requests = new Flow(this, Lane.REQUEST);
+    final Flow replies = new Flow(this, Lane.REPLY);
+    final Flow oneSided = new Flow(this, Lane.ONE_SIDED);
+
+    /** The slots that puts, gets and atomics hold, by {@linkplain OneSided.Size size}. */
+    final int[] operations = new int[OneSided.Size.values().length];
+
+    // Packets with frames.
+    int sent;
+    int confirmed;
+    int received;
+    int receivedAndReported;
+
+    /** The flags that the next packet is to carry. */
+    int flagsDue;
+
+    boolean headerDue;
+    boolean inBacklog;
+    boolean probing;
+    boolean dead;
+
+    /** Whether the provider has turned an operation away since the peer was last heard, as it does while connecting. */
+    boolean turnedAway;
+
+    // When the peer was last nudged, and the bytes put to it since.
+    long nudgedAt = System.nanoTime();
+    long bytesSinceNudge;
+
+    // Whether the peer has been heard since the last watch. If not, for how long it has been left alone, and then
+    // probed.
+    boolean heard;
+    long idleNanos;
+    long silentNanos;
+
+    /** One lane, in both directions. */
+    static final class Flow {
+        final OfiLink link;
+        final Lane lane;
+        final FrameBatch.Pacer pacer = new FrameBatch.Pacer();
+
+        /** The packet that has frames and has not been sent. */
+        OfiSender.@Nullable Outgoing open;
+
+        int slots;
+
+        /** Whether frames have come since the last went, which makes the next part of an exchange, not of a burst. */
+        boolean prompted;
+
+        // The cost of what this rank has sent, and of the part that the peer has handled.
+        int charged;
+        int refunded;
+
+        // The cost of what this rank has handled, and of the part that it has told the peer about.
+        int handled;
+        int reported;
+
+        Flow(OfiLink link, Lane lane) {
+            this.link = link;
+            this.lane = lane;
+        }
+    }
+
+    OfiLink(int rank, long address) {
+        this.rank = rank;
+        this.address = address;
+    }
+
+    Flow flow(Lane lane) {
+        return lane == Lane.REQUEST ? requests : lane == Lane.REPLY ? replies : oneSided;
+    }
+
+    /** Takes the counts from a packet's header. */
+    void hear(int packetsReceived, int requestsHandled, int repliesHandled, int oneSidedHandled) {
+        // A peer that answers but never gets the rest has lost it with a broken connection, and waiting would be a
+        // hang.
+        if (packetsReceived == sent || packetsReceived - confirmed > 0) {
+            confirmed = packetsReceived;
+            heard = true;
+        }
+        requests.refunded += Math.max(0, requestsHandled - requests.refunded);
+        replies.refunded += Math.max(0, repliesHandled - replies.refunded);
+        oneSided.refunded += Math.max(0, oneSidedHandled - oneSided.refunded);
+    }
+
+    /** Says whether every frame is known to be with the peer. */
+    boolean isFlushed() {
+        return dead || (confirmed == sent && requests.open == null && replies.open == null && oneSided.open == null);
+    }
+
+    /** Says whether this rank is waiting for anything from the peer. */
+    boolean isOwed() {
+        boolean owed = turnedAway
+                || confirmed != sent
+                || requests.charged != requests.refunded
+                || replies.charged != replies.refunded
+                || oneSided.charged != oneSided.refunded;
+        for (int count : operations) {
+            owed |= count > 0;
+        }
+        return owed;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.gex.conduit.ofi;
+
+import dev.gex.spi.Failures;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A rank's links, each made on first use, and the watch on whether their peers live.
+ *
+ * <p>Most providers say nothing about a dead peer, or refuse operations for ever. So a quiet peer is probed: at once if it
+ * owes something, and otherwise after a quarter of the timeout, since this rank may be waiting for its next message.
+ * Its service thread answers even while it computes.
+ */
+final class OfiLinks {
+    private static final long SHORTEST_ROUND = 1_000_000;
+    private static final long LONGEST_ROUND = 250_000_000;
+
+    private final @Nullable OfiLink[] byRank;
+    private final List<OfiLink> inUse = new ArrayList<>();
+    private final IntToLongFunction resolver;
+    private final Failures failures;
+    private final long timeout;
+
+    /** Prepares for so many ranks. {@code resolver} gives a rank's address, and is asked once for each. */
+    OfiLinks(int ranks, IntToLongFunction resolver, Failures failures, long timeoutNanos) {
+        this.byRank = new OfiLink[ranks];
+        this.resolver = resolver;
+        this.failures = failures;
+        // No timeout at all suits a peer that is stopped in a debugger.
+        this.timeout = timeoutNanos == 0 ? Long.MAX_VALUE : timeoutNanos;
+    }
+
+    OfiLink get(int rank) {
+        OfiLink link = byRank[rank];
+        if (link == null) {
+            link = new OfiLink(rank, resolver.applyAsLong(rank));
+            byRank[rank] = link;
+            inUse.add(link);
+        }
+        return link;
+    }
+
+    @Nullable
+    OfiLink find(int rank) {
+        return byRank[rank];
+    }
+
+    boolean isRank(int rank) {
+        return rank >= 0 && rank < byRank.length;
+    }
+
+    List<OfiLink> inUse() {
+        return inUse;
+    }
+
+    /** Returns the time between calls of {@link #watch}. */
+    long round() {
+        return Math.max(SHORTEST_ROUND, Math.min(LONGEST_ROUND, timeout / 8));
+    }
+
+    /** Has the quiet peers probed, and fails those that have been quiet for too long. */
+    void watch(long elapsedNanos, Consumer<OfiLink> prober) {
+        // If this process was stopped, the time that it missed is not held against its peers.
+        long counted = Math.min(elapsedNanos, 2 * round());
+        for (OfiLink link : inUse) {
+            if (link.heard || link.dead) {
+                link.turnedAway = false;
+                link.heard = false;
+                link.idleNanos = 0;
+                link.silentNanos = 0;
+            } else if (!link.isOwed() && link.idleNanos < timeout / 4) {
+                link.idleNanos += counted;
+            } else if (link.silentNanos > timeout) {
+                fail(
+                        link,
+                        "has not answered through libfabric for %d ms (GEX_PEER_TIMEOUT)"
+                                .formatted(timeout / 1_000_000));
+            } else {
+                link.silentNanos += counted;
+                prober.accept(link);
+            }
+        }
+    }
+
+    /** Reports that an operation has failed because of the way to its peer. */
+    void unreachable(OfiLink link, String function, String fault) {
+        fail(link, "cannot be reached: %s failed: %s".formatted(function, fault));
+    }
+
+    private void fail(OfiLink link, String reason) {
+        if (!link.dead) {
+            link.dead = true;
+            failures.peerUnreachable(link.rank, reason);
+        }
+    }
+}

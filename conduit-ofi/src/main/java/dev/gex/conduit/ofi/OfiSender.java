@@ -1,0 +1,390 @@
+package dev.gex.conduit.ofi;
+
+import dev.gex.Memory;
+import dev.gex.conduit.ofi.OfiLink.Flow;
+import dev.gex.conduit.ofi.libfabric.Abi;
+import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
+import dev.gex.conduit.ofi.libfabric.Libfabric;
+import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
+import dev.gex.conduit.ofi.libfabric.Selection;
+import dev.gex.conduit.ofi.libfabric.Transmitter;
+import dev.gex.internal.memory.Raw;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.ConduitContext;
+import dev.gex.spi.Counters.Counter;
+import dev.gex.spi.FrameBatch;
+import dev.gex.spi.Lane;
+import dev.gex.spi.NativeRma;
+import dev.gex.spi.Setting;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Packs frames into packets and sends them.
+ *
+ * <p>Each lane has its own slots, and its own window at each peer. A peer always takes what the window allows off the
+ * network, whether or not it can handle it yet. So slots come back without any handler running, and requests that wait
+ * can never stand in the way of a reply.
+ */
+final class OfiSender {
+    /** Frames share a packet up to this size, which the providers still send without a handshake. */
+    private static final int BATCH = 16_000;
+
+    private static final int SLOTS_FOR_A_LANE = 256;
+    private static final int SLOTS_FOR_A_FLOW = 16;
+
+    /** A provider's queue is shared by all peers, and one that has stopped must not be able to fill it. */
+    private static final int UNCONFIRMED_PACKETS = 256;
+
+    private static final long NUDGE_NANOS = NativeRma.AWAKE_NANOS / 2;
+    private static final long NUDGE_BYTES = 2 << 20;
+
+    // By default a lane's windows share a budget, since that is what a rank may have to hold for its peers.
+    private static final long WINDOW_BUDGET = 64 << 20;
+    private static final long LARGEST_WINDOW = 1 << 20;
+    private static final long SMALLEST_WINDOW = 16 << 10;
+
+    private final OfiLinks links;
+    private final Libfabric library;
+    private final Transmitter transmitter;
+    private final Injector injector;
+    private final Slots.Pool<Outgoing> requestSlots;
+    private final Slots.Pool<Outgoing> replySlots;
+    private final Slots.Pool<Outgoing> oneSidedSlots;
+    private final Memory bareHeader = Memory.allocate(PacketHeader.HEADER);
+    private final long injectSize;
+    private final int rank;
+    private final int key;
+    private final int window;
+    private final Counter packets;
+    private final Counter frames;
+    private final Counter probes;
+    private final Counter retries;
+
+    /** The links that have something to send. */
+    private final List<OfiLink> backlog = new ArrayList<>();
+
+    private @Nullable Flow claimed;
+
+    /** A packet from its first claim until the provider has done with it. */
+    final class Outgoing extends Slot {
+        private @Nullable Flow flow;
+        private int used;
+
+        private Outgoing(Place place) {
+            super(place);
+        }
+
+        long batch() {
+            return address + PacketHeader.HEADER;
+        }
+
+        Flow flow() {
+            return Objects.requireNonNull(flow);
+        }
+
+        @Override
+        void completed(long message, long nbytes, boolean released) {
+            Flow owner = flow();
+            if (owner.slots < 0) {
+                // Written off by forget.
+                poolOf(owner).allow(-1);
+                poolOf(owner).give(this);
+            } else {
+
+                recycle(this);
+            }
+        }
+
+        @Override
+        void failed(Fault fault, boolean released) {
+            links.unreachable(flow().link, "fi_sendmsg", fault.text());
+            completed(0, 0, false);
+        }
+    }
+
+    OfiSender(ConduitContext context, OfiEndpoint port, Transmitter transmitter, Slots slots, OfiLinks links) {
+        this.links = links;
+        this.library = port.library();
+        this.transmitter = transmitter;
+        this.injector = new Injector(port, transmitter, slots);
+        this.injectSize = port.traits().injectSize();
+        this.rank = context.rank();
+        this.key = (int) context.key();
+        long chosen = context.settings().get(Setting.QUEUE_SIZE);
+        long share = Math.max(SMALLEST_WINDOW, Math.min(LARGEST_WINDOW, WINDOW_BUDGET / context.size()));
+        long wanted = chosen == 0 ? share : Math.max(chosen, 2L * PacketHeader.OVERHEAD);
+        this.window = (int) (port.traits().needsAmpleBuffers() ? Math.min(wanted, OfiReceiver.AMPLE_WINDOW) : wanted);
+        this.requestSlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
+        this.replySlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
+        this.oneSidedSlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
+        this.packets = context.counters().counter("ofi.packets.sent");
+        this.frames = context.counters().counter("ofi.frames.sent");
+        this.probes = context.counters().counter("ofi.probes");
+        this.retries = context.counters().counter("ofi.send.retries");
+    }
+
+    long claim(OfiLink link, Lane lane, int length) {
+        abandon();
+        Flow flow = link.flow(lane);
+        // A window that has any room takes a frame of any length, so the smallest still carries the longest.
+        if (link.dead || flow.charged - flow.refunded >= window) {
+            return Conduit.FULL;
+        }
+        Outgoing packet = flow.open;
+        if (packet != null && packet.used + FrameBatch.spaceFor(length) > BATCH && !sendOpen(flow)) {
+            return Conduit.FULL;
+        }
+        if (flow.open == null) {
+            flow.open = take(flow);
+        }
+        packet = flow.open;
+        if (packet == null) {
+            return Conduit.FULL;
+        }
+        claimed = flow;
+        return FrameBatch.next(packet.batch(), packet.used);
+    }
+
+    void commit(int length) {
+        Flow flow = Objects.requireNonNull(claimed);
+        Outgoing packet = Objects.requireNonNull(flow.open);
+        claimed = null;
+        boolean first = packet.used == 0;
+        packet.used = FrameBatch.add(packet.batch(), packet.used, length);
+        flow.charged += FrameBatch.spaceFor(length);
+        frames.increment();
+        boolean goes = packet.used > BATCH / 2 && first;
+        if (first && !goes) {
+            long now = System.nanoTime();
+            goes = flow.prompted || flow.pacer.isLone(now);
+            flow.pacer.opened(now);
+        }
+        if (!goes || !sendOpen(flow)) {
+            enlist(flow.link);
+        }
+    }
+
+    /** Ends the open claim, if there is one. An error between a claim and its commit leaves one. */
+    void abandon() {
+        Flow flow = claimed;
+        claimed = null;
+        if (flow != null && flow.open != null && flow.open.used == 0) {
+            dropOpen(flow);
+        }
+    }
+
+    /** Notes that a packet with frames has come, and tells its sender once that is worth a packet. */
+    void confirm(OfiLink link) {
+        link.requests.prompted = true;
+        link.replies.prompted = true;
+        link.oneSided.prompted = true;
+        if (++link.received - link.receivedAndReported >= UNCONFIRMED_PACKETS / 4) {
+            sendHeaderSoon(link, 0);
+        }
+    }
+
+    /** Notes that a packet's frames have been handled, and tells their sender once that is worth a packet. */
+    void refund(Flow flow, int used) {
+        flow.handled += PacketHeader.cost(used);
+        if (flow.handled - flow.reported >= window / 4) {
+            sendHeaderSoon(flow.link, 0);
+        }
+    }
+
+    /**
+     * Keeps a peer awake for an operation that its software must serve, of which {@code nbytes} go its way. It sees no
+     * completion for those, so it would think itself idle, sleep, and have to be woken for each.
+     */
+    void nudge(OfiLink link, long nbytes) {
+        long now = System.nanoTime();
+        link.bytesSinceNudge += nbytes;
+        // Counting bytes too spreads nudges through a long queue of puts that was posted all at once.
+        if (!link.dead && (now - link.nudgedAt > NUDGE_NANOS || link.bytesSinceNudge >= NUDGE_BYTES)) {
+            link.nudgedAt = now;
+            link.bytesSinceNudge = 0;
+            sendHeader(link);
+        }
+    }
+
+    /** Asks a peer for its counts, unless it has yet to answer the last time. */
+    void probe(OfiLink link) {
+        if (!link.probing) {
+            link.probing = true;
+            probes.increment();
+            sendHeaderSoon(link, PacketHeader.PROBE);
+        }
+    }
+
+    /** Has the next flush send a header with these flags, on its own if there are no frames for it to go with. */
+    void sendHeaderSoon(OfiLink link, int flags) {
+        link.flagsDue |= flags;
+        link.headerDue = true;
+        enlist(link);
+    }
+
+    /**
+     * Sends what is waiting, and returns the number of packets.
+     *
+     * @param patient whether a batch that is still growing may stay
+     */
+    int flush(boolean patient) {
+        if (backlog.isEmpty()) {
+            return 0;
+        }
+        long before = packets.get();
+        long now = System.nanoTime();
+        int kept = 0;
+        for (int i = 0; i < backlog.size(); i++) {
+            OfiLink link = backlog.get(i);
+            boolean repliesGone = flush(link.replies, false, now);
+            boolean requestsGone = flush(link.requests, patient, now);
+            boolean oneSidedGone = flush(link.oneSided, patient, now);
+            if (link.headerDue && !link.dead) {
+                sendHeader(link);
+            }
+            link.inBacklog = !link.dead && (!repliesGone || !requestsGone || !oneSidedGone || link.headerDue);
+            if (link.inBacklog) {
+                backlog.set(kept++, link);
+            }
+        }
+        while (backlog.size() > kept) {
+            backlog.remove(backlog.size() - 1);
+        }
+        return (int) (packets.get() - before);
+    }
+
+    /** Says whether anything waits to be sent. */
+    boolean hasBacklog() {
+        return !backlog.isEmpty();
+    }
+
+    /** Drops a dead peer's frames, and writes off the slots that the provider may never give back. */
+    void forget(Flow flow) {
+        if (flow.open != null) {
+            dropOpen(flow);
+        }
+        if (flow.slots > 0) {
+            poolOf(flow).allow(flow.slots);
+
+            flow.slots = -1;
+        }
+    }
+
+    /** Says whether no committed frame is left. */
+    private boolean flush(Flow flow, boolean patient, long now) {
+        Outgoing packet = flow.open;
+        if (packet == null || packet.used == 0 || flow.link.dead) {
+            return true;
+        }
+        if (patient && !flow.pacer.isDue(packet.used, now)) {
+            return false;
+        }
+        return sendOpen(flow);
+    }
+
+    private boolean sendOpen(Flow flow) {
+        if (!send(Objects.requireNonNull(flow.open))) {
+            return false;
+        }
+        flow.open = null;
+        return true;
+    }
+
+    private boolean send(Outgoing packet) {
+        Flow flow = packet.flow();
+        OfiLink link = flow.link;
+        if (link.sent - link.confirmed >= UNCONFIRMED_PACKETS) {
+            return false;
+        }
+        int length = PacketHeader.HEADER + packet.used;
+        boolean injected = length <= injectSize;
+        writeHeader(packet.address, link, PacketHeader.flagOf(flow.lane));
+        int status = injected
+                ? transmitter.inject(link.address, packet.address, length)
+                : transmitter.with(packet.address, length, packet.descriptor).send(link.address, packet.context);
+        if (!wasTaken(link, status)) {
+            return false;
+        }
+        link.sent++;
+        flow.charged += PacketHeader.OVERHEAD;
+        flow.prompted = false;
+        flow.pacer.sent(System.nanoTime());
+        if (injected) {
+            recycle(packet);
+        }
+        return true;
+    }
+
+    private void sendHeader(OfiLink link) {
+        writeHeader(bareHeader.address(), link, 0);
+        int status = injector.sendHeader(link.address, bareHeader.address());
+        // A peer that owes nothing may have closed in good order.
+        if (status != 0 && status != -Abi.FI_EAGAIN && !link.isOwed()) {
+            link.headerDue = false;
+        } else {
+            wasTaken(link, status);
+        }
+    }
+
+    private void writeHeader(long packet, OfiLink link, int flags) {
+        Raw.putInt(packet + PacketHeader.KEY, key);
+        Raw.putInt(packet + PacketHeader.SOURCE, rank | (flags | link.flagsDue) << PacketHeader.FLAGS_SHIFT);
+        Raw.putInt(packet + PacketHeader.RECEIVED, link.received);
+        Raw.putInt(packet + PacketHeader.REQUESTS_HANDLED, link.requests.handled);
+        Raw.putInt(packet + PacketHeader.REPLIES_HANDLED, link.replies.handled);
+        Raw.putInt(packet + PacketHeader.ONE_SIDED_HANDLED, link.oneSided.handled);
+    }
+
+    /** Acts on the provider's answer to a send, and says whether the packet has gone. */
+    private boolean wasTaken(OfiLink link, int status) {
+        if (status == 0) {
+            link.flagsDue = 0;
+            link.headerDue = false;
+            link.receivedAndReported = link.received;
+            link.requests.reported = link.requests.handled;
+            link.replies.reported = link.replies.handled;
+            link.oneSided.reported = link.oneSided.handled;
+            packets.increment();
+        } else if (status == -Abi.FI_EAGAIN) {
+            // No error, however often: the first send to a peer gets this thousands of times while it connects.
+            retries.increment();
+        } else {
+            links.unreachable(link, "fi_send", library.describe(status));
+        }
+        return status == 0;
+    }
+
+    private void enlist(OfiLink link) {
+        if (!link.inBacklog) {
+            link.inBacklog = true;
+            backlog.add(link);
+        }
+    }
+
+    private @Nullable Outgoing take(Flow flow) {
+        Outgoing packet = flow.slots < SLOTS_FOR_A_FLOW ? poolOf(flow).take() : null;
+        if (packet != null) {
+            flow.slots++;
+            packet.flow = flow;
+            packet.used = 0;
+        }
+        return packet;
+    }
+
+    private void dropOpen(Flow flow) {
+        recycle(Objects.requireNonNull(flow.open));
+        flow.open = null;
+    }
+
+    private void recycle(Outgoing packet) {
+        packet.flow().slots--;
+        poolOf(packet.flow()).give(packet);
+    }
+
+    private Slots.Pool<Outgoing> poolOf(Flow flow) {
+        return flow.lane == Lane.REQUEST ? requestSlots : flow.lane == Lane.REPLY ? replySlots : oneSidedSlots;
+    }
+}

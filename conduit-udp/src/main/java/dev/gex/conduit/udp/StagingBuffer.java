@@ -1,0 +1,40 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.internal.memory.Raw;
+
+/**
+ * A full-sized buffer for bytes whose length or fate is not yet known: a claimed frame, or an arriving datagram. Short
+ * contents are copied out. Long ones keep the buffer, and the workspace takes another.
+ */
+final class StagingBuffer {
+    private final Buffers buffers;
+    private Batch current;
+
+    StagingBuffer(Buffers buffers) {
+        this.buffers = buffers;
+        current = buffers.take(Batch.LARGEST);
+    }
+
+    Batch buffer() {
+        return current;
+    }
+
+    long address() {
+        return current.base;
+    }
+
+    /** Returns a batch of the given bytes of this workspace. The old ones stay readable until it is next filled. */
+    Batch extract(long start, int length) {
+        Batch batch = buffers.take(length);
+        if (batch.capacity == current.capacity) {
+            Batch full = current;
+            current = batch;
+            batch = full;
+            batch.start = start;
+        } else {
+            Raw.copy(null, start, null, batch.start, length);
+        }
+        batch.length = length;
+        return batch;
+    }
+}

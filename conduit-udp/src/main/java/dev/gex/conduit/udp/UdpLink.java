@@ -1,0 +1,390 @@
+package dev.gex.conduit.udp;
+
+import dev.gex.internal.memory.Raw;
+import dev.gex.spi.FrameBatch;
+import dev.gex.spi.Lane;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The conversation with one peer: what goes into each datagram, when it goes, and when to give up. */
+final class UdpLink {
+    static final long NEVER = Long.MAX_VALUE;
+
+    /** Held frames get a buffer for about this many of their size, and of no less than {@link #SMALLEST_HELD}. */
+    private static final int FRAMES_PER_BATCH = 16;
+
+    private static final int SMALLEST_HELD = 16 << 10;
+
+    /** A datagram with no longer a body fits every MTU, together with its own, UDP's and IPv6's headers. */
+    private static final int SHORT_BODY = PeerAddress.SMALLEST_MTU - Header.SIZE - 48;
+
+    final int rank;
+
+    /** Whether the protocol has this link on its list of those with a deadline. */
+    boolean listed;
+
+    private final ReliableTransport protocol;
+    private final UdpConfig job;
+    private final Output output;
+    private final RoundTrip roundTrip = new RoundTrip();
+    private final SendWindow outbound;
+    private final ReceiveWindow inbound;
+    private final Reassembly reassembly;
+    private final Flow requests;
+    private final Flow replies;
+    private final Flow oneSided;
+
+    private long answerAt = NEVER;
+    private long probeAt = NEVER;
+    private long waitingSince;
+    private long waited;
+    private boolean wantsAnswer;
+    private int pings;
+    private boolean heardSinceSweep;
+
+    // What the peer has sent in the second half of the present wait: anything, and an answer to a short datagram.
+    private boolean heardOfLate;
+    private boolean answeredOfLate;
+
+    /** One lane of the link. */
+    private static final class Flow {
+        final Lane lane;
+        final Credit credit;
+        final FrameBatch.Pacer pacer = new FrameBatch.Pacer();
+
+        @Nullable
+        Batch open;
+
+        boolean stalled;
+
+        Flow(Lane lane, UdpConfig job) {
+            this.lane = lane;
+            credit = new Credit(job.origin(), job.window());
+        }
+    }
+
+    UdpLink(ReliableTransport protocol, int rank, PathLimits path) {
+        this.protocol = protocol;
+        this.rank = rank;
+        job = protocol.job;
+        output = protocol.output;
+        outbound = new SendWindow(job.origin(), path, protocol.buffers, roundTrip);
+        inbound = new ReceiveWindow(job.origin());
+        reassembly = new Reassembly(protocol.buffers, protocol.arrivals, job.counters());
+        requests = new Flow(Lane.REQUEST, job);
+        replies = new Flow(Lane.REPLY, job);
+        oneSided = new Flow(Lane.ONE_SIDED, job);
+    }
+
+    boolean hasCredit(Lane lane) {
+        return flow(lane).credit.isAvailable();
+    }
+
+    /** Notes that a frame waits for credit. The datagram that returns it may be lost, so the link will ask. */
+    void stall(Lane lane, long now) {
+        Flow flow = flow(lane);
+        if (!flow.stalled) {
+            flow.stalled = true;
+            job.counters().stalls.increment();
+        }
+        wantsAnswer = true;
+        seal(flow, now);
+        await(now);
+    }
+
+    /** Adds a frame to the open batch, if there is one and it fits. */
+    boolean tryAppend(Lane lane, long frame, int length) {
+        Batch open = flow(lane).open;
+        if (open == null || open.length + FrameBatch.spaceFor(length) > Math.min(open.capacity, FrameBatch.LONGEST)) {
+            return false;
+        }
+        Raw.copy(null, frame, null, FrameBatch.next(open.start, open.length), length);
+        open.length = FrameBatch.add(open.start, open.length, length);
+        return true;
+    }
+
+    /** Starts a new batch with the frame in {@code claims}, and sends it unless more frames are likely to follow. */
+    void begin(Lane lane, StagingBuffer claims, int length, long now) {
+        Flow flow = flow(lane);
+        seal(flow, now);
+        int space = FrameBatch.add(claims.address(), 0, length);
+        if (outbound.isEmpty() || flow.pacer.isLone(now) || space > FrameBatch.LONGEST / 2) {
+            flow.open = claims.extract(claims.address(), space);
+            seal(flow, now);
+        } else {
+            flow.open =
+                    protocol.buffers.take(Math.max(SMALLEST_HELD, Math.min(Batch.LARGEST, FRAMES_PER_BATCH * space)));
+            flow.pacer.opened(now);
+            tryAppend(lane, FrameBatch.next(claims.address(), 0), length);
+        }
+    }
+
+    boolean isHolding() {
+        return requests.open != null || replies.open != null || oneSided.open != null;
+    }
+
+    boolean isFlushed() {
+        return outbound.isEmpty() && !isHolding();
+    }
+
+    /** Takes in a sound datagram, and says whether it held any news. */
+    boolean receive(long header, long now) {
+        int requestCredit = Raw.getInt(header + Header.CREDIT);
+        int replyCredit = Raw.getInt(header + Header.CREDIT + Integer.BYTES);
+        int oneSidedCredit = Raw.getInt(header + Header.ONE_SIDED_CREDIT);
+        boolean data = Header.has(header, Header.DATA);
+        if (data && !inbound.isCurrent(Raw.getInt(header + Header.SEQUENCE))) {
+            job.counters().stale.increment();
+            return false;
+        }
+        if (!outbound.isPlausible(header)
+                || !requests.credit.isPlausible(requestCredit)
+                || !replies.credit.isPlausible(replyCredit)
+                || !oneSided.credit.isPlausible(oneSidedCredit)) {
+            job.counters().malformed.increment();
+            return false;
+        }
+        heardSinceSweep = true;
+        heardOfLate = true;
+        // A peer that hears nothing only repeats itself and asks for answers.
+        answeredOfLate |= !Header.has(header, Header.URGENT);
+        wantsAnswer = false;
+        boolean news = outbound.acknowledge(header, now);
+        // While fragments are out, only their arrival counts: a path may pass short datagrams and drop long ones.
+        if (news || outbound.isEmpty()) {
+            waited = 0;
+            probeAt = NEVER;
+        }
+        news |= refund(requests, requestCredit);
+        news |= refund(replies, replyCredit);
+        news |= refund(oneSided, oneSidedCredit);
+        news |= data && store(header, now);
+        if (Header.has(header, Header.URGENT)) {
+            answerAt = now;
+        }
+        transmit(now);
+        return news;
+    }
+
+    /** Gives back the credit for a batch that has been handled. */
+    void free(Batch batch) {
+        if (flow(batch.lane).credit.free(batch.length)) {
+            answerAt = 0;
+        }
+    }
+
+    /** Returns when {@link #advance} next has something to do. */
+    long deadline() {
+        return isHolding() ? 0 : Math.min(answerAt, probeAt);
+    }
+
+    /** Sends whatever is due, or with {@code all} every held frame too. No more replies can join those that are held. */
+    void advance(long now, boolean all) {
+        release(replies, true, now);
+        release(requests, all, now);
+        release(oneSided, all, now);
+        if (now >= probeAt) {
+            probe(now);
+        }
+        if (now >= answerAt) {
+            sendAcknowledgement(0);
+        }
+    }
+
+    /** Asks for a sign of life, if there has been none since the last call and none is awaited. */
+    void checkAlive(long now) {
+        if (!heardSinceSweep && probeAt == NEVER) {
+            wantsAnswer = true;
+            pings = 0;
+            sendAcknowledgement(Header.URGENT);
+            await(now);
+        }
+        heardSinceSweep = false;
+    }
+
+    private Flow flow(Lane lane) {
+        return lane == Lane.REQUEST ? requests : lane == Lane.REPLY ? replies : oneSided;
+    }
+
+    private boolean refund(Flow flow, int total) {
+        if (!flow.credit.refund(total)) {
+            return false;
+        }
+        flow.stalled = false;
+        pings = 0;
+        return true;
+    }
+
+    private boolean store(long header, long now) {
+        int sequence = Raw.getInt(header + Header.SEQUENCE);
+        boolean duplicate = inbound.contains(sequence);
+        if (duplicate) {
+            job.counters().duplicate.increment();
+        } else {
+            Flow flow = flow(Header.lane(header));
+            Batch batch = reassembly.add(header, flow.lane, flow.credit);
+            if (batch == null) {
+                return false;
+            }
+            if (batch.outstanding == 0) {
+                complete(batch);
+            }
+        }
+        inbound.add(sequence, Raw.getInt(header + Header.SERIAL));
+        answerAt = Math.min(answerAt, duplicate || inbound.hasGap() ? now : now + RoundTrip.ACK_DELAY);
+        return !duplicate;
+    }
+
+    private void complete(Batch batch) {
+        if (batch.stride < batch.length && !FrameBatch.isWellFormed(batch.start, batch.length)) {
+            // Its other fragments have been acknowledged, so to drop it quietly would lose frames.
+            job.counters().malformed.increment();
+            protocol.fail(rank, "sent UDP fragments that do not add up to frames");
+            return;
+        }
+        batch.source = rank;
+        protocol.ready(batch);
+    }
+
+    private void release(Flow flow, boolean forced, long now) {
+        Batch open = flow.open;
+        if (open != null && (forced || flow.pacer.isDue(open.length, now))) {
+            seal(flow, now);
+        }
+    }
+
+    private void seal(Flow flow, long now) {
+        Batch batch = flow.open;
+        if (batch == null) {
+            return;
+        }
+        flow.open = null;
+        if (batch.capacity > Batch.capacityFor(batch.length)) {
+            // Credit then bounds this rank's memory as well as the peer's.
+            Batch roomy = batch;
+            batch = protocol.buffers.take(roomy.length);
+            batch.length = roomy.length;
+            Raw.copy(null, roomy.start, null, batch.start, roomy.length);
+            protocol.buffers.give(roomy);
+        }
+        batch.lane = flow.lane;
+        flow.credit.spend(batch.length);
+        flow.pacer.sent(now);
+        if (outbound.isEmpty()) {
+            // Any wait that is on is for credit, and may have grown far longer than a round trip.
+            probeAt = NEVER;
+        }
+        outbound.add(batch);
+        transmit(now);
+    }
+
+    private void transmit(long now) {
+        for (SendWindow.Fragment fragment = outbound.next(now); fragment != null; fragment = outbound.next(now)) {
+            if (fragment.repeated) {
+                job.counters().retransmits.increment();
+            }
+            send(fragment);
+        }
+        output.flush();
+        await(now);
+    }
+
+    /** Starts the wait for an answer, if one is needed and no wait is on. */
+    private void await(long now) {
+        if (probeAt == NEVER && (wantsAnswer || !outbound.isEmpty())) {
+            waitingSince = now;
+            probeAt = now + (outbound.isEmpty() ? roundTrip.timeout(pings) : outbound.timeout());
+        }
+    }
+
+    private void probe(long now) {
+        // Time in which this process was itself stopped is not held against the peer.
+        long lateness = Math.min(now - probeAt, Math.min(RoundTrip.LONGEST_TIMEOUT, job.timeoutNanos() / 8));
+        boolean early = waited < job.timeoutNanos() / 2;
+        waited += probeAt - waitingSince + lateness;
+        if (waited >= job.timeoutNanos()) {
+            protocol.fail(rank, diagnosis());
+            return;
+        }
+        if (early) {
+            heardOfLate = false;
+            answeredOfLate = false;
+        }
+        job.counters().probes.increment();
+        if (outbound.isEmpty()) {
+            pings++;
+            sendAcknowledgement(Header.URGENT);
+        } else {
+            job.counters().retransmits.increment();
+            send(outbound.probe(now));
+            if (waited >= job.timeoutNanos() / 2) {
+                // An answer to this short datagram alone shows that the fragment is too long for the path.
+                sendAcknowledgement(Header.URGENT);
+            }
+            output.flush();
+        }
+        probeAt = NEVER;
+        await(now);
+    }
+
+    private String diagnosis() {
+        long millis = Duration.ofNanos(job.timeoutNanos()).toMillis();
+        String refusal = output.lastRefusal().isEmpty() ? "" : "; a send here failed with: " + output.lastRefusal();
+        if (answeredOfLate && !outbound.isEmpty() && outbound.oldestLength() > SHORT_BODY) {
+            return ("answers, but a UDP datagram of %d bytes has not reached it in %d ms; if the path's MTU is"
+                            + " smaller, set GEX_UDP_MTU%s")
+                    .formatted(Header.SIZE + outbound.oldestLength(), millis, refusal);
+        }
+        if (heardOfLate) {
+            return ("can be heard, but no UDP datagram has reached it in %d ms (GEX_PEER_TIMEOUT); check for a firewall or"
+                            + " a route that works one way only%s")
+                    .formatted(millis, refusal);
+        }
+        return ("has not answered over UDP for %d ms (GEX_PEER_TIMEOUT); check the network, any firewall and"
+                        + " GEX_NET_INTERFACE%s")
+                .formatted(millis, refusal);
+    }
+
+    private void send(SendWindow.Fragment fragment) {
+        Batch batch = fragment.batch();
+        boolean partial = inbound.extraWords() > 0;
+        int flags = Header.DATA
+                | Header.flagOf(batch.lane)
+                | (fragment.urgent ? Header.URGENT : 0)
+                | (partial ? Header.PARTIAL : 0);
+        long header = writeHeader(flags, fragment.length);
+        Raw.putInt(header + Header.SEQUENCE, fragment.sequence);
+        Raw.putInt(header + Header.SERIAL, fragment.serial);
+        Raw.putShort(header + Header.BATCH_LENGTH, (short) batch.length);
+        Raw.putShort(header + Header.STRIDE, (short) batch.stride);
+        Raw.putShort(header + Header.INDEX, (short) fragment.index);
+        output.send(rank, batch.start + (long) fragment.index * batch.stride, fragment.length);
+        if (!partial) {
+            answerAt = NEVER;
+        }
+    }
+
+    private void sendAcknowledgement(int flags) {
+        long body = protocol.scratch.base;
+        int length = inbound.writeExtraWords(body);
+        writeHeader(flags, length);
+        output.send(rank, body, length);
+        output.flush();
+        answerAt = NEVER;
+    }
+
+    private long writeHeader(int flags, int length) {
+        long header = output.header();
+        Raw.putLong(header + Header.KEY, job.key());
+        Raw.putByte(header + Header.VERSION, Header.CURRENT_VERSION);
+        Raw.putByte(header + Header.FLAGS, (byte) flags);
+        Raw.putShort(header + Header.LENGTH, (short) length);
+        Raw.putInt(header + Header.SOURCE, job.rank());
+        inbound.writeHeader(header);
+        Raw.putInt(header + Header.CREDIT, requests.credit.announce());
+        Raw.putInt(header + Header.CREDIT + Integer.BYTES, replies.credit.announce());
+        Raw.putInt(header + Header.ONE_SIDED_CREDIT, oneSided.credit.announce());
+        job.counters().sent.increment();
+        return header;
+    }
+}

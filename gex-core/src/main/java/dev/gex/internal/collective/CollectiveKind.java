@@ -1,0 +1,31 @@
+package dev.gex.internal.collective;
+
+/** What a collective does. The ordinal goes on the wire. */
+enum CollectiveKind {
+    /** No collective, but a record of two that should have been the same. */
+    CONFLICT("conflict"),
+    BARRIER("barrier"),
+    BROADCAST("broadcast"),
+    REDUCE("reduce"),
+    ALL_REDUCE("allReduce"),
+    SCAN("scan"),
+    EXCLUSIVE_SCAN("exclusiveScan"),
+    GATHER("gather"),
+    SCATTER("scatter"),
+    ALL_GATHER("allGather"),
+    ALL_TO_ALL("allToAll"),
+    UNEVEN_ALL_TO_ALL("allToAll"),
+    /** Either half of an all-gather of any sizes, made for a call whose name is in the signature. */
+    EXCHANGE("exchange");
+
+    private final String call;
+
+    CollectiveKind(String call) {
+        this.call = call;
+    }
+
+    /** Returns the name of the user's call. */
+    String call() {
+        return call;
+    }
+}

@@ -1,0 +1,57 @@
+package dev.gex.internal.collective;
+
+import dev.gex.internal.memory.Span;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Bytes from another member, put together from frames that come in any order. */
+final class ReceiveRequest implements Awaited {
+    private final int from;
+    private @Nullable Span bytes;
+    private long received;
+    private boolean arrived;
+    private boolean expected;
+
+    /** Makes a parcel that lands in {@code target}, or in memory of its own if that is null. */
+    ReceiveRequest(int from, @Nullable Span target) {
+        this.from = from;
+        this.bytes = target;
+    }
+
+    @Override
+    public int from() {
+        return from;
+    }
+
+    @Override
+    public boolean hasArrived() {
+        return arrived;
+    }
+
+    /** Returns what has arrived. */
+    Span bytes() {
+        return Objects.requireNonNull(bytes);
+    }
+
+    boolean isExpected() {
+        return expected;
+    }
+
+    void markExpected() {
+        expected = true;
+    }
+
+    /** Takes {@code length} bytes at a native address, which belong at {@code offset} of {@code total}. */
+    void fill(long total, long offset, long address, int length) {
+        if (bytes == null) {
+            bytes = Scratch.of(total);
+        }
+        if (total != bytes.size() || !bytes.holds(offset, length)) {
+            throw new IllegalStateException("%d bytes at offset %d of %d do not fit a collective's block of %d"
+                    .formatted(length, offset, total, bytes.size()));
+        }
+        bytes.copyFromAddress(offset, address, length);
+        received += length;
+        arrived = received == total;
+    }
+}

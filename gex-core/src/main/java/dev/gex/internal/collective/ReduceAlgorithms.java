@@ -1,0 +1,227 @@
+package dev.gex.internal.collective;
+
+import dev.gex.Reduction;
+import dev.gex.internal.memory.Span;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans reductions and scans. What fits goes in the meeting. The rest goes up a {@link Tree} in pieces, and if more than
+ * the root needs the result, earlier pieces come down while later ones go up. Operands are combined in the lineup's
+ * order and never in that of their arrival, so a result repeats exactly.
+ */
+final class ReduceAlgorithms {
+    /** The pieces that a child may send ahead of its parent, which bounds the parent's memory. */
+    private static final int WINDOW = 16;
+
+    private static final int UP = 0;
+    private static final int DOWN = 1;
+    private static final int CREDIT = 2;
+    private static final int TAGS = 3;
+
+    private final Collective collective;
+    private final RankOrder lineup;
+    private final Schedule plan;
+    private final Reduction.Operator operator;
+    private final Span source;
+    private final Span destination;
+    private final long pieceSize;
+    private final int pieces;
+    private final int me;
+
+    /** Prepares to plan; {@code destination} is empty on a member that gets no result. */
+    ReduceAlgorithms(Collective collective, RankOrder lineup, Span source, Span destination, Reduction reduction) {
+        this.collective = collective;
+        this.lineup = lineup;
+        this.plan = collective.plan();
+        this.operator = collective.operatorOf(reduction);
+        // In place is safe as it is: a piece of the result is written only after that piece of the source was used.
+        this.source = Scratch.coincide(source, destination) ? source : Scratch.apart(source, destination);
+        this.destination = destination;
+        this.pieceSize =
+                (long) Math.max(1, CollectiveTransport.PIECE / reduction.elementSize()) * reduction.elementSize();
+        this.pieces = Math.toIntExact((source.size() + pieceSize - 1) / pieceSize);
+        this.me = collective.me();
+    }
+
+    /** Says whether the data is small enough for the meeting, which combines in the order of its own lineup. */
+    boolean fitsMeeting() {
+        return Collective.fits(1, source.size());
+    }
+
+    void reduceInMeeting() {
+        collective.contribute(source, operator, outcome -> outcome.copyTo(0, destination, 0, destination.size()));
+    }
+
+    void reduce(int root) {
+        Tree tree = new Tree(lineup, root, me);
+        for (int piece = 0; piece < pieces; piece++) {
+            reduceUp(tree, piece);
+        }
+    }
+
+    void allReduce() {
+        Tree tree = balancedTree();
+        pipeline(piece -> reduceUp(tree, piece), piece -> {
+            Span result = piece(destination, piece);
+            if (!tree.isRoot()) {
+                plan.receive(tree.parent(), tag(piece, DOWN), result);
+            }
+            for (Tree.Branch child : tree.children()) {
+                plan.send(child.member(), tag(piece, DOWN), result);
+            }
+        });
+    }
+
+    /** Scans along a lineup that is in rank order. */
+    void scan(boolean inclusive) {
+        long nbytes = source.size();
+        if (nbytes == 0) {
+            return;
+        }
+        if (Collective.fits(lineup.size(), nbytes)) {
+            collective.contribute(source, me * nbytes, lineup.size() * nbytes, outcome -> {
+                Span prefix = null;
+                for (int rank = 0; rank < (inclusive ? me + 1 : me); rank++) {
+                    prefix = join(prefix, outcome.slice(rank * nbytes, nbytes));
+                }
+                if (prefix != null) {
+                    Scratch.copy(prefix, destination);
+                }
+            });
+            return;
+        }
+        Tree tree = balancedTree();
+        ArrayDeque<ReceiveRequest[]> risen = new ArrayDeque<>();
+        pipeline(piece -> risen.add(scanUp(tree, piece)), piece -> scanDown(tree, piece, risen.remove(), inclusive));
+    }
+
+    private Tree balancedTree() {
+        return new Tree(lineup, lineup.memberAt(lineup.size() / 2), me);
+    }
+
+    /** Every member plans the same sequence of ups and downs, and none depends on a later one, so none can deadlock. */
+    private void pipeline(IntConsumer up, IntConsumer down) {
+        int lag = 2 * (Integer.SIZE - Integer.numberOfLeadingZeros(lineup.size()));
+        for (int piece = 0; piece < pieces + lag; piece++) {
+            if (piece < pieces) {
+                up.accept(piece);
+            }
+            if (piece >= lag) {
+                down.accept(piece - lag);
+            }
+        }
+    }
+
+    private void reduceUp(Tree tree, int piece) {
+        ReceiveRequest[] parts = receiveFromChildren(tree, piece);
+        plan.then(() -> {
+            int before = tree.childrenBefore();
+            Span total = sourcePiece(piece);
+            for (int i = before; i < parts.length; i++) {
+                operator.combine(total, parts[i].bytes());
+                total = parts[i].bytes();
+            }
+            if (tree.isRoot()) {
+                Scratch.copy(total, piece(destination, piece));
+                total = piece(destination, piece);
+            } else if (before > 0 && before == parts.length) {
+                total = Scratch.copyOf(total);
+            }
+            for (int i = before - 1; i >= 0; i--) {
+                operator.combine(parts[i].bytes(), total);
+            }
+            if (!tree.isRoot()) {
+                plan.sendNow(tree.parent(), tag(piece, UP), total);
+            }
+        });
+    }
+
+    /** Sends up the subtree's total, and keeps the children's for the way down. */
+    private ReceiveRequest[] scanUp(Tree tree, int piece) {
+        ReceiveRequest[] parts = receiveFromChildren(tree, piece);
+        if (!tree.isRoot()) {
+            plan.then(() -> {
+                Span total = null;
+                for (int i = 0; i < tree.childrenBefore(); i++) {
+                    total = join(total, parts[i].bytes());
+                }
+                total = join(total, sourcePiece(piece));
+                for (int i = tree.childrenBefore(); i < parts.length; i++) {
+                    total = join(total, parts[i].bytes());
+                }
+                plan.sendNow(tree.parent(), tag(piece, UP), total);
+            });
+        }
+        return parts;
+    }
+
+    /** Tells each child the total of all ranks before its subtree, if there are any. */
+    private void scanDown(Tree tree, int piece, ReceiveRequest[] parts, boolean inclusive) {
+        ReceiveRequest earlier = tree.from() == 0 ? null : plan.receive(tree.parent(), tag(piece, DOWN));
+        plan.then(() -> {
+            Span prefix = earlier == null ? null : earlier.bytes();
+            int before = tree.childrenBefore();
+            for (int i = 0; i <= parts.length; i++) {
+                if (i == before) {
+                    Span through = join(prefix, sourcePiece(piece));
+                    Span result = inclusive ? through : prefix;
+                    if (result != null) {
+                        Scratch.copy(result, piece(destination, piece));
+                    }
+                    prefix = through;
+                }
+                if (i < parts.length) {
+                    if (prefix != null) {
+                        plan.sendNow(parts[i].from(), tag(piece, DOWN), prefix);
+                    }
+                    if (i < before || i + 1 < parts.length) {
+                        prefix = join(prefix, parts[i].bytes());
+                    }
+                }
+            }
+        });
+    }
+
+    /** Waits for the children's pieces and for leave to send this member's, and gives the children leave in turn. */
+    private ReceiveRequest[] receiveFromChildren(Tree tree, int piece) {
+        List<Tree.Branch> children = tree.children();
+        ReceiveRequest[] parts = new ReceiveRequest[children.size()];
+        for (int i = 0; i < parts.length; i++) {
+            parts[i] = plan.receive(children.get(i).member(), tag(piece, UP));
+        }
+        if (piece % (WINDOW / 2) == 0) {
+            if (piece >= WINDOW && !tree.isRoot()) {
+                plan.receive(tree.parent(), tag(piece, CREDIT));
+            }
+            if (piece + WINDOW < pieces) {
+                children.forEach(child -> plan.send(child.member(), tag(piece + WINDOW, CREDIT), Span.EMPTY));
+            }
+        }
+        return parts;
+    }
+
+    /** Combines into new memory. */
+    private Span join(@Nullable Span left, Span right) {
+        Span result = Scratch.copyOf(right);
+        if (left != null) {
+            operator.combine(left, result);
+        }
+        return result;
+    }
+
+    private Span sourcePiece(int piece) {
+        return plan.source(piece(source, piece));
+    }
+
+    private Span piece(Span whole, int piece) {
+        long offset = piece * pieceSize;
+        return whole.slice(offset, Math.min(pieceSize, whole.size() - offset));
+    }
+
+    private static int tag(int piece, int purpose) {
+        return piece * TAGS + purpose;
+    }
+}

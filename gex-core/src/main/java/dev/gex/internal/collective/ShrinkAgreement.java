@@ -1,0 +1,221 @@
+package dev.gex.internal.collective;
+
+import dev.gex.GexException;
+import dev.gex.Memory;
+import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.progress.Completion;
+import dev.gex.internal.wire.ClientContext;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The survivors of a team agreeing on who they are, while more may fail.
+ *
+ * <p>Each reports to the lowest member that it does not know to have failed. That leader waits for all that nobody knows
+ * to have failed, decides, and tells them. If the leader fails, all report to the next, even those that have already
+ * returned with a decision: theirs is then the one that the new leader passes on. A member listens only to the leader
+ * that it last reported to, so no two survivors return different decisions.
+ *
+ * <p>A report or a decision is the new team's id, or {@link #UNDECIDED}, and then a bit for each member that has failed.
+ * In place of an id it may hold the complement of a member that has withdrawn, which is a decision too.
+ */
+final class ShrinkAgreement extends ProgressTask {
+    static final String CALL = "shrink";
+
+    private static final long UNDECIDED = 0;
+
+    private final ClientState clientState;
+    private final Group group;
+    private final long sequence;
+    private final boolean established;
+    private final BitSet failed = new BitSet();
+    private final Completion completion;
+    private final List<ReceiveRequest> awaited = new ArrayList<>();
+    private boolean waiting;
+    private int leader = -1;
+    private int failuresSeen;
+    private @Nullable Span decision;
+
+    /** Starts a shrink. {@code loss} is what has broken the team's collectives, if anything. */
+    ShrinkAgreement(
+            CollectiveEngine coordinator,
+            TeamChannel channel,
+            @Nullable AbortCause loss,
+            boolean withdrawing,
+            boolean established) {
+        super(coordinator, channel);
+        ClientContext context = coordinator.context();
+        this.clientState = context.state();
+        this.group = channel.group();
+        this.established = established;
+        this.sequence = channel.mailbox().start();
+        this.completion = new Completion(context.engine(), CALL);
+        completion.expect();
+        if (loss != null && loss.failed()) {
+            markFailed(loss.jobRank());
+        }
+        if (withdrawing) {
+            decision = encode(~group.rank());
+        }
+    }
+
+    /** Waits for the decision, without the lock. */
+    void await() {
+        completion.await();
+    }
+
+    /** Returns the team that has been decided on. */
+    Group newTeam() {
+        Span agreed = Objects.requireNonNull(decision);
+        if (agreed.getLong(0) < 0) {
+            throw new GexException(
+                    clientState.message(CALL, Contribution.describeWithdrawal((int) ~agreed.getLong(0))));
+        }
+        BitSet gone = failedIn(agreed);
+        if (gone.get(group.rank())) {
+            throw new GexException(clientState.message(CALL, "the other members have taken this rank for failed"));
+        }
+        int[] kept = IntStream.range(0, group.size())
+                .filter(member -> !gone.get(member))
+                .toArray();
+        return new Group(
+                agreed.getLong(0),
+                group.rank() - gone.get(0, group.rank()).cardinality(),
+                IntStream.of(kept).map(group::jobRankOf).toArray(),
+                IntStream.of(kept).map(group::endpointOf).toArray());
+    }
+
+    @Override
+    int advance() {
+        while (failuresSeen < clientState.failedPeers().size()) {
+            markFailed(clientState.failedPeers().get(failuresSeen++));
+        }
+        if (leader != failed.nextClearBit(0)) {
+            turnTo(failed.nextClearBit(0));
+        }
+        if (!waiting) {
+            return 0;
+        }
+        if (leader == group.rank() ? lead() : follow()) {
+            waiting = false;
+            if (!completion.isDone()) {
+                completion.arrive(null);
+            }
+            return 1;
+        }
+        AbortCause loss = channel.mailbox().lossOf(sequence);
+        if (loss != null) {
+            abort(loss.toException(clientState, CALL));
+        }
+        return loss == null ? 0 : 1;
+    }
+
+    @Override
+    boolean isIdle() {
+        return !waiting;
+    }
+
+    @Override
+    void watchAwaited() {
+        forEachAwaited(member -> channel.watch(member, sequence, established));
+    }
+
+    @Override
+    void abort(GexException cause) {
+        waiting = false;
+        if (!completion.isDone()) {
+            completion.arrive(cause);
+        }
+    }
+
+    @Override
+    void describe(Consumer<String> lines) {
+        lines.accept(describeWait(CALL, this::forEachAwaited));
+    }
+
+    private void forEachAwaited(IntConsumer action) {
+        awaited.forEach(parcel -> action.accept(parcel.from()));
+    }
+
+    /** Parcels are tagged with the leader that they are to or from. */
+    private void turnTo(int newLeader) {
+        leader = newLeader;
+        waiting = true;
+        awaited.clear();
+        if (leader == group.rank()) {
+            for (int member = leader + 1; member < group.size(); member++) {
+                awaited.add(channel.mailbox().expect(sequence, member, leader, null));
+            }
+        } else {
+            awaited.add(channel.mailbox().expect(sequence, leader, leader, null));
+            send(leader, decision == null ? encode(UNDECIDED) : decision);
+        }
+    }
+
+    private boolean follow() {
+        ReceiveRequest verdict = awaited.get(0);
+        if (verdict.hasArrived() && decision == null) {
+            decision = verdict.bytes();
+        }
+        return verdict.hasArrived();
+    }
+
+    private boolean lead() {
+        for (ReceiveRequest report : awaited) {
+            // An earlier leader may have decided without a member that has failed, so its word no longer counts.
+            if (report.hasArrived() && !failed.get(report.from())) {
+                failed.or(failedIn(report.bytes()));
+                failed.clear(group.rank());
+                if (decision == null && report.bytes().getLong(0) != UNDECIDED) {
+                    decision = report.bytes();
+                }
+            }
+        }
+        awaited.removeIf(report -> report.hasArrived() || failed.get(report.from()));
+        if (!awaited.isEmpty()) {
+            return false;
+        }
+        if (decision == null) {
+            decision = encode(coordinator.context().newTeamId());
+        }
+        for (int member = leader + 1; member < group.size(); member++) {
+            // One that only others take for failed is told too, or it would wait for ever.
+            if (!clientState.hasFailed(group.jobRankOf(member))) {
+                send(member, decision);
+            }
+        }
+        return true;
+    }
+
+    private void send(int member, Span bytes) {
+        channel.send(member, sequence, leader, bytes, new CollectiveTransport.Departures());
+    }
+
+    private void markFailed(int jobRank) {
+        for (int member = 0; member < group.size(); member++) {
+            if (group.jobRankOf(member) == jobRank && member != group.rank()) {
+                failed.set(member);
+            }
+        }
+    }
+
+    private Span encode(long id) {
+        Span bits = Span.of(Memory.of(failed.toByteArray()));
+        Span bytes = Scratch.of(Long.BYTES + bits.size());
+        bytes.putLong(0, id);
+        bits.copyTo(0, bytes, Long.BYTES, bits.size());
+        return bytes;
+    }
+
+    private static BitSet failedIn(Span bytes) {
+        return BitSet.valueOf(bytes.asByteBuffer(Long.BYTES, (int) bytes.size() - Long.BYTES));
+    }
+}

@@ -1,7 +1,0 @@
-/**
- * The conduit for ranks that share memory, be they threads or processes. Uses only the SPI and raw memory.
- */
-@NullMarked
-package dev.gex.internal.inbox;
-
-import org.jspecify.annotations.NullMarked;

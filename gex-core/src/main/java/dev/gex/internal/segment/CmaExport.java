@@ -1,0 +1,107 @@
+package dev.gex.internal.segment;
+
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.memory.Spans;
+import dev.gex.spi.SharedMemory;
+import dev.gex.spi.SharedMemory.Processes;
+import dev.gex.spi.SharedMemory.Region;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Lets neighbours have the kernel copy to and from a segment of user memory, until its owner takes that back.
+ *
+ * <p>The user may free such memory as soon as its segment is destroyed, when a neighbour may not have heard yet. So the
+ * two share a page. A neighbour raises its count, loads the open word, and copies only if that holds the
+ * owner's proof; see
+ * {@link CmaImport}. The owner clears the word, loads the counts, and waits for them to fall. All of these are volatile, so
+ * one side must see the other's store.
+ *
+ * <pre>
+ *   page     the open word, and then a cache line for each neighbour: its copies in progress (8 bytes), its pid (8)
+ *   ticket   the owner's pid (8), the address of its proof (8), the proof (8), the page's ticket
+ * </pre>
+ */
+public final class CmaExport {
+    static final int OPEN = 0;
+    static final int COPIES = 0;
+    static final int PID = 8;
+
+    private static final int LINE = 64;
+    private static final long FIRST_NAP_NANOS = 50_000;
+    private static final long LONGEST_NAP_NANOS = 10_000_000;
+
+    private final Processes processes;
+    private final Region page;
+    private final int neighbours;
+    private final Stragglers stragglers;
+
+    /** A random word that no other process has at this address, by which a neighbour knows that a pid means this one. */
+    private final Span proof = Spans.allocate(Long.BYTES);
+
+    /** What is done about a neighbour that stays in a copy. It would write once it went on, so only its death helps. */
+    @FunctionalInterface
+    public interface Stragglers {
+        /** Hears for how long a neighbour has been waited for, and says whether its process will now be killed. */
+        boolean expelIfOverdue(int neighbour, long nanos);
+    }
+
+    /** Makes an open gate, or throws a {@link dev.gex.GexException} if there is no shared memory for it. */
+    public CmaExport(SharedMemory memory, Processes processes, int neighbours, Stragglers stragglers) {
+        this.stragglers = stragglers;
+        this.processes = processes;
+        this.page = memory.create((long) LINE * (1 + neighbours), true);
+        this.neighbours = neighbours;
+        proof.putLong(0, ThreadLocalRandom.current().nextLong() | 1);
+        Raw.putLongVolatile(null, page.address() + OPEN, proof.getLong(0));
+    }
+
+    static long lineOf(Region page, int neighbour) {
+        return page.address() + (long) LINE * (1 + neighbour);
+    }
+
+    /** Returns what a neighbour makes its {@link CmaImport} from. */
+    public byte[] handle() {
+        byte[] shared = page.handle();
+        return ByteBuffer.allocate(3 * Long.BYTES + shared.length)
+                .putLong(ProcessHandle.current().pid())
+                .putLong(proof.start())
+                .putLong(proof.getLong(0))
+                .put(shared)
+                .array();
+    }
+
+    /** Says that every neighbour has used the ticket. */
+    public void seal() {
+        page.seal();
+    }
+
+    /** Returns once no neighbour is copying, and none will again. That takes one step of a copy, or a death. */
+    void close() {
+        Raw.putLongVolatile(null, page.address() + OPEN, 0);
+        // An interrupt may not end this wait, and would turn its naps into a spin.
+        boolean interrupted = Thread.interrupted();
+        for (int neighbour = 0; neighbour < neighbours; neighbour++) {
+            long line = lineOf(page, neighbour);
+            long waited = 0;
+            boolean expelled = false;
+            while (Raw.getLongVolatile(null, line + COPIES) != 0 && processes.isRunning(Raw.getLong(line + PID))) {
+                long nap = Math.min(FIRST_NAP_NANOS + waited / 4, LONGEST_NAP_NANOS);
+                long before = System.nanoTime();
+                LockSupport.parkNanos(nap);
+                // Time in which this process was itself stopped is not held against the neighbour.
+                waited += Math.min(System.nanoTime() - before, 2 * LONGEST_NAP_NANOS);
+                expelled = expelled || stragglers.expelIfOverdue(neighbour, waited);
+                interrupted |= Thread.interrupted();
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        page.release();
+        Reference.reachabilityFence(this);
+    }
+}

@@ -1,0 +1,97 @@
+package dev.gex.internal.service;
+
+import dev.gex.Vis;
+import dev.gex.internal.progress.Completion;
+import dev.gex.internal.progress.Interrupts;
+import dev.gex.internal.rma.RmaVariant;
+import dev.gex.internal.rma.Transfer;
+import dev.gex.internal.vis.TeamVis;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.PutOperation;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The operations that one call of the user's starts towards one member. Starting them neither polls nor waits. */
+public final class ServiceCall {
+    final ServicePeer peer;
+    final String operation;
+    final Completion whole;
+
+    /** Counts the operations that still need the user's source, if anybody can ask. */
+    final @Nullable Completion source;
+
+    private final ClientContext context;
+    private final List<PutOperation> started = new ArrayList<>(1);
+    private boolean sent = true;
+
+    /** How a call completes. */
+    public enum Mode {
+        /** Before it returns, unless an interrupt ends the wait. */
+        BLOCKING,
+        /** Before it returns. An interrupt stays set. */
+        UNINTERRUPTIBLE,
+        /** By its own event, which has a leaf for local completion. */
+        EVENT,
+        /** With its epoch alone. */
+        FLUSH;
+
+        public boolean waits() {
+            return this == BLOCKING || this == UNINTERRUPTIBLE;
+        }
+    }
+
+    ServiceCall(ServicePeer peer, String operation, Completion whole, @Nullable Completion source) {
+        this.peer = peer;
+        this.operation = operation;
+        this.whole = whole;
+        this.source = source;
+        this.context = peer.service.context();
+    }
+
+    /** Returns what errors call it. */
+    public String operation() {
+        return operation;
+    }
+
+    /** Starts a checked put or get of at least one byte, with a segment that is not mapped. */
+    public void transfer(boolean put, Transfer.Range range) {
+        sent &= peer.service.transfers().enqueue(operation, put, range, whole, source, started);
+    }
+
+    /** Starts a put or get of pieces. */
+    public void transfer(boolean put, Vis.Plan plan) {
+        sent &= TeamVis.enqueue(plan, put ? RmaVariant.PUT_NB : RmaVariant.GET_NB, whole, source, started);
+    }
+
+    /** Starts an operation that was made for this call. */
+    public void start(Rpc rpc) {
+        sent &= context.router().lockedGet(() -> context.operations().start(rpc));
+        started.add(rpc);
+    }
+
+    /** Starts a put, and an operation that goes only once the put's data is visible. */
+    public void startAfterPut(Transfer.Range range, Rpc rpc) {
+        Completion data = whole.child(operation);
+        sent &= peer.service.transfers().enqueue(operation, true, range, data, source, started);
+        rpc.hold();
+        start(rpc);
+        data.onCompletion(failure -> context.router().locked(failure == null ? rpc::resume : () -> rpc.fail(failure)));
+    }
+
+    void run(Mode mode, Completion event, Runnable starter) {
+        try {
+            starter.run();
+            if (mode == Mode.BLOCKING) {
+                event.await();
+            } else if (mode == Mode.UNINTERRUPTIBLE) {
+                Interrupts.postpone(event::await);
+            } else if (!sent) {
+                context.router().throttle(operation, peer.jobRank());
+            }
+        } catch (RuntimeException | Error e) {
+            context.operations().releaseSources(started);
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,208 @@
+package dev.gex.internal.service;
+
+import dev.gex.Client;
+import dev.gex.Team;
+import dev.gex.internal.client.SetupAgreement;
+import dev.gex.internal.client.SetupMessage;
+import dev.gex.internal.client.TeamInternals;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.progress.Interrupts;
+import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.rma.Transfers;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.spi.Lane;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One member's end of a service, such as a window. A team opens and closes the ends together, at the latest when it ends. */
+public final class ServiceEndpoint {
+    private final Team team;
+    private final Client client;
+    private final String noun;
+    private final TeamInternals core;
+    private final RpcProtocol protocol;
+    private final ServiceEndpoints siblings;
+    private final List<Procedure> procedures = new ArrayList<>(3);
+    private final AtomicReferenceArray<@Nullable ServicePeer> peers;
+    private final BitSet processes = new BitSet();
+
+    private long id;
+    private long[] remoteIds = {};
+    private long serial;
+    private Runnable settle = () -> {};
+    private Runnable afterClose = () -> {};
+    private volatile boolean closed;
+
+    private ServiceEndpoint(Team team, String noun) {
+        this.team = team;
+        this.client = team.endpoint().client();
+        this.noun = noun;
+        this.core = TeamInternals.of(team);
+        this.protocol = RpcProtocol.of(client);
+        this.siblings = ServiceEndpoints.of(team);
+        this.peers = new AtomicReferenceArray<>(team.size());
+    }
+
+    /**
+     * Opens a service on every member or on none, and returns what {@code builder} made of it. Collective. The builder
+     * checks arguments and names the procedures, and must not communicate. {@code setUp} then runs on every member, and
+     * must throw on all or on none.
+     *
+     * @param noun what errors call the service
+     */
+    public static <T> T open(
+            Team team, String operation, String noun, Function<ServiceEndpoint, T> builder, Consumer<T> setUp) {
+        SetupAgreement agreement = TeamInternals.of(team).agreement(operation);
+        ServiceEndpoint service = new ServiceEndpoint(team, noun);
+        List<T> built = new ArrayList<>(1);
+        try {
+            service.remoteIds = Checks.numbers(agreement.step(note -> {
+                built.add(builder.apply(service));
+                service.id = service.protocol.add(service.procedures);
+                note.add(service.id);
+            }));
+            IntStream.range(0, team.size()).map(team::jobRankOf).forEach(service.processes::set);
+            setUp.accept(built.get(0));
+        } catch (RuntimeException e) {
+            try {
+                service.release();
+            } catch (RuntimeException over) {
+                // The client has closed or the job has ended, and either frees everything.
+                e.addSuppressed(over);
+            }
+            throw e;
+        }
+        service.serial = service.siblings.add(service);
+        return built.get(0);
+    }
+
+    public Team team() {
+        return team;
+    }
+
+    public Client client() {
+        return client;
+    }
+
+    public ProgressEngine engine() {
+        return context().engine();
+    }
+
+    /** Returns the number of members. */
+    public int size() {
+        return peers.length();
+    }
+
+    /** Returns this service's number among those that its team has ever opened, which is the same on every member. */
+    public long serial() {
+        return serial;
+    }
+
+    /** Adds a procedure. Only the builder calls this. */
+    public Procedure serve(String name, Lane lane, ToLongFunction<Procedure.Request> body) {
+        Procedure procedure = new Procedure(name, procedures.size(), lane, body);
+        procedures.add(procedure);
+        return procedure;
+    }
+
+    /** Sets what every member does together just before the service closes, and what each does afterwards. */
+    public void onClose(Runnable together, Runnable afterwards) {
+        this.settle = together;
+        this.afterClose = afterwards;
+    }
+
+    /** Returns a member, or throws if the service has closed or there is no such member. */
+    public ServicePeer peer(String operation, int rank) {
+        checkOpen(operation);
+        Checks.rank(client, operation, rank, size());
+        ServicePeer peer = peers.get(rank);
+        if (peer == null) {
+            peers.compareAndSet(rank, null, new ServicePeer(this, rank, remoteIds[rank]));
+            return peer(operation, rank);
+        }
+        return peer;
+    }
+
+    /** Waits for what has been started towards one member. */
+    public void fence(int rank) {
+        ServicePeer peer = peers.get(rank);
+        if (peer != null) {
+            peer.epochs().cut().await();
+        }
+    }
+
+    /** Waits for what has been started towards any member. */
+    public void fence() {
+        for (int rank = 0; rank < size(); rank++) {
+            fence(rank);
+        }
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public void checkOpen(String operation) {
+        if (closed) {
+            throw new IllegalStateException(message(operation, "the " + noun + " has been freed"));
+        }
+    }
+
+    /** Throws if any member has failed. */
+    public void checkMembers(String operation) {
+        ClientState clientState = context().state();
+        if (clientState.isAbnormal()) {
+            clientState.failedPeers().stream()
+                    .filter(processes::get)
+                    .forEach(member -> clientState.check(operation, member));
+        }
+    }
+
+    public String message(String operation, String problem) {
+        return context().state().message(operation, problem);
+    }
+
+    /** Runs one step of a collective call, as {@link SetupAgreement#step} does. */
+    public List<SetupMessage.Reader> agree(String operation, Consumer<SetupMessage> step) {
+        return core.agreement(operation).step(step);
+    }
+
+    /** Completes this member's operations and closes the service, unless {@code veto} throws on any member. Collective. */
+    public void close(String operation, Runnable veto) {
+        checkOpen(operation);
+        List<SetupMessage.Reader> serials = agree(operation, note -> {
+            Interrupts.postpone(this::fence);
+            veto.run();
+            note.add(serial);
+        });
+        Checks.same(operation, serials, "the number of the " + noun);
+        settle.run();
+        release();
+    }
+
+    ClientContext context() {
+        return core.context();
+    }
+
+    Transfers transfers() {
+        return core.transfers();
+    }
+
+    RpcProtocol protocol() {
+        return protocol;
+    }
+
+    private void release() {
+        closed = true;
+        siblings.remove(this);
+        protocol.remove(id);
+        afterClose.run();
+    }
+}

@@ -1,0 +1,35 @@
+package dev.gex.internal.service;
+
+import dev.gex.Team;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The open services of one team, oldest first on every member. The team closes them when it is destroyed. */
+final class ServiceEndpoints implements AutoCloseable {
+    private final Set<ServiceEndpoint> open = new LinkedHashSet<>();
+    private long opened;
+
+    static ServiceEndpoints of(Team team) {
+        return team.attachment(ServiceEndpoints.class, unused -> new ServiceEndpoints());
+    }
+
+    /** Adds a service, and returns its serial. */
+    synchronized long add(ServiceEndpoint service) {
+        open.add(service);
+        return ++opened;
+    }
+
+    synchronized void remove(ServiceEndpoint service) {
+        open.remove(service);
+    }
+
+    @Override
+    public void close() {
+        List<ServiceEndpoint> all;
+        synchronized (this) {
+            all = List.copyOf(open);
+        }
+        all.forEach(service -> service.close("Team.destroy", () -> {}));
+    }
+}

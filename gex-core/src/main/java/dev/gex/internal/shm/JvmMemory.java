@@ -1,0 +1,109 @@
+package dev.gex.internal.shm;
+
+import dev.gex.GexException;
+import dev.gex.internal.memory.Reclaimer;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.memory.Spans;
+import dev.gex.spi.SharedMemory;
+import dev.gex.spi.SharedMemory.Region;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
+import java.util.concurrent.ConcurrentHashMap;
+import org.agrona.concurrent.Agent;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** Memory for ranks that are threads of one JVM, which share all of theirs anyway. It needs no native library. */
+public final class JvmMemory implements SharedMemory {
+    /** Zeroing less than this takes less time and memory than loading the native library that would avoid it. */
+    private static final long SMALLEST_MAPPED = 8 << 20;
+
+    private final Map<Long, Block> unsealed = new ConcurrentHashMap<>();
+
+    private final Map<Long, Runnable> listeners = new ConcurrentHashMap<>();
+
+    @Override
+    public Region create(long nbytes, boolean backed) {
+        Region mapping = backed || nbytes < SMALLEST_MAPPED ? null : map(nbytes).orElse(null);
+        Block block = new Block(
+                mapping == null ? Spans.allocate(nbytes, PAGE) : Span.wrap(mapping.address(), nbytes, mapping),
+                mapping);
+        unsealed.put(block.address(), block);
+        return block;
+    }
+
+    @Override
+    public Region open(byte[] ticket) {
+        return new Block(
+                Objects.requireNonNull(unsealed.get(ByteBuffer.wrap(ticket).getLong())).span, null);
+    }
+
+    @Override
+    public Optional<Agent> listen(long doorbell, Runnable onRing) {
+        listeners.put(doorbell, onRing);
+        return Optional.empty();
+    }
+
+    @Override
+    public void ring(long doorbell) {
+        Objects.requireNonNull(listeners.get(doorbell)).run();
+    }
+
+    /** Java's own memory has to be zeroed, which makes it resident. A mapping, where conduit-smp can make one, does not. */
+    private static Optional<Region> map(long nbytes) {
+        try {
+            return ServiceLoader.load(SharedMemory.class, SharedMemory.class.getClassLoader())
+                    .findFirst()
+                    .map(memory -> {
+                        Region region = memory.create(nbytes, false);
+                        region.seal();
+                        // The region unmaps itself once it is unreachable. This only gives its weight.
+                        Reclaimer.register(region, nbytes, () -> {});
+                        return region;
+                    });
+        } catch (GexException | LinkageError | ServiceConfigurationError e) {
+            LoggerFactory.getLogger(JvmMemory.class).debug("{} bytes cannot be mapped, so they are zeroed", nbytes, e);
+            return Optional.empty();
+        }
+    }
+
+    /** Freed when the last rank and the last view have let go of it. */
+    private final class Block implements Region {
+        private final Span span;
+        private final @Nullable Region mapping;
+
+        Block(Span span, @Nullable Region mapping) {
+            this.span = span;
+            this.mapping = mapping;
+        }
+
+        @Override
+        public long untouched() {
+            return mapping == null ? 0 : mapping.untouched();
+        }
+
+        @Override
+        public long address() {
+            return span.start();
+        }
+
+        @Override
+        public byte[] handle() {
+            return ByteBuffer.allocate(Long.BYTES).putLong(address()).array();
+        }
+
+        @Override
+        public void seal() {
+            unsealed.remove(address(), this);
+        }
+
+        @Override
+        public void release() {
+            seal();
+        }
+    }
+}

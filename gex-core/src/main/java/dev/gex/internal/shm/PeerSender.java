@@ -1,0 +1,140 @@
+package dev.gex.internal.shm;
+
+import dev.gex.internal.memory.Raw;
+import dev.gex.spi.Conduit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes frames to one ring of a neighbour's inbox, for one thread at a time. A tiny frame goes in the ring's fast box
+ * if there is one and it is free, and a frame too long for the ring goes in one of the inbox's buffers.
+ */
+public final class PeerSender {
+    /**
+     * The type of a record that holds two ints: the number of a buffer, and the length of the frame in it. A lower type
+     * is so many bytes of gap and then a frame.
+     */
+    static final int BUFFERED = Ring.SLOT;
+
+    /** The "in use" word of a buffer that has been sent. While it is being filled, the word is its sender plus one. */
+    private static final int SENT = -1;
+
+    // Where the claimed frame is, unless it is in a buffer.
+    private static final int IN_RING = -1;
+    private static final int IN_BOX = -2;
+
+    private final RingWriter ring;
+    private final @Nullable FastBox box;
+    private final Doorbell doorbell;
+    private final long firstBuffer;
+    private final int buffers;
+    private final int sender;
+    private final int maxInline;
+
+    private int claimed = IN_RING;
+    private int gap;
+
+    PeerSender(RingWriter ring, @Nullable FastBox box, Doorbell doorbell, long firstBuffer, int buffers, int sender) {
+        this.ring = ring;
+        this.box = box;
+        this.doorbell = doorbell;
+        this.firstBuffer = firstBuffer;
+        this.buffers = buffers;
+        this.sender = sender;
+        this.maxInline = ring.maxLength();
+    }
+
+    /** Returns a sender on the same ring that also uses a fast box. Only one of the two may have a claim at a time. */
+    PeerSender with(FastBox fastBox) {
+        return new PeerSender(ring, fastBox, doorbell, firstBuffer, buffers, sender);
+    }
+
+    /** Says whether a frame fits the ring, so that a claim on it takes nothing that other senders need. */
+    public boolean isInline(int length) {
+        return length <= maxInline;
+    }
+
+    /** Reserves a frame and returns its address, or {@link Conduit#FULL}. It ends any claim that is still open. */
+    public long claim(int length) {
+        abandon();
+        if (length <= FastBox.FRAME && box != null) {
+            long frame = box.claim();
+            if (frame != 0) {
+                claimed = IN_BOX;
+                return frame;
+            }
+        }
+        if (length > maxInline) {
+            return claimBuffer();
+        }
+        // A frame that ends with its slot has a payload of a round size on whole cache lines, which copy faster.
+        gap = length <= Ring.SLOT ? 0 : (Ring.span(length) - Ring.CONTROL - length) & -Long.BYTES;
+        long record = ring.claim(length);
+        return record == 0 ? Conduit.FULL : record + gap;
+    }
+
+    /** Sends the first {@code length} bytes of the claimed frame. */
+    public void commit(int length) {
+        if (claimed == IN_RING) {
+            ring.commit(gap, gap + length);
+        } else if (claimed == IN_BOX && box != null) {
+            box.commit(length, ring);
+        } else {
+            long record = ring.claim(Long.BYTES);
+            Raw.putInt(record, claimed);
+            Raw.putInt(record + Integer.BYTES, length);
+            Raw.putInt(InboxLayout.buffer(firstBuffer, claimed), SENT);
+            ring.commit(BUFFERED, Long.BYTES);
+        }
+        claimed = IN_RING;
+        doorbell.ringIfArmed();
+    }
+
+    /** Gives the claimed frame back, if there is one. */
+    public void abandon() {
+        if (claimed >= 0) {
+            Raw.putIntRelease(InboxLayout.buffer(firstBuffer, claimed), 0);
+        }
+        claimed = IN_RING;
+    }
+
+    public boolean hasRoom(int length) {
+        boolean room = claim(length) != Conduit.FULL;
+        abandon();
+        return room;
+    }
+
+    /** Sends a frame of two words unless there is no room. It takes a third of the instructions of a claim and commit. */
+    public boolean offer(long first, long second) {
+        long frame;
+        if (box != null && (frame = box.claim()) != 0) {
+            Raw.putLong(frame, first);
+            Raw.putLong(frame + Long.BYTES, second);
+            box.commit(2 * Long.BYTES, ring);
+        } else if (!ring.offer(first, second)) {
+            return false;
+        }
+        doorbell.ringIfArmed();
+        return true;
+    }
+
+    /** Fetches the cache lines that a frame of {@code length} bytes would take next. Nothing may be claimed. */
+    public void prefetch(int length) {
+        if (length <= maxInline) {
+            ring.prefetch(length);
+        }
+    }
+
+    private long claimBuffer() {
+        if (ring.isPaused() || ring.claim(Long.BYTES) == 0) {
+            return Conduit.FULL;
+        }
+        for (int i = 0; i < buffers; i++) {
+            long buffer = InboxLayout.buffer(firstBuffer, i);
+            if (Raw.getIntAcquire(buffer) == 0 && Raw.compareAndExchangeInt(buffer, 0, sender + 1) == 0) {
+                claimed = i;
+                return buffer + InboxLayout.BUFFER_DATA;
+            }
+        }
+        return Conduit.FULL;
+    }
+}

@@ -1,0 +1,238 @@
+package dev.gex.internal.shm;
+
+import dev.gex.internal.memory.Raw;
+import dev.gex.spi.FrameSink;
+import dev.gex.spi.Lane;
+import dev.gex.spi.SharedMemory;
+import dev.gex.spi.SharedMemory.Region;
+import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves frames within a neighbourhood, and from a rank to itself, through each rank's inbox. It hands out a
+ * {@link PeerSender} for each ring, whose users keep each to one thread at a time. One thread at a time may
+ * {@link #poll}, and any thread may call the rest.
+ */
+public final class ShmConduit {
+    private final InboxLayout layout;
+    private final int[] ranks;
+    private final int me;
+    private final List<Region> regions;
+    private final long inbox;
+    private final long roomWanted;
+    private final Doorbell[] doorbells;
+    private final Doorbell doorbell;
+
+    // By index in the neighbourhood, and made on first use under this object's monitor.
+    private final @Nullable PeerSender[] sharedSenders;
+    private final @Nullable PeerSender[] replySenders;
+    private final @Nullable PeerReceiver[] replyReceivers;
+
+    /** One for each ring that is in use. */
+    private volatile PeerReceiver[] receivers = {};
+
+    /** The address of the first entry of the ring list that has not been read. */
+    private volatile long nextListed;
+
+    /**
+     * Makes a conduit over inboxes that are all mapped.
+     *
+     * @param ranks the neighbourhood's job ranks, in rising order
+     * @param me this rank's index among them
+     * @param regions their inboxes, in the same order
+     */
+    public ShmConduit(InboxLayout layout, SharedMemory memory, int[] ranks, int me, List<Region> regions) {
+        this.layout = layout;
+        this.ranks = ranks.clone();
+        this.me = me;
+        this.regions = List.copyOf(regions);
+        this.inbox = regions.get(me).address();
+        this.roomWanted = layout.roomWanted(inbox);
+        this.nextListed = layout.ringListEntry(inbox, 0);
+        this.sharedSenders = new PeerSender[ranks.length];
+        this.replySenders = new PeerSender[ranks.length];
+        this.replyReceivers = new PeerReceiver[ranks.length];
+        this.doorbells = new Doorbell[ranks.length];
+        for (int i = 0; i < ranks.length; i++) {
+            doorbells[i] = new Doorbell(memory, regions.get(i), layout.doorbell(inboxAt(i)));
+        }
+        this.doorbell = doorbells[me];
+    }
+
+    /** Returns the lowest job rank in the neighbourhood. */
+    public int lowestRank() {
+        return ranks[0];
+    }
+
+    /** Returns the highest job rank in the neighbourhood. */
+    public int highestRank() {
+        return ranks[ranks.length - 1];
+    }
+
+    /** Returns the address, in this process, of a neighbour's {@value InboxLayout#ANNEX_SIZE} bytes of annex. */
+    public long collectiveAreaOf(int rank) {
+        return layout.collectiveArea(inboxAt(indexOf(rank)));
+    }
+
+    /** Returns this rank's own doorbell. */
+    public Doorbell doorbell() {
+        return doorbell;
+    }
+
+    public Doorbell doorbellOf(int rank) {
+        return doorbells[indexOf(rank)];
+    }
+
+    /** Returns the sender for a neighbour's reply ring, or for the ring of the requests that no thread has a ring for. */
+    public PeerSender sharedSender(int rank, Lane lane) {
+        int other = indexOf(rank);
+        // Racy on purpose. A sender's users hand it on under a lock, and its other fields are final.
+        PeerSender sender = (lane == Lane.REPLY ? replySenders : sharedSenders)[other];
+        return sender != null ? sender : openSharedSender(other, lane == Lane.REPLY);
+    }
+
+    /** Takes a thread ring in a neighbour's inbox for good, or returns null if it has none left. */
+    public synchronized @Nullable PeerSender openThreadSender(int rank) {
+        int other = indexOf(rank);
+        int index = Raw.getAndAddInt(layout.ringsTaken(inboxAt(other)), 1);
+        if (index >= layout.threadRings()) {
+            return null;
+        }
+        int ring = layout.threadRing(index);
+        long line = layout.fastBox(inboxAt(other), ring);
+        FastBox box = new FastBox(line, line + FastBox.HALF);
+        replyReceiver(other).addBox(box);
+        return openSender(other, ring, false).with(box);
+    }
+
+    /** Asks a neighbour to ring this rank's doorbell when it next takes frames from its inbox. */
+    public void askForRoom(int rank) {
+        long theirs = inboxAt(indexOf(rank));
+        // Pairs with the exchanges in announceRoom, which go in the opposite order.
+        Raw.getAndSetInt(layout.roomFlag(theirs, me), 1);
+        Raw.getAndSetInt(layout.roomWanted(theirs), 1);
+        Reference.reachabilityFence(this);
+    }
+
+    /** Says whether a poll would find anything. It takes no lock, so that an empty poll needs none. */
+    public boolean hasArrivals() {
+        for (PeerReceiver receiver : receivers) {
+            if (receiver.hasNext()) {
+                return true;
+            }
+        }
+        boolean news = Raw.getLongAcquire(nextListed) != 0 || doorbell.hasRung();
+        Reference.reachabilityFence(this);
+        return news;
+    }
+
+    /** Hands the waiting frames to their sinks, and returns the amount of work done. */
+    public int poll(FrameSink replies, FrameSink requests) {
+        if (Raw.getLongAcquire(nextListed) != 0) {
+            readRingList();
+        }
+        int work = doorbell.takeRing() ? 1 : 0;
+        for (PeerReceiver receiver : receivers) {
+            if (receiver.hasNext()) {
+                work += receiver.drain(receiver.replies() == null ? replies : requests);
+            }
+        }
+        if (work > 0 && Raw.getIntAcquire(roomWanted) != 0) {
+            announceRoom();
+        }
+        return work;
+    }
+
+    /** Frees any buffer that a neighbour was filling when it died. */
+    public void forget(int rank) {
+        int sender = indexOf(rank);
+        for (int i = 0; sender >= 0 && i < 2 * layout.buffers(); i++) {
+            Raw.compareAndExchangeInt(InboxLayout.buffer(layout.firstBuffer(inbox, false), i), sender + 1, 0);
+        }
+        announceRoom();
+    }
+
+    public void close() {
+        regions.forEach(Region::release);
+    }
+
+    private void announceRoom() {
+        Raw.getAndSetInt(roomWanted, 0);
+        for (int other = 0; other < ranks.length; other++) {
+            long flag = layout.roomFlag(inbox, other);
+            if (Raw.getIntAcquire(flag) != 0 && Raw.getAndSetInt(flag, 0) != 0) {
+                doorbells[other].ring();
+            }
+        }
+    }
+
+    private synchronized PeerSender openSharedSender(int other, boolean replies) {
+        @Nullable PeerSender[] senders = replies ? replySenders : sharedSenders;
+        PeerSender sender = senders[other];
+        if (sender == null) {
+            sender = openSender(other, replies ? layout.replyRing(me) : layout.sharedRing(me), replies);
+            VarHandle.releaseFence();
+            senders[other] = sender;
+        }
+        return sender;
+    }
+
+    /** Lists a ring with its reader. An entry is the ring's number, then its sender's index plus one. */
+    private PeerSender openSender(int other, int ring, boolean replies) {
+        long theirs = inboxAt(other);
+        RingWriter writer = new RingWriter(layout.ring(theirs, ring), layout.capacityOf(ring));
+        long entry = (long) ring << Integer.SIZE | (me + 1);
+        int index = 0;
+        while (Raw.compareAndExchangeLong(layout.ringListEntry(theirs, index), 0, entry) != 0) {
+            index++;
+        }
+        return new PeerSender(
+                writer, null, doorbells[other], layout.firstBuffer(theirs, replies), layout.buffers(), me);
+    }
+
+    private synchronized void readRingList() {
+        for (long entry; (entry = Raw.getLongAcquire(nextListed)) != 0; nextListed += Long.BYTES) {
+            int ring = (int) (entry >>> Integer.SIZE);
+            int other = (int) entry - 1;
+            if (ring == layout.replyRing(other)) {
+                replyReceiver(other);
+            } else if (ring == layout.sharedRing(other)) {
+                add(new PeerReceiver(layout, regions.get(me), ring, ranks[other], openSharedSender(other, true)));
+            } else {
+                long line = layout.fastBox(inbox, ring);
+                FastBox box = new FastBox(line + FastBox.HALF, line);
+                PeerSender replies = openSharedSender(other, true).with(box);
+                PeerReceiver receiver = new PeerReceiver(layout, regions.get(me), ring, ranks[other], replies);
+                receiver.addBox(box);
+                add(receiver);
+            }
+        }
+    }
+
+    private PeerReceiver replyReceiver(int other) {
+        PeerReceiver receiver = replyReceivers[other];
+        if (receiver == null) {
+            receiver = new PeerReceiver(layout, regions.get(me), layout.replyRing(other), ranks[other], null);
+            replyReceivers[other] = receiver;
+            add(receiver);
+        }
+        return receiver;
+    }
+
+    private void add(PeerReceiver receiver) {
+        PeerReceiver[] more = Arrays.copyOf(receivers, receivers.length + 1);
+        more[more.length - 1] = receiver;
+        receivers = more;
+    }
+
+    private int indexOf(int rank) {
+        return Arrays.binarySearch(ranks, rank);
+    }
+
+    private long inboxAt(int index) {
+        return regions.get(index).address();
+    }
+}

@@ -1,0 +1,39 @@
+package dev.gex.internal.wire;
+
+import dev.gex.internal.group.Topology;
+import dev.gex.internal.progress.BackgroundThreads;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.segment.SegmentDirectory;
+import dev.gex.spi.Counters;
+import dev.gex.spi.Settings;
+import java.util.SortedMap;
+
+/** The parts of one client that every protocol is built on. */
+public record ClientContext(
+        ProgressEngine engine,
+        FrameRouter router,
+        FramePoller poller,
+        Operations operations,
+        SegmentDirectory directory,
+        Topology topology,
+        Settings settings,
+        Counters counters,
+        BackgroundThreads threads) {
+
+    public ClientState state() {
+        return engine.state();
+    }
+
+    /** Returns every count by name, as it is now. */
+    public SortedMap<String, Long> counts() {
+        SortedMap<String, Long> counts = counters.snapshot();
+        engine.locked(() -> router.locked(() -> router.traffic().report(counts, router::isNeighbour)));
+        return counts;
+    }
+
+    /** Returns an id that no rank has proposed before, and that is not the world's. */
+    public long newTeamId() {
+        return router.nextSerial() * topology.size() + state().rank();
+    }
+}

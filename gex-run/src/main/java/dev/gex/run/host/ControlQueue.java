@@ -1,0 +1,29 @@
+package dev.gex.run.host;
+
+import dev.gex.run.protocol.ControlChannel;
+import dev.gex.run.protocol.ControlPacket;
+import dev.gex.run.protocol.Daemons;
+import java.io.IOException;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+
+/** Packets for a process that may be stopped, or not yet connected. Neither must hold up the launcher. */
+final class ControlQueue {
+    private final BlockingQueue<ControlPacket> packets = new LinkedBlockingQueue<>();
+
+    void add(ControlPacket packet) {
+        packets.add(packet);
+    }
+
+    void deliverTo(ControlChannel channel) {
+        Daemons.start("gexrun-outbox", () -> {
+            try {
+                while (true) {
+                    channel.send(packets.take());
+                }
+            } catch (IOException e) {
+                // The receiver has ended, which is reported by whoever waits for its process.
+            }
+        });
+    }
+}

@@ -1,0 +1,104 @@
+package dev.gex.run.protocol;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Packets over a pair of byte streams. Any thread may send, and one may receive. */
+public final class ControlChannel {
+    public static final int VERSION = 4;
+
+    /** Opens the greeting of every version. Its first byte is in no UTF-8 text, and is not repeated. */
+    private static final int MAGIC = 0xFF676578;
+
+    private static final int MAX_NOISE = 1 << 16;
+    private static final ControlKind[] KINDS = ControlKind.values();
+
+    private final DataInputStream in;
+    private final DataOutputStream out;
+
+    public ControlChannel(InputStream in, OutputStream out) {
+        this.in = new DataInputStream(new BufferedInputStream(in));
+        this.out = new DataOutputStream(new BufferedOutputStream(out));
+    }
+
+    public synchronized void greet() throws IOException {
+        out.writeInt(MAGIC);
+        out.writeInt(VERSION);
+        out.flush();
+    }
+
+    /**
+     * Reads the greeting of {@code other}, skipping what a talkative login script has printed before it.
+     *
+     * @throws ProtocolException naming both versions, if they differ
+     */
+    public void expectGreeting(String other) throws IOException {
+        for (int last = 0, read = 0; last != MAGIC; read++) {
+            if (read == MAX_NOISE) {
+                throw new ProtocolException(other + " does not speak gexrun's protocol");
+            }
+            last = last << Byte.SIZE | in.readUnsignedByte();
+        }
+        int version = in.readInt();
+        if (version != VERSION) {
+            throw new ProtocolException(("%s speaks version %d of gexrun's protocol, and this process speaks version"
+                            + " %d; use one release of Gex throughout")
+                    .formatted(other, version, VERSION));
+        }
+    }
+
+    public synchronized void send(ControlPacket packet) throws IOException {
+        out.writeByte(packet.kind().code());
+        out.writeInt(packet.rank());
+        out.writeInt(packet.number());
+        out.writeInt(packet.parts().size());
+        for (byte[] part : packet.parts()) {
+            out.writeInt(part.length);
+            out.write(part);
+        }
+        out.flush();
+    }
+
+    /** Returns when {@link #receive} has something to read, or the stream has ended. Consumes nothing. */
+    public void awaitData() throws IOException {
+        in.mark(1);
+        if (in.read() >= 0) {
+            in.reset();
+        }
+    }
+
+    public ControlPacket receive() throws IOException {
+        return receive(Integer.MAX_VALUE);
+    }
+
+    /** Receives a packet whose parts take at most {@code limit} bytes. */
+    public ControlPacket receive(int limit) throws IOException {
+        int code = in.readUnsignedByte();
+        if (code >= KINDS.length) {
+            throw new ProtocolException("there is no packet of kind " + code);
+        }
+        int rank = in.readInt();
+        int number = in.readInt();
+        List<byte[]> parts = new ArrayList<>();
+        long left = limit;
+        for (int count = in.readInt(); count > 0; count--) {
+            int length = in.readInt();
+            left -= Integer.BYTES + (long) length;
+            if (length < 0 || left < 0) {
+                throw new ProtocolException("a packet is longer than " + limit + " bytes");
+            }
+            byte[] part = new byte[length];
+            in.readFully(part);
+            parts.add(part);
+        }
+        return new ControlPacket(KINDS[code], rank, number, parts);
+    }
+}
