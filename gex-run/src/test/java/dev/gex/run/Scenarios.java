@@ -202,8 +202,11 @@ public final class Scenarios {
         // Under test these come from folders, which cannot be read without a descriptor as an open jar can.
         Class.forName("dev.gex.run.rank.Traces");
         Class.forName("dev.gex.GexException");
-        while (true) {
-            HOARD.add(new FileInputStream("/dev/null"));
+        // This one stands for a file that the JVM has open at the moment of the failure, and then closes.
+        try (FileInputStream passing = new FileInputStream("/dev/null")) {
+            while (true) {
+                HOARD.add(new FileInputStream("/dev/null"));
+            }
         }
     }
 

@@ -27,6 +27,12 @@ public final class RankMain {
     /** The first Java in which main may be an instance method, and may take no arguments. */
     private static final int INSTANCE_MAIN = 25;
 
+    /**
+     * A process with fewer free descriptors has run out. One free descriptor proves nothing, since the JVM's own threads
+     * open files for a moment, and may have closed one since the program failed.
+     */
+    private static final int SPARE_DESCRIPTORS = 8;
+
     private RankMain() {}
 
     /** Ignores its arguments, which name the program for those who list processes. */
@@ -104,7 +110,8 @@ public final class RankMain {
 
     private static void report(LauncherConnection line, Throwable thrown) {
         // A shortage shows as anything at all, such as a missing class.
-        String threw = canOpenAFile() ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
+        String threw =
+                canOpenFiles(SPARE_DESCRIPTORS) ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
         if (thrown instanceof OutOfMemoryError
                 && String.valueOf(thrown.getMessage()).matches(".*(thread|allocate).*")) {
             threw = "ran out of threads or native memory%s, and threw ".formatted(LimitAdvice.forThread());
@@ -112,10 +119,10 @@ public final class RankMain {
         line.reportThrow(mayFollowFromAnotherRank(thrown), threw + thrown, threw + Traces.of(thrown));
     }
 
-    private static boolean canOpenAFile() {
-        try {
-            new FileInputStream("/dev/null").close();
-            return true;
+    @SuppressWarnings("try")
+    private static boolean canOpenFiles(int count) {
+        try (FileInputStream unused = new FileInputStream("/dev/null")) {
+            return count == 1 || canOpenFiles(count - 1);
         } catch (IOException e) {
             return false;
         }
