@@ -1,8 +1,8 @@
 package dev.gex.run.rank;
 
 import dev.gex.GexException;
-import dev.gex.run.protocol.Kind;
-import dev.gex.run.protocol.Packet;
+import dev.gex.run.protocol.ControlKind;
+import dev.gex.run.protocol.ControlPacket;
 import dev.gex.run.protocol.Program;
 import dev.gex.spi.LimitAdvice;
 import java.io.FileInputStream;
@@ -27,11 +27,17 @@ public final class RankMain {
     /** The first Java in which main may be an instance method, and may take no arguments. */
     private static final int INSTANCE_MAIN = 25;
 
+    /**
+     * A process with fewer free descriptors has run out. One free descriptor proves nothing, since the JVM's own threads
+     * open files for a moment, and may have closed one since the program failed.
+     */
+    private static final int SPARE_DESCRIPTORS = 8;
+
     private RankMain() {}
 
     /** Ignores its arguments, which name the program for those who list processes. */
     public static void main(String[] label) {
-        Line line = connect();
+        LauncherConnection line = connect();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> shutDown(line), "gexrun-shutdown"));
         Program program = line.program();
         try {
@@ -46,9 +52,9 @@ public final class RankMain {
         System.exit(1);
     }
 
-    private static Line connect() {
+    private static LauncherConnection connect() {
         try {
-            return Line.ofProcess();
+            return LauncherConnection.ofProcess();
         } catch (GexException e) {
             System.err.println(e.getMessage());
             System.exit(1);
@@ -57,7 +63,7 @@ public final class RankMain {
     }
 
     /** Returns the program's main, or says why there is none. A handle, unlike reflection, adds no frames to a trace. */
-    private static @Nullable MethodHandle link(Line line, Program program) {
+    private static @Nullable MethodHandle link(LauncherConnection line, Program program) {
         ClassLoader loader =
                 program.classes().isEmpty() ? ClassLoader.getSystemClassLoader() : new SourceLoader(program.classes());
         Thread.currentThread().setContextClassLoader(loader);
@@ -102,9 +108,10 @@ public final class RankMain {
         }
     }
 
-    private static void report(Line line, Throwable thrown) {
+    private static void report(LauncherConnection line, Throwable thrown) {
         // A shortage shows as anything at all, such as a missing class.
-        String threw = canOpenAFile() ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
+        String threw =
+                canOpenFiles(SPARE_DESCRIPTORS) ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
         if (thrown instanceof OutOfMemoryError
                 && String.valueOf(thrown.getMessage()).matches(".*(thread|allocate).*")) {
             threw = "ran out of threads or native memory%s, and threw ".formatted(LimitAdvice.forThread());
@@ -112,16 +119,16 @@ public final class RankMain {
         line.reportThrow(mayFollowFromAnotherRank(thrown), threw + thrown, threw + Traces.of(thrown));
     }
 
-    private static boolean canOpenAFile() {
-        try {
-            new FileInputStream("/dev/null").close();
-            return true;
+    @SuppressWarnings("try")
+    private static boolean canOpenFiles(int count) {
+        try (FileInputStream unused = new FileInputStream("/dev/null")) {
+            return count == 1 || canOpenFiles(count - 1);
         } catch (IOException e) {
             return false;
         }
     }
 
-    private static void refuse(Line line, String reason) {
+    private static void refuse(LauncherConnection line, String reason) {
         line.reportThrow(false, reason, reason);
     }
 
@@ -135,9 +142,9 @@ public final class RankMain {
         return false;
     }
 
-    private static void shutDown(Line line) {
-        line.send(Packet.of(Kind.SHUTTING_DOWN, line.rank(), 0));
-        Line.killDescendants();
+    private static void shutDown(LauncherConnection line) {
+        line.send(ControlPacket.of(ControlKind.SHUTTING_DOWN, line.rank(), 0));
+        LauncherConnection.killDescendants();
     }
 
     /** Loads the classes of a source file, in preference to any stale ones on the class path. */
