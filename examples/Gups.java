@@ -7,7 +7,7 @@ import java.util.Locale;
  *
  * <pre>bin/gexrun -n 4 examples/Gups.java [LOG2_OF_TABLE_WORDS]</pre>
  *
- * <p>The benchmark's rules hold: four updates for each word, at most 1,024 held back by a rank, and a run passes if
+ * <p>The benchmark's rules hold: four updates for each word, at most 1,024 buffered by a rank, and a run passes if
  * repeating the updates restores all but 1% of the table. An official run sizes the table to half of the memory.
  */
 public class Gups {
@@ -92,7 +92,7 @@ public class Gups {
         return passed;
     }
 
-    /** Sends each value in a stretch of the stream to the rank that has its word. */
+    /** Sends each value in a range of the stream to the rank that owns its word. */
     void send(long from, long to) {
         Memory buckets = Memory.of(new long[world.size() * LOOK_AHEAD]);
         long bucketSize = Long.BYTES * LOOK_AHEAD;
@@ -115,7 +115,10 @@ public class Gups {
         }
     }
 
-    /** Walks the whole stream here, so that neither a lost message nor a wrong jump ahead can undo itself. */
+    /**
+     * Replays the whole stream locally. Repeating the distributed run instead could hide a lost message or a wrong jump
+     * ahead, because the same error made twice cancels out.
+     */
     long undoAndCountErrors(long updates) {
         long value = 1;
         for (long i = 0; i < updates; i++) {

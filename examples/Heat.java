@@ -12,13 +12,14 @@ import java.util.zip.CRC32;
 import javax.imageio.ImageIO;
 
 /**
- * Solves the heat equation on a square plate, whose rim is cold except for a heater at the bottom, and draws the result.
+ * Solves the heat equation on a square plate, whose rim is cold except for a heater at the bottom, and draws the
+ * result.
  *
  * <pre>bin/gexrun -n 4 examples/Heat.java [FILE.png [SIZE [MAX_STEPS]]]</pre>
  *
- * <p>Each rank has one tile of the plate, framed by a halo that holds the edges of the tiles around it. A step computes
- * the tile anew, puts its edges into the neighbours' halos, and all-reduces the largest change. Every cell sees the same
- * arithmetic however the plate is cut, so the field is the same to the last bit at any rank count.
+ * <p>Each rank has one tile of the plate, framed by a halo that holds the edges of the tiles around it. A step
+ * recomputes the tile, puts its edges into the neighbours' halos, and all-reduces the largest change. Every cell sees
+ * the same arithmetic however the plate is cut, so the field is the same to the last bit at any rank count.
  */
 public class Heat {
     /** The diffusivity times the time step over the cell's area. The scheme is stable up to 1/4. */
@@ -63,7 +64,7 @@ public class Heat {
                 }
                 world.barrier();
             }
-            // Opened first, so that a bad name costs no computing.
+            // The file is opened first, so that a bad name is reported before any computing is done.
             try (OutputStream png = world.rank() == 0 ? Files.newOutputStream(file) : null) {
                 Heat heat = new Heat(client, size);
                 int steps = 0;
@@ -74,7 +75,7 @@ public class Heat {
                     double mine = heat.compute(steps % 2);
                     edges.get(steps % 2).forEach(Vis.Plan::putNbi);
                     client.awaitNbi();
-                    // No rank gets past this before all have entered it, so it also says that every halo is filled.
+                    // The all-reduce also acts as a barrier, so afterwards every halo has been filled.
                     change = world.collectives().allReduce(mine, ReduceOp.MAX);
                 } while (steps < maxSteps && change > SETTLED);
 
@@ -92,7 +93,7 @@ public class Heat {
         this.client = client;
         this.size = size;
         world = client.world();
-        // As square a grid of tiles as the rank count allows. On a tiny plate some ranks are left over.
+        // Make the grid of tiles as square as the rank count allows. On a tiny plate some ranks get no tile.
         int across = (int) Math.sqrt(world.size());
         while (world.size() % across != 0) {
             across--;
@@ -210,7 +211,7 @@ public class Heat {
         return crc.getValue();
     }
 
-    /** Returns a numeric argument, or its default, or -1 if it is no number. */
+    /** Returns a numeric argument, or its default, or -1 if it is not a number. */
     static int number(String[] args, int index, int otherwise) {
         return index >= args.length ? otherwise : args[index].matches("\\d{1,9}") ? Integer.parseInt(args[index]) : -1;
     }

@@ -4,7 +4,7 @@ import dev.gex.Event;
 import dev.gex.Memory;
 import dev.gex.legacy.*;
 
-/** A GASNet-1 program, as it would be written in C: each node sends a value and a question to the next. */
+/** A GASNet-1 program, as it would be written in C: each node sends a put and a request to the next. */
 public class LegacyRing {
     static final int PING = 200;
     static final int PONG = 201;

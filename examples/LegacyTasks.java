@@ -52,7 +52,7 @@ public class LegacyTasks {
         }
     }
 
-    /** What a caller waits on. In C it would lie on the caller's stack. */
+    /** What a caller waits on. In C it would be on the caller's stack. */
     static class Ack {
         final gasnet_hsl_t lock = GASNET_HSL_INITIALIZER();
         final gasnett_cond_t arrived = new gasnett_cond_t();
@@ -89,7 +89,7 @@ public class LegacyTasks {
     }
 
     static void fork(gasnet_token_t token, Memory buf, long nbytes, int ack) {
-        // The token and the payload end with the handler, so the task takes copies.
+        // The token and the payload are valid only until the handler returns, so the task takes copies.
         int[] caller = new int[1];
         require(gasnet_AMGetMsgSource(token, caller));
         Task task = Task.read(buf);

@@ -56,7 +56,7 @@ public class MatrixMultiply {
         }
     }
 
-    /** What a matrix holds at a row and a column. */
+    /** Gives a matrix's element at a row and a column. */
     interface Formula {
         long at(long row, long column);
     }
@@ -140,7 +140,7 @@ public class MatrixMultiply {
         return values;
     }
 
-    /** Returns a new array, because the last one may still be on its way into C. */
+    /** Returns a new array, because the previous one may still be the source of a pending accumulate. */
     static double[] product(double[] left, double[] right) {
         double[] result = new double[TILE * TILE];
         for (int i = 0; i < TILE; i++) {

@@ -12,7 +12,7 @@ public class MixedClient {
             int greet = client.endpoint().register(message -> greetings.incrementAndGet());
             Segment mine = world.attach(GASNET_PAGESIZE);
 
-            // These calls have not been moved yet. The handle is the core's event, so either API can wait for it.
+            // These calls have not been ported yet. The handle is the core's event, so either API can wait for it.
             int next = (gasnet_mynode() + 1) % gasnet_nodes();
             Event put = gasnet_put_nb_val(next, world.segmentOf(next).address(), gasnet_mynode() + 1, Long.BYTES);
             gasnet_AMRequestShort0(0, greet);

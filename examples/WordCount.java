@@ -19,8 +19,8 @@ import java.util.function.*;
  */
 public class WordCount {
     static final int TOP = 10;
-    static final int WIDEST_SHOWN = 60;
-    static final int MOST_HELD = 100_000;
+    static final int MAX_SHOWN = 60;
+    static final int MAX_BUFFERED = 100_000;
 
     public static void main(String[] args) {
         try (Client client = Gex.init("WORD_COUNT")) {
@@ -38,9 +38,9 @@ public class WordCount {
 
     static void count(Team world, Path file) throws IOException {
         Map<String, Long> table = new HashMap<>();
-        Mail owners = new Mail(world, table);
+        CountSender owners = new CountSender(world, table);
         Map<String, Long> finalists = new HashMap<>();
-        Mail root = new Mail(world, finalists);
+        CountSender root = new CountSender(world, finalists);
         long[] totals = new long[2];
         int addTotals = world.endpoint().register(m -> {
             totals[0] += m.longArg(0);
@@ -49,16 +49,16 @@ public class WordCount {
         world.barrier();
 
         // Counting here first turns the many occurrences of a common word into one entry of one message.
-        Map<String, Long> held = new HashMap<>();
+        Map<String, Long> buffered = new HashMap<>();
         ToIntFunction<String> owner = word -> Math.floorMod(word.hashCode(), world.size());
         Text.readShare(file, world.rank(), world.size(), word -> {
-            held.merge(word, 1L, Long::sum);
-            if (held.size() == MOST_HELD) {
-                owners.send(held.entrySet(), owner);
-                held.clear();
+            buffered.merge(word, 1L, Long::sum);
+            if (buffered.size() == MAX_BUFFERED) {
+                owners.send(buffered.entrySet(), owner);
+                buffered.clear();
             }
         });
-        owners.send(held.entrySet(), owner);
+        owners.send(buffered.entrySet(), owner);
         world.quiesce();
 
         long words = table.values().stream().mapToLong(Long::longValue).sum();
@@ -83,12 +83,12 @@ public class WordCount {
 
     static String cut(String word) {
         int length = word.codePointCount(0, word.length());
-        return length <= WIDEST_SHOWN
+        return length <= MAX_SHOWN
                 ? word
-                : word.substring(0, word.offsetByCodePoints(0, WIDEST_SHOWN)) + "... (" + length + " characters)";
+                : word.substring(0, word.offsetByCodePoints(0, MAX_SHOWN)) + "... (" + length + " characters)";
     }
 
-    /** Says what is wrong once, rather than once for each rank. */
+    /** Prints an error once, rather than once for each rank, and ends the job. */
     static void refuse(Client client, String message) {
         if (client.world().rank() == 0) {
             System.err.println(message);
@@ -97,63 +97,66 @@ public class WordCount {
         client.world().barrier();
     }
 
-    /** Adds counts to other ranks' tables. A parcel of them goes in as many Mediums as it takes, in any order. */
-    static final class Mail {
+    /**
+     * Adds counts to other ranks' tables. A batch of counts is split into as many Mediums as it needs, which may arrive
+     * in any order.
+     */
+    static final class CountSender {
         private final Team team;
         private final Map<String, Long> table;
         private final int handler;
-        private final Map<ParcelId, Parcel> arriving = new HashMap<>();
-        private int parcelsSent;
+        private final Map<BatchId, Batch> arriving = new HashMap<>();
+        private int batchesSent;
 
-        record ParcelId(int source, int number) {}
+        record BatchId(int source, int number) {}
 
-        static final class Parcel {
+        static final class Batch {
             final byte[] bytes;
             long arrived;
 
-            Parcel(int size) {
+            Batch(int size) {
                 bytes = new byte[size];
             }
         }
 
-        Mail(Team team, Map<String, Long> table) {
+        CountSender(Team team, Map<String, Long> table) {
             this.team = team;
             this.table = table;
             this.handler = team.endpoint().register(this::receive);
         }
 
         void send(Collection<Map.Entry<String, Long>> counts, ToIntFunction<String> rankOf) {
-            Map<Integer, ByteArrayOutputStream> parcels = new HashMap<>();
+            Map<Integer, ByteArrayOutputStream> batches = new HashMap<>();
             for (Map.Entry<String, Long> entry : counts) {
                 byte[] word = entry.getKey().getBytes(UTF_8);
-                ByteArrayOutputStream parcel =
-                        parcels.computeIfAbsent(rankOf.applyAsInt(entry.getKey()), rank -> new ByteArrayOutputStream());
-                parcel.writeBytes(ByteBuffer.allocate(Long.BYTES + Integer.BYTES)
+                ByteArrayOutputStream batch =
+                        batches.computeIfAbsent(rankOf.applyAsInt(entry.getKey()), rank -> new ByteArrayOutputStream());
+                batch.writeBytes(ByteBuffer.allocate(Long.BYTES + Integer.BYTES)
                         .putLong(entry.getValue())
                         .putInt(word.length)
                         .array());
-                parcel.writeBytes(word);
+                batch.writeBytes(word);
             }
-            parcels.forEach((rank, parcel) -> send(rank, Memory.of(parcel.toByteArray())));
+            batches.forEach((rank, batch) -> send(rank, Memory.of(batch.toByteArray())));
         }
 
-        private void send(int rank, Memory parcel) {
+        private void send(int rank, Memory batch) {
             ActiveMessages am = team.am();
-            int number = parcelsSent++;
-            for (long offset = 0; offset < parcel.size(); offset += am.maxMedium()) {
-                long piece = Math.min(am.maxMedium(), parcel.size() - offset);
-                am.requestMedium(rank, handler, parcel, offset, piece, number, (int) parcel.size(), (int) offset);
+            int number = batchesSent++;
+            for (long offset = 0; offset < batch.size(); offset += am.maxMedium()) {
+                long piece = Math.min(am.maxMedium(), batch.size() - offset);
+                am.requestMedium(rank, handler, batch, offset, piece, number, (int) batch.size(), (int) offset);
             }
         }
 
         private void receive(Message m) {
-            ParcelId id = new ParcelId(m.source(), m.arg(0));
-            Parcel parcel = arriving.computeIfAbsent(id, unused -> new Parcel(m.arg(1)));
-            m.payload().copyTo(0, Memory.of(parcel.bytes), m.arg(2), m.payload().size());
-            parcel.arrived += m.payload().size();
-            if (parcel.arrived == parcel.bytes.length) {
+            BatchId id = new BatchId(m.source(), m.arg(0));
+            Batch batch = arriving.computeIfAbsent(id, unused -> new Batch(m.arg(1)));
+            m.payload().copyTo(0, Memory.of(batch.bytes), m.arg(2), m.payload().size());
+            batch.arrived += m.payload().size();
+            if (batch.arrived == batch.bytes.length) {
                 arriving.remove(id);
-                for (ByteBuffer rest = ByteBuffer.wrap(parcel.bytes); rest.hasRemaining(); ) {
+                for (ByteBuffer rest = ByteBuffer.wrap(batch.bytes); rest.hasRemaining(); ) {
                     long count = rest.getLong();
                     byte[] word = new byte[rest.getInt()];
                     rest.get(word);

@@ -4,31 +4,33 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Atomic operations of one type on words in the segments of a team. Answers to {@code gex_AD_t} and {@code gex_AD_Op*}.
+ * Atomic operations of one type on words in the segments of a team. Corresponds to {@code gex_AD_t} and
+ * {@code gex_AD_Op*}.
  *
- * <p>Every operation names a word at {@code remoteAddress}, aligned to its size, in the segment of {@code rank}. It is
- * atomic with respect to all others on that word, from any rank or thread, through domains made with the same
- * arguments. Keep any other access to the word apart from them by completing the operations and then a barrier.
+ * <p>Every operation acts on a word at {@code remoteAddress}, aligned to its size, in the segment of {@code rank}. It
+ * is atomic with respect to all others on that word, from any rank or thread, through domains made with the same
+ * arguments. Separate any other access to the word from these operations by completing them and then running a barrier.
  *
- * <p>Every operation is a release when it starts and an acquire when it is found complete, as if it had both
- * {@code GEX_FLAG_AD_REL} and {@code GEX_FLAG_AD_ACQ}. Operations that are in flight together are not ordered.
+ * <p>Every operation has release semantics when it starts and acquire semantics when it is seen to be complete, as if
+ * it had both {@code GEX_FLAG_AD_REL} and {@code GEX_FLAG_AD_ACQ}. Operations that are in flight together are not
+ * ordered.
  *
- * <p>An integer domain takes and returns {@code long}, and a floating-point one {@code double}. A 32-bit integer operand
- * may be given signed or unsigned, and a result is extended as its type demands. Integers wrap around. An operand that
- * the operation has no use for is ignored. The wrong kind of value, an operation outside the domain or a misaligned word
- * throws {@link IllegalArgumentException}.
+ * <p>An integer domain takes and returns {@code long}, and a floating-point one {@code double}. A 32-bit integer
+ * operand may be given signed or unsigned, and a result is sign-extended or zero-extended according to the type.
+ * Integers wrap around. An operand that the operation does not use is ignored. The wrong kind of value, an operation
+ * outside the domain or a misaligned word throws {@link IllegalArgumentException}.
  *
  * <p>The plain, {@code Nb}, {@code Nbi} and {@code try} forms complete as those of {@link Rma} do. An operation on a
- * mapped target does not poll, so a loop that waits for a word to change must.
+ * mapped target does not poll, so a loop that waits for a word to change must poll itself.
  */
 public interface AtomicDomain extends ClientData {
-    /** Returns the team or pair whose ranks address this domain. Answers to {@code gex_AD_QueryTM}. */
+    /** Returns the team or pair whose ranks address this domain. Corresponds to {@code gex_AD_QueryTM}. */
     Peers peers();
 
-    /** Returns the type of the words. Answers to {@code gex_AD_QueryDT}. */
+    /** Returns the type of the words. Corresponds to {@code gex_AD_QueryDT}. */
     DataType type();
 
-    /** Returns the operations allowed. Answers to {@code gex_AD_QueryOps}. */
+    /** Returns the operations allowed. Corresponds to {@code gex_AD_QueryOps}. */
     Set<AtomicOp> ops();
 
     /** Does any operation on an integer, and returns what it fetches, or 0 if it fetches nothing. */
@@ -38,8 +40,9 @@ public interface AtomicDomain extends ClientData {
     double apply(int rank, long remoteAddress, AtomicOp op, double operand1, double operand2);
 
     /**
-     * Starts an operation on an integer. By its completion, what it fetches is at {@code offset} in {@code result}, in
-     * as many bytes as the type has. If it fetches nothing, those two are ignored.
+     * Starts an operation on an integer. When it completes, the fetched value is at {@code offset} in {@code result},
+     * in as many bytes as the type has. If the operation fetches nothing, {@code result} and {@code offset} are
+     * ignored.
      */
     Event applyNb(
             int rank,
@@ -83,7 +86,7 @@ public interface AtomicDomain extends ClientData {
             @Nullable Memory result,
             long offset);
 
-    /** Starts an operation on an integer, or returns null. */
+    /** Starts an operation on an integer, or returns null if it would have to wait. */
     @Nullable
     Event tryApplyNb(
             int rank,
@@ -94,7 +97,7 @@ public interface AtomicDomain extends ClientData {
             @Nullable Memory result,
             long offset);
 
-    /** Starts an operation on a floating-point number, or returns null. */
+    /** Starts an operation on a floating-point number, or returns null if it would have to wait. */
     @Nullable
     Event tryApplyNb(
             int rank,
@@ -105,7 +108,7 @@ public interface AtomicDomain extends ClientData {
             @Nullable Memory result,
             long offset);
 
-    /** Starts an implicit operation on an integer, or returns false. */
+    /** Starts an implicit operation on an integer, or returns false if it would have to wait. */
     boolean tryApplyNbi(
             int rank,
             long remoteAddress,
@@ -115,7 +118,7 @@ public interface AtomicDomain extends ClientData {
             @Nullable Memory result,
             long offset);
 
-    /** Starts an implicit operation on a floating-point number, or returns false. */
+    /** Starts an implicit operation on a floating-point number, or returns false if it would have to wait. */
     boolean tryApplyNbi(
             int rank,
             long remoteAddress,
@@ -140,12 +143,15 @@ public interface AtomicDomain extends ClientData {
     /** Does {@link AtomicOp#SWAP} on an integer. */
     long swap(int rank, long remoteAddress, long value);
 
-    /** Does {@link AtomicOp#FETCH_CAS} on an integer: returns what it found, and replaces that if it was expected. */
+    /**
+     * Does {@link AtomicOp#FETCH_CAS} on an integer: writes {@code value} if the word equals {@code expected}, and
+     * returns the previous value.
+     */
     long compareAndSwap(int rank, long remoteAddress, long expected, long value);
 
     /**
      * Makes every later operation throw {@link IllegalStateException}. Those in flight complete as usual, and no other
-     * rank is involved. Answers to {@code gex_AD_Destroy}.
+     * rank is involved. Corresponds to {@code gex_AD_Destroy}.
      */
     void destroy();
 }

@@ -1,8 +1,8 @@
 package dev.gex;
 
 /**
- * What an atomic operation does to its word. Answers to {@code GEX_OP_*}. Each {@code FETCH_} form also returns the
- * value from before. The bitwise ones are for integer types alone.
+ * What an atomic operation does to its word. Corresponds to {@code GEX_OP_*}. Each {@code FETCH_} form also returns the
+ * previous value. The bitwise operations are for integer types only.
  */
 public enum AtomicOp {
     ADD(false),
@@ -29,11 +29,11 @@ public enum AtomicOp {
     SET(false),
     /** Returns the value. */
     GET(true),
-    /** Writes the operand, and returns the value from before. */
+    /** Writes the operand, and returns the previous value. */
     SWAP(true),
     /** Writes the second operand if the word equals the first. */
     CAS(false),
-    /** Does {@link #CAS}, and returns the value from before. */
+    /** Does {@link #CAS}, and returns the previous value. */
     FETCH_CAS(true);
 
     private final boolean fetches;
@@ -42,7 +42,7 @@ public enum AtomicOp {
         this.fetches = fetches;
     }
 
-    /** Says whether the operation returns the word's value from before. */
+    /** Returns whether the operation returns the word's previous value. */
     public boolean fetches() {
         return fetches;
     }

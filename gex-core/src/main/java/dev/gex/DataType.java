@@ -1,6 +1,6 @@
 package dev.gex;
 
-/** The built-in element types of atomics and reductions. Answers to {@code GEX_DT_*}. */
+/** The built-in element types of atomics and reductions. Corresponds to {@code GEX_DT_*}. */
 public enum DataType {
     I32(Integer.BYTES),
     U32(Integer.BYTES),
@@ -15,7 +15,7 @@ public enum DataType {
         this.size = size;
     }
 
-    /** Returns the bytes in one element. */
+    /** Returns the size of one element in bytes. */
     public int size() {
         return size;
     }

@@ -2,15 +2,15 @@ package dev.gex;
 
 import java.util.Optional;
 
-/** Where messages and RMA arrive: a table of handlers, and at most one segment. Answers to {@code gex_EP_t}. */
+/** Where messages and RMA arrive: a table of handlers, and at most one segment. Corresponds to {@code gex_EP_t}. */
 public interface Endpoint extends ClientData {
     /** The most endpoints that a client can have at once. */
     int MAX_ENDPOINTS = 65_536;
 
     /**
      * Registers a handler at the highest free index, from 255 down to 128, and returns that index. Ranks that register
-     * in the same order get the same indices. This is not collective: see to it, with a barrier or
-     * {@link Team#attach}, that no message for the handler arrives earlier.
+     * in the same order get the same indices. This is not collective: use a barrier or {@link Team#attach} to make sure
+     * that no message arrives before its handler is registered.
      *
      * @throws IllegalStateException if all 128 indices are taken
      */
@@ -31,7 +31,7 @@ public interface Endpoint extends ClientData {
 
     /**
      * Makes {@code segment} the target of RMA and Longs sent to this endpoint. Other ranks can use it once it has been
-     * {@linkplain Team#publish published}. One segment may be bound to many endpoints. Answers to
+     * {@linkplain Team#publish published}. One segment may be bound to many endpoints. Corresponds to
      * {@code gex_EP_BindSegment}.
      *
      * @throws IllegalStateException if this endpoint has a segment already
@@ -42,14 +42,14 @@ public interface Endpoint extends ClientData {
     Optional<Segment> segment();
 
     /**
-     * Returns the endpoints that have {@code remoteIndex} in each process, numbered by job rank, as seen from this one.
-     * It does not communicate, so a handler may call it, and equal arguments give the same object. Answers to
-     * {@code gex_TM_Pair}.
+     * Returns a pair, through which this endpoint addresses the endpoint with index {@code remoteIndex} in every
+     * process, by job rank. It does not communicate, so a handler may call it, and equal arguments give the same
+     * object. Corresponds to {@code gex_TM_Pair}.
      */
     Peers pair(int remoteIndex);
 
     /**
-     * Ends the endpoint and frees its index for a later one. No message for it may still be on its way.
+     * Destroys the endpoint and frees its index for reuse. No message for it may still be in flight.
      *
      * @throws IllegalStateException if it is in a team or has a segment; destroy those first
      */

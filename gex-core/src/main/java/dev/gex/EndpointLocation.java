@@ -1,13 +1,13 @@
 package dev.gex;
 
 /**
- * Names an endpoint anywhere in the job. Answers to {@code gex_EP_Location_t}.
+ * Names an endpoint anywhere in the job. Corresponds to {@code gex_EP_Location_t}.
  *
  * @param jobRank its process's rank in the world team
  * @param index its {@linkplain Endpoint#index index} there
  */
 public record EndpointLocation(int jobRank, int index) {
-    /** Refuses numbers that no job can have. */
+    /** Rejects a negative rank, and an index that is out of range. */
     public EndpointLocation {
         if (jobRank < 0 || index < 0 || index >= Endpoint.MAX_ENDPOINTS) {
             throw new IllegalArgumentException("there is no endpoint %d of rank %d".formatted(index, jobRank));

@@ -8,13 +8,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The completion of an operation. Answers to {@code gex_Event_t}.
+ * The completion of an operation. Corresponds to {@code gex_Event_t}.
  *
- * <p>Any thread may wait or test, as often as it likes, and none has to. If the operation failed, both throw its
- * {@link GexException}. An interrupt ends a wait with a {@code GexException} and stays set.
+ * <p>Any thread may wait for an event or test it, any number of times, and an event need not be waited for at all. If
+ * the operation failed, waiting and testing throw its {@link GexException}. An interrupt ends a wait with a
+ * {@code GexException}, and the thread's interrupt status stays set.
  */
 public interface Event {
-    /** Returns the one event that stands for "already done". Answers to {@code GEX_EVENT_INVALID}. */
+    /** Returns the singleton event that means "already done". Corresponds to {@code GEX_EVENT_INVALID}. */
     static Event done() {
         return Events.DONE;
     }
@@ -25,34 +26,34 @@ public interface Event {
     /** Polls until the operation is complete and returns true, or returns false after {@code timeout}. */
     boolean await(Duration timeout);
 
-    /** Says whether the operation is complete. It does not poll, so a loop around it must. */
+    /** Returns whether the operation is complete. It does not poll, so a loop around it must poll itself. */
     boolean test();
 
     /**
      * Returns the event of one part of the operation: a category of an access region, or the local completion of a put
-     * that asked for {@link LocalCompletion#EVENT}. Where the part is not tracked apart, this is the whole event.
-     * Answers to {@code gex_Event_QueryLeaf}.
+     * that asked for {@link LocalCompletion#EVENT}. If that part is not tracked separately, returns the whole event.
+     * Corresponds to {@code gex_Event_QueryLeaf}.
      */
     Event leaf(EventCategory category);
 
     /**
-     * Calls {@code callback} once, with null or with the failure. If the operation is over, the call is made here and
-     * now. Otherwise a thread that polls makes it, one at a time with the client's handlers. It may then start
-     * non-blocking operations and send requests, which are queued if there is no room, but it may not poll or wait. If it
-     * throws, the job fails.
+     * Calls {@code callback} once, with null on success or with the exception on failure. If the operation has already
+     * completed, the callback runs immediately on this thread. Otherwise it runs on a polling thread, never at the same
+     * time as the client's handlers or other callbacks. There it may start non-blocking operations and send requests,
+     * which are queued if there is no room, but it may not poll or wait. If it throws, the job fails.
      */
     void onCompletion(Consumer<@Nullable GexException> callback);
 
     /**
-     * Returns a future that follows this event. Its stages run as {@link #onCompletion} says, unless they are async.
-     * Joining it does not poll, so another thread must.
+     * Returns a future that completes when this event does. Its stages run as {@link #onCompletion} says, unless they
+     * are async. Joining it does not poll, so another thread must.
      */
     CompletableFuture<@Nullable Void> toFuture();
 
     /**
-     * Returns a future that {@code executor} completes once this event is, so that the stages added until then run
-     * there, where they may block. Some thread must poll, as for {@link #toFuture()}. If the executor refuses the task,
-     * the future fails with that exception.
+     * Returns a future that {@code executor} completes when this event completes. Stages that were added before then
+     * run on the executor, where they may block. Some thread must poll, as for {@link #toFuture()}. If the executor
+     * refuses the task, the future fails with that exception.
      */
     default CompletableFuture<@Nullable Void> toFuture(Executor executor) {
         return Events.toFuture(this, executor);
@@ -63,19 +64,19 @@ public interface Event {
         Events.awaitAll(events);
     }
 
-    /** Replaces each complete event in the array with {@link #done}, and says whether all now are. */
+    /** Replaces each complete event in the array with {@link #done}, and returns whether all are complete. */
     static boolean testAll(Event... events) {
         return Events.testAll(events);
     }
 
-    /** Polls until {@link #testSome} holds. */
+    /** Polls until {@link #testSome} returns true. */
     static void awaitSome(Event... events) {
         Events.awaitSome(events);
     }
 
     /**
-     * Replaces each complete event in the array with {@link #done}. Says whether it replaced any, or there was none
-     * left to replace.
+     * Replaces each complete event in the array with {@link #done}. Returns true if it replaced any, or if all had been
+     * replaced already.
      */
     static boolean testSome(Event... events) {
         return Events.testSome(events);

@@ -1,6 +1,6 @@
 package dev.gex;
 
-/** A kind of completion that can be waited for apart from the others. Answers to {@code GEX_EC_*}. */
+/** A kind of completion that can be waited for separately. Corresponds to {@code GEX_EC_*}. */
 public enum EventCategory {
     /** The data of gets, and of {@link AtomicOp#GET}, has arrived. */
     GET,

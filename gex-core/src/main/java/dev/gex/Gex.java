@@ -14,7 +14,7 @@ public final class Gex {
 
     /**
      * Joins the job that started this process, or makes a job of one rank if no launcher did. Returns once every rank
-     * has joined. Answers to {@code gex_Client_Init}.
+     * has joined. Corresponds to {@code gex_Client_Init}.
      *
      * @param name the client's name, matching {@code [A-Z][A-Z0-9_]+} and the same on every rank
      * @throws GexException on every rank, with the cause, if any rank cannot start
@@ -56,7 +56,7 @@ public final class Gex {
         private Builder() {}
 
         /**
-         * Gives any setting by its name in the manual, such as {@code set("rma.mapped", "no")}.
+         * Sets any setting by its name in the manual, such as {@code set("rma.mapped", "no")}.
          *
          * @throws IllegalArgumentException if there is no such setting, or it does not allow the value
          */
@@ -70,13 +70,13 @@ public final class Gex {
             return set("conduit", name);
         }
 
-        /** Says how a thread with nothing to do waits. */
+        /** Sets how a thread with nothing to do waits. */
         public Builder waitMode(WaitMode mode) {
             return set("wait.mode", mode.name());
         }
 
         /**
-         * Has {@code factory} make the client's background threads, which otherwise are daemon threads named
+         * Sets the factory for the client's background threads. By default they are daemon threads named
          * {@code gex-ROLE-RANK}. They block in native code, so they should be platform threads.
          */
         public Builder threadFactory(ThreadFactory factory) {
@@ -86,20 +86,20 @@ public final class Gex {
 
         /**
          * Lets the client that {@link #init} makes serve the {@code gasnet_*} calls of {@code dev.gex:gex-legacy} too,
-         * with no {@code gasnet_init} or {@code gasnet_attach}. Every rank must give it, and it must be the process's
-         * only init. Answers to {@code GEX_FLAG_USES_GASNET1}.
+         * with no {@code gasnet_init} or {@code gasnet_attach}. Every rank must set this option, and the process may
+         * initialise only once. Corresponds to {@code GEX_FLAG_USES_GASNET1}.
          */
         public Builder usesGasnet1() {
             usesGasnet1 = true;
             return this;
         }
 
-        /** Does {@link Gex#init} with these settings. */
+        /** Like {@link Gex#init}, with these settings. */
         public Client init(String name) {
             return Jobs.join(name, new ClientOptions(options, threadFactory), usesGasnet1);
         }
 
-        /** Does {@link Gex#run} with these settings. */
+        /** Like {@link Gex#run}, with these settings. */
         public void run(int ranks, Program program) {
             if (usesGasnet1) {
                 throw new IllegalStateException(

@@ -2,7 +2,7 @@ package dev.gex;
 
 import org.jspecify.annotations.Nullable;
 
-/** A job or an operation went wrong for a reason other than a bad argument. */
+/** Thrown when a job or an operation fails for a reason other than a bad argument. */
 public class GexException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -1,11 +1,11 @@
 package dev.gex;
 
 /**
- * What runs when an Active Message arrives.
+ * The code that runs when an Active Message arrives.
  *
- * <p>A handler runs on whichever thread is polling, and holds up the client's other handlers and completions while it
- * does. So it must be short, and must not wait for a lock that another thread holds while calling Gex. It may reply once
- * if it handles a request, and may not otherwise send, poll or wait. If it throws, the job fails.
+ * <p>A handler runs on whichever thread is polling, and the client's other handlers and completions wait until it
+ * returns. So it must be short, and must not wait for a lock that another thread holds while calling Gex. It may reply
+ * once if it handles a request, and may not otherwise send, poll or wait. If it throws, the job fails.
  */
 @FunctionalInterface
 public interface Handler {

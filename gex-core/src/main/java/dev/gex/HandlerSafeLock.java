@@ -1,11 +1,12 @@
 package dev.gex;
 
 /**
- * A lock for data that handlers share with other code. Answers to {@code gex_HSL_t}.
+ * A lock for data that handlers share with other code. Corresponds to {@code gex_HSL_t}.
  *
- * <p>It is safe in a handler because whoever holds it may not send, poll or wait, and so never waits for the handler
- * in turn. Such a call throws {@link IllegalStateException}, though an operation on a mapped segment, which never
- * waits, may go unnoticed. A handler unlocks before it replies or returns.
+ * <p>The thread that holds the lock may not send, poll or wait. So it never waits for a handler, and a handler can take
+ * the lock without risk of deadlock. A call that breaks this rule throws {@link IllegalStateException}, except that an
+ * operation on a mapped segment, which never waits, may not be detected. A handler must unlock before it replies or
+ * returns.
  */
 public interface HandlerSafeLock {
     /**

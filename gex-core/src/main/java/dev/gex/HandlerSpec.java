@@ -6,8 +6,8 @@ import java.util.OptionalInt;
 import java.util.Set;
 
 /**
- * A handler's name, its index, and the messages that it expects. A message of any other shape fails the job, naming
- * the handler. Immutable. Answers to {@code gex_AM_Entry_t}.
+ * A handler's name, its index, and the messages that it expects. Any other message for this handler fails the job, with
+ * an error that names the handler. Immutable. Corresponds to {@code gex_AM_Entry_t}.
  *
  * <pre>{@code
  * endpoint.register(HandlerSpec.named("insert").at(200).only(MessageKind.MEDIUM).requestsOnly(), handler);
@@ -39,7 +39,10 @@ public final class HandlerSpec {
         this.argCount = argCount;
     }
 
-    /** Describes a handler that takes the highest free index and any message. Errors call it {@code name}. */
+    /**
+     * Describes a handler that takes the highest free index and accepts any message. Error messages refer to it as
+     * {@code name}.
+     */
     public static HandlerSpec named(String name) {
         return new HandlerSpec(Objects.requireNonNull(name), ANY, EnumSet.allOf(MessageKind.class), true, true, ANY);
     }
@@ -87,7 +90,7 @@ public final class HandlerSpec {
         return index == ANY ? OptionalInt.empty() : OptionalInt.of(index);
     }
 
-    /** Says whether a message of this shape is expected. */
+    /** Returns whether the handler accepts a message of this kind, direction and argument count. */
     public boolean accepts(MessageKind kind, boolean request, int count) {
         return kinds.contains(kind) && (request ? requests : replies) && (argCount == ANY || argCount == count);
     }

@@ -1,6 +1,6 @@
 package dev.gex;
 
-/** When the source of a non-blocking put may be changed again. Answers to GASNet's {@code lc_opt}. */
+/** When the source of a non-blocking put may be changed again. Corresponds to GASNet's {@code lc_opt}. */
 public enum LocalCompletion {
     /** As soon as the call returns. The default. */
     NOW,

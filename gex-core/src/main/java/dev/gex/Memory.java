@@ -9,9 +9,9 @@ import org.agrona.concurrent.AtomicBuffer;
 /**
  * A range of local bytes: a heap array, a buffer or native memory. It is a view, so nothing is copied.
  *
- * <p>Offsets count bytes, need no alignment unless a method says so, and are checked: a range that leaves the memory
- * throws {@link IndexOutOfBoundsException}. Values are in the machine's byte order. Plain accesses are like those to an
- * array. To watch a word that another rank or thread writes, use a volatile one.
+ * <p>Offsets count bytes, need no alignment unless a method says so, and are checked: a range that extends outside the
+ * memory throws {@link IndexOutOfBoundsException}. Values are in the machine's byte order. Plain accesses are like
+ * those to an array. To watch a word that another rank or thread writes, use a volatile access.
  */
 public sealed interface Memory permits Span {
     /** Views an array. */
@@ -80,7 +80,7 @@ public sealed interface Memory permits Span {
     }
 
     /**
-     * Views native memory that you own. Nothing can check it: if the range is not valid for as long as the view or any
+     * Views native memory that you own. Gex cannot check the range: if it is not valid for as long as the view or any
      * operation on it is in use, the JVM may crash.
      */
     static Memory unsafeWrap(long address, long nbytes) {
@@ -90,7 +90,7 @@ public sealed interface Memory permits Span {
     /** Returns the size in bytes. */
     long size();
 
-    /** Says whether this is native memory, which has an {@link #address}. */
+    /** Returns whether this is native memory, which has an {@link #address}. */
     boolean isNative();
 
     /**

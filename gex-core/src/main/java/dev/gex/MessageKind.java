@@ -2,9 +2,9 @@ package dev.gex;
 
 /** What an Active Message carries besides its arguments. */
 public enum MessageKind {
-    /** Nothing. */
+    /** No payload. */
     SHORT,
-    /** A payload that is lent to the handler. */
+    /** A payload in a temporary buffer, which is valid until the handler returns. */
     MEDIUM,
     /** A payload that is written to the target's segment before the handler runs. */
     LONG

@@ -4,8 +4,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Endpoints, numbered from 0, that one local endpoint can talk to one at a time. Every {@link Team} is such a set, and
- * {@link Endpoint#pair} makes one without any communication.
+ * A set of endpoints, numbered from 0, that a local endpoint can address with point-to-point operations. Every
+ * {@link Team} is such a set, and {@link Endpoint#pair} makes one without any communication.
  */
 public interface Peers {
     /** Returns the number of members. */
@@ -15,13 +15,13 @@ public interface Peers {
     Endpoint endpoint();
 
     /**
-     * Says where a member's segment is, without communicating.
+     * Returns the location of a member's segment, without communicating.
      *
      * @throws IllegalStateException if that member has no segment that has been published to this rank
      */
     RemoteSegment segmentOf(int rank);
 
-    /** Does {@link #segmentOf}, or returns nothing if no segment is known. */
+    /** Like {@link #segmentOf}, but returns an empty result if no segment is known. */
     Optional<RemoteSegment> findSegment(int rank);
 
     /** Returns put and get, addressed by these ranks. */
@@ -35,10 +35,11 @@ public interface Peers {
 
     /**
      * Makes an atomic domain, without communicating. Ranks that work on the same words at the same time must give the
-     * same arguments, since those decide the mechanism. Answers to {@code gex_AD_Create}.
+     * same arguments, since those decide the mechanism. Corresponds to {@code gex_AD_Create}.
      *
-     * @param ops the operations needed: the fewer, the likelier that the network can do them itself
-     * @throws IllegalArgumentException if there are none, or a bitwise one is asked of a floating-point type
+     * @param ops the operations needed: the fewer there are, the more likely it is that the network supports them
+     *     natively
+     * @throws IllegalArgumentException if there are none, or a bitwise one is requested for a floating-point type
      */
     AtomicDomain atomicDomain(DataType type, Set<AtomicOp> ops);
 }

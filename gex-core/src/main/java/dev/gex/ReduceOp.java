@@ -1,7 +1,7 @@
 package dev.gex;
 
 /**
- * The built-in operators of reductions. Answers to {@code GEX_OP_*}.
+ * The built-in operators of reductions. Corresponds to {@code GEX_OP_*}.
  *
  * <p>Integer arithmetic wraps around. For floating-point types, {@link #MIN} and {@link #MAX} are those of
  * {@link Math}, and the bitwise operators are refused.

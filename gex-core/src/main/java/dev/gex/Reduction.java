@@ -15,32 +15,31 @@ public sealed interface Reduction permits BuiltInReduction, UserReduction {
     }
 
     /**
-     * Makes a reduction with your own operator. Answers to {@code GEX_DT_USER} with {@code GEX_OP_USER} or
+     * Makes a reduction with your own operator. Corresponds to {@code GEX_DT_USER} with {@code GEX_OP_USER} or
      * {@code GEX_OP_USER_NC}.
      *
-     * @param elementSize the bytes in one element, at least 1
-     * @param commutative whether operands may change places; if not, they are combined in the order of their ranks
+     * @param elementSize the size of one element in bytes, at least 1
+     * @param commutative whether operands may be swapped; if not, they are combined in the order of their ranks
      */
     static Reduction of(int elementSize, boolean commutative, Operator operator) {
         return new UserReduction(elementSize, commutative, operator);
     }
 
-    /** Returns the bytes in one element. */
+    /** Returns the size of one element in bytes. */
     int elementSize();
 
-    /** Says whether operands may change places. */
+    /** Returns whether the operator is commutative, so that operands may be swapped. */
     boolean isCommutative();
 
     /** Returns the function that combines elements. */
     Operator operator();
 
-    /** An associative function on elements. Answers to {@code gex_Coll_ReduceFn_t}. */
+    /** An associative function on elements. Corresponds to {@code gex_Coll_ReduceFn_t}. */
     @FunctionalInterface
     interface Operator {
         /**
-         * Replaces each element of {@code right} with the result of the matching element of {@code left} and itself.
-         * The two have the same size, which is some whole number of elements, and are valid only during the call.
-         * {@code left} must not be written to.
+         * Computes {@code right[i] = left[i] op right[i]} for each element. The two arguments have the same size, which
+         * is some whole number of elements, and are valid only during the call. {@code left} must not be written to.
          *
          * <p>It runs under the rules for a {@link Handler}: no sending, polling or waiting, and an exception fails the
          * job.

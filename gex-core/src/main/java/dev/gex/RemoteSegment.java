@@ -2,7 +2,7 @@ package dev.gex;
 
 import java.util.Optional;
 
-/** Where some rank's segment is. Answers to {@code gex_EP_QueryBoundSegmentNB}. */
+/** The address and size of a rank's segment. Corresponds to {@code gex_EP_QueryBoundSegmentNB}. */
 public interface RemoteSegment {
     /** Returns the address of the first byte, in its owner's address space. */
     long address();

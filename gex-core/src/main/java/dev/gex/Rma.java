@@ -3,20 +3,20 @@ package dev.gex;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One-sided put and get on the segments of a team. Answers to {@code gex_RMA_*}.
+ * One-sided put and get on the segments of a team. Corresponds to {@code gex_RMA_*}.
  *
- * <p>Every transfer names {@code nbytes} at {@code remoteAddress} in the segment of {@code rank}, and as many at
- * {@code offset} in a local {@link Memory}. Any size and alignment will do, but the two ranges may not overlap. With no
- * bytes, the remote address is ignored. Transfers that are in flight together are not ordered.
+ * <p>Every transfer copies between {@code nbytes} bytes at {@code remoteAddress} in the segment of {@code rank}, and
+ * the same number at {@code offset} in a local {@link Memory}. Any size and alignment is allowed, but the two ranges
+ * may not overlap. With no bytes, the remote address is ignored. Transfers that are in flight together are not ordered.
  *
  * <p>The plain form returns when the transfer is complete, which for a put means visible at the target. The {@code Nb}
  * form returns an event. The {@code Nbi} form is implicit: {@link Client#awaitNbi} completes it. Only the heap limits
- * how many are in flight. A {@code try} form never waits and never polls: if the transfer cannot start at once, it
- * does nothing and returns null or false.
+ * how many are in flight. A {@code try} form never waits and never polls: if the transfer cannot start at once, it does
+ * nothing and returns null or false.
  *
- * <p>A transfer needs nothing of a target that is mapped into this process or is reached over a network. A neighbour
- * whose segment is not mapped takes part, so transfers on it advance only while it polls. A call that throws reads its
- * source no more.
+ * <p>The target does not have to poll if its segment is mapped into this process or if it is reached over a network.
+ * Transfers on a neighbour's unmapped segment advance only while that neighbour polls. Once a call has thrown, Gex no
+ * longer reads its source.
  */
 public interface Rma {
     /** Writes to a remote segment. */
@@ -57,22 +57,22 @@ public interface Rma {
 
     /**
      * Orders every operation that this thread has completed before any that it starts later, as all ranks see them.
-     * Without it, a get may overtake an earlier put to another place if that put's segment is mapped. It waits for no
-     * pending operation.
+     * Without it, a get may overtake an earlier put to another address if that put's segment is mapped. The fence does
+     * not wait for pending operations.
      */
     void fence();
 
-    /** Starts a put, or returns null. */
+    /** Starts a put, or returns null if it would have to wait. */
     @Nullable
     Event tryPutNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local);
 
-    /** Starts an implicit put, or returns false. */
+    /** Starts an implicit put, or returns false if it would have to wait. */
     boolean tryPutNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes, LocalCompletion local);
 
-    /** Starts a get, or returns null. */
+    /** Starts a get, or returns null if it would have to wait. */
     @Nullable
     Event tryGetNb(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
 
-    /** Starts an implicit get, or returns false. */
+    /** Starts an implicit get, or returns false if it would have to wait. */
     boolean tryGetNbi(int rank, long remoteAddress, Memory memory, long offset, long nbytes);
 }

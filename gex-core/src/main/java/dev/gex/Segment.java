@@ -1,8 +1,8 @@
 package dev.gex;
 
-/** Native memory of this rank that others can reach with RMA. Answers to {@code gex_Segment_t}. */
+/** Native memory of this rank that others can reach with RMA. Corresponds to {@code gex_Segment_t}. */
 public interface Segment extends ClientData {
-    /** Returns the address of the first byte. A segment that Gex allocates starts on a page. */
+    /** Returns the address of the first byte. A segment that Gex allocates is page-aligned. */
     long address();
 
     /** Returns the size in bytes. */
@@ -15,9 +15,9 @@ public interface Segment extends ClientData {
     Memory memory();
 
     /**
-     * Unbinds the segment and gives up its memory, unless that was yours. Not collective: an operation on it that is still
-     * in flight may fail, or be lost. Afterwards its views hold nothing of use, and its endpoints can be given other
-     * segments. Answers to {@code gex_Segment_Destroy}.
+     * Unbinds the segment and releases its memory, unless you supplied that memory. Not collective: an operation on it
+     * that is still in flight may fail, or be lost. Afterwards the contents of its views are undefined, and its
+     * endpoints can be bound to other segments. Corresponds to {@code gex_Segment_Destroy}.
      */
     void destroy();
 }

@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * An ordered set of endpoints, as one of its members sees it. Answers to {@code gex_TM_t}.
+ * An ordered set of endpoints, as one of its members sees it. Corresponds to {@code gex_TM_t}.
  *
  * <p>Every member must start the team's collective calls in the same order. A set-up call that is wrong on one member
  * throws on all of them, and changes nothing.
@@ -18,8 +18,8 @@ public interface Team extends Peers, ClientData {
     int rank();
 
     /**
-     * Gives this member's endpoint a new segment of zeros, and publishes it to all members. Collective; sizes may
-     * differ by rank. Answers to {@code gex_Segment_Attach}.
+     * Gives this member's endpoint a new zero-filled segment, and publishes it to all members. Collective; sizes may
+     * differ by rank. Corresponds to {@code gex_Segment_Attach}.
      *
      * @throws IllegalArgumentException if any member's size is not positive
      * @throws IllegalStateException if any member's endpoint has a segment already
@@ -29,35 +29,37 @@ public interface Team extends Peers, ClientData {
 
     /**
      * Makes the segments bound to these local endpoints known to the process of every member, for use through any team
-     * or pair. Collective; the lists may differ or be empty. Answers to {@code gex_EP_PublishBoundSegment}.
+     * or pair. Collective; the lists may differ or be empty. Corresponds to {@code gex_EP_PublishBoundSegment}.
      */
     void publish(Endpoint... endpoints);
 
     /**
-     * Returns once every member has entered the barrier. What each wrote to memory before it, or put and completed, is
-     * then visible to all. It completes no pending operation, and messages may still be on their way.
+     * Returns once every member has entered the barrier. Each member's stores and completed puts from before the
+     * barrier are then visible to all. A barrier does not complete pending operations, and messages may still be in
+     * flight.
      */
     void barrier();
 
     /** Enters a barrier, and returns the event that completes when every member has. */
     Event barrierNb();
 
-    /** Returns broadcasts, reductions and the other collectives, whose rules hold for the barriers too. */
+    /** Returns broadcasts, reductions and the other collectives, whose rules also apply to barriers. */
     Collectives collectives();
 
     /**
-     * Makes a team for each colour, ordered by key and then by rank here. Collective. Answers to {@code gex_TM_Split}.
+     * Makes a team for each colour, ordered by key and then by rank in this team. Collective. Corresponds to
+     * {@code gex_TM_Split}.
      *
      * @param colour not negative, or {@link #NO_COLOUR} to get no team
      */
     Optional<Team> split(int colour, int key);
 
     /**
-     * Makes a team of the listed endpoints, in that order. Collective: each process in a list passes that same list,
-     * through one member of this team, and the other members pass another list or an empty one. Answers to
-     * {@code gex_TM_Create}.
+     * Makes a team of the listed endpoints, in that order. Collective. Every process that appears in a list must pass
+     * that same list, through one of its members of this team. The other members pass another list or an empty one.
+     * Corresponds to {@code gex_TM_Create}.
      *
-     * @return the new team as each of this process's endpoints in it sees it, in rank order
+     * @return one {@code Team} for each of this process's endpoints in the new team, in rank order
      */
     List<Team> create(List<EndpointLocation> members);
 
@@ -69,12 +71,12 @@ public interface Team extends Peers, ClientData {
     Team shrink();
 
     /**
-     * Ends the team, whose collectives must all be complete. Collective. Its endpoints and segments live on, and so do
-     * point-to-point operations in flight. Answers to {@code gex_TM_Destroy}.
+     * Destroys the team, whose collectives must all be complete. Collective. Its endpoints and segments remain valid,
+     * and point-to-point operations in flight continue. Corresponds to {@code gex_TM_Destroy}.
      *
      * @throws IllegalStateException if this is the world team, or a collective is pending on any member
-     * @throws GexException on every member, if closing an {@linkplain #attachment attachment} throws on any; all that
-     *     can be closed are then gone, but the team is not
+     * @throws GexException on every member, if closing an {@linkplain #attachment attachment} throws on any member;
+     *     every attachment that could be closed is then closed, but the team is not destroyed
      */
     void destroy();
 
@@ -87,9 +89,9 @@ public interface Team extends Peers, ClientData {
     void quiesce();
 
     /**
-     * Returns the one value that this member keeps under {@code key}, made by {@code factory} on first use. It lets a
-     * library tie its state to a team: {@link #destroy} first closes each value that is {@link AutoCloseable}, the latest
-     * first.
+     * Returns the value that this member stores under {@code key}, which is created by {@code factory} on first use. It
+     * lets a library tie its state to a team: {@link #destroy} first closes each value that is {@link AutoCloseable},
+     * newest first.
      *
      * @throws IllegalStateException if a {@link Handler} asks for a value that has not been made yet
      */
