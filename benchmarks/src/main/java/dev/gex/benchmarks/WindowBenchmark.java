@@ -4,8 +4,8 @@ import dev.gex.Event;
 import dev.gex.Memory;
 import dev.gex.window.Protocol;
 import dev.gex.window.Scale;
+import dev.gex.window.Shape;
 import dev.gex.window.Window;
-import dev.gex.window.WindowShape;
 import dev.gex.window.Windows;
 import java.util.List;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -48,11 +48,11 @@ public class WindowBenchmark {
         public boolean perPiece;
 
         private Window window;
-        private WindowShape shape;
+        private Shape shape;
 
         @Setup
         public void allocate() {
-            WindowShape described = WindowShape.strided(Double.BYTES, PIECES, 2L * Double.BYTES, Double.BYTES);
+            Shape described = Shape.strided(Double.BYTES, PIECES, 2L * Double.BYTES, Double.BYTES);
             shape = perPiece ? described.perPiece() : described;
             window = WindowBenchmark.allocate(Protocol.REQUEST);
         }

@@ -12,8 +12,8 @@ import dev.gex.runtime.Messenger;
 import dev.gex.runtime.Signals;
 import dev.gex.window.Protocol;
 import dev.gex.window.Scale;
+import dev.gex.window.Shape;
 import dev.gex.window.Window;
-import dev.gex.window.WindowShape;
 import dev.gex.window.Windows;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -60,7 +60,7 @@ class ServiceEventTest {
                 List<Supplier<Event>> starts = new ArrayList<>();
                 for (long nbytes : new long[] {8, NBYTES}) {
                     for (Window window : windows) {
-                        starts.add(() -> window.putNb(1, 0, ones, 0, WindowShape.strided(8, nbytes / 8, 8, 8)));
+                        starts.add(() -> window.putNb(1, 0, ones, 0, Shape.strided(8, nbytes / 8, 8, 8)));
                         starts.add(() -> window.putNb(1, 0, ones, 0, nbytes));
                         starts.add(() -> window.accumulateNb(1, NBYTES, ones, 0, nbytes, Scale.ofLong(2)));
                         starts.add(() -> window.getNb(1, 2 * NBYTES, fetched, 0, nbytes));
@@ -110,7 +110,7 @@ class ServiceEventTest {
             Window window = Window.allocate(world, 4 * NBYTES);
             int other = 1 - world.rank();
             long there = world.segmentOf(other).address();
-            WindowShape backwards = WindowShape.strided(8, WORDS, 8, -8);
+            Shape backwards = Shape.strided(8, WORDS, 8, -8);
             List<Consumer<Memory>> calls = List.of(
                     source -> window.put(other, 0, source, 0, NBYTES),
                     source -> window.put(other, NBYTES, source, NBYTES - 8, backwards),

@@ -6,8 +6,8 @@ import dev.gex.Memory;
 import dev.gex.Team;
 import dev.gex.window.Protocol;
 import dev.gex.window.Scale;
+import dev.gex.window.Shape;
 import dev.gex.window.Window;
-import dev.gex.window.WindowShape;
 import dev.gex.window.Windows;
 import java.util.Arrays;
 import java.util.concurrent.FutureTask;
@@ -45,7 +45,7 @@ class WindowAtomicityTest {
         transport.run(2, client -> {
             Window window = Window.allocate(client.world(), 8);
             Memory terms = Memory.of(LongStream.rangeClosed(1, 10_000).toArray());
-            window.accumulate(0, 0, terms, 0, WindowShape.strided(8, 10_000, 0, 8), Scale.ofLong(1));
+            window.accumulate(0, 0, terms, 0, Shape.strided(8, 10_000, 0, 8), Scale.ofLong(1));
             client.world().barrier();
             assertThat(window.fetchAddLong(0, 0, 0)).isEqualTo(2 * 50_005_000L);
             window.free();
@@ -125,7 +125,7 @@ class WindowAtomicityTest {
             Scale.ofComplexFloat(weight, 2f * weight),
             Scale.ofComplexDouble(weight, 2.0 * weight)
         };
-        WindowShape sixteens = WindowShape.strided(16, AREA / 16, 16, 16);
+        Shape sixteens = Shape.strided(16, AREA / 16, 16, 16);
         for (int round = 0; round < ROUNDS; round++) {
             for (int type = 0; type < scales.length; type++) {
                 if (shaped) {

@@ -12,8 +12,8 @@ import dev.gex.Team;
 import dev.gex.window.Mutexes;
 import dev.gex.window.Protocol;
 import dev.gex.window.Scale;
+import dev.gex.window.Shape;
 import dev.gex.window.Window;
-import dev.gex.window.WindowShape;
 import dev.gex.window.Windows;
 import dev.gex.window.Windows.Location;
 import java.util.ArrayList;
@@ -167,16 +167,11 @@ class WindowLifeTest {
                         () -> window.get(other, 0, ones, 57, 8),
                         () -> window.accumulate(other, 8, ones, 0, 64, one),
                         () -> window.accumulate(other, 0, ones, 8, 64, one),
-                        () -> window.put(other, 0, ones, 0, WindowShape.strided(8, 5, 16, 8)),
+                        () -> window.put(other, 0, ones, 0, Shape.strided(8, 5, 16, 8)),
                         () -> window.put(
-                                other,
-                                0,
-                                ones,
-                                0,
-                                WindowShape.strided(8, 5, 8, 16).perPiece()),
-                        () -> window.accumulate(other, 8, ones, 0, WindowShape.strided(8, 3, -8, 8), one),
-                        () -> window.putNb(
-                                other, 0, ones, 0, WindowShape.vector(new long[] {0, 60}, new long[] {0, 8}, 8)),
+                                other, 0, ones, 0, Shape.strided(8, 5, 8, 16).perPiece()),
+                        () -> window.accumulate(other, 8, ones, 0, Shape.strided(8, 3, -8, 8), one),
+                        () -> window.putNb(other, 0, ones, 0, Shape.vector(new long[] {0, 60}, new long[] {0, 8}, 8)),
                         () -> window.fetchAddLong(other, 64, 1),
                         () -> window.addressOf(other, 65));
                 outside.forEach(call -> refuses(IndexOutOfBoundsException.class, "outside", call));
@@ -185,15 +180,12 @@ class WindowLifeTest {
                 refuses(bad, "no rank -1", () -> window.fence(-1));
                 refuses(bad, "not aligned to 4", () -> window.swapInt(other, 2, 1));
                 refuses(bad, "LONG elements need 8", () -> window.accumulate(other, 4, ones, 0, 8, one));
-                refuses(
-                        bad,
-                        "need 8",
-                        () -> window.accumulate(other, 0, ones, 0, WindowShape.strided(8, 2, 12, 8), one));
+                refuses(bad, "need 8", () -> window.accumulate(other, 0, ones, 0, Shape.strided(8, 2, 12, 8), one));
                 refuses(bad, "have 16", () -> window.accumulate(other, 0, ones, 0, 24, Scale.ofComplexDouble(1, 0)));
                 refuses(bad, "overlaps", () -> window.accumulate(world.rank(), 0, window.local(), 8, 16, one));
-                refuses(bad, "too large", () -> WindowShape.strided(8, 1L << 40, 1L << 40, 8));
-                refuses(bad, "negative", () -> WindowShape.strided(8, -1, 8, 8));
-                refuses(bad, "1 window offsets, 2 memory", () -> WindowShape.vector(new long[1], new long[2], 8));
+                refuses(bad, "too large", () -> Shape.strided(8, 1L << 40, 1L << 40, 8));
+                refuses(bad, "negative", () -> Shape.strided(8, -1, 8, 8));
+                refuses(bad, "1 window offsets, 2 memory", () -> Shape.vector(new long[1], new long[2], 8));
                 inHandler.set(() -> {
                     refuses(IllegalStateException.class, "handler", () -> window.fetchAddLong(other, 0, 1));
                     refuses(

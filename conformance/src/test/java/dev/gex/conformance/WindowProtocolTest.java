@@ -10,8 +10,8 @@ import dev.gex.Memory;
 import dev.gex.Team;
 import dev.gex.window.Protocol;
 import dev.gex.window.Scale;
+import dev.gex.window.Shape;
 import dev.gex.window.Window;
-import dev.gex.window.WindowShape;
 import dev.gex.window.Windows;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,7 +46,7 @@ class WindowProtocolTest {
                     world.barrier();
                     client.pollUntil(() -> Files.exists(deaf));
                     Memory ones = filled(1);
-                    WindowShape halves = WindowShape.strided(8, WORDS / 2, 16, 8);
+                    Shape halves = Shape.strided(8, WORDS / 2, 16, 8);
                     window.putNb(1, 0, ones, 0, NBYTES);
                     window.putNb(1, NBYTES, ones, 0, halves);
                     window.accumulateNb(1, 2 * NBYTES, ones, 0, NBYTES, Scale.ofLong(2));

@@ -7,8 +7,8 @@ import dev.gex.Memory;
 import dev.gex.Team;
 import dev.gex.window.Protocol;
 import dev.gex.window.Scale;
+import dev.gex.window.Shape;
 import dev.gex.window.Window;
-import dev.gex.window.WindowShape;
 import dev.gex.window.Windows;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,7 +20,7 @@ class WindowTransferTest {
     private static final int WORDS = 40_000;
 
     /** A shape, and its pieces as the test works them out: window word, memory word and length in words. */
-    private record Case(WindowShape shape, int windowBase, int memoryBase, List<int[]> pieces) {}
+    private record Case(Shape shape, int windowBase, int memoryBase, List<int[]> pieces) {}
 
     @OnEveryTransport
     void everyShapeMovesItsPiecesAndNothingElse(Transport transport) {
@@ -105,7 +105,7 @@ class WindowTransferTest {
     }
 
     private static void check(
-            Window window, int rank, Case test, WindowShape shape, boolean blocking, long[] source, long[] model) {
+            Window window, int rank, Case test, Shape shape, boolean blocking, long[] source, long[] model) {
         long offset = test.windowBase() * 8L;
         long from = test.memoryBase() * 8L;
         long[] fetched = new long[WORDS];
@@ -150,11 +150,11 @@ class WindowTransferTest {
 
     /** Each dimension is a count and the two strides, in words. */
     private static Case box(int windowBase, int memoryBase, int words, int[][] dimensions) {
-        WindowShape shape = null;
+        Shape shape = null;
         List<int[]> pieces = List.of(new int[] {0, 0, words});
         for (int[] d : dimensions) {
             shape = shape == null
-                    ? WindowShape.strided(words * 8L, d[0], d[1] * 8L, d[2] * 8L)
+                    ? Shape.strided(words * 8L, d[0], d[1] * 8L, d[2] * 8L)
                     : shape.repeat(d[0], d[1] * 8L, d[2] * 8L);
             pieces = repeated(pieces, d[0], d[1], d[2]);
         }
@@ -172,7 +172,7 @@ class WindowTransferTest {
         for (int i = 0; i < count; i++) {
             pieces.add(new int[] {slots.get(i) * slot, i * slot, random.nextInt(slot + 1)});
         }
-        WindowShape shape = WindowShape.vector(column(pieces, 0), column(pieces, 1), column(pieces, 2));
+        Shape shape = Shape.vector(column(pieces, 0), column(pieces, 1), column(pieces, 2));
         int period = count * slot;
         return copies == 1
                 ? new Case(shape, 11, 13, pieces)

@@ -55,8 +55,8 @@ final class Accumulator {
     }
 
     /** Starts to add a shape to a part that is not mapped. */
-    void rows(ServiceCall call, long offset, Memory source, long from, WindowShape shape, Scale scale) {
-        WindowShape.Reach reach = shape.memory;
+    void rows(ServiceCall call, long offset, Memory source, long from, Shape shape, Scale scale) {
+        Shape.Reach reach = shape.memory;
         Memory reached = source.slice(from + reach.low(), reach.high() - reach.low());
         call.start(new OfRows(call, new Rows(shape, offset, -reach.low()), reached, shape, scale));
     }
@@ -114,7 +114,7 @@ final class Accumulator {
 
         private long within;
 
-        OfRows(ServiceCall call, Rows rows, Memory source, WindowShape shape, Scale scale) {
+        OfRows(ServiceCall call, Rows rows, Memory source, Shape shape, Scale scale) {
             super(call, addRows, source, argsOf(scale, 0));
             this.rows = rows;
             this.more = rows.next();

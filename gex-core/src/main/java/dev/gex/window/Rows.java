@@ -14,7 +14,7 @@ final class Rows {
     long memoryOffset;
     long pieceBytes;
 
-    private final WindowShape shape;
+    private final Shape shape;
 
     /** The place in each dimension. The innermost is the row itself, and stays 0. */
     private final long[] indices;
@@ -24,7 +24,7 @@ final class Rows {
     private int nextPiece;
     private boolean over;
 
-    Rows(WindowShape shape, long windowBase, long memoryBase) {
+    Rows(Shape shape, long windowBase, long memoryBase) {
         boolean repeats = shape.counts.length > 0;
         this.shape = shape;
         this.count = repeats ? shape.counts[0] : 1;

@@ -144,32 +144,32 @@ final class TeamWindow implements Window {
     }
 
     @Override
-    public void put(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape) {
+    public void put(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
         ofShape(Call.PUT, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
-    public Event putNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape) {
+    public Event putNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
         return ofShape(Call.PUT_NB, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
-    public void get(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape) {
+    public void get(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
         ofShape(Call.GET, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
-    public Event getNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape) {
+    public Event getNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
         return ofShape(Call.GET_NB, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
-    public void accumulate(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape, Scale scale) {
+    public void accumulate(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale) {
         ofShape(Call.ACCUMULATE, rank, offset, memory, memoryOffset, shape, required(scale));
     }
 
     @Override
-    public Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape, Scale scale) {
+    public Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale) {
         return ofShape(Call.ACCUMULATE_NB, rank, offset, memory, memoryOffset, shape, required(scale));
     }
 
@@ -223,13 +223,7 @@ final class TeamWindow implements Window {
     }
 
     private Event ofShape(
-            Call call,
-            int rank,
-            long offset,
-            Memory memory,
-            long memoryOffset,
-            WindowShape shape,
-            @Nullable Scale scale) {
+            Call call, int rank, long offset, Memory memory, long memoryOffset, Shape shape, @Nullable Scale scale) {
         WindowPart part = parts.of(call.operation, rank);
         if (!shape.window.fits(offset, part.size)) {
             throw outside(call, shape.window, offset, "rank %d's part of %d bytes".formatted(rank, part.size));
@@ -251,7 +245,7 @@ final class TeamWindow implements Window {
             Memory memory,
             long memoryOffset,
             long nbytes,
-            @Nullable WindowShape shape,
+            @Nullable Shape shape,
             @Nullable Scale scale) {
         part.peer.admit(call.operation, call.blocking || protocol == Protocol.LOCK_UNLOCK);
         enter(call.operation, part, call.blocking);
@@ -280,7 +274,7 @@ final class TeamWindow implements Window {
             Memory memory,
             long memoryOffset,
             long nbytes,
-            @Nullable WindowShape shape,
+            @Nullable Shape shape,
             @Nullable Scale scale) {
         if (nbytes > 0 && shape == null) {
             transfers.range(remote, part, call.get, offset, memory, memoryOffset, nbytes, scale);
@@ -387,7 +381,7 @@ final class TeamWindow implements Window {
         }
     }
 
-    private IndexOutOfBoundsException outside(Call call, WindowShape.Reach reach, long offset, String whole) {
+    private IndexOutOfBoundsException outside(Call call, Shape.Reach reach, long offset, String whole) {
         return new IndexOutOfBoundsException(service.message(
                 call.operation,
                 "a shape that reaches from %d to %d, placed at offset %d, is outside %s"

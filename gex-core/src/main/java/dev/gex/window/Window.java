@@ -65,25 +65,25 @@ public sealed interface Window permits TeamWindow {
     void put(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
 
     /** Writes the pieces of a shape, whose offsets count from the two given here. */
-    void put(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape);
+    void put(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
 
     /** Starts a put. */
     Event putNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
 
     /** Starts a put of a shape. */
-    Event putNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape);
+    Event putNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
 
     /** Reads {@code nbytes} at {@code offset} in a member's part into {@code memory}. */
     void get(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
 
     /** Reads the pieces of a shape, whose offsets count from the two given here. */
-    void get(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape);
+    void get(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
 
     /** Starts a get. */
     Event getNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
 
     /** Starts a get of a shape. */
-    Event getNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape);
+    Event getNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
 
     /**
      * Adds {@code scale} times each element of {@code memory} to its counterpart in a member's part. The scale gives
@@ -92,13 +92,13 @@ public sealed interface Window permits TeamWindow {
     void accumulate(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale);
 
     /** Accumulates the pieces of a shape, which may overlap in the window. */
-    void accumulate(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape, Scale scale);
+    void accumulate(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale);
 
     /** Starts an accumulate. */
     Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale);
 
     /** Starts an accumulate of a shape. */
-    Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, WindowShape shape, Scale scale);
+    Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale);
 
     /** Adds to an aligned int, and returns its value from before. */
     int fetchAddInt(int rank, long offset, int value);

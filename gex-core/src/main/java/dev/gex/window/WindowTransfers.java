@@ -47,7 +47,7 @@ final class WindowTransfers {
             long offset,
             Memory memory,
             long from,
-            WindowShape shape,
+            Shape shape,
             @Nullable Scale scale) {
         if (shape.perPiece || (scale != null && call == null)) {
             for (Rows rows = new Rows(shape, offset, from); rows.next(); ) {
@@ -65,7 +65,7 @@ final class WindowTransfers {
         }
     }
 
-    private static Vis.Plan plan(WindowPart part, long address, Memory memory, long from, WindowShape shape) {
+    private static Vis.Plan plan(WindowPart part, long address, Memory memory, long from, Shape shape) {
         Vis vis = part.vis;
         if (shape.sizes.length == 1) {
             return vis.strided(

@@ -13,7 +13,7 @@ import java.util.Arrays;
  *
  * <p>The pieces that a put or a get writes should not overlap, since they are written in no promised order.
  */
-public final class WindowShape {
+public final class Shape {
     private static final long[] NONE = {};
     private static final long[] ORIGIN = {0};
 
@@ -47,7 +47,7 @@ public final class WindowShape {
         }
     }
 
-    private WindowShape(long[][] pattern, long[][] repeats, boolean perPiece) {
+    private Shape(long[][] pattern, long[][] repeats, boolean perPiece) {
         this.windowOffsets = pattern[0];
         this.memoryOffsets = pattern[1];
         this.sizes = pattern[2];
@@ -80,12 +80,12 @@ public final class WindowShape {
      * Describes {@code count} pieces at regular distances, which may be negative or 0. {@link #repeat} adds dimensions.
      * Answers to the arguments of {@code comex_puts}.
      */
-    public static WindowShape strided(long pieceBytes, long count, long windowStride, long memoryStride) {
+    public static Shape strided(long pieceBytes, long count, long windowStride, long memoryStride) {
         return vector(ORIGIN, ORIGIN, pieceBytes).repeat(count, windowStride, memoryStride);
     }
 
     /** Describes pieces of one size, each at its own two offsets. Answers to {@code comex_giov_t}. */
-    public static WindowShape vector(long[] windowOffsets, long[] memoryOffsets, long pieceBytes) {
+    public static Shape vector(long[] windowOffsets, long[] memoryOffsets, long pieceBytes) {
         checkNotNegative("size of a piece", pieceBytes);
         long[] sizes = new long[windowOffsets.length];
         Arrays.fill(sizes, pieceBytes);
@@ -93,7 +93,7 @@ public final class WindowShape {
     }
 
     /** Describes pieces that each have their own two offsets and size. The arrays are copied. */
-    public static WindowShape vector(long[] windowOffsets, long[] memoryOffsets, long[] pieceBytes) {
+    public static Shape vector(long[] windowOffsets, long[] memoryOffsets, long[] pieceBytes) {
         if (windowOffsets.length != memoryOffsets.length || windowOffsets.length != pieceBytes.length) {
             throw new IllegalArgumentException("Shape: there are %d window offsets, %d memory offsets and %d sizes"
                     .formatted(windowOffsets.length, memoryOffsets.length, pieceBytes.length));
@@ -102,24 +102,24 @@ public final class WindowShape {
         for (long size : pattern[2]) {
             checkNotNegative("size of a piece", size);
         }
-        return new WindowShape(pattern, new long[][] {NONE, NONE, NONE}, false);
+        return new Shape(pattern, new long[][] {NONE, NONE, NONE}, false);
     }
 
     /** Returns {@code count} copies of this shape at regular distances. */
-    public WindowShape repeat(long count, long windowStride, long memoryStride) {
+    public Shape repeat(long count, long windowStride, long memoryStride) {
         checkNotNegative("count", count);
         long[][] repeats = {
             append(counts, count), append(windowStrides, windowStride), append(memoryStrides, memoryStride)
         };
-        return new WindowShape(new long[][] {windowOffsets, memoryOffsets, sizes}, repeats, perPiece);
+        return new Shape(new long[][] {windowOffsets, memoryOffsets, sizes}, repeats, perPiece);
     }
 
     /**
      * Returns this shape, but sent as a transfer for each piece rather than as one described transfer. The data is the
      * same, so this is for comparing speeds.
      */
-    public WindowShape perPiece() {
-        return new WindowShape(
+    public Shape perPiece() {
+        return new Shape(
                 new long[][] {windowOffsets, memoryOffsets, sizes},
                 new long[][] {counts, windowStrides, memoryStrides},
                 true);
