@@ -9,14 +9,16 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * Which parts of a range of numbers are taken. It picks the smallest gap that fits, and the lowest of those, so equal
- * calls give equal results everywhere. Thread-safe.
+ * A best-fit allocator over a range of offsets or addresses. Of the smallest gaps that fit it picks the lowest, so the
+ * same sequence of calls gives the same results on every rank. Thread-safe.
  */
 final class Extents {
-    /** The least alignment of a block. */
+    /** The minimum alignment of a block. */
     static final long MIN_ALIGNMENT = 16;
 
-    /** How many gaps that are too small only for their alignment are tried before one that is sure to fit. */
+    /**
+     * How many gaps may be rejected because of alignment padding before the search skips to one that is sure to fit.
+     */
     private static final int PROBES = 8;
 
     private final long capacity;
@@ -41,7 +43,7 @@ final class Extents {
         insert(start, size);
     }
 
-    /** Throws unless a block could have this size and alignment. The message lacks the caller's name. */
+    /** Throws unless the size and alignment are valid. The caller adds its own name to the message. */
     static void check(long nbytes, long alignment) {
         if (nbytes <= 0) {
             throw new IllegalArgumentException("a block needs at least 1 byte, not " + nbytes);
@@ -51,7 +53,9 @@ final class Extents {
         }
     }
 
-    /** Takes a block and returns its start. {@code caller} begins the message if there is no room. */
+    /**
+     * Allocates a block and returns its start. {@code caller} is the prefix of the error message if there is no space.
+     */
     synchronized long take(String caller, long nbytes, long wanted) {
         long alignment = Math.max(wanted, MIN_ALIGNMENT);
         int tried = 0;
@@ -75,12 +79,12 @@ final class Extents {
                                 bySize.isEmpty() ? 0 : bySize.last().size()));
     }
 
-    /** Returns the size that a live block was asked for, or -1 if none starts there. */
+    /** Returns the requested size of the live block at {@code start}, or -1 if none starts there. */
     synchronized long sizeOf(long start) {
         return blocks.getOrDefault(start, -1L);
     }
 
-    /** Frees a block, and says whether there was one. */
+    /** Frees a block, and returns whether there was one. */
     synchronized boolean release(long start) {
         Long size = blocks.remove(start);
         if (size == null) {

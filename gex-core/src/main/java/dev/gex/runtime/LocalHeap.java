@@ -8,7 +8,7 @@ import dev.gex.internal.service.Checks;
 /**
  * Allocates blocks in a range of this rank's segment, for other ranks to reach with RMA.
  *
- * <p>Any thread may call it, and so may a handler. Its records are on the Java heap, so it never touches the segment
+ * <p>Any thread may call it, and so may a handler. Its metadata is on the Java heap, so it never touches the segment
  * and no stray put can corrupt it. A new block holds whatever was there before.
  */
 public final class LocalHeap {
@@ -28,7 +28,8 @@ public final class LocalHeap {
     }
 
     /**
-     * Makes a heap of {@code nbytes} at {@code offset} in the endpoint's segment. Give no range to two heaps.
+     * Makes a heap of {@code nbytes} at {@code offset} in the endpoint's segment. The ranges of two heaps must not
+     * overlap.
      *
      * @throws IllegalStateException if the endpoint has no segment
      */
@@ -47,7 +48,7 @@ public final class LocalHeap {
         return new LocalHeap(endpoint, segment, offset, nbytes);
     }
 
-    /** Does {@link #allocate(long, long)} with an alignment of 16. */
+    /** Like {@link #allocate(long, long)}, with an alignment of 16. */
     public long allocate(long nbytes) {
         return allocate(nbytes, Extents.MIN_ALIGNMENT);
     }
@@ -70,7 +71,7 @@ public final class LocalHeap {
     /**
      * Frees the block that starts at {@code address}.
      *
-     * @throws IllegalArgumentException if no live block does
+     * @throws IllegalArgumentException if no live block starts there
      */
     public void free(long address) {
         if (!extents.release(address)) {
@@ -87,7 +88,7 @@ public final class LocalHeap {
         return segment.memory().slice(address - segment.address(), nbytes);
     }
 
-    /** Returns how many bytes are in no block. They need not be in one piece. */
+    /** Returns the number of free bytes, which need not be contiguous. */
     public long available() {
         return extents.available();
     }

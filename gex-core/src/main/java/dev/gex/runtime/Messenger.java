@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sends messages of any size to a receiver on each member of a team.
  *
- * <p>A message that fits a Medium goes at once, and is read in place. A larger one goes by rendezvous: the target
- * first sets memory aside, and the data then follows in pieces. Each message is received exactly once, in no promised
- * order, and {@link Team#quiesce} waits for all that were sent before it. Thread-safe.
+ * <p>A message that fits a Medium is sent at once, and is read in place. A larger one uses a rendezvous protocol: the
+ * target first allocates a buffer, and the data then follows in fragments. Each message is received exactly once, in no
+ * promised order, and {@link Team#quiesce} waits for all that were sent before it. Thread-safe.
  */
 public final class Messenger {
     private final ServiceEndpoint service;
@@ -40,21 +40,23 @@ public final class Messenger {
     private final Procedure announce;
     private final Procedure piece;
 
-    /** An eager message that finds room is an Active Message between endpoints of the messenger's own. */
+    /** The messenger's own endpoint. An eager message that can be sent at once is an ordinary Active Message to it. */
     private final Endpoint endpoint;
 
     private final int direct;
     private final @Nullable ActiveMessages[] eager;
     private long[] remoteEndpoints = {};
 
-    /** By target, the large messages of which only the first is under way. Guarded by the router's lock. */
+    /**
+     * The queue of rendezvous messages for each target. Only the first is in progress. Guarded by the router's lock.
+     */
     private final Map<Integer, Set<Rendezvous>> lines = new HashMap<>();
 
-    /** What runs when a whole message has arrived, under the rules for a {@link dev.gex.Handler}. */
+    /** The callback that runs when a whole message has arrived, under the rules for a {@link dev.gex.Handler}. */
     @FunctionalInterface
     public interface Receiver {
         /**
-         * Takes one message. To answer it, {@linkplain dev.gex.Client#defer defer} a task.
+         * Receives one message. To reply, {@linkplain dev.gex.Client#defer defer} a task.
          *
          * @param source the sender's rank in the team
          * @param payload valid only until this returns
@@ -117,13 +119,16 @@ public final class Messenger {
 
     /**
      * Starts a {@link #send}, and never waits. Leave the source unchanged until the event is complete. The message
-     * moves on whenever this rank polls.
+     * advances whenever this rank polls.
      */
     public Event sendNb(int rank, long tag, Memory memory, long offset, long nbytes) {
         return start("Messenger.sendNb", ServiceCall.Mode.EVENT, rank, tag, memory, offset, nbytes);
     }
 
-    /** Waits until every message has been received, and frees the messenger. Collective. Destroying the team does it too. */
+    /**
+     * Waits until every message has been received, and frees the messenger. Collective. Destroying the team also frees
+     * it.
+     */
     public void free() {
         service.close("Messenger.free", () -> {});
     }
@@ -147,7 +152,10 @@ public final class Messenger {
         return Event.done();
     }
 
-    /** Racy on purpose: the object's fields are final, and an endpoint gives the same one each time. */
+    /**
+     * Returns the cached sender for a rank. The race is benign, because the object's fields are final and the endpoint
+     * returns the same one each time.
+     */
     private ActiveMessages eagerTo(int rank) {
         ActiveMessages messages = eager[rank];
         if (messages == null) {
@@ -157,9 +165,15 @@ public final class Messenger {
         return messages;
     }
 
-    /** One goes to a target at a time, which bounds the memory that a sender can make it set aside. */
+    /**
+     * A large message. A sender has one in progress to each target, which bounds the memory that the target must
+     * allocate for it.
+     */
     private final class Rendezvous extends Rpc {
-        /** The argument that holds the target's answer to the announcement, or 0 until that has come. */
+        /**
+         * The index of the argument that holds the receive id from the target's reply to the announcement. That
+         * argument is 0 until the reply arrives.
+         */
         private static final int LANDING = 3;
 
         private final int target;

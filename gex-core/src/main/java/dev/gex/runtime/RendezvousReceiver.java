@@ -11,10 +11,12 @@ import java.util.Objects;
 
 /** The large messages that are arriving at one messenger. Only handlers use it, and they run one at a time. */
 final class RendezvousReceiver {
-    /** The answer to an announcement for which there is no memory. Any other is a landing's number, from 1. */
+    /** The reply to an announcement if no buffer can be allocated. Any other reply is a receive id, counting from 1. */
     static final long REFUSED = -1;
 
-    /** Fresh memory costs a fault for each page, which is more than the copy. So this much is kept for reuse. */
+    /**
+     * The limit on buffers kept for reuse. Fresh memory costs a fault for each page, which takes longer than the copy.
+     */
     private static final long MAX_SPARE_BYTES = 64 << 20;
 
     private static final int MAX_SPARES = 4;
@@ -22,7 +24,7 @@ final class RendezvousReceiver {
     private final Messenger.Receiver receiver;
     private final Map<Long, Landing> arriving = new HashMap<>();
 
-    /** Smallest first. */
+    /** The buffers kept for reuse, smallest first. */
     private final List<Memory> spares = new ArrayList<>();
 
     private long opened;
@@ -46,7 +48,7 @@ final class RendezvousReceiver {
         this.receiver = receiver;
     }
 
-    /** Sets memory aside for a message, and returns the answer for its sender. */
+    /** Allocates a buffer for an announced message, and returns its receive id or {@link #REFUSED}. */
     long open(int source, long tag, long nbytes) {
         try {
             arriving.put(opened + 1, new Landing(source, tag, take(nbytes), nbytes));
@@ -56,7 +58,7 @@ final class RendezvousReceiver {
         }
     }
 
-    /** Stores a piece, and hands the message over if that was its last. Returns the landing's number. */
+    /** Stores a fragment, and delivers the message if it is now complete. Returns the receive id. */
     long fill(long number, long offset, Memory piece) {
         Landing landing = Objects.requireNonNull(arriving.get(number), "a piece of no announced message");
         piece.copyTo(0, landing.payload, offset, piece.size());
@@ -69,7 +71,7 @@ final class RendezvousReceiver {
         return number;
     }
 
-    /** Lets go of all memory, once no more can arrive. */
+    /** Drops all buffers. Called once no more messages can arrive. */
     void clear() {
         arriving.clear();
         spares.clear();

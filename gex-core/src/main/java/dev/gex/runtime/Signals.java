@@ -24,11 +24,12 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts that announce themselves, on the segments of a team. Answers to OpenSHMEM's {@code shmem_put_signal} and
- * {@code shmem_wait_until}.
+ * Puts that also update a signal word at the target, on the segments of a team. Corresponds to OpenSHMEM's
+ * {@code shmem_put_signal} and {@code shmem_wait_until}.
  *
- * <p>A signal is an aligned {@code long} in the target's segment. Whoever sees its new value also sees the data of
- * that put. Updates of a signal are atomic against each other, but not against an atomic domain. Thread-safe.
+ * <p>A signal is an aligned {@code long} in the target's segment. Whoever sees its new value also sees the data of that
+ * put. Updates of a signal are atomic with respect to each other, but not with respect to an atomic domain.
+ * Thread-safe.
  */
 public final class Signals {
     private final ServiceEndpoint service;
@@ -36,12 +37,14 @@ public final class Signals {
     private final Procedure deliver;
     private final int maxMedium;
 
-    /** Racy on purpose: a view's fields are final, and one that is missing or stale is made again. */
+    /**
+     * A cache by rank. Races are benign, because a view's fields are final and a missing or stale view is made again.
+     */
     private final @Nullable View[] views;
 
     private @Nullable Own own;
 
-    /** A member's segment, with its words if this process maps it. */
+    /** A member's segment, with atomic access to it if this process maps it. */
     private record View(SegmentView segment, @Nullable MemoryAtomics words) {}
 
     private record Own(Segment segment, MemoryAtomics words) {}
@@ -79,7 +82,7 @@ public final class Signals {
 
     /**
      * Starts a {@link #put}, and never waits. Leave the source unchanged until the event, or its leaf for local
-     * completion, is complete. The put moves on whenever this rank polls.
+     * completion, is complete. The put advances whenever this rank polls.
      */
     public Event putNb(
             int rank,
@@ -147,9 +150,10 @@ public final class Signals {
 
     /**
      * Polls until the aligned {@code long} at {@code address} in this rank's segment meets {@code condition}, and
-     * returns the value that did. The word can be one that is written by a plain put or an atomic, too.
+     * returns the value that did. The word may also be one that a plain put or an atomic writes.
      *
-     * @throws dev.gex.PeerFailedException if a member has failed, or any rank fails meanwhile, since it may have been the one to signal
+     * @throws dev.gex.PeerFailedException if a member has failed, or any rank fails meanwhile, since it may have been
+     *     the one to signal
      */
     public long waitUntil(long address, LongPredicate condition) {
         Watch watch = new Watch(address, condition);
@@ -157,13 +161,13 @@ public final class Signals {
         return watch.seen;
     }
 
-    /** Does {@link #waitUntil(long, LongPredicate)}, or returns nothing after {@code timeout}. */
+    /** Like {@link #waitUntil(long, LongPredicate)}, but returns an empty result after {@code timeout}. */
     public OptionalLong waitUntil(long address, LongPredicate condition, Duration timeout) {
         Watch watch = new Watch(address, condition);
         return service.client().pollUntil(watch, timeout) ? OptionalLong.of(watch.seen) : OptionalLong.empty();
     }
 
-    /** Completes this rank's puts and frees the signals. Collective. Destroying the team does it too. */
+    /** Completes this rank's puts and frees the signals. Collective. Destroying the team also frees them. */
     public void free() {
         service.close("Signals.free", () -> {});
     }
@@ -230,7 +234,7 @@ public final class Signals {
         }
     }
 
-    /** One wait on one word. */
+    /** The condition that one call of {@code waitUntil} polls for. */
     private final class Watch implements BooleanSupplier {
         private final MemoryAtomics words;
         private final long offset;

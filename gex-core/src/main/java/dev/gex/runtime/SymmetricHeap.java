@@ -14,8 +14,8 @@ import java.util.List;
  * Allocates blocks that have the same offset in the segment of every member of a team, as OpenSHMEM's
  * {@code shmem_malloc} does. A block is named by that offset, and holds whatever was there before.
  *
- * <p>Allocating and freeing are collective, in the order of the team's other collectives, and each is a barrier. If
- * the members' arguments differ or any is wrong, all throw and nothing changes. The other methods are for any thread.
+ * <p>Allocating and freeing are collective, in the order of the team's other collectives, and each is a barrier. If the
+ * members' arguments differ or any is wrong, all throw and nothing changes. Any thread may call the other methods.
  */
 public final class SymmetricHeap {
     private final Team team;
@@ -25,7 +25,9 @@ public final class SymmetricHeap {
     private final long nbytes;
     private final long[] bases;
 
-    /** The members' segments are all at multiples of this, so an aligned offset is an aligned address up to it. */
+    /**
+     * The alignment that all members' segments share. Up to this alignment, an aligned offset gives an aligned address.
+     */
     private final long maxAlignment;
 
     private final Extents extents;
@@ -44,10 +46,10 @@ public final class SymmetricHeap {
 
     /**
      * Makes a heap of {@code nbytes} at {@code offset} in every member's segment. Collective, with the same arguments
-     * on all. Give no range to two heaps.
+     * on all. The ranges of two heaps must not overlap.
      *
      * @throws IllegalStateException if any member has no segment
-     * @throws IllegalArgumentException if the range leaves any member's segment
+     * @throws IllegalArgumentException if the range extends outside any member's segment
      */
     public static SymmetricHeap create(Team team, long offset, long nbytes) {
         String operation = "SymmetricHeap.create";
@@ -71,7 +73,7 @@ public final class SymmetricHeap {
         return new SymmetricHeap(team, offset, nbytes, Checks.numbers(notes));
     }
 
-    /** Does {@link #allocate(long, long)} with an alignment of 16. */
+    /** Like {@link #allocate(long, long)}, with an alignment of 16. */
     public long allocate(long size) {
         return allocate(size, Extents.MIN_ALIGNMENT);
     }
@@ -142,7 +144,7 @@ public final class SymmetricHeap {
         return local.slice(offset, size);
     }
 
-    /** Returns how many bytes of each member are in no block. They need not be in one piece. */
+    /** Returns the number of free bytes on each member, which need not be contiguous. */
     public long available() {
         return extents.available();
     }

@@ -11,10 +11,11 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries out checked accumulates: here if the part is mapped, and otherwise by a procedure at the target.
+ * Performs accumulates whose arguments have been checked: directly if the target's part is mapped, and otherwise by an
+ * RPC to the target.
  *
- * <p>A range travels as it is. A shape travels as rows, each a header and then its pieces with no gaps, and as many
- * rows to a request as fit.
+ * <p>A contiguous range is sent as it is. A shape is sent as rows, each a header followed by its packed pieces, with as
+ * many rows in each request as fit.
  */
 final class Accumulator {
     private static final int ROW_OFFSET = 0;
@@ -23,7 +24,7 @@ final class Accumulator {
     private static final int ROW_COUNT = 20;
     private static final int ROW_HEADER = 24;
 
-    /** Cutting at a multiple of the largest element splits none. */
+    /** The size of the largest element. Splitting a piece at a multiple of this never splits an element. */
     private static final int GRAIN = 16;
 
     private static final Scale.Element[] ELEMENTS = Scale.Element.values();
@@ -38,7 +39,7 @@ final class Accumulator {
         this.addRows = parts.service.serve("accumulate of rows", Lane.ONE_SIDED, this::applyRows);
     }
 
-    /** Adds a range: in place if there is no {@code call}, for which the part must be mapped. */
+    /** Accumulates a contiguous range. If {@code call} is null it does so directly, and the part must be mapped. */
     void range(
             @Nullable ServiceCall call,
             WindowPart part,
@@ -54,7 +55,7 @@ final class Accumulator {
         }
     }
 
-    /** Starts to add a shape to a part that is not mapped. */
+    /** Starts accumulating a shape into a part that is not mapped. */
     void rows(ServiceCall call, long offset, Memory source, long from, Shape shape, Scale scale) {
         Shape.Reach reach = shape.memory;
         Memory reached = source.slice(from + reach.low(), reach.high() - reach.low());
@@ -94,7 +95,7 @@ final class Accumulator {
         scale.addTo(parts.localWords(), offset, data, at, nbytes);
     }
 
-    @SuppressWarnings("EnumOrdinal") // Every rank runs the same classes.
+    @SuppressWarnings("EnumOrdinal") // Ordinals agree because every rank runs the same version.
     private static long[] argsOf(Scale scale, long offset) {
         return new long[] {scale.element.ordinal(), scale.real, scale.imaginary, offset};
     }
@@ -145,7 +146,7 @@ final class Accumulator {
             }
         }
 
-        /** Packs the whole pieces of the row that fit, or else a fragment of one, and says whether anything did. */
+        /** Packs as many whole pieces of the row as fit, or else a fragment of one. Returns false if nothing fitted. */
         private boolean packRow() {
             long room = packet.size() - packed - ROW_HEADER;
             long left = rows.pieceBytes - within;

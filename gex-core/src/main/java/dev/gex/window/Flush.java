@@ -11,9 +11,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The event of an operation under {@link Protocol#FLUSH_LOCAL}. A wait covers all that has been started towards the
- * target by then. Tests and callbacks follow what had been started at the first of them, so that an event that has
- * been complete stays so.
+ * The event of an operation under {@link Protocol#FLUSH_LOCAL}. A wait covers every operation that has been started to
+ * the target by the time of the wait. Tests and callbacks cover only the operations that had been started when the
+ * event was first used, so that an event that has tested complete stays complete.
  */
 final class Flush implements Events.Forwarding {
     private final EpochTracker epochs;

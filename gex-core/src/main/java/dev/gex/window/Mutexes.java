@@ -8,12 +8,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 
 /**
- * Locks that live on the members of a team, each named by its home rank and its number there. Answers to
- * {@code comex_create_mutexes}.
+ * Locks that are hosted by the members of a team. Each is identified by its home rank and its number on that rank.
+ * Corresponds to {@code comex_create_mutexes}.
  *
- * <p>They are fair: a mutex is granted in the order in which the requests reached its home. A rank holds it, so any of
- * that rank's threads may unlock it, while its other threads queue like any other rank. Unlocking completes no
- * operation, so fence those that the next holder must see. Thread-safe.
+ * <p>They are fair: a mutex is granted in the order in which the requests reached its home. A mutex is held by a rank
+ * and not by a thread, so any of that rank's threads may unlock it, while its other threads queue like any other rank.
+ * Unlocking does not complete pending operations, so fence those that the next holder must see. Thread-safe.
  */
 public final class Mutexes {
     private final WindowParts parts;
@@ -42,7 +42,7 @@ public final class Mutexes {
     /**
      * Makes unlocked mutexes. Collective.
      *
-     * @param count how many live on this member, which may be 0 and may differ by rank
+     * @param count how many mutexes this member hosts, which may be 0 and may differ by rank
      */
     public static Mutexes create(Team team, int count) {
         String operation = "Mutexes.create";
@@ -62,7 +62,8 @@ public final class Mutexes {
     }
 
     /**
-     * Waits for a mutex. An interrupt does not end the wait, and stays set. A deferred task may not call this.
+     * Locks a mutex, waiting if necessary. An interrupt does not end the wait, and the thread's interrupt status stays
+     * set. A deferred task may not call this.
      *
      * @throws IllegalStateException if this thread has locked it already
      * @throws dev.gex.PeerFailedException if it would have to wait and a member has failed, which may be the holder
@@ -86,7 +87,7 @@ public final class Mutexes {
     }
 
     /**
-     * Passes a mutex to the next in line.
+     * Unlocks a mutex, which passes to the next waiter.
      *
      * @throws IllegalStateException if this rank does not hold it
      */
@@ -101,7 +102,7 @@ public final class Mutexes {
         TicketLock.unlock(operation, home, name.offset());
     }
 
-    /** Returns how many hold a mutex or wait for it, which is an estimate while that changes. */
+    /** Returns the number of holders and waiters of a mutex. It is only an estimate while others lock or unlock. */
     public int contenders(int rank, int mutex) {
         String operation = "Mutexes.contenders";
         return (int) TicketLock.contenders(operation, home(operation, rank, mutex), new Name(rank, mutex).offset());

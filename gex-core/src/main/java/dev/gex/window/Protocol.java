@@ -1,12 +1,15 @@
 package dev.gex.window;
 
-/** How a window's operations complete. A program that fences before it relies on a write gets the same data under all. */
+/**
+ * How a window's operations complete. A program that fences before it relies on a write gets the same data under every
+ * protocol.
+ */
 public enum Protocol {
     /** Each non-blocking operation has its own event, which completes when the operation has taken effect. */
     REQUEST,
 
     /**
-     * A wait for any event completes, locally, everything that this rank has started towards that target: gets have
+     * A wait for any event locally completes every operation that this rank has started to that target: gets have
      * arrived and sources may be changed. Puts and accumulates take effect by the next fence or blocking call.
      */
     FLUSH_LOCAL,

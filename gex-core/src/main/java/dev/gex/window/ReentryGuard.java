@@ -3,8 +3,9 @@ package dev.gex.window;
 import dev.gex.internal.service.ServiceEndpoint;
 
 /**
- * Which of a client's threads are inside a call that holds a ticket. Such a call polls, so a deferred task can run on
- * top of it. If that task queued for a lock too, it could wait for ever for the call beneath it.
+ * Tracks which of a client's threads are inside a call that holds or waits for a {@link TicketLock}. Such a call polls,
+ * so a deferred task can run nested inside it. If that task waited for a lock too, it could deadlock with the enclosing
+ * call, so it is refused.
  */
 final class ReentryGuard {
     // One for each client, so that clients in one JVM share nothing.

@@ -1,14 +1,17 @@
 package dev.gex.window;
 
-/** Walks a shape a row at a time. A row is equal pieces at regular distances, and is never empty. */
+/**
+ * Iterates over a shape one row at a time. A row is a series of equal-sized pieces at a fixed stride, and is never
+ * empty.
+ */
 final class Rows {
-    /** The pieces in every row, and the distances between them. */
+    /** The number of pieces in every row, and the strides between them. */
     final long count;
 
     final long windowStride;
     final long memoryStride;
 
-    /** The current row: where its first piece is, and the size of each. */
+    /** The offsets of the current row's first piece, and the size of each of its pieces. */
     long windowOffset;
 
     long memoryOffset;
@@ -16,7 +19,7 @@ final class Rows {
 
     private final Shape shape;
 
-    /** The place in each dimension. The innermost is the row itself, and stays 0. */
+    /** The current index in each dimension. The innermost dimension is the row itself, so its index stays 0. */
     private final long[] indices;
 
     private long windowBase;
@@ -36,7 +39,7 @@ final class Rows {
         this.over = shape.nbytes == 0;
     }
 
-    /** Moves to the first row or the next, and says whether there is one. */
+    /** Moves to the first row or the next, and returns whether there is one. */
     boolean next() {
         while (!over) {
             if (nextPiece == shape.sizes.length) {

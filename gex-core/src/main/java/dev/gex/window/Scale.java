@@ -5,7 +5,7 @@ import dev.gex.internal.service.MemoryAtomics;
 import java.nio.ByteOrder;
 
 /**
- * The factor of an accumulate, and the type of its elements. Immutable. Answers to {@code COMEX_ACC_*}.
+ * The factor of an accumulate, and the type of its elements. Immutable. Corresponds to {@code COMEX_ACC_*}.
  *
  * <p>In the window, an int or a float is aligned to 4 bytes and any other element to 8. Integers wrap. A complex
  * element is its real part and then its imaginary part.
@@ -67,7 +67,7 @@ public final class Scale {
         return floating(Element.COMPLEX_FLOAT, real, imaginary);
     }
 
-    /** Scales pairs of doubles. Each of the two is updated atomically by itself, so no term of a sum is ever lost. */
+    /** Scales pairs of doubles. Each of the two is updated atomically by itself, so no update is ever lost. */
     public static Scale ofComplexDouble(double real, double imaginary) {
         return floating(Element.COMPLEX_DOUBLE, real, imaginary);
     }

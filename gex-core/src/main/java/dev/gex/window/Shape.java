@@ -3,8 +3,9 @@ package dev.gex.window;
 import java.util.Arrays;
 
 /**
- * Where the pieces of a transfer that is not contiguous lie, in the window and in local memory. Every figure is in
- * bytes, and counts from the two offsets given with the transfer, so one shape serves many. Immutable.
+ * Describes where the pieces of a non-contiguous transfer lie, in the window and in local memory. All values are in
+ * bytes. Offsets are relative to the two offsets given with the transfer, so one shape can be used for many transfers.
+ * Immutable.
  *
  * <pre>{@code
  * // 4 rows of 3 doubles, out of a matrix with 100 columns and into a dense array.
@@ -34,14 +35,14 @@ public final class Shape {
     final Reach window;
     final Reach memory;
 
-    /** The bitwise or of all sizes, and of all window offsets and strides, which shows their common alignment. */
+    /** The bitwise OR of all sizes, and of all window offsets and strides, which shows their common alignment. */
     final long sizeBits;
 
     final long offsetBits;
 
     /** The offsets of the first byte that one side touches, and of the byte after its last. */
     record Reach(long low, long high) {
-        /** Says whether, counted from {@code offset}, this lies within {@code size} bytes. */
+        /** Returns whether this range, shifted by {@code offset}, lies within {@code size} bytes. */
         boolean fits(long offset, long size) {
             return offset >= 0 && offset <= size && low >= -offset && high <= size - offset;
         }
@@ -78,13 +79,13 @@ public final class Shape {
 
     /**
      * Describes {@code count} pieces at regular distances, which may be negative or 0. {@link #repeat} adds dimensions.
-     * Answers to the arguments of {@code comex_puts}.
+     * Corresponds to the arguments of {@code comex_puts}.
      */
     public static Shape strided(long pieceBytes, long count, long windowStride, long memoryStride) {
         return vector(ORIGIN, ORIGIN, pieceBytes).repeat(count, windowStride, memoryStride);
     }
 
-    /** Describes pieces of one size, each at its own two offsets. Answers to {@code comex_giov_t}. */
+    /** Describes pieces of one size, each at its own two offsets. Corresponds to {@code comex_giov_t}. */
     public static Shape vector(long[] windowOffsets, long[] memoryOffsets, long pieceBytes) {
         checkNotNegative("size of a piece", pieceBytes);
         long[] sizes = new long[windowOffsets.length];
@@ -115,8 +116,8 @@ public final class Shape {
     }
 
     /**
-     * Returns this shape, but sent as a transfer for each piece rather than as one described transfer. The data is the
-     * same, so this is for comparing speeds.
+     * Returns this shape, but sent as a transfer for each piece rather than as one non-contiguous transfer. The data is
+     * the same, so this is for comparing speeds.
      */
     public Shape perPiece() {
         return new Shape(

@@ -12,8 +12,9 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * A published segment on each member of a team, which holds the parts of one window or of several small ones. No range
- * is used twice, so a view of a freed window cannot reach a live one. The slab ends with its last window.
+ * A published segment on each member of a team, which holds the parts of one window or of several small ones. A range
+ * is never reused, so a stale view of a freed window cannot reach a live one. The slab is destroyed when its last
+ * window is freed.
  */
 final class Slab {
     private final Endpoint endpoint;
@@ -53,7 +54,7 @@ final class Slab {
                 segment.forEach(Segment::destroy);
                 endpoint.forEach(Endpoint::destroy);
             } catch (RuntimeException over) {
-                // The client has closed or the job has ended, and either frees everything.
+                // The client has closed or the job has ended, which frees everything anyway.
                 e.addSuppressed(over);
             }
             throw e;
@@ -68,7 +69,7 @@ final class Slab {
         return windows > 0;
     }
 
-    /** Returns how many bytes no window has had, or 0 if the slab has ended. */
+    /** Returns the number of bytes that have never been given to a window, or 0 if the slab has been destroyed. */
     long room() {
         return isLive() ? capacity - used : 0;
     }
@@ -80,7 +81,7 @@ final class Slab {
         return used - nbytes;
     }
 
-    /** Hears that a window has been freed. */
+    /** Records that one of the slab's windows has been freed, and destroys the slab if that was the last. */
     void leave() {
         if (--windows == 0) {
             segment.destroy();
@@ -100,7 +101,7 @@ final class Slab {
         return (int) endpoints[rank];
     }
 
-    /** Returns a set in which a member's job rank names its segment. */
+    /** Returns the pair through which a member's segment is addressed, by that member's job rank. */
     Peers pair(int rank) {
         return endpoint.pair(endpointOf(rank));
     }

@@ -11,7 +11,10 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The window that users hold. It checks each operation, has {@link WindowTransfers} start it, and completes it by its protocol. */
+/**
+ * The implementation of {@link Window}. It checks each operation, starts it through {@link WindowTransfers}, and
+ * completes it according to the window's {@link Protocol}.
+ */
 final class TeamWindow implements Window {
     private final ServiceEndpoint service;
     private final WindowParts parts;
@@ -19,7 +22,7 @@ final class TeamWindow implements Window {
     private final Protocol protocol;
     private final ReentryGuard reentry;
 
-    /** The user's call. */
+    /** The API method that the user called. */
     private enum Call {
         PUT("Window.put", false, true),
         PUT_NB("Window.putNb", false, false),
@@ -318,7 +321,8 @@ final class TeamWindow implements Window {
                 throw e;
             }
         } else if (protocol == Protocol.FLUSH_LOCAL && blocking && part.words == null) {
-            // So that a wait and then a blocking call are ordered, as they are under the other protocols.
+            // Flush first, so that this call is ordered after operations that were already waited for, as under the
+            // other protocols.
             part.peer.epochs().cut().await();
         }
     }
@@ -354,7 +358,10 @@ final class TeamWindow implements Window {
         }
     }
 
-    /** Each of the two numbers may be the bitwise or of several. */
+    /**
+     * Checks an accumulate's alignment and size. {@code offsets} and {@code sizes} may each be the bitwise OR of
+     * several values.
+     */
     private void checkElements(Call call, Scale scale, long offsets, long sizes) {
         Scale.Element element = scale.element;
         if ((offsets & (element.alignment - 1)) != 0) {
@@ -371,7 +378,7 @@ final class TeamWindow implements Window {
         }
     }
 
-    /** The core makes this check for puts and gets. */
+    /** Rejects an accumulate whose source overlaps its destination. For puts and gets, the RMA layer checks this. */
     private void checkApart(Call call, WindowPart part, long offset, Memory memory, long memoryOffset, long nbytes) {
         if (part.peer.rank() == team().rank()
                 && memory.isNative()

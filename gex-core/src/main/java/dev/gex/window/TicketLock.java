@@ -9,8 +9,8 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /**
- * A fair lock in two words of a part: the next ticket to give, and the ticket being served. Ranks that map the part
- * need nothing of its owner. A ticket cannot be given back, so no wait here ends on an interrupt.
+ * A fair ticket lock in two words of a window part: the next ticket to issue, and the ticket being served. Ranks that
+ * map the part use it without involving its owner. A ticket cannot be cancelled, so the waits here are uninterruptible.
  */
 final class TicketLock {
     /** The size of a lock, which is aligned to 8. */
@@ -27,10 +27,10 @@ final class TicketLock {
         long serving = read(operation, part, offset + SERVING);
         long since = serving == ticket ? 0 : System.nanoTime();
         while (serving != ticket) {
-            // The lock does not say who holds it, so any member that has failed may never release it.
+            // The lock does not record its holder, so any failed member might be holding it for ever.
             part.service.checkMembers(operation);
-            // Each look over the network costs the owner a message. Pausing for a share of the current holder's time
-            // bounds both their number and the delay that they add.
+            // Each remote read costs the owner a message. Pausing for a fraction of the time that the current holder
+            // has had the lock bounds both the number of reads and the delay that the pauses add.
             pause(
                     operation,
                     part,
@@ -51,7 +51,7 @@ final class TicketLock {
 
     /** Returns how many hold the lock or wait for it. */
     static long contenders(String operation, WindowPart part, long offset) {
-        // In this order the difference is never negative.
+        // Reading the served ticket first ensures that the difference is never negative.
         long serving = read(operation, part, offset + SERVING);
         return read(operation, part, offset) - serving;
     }

@@ -5,7 +5,7 @@ import dev.gex.Memory;
 import dev.gex.Team;
 
 /**
- * Memory that a team allocates together, with a part on each member, reached by rank and byte offset. Answers to
+ * Memory that a team allocates together, with a part on each member, reached by rank and byte offset. Corresponds to
  * ComEx's {@code comex_malloc} and the operations on its memory.
  *
  * <pre>{@code
@@ -16,23 +16,23 @@ import dev.gex.Team;
  * }</pre>
  *
  * <p>A blocking call returns when it has taken effect at the target. An {@code Nb} call returns an event whose meaning
- * is the window's {@link Protocol}, and its local memory belongs to it until that event is complete. Operations that
- * are in flight together are not ordered, and the two sides of one may not overlap. A target that this process does
- * not map takes part only while it polls.
+ * is the window's {@link Protocol}, and the caller must not touch the local memory until that event is complete.
+ * Operations that are in flight together are not ordered, and an operation's source and destination may not overlap.
+ * The target does not have to poll, unless it is a neighbour whose part is not mapped.
  *
- * <p>Accumulates, fetch-adds and swaps on one element are atomic against each other, from any ranks and threads. They
- * are not atomic against puts, gets or plain stores.
+ * <p>Accumulates, fetch-adds and swaps on one element are atomic with respect to each other, from any ranks and
+ * threads. They are not atomic with respect to puts, gets or plain stores.
  *
  * <p>Thread-safe. Bad input throws before anything is written, and so does any use after {@link #free}.
  */
 public sealed interface Window permits TeamWindow {
-    /** Does {@link #allocate(Team, long, Protocol)} with {@link Protocol#REQUEST}. */
+    /** Like {@link #allocate(Team, long, Protocol)}, with {@link Protocol#REQUEST}. */
     static Window allocate(Team team, long nbytes) {
         return allocate(team, nbytes, Protocol.REQUEST);
     }
 
     /**
-     * Allocates a window of zeros. Collective: it succeeds on every member or throws on every member. It needs no
+     * Allocates a zero-filled window. Collective: it succeeds on every member or throws on every member. It needs no
      * segment, and takes none of the team's handler indices.
      *
      * @param nbytes the size of this member's part, which may be 0 and may differ by rank
@@ -43,7 +43,7 @@ public sealed interface Window permits TeamWindow {
         return TeamWindow.allocate(team, nbytes, protocol);
     }
 
-    /** Returns the team, whose ranks name the parts. */
+    /** Returns the team whose ranks address the parts. */
     Team team();
 
     /** Returns the completion protocol. */
@@ -52,19 +52,19 @@ public sealed interface Window permits TeamWindow {
     /** Returns the size in bytes of a member's part. */
     long size(int rank);
 
-    /** Returns this member's part, for plain loads and stores. It starts on a page. */
+    /** Returns this member's part, for plain loads and stores. It is page-aligned. */
     Memory local();
 
     /**
-     * Returns the address that an offset, at most the part's size, has in a member's process. {@link Windows#locate} is
-     * the way back.
+     * Returns the address, in a member's process, of an offset in that member's part. The offset may be at most the
+     * part's size. {@link Windows#locate} is the inverse.
      */
     long addressOf(int rank, long offset);
 
     /** Writes {@code nbytes} of {@code memory} to {@code offset} in a member's part. */
     void put(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
 
-    /** Writes the pieces of a shape, whose offsets count from the two given here. */
+    /** Writes the pieces of a shape, whose offsets are relative to {@code offset} and {@code memoryOffset}. */
     void put(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
 
     /** Starts a put. */
@@ -76,7 +76,7 @@ public sealed interface Window permits TeamWindow {
     /** Reads {@code nbytes} at {@code offset} in a member's part into {@code memory}. */
     void get(int rank, long offset, Memory memory, long memoryOffset, long nbytes);
 
-    /** Reads the pieces of a shape, whose offsets count from the two given here. */
+    /** Reads the pieces of a shape, whose offsets are relative to {@code offset} and {@code memoryOffset}. */
     void get(int rank, long offset, Memory memory, long memoryOffset, Shape shape);
 
     /** Starts a get. */
@@ -100,30 +100,30 @@ public sealed interface Window permits TeamWindow {
     /** Starts an accumulate of a shape. */
     Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale);
 
-    /** Adds to an aligned int, and returns its value from before. */
+    /** Adds to an aligned int, and returns its previous value. */
     int fetchAddInt(int rank, long offset, int value);
 
-    /** Adds to an aligned long, and returns its value from before. */
+    /** Adds to an aligned long, and returns its previous value. */
     long fetchAddLong(int rank, long offset, long value);
 
-    /** Replaces an aligned int, and returns its value from before. */
+    /** Replaces an aligned int, and returns its previous value. */
     int swapInt(int rank, long offset, int value);
 
-    /** Replaces an aligned long, and returns its value from before. */
+    /** Replaces an aligned long, and returns its previous value. */
     long swapLong(int rank, long offset, long value);
 
     /**
-     * Waits until all that this rank has started on one member's part has taken effect. Like {@link dev.gex.Rma#fence},
-     * it also keeps this thread's later accesses to mapped memory behind its earlier ones.
+     * Waits until every operation that this rank has started on one member's part has taken effect. Like
+     * {@link dev.gex.Rma#fence}, it also orders this thread's earlier accesses to mapped memory before its later ones.
      */
     void fence(int rank);
 
-    /** Does {@link #fence(int)} for every member. */
+    /** Calls {@link #fence(int)} for every member. */
     void fence();
 
     /**
-     * Completes every member's operations on the window, and frees it. Collective. Views of it then hold nothing of
-     * use. Destroying the team or closing the client frees it too.
+     * Completes every member's operations on the window, and frees it. Collective. The contents of its views are then
+     * undefined. Destroying the team or closing the client frees it too.
      *
      * @throws IllegalStateException if it has been freed
      */

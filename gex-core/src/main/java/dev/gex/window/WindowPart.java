@@ -19,7 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One member's part, as this rank reaches it. */
+/** This rank's handle on one member's part of a window. */
 final class WindowPart {
     final ServiceEndpoint service;
     final ServicePeer peer;
@@ -29,7 +29,7 @@ final class WindowPart {
     final long base;
     final long size;
 
-    /** The words of the part and its lock, if this process maps them. */
+    /** Atomic access to the part and its lock, or null if this process does not map them. */
     final @Nullable MemoryAtomics words;
 
     private final SegmentView segment;
@@ -54,12 +54,14 @@ final class WindowPart {
                 .orElse(null);
     }
 
-    /** Says whether loads and stores may reach the part now, as they may not once the client has begun to close. */
+    /**
+     * Returns whether the part can be accessed with loads and stores now. It cannot once the client has begun to close.
+     */
     boolean isMapped() {
         return words != null && segment.isDirect();
     }
 
-    /** Describes a transfer with a part that is not mapped, or throws as the core does if the memory does not suit. */
+    /** Checks the local memory as {@link Rma} does, and describes a transfer to or from a part that is not mapped. */
     Transfer.Range range(String operation, boolean get, long offset, Memory memory, long from, long nbytes) {
         ClientState clientState = service.engine().state();
         Span local = Span.of(memory);
@@ -69,12 +71,12 @@ final class WindowPart {
     }
 
     /** Applies an atomic to a checked word, and returns the word's former value. */
-    @SuppressWarnings("EnumOrdinal") // Every rank runs the same classes.
+    @SuppressWarnings("EnumOrdinal") // Ordinals agree because every rank runs the same version.
     long update(String operation, Update update, long offset, long operand, ServiceCall.Mode mode) {
         peer.admit(operation, true);
         if (words != null) {
             long before = update.apply(words, offset, operand);
-            // Another thread's close may have put dead pages under the word.
+            // A concurrent close may have replaced the mapping with anonymous pages, which would make the result wrong.
             segment.endLoad(service.engine(), operation);
             return before;
         }

@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory on each member of a team, in a {@link Slab}. A member has its part and then, on a cache line of its own, one
- * {@link TicketLock}.
+ * The memory of a window on each member of a team, allocated from a {@link Slab}. Each member's part is followed by one
+ * {@link TicketLock} on a cache line of its own.
  */
 final class WindowParts {
     private static final int CACHE_LINE = 64;
@@ -30,7 +30,10 @@ final class WindowParts {
     /** Parts up to this size share slabs, since a slab costs each rank a mapping for each of its neighbours. */
     private static final long SMALL = 16 << 10;
 
-    /** Shared slabs double up to this size, which is the most that one small window can keep in use. */
+    /**
+     * Each new shared slab doubles in size up to this limit, which bounds the memory that one small window can keep
+     * allocated.
+     */
     private static final long LARGEST_SHARED_SLAB = 1 << 20;
 
     final ServiceEndpoint service;
@@ -51,7 +54,7 @@ final class WindowParts {
         Slab slab;
     }
 
-    /** Names the procedure. {@link #allocate} comes next, once the service is open. */
+    /** Registers the atomic procedure. The caller calls {@link #allocate} once the service is open. */
     WindowParts(ServiceEndpoint service) {
         this.service = service;
         this.update = service.serve("atomic", Lane.ONE_SIDED, this::update);
@@ -64,7 +67,7 @@ final class WindowParts {
      *
      * @param protocol must be the same on every member
      */
-    @SuppressWarnings("EnumOrdinal") // Every rank runs the same classes.
+    @SuppressWarnings("EnumOrdinal") // Ordinals agree because every rank runs the same version.
     void allocate(String operation, long nbytes, Protocol protocol) {
         Client client = service.client();
         Shared shared = service.team().attachment(Shared.class, team -> new Shared());
@@ -99,7 +102,7 @@ final class WindowParts {
                 .mapToLong(rank -> slab.base(rank) + offset)
                 .toArray();
         own = new Own(slab, mine.slice(0, nbytes), new MemoryAtomics(mine), extent);
-        // Nobody sends to a part until its owner can serve it.
+        // This acts as a barrier, so that no rank sends to a part before its owner can serve it.
         service.agree(operation, note -> {});
     }
 
@@ -128,7 +131,8 @@ final class WindowParts {
     WindowPart of(String operation, int rank) {
         WindowPart part = service.isClosed() || rank < 0 || rank >= parts.length() ? null : parts.get(rank);
         if (part == null) {
-            // Read first, since the service closes before it lets go of the memory.
+            // Read this before checking that the service is open, because closing marks the service first and then
+            // clears this field.
             Own mine = own;
             ServicePeer peer = service.peer(operation, rank);
             parts.compareAndSet(
@@ -140,7 +144,7 @@ final class WindowParts {
         return part;
     }
 
-    /** Lets go of the memory, which a freed window that is still referred to must not keep. */
+    /** Releases the memory, so that a freed window does not keep it alive while the user still has a reference. */
     void forget() {
         Own mine = own;
         own = null;
@@ -161,7 +165,10 @@ final class WindowParts {
         }
     }
 
-    /** A step of its own, so that no member reads what is free while its host mates are already taking it. */
+    /**
+     * Checks the host's free memory in a separate collective step, so that no member reads it while others on its host
+     * are already allocating.
+     */
     private void checkHostTotal(String operation, long largest) {
         if (largest > HostMemory.TOO_SMALL_TO_CHECK) {
             service.agree(operation, note -> TeamInternals.of(service.team()).requireMemory("parts", sizes));

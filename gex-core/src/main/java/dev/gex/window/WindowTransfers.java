@@ -13,7 +13,10 @@ final class WindowTransfers {
         this.accumulator = accumulator;
     }
 
-    /** Transfers a range that is not empty: with loads and stores if there is no {@code call}, and else as part of it. */
+    /**
+     * Transfers a non-empty range: with loads and stores if {@code call} is null, and otherwise as an operation of
+     * {@code call}.
+     */
     void range(
             @Nullable ServiceCall call,
             WindowPart part,
@@ -39,7 +42,7 @@ final class WindowTransfers {
         }
     }
 
-    /** Does the same for a shape. */
+    /** Transfers a shape, in the same way as {@link #range}. */
     void shape(
             @Nullable ServiceCall call,
             WindowPart part,

@@ -12,20 +12,22 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** The live windows of one team: fences over all of them, and the way from an address to its window. Thread-safe. */
+/** The live windows of one team: fences that cover all of them, and lookup of a window by address. Thread-safe. */
 public final class Windows {
     private final Team team;
     private final Client client;
     private final Set<TeamWindow> live = new LinkedHashSet<>();
 
-    /** For each rank that has been asked about, its parts that are not empty, by address. */
+    /**
+     * For each rank that {@link #locate} has been called for, the windows in which it has a non-empty part, by address.
+     */
     private final Map<Integer, NavigableMap<Long, TeamWindow>> byAddress = new HashMap<>();
 
     /**
-     * A place in some member's part of a window.
+     * A location in some member's part of a window.
      *
      * @param window the window
-     * @param offset the place, in bytes from the start of the part
+     * @param offset the offset in bytes from the start of the part
      */
     public record Location(Window window, long offset) {}
 
@@ -44,22 +46,22 @@ public final class Windows {
         return List.copyOf(live);
     }
 
-    /** Does {@link Window#fence(int)} on every window. Answers to {@code comex_fence_proc}. */
+    /** Calls {@link Window#fence(int)} on every window. Corresponds to {@code comex_fence_proc}. */
     public void fence(int rank) {
         Checks.rank(client, "Windows.fence", rank, team.size());
         snapshot().forEach(window -> window.service().fence(rank));
         VarHandle.fullFence();
     }
 
-    /** Does {@link Window#fence()} on every window. Answers to {@code comex_fence_all}. */
+    /** Calls {@link Window#fence()} on every window. Corresponds to {@code comex_fence_all}. */
     public void fence() {
         snapshot().forEach(window -> window.service().fence());
         VarHandle.fullFence();
     }
 
     /**
-     * Does {@link #fence()} and then a barrier, after which every member sees what all have written. Collective.
-     * Answers to {@code comex_barrier}.
+     * Calls {@link #fence()} and then runs a barrier, after which every member sees what all have written. Collective.
+     * Corresponds to {@code comex_barrier}.
      */
     public void sync() {
         fence();
@@ -68,7 +70,7 @@ public final class Windows {
 
     /**
      * Finds the window that holds {@code nbytes} at {@code address} in a member's process, in time logarithmic in the
-     * number of windows. {@link Window#addressOf} is the way back.
+     * number of windows. {@link Window#addressOf} is the inverse.
      *
      * @throws IndexOutOfBoundsException unless one live window holds the whole range
      */

@@ -14,7 +14,10 @@ public final class Group {
     private final int myJobRank;
     private final int myEndpoint;
 
-    /** Null where ranks are job ranks and every endpoint is {@link #commonEndpoint}, so that the world costs nothing. */
+    /**
+     * Null where ranks are job ranks and every endpoint is {@link #commonEndpoint}, so that the world team needs no
+     * tables.
+     */
     private final int @Nullable [] jobRanks;
 
     private final int @Nullable [] endpoints;
@@ -24,7 +27,10 @@ public final class Group {
     /** The inverse of {@link #jobRanks}, made on first use. */
     private volatile @Nullable Int2IntHashMap ranks;
 
-    /** Makes a team from its members' job ranks and endpoints. {@code id} is the same at each, and unique in the job. */
+    /**
+     * Makes a team from its members' job ranks and endpoints. {@code id} is the same on every member, and unique in the
+     * job.
+     */
     public Group(long id, int rank, int[] jobRanks, int[] endpoints) {
         this.id = id;
         this.rank = rank;
@@ -36,7 +42,10 @@ public final class Group {
         this.commonEndpoint = 0;
     }
 
-    /** Makes the group of one endpoint at every job rank. With both endpoints 0, that is the world. */
+    /**
+     * Makes a group that has the same endpoint index at every job rank. If both endpoint indices are 0, it is the world
+     * team's.
+     */
     public Group(int jobRank, int jobSize, int localEndpoint, int remoteEndpoint) {
         this.id = WORLD;
         this.rank = jobRank;

@@ -13,7 +13,10 @@ public final class Topology {
     private final int[] hosts;
     private final int[] neighbourhoods;
 
-    /** Takes, for each job rank, a key that is equal for ranks on one host and one that is for ranks that share. */
+    /**
+     * Takes two keys for each job rank. Ranks on the same host have equal host keys, and ranks that share memory have
+     * equal neighbourhood keys.
+     */
     public Topology(List<?> hostKeys, List<?> neighbourhoodKeys) {
         hosts = number(hostKeys);
         neighbourhoods = number(neighbourhoodKeys);
@@ -39,12 +42,12 @@ public final class Topology {
         return neighbourhood(0).count();
     }
 
-    /** Returns the ranks on the same host as {@code rank}, itself included, in rising order. */
+    /** Returns the ranks on the same host as {@code rank}, itself included, in ascending order. */
     public int[] hostMates(int rank) {
         return new Partition(hosts, rank).mates();
     }
 
-    /** Returns the ranks in the same neighbourhood as {@code rank}, itself included, in rising order. */
+    /** Returns the ranks in the same neighbourhood as {@code rank}, itself included, in ascending order. */
     public int[] neighbours(int rank) {
         return new Partition(neighbourhoods, rank).mates();
     }

@@ -1,6 +1,4 @@
-/**
- * Who is who: a team's members, and the hosts and neighbourhoods of the job. Plain data.
- */
+/** The membership of teams, and the hosts and neighbourhoods of the job. Plain data. */
 @NullMarked
 package dev.gex.internal.group;
 

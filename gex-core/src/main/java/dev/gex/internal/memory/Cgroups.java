@@ -8,18 +8,21 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads the limits that control groups put on this process, in either version of their file system. */
+/** Reads the limits that control groups put on this process, under cgroup v1 or v2. */
 public final class Cgroups {
     private Cgroups() {}
 
     /**
      * One group's folder.
      *
-     * @param unified whether it has the files of version 2
+     * @param unified whether it is a cgroup v2 group
      */
     public record Cgroup(Path folder, boolean unified) {}
 
-    /** Returns this process's groups for a controller, each followed by its ancestors. {@code root} is the file system's. */
+    /**
+     * Returns this process's groups for a controller, each followed by its ancestors. {@code root} is the root of the
+     * file system.
+     */
     public static List<Cgroup> of(Path root, String controller) {
         List<Cgroup> groups = new ArrayList<>();
         for (String line : lines(root.resolve("proc/self/cgroup"), StandardCharsets.UTF_8)) {
@@ -36,7 +39,7 @@ public final class Cgroups {
         return groups;
     }
 
-    /** Returns what follows {@code label} on the first line of a file that starts with it, or else nothing. */
+    /** Returns what follows {@code label} on the first line of a file that starts with it, or else an empty string. */
     public static String field(Path file, String label) {
         // Linux cuts a thread's name at 15 bytes, so a status file need not be valid UTF-8.
         for (String line : lines(file, StandardCharsets.ISO_8859_1)) {

@@ -5,19 +5,22 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * How much more memory this process can touch. The kernel promises any amount and kills the process later, so large
- * requests are checked first.
+ * Finds out how much more memory this process can use. The kernel overcommits, so an allocation that is too large
+ * succeeds and gets the process killed later. Large requests are therefore checked first.
  */
 public final class HostMemory {
-    /** Reading the figures takes longer than an allocation of this size, and the JVM's own use varies by as much. */
+    /**
+     * Requests up to this size are not checked. Reading the figures takes longer than such an allocation, and the JVM's
+     * own memory use varies by as much.
+     */
     public static final long TOO_SMALL_TO_CHECK = 16 << 20;
 
-    /** So many bytes are left under the limit that a file states. */
+    /** The number of bytes left under a limit, and the file that states that limit. */
     private record Room(long bytes, String limit) {}
 
     private HostMemory() {}
 
-    /** Throws unless {@code nbytes} more can be backed. */
+    /** Throws unless there is physical memory for {@code nbytes} more bytes. */
     public static void require(long nbytes) {
         if (nbytes > TOO_SMALL_TO_CHECK) {
             Room room = tightest(Path.of("/"));
@@ -39,7 +42,7 @@ public final class HostMemory {
         return available(Path.of("/"));
     }
 
-    /** Returns the least limit of this process's cgroups, whatever is in use. */
+    /** Returns the lowest memory limit of this process's cgroups, regardless of current use. */
     public static long cgroupLimit() {
         return Cgroups.of(Path.of("/"), "memory").stream()
                 .mapToLong(group -> field(limitOf(group), ""))

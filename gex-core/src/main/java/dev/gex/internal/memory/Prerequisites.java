@@ -5,7 +5,10 @@ import java.nio.ByteOrder;
 import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
 
-/** What the JVM must offer before Gex touches memory, said in one line rather than as a linkage error. */
+/**
+ * Checks what the JVM must provide before Gex touches memory, so that users get a one-line message and not a linkage
+ * error.
+ */
 public final class Prerequisites {
     private static final @Nullable String PROBLEM = findProblem();
 

@@ -7,11 +7,14 @@ import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every unchecked memory access in Gex. A place is a native address, or an offset from a base array, where a null base
- * means an address again. Callers check ranges first.
+ * Every unchecked memory access in Gex. A location is either a native address, or a base array and an offset. With a
+ * null base, the offset is a native address. Callers check ranges first.
  */
 public final class Raw {
-    /** A copy cannot be interrupted by a safepoint, so a long one goes in steps that keep collections prompt. */
+    /**
+     * A copy delays safepoints until it ends, so long copies are done in steps of this size to avoid holding up the
+     * garbage collector.
+     */
     private static final long STEP = 4 << 20;
 
     private Raw() {}
@@ -252,7 +255,10 @@ public final class Raw {
         }
     }
 
-    /** Java 17 has no public way to put a buffer over an address, so a duplicate of an empty one is pointed there. */
+    /**
+     * Java 17 has no public way to wrap an address in a buffer, so Gex duplicates an empty buffer and overwrites its
+     * fields.
+     */
     private static final class DirectBuffers {
         static final ByteBuffer TEMPLATE = ByteBuffer.allocateDirect(0);
         static final long CAPACITY = UnsafeApi.objectFieldOffset(Buffer.class, "capacity");

@@ -9,21 +9,27 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Frees native resources once nothing can reach them, which is what keeps a stale view from faulting.
+ * Frees native resources only once they are unreachable, so that a stale view can never crash the JVM.
  *
- * <p>The collector cannot see native memory, and a program that allocates little on the heap might never run it. So,
- * as the JDK does for direct buffers, this asks for a collection whenever the amount held has doubled. The tally is per
- * process because the resources are.
+ * <p>The garbage collector cannot see native memory, and a program that allocates little on the heap might never
+ * trigger it. So, as the JDK does for direct buffers, this class requests a collection whenever the amount held has
+ * doubled. The total is static because the resources belong to the whole process.
  */
 public final class Reclaimer {
-    /** What a resource weighs at least, so that many small mappings cannot reach the kernel's limit on their number. */
+    /**
+     * The minimum size that a mapping counts as, so that many small mappings trigger a collection before they reach the
+     * kernel's limit on their number.
+     */
     public static final long MAPPING_WEIGHT = 256 << 10;
 
     private static final long FIRST_LIMIT = 512L << 20;
     private static final int RETRIES = 2;
     private static final long FREEING_NANOS = 50_000_000;
 
-    /** Only its pending actions keep it. So its thread ends with the last of them, and the class loader can go. */
+    /**
+     * The cleaner is strongly reachable only from its pending actions. So its thread ends after the last of them, and
+     * the class loader can be unloaded.
+     */
     private static WeakReference<@Nullable Cleaner> current = new WeakReference<>(null);
 
     private static long held;
@@ -31,7 +37,7 @@ public final class Reclaimer {
 
     private Reclaimer() {}
 
-    /** Runs {@code release}, which must not refer to {@code owner}, once that is unreachable. */
+    /** Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable. */
     public static void register(Object owner, long weight, Runnable release) {
         Cleaner cleaner = cleaner();
         cleaner.register(owner, () -> {
@@ -45,9 +51,10 @@ public final class Reclaimer {
     }
 
     /**
-     * Throws with what {@code obstacle} says, unless that is null, or becomes null once what is unreachable has been freed.
+     * Throws if {@code obstacle} returns a problem, and still does after garbage collections have freed unreachable
+     * resources.
      *
-     * @param purpose what is prevented, to follow "cannot"
+     * @param purpose the action that needs the resource, worded to follow "cannot" in the error message
      */
     public static void require(String purpose, Supplier<@Nullable String> obstacle) {
         String problem = obstacle.get();

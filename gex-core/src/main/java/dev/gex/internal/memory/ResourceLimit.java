@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The limits that {@code ulimit} sets on a process. A failed call does not say which of them it met. */
+/**
+ * The limits that {@code ulimit} sets on a process. A failed system call does not report which of them it exceeded, so
+ * error messages list the candidates.
+ */
 public enum ResourceLimit {
     ADDRESS_SPACE("Max address space", "-v", "KiB"),
     DATA("Max data size", "-d", "KiB"),
@@ -17,7 +20,9 @@ public enum ResourceLimit {
 
     public static final long UNLIMITED = Long.MAX_VALUE;
 
-    /** What Gex leaves under a limit on addresses or data, since a JVM that cannot map memory dies. */
+    /**
+     * The headroom that Gex leaves under the address-space and data limits, since a JVM that cannot map memory crashes.
+     */
     public static final long SPARE = 32 << 20;
 
     private final String label;
@@ -40,13 +45,16 @@ public enum ResourceLimit {
         return field("/proc/self/status", this == DATA ? "VmData:" : "VmSize:", 0) << 10;
     }
 
-    /** Returns how many more bytes one of those two limits allows. */
+    /** Returns how many more bytes this limit allows. Only for {@link #ADDRESS_SPACE} and {@link #DATA}. */
     public long free() {
         long limit = value();
         return limit == UNLIMITED ? limit : Math.max(0, limit - used());
     }
 
-    /** Says why one of those two limits forbids so many more bytes, or returns null if it does not. */
+    /**
+     * Returns why this limit forbids {@code nbytes} more bytes, or null if it does not. Only for {@link #ADDRESS_SPACE}
+     * and {@link #DATA}.
+     */
     public @Nullable String obstacleTo(long nbytes) {
         long free = free();
         return free == UNLIMITED || nbytes <= free - SPARE
@@ -54,7 +62,10 @@ public enum ResourceLimit {
                 : "%d bytes are left, of which the JVM needs %d%s".formatted(free, SPARE, advice(this));
     }
 
-    /** Returns words to append to an error message, which name those limits that are set, or nothing if none is. */
+    /**
+     * Returns a suffix for an error message that names each of {@code suspects} that is set, or an empty string if none
+     * is.
+     */
     public static String advice(ResourceLimit... suspects) {
         List<ResourceLimit> set = Arrays.stream(suspects)
                 .filter(limit -> limit.value() != UNLIMITED)

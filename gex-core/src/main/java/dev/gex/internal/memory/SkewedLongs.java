@@ -4,8 +4,9 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Volatile longs in an array whose first element is not aligned to 8, as with compact object headers. A processor does
- * not access those atomically, so a lock does. The fences order them with all other volatile accesses.
+ * Volatile longs in an array whose first element is not aligned to 8, as with compact object headers. The processor
+ * does not access such longs atomically, so this class uses a lock. The fences order them with all other volatile
+ * accesses.
  */
 final class SkewedLongs {
     private SkewedLongs() {}

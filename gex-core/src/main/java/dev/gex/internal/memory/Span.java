@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The one implementation of {@link Memory}: a base object, or null for native memory, and an offset from it.
  *
- * <p>Native memory lives while its owner is reachable. So whoever passes a span's address to {@link Raw} follows the
- * access with {@link Reference#reachabilityFence} on the span.
+ * <p>Native memory stays allocated while its owner is reachable. So code that passes a span's address to {@link Raw}
+ * must follow the access with {@link Reference#reachabilityFence} on the span.
  */
 public final class Span implements Memory {
-    /** No bytes. */
+    /** An empty span. */
     public static final Span EMPTY = new Span(null, 0, 0, null, false);
 
     private final @Nullable Object base;
@@ -46,14 +46,14 @@ public final class Span implements Memory {
         return (Span) Objects.requireNonNull(memory, "memory");
     }
 
-    /** Says whether {@code nbytes} at {@code offset} lie within {@code size} bytes, with no overflow to fool it. */
+    /** Returns whether {@code nbytes} at {@code offset} lie within {@code size} bytes, without overflowing. */
     public static boolean fits(long offset, long nbytes, long size) {
         return (offset | nbytes) >= 0 && offset <= size - nbytes;
     }
 
-    /** Points a reusable native view somewhere else, which spares each message an allocation. */
+    /** Points a reusable native view at another range, which avoids an allocation for each message. */
     public void rebase(long address, long nbytes, Object newOwner) {
-        // A reference store costs a collector barrier, and the owner seldom changes.
+        // Storing a reference costs a GC write barrier, and the owner seldom changes.
         if (owner != newOwner) {
             owner = newOwner;
         }
@@ -76,19 +76,19 @@ public final class Span implements Memory {
         return start;
     }
 
-    /** Says whether writes are refused. */
+    /** Returns whether writes are refused. */
     public boolean isReadOnly() {
         return readOnly;
     }
 
-    /** Says whether the range lies within this span. */
+    /** Returns whether the range lies within this span. */
     public boolean holds(long offset, long nbytes) {
         return fits(offset, nbytes, size);
     }
 
-    /** Says whether a range of this span shares a byte with {@code nbytes} at a native address. */
+    /** Returns whether a range of this span shares a byte with {@code nbytes} at a native address. */
     public boolean overlaps(long offset, long address, long nbytes) {
-        // The distance is strictly between -nbytes and nbytes, as one unsigned comparison.
+        // One unsigned comparison tests whether the distance is strictly between -nbytes and nbytes.
         return nbytes > 0
                 && start + offset - address + nbytes - 1 + Long.MIN_VALUE < 2 * nbytes - 1 + Long.MIN_VALUE
                 && base == null;
@@ -115,7 +115,7 @@ public final class Span implements Memory {
         return copy;
     }
 
-    /** Says what is wrong with a range that this span does not hold. */
+    /** Returns the error text for a range that is outside this span. */
     public String describeMiss(long offset, long nbytes) {
         String hint = size == 0 && owner != null ? " (a payload ends with its handler, a segment with its client)" : "";
         return "%d bytes at offset %d are outside the Memory of %d bytes%s".formatted(nbytes, offset, size, hint);
@@ -316,7 +316,7 @@ public final class Span implements Memory {
         return readable(operation, offset, nbytes);
     }
 
-    /** Says whether a long is aligned within its array, but not in memory. */
+    /** Returns whether a long is aligned within its array, but not in memory. */
     private boolean isSkewed(long position) {
         return (position & 7) != 0 && base != null && ((position - Raw.arrayStart(base)) & 7) == 0;
     }

@@ -7,7 +7,7 @@ import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Makes spans from what users have, and buffers from spans. */
+/** Creates spans from arrays, buffers and new native memory, and buffers from spans. */
 public final class Spans {
     static final int MAX_HEAP_COPY = 64 << 10;
 
@@ -48,7 +48,7 @@ public final class Spans {
         return allocate(nbytes, CACHE_LINE);
     }
 
-    /** Allocates zeros at a multiple of {@code alignment}, which is a power of two. */
+    /** Allocates zero-filled native memory, aligned to {@code alignment}, which is a power of two. */
     public static Span allocate(long nbytes, int alignment) {
         Prerequisites.check();
         if (nbytes < 0) {

@@ -1,6 +1,4 @@
-/**
- * Local memory: the checked view that users hold, and the one class that touches raw bytes.
- */
+/** Local memory: the checked view that users hold, and the one class that makes unchecked accesses. */
 @NullMarked
 package dev.gex.internal.memory;
 

@@ -6,16 +6,16 @@ import dev.gex.internal.client.SetupMessage;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Checks of arguments, worded as the core words its own. */
+/** Argument checks whose error messages have the same form as those of the core API. */
 public final class Checks {
     private Checks() {}
 
-    /** Words an error of this rank. */
+    /** Formats an error message with this rank and the operation's name. */
     public static String message(Client client, String operation, String problem) {
         return "rank " + client.world().rank() + ": " + operation + ": " + problem;
     }
 
-    /** Says whether {@code nbytes} at {@code offset} lie within {@code size} bytes, which is not negative. */
+    /** Returns whether {@code nbytes} at {@code offset} lie within {@code size} bytes, which is not negative. */
     public static boolean fits(long offset, long nbytes, long size) {
         return offset >= 0 && nbytes >= 0 && nbytes <= size - offset;
     }
@@ -31,12 +31,12 @@ public final class Checks {
         }
     }
 
-    /** Reads the next number of each member's note. */
+    /** Reads the next number from each member's set-up message. */
     public static long[] numbers(List<SetupMessage.Reader> notes) {
         return notes.stream().mapToLong(SetupMessage.Reader::number).toArray();
     }
 
-    /** Returns the lowest rank whose number is not rank 0's, or -1. */
+    /** Returns the lowest rank whose number differs from rank 0's, or -1 if all agree. */
     public static int dissenter(long[] numbers) {
         return IntStream.range(1, numbers.length)
                 .filter(rank -> numbers[rank] != numbers[0])
@@ -44,7 +44,10 @@ public final class Checks {
                 .orElse(-1);
     }
 
-    /** Throws, as every member then does, unless the notes' next number, which errors call {@code what}, is the same. */
+    /**
+     * Reads the next number from each member's set-up message, and throws on every member unless all are equal.
+     * {@code what} names the number in the error.
+     */
     public static void same(String operation, List<SetupMessage.Reader> notes, String what) {
         long[] numbers = numbers(notes);
         int rank = dissenter(numbers);

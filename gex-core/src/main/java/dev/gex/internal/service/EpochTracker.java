@@ -7,9 +7,9 @@ import dev.gex.internal.progress.ProgressEngine;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the operations towards one member in epochs, each of which includes the one before. A fence ends the epoch, so
- * it waits for what came before it and cannot be starved by other threads that go on adding. A failure passes to every
- * later epoch.
+ * Groups the operations to one member into epochs, for fences. An epoch completes only after the previous one has. A
+ * fence closes the current epoch, so it waits only for earlier operations and cannot be starved by threads that keep
+ * starting new ones. A failure propagates to every later epoch.
  */
 public final class EpochTracker {
     private final ProgressEngine engine;
@@ -20,17 +20,19 @@ public final class EpochTracker {
         this.engine = engine;
     }
 
-    /** Returns the event of the remote completion of everything started so far. */
+    /** Closes the epoch, and returns an event for the remote completion of everything started so far. */
     public synchronized Event cut() {
         return last == null ? Event.done() : handOut(last);
     }
 
-    /** Returns the event of its local completion. */
+    /** Closes the epoch, and returns an event for the local completion of everything started so far. */
     public synchronized Event cutLocal() {
         return last == null ? Event.done() : handOut(last.part(EventCategory.LOCAL));
     }
 
-    /** Returns the open epoch, which stays pending until the caller has counted its operations and {@link #leave}s. */
+    /**
+     * Returns the open epoch. It cannot complete until the caller has added its operations and called {@link #leave}.
+     */
     synchronized Completion enter() {
         Completion epoch = open && last != null ? last : new Completion(engine, "fence");
         epoch.part(EventCategory.LOCAL).expect();
@@ -47,7 +49,9 @@ public final class EpochTracker {
         epoch.part(EventCategory.LOCAL).arrive(null);
     }
 
-    /** Nothing more may count in an event once somebody can wait for it. */
+    /**
+     * Closes the epoch if its event is still pending, because no operation may be added once a thread can wait for it.
+     */
     private Event handOut(Completion completion) {
         Event event = completion.orDone();
         open &= event != completion;

@@ -5,14 +5,18 @@ import java.lang.ref.Reference;
 import org.agrona.concurrent.AtomicBuffer;
 
 /**
- * CPU atomics on the aligned words of native memory of any size. Ranks that map a segment and the handlers of its owner
- * all use these, and no network's atomics, which is why they are atomic against each other.
+ * CPU atomics on the aligned words of native memory of any size. Both the ranks that map a segment and its owner's
+ * handlers use this class, and never a network's native atomics, so their updates are atomic with respect to each
+ * other.
  */
 public final class MemoryAtomics {
     private static final int CHUNK_BITS = 30;
     private static final long CHUNK = 1L << CHUNK_BITS;
 
-    /** Buffers have int offsets. Each overlaps the next by a word, so that no word is split. */
+    /**
+     * The memory is split into chunks because Agrona's buffers have int offsets. Each chunk overlaps the next by a
+     * word, so that no word is split.
+     */
     private final AtomicBuffer[] chunks;
 
     public MemoryAtomics(Memory memory) {

@@ -7,11 +7,12 @@ import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 
 /**
- * A call of a {@link Procedure} on one member, with four numbers and a payload. A long payload goes in pieces, for each
- * of which the procedure runs and answers. Once started, it is used under the router's lock.
+ * A call of a {@link Procedure} on one member, with four {@code long} arguments and a payload. A long payload is sent
+ * in fragments, and the procedure runs and replies for each. Once the call has started, it is guarded by the router's
+ * lock.
  */
 public class Rpc extends PutOperation {
-    /** The longest piece. It holds any Medium, and is a multiple of every element's size. */
+    /** The size of the largest fragment. It holds any Medium, and is a multiple of every element's size. */
     public static final int MAX_PIECE = (Conduit.MAX_FRAME - RpcProtocol.PAYLOAD) & -64;
 
     protected final long[] args;
@@ -21,7 +22,10 @@ public class Rpc extends PutOperation {
     private final long nbytes;
     private Span source;
 
-    /** Where in the payload the source begins, which is not 0 once it is a copy of the rest. */
+    /**
+     * The payload offset at which {@link #source} begins. It is 0 unless the source has been replaced by a copy of the
+     * unsent remainder.
+     */
     private long origin;
 
     private long sent;
@@ -45,7 +49,7 @@ public class Rpc extends PutOperation {
         this.args = args;
     }
 
-    /** Returns what the target answered last. Needs no lock once the call is complete. */
+    /** Returns the result in the target's latest reply. Needs no lock once the call is complete. */
     public final long answer() {
         return answer;
     }
@@ -55,7 +59,9 @@ public class Rpc extends PutOperation {
         return procedure.lane();
     }
 
-    /** Sends what there is room for. Returns true once that is all, or it has called {@link #hold}. */
+    /**
+     * Sends as many fragments as there is room for. Returns true if all have been sent, or after calling {@link #hold}.
+     */
     protected boolean advance() {
         do {
             int piece = (int) Math.min(MAX_PIECE, nbytes - sent);
@@ -67,22 +73,22 @@ public class Rpc extends PutOperation {
         return true;
     }
 
-    /** Hears an answer, before the operation ends on it. */
+    /** Called with the result in each reply, before that reply can complete the operation. */
     protected void onAnswer(long value) {}
 
-    /** Returns the payload, for an {@link #advance} that sends it in a form of its own. */
+    /** Returns the payload, for a subclass whose {@link #advance} packs it in its own format. */
     protected final Span source() {
         return source;
     }
 
-    /** Sends one request on this operation's lane, unless there is no room. */
+    /** Sends one request on this operation's lane, or returns false if there is no room. */
     protected final boolean trySend(Procedure target, Span data, long offset, int length) {
         boolean gone = peer.service.protocol().trySend(this, peer.remoteId, target, sent, data, offset, length);
         unanswered += gone ? 1 : 0;
         return gone;
     }
 
-    /** Sends no more until {@link #resume}, and meanwhile holds up nothing in the queue. */
+    /** Suspends sending until {@link #resume}, without blocking other operations in the pending queue. */
     protected final void hold() {
         held = true;
     }

@@ -15,10 +15,10 @@ import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
 
 /**
- * The frames of one client's {@link Rpc}s, and the services that they can name.
+ * The wire protocol of {@link Rpc}s, and one client's table of the services that they can address.
  *
  * <pre>
- *   request   opcode (1 byte), procedure (3), operation id (4), service (8), position (8), four numbers (32), payload
+ *   request   opcode (1 byte), procedure (3), operation id (4), service (8), position (8), four arguments (32), payload
  *   ANSWER    opcode (4), operation id (4), the procedure's result (8)
  *   REFUSED   the same, from a rank that has freed the service
  * </pre>
@@ -41,13 +41,13 @@ final class RpcProtocol {
     private final ClientContext context;
     private final FrameRouter router;
 
-    /** Changed under the dispatch lock and the router's, so that either is enough to read it. */
+    /** Written under both the dispatch lock and the router's lock, so that holding either is enough to read it. */
     private final Long2ObjectHashMap<List<Procedure>> services = new Long2ObjectHashMap<>();
 
     private RpcProtocol(Team world) {
         this.context = TeamInternals.of(world).context();
         this.router = context.router();
-        // No frame can come before this, since every member opens a service before any uses it.
+        // No frame can arrive before these are registered, since every member opens a service before any uses it.
         underBothLocks(() -> {
             context.poller().serveOneSided(Lane.ONE_SIDED, ONE_SIDED, this::onRequest);
             context.poller().serve(Lane.REQUEST, HANDLED, this::onRequest);
@@ -62,19 +62,21 @@ final class RpcProtocol {
         return client.world().attachment(RpcProtocol.class, RpcProtocol::new);
     }
 
-    /** Starts to serve, and returns an id that is never used again, so that a late request cannot reach another. */
+    /**
+     * Registers a service and returns its id. Ids are never reused, so a late request cannot reach a different service.
+     */
     long add(List<Procedure> procedures) {
         long id = router.nextSerial();
         underBothLocks(() -> services.put(id, procedures));
         return id;
     }
 
-    /** None of the service's procedures runs once this has returned. */
+    /** Unregisters a service. None of its procedures runs once this has returned. */
     void remove(long id) {
         underBothLocks(() -> services.remove(id));
     }
 
-    /** Sends one request, unless there is no room. Needs the router's lock. */
+    /** Sends one request, or returns false if there is no room. The caller holds the router's lock. */
     boolean trySend(Rpc rpc, long service, Procedure procedure, long position, Span data, long offset, int length) {
         long frame = router.tryClaim(rpc.rank(), rpc.lane(), PAYLOAD + length);
         if (frame == Conduit.FULL) {
@@ -89,7 +91,8 @@ final class RpcProtocol {
         for (int i = 0; i < rpc.args.length; i++) {
             Raw.putLong(frame + ARGS + (long) Long.BYTES * i, rpc.args[i]);
         }
-        // What runs as a handler counts as a message, since it can cause more that quiescence must wait for.
+        // A request that runs as a handler is counted as an Active Message, because it can cause further messages that
+        // quiescence must wait for.
         router.counters().countSent(rpc.rank(), handled ? SendCounters.Kind.MEDIUM : SendCounters.Kind.PUT, length);
         router.commit(PAYLOAD + length);
         return true;

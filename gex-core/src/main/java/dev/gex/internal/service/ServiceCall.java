@@ -12,13 +12,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The operations that one call of the user's starts towards one member. Starting them neither polls nor waits. */
+/** The operations that one API call starts to one member. Starting them neither polls nor waits. */
 public final class ServiceCall {
     final ServicePeer peer;
     final String operation;
     final Completion whole;
 
-    /** Counts the operations that still need the user's source, if anybody can ask. */
+    /** Counts the operations that still read the user's source. Null if nobody can wait for local completion. */
     final @Nullable Completion source;
 
     private final ClientContext context;
@@ -27,13 +27,13 @@ public final class ServiceCall {
 
     /** How a call completes. */
     public enum Mode {
-        /** Before it returns, unless an interrupt ends the wait. */
+        /** The call blocks until it is complete, or until it is interrupted. */
         BLOCKING,
-        /** Before it returns. An interrupt stays set. */
+        /** The call blocks until it is complete. The thread's interrupt status stays set. */
         UNINTERRUPTIBLE,
-        /** By its own event, which has a leaf for local completion. */
+        /** The call returns its own event, which has a leaf for local completion. */
         EVENT,
-        /** With its epoch alone. */
+        /** The call has no event of its own, and completes with its epoch. */
         FLUSH;
 
         public boolean waits() {
@@ -49,7 +49,7 @@ public final class ServiceCall {
         this.context = peer.service.context();
     }
 
-    /** Returns what errors call it. */
+    /** Returns the call's name for error messages. */
     public String operation() {
         return operation;
     }
@@ -59,18 +59,18 @@ public final class ServiceCall {
         sent &= peer.service.transfers().enqueue(operation, put, range, whole, source, started);
     }
 
-    /** Starts a put or get of pieces. */
+    /** Starts a non-contiguous put or get. */
     public void transfer(boolean put, Vis.Plan plan) {
         sent &= TeamVis.enqueue(plan, put ? RmaVariant.PUT_NB : RmaVariant.GET_NB, whole, source, started);
     }
 
-    /** Starts an operation that was made for this call. */
+    /** Starts an RPC that was created for this call. */
     public void start(Rpc rpc) {
         sent &= context.router().lockedGet(() -> context.operations().start(rpc));
         started.add(rpc);
     }
 
-    /** Starts a put, and an operation that goes only once the put's data is visible. */
+    /** Starts a put, and an RPC that is sent only once the put's data is visible. */
     public void startAfterPut(Transfer.Range range, Rpc rpc) {
         Completion data = whole.child(operation);
         sent &= peer.service.transfers().enqueue(operation, true, range, data, source, started);

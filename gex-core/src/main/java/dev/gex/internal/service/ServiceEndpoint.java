@@ -21,7 +21,10 @@ import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One member's end of a service, such as a window. A team opens and closes the ends together, at the latest when it ends. */
+/**
+ * One member's instance of a service, such as a window or a messenger. All members of a team open and close a service
+ * together. Destroying the team closes any that are still open.
+ */
 public final class ServiceEndpoint {
     private final Team team;
     private final Client client;
@@ -51,11 +54,11 @@ public final class ServiceEndpoint {
     }
 
     /**
-     * Opens a service on every member or on none, and returns what {@code builder} made of it. Collective. The builder
-     * checks arguments and names the procedures, and must not communicate. {@code setUp} then runs on every member, and
-     * must throw on all or on none.
+     * Opens a service on every member or on none, and returns the result of {@code builder}. Collective. The builder
+     * checks arguments and registers the procedures, and must not communicate. {@code setUp} then runs on every member,
+     * and must throw on all or on none.
      *
-     * @param noun what errors call the service
+     * @param noun the name of the service in error messages
      */
     public static <T> T open(
             Team team, String operation, String noun, Function<ServiceEndpoint, T> builder, Consumer<T> setUp) {
@@ -74,7 +77,7 @@ public final class ServiceEndpoint {
             try {
                 service.release();
             } catch (RuntimeException over) {
-                // The client has closed or the job has ended, and either frees everything.
+                // The client has closed or the job has ended, which frees everything anyway.
                 e.addSuppressed(over);
             }
             throw e;
@@ -112,7 +115,7 @@ public final class ServiceEndpoint {
         return procedure;
     }
 
-    /** Sets what every member does together just before the service closes, and what each does afterwards. */
+    /** Sets a collective action that runs just before the service closes, and a local action that runs afterwards. */
     public void onClose(Runnable together, Runnable afterwards) {
         this.settle = together;
         this.afterClose = afterwards;
@@ -130,7 +133,7 @@ public final class ServiceEndpoint {
         return peer;
     }
 
-    /** Waits for what has been started towards one member. */
+    /** Waits for the operations that have been started to one member. */
     public void fence(int rank) {
         ServicePeer peer = peers.get(rank);
         if (peer != null) {
@@ -138,7 +141,7 @@ public final class ServiceEndpoint {
         }
     }
 
-    /** Waits for what has been started towards any member. */
+    /** Waits for the operations that have been started to all members. */
     public void fence() {
         for (int rank = 0; rank < size(); rank++) {
             fence(rank);

@@ -14,7 +14,7 @@ final class ServiceEndpoints implements AutoCloseable {
         return team.attachment(ServiceEndpoints.class, unused -> new ServiceEndpoints());
     }
 
-    /** Adds a service, and returns its serial. */
+    /** Adds a service, and returns its serial number. */
     synchronized long add(ServiceEndpoint service) {
         open.add(service);
         return ++opened;

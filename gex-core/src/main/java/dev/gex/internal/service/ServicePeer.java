@@ -6,11 +6,11 @@ import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.function.Consumer;
 
-/** One member of a service's team, as this rank reaches it. */
+/** This rank's handle on one member of a service's team. */
 public final class ServicePeer {
     final ServiceEndpoint service;
 
-    /** The number by which the member knows its end of the service. */
+    /** The id of the service on that member. */
     final long remoteId;
 
     private final ProgressEngine engine;
@@ -41,7 +41,10 @@ public final class ServicePeer {
         return epochs;
     }
 
-    /** Throws if the member has failed, or this thread may not make a call that does or does not wait. */
+    /**
+     * Throws if the member has failed, or if this thread may not make the call now. {@code waits} says whether the call
+     * blocks.
+     */
     public void admit(String operation, boolean waits) {
         if (waits) {
             engine.checkUnrestricted(operation);
@@ -52,8 +55,8 @@ public final class ServicePeer {
     }
 
     /**
-     * Carries out an admitted call, whose operations {@code starter} starts, and returns its event. If it throws, their
-     * source is read no more.
+     * Runs a call that has passed {@link #admit}, and returns its event. {@code starter} starts the call's operations.
+     * If this throws, they no longer read their source.
      */
     public Event call(String operation, ServiceCall.Mode mode, boolean hasSource, Consumer<ServiceCall> starter) {
         Completion epoch = epochs.enter();
@@ -72,7 +75,10 @@ public final class ServicePeer {
         return mode == ServiceCall.Mode.FLUSH ? Event.done() : event.orDone();
     }
 
-    /** Does {@link #call} for what fences leave out, and what is complete as soon as its source is free. */
+    /**
+     * Like {@link #call}, for operations that fences do not cover and that complete as soon as their source may be
+     * reused.
+     */
     public Event send(String operation, ServiceCall.Mode mode, Consumer<ServiceCall> starter) {
         Completion whole = new Completion(engine, operation);
         Completion local = whole.part(EventCategory.LOCAL);

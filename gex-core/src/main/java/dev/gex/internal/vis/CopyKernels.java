@@ -3,7 +3,10 @@ package dev.gex.internal.vis;
 import dev.gex.internal.memory.Raw;
 import org.jspecify.annotations.Nullable;
 
-/** The innermost loops. A call to the JVM's copy routine costs several times as much as moving a small element. */
+/**
+ * The inner copy loops. They move small elements with plain loads and stores, because a call to the JVM's copy routine
+ * costs several times as much.
+ */
 final class CopyKernels {
     private CopyKernels() {}
 

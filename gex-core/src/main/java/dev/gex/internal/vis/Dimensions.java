@@ -2,7 +2,7 @@ package dev.gex.internal.vis;
 
 import java.util.Arrays;
 
-/** The dimensions of a box with their strides at two ends, while they are being simplified. */
+/** The counts and the remote and local strides of a strided transfer, while they are being sorted and merged. */
 final class Dimensions {
     private final long[] counts;
     private final long[] remote;
@@ -17,7 +17,10 @@ final class Dimensions {
         this.local = new long[capacity];
     }
 
-    /** Returns one end alone in as few dimensions as its order allows, which may be fewer than both ends need. */
+    /**
+     * Merges the dimensions of one end on its own, keeping their order. That can leave fewer than when both ends must
+     * merge alike.
+     */
     static StridedLayout simplify(StridedLayout end) {
         Dimensions alone = new Dimensions(end.size, end.counts.length);
         for (int d = 0; d < end.counts.length; d++) {
@@ -27,7 +30,10 @@ final class Dimensions {
         return alone.used == end.counts.length ? end : alone.remote();
     }
 
-    /** Adds a dimension, keeping the remote strides rising, so that those that can merge meet. Zero goes last. */
+    /**
+     * Inserts a dimension in ascending order of remote stride, with stride 0 last, so that dimensions that can merge
+     * are adjacent.
+     */
     void insert(long count, long remoteStride, long localStride) {
         int d = used++;
         for (; d > 0 && Long.compareUnsigned(remote[d - 1] - 1, remoteStride - 1) > 0; d--) {
@@ -36,7 +42,7 @@ final class Dimensions {
         set(d, count, remoteStride, localStride);
     }
 
-    /** Folds each dimension that merely continues the one before, or the element, into that. */
+    /** Merges each dimension that is contiguous with the previous one, or with the element, into it. */
     void merge() {
         int kept = 0;
         for (int d = 0; d < used; d++) {

@@ -8,12 +8,12 @@ import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the bytes of one frame lie in the target's segment. The static methods write it, and an instance reads it in
- * place.
+ * Describes where the data of one frame lies in the target's segment. The static methods write it, and an instance
+ * reads it in place.
  *
  * <pre>
  *   both      form (4 bytes), number of dimensions or entries (4), base address (8)
- *   LATTICE   element size (8), then each dimension's count (8) and stride (8): the whole of the transfer's remote end
+ *   STRIDED   element size (8), then each dimension's count (8) and stride (8): the whole of the transfer's remote end
  *   LIST      each entry's length (2) and distance above the base (6): this frame's pieces alone
  * </pre>
  */
@@ -34,7 +34,9 @@ final class PackedDescriptor {
     private final long base;
     private final @Nullable StridedLayout lattice;
 
-    /** Reads the description at {@code start}, and throws unless it is whole within {@code room} bytes. */
+    /**
+     * Reads the descriptor at {@code start}, and throws unless it is well formed and fits within {@code room} bytes.
+     */
     PackedDescriptor(long start, int room) {
         require(room >= BODY);
         this.start = start;
@@ -76,7 +78,10 @@ final class PackedDescriptor {
         return lattice != null ? sizeOf(lattice) : sizeOf(number);
     }
 
-    /** Says whether the segment holds every piece. Throws if they are not {@code part} bytes at {@code position}. */
+    /**
+     * Returns whether the segment holds every piece. Throws if the descriptor does not match {@code part} bytes at
+     * {@code position}.
+     */
     boolean isInside(SegmentView segment, long position, int part) {
         if (lattice != null) {
             require(Span.fits(position, part, lattice.nbytes));

@@ -11,8 +11,9 @@ import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.Lane;
 
 /**
- * Many pieces in one frame. Each part of a stream is one request and one reply, and stands alone, so parts may arrive
- * in any order and the target keeps nothing between them.
+ * The wire protocol that packs many small pieces into one frame. A transfer's {@linkplain VisShape stream} is split
+ * into parts. Each part is one self-contained request and its reply, so parts may arrive in any order and the target
+ * keeps no state between them.
  *
  * <pre>
  *   all       opcode (2 bytes), endpoint (2), operation id (4), the part's position in the stream (8), its size (8)
@@ -35,7 +36,7 @@ final class PackedProtocol {
     private static final int SIZE = 16;
     private static final int BODY = 24;
 
-    /** The bytes that a frame has for a description and data together. */
+    /** The number of bytes in a frame that are available for the descriptor and the data together. */
     static final int ROOM = Conduit.MAX_FRAME - BODY;
 
     private final ClientContext context;
@@ -62,12 +63,12 @@ final class PackedProtocol {
         }
     }
 
-    /** Says whether the first part of a whole stream could go now. */
+    /** Returns whether the first part of a transfer could be sent now. */
     boolean hasRoom(int rank, VisShape shape, boolean put) {
         return router.hasRoom(rank, Lane.ONE_SIDED, lengthOf(shape, put, 0, shape.partAt(0, shape.nbytes())));
     }
 
-    /** Sends one part's request, and says whether there was room. */
+    /** Sends one part's request, and returns whether there was room. */
     boolean send(PackedTransfer transfer, long position, int part) {
         boolean put = transfer.isPut();
         long frame = router.tryClaim(transfer.rank(), Lane.ONE_SIDED, lengthOf(transfer.shape(), put, position, part));
@@ -85,7 +86,7 @@ final class PackedProtocol {
         return true;
     }
 
-    /** Returns the most that a part's request can take. */
+    /** Returns an upper bound on the length of a part's request. */
     private static int lengthOf(VisShape shape, boolean put, long position, int part) {
         return BODY + shape.descriptionLimit(position, part) + (put ? part : 0);
     }

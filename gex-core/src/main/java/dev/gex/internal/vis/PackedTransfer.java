@@ -7,7 +7,10 @@ import dev.gex.internal.wire.PutOperation;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
-/** The start of a shape's stream, in flight in packed frames. Used under the router's lock. */
+/**
+ * An operation that moves the first {@code end} bytes of a shape's stream in packed frames. Guarded by the router's
+ * lock.
+ */
 final class PackedTransfer extends PutOperation {
     private static final int MAX_HEAP_COPY = 64 << 10;
 
@@ -17,7 +20,7 @@ final class PackedTransfer extends PutOperation {
     private final boolean put;
     private final long end;
 
-    /** The last bytes of the stream, if they had to leave the user's source before they could be sent. */
+    /** A copy of the unsent end of the stream, if the user's source had to be released before it could be sent. */
     private @Nullable Span copy;
 
     private long sent;

@@ -4,12 +4,15 @@ import dev.gex.internal.memory.Span;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A growing list of pieces that are not empty, each with both of its ends. Arrays spare it an object for each. */
+/**
+ * A growable list of non-empty pieces, each with its remote address and its local memory and offset. Parallel arrays
+ * avoid an object for each piece.
+ */
 final class PairedPieces {
     private long[] addresses;
     private long[] offsets;
 
-    /** Where each piece starts in the stream, and then the stream's length. */
+    /** The position of each piece in the stream, followed by the stream's length. */
     private long[] positions;
 
     /** Null while every piece lies in {@link #onlyMemory}, as is usual. */
@@ -24,7 +27,7 @@ final class PairedPieces {
         positions = new long[capacity + 1];
     }
 
-    /** Adds a piece, or lengthens the last if this continues it at both ends. */
+    /** Adds a piece, or extends the last one if the two are contiguous at both ends. */
     void add(long address, Span memory, long offset, long length) {
         int last = count - 1;
         if (count > 0

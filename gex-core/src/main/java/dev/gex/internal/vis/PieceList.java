@@ -13,7 +13,7 @@ final class PieceList implements VisShape {
     /** No pieces. */
     static final PieceList EMPTY = new PieceList(new PairedPieces(0));
 
-    /** At most half of a frame describes pieces. */
+    /** The maximum number of pieces in a frame, chosen so that the descriptor takes at most half of it. */
     private static final int MAX_ENTRIES = 4000;
 
     private final PairedPieces pieces;
@@ -22,11 +22,11 @@ final class PieceList implements VisShape {
     private final long extent;
     private final Use[] uses;
 
-    /** What a run of pieces needs of one Memory, so that checking it again does not visit each. */
+    /** The range of one Memory that consecutive pieces use, so that later checks need not visit each piece. */
     private record Use(Span memory, long offset, long extent, long nbytes) {}
 
     /**
-     * Takes over pieces whose local ends have been checked.
+     * Takes ownership of pieces whose local ends have been checked.
      *
      * @throws ArithmeticException if the remote addresses overflow
      */

@@ -16,7 +16,9 @@ import dev.gex.spi.Lane;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Starts the transfers of pieces that are not plain copies, and sends their notices. One for each client. */
+/**
+ * Starts the non-contiguous transfers that need messages, and sends their remote completion AMs. Each client has one.
+ */
 public final class ScatteredTransfers {
     private final ClientContext context;
     private final ProgressEngine engine;
@@ -46,7 +48,10 @@ public final class ScatteredTransfers {
         return protocol;
     }
 
-    /** Says whether a transfer could start now, and no earlier notice is still waiting if it has one. */
+    /**
+     * Returns whether a transfer could start now. If it notifies the target, no earlier reply to that rank may be
+     * queued.
+     */
     boolean hasRoom(String operation, int rank, @Nullable VisRequest order, boolean notifies) {
         return router.lockedGet(() -> {
             engine.state().check(operation, rank);
@@ -56,8 +61,8 @@ public final class ScatteredTransfers {
     }
 
     /**
-     * Starts every piece, and says whether all have gone. It neither polls nor waits, so an interrupt cannot cut a
-     * transfer short.
+     * Starts every piece, and returns whether all have been sent. It neither polls nor waits, so an interrupt cannot
+     * leave a transfer partly started.
      *
      * @param whole counts the transfer until it is complete
      * @param source counts it until its source is free
@@ -66,7 +71,8 @@ public final class ScatteredTransfers {
     boolean start(
             VisRequest order, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
         VisShape shape = order.shape();
-        // A call that may not wait packs its large pieces too, since the conduit's own put could hold on to the source.
+        // A call that may not wait packs its large pieces too, since the conduit's native put could keep reading the
+        // source after the call returns.
         boolean mayWait = mayWait(order.call());
         long packed = mayWait ? shape.smallBytes() : shape.nbytes();
         boolean sent = true;
@@ -84,17 +90,20 @@ public final class ScatteredTransfers {
         return sent;
     }
 
-    /** Says whether the calling thread may wait in this call. */
+    /** Returns whether the calling thread may wait in this call. */
     boolean mayWait(RmaVariant call) {
         return !call.isTry && engine.mayWait();
     }
 
-    /** Keeps a caller whose pieces have not all gone from outrunning its target. */
+    /** Slows a caller whose pieces had to be queued, so that it does not outrun its target. */
     void throttle(VisRequest order) {
         router.throttle(order.call().planOperation, order.view().rank());
     }
 
-    /** Sends a notice once {@code data} has succeeded, and counts all that in {@code whole}. */
+    /**
+     * Sends a remote completion AM once {@code data} has succeeded. {@code whole} counts it until it has been sent or
+     * has failed.
+     */
     void notifyAfter(RmaVariant call, Completion data, RemoteCompletionAm.Content content, CompletionCounter whole) {
         RemoteCompletionAm notice = router.lockedGet(() -> {
             engine.state().check(call.planOperation, content.rank());

@@ -9,10 +9,10 @@ final class StridedLayout {
     final long[] strides;
     final long nbytes;
 
-    /** Where the lowest element starts, which is never above 0. */
+    /** The offset of the lowest element from the first, which is 0 or negative. */
     final long low;
 
-    /** The bytes from there to the end of the highest element. */
+    /** The number of bytes from the lowest element's start to the highest element's end. */
     final long extent;
 
     /**
@@ -38,7 +38,10 @@ final class StridedLayout {
         this.extent = Math.subtractExact(above, below);
     }
 
-    /** Says whether some elements certainly overlap. In general that is as hard to tell as a knapsack is to pack. */
+    /**
+     * Returns true if some elements certainly overlap. It misses other overlaps, since an exact test is as hard as the
+     * knapsack problem.
+     */
     boolean isCrowded() {
         for (int d = 0; d < counts.length; d++) {
             if (counts[d] > 1 && Math.abs(strides[d]) < size) {
@@ -60,8 +63,8 @@ final class StridedLayout {
     }
 
     /**
-     * Copies {@code length} bytes of the elements, from {@code position} in their order, to adjacent bytes of a buffer
-     * if {@code gather}, else the other way. The first element is at {@code first}.
+     * Treats the elements as one stream of bytes, and copies {@code length} bytes from {@code position} in it to a
+     * contiguous buffer if {@code gather}, or else from the buffer. The first element is at {@code first}.
      */
     void stream(
             @Nullable Object base,

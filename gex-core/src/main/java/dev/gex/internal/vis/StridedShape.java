@@ -6,9 +6,9 @@ import dev.gex.internal.segment.Targets;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
-/** A strided transfer: two lattices with the same size and counts. */
+/** A strided transfer: a remote and a local layout with the same element size and counts. */
 final class StridedShape implements VisShape {
-    /** The cache lines that a transposing copy keeps open at its scattered end. */
+    /** The width of a strip in a transposing copy, which is how many cache lines it uses at once at the strided end. */
     private static final int TILE = 32;
 
     private final long address;
@@ -17,7 +17,7 @@ final class StridedShape implements VisShape {
     private final StridedLayout remote;
     private final StridedLayout local;
 
-    /** The same bytes in the same order, for when one end is packed or unpacked alone. */
+    /** Each end simplified on its own, for packing and unpacking. It has the same bytes in the same order. */
     private final StridedLayout remoteAlone;
 
     private final StridedLayout localAlone;
@@ -126,7 +126,10 @@ final class StridedShape implements VisShape {
         }
     }
 
-    /** A transposing copy goes in strips, so that each local cache line is used up before it is evicted. */
+    /**
+     * Copies two dimensions. A transposing copy works in strips, so that each local cache line is fully used before it
+     * is evicted.
+     */
     private void plane(long there, long here, boolean put) {
         long columns = remote.counts[0];
         long strip = Math.abs(local.strides[0]) > Math.abs(local.strides[1]) ? TILE : columns;

@@ -24,7 +24,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A shape and the member of a team that it is for. Every call checks it again, since segments come and go. */
+/**
+ * The implementation of {@link Vis.Plan}: a shape and its target rank. Every call checks the shape again, since the
+ * target's segment may have changed.
+ */
 final class TeamPlan implements Vis.Plan {
     private final ScatteredTransfers transfers;
     private final ProgressEngine engine;
@@ -145,7 +148,7 @@ final class TeamPlan implements Vis.Plan {
         return "Plan[%d bytes with rank %d]".formatted(shape.nbytes(), rank);
     }
 
-    /** Does {@link TeamVis#enqueue}. */
+    /** Implements {@link TeamVis#enqueue}. */
     boolean enqueue(
             RmaVariant call, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
         SegmentView view = check(call, LocalCompletion.DEFER);
@@ -177,7 +180,10 @@ final class TeamPlan implements Vis.Plan {
         return send(call, local, view, order);
     }
 
-    /** Starts what needs messages: the order, or else a plain copy, and then the notice. */
+    /**
+     * Starts a transfer that needs messages. It starts the request, or copies directly if that is null, and then
+     * arranges the remote completion AM if the plan has one.
+     */
     private Event send(RmaVariant call, LocalCompletion local, SegmentView view, @Nullable VisRequest order) {
         Completion event = call.implicit ? null : new Completion(engine, call.planOperation);
         CompletionCounter whole =
@@ -210,7 +216,7 @@ final class TeamPlan implements Vis.Plan {
         return event == null ? Events.DONE : event.orDone();
     }
 
-    /** Returns what counts a transfer until its source is free, if anybody may wait for that. */
+    /** Returns the counter for the transfer's local completion, or null if nobody can wait for that. */
     private @Nullable CompletionCounter sourceCounter(
             RmaVariant call, LocalCompletion local, @Nullable Completion event) {
         if (local == LocalCompletion.GROUP) {
@@ -224,7 +230,7 @@ final class TeamPlan implements Vis.Plan {
                 : null;
     }
 
-    /** The fences order this with other transfers, as they do a contiguous one. */
+    /** Copies to or from a mapped segment, with the same memory fences as a contiguous transfer. */
     private void copy(SegmentView view, RmaVariant call) {
         VarHandle.releaseFence();
         shape.copy(view.localAddress(0), call.put);
@@ -259,7 +265,8 @@ final class TeamPlan implements Vis.Plan {
             }
             view = targets.require(operation, rank, shape.lowest(), shape.extent());
         }
-        // Comparing every piece with every other is too dear, but the first shows a transfer onto itself.
+        // Comparing every piece with every other is too expensive, but checking the first catches a transfer onto
+        // itself.
         Targets.checkApart(
                 clientState, operation, view, first.address(), first.local(), first.offset(), first.nbytes());
         return view;

@@ -28,13 +28,13 @@ public final class TeamVis implements Vis {
     private final Group group;
     private final Targets targets;
 
-    /** One of a transfer's two lists, read piece by piece. */
+    /** An iterator over the remote or the local list of pieces. */
     private final class Pieces {
         private final String operation;
         private final String side;
         private final long[] starts;
 
-        /** One for each piece, or one for all. */
+        /** One length for each piece, or a single length for all. */
         private final long[] lengths;
 
         private int index = -1;
@@ -49,7 +49,7 @@ public final class TeamVis implements Vis {
             this.lengths = lengths;
         }
 
-        /** Moves to the next piece that is not empty, and says whether there is one. */
+        /** Moves to the next piece that is not empty, and returns whether there is one. */
         boolean next() {
             for (left = 0; left == 0 && index + 1 < starts.length; ) {
                 start = starts[++index];
@@ -118,7 +118,8 @@ public final class TeamVis implements Vis {
         StridedLayout remote = lattice("remote", elementSize, fixedCounts, remoteStrides);
         StridedLayout local = lattice("local", elementSize, fixedCounts, strides);
         Span span = Span.of(memory);
-        // If this sum wraps, it is no offset in any Memory. The same goes for the lowest address and any segment.
+        // If this sum overflows, the result is outside every Memory, so the check below fails. The same holds for the
+        // lowest remote address and the segment check.
         long lowest = offset + local.low;
         if (offset < 0 || !span.holds(lowest, local.extent)) {
             throw outside(STRIDED, "the strides leave the Memory: " + span.describeMiss(lowest, local.extent));
@@ -171,7 +172,7 @@ public final class TeamVis implements Vis {
         return plan(rank, pair(INDEXED, remote, new Pieces(INDEXED, "local", offsets, new long[] {length}), memories));
     }
 
-    /** Walks both lists together, and cuts a piece wherever either has a break. */
+    /** Walks both lists together, and splits the transfer at every piece boundary of either. */
     private VisShape pair(String operation, Pieces remote, Pieces local, IntFunction<Memory> memories) {
         PairedPieces list = new PairedPieces(Math.max(remote.starts.length, local.starts.length));
         Span span = Span.EMPTY;

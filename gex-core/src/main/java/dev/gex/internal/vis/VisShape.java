@@ -5,14 +5,15 @@ import dev.gex.internal.progress.ClientState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pieces of a transfer, each adjacent bytes at both ends, in an order of the shape's choosing. Their bytes in that
- * order are its <em>stream</em>, in which the small pieces come before the large. Immutable.
+ * The pieces of a non-contiguous transfer. Each piece is contiguous at both ends, and the shape chooses their order.
+ * The bytes of all pieces in that order are the shape's <em>stream</em>, in which the small pieces come before the
+ * large. Immutable.
  */
 sealed interface VisShape permits StridedShape, PieceList {
-    /** From this size, a piece is worth a message of its own, which the conduit may move without copying. */
+    /** A piece of at least this size is sent as a transfer of its own, which the conduit may do without copying. */
     int LARGE = 16 << 10;
 
-    /** Adjacent bytes at both ends. */
+    /** A range that is contiguous at both ends. */
     record Piece(long address, Span local, long offset, long nbytes) {}
 
     /** Returns the length of the stream. */
@@ -24,25 +25,30 @@ sealed interface VisShape permits StridedShape, PieceList {
     /** Returns the bytes from the lowest remote address to the end of the highest piece. */
     long extent();
 
-    /** Returns the length of the small pieces together. */
+    /** Returns the total length of the small pieces. */
     long smallBytes();
 
     /** Returns the piece that holds a position of the stream. */
     Piece pieceAt(long position);
 
-    /** Throws unless the local pieces are still valid, and the destinations can be written and seem to be apart. */
+    /**
+     * Throws if the local pieces are no longer valid, or if the destination is read-only or is found to overlap itself.
+     */
     void check(ClientState clientState, String operation, boolean put);
 
-    /** Moves everything to or from a segment that is mapped {@code shift} bytes above its owner's addresses. */
+    /** Copies all pieces to or from a mapped segment, whose local addresses are its owner's plus {@code shift}. */
     void copy(long shift, boolean put);
 
     /** Copies a part of the stream from the local pieces to a buffer if {@code gather}, else the other way. */
     void stream(long position, long nbytes, @Nullable Object base, long buffer, boolean gather);
 
-    /** Returns how much of the stream from {@code position} up to {@code end} fits one frame with its description. */
+    /**
+     * Returns how many bytes of the stream, from {@code position} up to {@code end}, fit in one frame together with
+     * their descriptor.
+     */
     int partAt(long position, long end);
 
-    /** Returns the most that {@link #describe} writes. */
+    /** Returns an upper bound on the number of bytes that {@link #describe} writes. */
     int descriptionLimit(long position, int part);
 
     /** Writes where a part lies at the target, as a {@link PackedDescriptor}, and returns the bytes written. */
