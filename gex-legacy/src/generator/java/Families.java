@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 final class Families {
     private static final int MAX_ARGS = 16;
 
-    /** Stands for the count in the form of a call that takes it as an argument. */
+    /** The argument count that marks the variadic form of a call, which takes the count as a parameter. */
     private static final int VARIADIC = -1;
 
     private static final String HEADER = """
@@ -226,7 +226,7 @@ final class Families {
         return IntStream.rangeClosed(0, MAX_ARGS).mapToObj(text).collect(Collectors.joining());
     }
 
-    /** Leaves a file that is already right alone, so that the compiler does too. */
+    /** Writes a file only if its contents have changed, so that the compiler does not rebuild it needlessly. */
     private static void write(Path file, String body) throws IOException {
         if (!Files.exists(file) || !Files.readString(file).equals(HEADER + body)) {
             Files.writeString(file, HEADER + body);

@@ -1,4 +1,4 @@
-/** The gexrun launcher, and a rank's line to it. */
+/** The gexrun launcher, and each rank's connection to it. */
 module dev.gex.run {
     requires dev.gex;
     requires info.picocli;

@@ -13,7 +13,7 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
-/** Active Messages, with the work of GASNet's {@code testam}: each reply carries its request's payload back. */
+/** Active Messages, doing the same work as GASNet's {@code testam}: each reply carries its request's payload back. */
 @State(Scope.Benchmark)
 public class AmBenchmark {
     private static final int PONG = 200;

@@ -8,7 +8,7 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 
-/** Blocking atomics on one word of the peer's, with the work of GASNet's {@code testfaddperf}. */
+/** Blocking atomics on one word on the peer, doing the same work as GASNet's {@code testfaddperf}. */
 @State(Scope.Benchmark)
 public class AtomicBenchmark {
     private final BenchmarkJob job = BenchmarkJob.current();

@@ -20,7 +20,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** This process's part in the job that the benchmarks run in, and rank 0's means of having the others join in. */
+/** This process's view of the job in which the benchmarks run. Rank 0 uses it to make the other ranks take part. */
 public final class BenchmarkJob {
     /** The rank that point-to-point benchmarks talk to. */
     public static final int PEER = 1;
@@ -49,7 +49,7 @@ public final class BenchmarkJob {
     /** A step that every rank has prepared. */
     @FunctionalInterface
     public interface Routine {
-        /** Has every rank take its step so many times, and returns when rank 0 has. */
+        /** Makes every rank run its step {@code times} times, and returns when rank 0 has finished. */
         void repeat(int times);
     }
 
@@ -68,7 +68,10 @@ public final class BenchmarkJob {
         return current;
     }
 
-    /** Returns this process's job. JMH makes the benchmarks' states, so they cannot be handed it. */
+    /**
+     * Returns this process's job. It is static because JMH constructs the benchmark states, so the job cannot be passed
+     * to them.
+     */
     public static BenchmarkJob current() {
         return Objects.requireNonNull(current, "start the benchmarks with benchmarks/run");
     }
@@ -98,7 +101,7 @@ public final class BenchmarkJob {
         };
     }
 
-    /** Does as rank 0 says until it says to stop. */
+    /** Runs the commands that rank 0 sends, until it is told to stop. */
     void serve() {
         BooleanSupplier ordered = () -> orderedRepeats != 0 || !setups.isEmpty();
         while (true) {
@@ -132,7 +135,7 @@ public final class BenchmarkJob {
         }
     }
 
-    /** The barrier keeps rank 0 from giving its next order before every rank has taken this one. */
+    /** The barrier keeps rank 0 from sending its next command before every rank has read this one. */
     private void repeat(int step, int times) {
         Runnable action = steps.get(step);
         for (int i = 0; i < times; i++) {

@@ -4,8 +4,8 @@ import dev.gex.Client;
 import dev.gex.Gex;
 
 /**
- * Times {@link LegacyBenchmark}'s pairs in short bursts that take turns. A difference of a nanosecond is lost between
- * two JMH runs, since a shared machine's speed drifts by more than that.
+ * Times {@link LegacyBenchmark}'s pairs in short alternating bursts. A difference of a nanosecond is lost between two
+ * JMH runs, since a shared machine's speed drifts by more than that.
  */
 public final class FacadeProbe {
     private static final int CALLS = 10_000;
@@ -33,7 +33,7 @@ public final class FacadeProbe {
         calls.register();
         Runnable[] bursts = bursts(calls);
         double[][] nanos = new double[bursts.length][TURNS];
-        // The first half of the turns is a warm-up, which the second overwrites.
+        // The first half of the turns is a warm-up, whose results the second half overwrites.
         for (int turn = 0; turn < 2 * TURNS; turn++) {
             for (int i = 0; i < bursts.length; i++) {
                 long start = System.nanoTime();
@@ -46,7 +46,7 @@ public final class FacadeProbe {
         }
     }
 
-    /** Each has a loop of its own, so that the compiler sees one call there. */
+    /** Returns the bursts. Each has a loop of its own, so that the JIT sees a single call target in it. */
     private static Runnable[] bursts(LegacyBenchmark calls) {
         return new Runnable[] {
             () -> {

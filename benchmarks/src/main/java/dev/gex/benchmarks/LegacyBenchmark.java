@@ -95,7 +95,9 @@ public class LegacyBenchmark {
         GASNET_BLOCKUNTIL(answered);
     }
 
-    /** A trip to the same rank has all of the software's cost, and none of the noise of crossing between cores. */
+    /**
+     * A round trip to the same rank has all of the software overhead, without the noise of communication between cores.
+     */
     @Benchmark
     public void selfTripCore() {
         am.requestShort(0, PING);
@@ -110,7 +112,10 @@ public class LegacyBenchmark {
         GASNET_BLOCKUNTIL(answered);
     }
 
-    /** Registers what {@code gasnet_attach} would. The job has come from the core's init, so it cannot call that. */
+    /**
+     * Registers a GASNet-1 handler as {@code gasnet_attach} would. That call is not available, because the job was
+     * started through the core API.
+     */
     private static void registerRow(Endpoint endpoint, gasnet_handlerentry_t row) {
         try {
             Field dispatcher = gasnet_handlerentry_t.class.getDeclaredField("dispatcher");

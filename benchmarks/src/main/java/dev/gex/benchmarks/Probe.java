@@ -9,7 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** Programs for gexrun that measure what is not a time for each operation. Rank 0 prints the figure. */
+/**
+ * Programs for gexrun that measure memory use and start-up, rather than the time of an operation. Rank 0 prints the
+ * figure.
+ */
 public final class Probe {
     private Probe() {}
 
@@ -49,7 +52,7 @@ public final class Probe {
     private static void printHeapForEachRank(Client client) {
         client.world().attach(1);
         if (client.world().rank() == 0) {
-            // The others first finish attaching. What they allocate after the collection is left out.
+            // Wait for the other ranks to finish attaching. What they allocate after the collection is not counted.
             client.pollUntil(() -> false, Duration.ofSeconds(3));
             System.gc();
             long used = ManagementFactory.getMemoryPoolMXBeans().stream()

@@ -26,7 +26,7 @@ public class ProgressBenchmark {
     private final int senders = job.world().size() - 1;
     private final BenchmarkJob.Routine fanIn = fanInOf(job);
 
-    /** A poll visits the ring of each rank that has ever sent here, so all do first. */
+    /** Makes every rank send first, because a poll visits only the rings of ranks that have sent here before. */
     @Setup
     public void hearFromEveryRank() {
         fanIn.repeat(1);
@@ -43,7 +43,7 @@ public class ProgressBenchmark {
         fanIn.repeat(Math.max(1, 64 / senders));
     }
 
-    /** For several threads, which share the client's lock. */
+    /** Meant to run on several threads that send through one client. */
     @Benchmark
     public void send() {
         am.requestShort(BenchmarkJob.PEER, IGNORE);

@@ -13,11 +13,11 @@ import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 
 /**
- * What gexrun starts. It takes JMH's own arguments. JMH may not fork, since a fork would not be in the job, so the
- * driver starts a new job for each benchmark instead.
+ * The main class of the benchmark ranks. It takes JMH's own arguments. JMH may not fork, since a fork would not be in
+ * the job, so the driver starts a new job for each benchmark instead.
  */
 public final class Rank {
-    /** Starts each line of results, whose other fields are also parted by tabs. */
+    /** The prefix of each line of results. The fields are separated by tabs. */
     public static final String RESULT = "result\t";
 
     private Rank() {}
@@ -30,7 +30,8 @@ public final class Rank {
                 return;
             }
             try {
-                // JMH's lock is against other benchmarks on the host, and a file of another user's would stop us.
+                // JMH's lock file guards against other benchmarks on the host, but one left by another user would stop
+                // this run.
                 System.setProperty("jmh.ignoreLock", "true");
                 OptionsBuilder options = new OptionsBuilder();
                 options.parent(new CommandLineOptions(args)).forks(0).shouldFailOnError(true);

@@ -10,7 +10,7 @@ import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 
-/** Put and get between two segments, with the work of GASNet's {@code testsmall} and {@code testlarge}. */
+/** Put and get between two segments, doing the same work as GASNet's {@code testsmall} and {@code testlarge}. */
 @State(Scope.Thread)
 public class RmaBenchmark {
     private static final int IN_FLIGHT = 16;
@@ -48,7 +48,7 @@ public class RmaBenchmark {
         client.awaitNbi();
     }
 
-    /** For several threads, which each write a cache line of their own. */
+    /** Meant to run on several threads, each of which writes a cache line of its own. */
     @Benchmark
     public void putValue() {
         rma.putValue(BenchmarkJob.PEER, myOwnPage, 1, Long.BYTES);

@@ -10,8 +10,8 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 
 /**
- * Put and get on a neighbour's segment of user memory. {@code GEX_RMA_SINGLE_COPY=1} makes each one copy by the kernel,
- * and {@code GEX_RMA_SINGLE_COPY=0} two through the inbox.
+ * Put and get on a neighbour's segment of user memory. {@code GEX_RMA_SINGLE_COPY=1} makes each transfer a single copy
+ * by the kernel, and {@code GEX_RMA_SINGLE_COPY=0} makes it two copies through the inbox.
  */
 @State(Scope.Thread)
 public class SingleCopyBenchmark {

@@ -7,7 +7,7 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 
-/** A column of 4,096 words, as one described transfer and as a put for each word. */
+/** A column of 4,096 words, as one strided transfer and as a put for each word. */
 @State(Scope.Benchmark)
 public class StridedBenchmark {
     private static final int PIECES = 4096;

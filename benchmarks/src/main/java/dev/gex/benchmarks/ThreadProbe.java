@@ -12,14 +12,14 @@ import java.util.function.IntConsumer;
 
 /** Programs for two ranks, in which threads of rank 0 send and the main thread of rank 1 answers. */
 public final class ThreadProbe {
-    /** The sizes of pool that are measured. Zero stands for the main thread. */
+    /** The thread pool sizes that are measured. Zero stands for the main thread. */
     public static final List<Integer> POOLS = List.of(0, 1, 2, 8);
 
     private static final int MEDIUMS = 20_000;
     private static final int MEDIUM_BYTES = 4096;
     private static final int WARM_UP = 2;
 
-    /** Longs from one thread's count of replies to the next, so that no two share a cache line. */
+    /** The distance in longs between two threads' reply counters, so that no two share a cache line. */
     private static final int SPACING = 16;
 
     private final Client client;
@@ -113,7 +113,10 @@ public final class ThreadProbe {
         return Figures.median(nanos, WARM_UP);
     }
 
-    /** Prints the milliseconds that a crowd takes to send its Mediums: at first, once warm, and with none to send. */
+    /**
+     * Prints the milliseconds that many threads take to send their Mediums: in a fresh JVM, after warm-up, and with
+     * nothing to send.
+     */
     private void crowd(int threads, ThreadKind kind) throws InterruptedException {
         Memory data = Memory.allocate(MEDIUM_BYTES);
         int pong = client.endpoint().register(message -> arrived++);
@@ -138,7 +141,7 @@ public final class ThreadProbe {
         }
     }
 
-    /** The clock runs from the release of threads that have all started until the last has ended. */
+    /** Times from the moment that all threads, already started, are released until the last has ended. */
     private double timeCrowd(int threads, ThreadKind kind, IntConsumer body) throws InterruptedException {
         double millis = 0;
         world.barrier();

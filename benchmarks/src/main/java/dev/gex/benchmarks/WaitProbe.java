@@ -21,7 +21,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Programs for two ranks, in which rank 1 waits or makes no call, and rank 0 measures. */
 public final class WaitProbe {
-    /** How many threads wait in a crowd. */
+    /** The number of threads in the measurements with many waiters. */
     public static final int CROWD = 1000;
 
     private static final int WARM_UP_TRIPS = 30_000;
@@ -61,7 +61,7 @@ public final class WaitProbe {
         }
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate") // One note is under way at a time.
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only one notification is in flight at a time.
     private void countNote() {
         notes++;
     }
@@ -94,7 +94,8 @@ public final class WaitProbe {
         }
         int trips = quick ? 201 : 1001;
         Figures.print(world, "socket", socketTrip(1, trips));
-        // Rank 1 stays away until a datagram calls it back, and fails after 10 s if the gets need it.
+        // Rank 1 makes no Gex call until a datagram arrives. If the gets needed it to poll, it would time out after 10
+        // s.
         try (DatagramSocket socket = connect()) {
             if (measuring) {
                 Thread.sleep(100);
@@ -122,7 +123,7 @@ public final class WaitProbe {
     /** Prints the percentage of a core that rank 1 uses in each way of waiting. */
     private void cpu() throws IOException, InterruptedException {
         long pid = world.collectives().broadcast(1, ProcessHandle.current().pid());
-        Thread.sleep(quick ? 0 : 1500); // The compiler falls idle.
+        Thread.sleep(quick ? 0 : 1500); // Let the JIT finish.
         watch(pid, "an event");
         world.barrierNb().await();
         watch(pid, "a barrier");
@@ -143,7 +144,7 @@ public final class WaitProbe {
         }
     }
 
-    /** Rank 0 does the reading, so that it costs the waiting rank nothing. */
+    /** Measures rank 1's CPU use. Rank 0 reads the figures, so that measuring costs the waiting rank nothing. */
     private void watch(long pid, String name) throws IOException, InterruptedException {
         if (measuring) {
             Thread.sleep(quick ? 700 : 1500);
@@ -176,7 +177,7 @@ public final class WaitProbe {
         return nanos;
     }
 
-    /** Returns the microseconds for a round trip to a thread that has been blocked on a socket for so long. */
+    /** Returns the microseconds for a round trip to a thread that has been blocked on a socket for {@code millis}. */
     private double socketTrip(int millis, int trips) throws IOException {
         double micros = 0;
         try (DatagramSocket socket = connect()) {

@@ -15,7 +15,7 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
-/** Windows: the three protocols against each other, and described transfers against a transfer for each piece. */
+/** Windows: the three protocols against each other, and non-contiguous transfers against a transfer for each piece. */
 @State(Scope.Thread)
 @SuppressWarnings("NullAway.Init") // JMH calls each @Setup method first.
 public class WindowBenchmark {
@@ -68,7 +68,7 @@ public class WindowBenchmark {
         return state.window.fetchAddLong(BenchmarkJob.PEER, 0, 1);
     }
 
-    /** The time until each source may be changed again and, once for all of them, until the data is there. */
+    /** Waits for each put's local completion in turn, and then fences once for all of them. */
     @Benchmark
     @OperationsPerInvocation(IN_FLIGHT)
     public void putThenWait(OfProtocol state) {

@@ -10,7 +10,7 @@ import dev.gex.legacy.internal.Initialisation;
 import dev.gex.legacy.internal.Node;
 import java.util.BitSet;
 
-/** {@code gasnet_attach}. It succeeds on every node, or fails on every node and can be tried again. */
+/** Implements {@code gasnet_attach}. It succeeds on every node, or fails on every node and can be called again. */
 final class Attachment {
     static final String CALL = "gasnet_attach";
 
@@ -40,7 +40,7 @@ final class Attachment {
         }
         node.world().attach(Math.max(segsize, GASNET_PAGESIZE));
         register(node.client().endpoint(), table, numentries);
-        // Before the barrier, in which the first requests of faster nodes may already be handled.
+        // This must precede the barrier, because requests from faster nodes may be handled inside it.
         Initialisation.markAttached();
         node.world().barrier();
         return GASNET_OK;
@@ -76,7 +76,7 @@ final class Attachment {
         }
     }
 
-    /** The fixed indices go first, so that none is given away. */
+    /** Registers the handlers with fixed indices first, so that automatic assignment cannot take one of those. */
     private static void register(Endpoint endpoint, gasnet_handlerentry_t[] table, int numentries) {
         for (int row = 0; row < numentries; row++) {
             Dispatcher dispatcher = table[row].dispatcher;

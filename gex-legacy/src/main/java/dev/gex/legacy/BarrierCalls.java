@@ -11,23 +11,26 @@ import dev.gex.legacy.internal.Consensus;
 import dev.gex.legacy.internal.Node;
 
 /**
- * The split-phase barrier, as one all-reduce that ORs a word from each node. A named barrier gives its id in the high
- * half and the id's complement in the low, an anonymous one gives nothing, and a forced mismatch gives every bit. Two
- * ids differ in some bit, so there is a mismatch exactly when a bit comes back set in both halves.
+ * The split-phase barrier, implemented as an all-reduce that ORs one word from each node. A named barrier contributes
+ * its id in the high half and the id's complement in the low half, an anonymous one contributes 0, and a forced
+ * mismatch sets every bit. Two different ids differ in some bit, so there is a mismatch exactly when the result has the
+ * same bit set in both halves.
  */
 @SuppressWarnings("checkstyle:MethodName")
 abstract class BarrierCalls extends SyncCalls {
     private static final long ANONYMOUS = 0;
     private static final long MISMATCH = -1;
 
-    // The client lets one thread at a time into the barrier calls, and that orders this too.
+    // The result of the last barrier. It needs no lock, because a client may have only one thread in the barrier calls
+    // at a time.
     private static long outcome = ANONYMOUS;
 
     BarrierCalls() {}
 
     /**
-     * Enters the barrier without waiting. It completes no pending transfer. Until it has been waited for, starting a
-     * collective on the world team throws, as this does while one is pending.
+     * Enters the barrier without waiting. It does not complete pending transfers. Until the barrier has been waited
+     * for, starting a collective on the world team throws. This call likewise throws while such a collective is
+     * pending.
      *
      * @param flags 0 for a barrier named {@code id}, or {@code GASNET_BARRIERFLAG_*}
      */
@@ -44,7 +47,10 @@ abstract class BarrierCalls extends SyncCalls {
         return leave(notified("gasnet_barrier_wait", flags).consensus(), id, flags);
     }
 
-    /** Polls, and does {@code gasnet_barrier_wait} or, if that would wait, returns {@code GASNET_ERR_NOT_READY}. */
+    /**
+     * Polls, and returns {@code GASNET_ERR_NOT_READY} if the barrier is not complete. Otherwise acts as
+     * {@code gasnet_barrier_wait}.
+     */
     public static int gasnet_barrier_try(int id, int flags) {
         Node node = notified("gasnet_barrier_try", flags);
         node.client().poll();
@@ -90,7 +96,7 @@ abstract class BarrierCalls extends SyncCalls {
 
     private static int leave(Consensus consensus, int id, int flags) {
         outcome = consensus.awaitUnion();
-        // The wait's name is held against the outcome on this node alone, and is no part of the barrier's result.
+        // The name given to the wait is compared with the result on this node only, and does not change that result.
         long mine = wordOf(id, flags & ~GASNET_BARRIERFLAG_MISMATCH);
         return isMismatch(outcome | mine) ? GASNET_ERR_BARRIER_MISMATCH : GASNET_OK;
     }

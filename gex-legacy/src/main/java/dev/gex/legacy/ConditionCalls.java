@@ -11,7 +11,7 @@ abstract class ConditionCalls extends LockCalls {
 
     /**
      * Releases {@code hsl}, sleeps until {@code cond} is signalled, and takes the lock again. As in C it does not poll,
-     * so another thread must. The caller holds that lock and no other, and is not a handler.
+     * so another thread must. The caller must hold that lock and no other, and must not be in a handler.
      *
      * @throws GexException with the lock held again, if the thread is interrupted or the job has failed
      */
@@ -19,12 +19,12 @@ abstract class ConditionCalls extends LockCalls {
         String call = "gasnett_cond_wait";
         Node node = Node.initialised(call);
         HeldLocks.ofThisThread().requireOnly(node, call, hsl.core(node, call));
-        // Joining the queue under the lock is what keeps a signal from being missed.
+        // Joining the queue while the lock is still held ensures that no signal is missed.
         gasnett_cond_t.Waiter waiter = cond.enqueue();
         gasnet_hsl_unlock(hsl);
         try {
             do {
-                // A wait that is over at once polls nothing, but throws in a handler and once the job has failed.
+                // With a true condition this does not poll, but it throws in a handler or once the job has failed.
                 node.client().pollUntil(() -> true);
             } while (!waiter.awaitBriefly());
         } catch (InterruptedException e) {

@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
  * {@code GASNET_PAR}.
  *
  * <p>Nodes, handler indices and handler arguments are {@code int}; addresses, sizes and register values are
- * {@code long}; and a {@code gasnet_handle_t} is an {@link Event}. Where C takes a local pointer there are two forms:
- * a {@link dev.gex.Memory} and an offset, or an address in this node's own segment.
+ * {@code long}; and a {@code gasnet_handle_t} is an {@link Event}. Where C takes a local pointer there are two forms: a
+ * {@link dev.gex.Memory} and an offset, or an address in this node's own segment.
  *
  * <p>A call that has a return code gives {@link #GASNET_ERR_BAD_ARG} or {@link #GASNET_ERR_NOT_INIT}, and prints the
- * reason to standard error. What is fatal in C throws the core's exceptions.
+ * reason to standard error. Errors that are fatal in C throw the core API's exceptions.
  */
 @SuppressWarnings("checkstyle:MethodName")
 public final class Gasnet extends AmCalls {
@@ -53,7 +53,7 @@ public final class Gasnet extends AmCalls {
     /** This node gives the barrier no name, and so matches any. */
     public static final int GASNET_BARRIERFLAG_ANONYMOUS = 1;
 
-    /** The barrier is to mismatch on every node. */
+    /** Forces the barrier to report a mismatch on every node. */
     public static final int GASNET_BARRIERFLAG_MISMATCH = 2;
 
     /** No node names the barrier. It includes {@link #GASNET_BARRIERFLAG_ANONYMOUS}, and behaves like it. */
@@ -65,13 +65,16 @@ public final class Gasnet extends AmCalls {
     /** The unit of segment sizes, in bytes. */
     public static final int GASNET_PAGESIZE = 4096;
 
-    /** The most nodes that a node index can tell apart. */
+    /** The maximum number of nodes that a node index can represent. */
     public static final int GASNET_MAXNODES = Integer.MAX_VALUE;
 
     /** Zero: the segments of different nodes start at different addresses. */
     public static final int GASNET_ALIGNED_SEGMENTS = 0;
 
-    /** What a C build would fix at compile time. The conduit is not part of it, being chosen at run time. */
+    /**
+     * Describes the options that a C build would fix at compile time. It omits the conduit, which is chosen at run
+     * time.
+     */
     public static final String GASNET_CONFIG_STRING = "LIBRARY=GEX,SPEC=1.8,THREADMODEL=PAR,SEGMENT=FAST,PTR=64bit";
 
     /** The specification's major version. */
@@ -92,26 +95,26 @@ public final class Gasnet extends AmCalls {
     /** That release's patch level. */
     public static final int GASNET_RELEASE_VERSION_PATCH = 0;
 
-    /** For clients that size a table or a pool by it. Nothing here limits the number of threads. */
+    /** A value for clients that size a table or a pool by it. Gex does not limit the number of threads. */
     public static final int GASNETI_MAX_THREADS = 65_536;
 
     /** The most bytes that a value put or get moves. */
     public static final int SIZEOF_GASNET_REGISTER_VALUE_T = Long.BYTES;
 
-    /** Stands for {@link WaitMode#SPIN}. */
+    /** Selects {@link WaitMode#SPIN}. */
     public static final int GASNET_WAIT_SPIN = 0;
 
-    /** Stands for {@link WaitMode#BLOCK}. */
+    /** Selects {@link WaitMode#BLOCK}. */
     public static final int GASNET_WAIT_BLOCK = 1;
 
-    /** Stands for {@link WaitMode#SPIN_BLOCK}. */
+    /** Selects {@link WaitMode#SPIN_BLOCK}. */
     public static final int GASNET_WAIT_SPINBLOCK = 2;
 
     private Gasnet() {}
 
     /**
-     * Joins the job, once in a process. Until {@link #gasnet_attach}, a call that sends, polls or needs a segment
-     * fails, and all others work.
+     * Joins the job. A process may call it only once. Until {@link #gasnet_attach}, a call that sends, polls or needs a
+     * segment fails, and all others work.
      *
      * @param argv the arguments of {@code main}, which are neither read nor changed
      */
@@ -123,8 +126,8 @@ public final class Gasnet extends AmCalls {
     }
 
     /**
-     * Registers the handlers and makes this node's segment. Collective, and a barrier. If it fails on one node it fails
-     * on all, and may be called again.
+     * Registers the handlers and makes this node's segment. It is collective, and acts as a barrier. If it fails on one
+     * node it fails on all, and may be called again.
      *
      * @param table null for no handlers, whatever {@code numentries} is
      * @param segsize a multiple of {@link #GASNET_PAGESIZE}; 0 gives one page
@@ -151,9 +154,9 @@ public final class Gasnet extends AmCalls {
     }
 
     /**
-     * Takes the place of a SIGQUIT handler: {@code listener} runs once if this node ends other than by its own
-     * choice. It hears the code of another node's {@link #gasnet_exit}, 1 after a failure, or 128 plus the number of a
-     * signal. It may return, or end by calling {@code gasnet_exit}.
+     * Takes the place of a SIGQUIT handler: {@code listener} runs once if this node is ended by anything but its own
+     * exit. Its argument is the code of another node's {@link #gasnet_exit}, 1 after a failure, or 128 plus the number
+     * of a signal. It may return, or end by calling {@code gasnet_exit}.
      */
     public static void gasnet_onExit(IntConsumer listener) {
         Node.initialised("gasnet_onExit").termination().addListener(listener);
@@ -169,7 +172,7 @@ public final class Gasnet extends AmCalls {
         return Node.initialised("gasnet_nodes").world().size();
     }
 
-    /** Returns about the largest segment that this node could attach, as it was at init. */
+    /** Returns an estimate, made at init, of the largest segment that this node could attach. */
     public static long gasnet_getMaxLocalSegmentSize() {
         return Node.initialised("gasnet_getMaxLocalSegmentSize").maxLocalSegment();
     }
@@ -184,7 +187,7 @@ public final class Gasnet extends AmCalls {
         return Node.initialised("gasnet_getenv").client().getenv(name).orElse(null);
     }
 
-    /** Fills in a row for each node below {@code numentries}, making those that are null. */
+    /** Fills in the entry of each node below {@code numentries}, and creates the entries that are null. */
     public static int gasnet_getSegmentInfo(@Nullable gasnet_seginfo_t[] table, int numentries) {
         return fill("gasnet_getSegmentInfo", Node::attached, table, numentries, (client, node) -> {
             gasnet_seginfo_t row = table[node] == null ? new gasnet_seginfo_t() : table[node];
@@ -195,7 +198,7 @@ public final class Gasnet extends AmCalls {
         });
     }
 
-    /** Fills in a row for each node below {@code numentries}, making those that are null. */
+    /** Fills in the entry of each node below {@code numentries}, and creates the entries that are null. */
     public static int gasnet_getNodeInfo(@Nullable gasnet_nodeinfo_t[] table, int numentries) {
         return fill("gasnet_getNodeInfo", Node::initialised, table, numentries, (client, node) -> {
             gasnet_nodeinfo_t row = table[node] == null ? new gasnet_nodeinfo_t() : table[node];
@@ -227,7 +230,7 @@ public final class Gasnet extends AmCalls {
         store(segment, objects.segment());
     }
 
-    /** Says how this node's threads wait, with a {@code GASNET_WAIT_*} value. */
+    /** Sets how this node's threads wait, with a {@code GASNET_WAIT_*} value. */
     public static int gasnet_set_waitmode(int wait_mode) {
         String call = "gasnet_set_waitmode";
         return coded(call, () -> {

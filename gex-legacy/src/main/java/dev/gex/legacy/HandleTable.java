@@ -7,11 +7,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands in for the pointers that a C client sends in handler arguments. It gives an object a handle, which fits in one
+ * Replaces the pointers that a C client sends in handler arguments. It gives an object a handle, which fits in one
  * argument, and finds the object when the handle comes back. Any thread or handler may use it, with no lock.
  *
  * <p>No handle is 0, so 0 can stand for {@code NULL}. A handle is not given out again until about four billion others
- * have been, so one that is used after its removal throws rather than finds another object.
+ * have been, so one that is used after its removal throws instead of finding another object.
  *
  * @param <T> the type of the objects
  */
@@ -48,7 +48,7 @@ public final class HandleTable<T> {
     }
 
     /**
-     * Returns a handle's object, and ends the handle.
+     * Removes a handle, and returns its object.
      *
      * @throws IllegalArgumentException if the table has no such handle
      */

@@ -17,24 +17,27 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Transfers whose source is exactly their destination. The core refuses them like any overlap, with nothing done, so
- * they are looked for only after a refusal and cost other transfers nothing.
+ * Handles transfers whose source is exactly their destination, which GASNet allows. The core rejects them like any
+ * other overlap, without side effects. So this class is consulted only after a rejection, and costs other transfers
+ * nothing.
  *
- * <p>A put or a get then has nothing left to do. A Long must still run its handler, so it is sent with no bytes, and
- * with a key in place of its destination, by which the {@link Dispatcher} finds the payload.
+ * <p>Such a put or get has nothing to copy. A Long must still run its handler, so it is sent with no payload and with a
+ * key in place of its destination address. The {@link Dispatcher} uses the key to find the payload.
  */
 final class InPlace {
     private static final Memory NOTHING = Memory.of(new byte[0]);
 
-    /** Keys count up from a value that is no address, and that no program is likely to send with an empty Long. */
+    /**
+     * Keys count up from a value that is not a valid address, and that no program is likely to send with an empty Long.
+     */
     private static final AtomicLong LAST_KEY = new AtomicLong(0x9e37_79b9_7f4a_7c15L);
 
     private static final Map<Long, Memory> PAYLOADS = new ConcurrentHashMap<>();
 
-    /** The indices whose handlers are dispatchers. */
+    /** The indices of the handlers that are {@link Dispatcher}s, and so can look up a key. */
     private static final Set<Integer> DISPATCHED = ConcurrentHashMap.newKeySet();
 
-    /** The rest of a request or a reply. */
+    /** Sends the request or the reply again, with another source and destination. */
     @FunctionalInterface
     interface LongSend {
         void send(Memory source, long nbytes, long destination);
@@ -62,7 +65,7 @@ final class InPlace {
             throw refusal;
         }
         if (rank != node.rank() || !DISPATCHED.contains(handler)) {
-            // Neither a neighbour nor a core handler could look up a key, so these bytes go by way of a copy.
+            // Neither a neighbour nor a core handler could look up a key, so send a copy of the bytes instead.
             Memory copy = Memory.allocate(nbytes);
             payload.copyTo(0, copy, 0, nbytes);
             rest.send(copy, nbytes, address);
@@ -78,7 +81,10 @@ final class InPlace {
         }
     }
 
-    /** Returns an arrival as its handler is to see it: a Long that was sent in place has its payload again. */
+    /**
+     * Returns the message to pass to the handler. For a Long that was sent in place, that is a view with the original
+     * payload.
+     */
     static Message restored(Message message) {
         if (message.payload().size() > 0 || PAYLOADS.isEmpty() || message.kind() != MessageKind.LONG) {
             return message;
@@ -89,7 +95,8 @@ final class InPlace {
         }
         InvocationHandler view = (proxy, method, arguments) -> {
             try {
-                // Called in every case, so that the core still refuses a message that has been kept too long.
+                // Always call the real method, so that the core still rejects a message that is used after its handler
+                // has returned.
                 Object result = method.invoke(message, arguments);
                 return switch (method.getName()) {
                     case "payload" -> payload;
@@ -103,7 +110,7 @@ final class InPlace {
         return (Message) Proxy.newProxyInstance(Message.class.getClassLoader(), new Class<?>[] {Message.class}, view);
     }
 
-    /** Returns the bytes that both ranges name, or throws {@code refusal} again if they are not the very same. */
+    /** Returns the memory that both ranges refer to, or rethrows {@code refusal} if they are not identical. */
     static Memory require(
             IllegalArgumentException refusal,
             int rank,

@@ -97,7 +97,7 @@ final class Lists {
         return inPlace ? nothing(node) : plan;
     }
 
-    /** {@code count[0]} is the bytes in an element, and the counts after it go with the strides. */
+    /** {@code count[0]} is the element size in bytes, and each later count belongs to one stride. */
     static Vis.Plan strided(
             String call,
             int rank,
@@ -129,14 +129,14 @@ final class Lists {
         return inPlace ? nothing(node) : plan;
     }
 
-    /** Keeps a caller's null from being taken for this node's segment. */
+    /** Rejects a null Memory from the user, which the methods above would take to mean this node's segment. */
     static Memory given(Memory memory) {
         return Objects.requireNonNull(memory, "memory");
     }
 
     /**
-     * Says whether two lists name the same bytes in the same order, however they are cut. Their plan has shown that
-     * they have one total length.
+     * Returns whether two lists cover the same bytes in the same order, however they are divided. Creating their plan
+     * has already checked that their total lengths are equal.
      */
     private static boolean coincide(
             long[] addresses,
@@ -162,14 +162,16 @@ final class Lists {
         return true;
     }
 
-    /** Returns the address of a place in {@code memory}, if all of that lies in this node's segment. */
+    /**
+     * Returns the address of an offset in {@code memory}, if the whole of {@code memory} lies in this node's segment.
+     */
     private static OptionalLong addressOf(String call, Memory memory, long offset) {
         return memory.isNative() && OwnSegment.current(call).holds(memory.address(), memory.size())
                 ? OptionalLong.of(memory.address() + offset)
                 : OptionalLong.empty();
     }
 
-    /** Stands in for a transfer onto itself, which the core would refuse. */
+    /** Returns an empty plan, to use in place of a transfer onto itself, which the core would reject. */
     private static Vis.Plan nothing(Node node) {
         return node.world().vis().indexed(node.rank(), NOTHING, 1, Memory.of(NOTHING), NOTHING, 1);
     }

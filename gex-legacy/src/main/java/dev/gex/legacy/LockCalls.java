@@ -12,7 +12,7 @@ abstract class LockCalls extends BarrierCalls {
     /** Does nothing, as in GASNet-EX: no handler ever interrupts a thread. */
     public static void gasnet_hold_interrupts() {}
 
-    /** Does nothing either. */
+    /** Does nothing, like {@code gasnet_hold_interrupts}. */
     public static void gasnet_resume_interrupts() {}
 
     /** Returns a new lock that is initialised already. It may be called before {@code gasnet_init}. */
@@ -25,7 +25,7 @@ abstract class LockCalls extends BarrierCalls {
         hsl.init(Node.initialised("gasnet_hsl_init"), "gasnet_hsl_init");
     }
 
-    /** Ends the use of a lock that no thread holds. */
+    /** Destroys a lock that no thread holds. */
     public static void gasnet_hsl_destroy(gasnet_hsl_t hsl) {
         hsl.destroy(Node.initialised("gasnet_hsl_destroy"), "gasnet_hsl_destroy");
     }

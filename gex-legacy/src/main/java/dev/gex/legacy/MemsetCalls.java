@@ -11,12 +11,17 @@ import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/** Remote memset, as a put of one block of the value, repeated in a vector put if the range is longer. */
+/**
+ * Remote memset. It is a put from a block that is filled with the value, or for a longer range a vector put that
+ * repeats the block.
+ */
 @SuppressWarnings("checkstyle:MethodName")
 abstract class MemsetCalls extends TransferCalls {
     private static final int BLOCK = 64 * 1024;
 
-    /** By value, made on first use and never changed, so that any number of pending calls can share one. */
+    /**
+     * A filled block for each byte value. Each is made on first use and never changed, so pending calls can share it.
+     */
     private static final AtomicReferenceArray<@Nullable Memory> BLOCKS = new AtomicReferenceArray<>(256);
 
     MemsetCalls() {}
@@ -50,7 +55,7 @@ abstract class MemsetCalls extends TransferCalls {
     }
 
     private static Vis.Plan repeated(Node self, String call, int node, long dest, int val, long nbytes) {
-        // The core checks the range too, but by then a wild size would have asked for a huge list.
+        // The core checks the range too, but an absurd size would first allocate a huge list here.
         RemoteSegment segment = self.world().segmentOf(node);
         if (nbytes > segment.size()) {
             throw new IndexOutOfBoundsException(self.message(

@@ -3,7 +3,10 @@ package dev.gex.legacy;
 import dev.gex.Memory;
 import org.jspecify.annotations.Nullable;
 
-/** The source of a Medium or a Long. With no bytes it is ignored, whereas the core would check it. */
+/**
+ * Normalises the source of a Medium or a Long. GASNet ignores the source of an empty payload, whereas the core checks
+ * it.
+ */
 final class Payloads {
     private static final Memory NOTHING = Memory.of(new byte[0]);
 

@@ -7,8 +7,8 @@ import dev.gex.legacy.internal.Node;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Waiting for transfers. A null handle counts as {@code GASNET_INVALID_HANDLE}, as a handle of zero bytes does in C, so
- * a new array needs no filling.
+ * The calls that wait for or test transfers. A null handle counts as {@code GASNET_INVALID_HANDLE}, as a zeroed handle
+ * does in C, so a new array need not be filled.
  */
 @SuppressWarnings("checkstyle:MethodName")
 abstract class SyncCalls extends VisCalls {
@@ -26,7 +26,7 @@ abstract class SyncCalls extends VisCalls {
         return gasnet_try_syncnb_nopoll(handle);
     }
 
-    /** Does the same without polling. */
+    /** Like {@code gasnet_try_syncnb}, but does not poll. */
     public static int gasnet_try_syncnb_nopoll(@Nullable Event handle) {
         return status(orDone(handle).test());
     }
@@ -40,14 +40,17 @@ abstract class SyncCalls extends VisCalls {
         }
     }
 
-    /** Polls, replaces the complete handles, and returns {@code GASNET_OK} if that leaves none. */
+    /**
+     * Polls, replaces each complete handle with {@code GASNET_INVALID_HANDLE}, and returns {@code GASNET_OK} if all are
+     * complete.
+     */
     public static int gasnet_try_syncnb_all(@Nullable Event[] handles, int numhandles) {
         checkCount("gasnet_try_syncnb_all", handles, numhandles);
         polled("gasnet_try_syncnb_all");
         return gasnet_try_syncnb_all_nopoll(handles, numhandles);
     }
 
-    /** Does the same without polling. */
+    /** Like {@code gasnet_try_syncnb_all}, but does not poll. */
     public static int gasnet_try_syncnb_all_nopoll(@Nullable Event[] handles, int numhandles) {
         checkCount("gasnet_try_syncnb_all_nopoll", handles, numhandles);
         retire(handles, numhandles);
@@ -62,14 +65,17 @@ abstract class SyncCalls extends VisCalls {
         }
     }
 
-    /** Polls, replaces the complete handles, and returns {@code GASNET_OK} if it replaced any or none was valid. */
+    /**
+     * Polls, and replaces each complete handle with {@code GASNET_INVALID_HANDLE}. Returns {@code GASNET_OK} if it
+     * replaced any, or if all were invalid already.
+     */
     public static int gasnet_try_syncnb_some(@Nullable Event[] handles, int numhandles) {
         checkCount("gasnet_try_syncnb_some", handles, numhandles);
         polled("gasnet_try_syncnb_some");
         return gasnet_try_syncnb_some_nopoll(handles, numhandles);
     }
 
-    /** Does the same without polling. */
+    /** Like {@code gasnet_try_syncnb_some}, but does not poll. */
     public static int gasnet_try_syncnb_some_nopoll(@Nullable Event[] handles, int numhandles) {
         checkCount("gasnet_try_syncnb_some_nopoll", handles, numhandles);
         return status(retire(handles, numhandles) || firstValid(handles, numhandles) == numhandles);
@@ -105,12 +111,15 @@ abstract class SyncCalls extends VisCalls {
         return status(polled("gasnet_try_syncnbi_all").testNbi());
     }
 
-    /** Begins gathering this thread's implicit operations. Regions do not nest, and allow no implicit sync. */
+    /**
+     * Begins an access region, which collects this thread's implicit operations. Regions do not nest, and the implicit
+     * sync calls are not allowed inside one.
+     */
     public static void gasnet_begin_nbi_accessregion() {
         Node.waiting("gasnet_begin_nbi_accessregion").client().beginAccessRegion();
     }
 
-    /** Ends the region, and returns the one handle for all that it gathered. */
+    /** Ends the access region, and returns one handle for all of its operations. */
     public static Event gasnet_end_nbi_accessregion() {
         return Node.waiting("gasnet_end_nbi_accessregion").client().endAccessRegion();
     }
@@ -132,7 +141,7 @@ abstract class SyncCalls extends VisCalls {
         }
     }
 
-    /** Replaces the complete handles, and says whether any of them was valid. */
+    /** Replaces the complete handles with the invalid handle, and returns whether any of them was valid. */
     private static boolean retire(@Nullable Event[] handles, int count) {
         boolean any = false;
         for (int i = 0; i < count; i++) {

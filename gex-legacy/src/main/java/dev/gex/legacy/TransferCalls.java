@@ -9,8 +9,8 @@ import dev.gex.legacy.internal.Node;
 import dev.gex.legacy.internal.OwnSegment;
 
 /**
- * Contiguous puts and gets. None needs alignment, so a bulk form differs only where it may keep a put's source. One
- * whose source is exactly its destination is complete at once.
+ * Contiguous puts and gets. None needs alignment, so the only difference in a bulk form is that a non-blocking put may
+ * keep reading its source after it returns. A transfer whose source is exactly its destination completes at once.
  */
 @SuppressWarnings("checkstyle:MethodName")
 abstract class TransferCalls {
@@ -21,7 +21,7 @@ abstract class TransferCalls {
         put("gasnet_put", node, dest, src, offset, nbytes);
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_put} whose source is an address in this node's segment. */
     public static void gasnet_put(int node, long dest, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_put", src, nbytes);
         gasnet_put(node, dest, own.memory(), own.offsetOf(src), nbytes);
@@ -32,7 +32,7 @@ abstract class TransferCalls {
         put("gasnet_put_bulk", node, dest, src, offset, nbytes);
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_put_bulk} whose source is an address in this node's segment. */
     public static void gasnet_put_bulk(int node, long dest, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_put_bulk", src, nbytes);
         gasnet_put_bulk(node, dest, own.memory(), own.offsetOf(src), nbytes);
@@ -49,7 +49,7 @@ abstract class TransferCalls {
         }
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_put_nb} whose source is an address in this node's segment. */
     public static Event gasnet_put_nb(int node, long dest, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_put_nb", src, nbytes);
         return gasnet_put_nb(node, dest, own.memory(), own.offsetOf(src), nbytes);
@@ -66,7 +66,7 @@ abstract class TransferCalls {
         }
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_put_nb_bulk} whose source is an address in this node's segment. */
     public static Event gasnet_put_nb_bulk(int node, long dest, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_put_nb_bulk", src, nbytes);
         return gasnet_put_nb_bulk(node, dest, own.memory(), own.offsetOf(src), nbytes);
@@ -82,7 +82,7 @@ abstract class TransferCalls {
         }
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_put_nbi} whose source is an address in this node's segment. */
     public static void gasnet_put_nbi(int node, long dest, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_put_nbi", src, nbytes);
         gasnet_put_nbi(node, dest, own.memory(), own.offsetOf(src), nbytes);
@@ -98,7 +98,7 @@ abstract class TransferCalls {
         }
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_put_nbi_bulk} whose source is an address in this node's segment. */
     public static void gasnet_put_nbi_bulk(int node, long dest, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_put_nbi_bulk", src, nbytes);
         gasnet_put_nbi_bulk(node, dest, own.memory(), own.offsetOf(src), nbytes);
@@ -109,7 +109,7 @@ abstract class TransferCalls {
         get("gasnet_get", dest, offset, node, src, nbytes);
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_get} whose destination is an address in this node's segment. */
     public static void gasnet_get(long dest, int node, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_get", dest, nbytes);
         gasnet_get(own.memory(), own.offsetOf(dest), node, src, nbytes);
@@ -120,7 +120,7 @@ abstract class TransferCalls {
         get("gasnet_get_bulk", dest, offset, node, src, nbytes);
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_get_bulk} whose destination is an address in this node's segment. */
     public static void gasnet_get_bulk(long dest, int node, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_get_bulk", dest, nbytes);
         gasnet_get_bulk(own.memory(), own.offsetOf(dest), node, src, nbytes);
@@ -131,7 +131,7 @@ abstract class TransferCalls {
         return getNb("gasnet_get_nb", dest, offset, node, src, nbytes);
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_get_nb} whose destination is an address in this node's segment. */
     public static Event gasnet_get_nb(long dest, int node, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_get_nb", dest, nbytes);
         return gasnet_get_nb(own.memory(), own.offsetOf(dest), node, src, nbytes);
@@ -142,7 +142,7 @@ abstract class TransferCalls {
         return getNb("gasnet_get_nb_bulk", dest, offset, node, src, nbytes);
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_get_nb_bulk} whose destination is an address in this node's segment. */
     public static Event gasnet_get_nb_bulk(long dest, int node, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_get_nb_bulk", dest, nbytes);
         return gasnet_get_nb_bulk(own.memory(), own.offsetOf(dest), node, src, nbytes);
@@ -153,7 +153,7 @@ abstract class TransferCalls {
         getNbi("gasnet_get_nbi", dest, offset, node, src, nbytes);
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_get_nbi} whose destination is an address in this node's segment. */
     public static void gasnet_get_nbi(long dest, int node, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_get_nbi", dest, nbytes);
         gasnet_get_nbi(own.memory(), own.offsetOf(dest), node, src, nbytes);
@@ -164,7 +164,7 @@ abstract class TransferCalls {
         getNbi("gasnet_get_nbi_bulk", dest, offset, node, src, nbytes);
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_get_nbi_bulk} whose destination is an address in this node's segment. */
     public static void gasnet_get_nbi_bulk(long dest, int node, long src, long nbytes) {
         OwnSegment own = OwnSegment.holding("gasnet_get_nbi_bulk", dest, nbytes);
         gasnet_get_nbi_bulk(own.memory(), own.offsetOf(dest), node, src, nbytes);
@@ -197,7 +197,7 @@ abstract class TransferCalls {
             throw new IllegalArgumentException(
                     self.message("gasnet_get_nb_val", "a value of " + nbytes + " bytes is outside 1 to 8"));
         }
-        // Like the core, this counts on a little-endian machine, where the low bytes come first.
+        // Like the core, this assumes a little-endian machine, where the low bytes come first.
         long[] value = new long[1];
         return new gasnet_valget_handle_t(self.rma().getNb(node, src, Memory.of(value), 0, nbytes), value);
     }

@@ -9,12 +9,15 @@ import static dev.gex.legacy.Lists.vector;
 import dev.gex.Event;
 import dev.gex.Memory;
 
-/** The vector, indexed and strided prototypes. The lists may be changed on return, but a put's data may not. */
+/**
+ * The vector, indexed and strided calls. The metadata arrays may be changed as soon as a call returns, but a put's
+ * source may not be changed until the put is complete.
+ */
 @SuppressWarnings("checkstyle:MethodName")
 abstract class VisCalls extends MemsetCalls {
     VisCalls() {}
 
-    /** Puts between two lists of pieces, which may be cut differently but have one total length. */
+    /** A vector put. The two lists may be divided into pieces differently, but must have the same total length. */
     public static void gasnet_putv_bulk(
             int dstnode, int dstcount, gasnet_memvec_t[] dstlist, int srccount, gasnet_memvec_t[] srclist) {
         vector("gasnet_putv_bulk", dstnode, dstcount, dstlist, srccount, srclist)
@@ -35,7 +38,7 @@ abstract class VisCalls extends MemsetCalls {
                 .putNbi(DEFER);
     }
 
-    /** Does the reverse of {@code gasnet_putv_bulk}. */
+    /** A vector get, with lists as for {@code gasnet_putv_bulk}. */
     public static void gasnet_getv_bulk(
             int dstcount, gasnet_memvec_t[] dstlist, int srcnode, int srccount, gasnet_memvec_t[] srclist) {
         vector("gasnet_getv_bulk", srcnode, srccount, srclist, dstcount, dstlist)
@@ -56,7 +59,7 @@ abstract class VisCalls extends MemsetCalls {
                 .getNbi();
     }
 
-    /** Puts between two lists whose pieces have one length in each. The local list holds offsets. */
+    /** An indexed put, in which all the pieces of a list have the same length. The local list holds offsets. */
     public static void gasnet_puti_bulk(
             int dstnode,
             int dstcount,
@@ -70,7 +73,7 @@ abstract class VisCalls extends MemsetCalls {
                 .put();
     }
 
-    /** Does the same from addresses in this node's segment. */
+    /** The form of {@code gasnet_puti_bulk} whose source is a list of addresses in this node's segment. */
     public static void gasnet_puti_bulk(
             int dstnode, int dstcount, long[] dstlist, long dstlen, int srccount, long[] srclist, long srclen) {
         indexed("gasnet_puti_bulk", dstnode, dstcount, dstlist, dstlen, srccount, null, srclist, srclen)
@@ -91,7 +94,7 @@ abstract class VisCalls extends MemsetCalls {
                 .putNb(DEFER);
     }
 
-    /** Does the same from addresses in this node's segment. */
+    /** The form of {@code gasnet_puti_nb_bulk} whose source is a list of addresses in this node's segment. */
     public static Event gasnet_puti_nb_bulk(
             int dstnode, int dstcount, long[] dstlist, long dstlen, int srccount, long[] srclist, long srclen) {
         return indexed("gasnet_puti_nb_bulk", dstnode, dstcount, dstlist, dstlen, srccount, null, srclist, srclen)
@@ -112,14 +115,14 @@ abstract class VisCalls extends MemsetCalls {
                 .putNbi(DEFER);
     }
 
-    /** Does the same from addresses in this node's segment. */
+    /** The form of {@code gasnet_puti_nbi_bulk} whose source is a list of addresses in this node's segment. */
     public static void gasnet_puti_nbi_bulk(
             int dstnode, int dstcount, long[] dstlist, long dstlen, int srccount, long[] srclist, long srclen) {
         indexed("gasnet_puti_nbi_bulk", dstnode, dstcount, dstlist, dstlen, srccount, null, srclist, srclen)
                 .putNbi(DEFER);
     }
 
-    /** Does the reverse of {@code gasnet_puti_bulk}. */
+    /** An indexed get, with lists as for {@code gasnet_puti_bulk}. */
     public static void gasnet_geti_bulk(
             int dstcount,
             Memory dst,
@@ -133,7 +136,7 @@ abstract class VisCalls extends MemsetCalls {
                 .get();
     }
 
-    /** Does the same to addresses in this node's segment. */
+    /** The form of {@code gasnet_geti_bulk} whose destination is a list of addresses in this node's segment. */
     public static void gasnet_geti_bulk(
             int dstcount, long[] dstlist, long dstlen, int srcnode, int srccount, long[] srclist, long srclen) {
         indexed("gasnet_geti_bulk", srcnode, srccount, srclist, srclen, dstcount, null, dstlist, dstlen)
@@ -154,7 +157,7 @@ abstract class VisCalls extends MemsetCalls {
                 .getNb();
     }
 
-    /** Does the same to addresses in this node's segment. */
+    /** The form of {@code gasnet_geti_nb_bulk} whose destination is a list of addresses in this node's segment. */
     public static Event gasnet_geti_nb_bulk(
             int dstcount, long[] dstlist, long dstlen, int srcnode, int srccount, long[] srclist, long srclen) {
         return indexed("gasnet_geti_nb_bulk", srcnode, srccount, srclist, srclen, dstcount, null, dstlist, dstlen)
@@ -175,7 +178,7 @@ abstract class VisCalls extends MemsetCalls {
                 .getNbi();
     }
 
-    /** Does the same to addresses in this node's segment. */
+    /** The form of {@code gasnet_geti_nbi_bulk} whose destination is a list of addresses in this node's segment. */
     public static void gasnet_geti_nbi_bulk(
             int dstcount, long[] dstlist, long dstlen, int srcnode, int srccount, long[] srclist, long srclen) {
         indexed("gasnet_geti_nbi_bulk", srcnode, srccount, srclist, srclen, dstcount, null, dstlist, dstlen)
@@ -183,8 +186,8 @@ abstract class VisCalls extends MemsetCalls {
     }
 
     /**
-     * Puts a box of elements. {@code count[0]} is the bytes in one, and {@code count[i + 1]} goes with
-     * stride {@code i}.
+     * A strided put. {@code count[0]} is the element size in bytes, and {@code count[i + 1]} is the count for stride
+     * {@code i}.
      */
     public static void gasnet_puts_bulk(
             int dstnode,
@@ -199,7 +202,7 @@ abstract class VisCalls extends MemsetCalls {
                 .put();
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_puts_bulk} whose source is an address in this node's segment. */
     public static void gasnet_puts_bulk(
             int dstnode,
             long dstaddr,
@@ -235,7 +238,7 @@ abstract class VisCalls extends MemsetCalls {
                 .putNb(DEFER);
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_puts_nb_bulk} whose source is an address in this node's segment. */
     public static Event gasnet_puts_nb_bulk(
             int dstnode,
             long dstaddr,
@@ -280,7 +283,7 @@ abstract class VisCalls extends MemsetCalls {
                 .putNbi(DEFER);
     }
 
-    /** Does the same from an address in this node's segment. */
+    /** The form of {@code gasnet_puts_nbi_bulk} whose source is an address in this node's segment. */
     public static void gasnet_puts_nbi_bulk(
             int dstnode,
             long dstaddr,
@@ -293,7 +296,7 @@ abstract class VisCalls extends MemsetCalls {
                 .putNbi(DEFER);
     }
 
-    /** Does the reverse of {@code gasnet_puts_bulk}. */
+    /** A strided get, with counts and strides as for {@code gasnet_puts_bulk}. */
     public static void gasnet_gets_bulk(
             Memory dst,
             long offset,
@@ -307,7 +310,7 @@ abstract class VisCalls extends MemsetCalls {
                 .get();
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_gets_bulk} whose destination is an address in this node's segment. */
     public static void gasnet_gets_bulk(
             long dstaddr,
             long[] dststrides,
@@ -343,7 +346,7 @@ abstract class VisCalls extends MemsetCalls {
                 .getNb();
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_gets_nb_bulk} whose destination is an address in this node's segment. */
     public static Event gasnet_gets_nb_bulk(
             long dstaddr,
             long[] dststrides,
@@ -388,7 +391,7 @@ abstract class VisCalls extends MemsetCalls {
                 .getNbi();
     }
 
-    /** Does the same to an address in this node's segment. */
+    /** The form of {@code gasnet_gets_nbi_bulk} whose destination is an address in this node's segment. */
     public static void gasnet_gets_nbi_bulk(
             long dstaddr,
             long[] dststrides,

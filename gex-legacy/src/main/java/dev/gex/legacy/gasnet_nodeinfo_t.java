@@ -12,6 +12,6 @@ public final class gasnet_nodeinfo_t {
     /** What to add to an address in its segment to get the same byte's address here, or 0 if it is not mapped here. */
     public long offset;
 
-    /** Makes a row of zeros. */
+    /** Makes an entry filled with zeros. */
     public gasnet_nodeinfo_t() {}
 }

@@ -9,6 +9,6 @@ public final class gasnet_seginfo_t {
     /** The size in bytes. */
     public long size;
 
-    /** Makes a row of zeros. */
+    /** Makes an entry filled with zeros. */
     public gasnet_seginfo_t() {}
 }

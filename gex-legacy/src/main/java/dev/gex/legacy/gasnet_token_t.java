@@ -3,7 +3,7 @@ package dev.gex.legacy;
 import dev.gex.Message;
 import java.util.Objects;
 
-/** The message that a handler is running for, valid until it returns. */
+/** Identifies the message that a handler is running for. It is valid until the handler returns. */
 @SuppressWarnings("checkstyle:TypeName")
 public final class gasnet_token_t {
     private final Message message;

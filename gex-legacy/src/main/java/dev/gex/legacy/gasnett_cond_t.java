@@ -14,7 +14,10 @@ public final class gasnett_cond_t {
     static final class Waiter {
         private final CountDownLatch signalled = new CountDownLatch(1);
 
-        /** Says whether the signal has come. It gives up after a second, so that the caller can look at the job. */
+        /**
+         * Waits for the signal, and returns whether it came. It gives up after a second, so that the caller can check
+         * whether the job has failed.
+         */
         boolean awaitBriefly() throws InterruptedException {
             return signalled.await(1, TimeUnit.SECONDS);
         }
@@ -29,7 +32,9 @@ public final class gasnett_cond_t {
         return waiter;
     }
 
-    /** Forgets a waiter that has thrown. If it had been signalled meanwhile, the signal goes to the next. */
+    /**
+     * Removes a waiter whose wait has thrown. If it had been signalled meanwhile, the signal passes to the next waiter.
+     */
     synchronized void abandon(Waiter waiter) {
         if (!waiters.remove(waiter)) {
             wakeOne();

@@ -33,7 +33,7 @@ record ClassPath(List<String> entries) {
         return new ClassPath(entries);
     }
 
-    /** Adds the user's entries. Two logging backends would make SLF4J complain, so the user's displaces ours. */
+    /** Adds the user's entries. Two logging backends would make SLF4J complain, so the user's replaces ours. */
     ClassPath withUsers(ClassPath users) {
         List<String> own = new ArrayList<>(entries);
         if (users.entries.stream().anyMatch(entry -> !entries.contains(entry) && hasLoggingBackend(entry))) {

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The JVM options that differ between ranks: a debugger's port for each, and the user's own for chosen ones. */
+/** The JVM options that differ between ranks: a debugger's port for each, and the options of {@code --debug-jvm}. */
 final class Debugging {
     private static final int LAST_PORT = 65_535;
     private static final Pattern RANKS = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");

@@ -37,7 +37,7 @@ public final class Gexrun {
     public static void main(String[] args) throws InterruptedException {
         UserSignal.ignoreUnhandled();
         FatalErrors.haltOnUncaughtException();
-        // Of the options in the environment, properties such as those for name look-up concern the launcher too.
+        // System properties in the JVM option variables, such as those for name look-up, apply to the launcher too.
         JvmOptions.of(List.of()).properties().forEach(System.getProperties()::putIfAbsent);
         System.exit(run(args));
     }
@@ -129,11 +129,11 @@ public final class Gexrun {
         if (!options.conduit.isEmpty()) {
             variables.put("GEX_CONDUIT", options.conduit);
         }
-        // Otherwise the tables would leave out every put and get through shared memory.
+        // Otherwise the tables of --stats would omit every put and get through shared memory.
         if (policy.stats() && System.getenv().getOrDefault("GEX_STATS", "").isBlank()) {
             variables.put("GEX_STATS", "yes");
         }
-        // A rank that a debugger has stopped has not failed.
+        // A rank that a debugger has stopped must not be treated as failed.
         if (debugging.isOn()) {
             variables.put("GEX_PEER_TIMEOUT", "0");
         }

@@ -16,9 +16,9 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The hosts that a job may use, in the order given, as people and batch systems write them. */
+/** The hosts that a job may use, in the order given. It parses the formats that people and batch systems write. */
 final class HostList {
-    /** The most names that the ranges of one list may stand for. */
+    /** The maximum number of names that the ranges of one list may expand to. */
     static final int MAX_EXPANDED = 1_000_000;
 
     private static final int MAX_FILE_BYTES = 16 << 20;
@@ -46,14 +46,20 @@ final class HostList {
               | (?: @[\\w.-]++ )? \\s+ (?: UNDEFINED | <NULL> | \\d++ , [\\d,:]++ ) )
             """, Pattern.COMMENTS | Pattern.CASE_INSENSITIVE);
 
-    /** What lies between entries: a comma, or a space that no count follows. Brackets are matched to be skipped. */
+    /**
+     * Matches a separator between entries: a comma, or a space that is not followed by a count. It also matches
+     * bracketed ranges, so that the commas inside them can be skipped.
+     */
     private static final Pattern SEPARATOR = Pattern.compile("""
             (?<brackets> \\[ [^\\[\\]]*+ ] )
             | (?<!\\s) \\s*+ , \\s*+
             | (?<![\\s=]) \\s++ (?! = | (?: max[-_] )? slots \\s*= | \\d++ (?: [\\s,] | $ ) )
             """, Pattern.COMMENTS | Pattern.CASE_INSENSITIVE);
 
-    /** A whole list on one line of a file, which only Slurm's ranges and LSF's pairs tell from a title or a table. */
+    /**
+     * Matches a whole host list on one line of a file. Only Slurm's ranges and LSF's pairs are accepted, because other
+     * lists cannot be told from a title or a table row.
+     */
     private static final Pattern LIST =
             Pattern.compile("(?=.*\\[)\\S++|[\\w.-]++\\s++\\d++(?:\\s++[\\w.-]++\\s++\\d++)++");
 
@@ -81,7 +87,7 @@ final class HostList {
         return list.nonEmpty(file);
     }
 
-    /** Drops what repeats and counts have said about slots. */
+    /** Returns the same hosts, without the slot counts that came from repeats and explicit counts. */
     HostList withoutSlots() {
         HostList list = new HostList();
         slots.keySet().forEach(name -> list.slots.put(name, 1L));
@@ -92,7 +98,9 @@ final class HostList {
         return new ArrayList<>(slots.keySet());
     }
 
-    /** Says whether any host has a count or is repeated. If so the counts are limits, and a bare name counts as one. */
+    /**
+     * Returns whether any host has a count or is repeated. If so the counts are limits, and a bare name counts as one.
+     */
     boolean statesSlots() {
         return statesSlots;
     }
@@ -102,7 +110,7 @@ final class HostList {
     }
 
     private void addLine(String text, boolean isList, String origin) {
-        // Editors and web pages leave marks, odd spaces and an end-of-file character that nobody can see.
+        // Editors and web pages leave invisible characters: format marks, unusual spaces and end-of-file.
         String line = text.replaceAll("[\\p{Z}\\p{Cf}\\x1A]", " ").strip();
         Matcher gridEngine = GRID_ENGINE.matcher(line);
         if (gridEngine.matches()) {
@@ -194,7 +202,7 @@ final class HostList {
             if (bytes.length > MAX_FILE_BYTES) {
                 throw new UsageException("the host file %s is longer than %d bytes".formatted(file, MAX_FILE_BYTES));
             }
-            // Windows PowerShell writes UTF-16, whose mark starts with a byte that UTF-8 never has.
+            // Windows PowerShell writes UTF-16, whose byte order mark starts with a byte that UTF-8 never has.
             boolean isUtf16 = bytes.length > 0 && Byte.toUnsignedInt(bytes[0]) >= 0xFE;
             return new String(bytes, isUtf16 ? UTF_16 : UTF_8);
         } catch (NoSuchFileException e) {

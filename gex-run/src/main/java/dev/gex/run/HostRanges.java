@@ -11,7 +11,9 @@ final class HostRanges {
 
     private HostRanges() {}
 
-    /** Returns the names in order, and refuses more than {@code most}. The brackets of {@code name} are balanced. */
+    /**
+     * Returns the names in order, and refuses more than {@code most}. The brackets in {@code name} must be balanced.
+     */
     static List<String> expand(String name, int most, String origin) {
         List<String> names = List.of("");
         String[] pieces = name.split("[\\[\\]]", -1);

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.function.Supplier;
 
-/** The program behind {@code --info}. It runs as a job of one, and so sees what a rank would. */
+/** The program behind {@code --info}. It runs as a one-rank job, and so sees what a rank would. */
 public final class Info {
     private Info() {}
 
@@ -91,7 +91,7 @@ public final class Info {
         System.out.printf("  %-15s %s%n", name, text.strip().replace("\n", "\n" + " ".repeat(18)));
     }
 
-    /** Returns the first word after {@code label} in one of Linux's tables. */
+    /** Returns the first word after {@code label} in a file under /proc. */
     private static String fromKernel(String file, String label) {
         try {
             return Files.readAllLines(Path.of(file)).stream()

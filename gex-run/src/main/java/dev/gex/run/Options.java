@@ -19,7 +19,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The command line, and the variables that stand in for parts of it. */
+/** The command line, and the environment variables that supply defaults for it. */
 @Command(
         name = "gexrun",
         customSynopsis = "gexrun [-n RANKS] [OPTION...] [--] PROGRAM [ARGUMENT...]",
@@ -184,7 +184,7 @@ final class Options {
         return new Policy(keepGoing, time(grace, "--grace"), limit.isZero() ? null : limit, stats, tagOutput);
     }
 
-    /** Asks the kernel, since Java would also ask a name server. */
+    /** Reads the host name from the kernel, since Java's own method would also query a name server. */
     private static String hostName() {
         try {
             return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();

@@ -14,7 +14,7 @@ record Placement(List<Share> shares) {
 
     private static final String HERE = "localhost";
 
-    /** A host's ranks. One that {@code isHere} needs no remote shell. */
+    /** The ranks of one host. If {@code isHere}, it is the launching host and needs no remote shell. */
     record Share(String host, int firstRank, int count, boolean isHere) {
         Share(String host, int firstRank, int count) {
             this(host, firstRank, count, host.equals(HERE));
@@ -78,8 +78,8 @@ record Placement(List<Share> shares) {
     }
 
     /**
-     * Refuses a loopback name among several, since the other hosts cannot reach a host by it. A name that does not
-     * resolve is left to the remote shell, which may know it as an alias.
+     * Refuses a loopback name among several hosts, since the other hosts cannot reach a host by it. A name that does
+     * not resolve is left to the remote shell, which may know it as an alias.
      */
     void refuseLoopback() {
         for (Share share : shares.size() > 1 ? shares : List.<Share>of()) {

@@ -19,7 +19,7 @@ final class UserProgram {
     private final String mainClass;
     private final List<String> compilerOptions;
 
-    /** Checks all that is quick to check. */
+    /** Makes the checks that are quick. Compiling is left to {@link #prepare}. */
     UserProgram(String name, List<String> arguments, ClassPath givenPath, JvmOptions jvmOptions) {
         this.name = name;
         this.arguments = arguments;

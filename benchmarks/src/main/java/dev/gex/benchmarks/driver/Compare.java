@@ -13,8 +13,8 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * Alternates our benchmarks with the peer's. Latency between cores can flip between two levels as a virtual machine's
- * cores are moved, so each side's best is shown beside its median.
+ * Runs Gex's benchmarks in alternation with those of the peer, which is GASNet or MPI. Latency between cores can flip
+ * between two levels as a virtual machine's cores are moved, so each side's best is shown beside its median.
  */
 @Command(name = "compare", description = "Alternates Gex with GASNet's test programs, and prints each target's ratio.")
 final class Compare implements Callable<Integer> {

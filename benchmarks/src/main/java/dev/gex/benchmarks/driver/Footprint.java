@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The targets that need no peer. */
+/** Measures the targets that need no comparison with another library. */
 @Command(name = "footprint", description = "Measures allocation, start-up, memory, packing and the facade.")
 final class Footprint implements Callable<Integer> {
     private static final List<String> MUST_NOT_ALLOCATE = List.of(
@@ -96,7 +96,7 @@ final class Footprint implements Callable<Integer> {
     }
 
     /**
-     * The heap of n ranks is a + b n + c n n, and three sizes in equal steps give c. Peers that a rank does talk to
+     * The heap of n ranks is a + b n + c n^2, and three sizes in equal steps give c. Peers that a rank does talk to
      * during start-up grow as n log n, and are counted in too, so this is an upper bound.
      */
     private double bytesForEachPeer() throws IOException, InterruptedException {

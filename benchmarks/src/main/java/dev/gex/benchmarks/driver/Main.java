@@ -4,7 +4,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
 
-/** What {@code benchmarks/run} starts. */
+/** The main class of {@code benchmarks/run}. */
 @Command(
         name = "benchmarks/run",
         mixinStandardHelpOptions = true,

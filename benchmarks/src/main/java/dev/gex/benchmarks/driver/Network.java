@@ -15,7 +15,7 @@ record Network(int mtu, int lossPercent, boolean offload) {
         if (equals(HOST)) {
             return command;
         }
-        // Without segmentation offload, as on a real wire, the rule sees each datagram and not a train of them.
+        // Without segmentation offload, as on a real wire, the drop rule sees single datagrams and not batches.
         String setUp = "ip link set lo up mtu " + mtu + (offload ? "" : " gso_max_segs 1");
         if (lossPercent > 0) {
             setUp += " && nft 'add table inet loss;"

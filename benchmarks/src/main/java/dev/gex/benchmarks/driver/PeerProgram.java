@@ -17,7 +17,8 @@ import java.util.regex.Pattern;
  *
  * @param commandLine the program's name and arguments
  * @param pattern finds the figure, as its first group
- * @param nanosPerUnit turns that figure into nanoseconds an operation, or if it is a rate is divided by it
+ * @param nanosPerUnit converts the figure to nanoseconds per operation: a time is multiplied by it, and for a rate it
+ *     is divided by the figure
  */
 record PeerProgram(String commandLine, Pattern pattern, double nanosPerUnit, boolean isRate) {
     static final String MPI = "allreduce";
@@ -64,13 +65,13 @@ record PeerProgram(String commandLine, Pattern pattern, double nanosPerUnit, boo
                 .toAbsolutePath();
     }
 
-    /** Returns nanoseconds an operation, or infinity if there is no result in time. */
+    /** Returns nanoseconds per operation, or infinity if there is no result in time. */
     double run(Path folder, Trial like) throws IOException, InterruptedException {
         Path program = location(folder, like.conduit());
         String ranks = String.valueOf(like.ranks());
         List<String> command = new ArrayList<>();
         Map<String, String> variables = new HashMap<>();
-        // A script beside the programs, taking a rank count and a command, knows how this site starts them.
+        // A site can put a script named "start" beside the programs, which takes a rank count and a command.
         Path starter = program.resolveSibling("start");
         if (Files.isExecutable(starter)) {
             command.addAll(List.of(starter.toString(), ranks, program.toString()));

@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One speed target: our benchmark, the peer's program for the same work, and the ratio to reach.
  *
- * @param peer null where the yardstick is our own benchmark on the same network without loss
- * @param bandwidth whether the ratio is of rates and a floor, rather than of times and a ceiling
+ * @param peer null if the baseline is our own benchmark on the same network without loss
+ * @param bandwidth true if the ratio compares rates and the target is a minimum; false if it compares times and the
+ *     target is a maximum
  */
 record Row(
         String id,
@@ -90,7 +91,7 @@ record Row(
             time("O3", "blocking 8 B put", on("ofi", PUT), 8, testsmall(30_000, "PutBlocking"), 1.1, 0.9),
             rate("O4", "4 MiB puts", on("ofi", PUTS), MIB4, testlarge(400, MIB4, "B"), 0.9, 1.1));
 
-    /** Returns the ratio in the sense of this row's target. */
+    /** Returns the ratio to compare with this row's target: of rates for a bandwidth row, and otherwise of times. */
     double ratio(double ourNanos, double peerNanos) {
         return bandwidth ? peerNanos / ourNanos : ourNanos / peerNanos;
     }

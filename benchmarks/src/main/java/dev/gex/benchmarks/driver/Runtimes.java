@@ -18,7 +18,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The targets for what runtimes do and a tight loop does not: call from many threads, fall idle, and compute. */
+/**
+ * Measures behaviour that language runtimes have and tight loops do not: calling from many threads, going idle, and
+ * computing without polling.
+ */
 @Command(name = "runtimes", description = "Measures thread pools, wake-ups, idle CPU, absent targets and binding.")
 final class Runtimes implements Callable<Integer> {
     private static final Duration LIMIT = Duration.ofMinutes(2);
@@ -208,7 +211,7 @@ final class Runtimes implements Callable<Integer> {
                             "%s on %s did not end within %d minutes".formatted(row, conduit, LIMIT.toMinutes())));
         }
 
-        /** Adds a line, which is only for information if its limit is not a number. */
+        /** Adds a line to the table. If {@code limit} is NaN, the line has no target and is only for information. */
         private void add(String measure, double value, String against, double baseline, String unit, double limit) {
             double ratio = value / baseline;
             String must = Double.isNaN(limit) ? "" : "<= " + Table.text(limit);

@@ -16,7 +16,7 @@ import java.util.Map;
 record Trial(String benchmark, String conduit, int ranks, Network network) {
     private static final Duration LIMIT = Duration.ofMinutes(20);
 
-    /** One line of results. Times are in nanoseconds an operation, and allocation in bytes an operation. */
+    /** One line of results. Times are in nanoseconds per operation, and allocation in bytes per operation. */
     record Result(String mode, String parameters, double mean, double p50, double p99, double p999, double allocated) {
         static Result parse(String line) {
             String[] fields = line.split("\t", -1);

@@ -4,13 +4,16 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
 /**
- * Counts the reasons for which some thread might be refused a call, so that the usual call tests one word. There is
- * one until the node has attached, and one for each handler-safe lock that is held.
+ * Counts the conditions under which some thread's call might have to be rejected, so that the fast path tests a single
+ * word. The count includes one until the node has attached, and one for each handler-safe lock that is held.
  */
 final class CallGuard {
     private static final VarHandle REASONS;
 
-    /** Read plainly: a thread sees its own changes, and a stale 1 only sends it to the full checks. */
+    /**
+     * Read without ordering: a thread sees its own changes, and a stale non-zero value only sends it to the full
+     * checks.
+     */
     @SuppressWarnings("FieldCanBeFinal") // Changed through its handle.
     private static int reasons = 1;
 

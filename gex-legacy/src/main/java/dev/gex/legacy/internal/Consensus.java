@@ -11,9 +11,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the nodes work out together, on the world team's collectives. A union, the OR of a word from each node, keeps
- * those to itself while it is open: that is how a core collective that overlaps a GASNet-1 barrier is caught. One
- * thread at a time may use it.
+ * The all-reduces that the GASNet-1 calls run on the world team. A <em>union</em> is the OR of one word from each node.
+ * While one is open it reserves the team's collectives, which is how a core collective that overlaps a GASNet-1 barrier
+ * is detected. One thread at a time may use this class.
  */
 public final class Consensus {
     private static final String HOLDER = "a GASNet-1 barrier";
@@ -28,12 +28,12 @@ public final class Consensus {
         this.collectives = world.collectives();
     }
 
-    /** Returns the least of the nodes' values. */
+    /** Returns the minimum of the nodes' values. */
     public long least(long mine) {
         return collectives.allReduce(mine, ReduceOp.MIN);
     }
 
-    /** Does a whole union. */
+    /** Computes a union, and blocks until it is complete. */
     public long union(long mine) {
         try (Collectives.Reservation reserved = collectives.reserve(HOLDER)) {
             return reserved.allReduce(mine, ReduceOp.OR);
@@ -60,7 +60,10 @@ public final class Consensus {
         return union.test();
     }
 
-    /** Ends the union and returns it. After an interrupt it is still open, and can be waited for again. */
+    /**
+     * Waits for the open union and returns its result. After an interrupt it is still open, and can be waited for
+     * again.
+     */
     public long awaitUnion() {
         try {
             union.await();

@@ -34,7 +34,7 @@ public final class HeldLocks {
         CallGuard.change(1);
     }
 
-    /** Throws unless {@code lock} is the last that this thread took, and forgets it. */
+    /** Records that {@code lock} is being released. Throws unless it is the last lock that this thread took. */
     public void unlocking(Node node, String call, HandlerSafeLock lock) {
         if (!lock.equals(locks.peek())) {
             throw new IllegalStateException(node.message(

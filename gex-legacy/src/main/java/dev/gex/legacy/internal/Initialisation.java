@@ -7,15 +7,19 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** How far this process has come: it initialises once, and after {@code gasnet_init} it attaches once. */
+/** Tracks this process's start-up. It may initialise once, and after {@code gasnet_init} it may attach once. */
 public final class Initialisation implements LegacyHook {
     private static final Object LOCK = new Object();
 
-    // Guarded by LOCK, which is never held during an init: those without the option may run side by side.
+    // Whether an init for GASNet-1 has begun. This and the next field are guarded by LOCK, which is not held during an
+    // init, because inits without the GASNet-1 option may run concurrently.
     private static boolean claimed;
     private static int plainInits;
 
-    /** True on a thread while it is in {@code gasnet_init}. Another's init, which fails, must not change that. */
+    /**
+     * True while a thread is in {@code gasnet_init}. It is thread-local so that another thread's failed init cannot
+     * reset it.
+     */
     private static final ThreadLocal<Boolean> ATTACHES_LATER = ThreadLocal.withInitial(() -> false);
 
     private static volatile boolean attached;
@@ -24,7 +28,7 @@ public final class Initialisation implements LegacyHook {
     /** For {@link java.util.ServiceLoader}. */
     public Initialisation() {}
 
-    /** Does {@code gasnet_init}. */
+    /** Implements {@code gasnet_init}. */
     public static void start() {
         synchronized (LOCK) {
             refuseSecond("gasnet_init", true);
@@ -68,7 +72,7 @@ public final class Initialisation implements LegacyHook {
         }
     }
 
-    /** Lets every call through from now on. */
+    /** Records that the node has attached, after which all calls are allowed. */
     public static void markAttached() {
         attached = true;
         CallGuard.change(-1);

@@ -16,14 +16,14 @@ public record Node(
         Termination termination,
         long maxLocalSegment,
         long maxGlobalSegment) {
-    /** Loaded only once there is a node. */
+    /** Holds the node as a constant. The class is loaded only after init has created the node. */
     private static final class Constant {
         static final Node NODE = Initialisation.initialised("gasnet_attach");
 
         private Constant() {}
     }
 
-    /** Collective. */
+    /** Creates the node. Collective. */
     static Node of(Client client) {
         Team world = client.world();
         Consensus consensus = new Consensus(world);
@@ -45,7 +45,10 @@ public record Node(
         return CallGuard.isOpen() ? Constant.NODE : Initialisation.initialised(call);
     }
 
-    /** Does {@link #initialised} for a call that may wait. Before the attach there is nothing to wait for. */
+    /**
+     * Like {@link #initialised}, for a call that may wait. It is allowed before the attach, when nothing can be
+     * pending.
+     */
     public static Node waiting(String call) {
         if (!CallGuard.isOpen()) {
             HeldLocks.requireNone(Initialisation.initialised(call), call);
@@ -53,7 +56,7 @@ public record Node(
         return Constant.NODE;
     }
 
-    /** Returns the node, or throws if {@code gasnet_attach} is still to come. */
+    /** Returns the node, or throws if {@code gasnet_attach} has not been called yet. */
     public static Node attached(String call) {
         if (!CallGuard.isOpen()) {
             Initialisation.requireAttached(call);
@@ -61,7 +64,7 @@ public record Node(
         return Constant.NODE;
     }
 
-    /** Does {@link #attached} for a call that sends or polls, which a handler-safe lock forbids. */
+    /** Like {@link #attached}, for a call that sends or polls. Also throws if this thread holds a handler-safe lock. */
     public static Node communicating(String call) {
         if (!CallGuard.isOpen()) {
             Initialisation.requireAttached(call);
@@ -91,7 +94,7 @@ public record Node(
         }
     }
 
-    /** Words an error as the core does. */
+    /** Formats an error message in the same way as the core. */
     public String message(String call, String problem) {
         return "rank " + rank + ": " + call + ": " + problem;
     }

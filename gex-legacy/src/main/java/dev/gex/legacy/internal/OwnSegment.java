@@ -2,12 +2,14 @@ package dev.gex.legacy.internal;
 
 import dev.gex.Memory;
 
-/** Turns an address in this node's segment into a place in a {@link Memory}, which the core can check. */
+/** Turns an address in this node's segment into an offset in a {@link Memory}, which the core can check. */
 public record OwnSegment(Memory memory, long base, long size) {
-    /** Stands in where there is no segment, or there are no bytes to move. */
+    /** An empty segment, used if there is no segment or there are no bytes to move. */
     private static final OwnSegment NONE = new OwnSegment(Memory.of(new byte[0]), 0, 0);
 
-    /** Racy on purpose: its fields are final, and a thread that misses looks the segment up again. */
+    /**
+     * The cached segment. Races are benign: its fields are final, and a thread that misses looks the segment up again.
+     */
     private static OwnSegment known = NONE;
 
     /** Returns the segment, or throws unless it holds the range. With no bytes, any address will do. */
@@ -16,7 +18,7 @@ public record OwnSegment(Memory memory, long base, long size) {
         return segment.holds(address, nbytes) ? segment : lookUp(call, address, nbytes);
     }
 
-    /** Returns the segment as it is now, which in a mixed client may be none yet, or not the first. */
+    /** Looks the segment up again. A client that mixes the two APIs may have none yet, or may have replaced it. */
     public static OwnSegment current(String call) {
         OwnSegment found = Node.attached(call)
                 .client()

@@ -17,30 +17,30 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How this node ends. Its exit listeners hear of any end that it did not choose. If it ends by choice but without
- * {@code gasnet_exit}, it serves the other nodes for a while, and if they all end too, all close their clients.
+ * Handles this node's termination. If the node is ended from outside, its exit listeners run. If its program ends
+ * without {@code gasnet_exit}, it serves the other nodes for a while, and if they all end too, all close their clients.
  */
 public final class Termination {
-    /** What listeners hear when a node or the job has failed. */
+    /** The status that listeners get when a node or the job has failed. */
     private static final int FAILED = 1;
 
-    /** The JVM shuts down for a signal on a thread that is named after it. The statuses are those that it gives. */
+    /** The exit status for each signal, by thread name. The JVM handles a signal on a thread that is named after it. */
     private static final Map<String, Integer> SIGNAL_THREADS =
             Map.of("SIGHUP handler", 129, "SIGINT handler", 130, "SIGTERM handler", 143);
 
     /** A call of {@code System.exit} may report a failure, which should not wait long for the other nodes. */
     private static final Duration AFTER_SYSTEM_EXIT = Duration.ofSeconds(2);
 
-    /** How long the listeners, or a close that every node has agreed on, may hold up the JVM's end. */
+    /** How long the listeners, or a close that every node has agreed on, may delay the JVM's exit. */
     private static final Duration LAST_STEP = Duration.ofSeconds(10);
 
-    /** An exit does not return, so this is how long it gets to reach the launcher. */
+    /** How long an exit request gets to reach the launcher. The call never returns, so it cannot be waited for. */
     private static final Duration EXIT_DELIVERY = Duration.ofMillis(500);
 
     private final Client client;
     private final Thread initialThread = Thread.currentThread();
 
-    /** All nodes again, in a team whose barrier cannot be mistaken for one of the program's. */
+    /** A duplicate of the world team, so that the final barrier cannot be matched with one of the program's. */
     private final Team leavers;
 
     private final List<IntConsumer> listeners = new CopyOnWriteArrayList<>();
@@ -53,7 +53,7 @@ public final class Termination {
     private volatile boolean toldOfExit;
     private volatile @Nullable Integer listenersStatus;
 
-    /** Takes a listener that has called {@code gasnet_exit} back to where it was called from. */
+    /** Unwinds a listener that has called {@code gasnet_exit}, which must not return. */
     private static final class ListenerExit extends Error {
         private static final long serialVersionUID = 1;
 
@@ -62,7 +62,7 @@ public final class Termination {
         }
     }
 
-    /** Collective. */
+    /** Sets up the exit handling. Collective. */
     Termination(Client client) {
         this.client = client;
         this.leavers = client.world().split(0, client.world().rank()).orElseThrow();
@@ -81,7 +81,7 @@ public final class Termination {
         });
     }
 
-    /** Does {@code gasnet_exit}. */
+    /** Implements {@code gasnet_exit}. */
     public void exit(int status) {
         if (Thread.currentThread().equals(listening)) {
             listenersStatus = status;
@@ -119,7 +119,7 @@ public final class Termination {
 
     private boolean hasFailed() {
         try {
-            // A wait that is over at once throws if the job has failed, and runs no handler.
+            // With a true condition this runs no handler, but it throws if the job has failed.
             client.pollUntil(() -> true);
             return !client.failedRanks().isEmpty();
         } catch (GexException jobFailed) {
@@ -136,7 +136,7 @@ public final class Termination {
                 try {
                     listener.accept(status);
                 } catch (ListenerExit exit) {
-                    // A SIGQUIT handler is meant to end so, and the next listener still runs.
+                    // This is the normal end of a SIGQUIT handler, so the next listener still runs.
                 } catch (RuntimeException e) {
                     System.err.print("rank " + leavers.rank() + ": a gasnet_onExit listener threw ");
                     e.printStackTrace();
@@ -152,7 +152,7 @@ public final class Termination {
         Duration patience = returned || timeout.compareTo(AFTER_SYSTEM_EXIT) < 0 ? timeout : AFTER_SYSTEM_EXIT;
         CompletableFuture<Boolean> meeting = start(this::meetTheOthers);
         if (within(patience, meeting)) {
-            // Daemon threads that still poll will find the client closed, which is no news to anyone.
+            // Daemon threads that still poll will throw once the client is closed, which is not worth reporting.
             Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> {});
             within(LAST_STEP, start(client::close));
         } else if (returned && !meeting.isDone() && !jobExiting.isDone()) {
@@ -173,7 +173,9 @@ public final class Termination {
         }
     }
 
-    /** Each step has a thread of its own, since the one that called {@code System.exit} may hold any lock for good. */
+    /**
+     * Runs a step on a thread of its own, since the thread that called {@code System.exit} may hold any lock for ever.
+     */
     private static CompletableFuture<Boolean> start(Runnable step) {
         return CompletableFuture.runAsync(step, task -> {
                     Thread thread = new Thread(task, "gasnet-exit");
@@ -183,7 +185,7 @@ public final class Termination {
                 .handle((nothing, thrown) -> thrown == null);
     }
 
-    /** Waits for a step, unless the job is told to exit first, and says whether it has succeeded. */
+    /** Waits for a step, unless the job is told to exit first, and returns whether it has succeeded. */
     private boolean within(Duration limit, CompletableFuture<Boolean> step) {
         return step.applyToEither(jobExiting, succeeded -> succeeded)
                 .completeOnTimeout(false, limit.toNanos(), TimeUnit.NANOSECONDS)

@@ -1,4 +1,6 @@
-/** What GASNet-1 keeps for a whole process: its one client, its start and end, and each thread's locks. */
+/**
+ * The process-wide state of the GASNet-1 API: its one client, its start-up and termination, and each thread's locks.
+ */
 @NullMarked
 package dev.gex.legacy.internal;
 

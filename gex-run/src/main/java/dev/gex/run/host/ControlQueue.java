@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 
-/** Packets for a process that may be stopped, or not yet connected. Neither must hold up the launcher. */
+/** Queues the packets for a process, so that one that is stopped or not yet connected does not block the launcher. */
 final class ControlQueue {
     private final BlockingQueue<ControlPacket> packets = new LinkedBlockingQueue<>();
 
@@ -22,7 +22,7 @@ final class ControlQueue {
                     channel.send(packets.take());
                 }
             } catch (IOException e) {
-                // The receiver has ended, which is reported by whoever waits for its process.
+                // The receiver has ended. The thread that waits for its process reports that.
             }
         });
     }

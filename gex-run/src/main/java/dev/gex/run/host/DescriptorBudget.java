@@ -9,15 +9,15 @@ import java.util.List;
 
 /** The file descriptors that a host needs to serve its ranks. */
 final class DescriptorBudget {
-    /** Two pipes and a socket. */
+    /** Each rank needs two pipes and a socket. */
     private static final int FOR_EACH_RANK = 3;
 
-    /** For the listening socket, and for the moment in which a process is started. */
+    /** Extra descriptors for the listening socket, and for temporary use while a process is started. */
     private static final int SPARE = 16;
 
     private DescriptorBudget() {}
 
-    /** Throws unless there are enough, which it finds out by opening them. */
+    /** Throws unless enough descriptors are free, which it tests by opening that many. */
     static void requireFor(int ranks) throws IOException {
         int needed = FOR_EACH_RANK * ranks + SPARE;
         List<InputStream> held = new ArrayList<>();

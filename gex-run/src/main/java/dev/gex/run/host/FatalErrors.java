@@ -2,13 +2,13 @@ package dev.gex.run.host;
 
 import dev.gex.spi.LimitAdvice;
 
-/** What the launcher and its agents do about an error that nothing catches. */
+/** Handles uncaught exceptions in the launcher and its remote agents. */
 public final class FatalErrors {
     private FatalErrors() {}
 
     /** Ends this process if any of its threads dies, since the job would hang without it. The ranks then halt too. */
     public static void haltOnUncaughtException() {
-        // Found now, because a process that has met a limit may be unable to look.
+        // Compute this now, because a process that has hit a resource limit may be unable to read its limits.
         String advice = LimitAdvice.forJvm(Runtime.getRuntime().availableProcessors());
         Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> {
             try {

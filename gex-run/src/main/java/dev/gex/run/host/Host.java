@@ -7,10 +7,13 @@ import java.util.function.Consumer;
 public interface Host {
     Launch launch();
 
-    /** Returns the words for one of these ranks in a message. */
+    /** Returns how messages refer to one of these ranks, such as "rank 3 on b". */
     String nameOf(int rank);
 
-    /** Says whether rank 0, if it is here, reads the launcher's input itself and needs no {@code INPUT}. */
+    /**
+     * Returns whether rank 0, if it is on this host, inherits the launcher's standard input and needs no {@code INPUT}
+     * packets.
+     */
     boolean sharesInput();
 
     /**
@@ -22,6 +25,6 @@ public interface Host {
     /** Passes on a packet for all ranks, or for the host. Does not block, and keeps the order. */
     void send(ControlPacket packet);
 
-    /** Kills whatever is left. */
+    /** Kills any processes that are still running. */
     void close();
 }

@@ -15,13 +15,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The options that the user has given to a rank's JVM, wherever they come from. They are only looked at here: the JVM
+ * The options that the user has given to a rank's JVM, wherever they come from. This class only inspects them: the JVM
  * gets them as they were written.
  */
 public record JvmOptions(List<String> words) {
     /**
-     * The variables that every JVM takes options from. Those are meant for the ranks, and an agent or a collector would
-     * clash with gexrun's own JVMs. So whatever starts one of those first gives each the launcher's prefix.
+     * The variables from which every JVM takes options. Their values are meant for the ranks, and an agent or a garbage
+     * collector option could conflict with gexrun's own JVMs. So whatever starts one of gexrun's JVMs first renames
+     * each variable by adding the launcher's prefix.
      */
     static final List<String> VARIABLES = List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
@@ -54,7 +55,7 @@ public record JvmOptions(List<String> words) {
         return variables;
     }
 
-    /** Gives the variables that were set aside their own names again. */
+    /** Removes the launcher's prefix from the variables that were renamed. */
     static void restore(Map<String, String> variables) {
         for (String name : VARIABLES) {
             String value = variables.remove(Settings.LAUNCHER_PREFIX + name);
@@ -64,14 +65,14 @@ public record JvmOptions(List<String> words) {
         }
     }
 
-    /** Says whether any option is one of the names, or sets the flag of such a name. */
+    /** Returns whether any option is one of the names, or sets the flag of such a name. */
     boolean sets(String... names) {
         return words.stream()
                 .map(word -> word.replaceFirst("^-XX:[+-]?", "").split("=", 2)[0])
                 .anyMatch(List.of(names)::contains);
     }
 
-    /** Returns the system properties, of which the last with each name counts. */
+    /** Returns the system properties. If a name is repeated, the last value wins. */
     public Map<String, String> properties() {
         Map<String, String> properties = new HashMap<>();
         for (String word : words) {
@@ -83,7 +84,10 @@ public record JvmOptions(List<String> words) {
         return properties;
     }
 
-    /** Returns any class paths, which the one that gexrun gives would displace. */
+    /**
+     * Returns any class paths among the options. gexrun's own {@code -cp} would override them, so they must be added to
+     * it.
+     */
     public List<String> classPaths() {
         return withValues(CLASS_PATH).stream().map(Map.Entry::getValue).toList();
     }
@@ -92,7 +96,7 @@ public record JvmOptions(List<String> words) {
     public List<String> forCompiler() {
         List<String> options = new ArrayList<>();
         withValues(SHARED_WITH_JAVAC).forEach(option -> {
-            // The compiler knows these two sets of modules by other rules, and sees the JDK's anyway.
+            // javac treats these two module sets differently from java, and sees the JDK's modules anyway.
             if (!option.getValue().matches("ALL-DEFAULT|ALL-SYSTEM")) {
                 options.addAll(List.of(option.getKey(), option.getValue()));
             }
@@ -129,7 +133,10 @@ public record JvmOptions(List<String> words) {
         }
     }
 
-    /** What cannot be read is left to the JVM to complain of. A pipe is left to it too, as it can be read only once. */
+    /**
+     * Returns the text of an options file. It skips an unreadable file, which the JVM will report, and a pipe, which
+     * can be read only once.
+     */
     private static String textOf(String name) {
         try {
             Path file = Path.of(name);

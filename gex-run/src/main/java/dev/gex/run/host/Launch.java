@@ -15,7 +15,7 @@ import java.util.Map;
  *
  * @param rankOptions for each of these ranks, the options that it alone gets
  * @param variables what to add to their environment
- * @param label the program's name, for those who list processes
+ * @param label the program's name, which shows in process listings
  */
 public record Launch(
         int firstRank,
@@ -80,8 +80,8 @@ public record Launch(
     }
 
     /**
-     * Returns a rank's command line on this machine. A flag of ours is left out where the user has spoken on its
-     * subject, since a command line would override the environment.
+     * Returns a rank's command line on this machine. gexrun omits a default flag if the user has set a related one,
+     * since the command line would override an option from the environment.
      */
     public List<String> command(int rank) {
         List<String> given = new ArrayList<>(jvmOptions);
@@ -100,7 +100,7 @@ public record Launch(
             command.add(
                     "-XX:ParallelGCThreads=" + Math.max(1, Runtime.getRuntime().availableProcessors() / count));
         }
-        // Otherwise a killed JVM leaves its counters' file in /tmp.
+        // Otherwise a killed JVM leaves its hsperfdata file in /tmp.
         if (!users.sets("PerfDisableSharedMem", "UsePerfData")) {
             command.add("-XX:+PerfDisableSharedMem");
         }

@@ -44,7 +44,7 @@ public final class LocalHost implements Host {
     private volatile @Nullable ServerSocket server;
     private volatile @Nullable String jobSecret;
 
-    /** Prepares a host that gives rank 0, if it has that one, the standard input {@code input}. */
+    /** Prepares a host. If it runs rank 0, that rank gets {@code input} as its standard input. */
     public LocalHost(Launch launch, Redirect input) {
         this.launch = launch;
         this.input = input;
@@ -124,7 +124,7 @@ public final class LocalHost implements Host {
                 launcher.accept(ControlPacket.of(ControlKind.INPUT_TAKEN, 0, 0));
             }
         } catch (IOException e) {
-            // Rank 0 wants no more, and without an answer the launcher sends no more.
+            // Rank 0 has closed its input. The launcher gets no INPUT_TAKEN, and so sends no more.
         }
     }
 
@@ -149,7 +149,8 @@ public final class LocalHost implements Host {
         ProcessBuilder builder = new ProcessBuilder();
         Map<String, String> variables = builder.environment();
         JvmOptions.restore(variables);
-        // The ranks inherit that SIGUSR1 and SIGUSR2 are ignored, and this keeps HotSpot from taking the second.
+        // The ranks inherit the ignored state of SIGUSR1 and SIGUSR2. This variable keeps HotSpot from using SIGUSR2
+        // itself.
         variables.putIfAbsent(UserSignal.SUSPEND_VARIABLE, UserSignal.SPARE_NUMBER);
         variables.putAll(launch.variables());
         variables.put(Variables.SIZE, Integer.toString(launch.jobSize()));
@@ -170,7 +171,7 @@ public final class LocalHost implements Host {
                 listener.close();
             }
         } catch (IOException e) {
-            // The port is freed when this process ends, which it is about to.
+            // This process is about to end, which frees the port anyway.
         }
     }
 
@@ -214,7 +215,7 @@ public final class LocalHost implements Host {
                         ControlPacket.of(ControlKind.REFUSED, hello.rank(), 0, "another process is that rank already"));
             }
         } catch (IOException e) {
-            // A rank's end is reported with its status, and a stranger's is of no interest.
+            // A rank's exit is reported with its status, and a connection from any other process does not matter.
         }
     }
 

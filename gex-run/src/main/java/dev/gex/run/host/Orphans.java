@@ -8,7 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 
-/** The processes that a killed rank had started. They have a new parent, but still the job's secret as a variable. */
+/**
+ * Kills the processes that a killed rank had started. They have a new parent, but can be found by the job's secret in
+ * their environment.
+ */
 final class Orphans {
     private Orphans() {}
 

@@ -6,7 +6,7 @@ import java.io.InputStream;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
-/** Passes on what a process writes, as it comes. A slow sink holds the process up. */
+/** Forwards a process's output as it arrives. A slow sink blocks the process. */
 final class OutputPump {
     private static final int PATIENCE_MILLIS = 100;
     private static final int QUIET_SPELLS = 10;
@@ -22,7 +22,7 @@ final class OutputPump {
         this.thread = Daemons.start("gexrun-output", this::pump);
     }
 
-    /** Waits a moment for the last words of a process that has ended. */
+    /** Waits briefly for the final output of a process that has ended. */
     void linger() throws InterruptedException {
         thread.join(PATIENCE_MILLIS);
     }

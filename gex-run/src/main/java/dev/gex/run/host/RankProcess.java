@@ -28,7 +28,7 @@ final class RankProcess {
     private boolean cancelled;
     private volatile boolean ranHooks;
 
-    /** Prepares a rank. {@code onJvmDeath} runs if its JVM fails to start or dies, unless it was told to go. */
+    /** Prepares a rank. {@code onJvmDeath} runs if its JVM fails to start or dies, unless the launcher stopped it. */
     RankProcess(int rank, Consumer<ControlPacket> launcher, Runnable onJvmDeath) {
         this.onJvmDeath = onJvmDeath;
         this.rank = rank;
@@ -63,12 +63,12 @@ final class RankProcess {
         return process == null ? OutputStream.nullOutputStream() : process.getOutputStream();
     }
 
-    /** Says whether the caller is the first to connect as this rank. */
+    /** Returns whether the caller is the first to connect as this rank. */
     boolean claim() {
         return connected.compareAndSet(false, true);
     }
 
-    /** Carries the rank's packets until it hangs up. */
+    /** Relays the rank's packets until it disconnects. */
     void serve(ControlChannel channel) throws IOException {
         try {
             outbox.deliverTo(channel);
@@ -85,7 +85,7 @@ final class RankProcess {
         }
     }
 
-    /** Signals through the handle, since {@link Process#destroy} would also close the pipes with output in them. */
+    /** Signals through the handle, since {@link Process#destroy} would also close the pipes and lose unread output. */
     synchronized void stop(boolean forcibly) {
         cancelled = true;
         if (process == null) {
@@ -98,7 +98,7 @@ final class RankProcess {
         }
     }
 
-    /** Says whether the rank has ended in such a way that its shutdown hook may not have killed what it started. */
+    /** Returns whether the rank has ended in such a way that its shutdown hook may not have killed what it started. */
     synchronized boolean mayHaveLeftOrphans() {
         return process != null && !process.isAlive() && (!ranHooks || process.exitValue() != 0);
     }
@@ -119,7 +119,7 @@ final class RankProcess {
         OutputPump out = pump(started.getInputStream(), 1);
         OutputPump err = pump(started.getErrorStream(), 2);
         int status = started.waitFor();
-        // What the rank said must reach the launcher before the news of its end, which is judged by it.
+        // The rank's packets must reach the launcher before ENDED, because they determine how its exit is interpreted.
         if (!claim()) {
             awaitHangUp();
         }

@@ -10,7 +10,10 @@ import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The far end of a {@link RemoteHost}. It runs that host's ranks, and takes them with it if the launcher goes. */
+/**
+ * The remote end of a {@link RemoteHost}. It runs that host's ranks, and kills them if the connection to the launcher
+ * is lost.
+ */
 public final class RemoteAgent {
     private final ControlChannel channel;
     private final LocalHost host;

@@ -17,8 +17,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs ranks on another host, through an {@link RemoteAgent}. Every packet travels over the remote shell's own standard input
- * and output, so the launcher opens no port to the network and needs no address that the host can reach.
+ * Runs ranks on another host, through a {@link RemoteAgent}. Every packet travels over the remote shell's own standard
+ * input and output, so the launcher opens no port to the network and needs no address that the host can reach.
  */
 public final class RemoteHost implements Host {
     private static final int GREETING_SECONDS = 60;
@@ -32,7 +32,7 @@ public final class RemoteHost implements Host {
     private final BitSet ended = new BitSet();
     private final BitSet drained = new BitSet();
 
-    /** What the remote shell printed before the agent answered: the explanation, if it never does. */
+    /** What the remote shell printed before the agent's greeting. It is shown as the cause if no greeting comes. */
     private final Queue<String> complaints = new ConcurrentLinkedQueue<>();
 
     private volatile @Nullable Process process;
@@ -103,7 +103,7 @@ public final class RemoteHost implements Host {
         }
     }
 
-    /** The agent then reads the end of its input, and kills its ranks. */
+    /** Kills the remote shell. The agent then reads the end of its input, and kills its ranks. */
     private void killShell() {
         Process started = process;
         if (started != null) {
@@ -139,7 +139,7 @@ public final class RemoteHost implements Host {
         started.getOutputStream().write(shell.script());
         started.getOutputStream().flush();
         ControlChannel channel = new ControlChannel(started.getInputStream(), started.getOutputStream());
-        // The remote sh reads ahead, so nothing more may be sent until the agent has taken its place.
+        // The remote sh reads ahead, so nothing more may be sent until the agent has replaced it.
         channel.expectGreeting("the gexrun of " + name);
         channel.greet();
         greeted.countDown();

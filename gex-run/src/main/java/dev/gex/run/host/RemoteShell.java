@@ -13,8 +13,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * How to start an {@link RemoteAgent} on another host. The remote command is just {@code sh}, which any login shell passes
- * through unharmed, and all else is a script on its standard input, where other users cannot see it.
+ * How to start a {@link RemoteAgent} on another host. The remote command is just {@code sh}, which any login shell
+ * passes on unchanged. Everything else is in a script on its standard input, where other users cannot see it.
  *
  * @param command shell words that take a host and a command, as ssh does
  * @param classPath where the agent's classes are, on every host
@@ -32,7 +32,7 @@ public record RemoteShell(String command, String classPath, List<String> forward
         return word.matches("[\\w@%+=:,./-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 
-    /** Returns the names of the console's variables that other hosts get. */
+    /** Returns the names of the launcher's environment variables that other hosts get. */
     public List<String> variableNames() {
         return JvmOptions.usersEnvironment().keySet().stream()
                 .filter(this::isForwarded)
@@ -64,7 +64,7 @@ public record RemoteShell(String command, String classPath, List<String> forward
         script.append("cd %s || exit\n".formatted(quote(raw(System.getProperty("user.dir")))));
         script.append("set -- %s\n".formatted(quote(raw(Launch.java()))));
         script.append("[ -x \"$1\" ] || set -- java\n");
-        // What is printed before the greeting explains a JVM that does not start, and is dropped otherwise.
+        // This hint is shown only if the agent's JVM fails to start, like all output before the greeting.
         script.append("for o in v d; do [ \"$(ulimit -$o)\" = unlimited ] ||")
                 .append(" echo \"(Java may need more than this host's ulimit -$o of $(ulimit -$o) KiB)\" >&2; done\n");
         // The agent's standard output carries packets, so its JVM must print nothing there.

@@ -14,9 +14,12 @@ import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 
 /**
- * Decides which end of a broken link has failed. It pings the accused, and collects other reports for a moment. Then it evicts
- * ranks until no broken link joins two that are left: first those that have not answered, and then the one with the most
- * broken links, now and else in the past, or else the higher. A state machine that is handed the time.
+ * Decides which rank to evict when a link is reported broken. It pings the rank that is reported unreachable, and
+ * collects further reports for a short time. Then it evicts ranks until no broken link joins two surviving ranks. It
+ * picks first a rank that has not answered its ping, then the one with the most broken links, then the one whose links
+ * have caused the most evictions before, and then the higher rank.
+ *
+ * <p>It is a state machine that reads no clock: the caller passes in the time.
  */
 final class Arbiter {
     static final long HEARING_NANOS = 1_000_000_000;
@@ -29,12 +32,12 @@ final class Arbiter {
     private final BitSet summoned = new BitSet();
     private final Map<Integer, Inquiry> inquiries = new HashMap<>();
 
-    /** For each rank, how many others that were alive have been evicted for a broken link to it. */
+    /** For each rank, the number of other live ranks that have been evicted because of a broken link to it. */
     private final int[] costs;
 
     private long verdictAt = Supervisor.NEVER;
 
-    /** A broken link. With both ends the same, it is a rank that has been silent for too long. */
+    /** A report of a broken link. If both ends are the same rank, that rank has not answered a ping in time. */
     private record Report(int from, int about, String reason) {
         boolean involves(int rank) {
             return from == rank || about == rank;
@@ -56,7 +59,10 @@ final class Arbiter {
 
     private record Inquiry(long deadline, long nanos) {}
 
-    /** Makes an arbiter. {@code evictor} gets a rank and a reason, and makes {@code isGone} true of it. */
+    /**
+     * Makes an arbiter. {@code evictor} is called with a rank and a reason, and must make {@code isGone} true for that
+     * rank.
+     */
     Arbiter(int size, Consumer<ControlPacket> ranks, IntPredicate isGone, BiConsumer<Integer, String> evictor) {
         this.ranks = ranks;
         this.isGone = isGone;
@@ -72,7 +78,7 @@ final class Arbiter {
                 summoned.clear();
             }
             if (!summoned.get(about)) {
-                // It must have time to answer. That can put off the verdict only once for each rank.
+                // Give the rank time to answer. This can postpone the decision only once for each rank.
                 summoned.set(about);
                 verdictAt = Math.max(verdictAt, now + HEARING_NANOS / 2);
                 ping(about);
@@ -93,7 +99,7 @@ final class Arbiter {
         inquiries.remove(rank);
     }
 
-    /** Says whether a rank has reported a broken link on which there is no verdict yet. */
+    /** Returns whether a rank has reported a broken link that has not been decided yet. */
     boolean isAwaitedBy(int rank) {
         return reports.stream().anyMatch(report -> report.from() == rank && isOpen(report));
     }
@@ -108,7 +114,7 @@ final class Arbiter {
         }
         Map.copyOf(inquiries).forEach((rank, inquiry) -> {
             if (now >= inquiry.deadline()) {
-                // It gets a hearing too, since the launcher may have been stopped itself.
+                // Ping it again before evicting it, since the launcher itself may have been the one that was stopped.
                 inquiries.remove(rank);
                 String reason = "has given no sign of life for %d ms (GEX_PEER_TIMEOUT), and seems to be stopped";
                 hearOfBrokenLink(rank, rank, reason.formatted(inquiry.nanos() / 1_000_000), now);

@@ -7,7 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.function.IntConsumer;
 
-/** The job's standard output and error. One lock covers both, since they often lead to the same place. */
+/** The job's standard output and error. One lock covers both, since they often go to the same file or terminal. */
 final class Console {
     private static final Source LAUNCHER = new Source(Integer.MIN_VALUE, 2);
     private static final int TICK_MILLIS = 25;
@@ -17,10 +17,12 @@ final class Console {
     private final boolean tags;
     private final IntConsumer onFailure;
 
-    /** For each stream, its last byte, which tells whether the next needs a tag. */
+    /** The last byte written to each stream, which determines whether the next needs a rank tag. */
     private final byte[] last = {'\n', '\n'};
 
-    /** Counts ticks, and so stands still while a slow reader holds up the rest of a line. */
+    /**
+     * The time in milliseconds. It advances only on ticks, so it stands still while a slow reader blocks the output.
+     */
     private long now;
 
     private int failureStatus;
@@ -62,12 +64,12 @@ final class Console {
         write(LAUNCHER.rank(), 2, ("gexrun: " + message.stripTrailing() + "\n").getBytes(Charset.defaultCharset()));
     }
 
-    /** Writes all that is held back. */
+    /** Writes all buffered output. */
     synchronized void flush() {
         mergers.forEach(LineMerger::flush);
     }
 
-    /** Ends the output, and says why if some of it was lost. Returns the status for that, or 0. */
+    /** Flushes the output, and reports the cause if any was lost. Returns the exit status for that loss, or 0. */
     synchronized int close() {
         flush();
         for (StandardStream stream : streams) {

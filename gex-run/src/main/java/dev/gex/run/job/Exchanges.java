@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** The launcher's side of every session's gathers and fences. A gather needs all ranks, and a fence the living. */
+/**
+ * The launcher's side of every session's gathers and fences. A gather waits for all ranks, and a fence only for those
+ * that are alive.
+ */
 final class Exchanges {
     private final int size;
     private final Consumer<ControlPacket> ranks;
@@ -61,7 +64,7 @@ final class Exchanges {
         return sessions.values().stream().anyMatch(session -> session.joined.get(rank) && !session.left.get(rank));
     }
 
-    /** Returns the ranks that are gone although another waits for them to call {@code Gex.init}. */
+    /** Returns the ranks that have ended while another rank waits for them to call {@code Gex.init}. */
     BitSet missed() {
         BitSet missed = new BitSet();
         for (Session session : sessions.values()) {

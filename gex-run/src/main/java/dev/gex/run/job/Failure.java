@@ -7,7 +7,7 @@ import java.util.List;
  * Something that went wrong on one rank.
  *
  * @param what completes the sentence "rank 3 ..." for the other ranks
- * @param inFull does so for the user, with any stack trace
+ * @param inFull completes the same sentence for the user, with any stack trace
  * @param status what gexrun returns if this is the job's first failure
  * @param time when it happened, counted in packets
  */
@@ -15,13 +15,13 @@ record Failure(int rank, Nature nature, String what, String inFull, int status, 
     enum Nature {
         /** The process was killed or lost. Each of these is shown. */
         DEATH,
-        /** The rank's own doing. */
+        /** An error that arose in the rank itself. */
         FAULT,
-        /** An exception from Gex, which is how a rank learns of another's failure. */
+        /** An exception from Gex, which is probably caused by another rank's failure. */
         CONSEQUENCE
     }
 
-    /** Puts the likeliest cause of all the others first. */
+    /** Sorts first the failure that is most likely to have caused the others. */
     static final Comparator<Failure> BY_BLAME = Comparator.<Failure, Boolean>comparing(
                     failure -> failure.nature() == Nature.CONSEQUENCE)
             .thenComparingLong(Failure::time);
@@ -31,7 +31,7 @@ record Failure(int rank, Nature nature, String what, String inFull, int status, 
                     + " ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS")
             .split(" "));
 
-    /** The signals that a JVM answers by running its shutdown hooks. */
+    /** The signals that a JVM handles by running its shutdown hooks. */
     private static final List<String> ORDERLY_SIGNALS = List.of("HUP", "INT", "TERM");
 
     static Failure fault(int rank, String what, long time) {

@@ -12,7 +12,10 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Runs a job on its hosts. Output is written by the threads that bring it; all else is queued for the caller's. */
+/**
+ * Runs a job on its hosts. Output is written by the threads that receive it. All other events are queued for the thread
+ * that called {@link #run}.
+ */
 public final class JobRunner {
     private static final int SIGNAL_PATIENCE_MILLIS = 4500;
 
@@ -33,7 +36,10 @@ public final class JobRunner {
         this.supervisor = new Supervisor(size, policy, this::send, console::say, this::nameOf);
     }
 
-    /** Returns the job's status. The program is asked for while the JVMs start, since it may have to be compiled. */
+    /**
+     * Runs the job and returns its status. {@code program} is called while the JVMs start, since it may have to be
+     * compiled.
+     */
     public int run(Supplier<Program> program) throws InterruptedException {
         Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "gexrun-signal"));
         long start = System.nanoTime();
@@ -91,7 +97,10 @@ public final class JobRunner {
         }
     }
 
-    /** A process inherits which signals are ignored, so that is changed only once all have been started. */
+    /**
+     * Installs the signal handlers only once all processes have started, because they must inherit the signals as
+     * ignored.
+     */
     private void started(ControlPacket packet) {
         if (++startedHosts == hosts.size()) {
             for (UserSignal signal : UserSignal.values()) {
@@ -122,7 +131,7 @@ public final class JobRunner {
                 .nameOf(rank);
     }
 
-    /** The JVM's status is the signal's, whatever the supervisor says. */
+    /** Stops the job from a shutdown hook. The JVM exits with the signal's status, whatever the supervisor decides. */
     private void stopOnSignal() {
         stop(1);
         try {

@@ -8,21 +8,23 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges the streams that lead to one file or terminal. Lines stay whole, and yet a prompt or a progress line shows
- * before it ends: its writer then owns the last line, and the others wait a while for it to finish. A state machine
- * that is handed the time, in milliseconds.
+ * Merges the output streams that go to one file or terminal, keeping lines whole. An unfinished line, such as a prompt
+ * or a progress bar, is still shown after a delay. Its writer then owns the last line, and other output waits a while
+ * for that line to end.
+ *
+ * <p>It is a state machine that reads no clock: the caller passes in the time, in milliseconds.
  */
 final class LineMerger {
     /** How long an unfinished line is held back if it may be a prompt or a progress line. */
     static final long PROMPT_DELAY = 100;
 
-    /** How long any other is held back. */
+    /** How long any other unfinished line is held back. */
     static final long FRAGMENT_DELAY = 1000;
 
-    /** How long output waits for the owner of the last line, before that line is ended for it. */
+    /** How long other output waits for the owner of the last line, before a newline is inserted. */
     static final long PATIENCE = 2000;
 
-    /** Nothing waits while more than this is held. */
+    /** While more than this many bytes are buffered, output is written without waiting. */
     private static final int MAX_HELD = 16 << 20;
 
     /** One of a rank's two streams. A negative rank stands for the launcher or a remote shell. */
@@ -38,7 +40,9 @@ final class LineMerger {
     private final Sink sink;
     private final Map<Source, Backlog> backlogs = new LinkedHashMap<>();
 
-    /** The sources whose line was ended for them, so that a newline of their own would make an empty one. */
+    /**
+     * The sources whose line was ended by an inserted newline. Their own newline is dropped, to avoid an empty line.
+     */
     private final Set<Source> interrupted = new HashSet<>();
 
     private @Nullable Source owner;
@@ -87,7 +91,7 @@ final class LineMerger {
         backlogs.values().removeIf(backlog -> backlog.length == 0);
     }
 
-    /** Shows all that is held. */
+    /** Writes all buffered output. */
     void flush() {
         backlogs.values().forEach(backlog -> backlog.ended = true);
         ownerYields = true;
@@ -109,7 +113,7 @@ final class LineMerger {
         return waited >= FRAGMENT_DELAY && owner == null;
     }
 
-    /** What one source has written and nobody has seen: whole lines, and then the start of another. */
+    /** The output of one source that has not been shown yet: whole lines, followed by the start of another. */
     private final class Backlog {
         final Source source;
         byte[] bytes = {};

@@ -22,12 +22,15 @@ public final class StandardInput {
     private static final int TERMINAL = 4;
     private static final int FOREGROUND_GROUP = 5;
 
-    /** The device number of /dev/tty, which stands for any process's own terminal. */
+    /** The device number of /dev/tty, which refers to a process's controlling terminal. */
     private static final long OWN_TERMINAL = 0x500;
 
     private final Semaphore credit = new Semaphore(1);
 
-    /** Says whether the input is a terminal that another job has, so that reading it would stop this one. */
+    /**
+     * Returns whether the input is a terminal whose foreground job is another one, so that reading it would stop this
+     * job.
+     */
     public static boolean isInBackground() {
         try {
             String stat = Files.readString(Path.of("/proc/self/stat"), StandardCharsets.ISO_8859_1);
@@ -52,9 +55,9 @@ public final class StandardInput {
         credit.release();
     }
 
-    /** Keeps one piece in flight, so that a rank that does not read holds up nothing else. */
+    /** Forwards the input with one chunk in flight at a time, so that a rank that does not read blocks nothing else. */
     private void forward(Host host) throws InterruptedException {
-        // A read in the background then fails, where it would stop every process of the job.
+        // With SIGTTIN ignored, a read in the background fails instead of stopping every process of the job.
         UserSignal.ignore("TTIN");
         byte[] buffer = new byte[1 << 18];
         for (int length = read(buffer); length >= 0; length = read(buffer)) {
@@ -65,7 +68,8 @@ public final class StandardInput {
     }
 
     private static int read(byte[] buffer) throws InterruptedException {
-        // The job may have come to the foreground just after a failure, so it takes two there to give up.
+        // Give up only after two failures in the foreground, since the job may have been moved there just after the
+        // first.
         for (int failures = 0; failures < 2; ) {
             try {
                 return System.in.read(buffer);
@@ -77,7 +81,7 @@ public final class StandardInput {
                 }
             }
         }
-        // An input that cannot be read, as under nohup, is an empty one.
+        // An input that cannot be read, as under nohup, counts as empty.
         return -1;
     }
 }

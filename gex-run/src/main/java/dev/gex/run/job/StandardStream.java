@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The launcher's standard output or error. Unlike {@code System.out}, it keeps the cause of a failure. */
 public final class StandardStream {
-    /** What a shell reports for a writer whose reader has gone. */
+    /** The status that a shell reports for a process killed by SIGPIPE. */
     private static final int BROKEN_PIPE = 141;
 
     private static final int FILE_TYPE = 0xF000;
@@ -34,7 +34,7 @@ public final class StandardStream {
         this.channel = new FileOutputStream(descriptor == 1 ? FileDescriptor.out : FileDescriptor.err).getChannel();
     }
 
-    /** Says whether both descriptors lead to one file or terminal. */
+    /** Returns whether both descriptors refer to the same file or terminal. */
     static boolean areJoined() {
         try {
             return Files.isSameFile(pathOf(1), pathOf(2));

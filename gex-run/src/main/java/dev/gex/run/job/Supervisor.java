@@ -16,7 +16,10 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when a job ends, with what status and what words. A state machine that is handed its packets and the time. */
+/**
+ * Decides when a job ends, with what status, and what the user is told. It is a state machine that does no I/O and
+ * reads no clock: the caller passes in the packets and the time.
+ */
 final class Supervisor {
     static final long NEVER = Long.MAX_VALUE;
 
@@ -30,19 +33,19 @@ final class Supervisor {
         /** Hosts are starting their processes. None of the user's code runs unless all can. */
         STARTING,
         RUNNING,
-        /** A rank has failed, and the others have a moment to finish. */
+        /** A rank has failed, and the others have the grace period to finish. */
         FAILING,
         /** A rank has called exit, and the others are running their listeners. */
         EXITING,
         /** The ranks have been told to exit with that status. */
         ENDING,
-        /** The time is up, and the ranks are saying where they are. */
+        /** The time-out has expired, and the ranks are reporting their stack traces. */
         LOCATING,
-        /** The ranks have been asked to go. */
+        /** The ranks have been sent SIGTERM. */
         STOPPING,
         /** The ranks have been killed. */
         KILLING,
-        /** Nothing more is waited for. */
+        /** The launcher has given up waiting for the ranks to end. */
         ABANDONED
     }
 
@@ -64,7 +67,10 @@ final class Supervisor {
     private final List<Failure> failures = new ArrayList<>();
     private final SortedMap<Integer, String> stacks = new TreeMap<>();
 
-    /** A rank that has given up a link may have lost messages, so it passes no fence before the verdict. */
+    /**
+     * The fences that are held back. A rank that has reported a broken link may have lost messages, so it may not pass
+     * a fence until the arbiter has decided.
+     */
     private final List<ControlPacket> fences = new ArrayList<>();
 
     /** When each rank began to close its last client, or 0 if it has not. */
@@ -79,7 +85,7 @@ final class Supervisor {
     private long now;
     private long deadline;
 
-    /** Makes a supervisor whose clock starts at 0. {@code names} gives words such as "rank 3 on b". */
+    /** Makes a supervisor whose clock starts at 0. {@code names} describes a rank, as in "rank 3 on b". */
     Supervisor(
             int size, Policy policy, Consumer<ControlPacket> ranks, Consumer<String> user, IntFunction<String> names) {
         this.size = size;
@@ -94,7 +100,7 @@ final class Supervisor {
         this.deadline = policy.timeout() == null ? NEVER : policy.timeout().toNanos();
     }
 
-    /** Gives the packet that sets the ranks going. Called before the first {@link #handle}. */
+    /** Sets the packet that starts the program on the ranks. Called before the first {@link #handle}. */
     void runWhenStarted(ControlPacket start) {
         program = start;
     }
@@ -171,19 +177,22 @@ final class Supervisor {
         }
     }
 
-    /** Ends the job for a reason of the launcher's own, about which the ranks' ends say nothing. */
+    /**
+     * Ends the job for a reason that arose in the launcher. The way in which the ranks then end does not affect the
+     * status.
+     */
     void stop(int stopStatus) {
         if (isJudging()) {
             failures.clear();
             status = OptionalInt.of(stopStatus);
         }
-        // A second reason must not put off the kill.
+        // A second call must not postpone the kill.
         if (phase != Phase.STOPPING && phase != Phase.KILLING && phase != Phase.ABANDONED) {
             terminate();
         }
     }
 
-    /** Hands a scheduler's warning to the ranks, unless they have yet to start or are ending. */
+    /** Forwards a scheduler's warning signal to the ranks, unless they have not started yet or are ending. */
     void passOn(String signal) {
         if (phase == Phase.RUNNING) {
             user.accept("passing SIG%s on to the ranks".formatted(signal));
@@ -246,7 +255,10 @@ final class Supervisor {
         return phase == Phase.STARTING || phase == Phase.RUNNING || phase == Phase.FAILING;
     }
 
-    /** An exception leaves main only after its try block has closed the client, so it is as old as that close. */
+    /**
+     * Dates an exception from when the rank began to close, since it leaves main only after its try block has closed
+     * the client.
+     */
     private long timeOfThrow(int rank) {
         return closingSince[rank] == 0 ? packetCount : closingSince[rank];
     }
@@ -282,7 +294,8 @@ final class Supervisor {
         if (!packet.parts().isEmpty()) {
             fail(Failure.fault(rank, packet.text(0), packetCount));
         } else if (packet.number() != 0) {
-            // A rank that answers a signal by calling exit has chosen the status, although its JVM reports the signal.
+            // If a rank handles a signal by calling exit, that call sets the status, although its JVM exits with the
+            // signal's.
             if (!calledExit.get(rank) || !ranHooks.get(rank)) {
                 fail(Failure.ofStatus(rank, packet.number(), ranHooks.get(rank), packetCount));
             }
@@ -316,7 +329,7 @@ final class Supervisor {
         }
     }
 
-    /** Such a rank may be stopped for good. */
+    /** Ends the job if only evicted ranks are left, since such a rank may be stopped and never end by itself. */
     private void endIfOnlyEvictedRun() {
         if (!evicted.isEmpty() && IntStream.range(0, size).allMatch(rank -> ended.get(rank) || evicted.get(rank))) {
             beginFailing();
@@ -329,7 +342,8 @@ final class Supervisor {
     }
 
     private void fail(Failure failure) {
-        // The news of a death can be slower than an exit that follows it, and the launcher has killed nobody yet.
+        // A death can be reported after an exit call that it preceded. It still counts, since the launcher has not
+        // killed any rank yet.
         boolean counts = isJudging() || (phase == Phase.EXITING && failure.nature() == Nature.DEATH);
         if (!counts || failed.get(failure.rank())) {
             return;
@@ -344,7 +358,7 @@ final class Supervisor {
     }
 
     private void tellTheOthers(Failure failure) {
-        // The news goes first, so that a rank knows of the failure by the time that a fence lets it through.
+        // Announce the failure first, so that a rank knows of it by the time that a fence releases it.
         ControlKind news = evicted.get(failure.rank()) ? ControlKind.EVICTED : ControlKind.PEER_FAILED;
         ranks.accept(ControlPacket.of(
                 news, ControlPacket.ALL, ControlPacket.ALL, Integer.toString(failure.rank()), failure.what()));

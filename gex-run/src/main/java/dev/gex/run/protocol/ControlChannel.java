@@ -15,7 +15,9 @@ import java.util.List;
 public final class ControlChannel {
     public static final int VERSION = 4;
 
-    /** Opens the greeting of every version. Its first byte is in no UTF-8 text, and is not repeated. */
+    /**
+     * Starts the greeting in every version. Its first byte never occurs in UTF-8 text, nor elsewhere in this number.
+     */
     private static final int MAGIC = 0xFF676578;
 
     private static final int MAX_NOISE = 1 << 16;
@@ -36,7 +38,7 @@ public final class ControlChannel {
     }
 
     /**
-     * Reads the greeting of {@code other}, skipping what a talkative login script has printed before it.
+     * Reads the greeting of {@code other}, skipping anything that a login script has printed before it.
      *
      * @throws ProtocolException naming both versions, if they differ
      */

@@ -1,8 +1,9 @@
 package dev.gex.run.protocol;
 
 /**
- * The kinds of {@link ControlPacket}. A session is the life of one client: each rank numbers its calls of {@code Gex.init}
- * from 0, and equal numbers belong together. Any change here needs a new {@link ControlChannel#VERSION}.
+ * The kinds of {@link ControlPacket}. A session is the life of one client: each rank numbers its calls of
+ * {@code Gex.init} from 0, and the calls with the same number form one session. Any change here needs a new
+ * {@link ControlChannel#VERSION}.
  */
 public enum ControlKind {
     /** Rank to host: the job's secret. */
@@ -15,46 +16,60 @@ public enum ControlKind {
     CLOSE,
     /** Rank to launcher: end the job with the status {@code number}. */
     EXIT,
-    /** Rank to launcher: if this rank ends with the status 0 and a client open, that counts as an {@link #EXIT}. */
+    /**
+     * Rank to launcher: if this rank ends with the status 0 and a client still open, that counts as an {@link #EXIT}.
+     */
     MAY_END_OPEN,
     /** Rank to launcher: the answer to {@link #EXITING}. */
     READY_TO_END,
     /** Rank to launcher: fail the job; a message and a stack trace. */
     ABORT,
-    /** Rank to launcher: main threw, in short and in full. {@code number} is 1 if another rank may be the cause. */
+    /**
+     * Rank to launcher: main threw; a one-line summary and the full stack trace. {@code number} is 1 if another rank
+     * may be the cause.
+     */
     THREW,
-    /** Rank to launcher: the JVM is running its shutdown hooks, so it was not simply killed. Echoed. */
+    /**
+     * Rank to launcher: the JVM is running its shutdown hooks, so it was not simply killed. The host echoes it to the
+     * rank.
+     */
     SHUTTING_DOWN,
     /** Rank to launcher: the answer to {@link #WHERE}. */
     STACKS,
-    /** Rank to launcher: why this rank has given up its link to the rank {@code number}. */
+    /** Rank to launcher: this rank cannot reach the rank {@code number}; the reason. */
     UNREACHABLE,
-    /** Rank to launcher: why the rank {@code number} must be killed. */
+    /** Rank to launcher: kill the rank {@code number}; the reason. */
     EXPEL,
-    /** Rank to launcher: the nanoseconds within which the rank {@code number} must answer a {@link #PING}. */
+    /**
+     * Rank to launcher: evict the rank {@code number} unless it answers a {@link #PING} in time; the time in
+     * nanoseconds.
+     */
     INQUIRE,
     /** Rank to launcher: the answer to {@link #PING}. */
     PONG,
 
-    /** Host to rank: why its {@link #HELLO} is refused. */
+    /** Host to rank: its {@link #HELLO} is refused; the reason. */
     REFUSED,
     /** Launcher to rank: the {@link Program}, once every host has started. Always the first packet. */
     START,
     /** Launcher to rank: every rank's bytes for the session {@code number}, or none after a fence. */
     RELEASE,
-    /** Launcher to rank: a rank and the reason why it is lost to the session {@code number}, or to all if negative. */
+    /**
+     * Launcher to rank: a rank has dropped out of the session {@code number}, or of all sessions if that is negative;
+     * the rank and the reason.
+     */
     PEER_FAILED,
-    /** Launcher to rank: like {@link #PEER_FAILED}, for a rank whose process lives on and is to hear of it too. */
+    /** Launcher to rank: like {@link #PEER_FAILED}, for a rank whose process is still running and must be told too. */
     EVICTED,
-    /** Launcher to rank: the rank {@code number} is to show that its process runs. */
+    /** Launcher to rank: the rank {@code number} must answer with {@link #PONG}. */
     PING,
-    /** Launcher to rank: why the job has failed. */
+    /** Launcher to rank: the job has failed; the reason. */
     JOB_FAILED,
     /** Launcher to rank: some rank has called {@code exit(number)}. */
     EXITING,
     /** Launcher to rank: exit with the status {@code number}. */
     END,
-    /** Launcher to rank: describe your threads. */
+    /** Launcher to rank: send your threads' stack traces. */
     WHERE,
     /** Launcher to rank: the name of a signal to pass to the program. */
     SIGNAL,
@@ -74,14 +89,18 @@ public enum ControlKind {
     INPUT_TAKEN,
     /** Host to launcher: the processes of the ranks have been started. */
     STARTED,
-    /** Host to launcher: what a rank wrote to the descriptor {@code number}. A negative rank is no rank's. */
+    /**
+     * Host to launcher: what a rank wrote to the descriptor {@code number}. A negative rank marks output of the host or
+     * its remote shell.
+     */
     OUTPUT,
     /** Host to launcher: a rank's process has ended with the status {@code number}; a reason if it was lost instead. */
     ENDED,
     /** Host to launcher: all of an ended rank's output has been sent. */
     DRAINED;
 
-    @SuppressWarnings("EnumOrdinal") // The greeting has shown that both ends have the same list.
+    @SuppressWarnings("EnumOrdinal") // The greeting has checked that both ends have the same version, so the ordinals
+                                     // agree.
     int code() {
         return ordinal();
     }

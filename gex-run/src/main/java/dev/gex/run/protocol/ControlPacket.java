@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One message. {@code rank} is its sender; what the launcher sends goes to all ranks. */
+/** One message of the control protocol. {@code rank} is its sender. Packets from the launcher go to all ranks. */
 public record ControlPacket(ControlKind kind, int rank, int number, List<byte[]> parts) {
     /** Stands for every rank, or for every session. */
     public static final int ALL = -1;

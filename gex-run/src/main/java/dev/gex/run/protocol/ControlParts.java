@@ -10,7 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Lays values out as the parts of a {@link ControlPacket}. A {@link Reader} takes them back in the same order. */
+/** Encodes values as the parts of a {@link ControlPacket}. A {@link Reader} decodes them in the same order. */
 public final class ControlParts {
     private final List<byte[]> parts = new ArrayList<>();
 

@@ -8,7 +8,7 @@ import java.util.Map;
  * What every rank runs. It travels as a packet, so no shell or locale can alter it and no file is left behind.
  *
  * @param console the environment in which gexrun was started
- * @param classes by name, the classes that were compiled from a source file
+ * @param classes the classes that were compiled from a source file, by name
  */
 public record Program(
         String mainClass, List<String> arguments, Map<String, String> console, Map<String, byte[]> classes) {

@@ -13,7 +13,10 @@ public final class Variables {
     /** The loopback port at which the rank's host listens. */
     public static final String PORT = Settings.LAUNCHER_PREFIX + "PORT";
 
-    /** Travels in the environment, which only its owner can read, and never on a command line, which all can. */
+    /**
+     * The job's secret. It is passed in the environment, which only the process's owner can read, and never on a
+     * command line, which any user can.
+     */
     public static final String SECRET = Settings.LAUNCHER_PREFIX + "SECRET";
 
     private Variables() {}

@@ -1,4 +1,4 @@
-/** What the launcher, its hosts and its ranks say to each other. Uses no other package of this module. */
+/** The control protocol between the launcher, its hosts and its ranks. Uses no other package of this module. */
 @NullMarked
 package dev.gex.run.protocol;
 

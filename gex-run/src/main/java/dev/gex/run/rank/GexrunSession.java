@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One client's use of the {@link LauncherConnection}. Its monitor guards all that changes. */
+/** One client's use of the {@link LauncherConnection}. Its monitor guards all mutable state. */
 final class GexrunSession implements Bootstrap {
     private final LauncherConnection line;
     private final int number;
@@ -141,7 +141,10 @@ final class GexrunSession implements Bootstrap {
         }
     }
 
-    /** Lets this rank close its client, as in a shutdown hook, although the other ranks may never do so. */
+    /**
+     * Makes fences return at once, so that this rank can close its client, as in a shutdown hook, even if the others
+     * never do.
+     */
     synchronized void openFences() {
         fencesOpen = true;
         notifyAll();
@@ -158,7 +161,10 @@ final class GexrunSession implements Bootstrap {
         }
     }
 
-    /** Leaving early would put this rank out of step with the others, so an interrupt is kept for later. */
+    /**
+     * Waits for the launcher's release. An interrupt is postponed, because leaving early would put this rank out of
+     * step with the others.
+     */
     private synchronized List<byte[]> awaitRelease(boolean amongTheLiving) {
         boolean interrupted = false;
         try {

@@ -20,7 +20,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** This process's one connection to gexrun. It outlives every client, and the process does not outlive it. */
+/**
+ * This process's one connection to gexrun, which all of its clients share. If the connection is lost, the process
+ * halts.
+ */
 final class LauncherConnection {
     private static final int ORPHANED = 1;
     private static final long NAP_NANOS = 5_000_000;
@@ -34,7 +37,7 @@ final class LauncherConnection {
     private final Program program;
     private final Map<Integer, GexrunSession> sessions = new ConcurrentHashMap<>();
 
-    /** Bad news that sessions opened later must hear too. Guarded by this, as is the count. */
+    /** The failure notices that sessions opened later must also receive. Guarded by this, as is the session count. */
     private final List<ControlPacket> news = new ArrayList<>();
 
     private int sessionCount;
@@ -162,13 +165,16 @@ final class LauncherConnection {
                 }
             }
         } catch (IOException e) {
-            // The launcher is gone, and there is nobody left to tell.
+            // The launcher is gone, so the error cannot be reported.
         } finally {
             halt();
         }
     }
 
-    /** An exiting JVM waits 300 ms for any thread that is inside a system call, but not for one that is parked. */
+    /**
+     * Waits for data by polling. An exiting JVM waits 300 ms for a thread that is blocked in a system call, but not for
+     * one that is parked.
+     */
     private void napUntilData() throws IOException {
         socket.setSoTimeout(1);
         while (true) {
@@ -217,7 +223,7 @@ final class LauncherConnection {
                 sessions.values().forEach(session -> session.jobExiting(status));
             }
         } finally {
-            // Threads may fail as their peers vanish, which is no news to anyone.
+            // Threads may throw as their peers exit, which is not worth reporting.
             Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> {});
             send(ControlPacket.of(ControlKind.READY_TO_END, rank, 0));
         }

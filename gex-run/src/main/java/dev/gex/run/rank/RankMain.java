@@ -20,8 +20,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The main class of every rank. It ties the process to gexrun before any of the user's code runs, and hands what main
- * throws to gexrun, which shows one exception for the whole job.
+ * The main class of every rank. It connects the process to gexrun before any of the user's code runs, and reports what
+ * main throws to gexrun, which shows one exception for the whole job.
  */
 public final class RankMain {
     /** The first Java in which main may be an instance method, and may take no arguments. */
@@ -35,7 +35,7 @@ public final class RankMain {
 
     private RankMain() {}
 
-    /** Ignores its arguments, which name the program for those who list processes. */
+    /** Ignores its arguments, which name the program in process listings. */
     public static void main(String[] label) {
         LauncherConnection line = connect();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> shutDown(line), "gexrun-shutdown"));
@@ -62,7 +62,10 @@ public final class RankMain {
         }
     }
 
-    /** Returns the program's main, or says why there is none. A handle, unlike reflection, adds no frames to a trace. */
+    /**
+     * Returns the program's main method, or reports why there is none. A method handle, unlike reflection, adds no
+     * frames to a stack trace.
+     */
     private static @Nullable MethodHandle link(LauncherConnection line, Program program) {
         ClassLoader loader =
                 program.classes().isEmpty() ? ClassLoader.getSystemClassLoader() : new SourceLoader(program.classes());
@@ -109,7 +112,7 @@ public final class RankMain {
     }
 
     private static void report(LauncherConnection line, Throwable thrown) {
-        // A shortage shows as anything at all, such as a missing class.
+        // Running out of descriptors can cause almost any exception, such as a missing class.
         String threw =
                 canOpenFiles(SPARE_DESCRIPTORS) ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
         if (thrown instanceof OutOfMemoryError

@@ -15,7 +15,9 @@ final class Traces {
         return text.toString();
     }
 
-    /** Describes the threads that may be at work for the program: not the JVM's own, nor gexrun's. */
+    /**
+     * Returns the stack traces of the threads that may be running the program, leaving out the JVM's and gexrun's own.
+     */
     static String ofThreads() {
         StringBuilder text = new StringBuilder();
         Thread.getAllStackTraces().entrySet().stream()
