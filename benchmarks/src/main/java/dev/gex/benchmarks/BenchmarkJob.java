@@ -119,7 +119,7 @@ public final class BenchmarkJob {
         }
     }
 
-    void dismiss() {
+    void stopPeers() {
         order(0, -1);
     }
 

@@ -24,7 +24,7 @@ public final class FacadeProbe {
             try {
                 measure(new LegacyBenchmark());
             } finally {
-                job.dismiss();
+                job.stopPeers();
             }
         }
     }

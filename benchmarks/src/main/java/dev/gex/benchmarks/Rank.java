@@ -37,7 +37,7 @@ public final class Rank {
                 options.parent(new CommandLineOptions(args)).forks(0).shouldFailOnError(true);
                 new Runner(options.build()).run().forEach(Rank::print);
             } finally {
-                job.dismiss();
+                job.stopPeers();
             }
         }
     }

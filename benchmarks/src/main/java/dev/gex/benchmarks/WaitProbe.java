@@ -32,17 +32,17 @@ public final class WaitProbe {
     private final boolean quick;
     private final boolean measuring;
     private final Random jitter = new Random(1);
-    private final int note;
+    private final int notifyHandler;
     private final int ping;
-    private volatile long notes;
+    private volatile long notifications;
 
     private WaitProbe(Client client, boolean quick) {
         this.client = client;
         this.world = client.world();
         this.quick = quick;
         this.measuring = world.rank() == 0;
-        this.note = client.endpoint().register(message -> countNote());
-        this.ping = client.endpoint().register(message -> message.replyShort(note));
+        this.notifyHandler = client.endpoint().register(message -> countNotification());
+        this.ping = client.endpoint().register(message -> message.replyShort(notifyHandler));
     }
 
     /** Takes {@code wake}, {@code cpu}, {@code absent} or {@code busy}, and whether to be quick. */
@@ -62,14 +62,14 @@ public final class WaitProbe {
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only one notification is in flight at a time.
-    private void countNote() {
-        notes++;
+    private void countNotification() {
+        notifications++;
     }
 
     private void roundTrip() {
-        long before = notes;
+        long before = notifications;
         world.am().requestShort(1, ping);
-        client.pollUntil(() -> notes != before);
+        client.pollUntil(() -> notifications != before);
     }
 
     /** Prints the microseconds for a round trip to a rank that has been waiting, and to a blocked socket. */
@@ -132,13 +132,13 @@ public final class WaitProbe {
             watch(pid, kind + " event");
             Event event = world.barrierNb();
             ThreadKind.join(kind.start(measuring ? 1 : CROWD, thread -> event.await()));
-            long before = notes;
+            long before = notifications;
             world.barrier();
             watch(pid, kind + " pollUntil");
             if (measuring) {
-                world.am().requestShort(1, note);
+                world.am().requestShort(1, notifyHandler);
             } else {
-                ThreadKind.join(kind.start(CROWD, thread -> client.pollUntil(() -> notes != before)));
+                ThreadKind.join(kind.start(CROWD, thread -> client.pollUntil(() -> notifications != before)));
             }
             world.barrier();
         }

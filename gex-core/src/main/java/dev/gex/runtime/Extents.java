@@ -19,7 +19,7 @@ final class Extents {
     /**
      * How many gaps may be rejected because of alignment padding before the search skips to one that is sure to fit.
      */
-    private static final int PROBES = 8;
+    private static final int MAX_PROBES = 8;
 
     private final long capacity;
     private final Map<Long, Long> blocks = new HashMap<>();
@@ -56,16 +56,16 @@ final class Extents {
     /**
      * Allocates a block and returns its start. {@code caller} is the prefix of the error message if there is no space.
      */
-    synchronized long take(String caller, long nbytes, long wanted) {
+    synchronized long allocate(String caller, long nbytes, long wanted) {
         long alignment = Math.max(wanted, MIN_ALIGNMENT);
         int tried = 0;
         for (Gap gap : bySize.tailSet(new Gap(Long.MIN_VALUE, nbytes))) {
             if (gap.padding(alignment) <= gap.size() - nbytes) {
-                return carve(gap, nbytes, alignment);
+                return allocateFrom(gap, nbytes, alignment);
             }
-            Gap roomy = ++tried == PROBES ? bySize.ceiling(new Gap(Long.MIN_VALUE, nbytes + alignment)) : null;
+            Gap roomy = ++tried == MAX_PROBES ? bySize.ceiling(new Gap(Long.MIN_VALUE, nbytes + alignment)) : null;
             if (roomy != null) {
-                return carve(roomy, nbytes, alignment);
+                return allocateFrom(roomy, nbytes, alignment);
             }
         }
         throw new OutOfSpaceException(
@@ -108,7 +108,7 @@ final class Extents {
         return available;
     }
 
-    private long carve(Gap gap, long nbytes, long alignment) {
+    private long allocateFrom(Gap gap, long nbytes, long alignment) {
         long start = remove(gap).start() + gap.padding(alignment);
         insert(gap.start(), start - gap.start());
         insert(start + nbytes, gap.end() - start - nbytes);

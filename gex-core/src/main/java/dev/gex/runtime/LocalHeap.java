@@ -65,7 +65,7 @@ public final class LocalHeap {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(allocating + ": " + e.getMessage(), e);
         }
-        return extents.take(allocating, nbytes, alignment);
+        return extents.allocate(allocating, nbytes, alignment);
     }
 
     /**

@@ -36,21 +36,21 @@ public final class Messenger {
     private final ServiceEndpoint service;
     private final int me;
     private final int maxEager;
-    private final Procedure queued;
+    private final Procedure queuedEager;
     private final Procedure announce;
-    private final Procedure piece;
+    private final Procedure fragment;
 
     /** The messenger's own endpoint. An eager message that can be sent at once is an ordinary Active Message to it. */
     private final Endpoint endpoint;
 
-    private final int direct;
+    private final int eagerHandler;
     private final @Nullable ActiveMessages[] eager;
     private long[] remoteEndpoints = {};
 
     /**
      * The queue of rendezvous messages for each target. Only the first is in progress. Guarded by the router's lock.
      */
-    private final Map<Integer, Set<Rendezvous>> lines = new HashMap<>();
+    private final Map<Integer, Set<Rendezvous>> rendezvousQueues = new HashMap<>();
 
     /** The callback that runs when a whole message has arrived, under the rules for a {@link dev.gex.Handler}. */
     @FunctionalInterface
@@ -68,20 +68,20 @@ public final class Messenger {
         this.service = service;
         this.me = service.team().rank();
         this.maxEager = service.team().am().maxMedium();
-        RendezvousReceiver landings = new RendezvousReceiver(receiver);
+        RendezvousReceiver receives = new RendezvousReceiver(receiver);
         String name = "a Messenger's receiver";
-        this.queued = service.serve(name, Lane.REQUEST, m -> {
+        this.queuedEager = service.serve(name, Lane.REQUEST, m -> {
             receiver.receive((int) m.arg(0), m.arg(1), m.payload());
             return 0;
         });
-        this.announce = service.serve(name, Lane.REQUEST, m -> landings.open((int) m.arg(0), m.arg(1), m.arg(2)));
-        this.piece = service.serve(name, Lane.REQUEST, m -> landings.fill(m.arg(3), m.position(), m.payload()));
+        this.announce = service.serve(name, Lane.REQUEST, m -> receives.open((int) m.arg(0), m.arg(1), m.arg(2)));
+        this.fragment = service.serve(name, Lane.REQUEST, m -> receives.fill(m.arg(3), m.position(), m.payload()));
         this.eager = new ActiveMessages[service.size()];
         this.endpoint = service.client().createEndpoint();
-        this.direct = endpoint.register(
+        this.eagerHandler = endpoint.register(
                 HandlerSpec.named("Messenger message"), m -> receiver.receive(m.arg(0), m.longArg(1), m.payload()));
         service.onClose(service.team()::quiesce, () -> {
-            landings.clear();
+            receives.clear();
             endpoint.destroy();
         });
     }
@@ -104,7 +104,7 @@ public final class Messenger {
                 "Messenger",
                 builder,
                 made -> made.remoteEndpoints =
-                        Checks.numbers(made.service.agree(operation, note -> note.add(made.endpoint.index()))));
+                        Checks.numbers(made.service.agree(operation, setup -> setup.add(made.endpoint.index()))));
     }
 
     /**
@@ -137,17 +137,19 @@ public final class Messenger {
             String operation, ServiceCall.Mode mode, int rank, long tag, Memory memory, long offset, long nbytes) {
         ServicePeer peer = service.peer(operation, rank);
         Checks.local(service.client(), operation, memory, offset, nbytes);
-        peer.admit(operation, mode.waits());
+        peer.checkCanCall(operation, mode.waits());
         if (nbytes > maxEager) {
             return peer.send(
                     operation, mode, call -> call.start(new Rendezvous(call, rank, tag, memory.slice(offset, nbytes))));
         }
         if (mode.waits()) {
-            eagerTo(rank).requestMedium(peer.jobRank(), direct, memory, offset, nbytes, me, low(tag), high(tag));
+            eagerTo(rank).requestMedium(peer.jobRank(), eagerHandler, memory, offset, nbytes, me, low(tag), high(tag));
         } else if (!eagerTo(rank)
-                .tryRequestMedium(peer.jobRank(), direct, memory, offset, nbytes, me, low(tag), high(tag))) {
+                .tryRequestMedium(peer.jobRank(), eagerHandler, memory, offset, nbytes, me, low(tag), high(tag))) {
             return peer.send(
-                    operation, mode, call -> call.start(new Rpc(call, queued, memory.slice(offset, nbytes), me, tag)));
+                    operation,
+                    mode,
+                    call -> call.start(new Rpc(call, queuedEager, memory.slice(offset, nbytes), me, tag)));
         }
         return Event.done();
     }
@@ -174,51 +176,51 @@ public final class Messenger {
          * The index of the argument that holds the receive id from the target's reply to the announcement. That
          * argument is 0 until the reply arrives.
          */
-        private static final int LANDING = 3;
+        private static final int RECEIVE_ID = 3;
 
         private final int target;
 
         Rendezvous(ServiceCall call, int target, long tag, Memory data) {
-            super(call, piece, data, me, tag, data.size(), 0);
+            super(call, fragment, data, me, tag, data.size(), 0);
             this.target = target;
         }
 
         @Override
         protected boolean advance() {
-            if (args[LANDING] != 0) {
+            if (args[RECEIVE_ID] != 0) {
                 boolean all = super.advance();
                 if (all) {
-                    passTurn();
+                    startNext();
                 }
                 return all;
             }
-            Set<Rendezvous> line = line();
-            line.add(this);
-            if (line.iterator().next() == this && !trySend(announce, Span.EMPTY, 0, 0)) {
+            Set<Rendezvous> waiting = queue();
+            waiting.add(this);
+            if (waiting.iterator().next() == this && !trySend(announce, Span.EMPTY, 0, 0)) {
                 return false;
             }
-            hold();
+            suspend();
             return true;
         }
 
         @Override
-        protected void onAnswer(long value) {
+        protected void onResult(long value) {
             if (value == RendezvousReceiver.REFUSED) {
                 fail("rank %d lacks the memory for a message of %d bytes".formatted(target, args[2]));
-                passTurn();
-            } else if (args[LANDING] == 0) {
-                args[LANDING] = value;
+                startNext();
+            } else if (args[RECEIVE_ID] == 0) {
+                args[RECEIVE_ID] = value;
                 resume();
             }
         }
 
-        private void passTurn() {
-            line().remove(this);
-            line().stream().findFirst().ifPresent(Rpc::resume);
+        private void startNext() {
+            queue().remove(this);
+            queue().stream().findFirst().ifPresent(Rpc::resume);
         }
 
-        private Set<Rendezvous> line() {
-            return lines.computeIfAbsent(target, unused -> new LinkedHashSet<>());
+        private Set<Rendezvous> queue() {
+            return rendezvousQueues.computeIfAbsent(target, unused -> new LinkedHashSet<>());
         }
     }
 }

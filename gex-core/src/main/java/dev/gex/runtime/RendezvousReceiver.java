@@ -22,21 +22,21 @@ final class RendezvousReceiver {
     private static final int MAX_SPARES = 4;
 
     private final Messenger.Receiver receiver;
-    private final Map<Long, Landing> arriving = new HashMap<>();
+    private final Map<Long, PendingReceive> arriving = new HashMap<>();
 
     /** The buffers kept for reuse, smallest first. */
     private final List<Memory> spares = new ArrayList<>();
 
-    private long opened;
+    private long lastReceiveId;
 
-    private static final class Landing {
+    private static final class PendingReceive {
         final int source;
         final long tag;
         final Memory buffer;
         final Memory payload;
         long filled;
 
-        Landing(int source, long tag, Memory buffer, long nbytes) {
+        PendingReceive(int source, long tag, Memory buffer, long nbytes) {
             this.source = source;
             this.tag = tag;
             this.buffer = buffer;
@@ -51,8 +51,8 @@ final class RendezvousReceiver {
     /** Allocates a buffer for an announced message, and returns its receive id or {@link #REFUSED}. */
     long open(int source, long tag, long nbytes) {
         try {
-            arriving.put(opened + 1, new Landing(source, tag, take(nbytes), nbytes));
-            return ++opened;
+            arriving.put(lastReceiveId + 1, new PendingReceive(source, tag, acquireBuffer(nbytes), nbytes));
+            return ++lastReceiveId;
         } catch (GexException outOfMemory) {
             return REFUSED;
         }
@@ -60,13 +60,13 @@ final class RendezvousReceiver {
 
     /** Stores a fragment, and delivers the message if it is now complete. Returns the receive id. */
     long fill(long number, long offset, Memory piece) {
-        Landing landing = Objects.requireNonNull(arriving.get(number), "a piece of no announced message");
-        piece.copyTo(0, landing.payload, offset, piece.size());
-        landing.filled += piece.size();
-        if (landing.filled == landing.payload.size()) {
+        PendingReceive receive = Objects.requireNonNull(arriving.get(number), "a piece of no announced message");
+        piece.copyTo(0, receive.payload, offset, piece.size());
+        receive.filled += piece.size();
+        if (receive.filled == receive.payload.size()) {
             arriving.remove(number);
-            receiver.receive(landing.source, landing.tag, landing.payload);
-            keep(landing.buffer);
+            receiver.receive(receive.source, receive.tag, receive.payload);
+            recycleBuffer(receive.buffer);
         }
         return number;
     }
@@ -77,7 +77,7 @@ final class RendezvousReceiver {
         spares.clear();
     }
 
-    private Memory take(long nbytes) {
+    private Memory acquireBuffer(long nbytes) {
         for (int i = 0; i < spares.size(); i++) {
             if (spares.get(i).size() >= nbytes) {
                 return spares.remove(i);
@@ -86,7 +86,7 @@ final class RendezvousReceiver {
         return Memory.allocate(nbytes);
     }
 
-    private void keep(Memory buffer) {
+    private void recycleBuffer(Memory buffer) {
         if (buffer.size() <= MAX_SPARE_BYTES) {
             spares.add(buffer);
             spares.sort(Comparator.comparingLong(Memory::size));

@@ -42,12 +42,12 @@ public final class Signals {
      */
     private final @Nullable View[] views;
 
-    private @Nullable Own own;
+    private @Nullable LocalSegment own;
 
     /** A member's segment, with atomic access to it if this process maps it. */
     private record View(SegmentView segment, @Nullable MemoryAtomics words) {}
 
-    private record Own(Segment segment, MemoryAtomics words) {}
+    private record LocalSegment(Segment segment, MemoryAtomics words) {}
 
     private Signals(ServiceEndpoint service) {
         this.service = service;
@@ -108,7 +108,7 @@ public final class Signals {
             long value) {
         String operation = "Signals.put";
         ServicePeer peer = service.peer(operation, rank);
-        peer.admit(operation, mode.waits());
+        peer.checkCanCall(operation, mode.waits());
         View view = viewOf(rank);
         SegmentView segment = view.segment();
         if (op != AtomicOp.SET && op != AtomicOp.ADD) {
@@ -156,14 +156,14 @@ public final class Signals {
      *     the one to signal
      */
     public long waitUntil(long address, LongPredicate condition) {
-        Watch watch = new Watch(address, condition);
+        SignalCondition watch = new SignalCondition(address, condition);
         service.client().pollUntil(watch);
         return watch.seen;
     }
 
     /** Like {@link #waitUntil(long, LongPredicate)}, but returns an empty result after {@code timeout}. */
     public OptionalLong waitUntil(long address, LongPredicate condition, Duration timeout) {
-        Watch watch = new Watch(address, condition);
+        SignalCondition watch = new SignalCondition(address, condition);
         return service.client().pollUntil(watch, timeout) ? OptionalLong.of(watch.seen) : OptionalLong.empty();
     }
 
@@ -174,7 +174,7 @@ public final class Signals {
 
     private long deliver(Procedure.Request request) {
         String operation = "an arriving Signals.put";
-        Own target = own(operation);
+        LocalSegment target = own(operation);
         Segment segment = target.segment();
         long signalAddress = request.arg(1);
         checkSignal(operation, team.rank(), signalAddress, segment.address(), segment.size());
@@ -186,7 +186,7 @@ public final class Signals {
         return 0;
     }
 
-    /** The atomic releases the data written before it, and pairs with the volatile load in {@link Watch}. */
+    /** The atomic releases the data written before it, and pairs with the volatile load in {@link SignalCondition}. */
     private static void update(MemoryAtomics words, long offset, boolean add, long value) {
         if (add) {
             words.addLong(offset, value);
@@ -205,13 +205,13 @@ public final class Signals {
         return view;
     }
 
-    private Own own(String operation) {
+    private LocalSegment own(String operation) {
         Segment segment = team.endpoint()
                 .segment()
                 .orElseThrow(() -> new IllegalStateException(service.message(operation, "this rank has no segment")));
-        Own known = own;
+        LocalSegment known = own;
         if (known == null || !known.segment().equals(segment)) {
-            known = new Own(segment, new MemoryAtomics(segment.memory()));
+            known = new LocalSegment(segment, new MemoryAtomics(segment.memory()));
             own = known;
         }
         return known;
@@ -235,16 +235,16 @@ public final class Signals {
     }
 
     /** The condition that one call of {@code waitUntil} polls for. */
-    private final class Watch implements BooleanSupplier {
+    private final class SignalCondition implements BooleanSupplier {
         private final MemoryAtomics words;
         private final long offset;
         private final LongPredicate condition;
         private long seen;
 
-        Watch(long address, LongPredicate condition) {
+        SignalCondition(long address, LongPredicate condition) {
             String operation = "Signals.waitUntil";
             service.checkOpen(operation);
-            Own mine = own(operation);
+            LocalSegment mine = own(operation);
             Segment segment = mine.segment();
             checkSignal(operation, team.rank(), address, segment.address(), segment.size());
             this.words = mine.words();

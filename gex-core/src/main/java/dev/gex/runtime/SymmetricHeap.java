@@ -53,9 +53,9 @@ public final class SymmetricHeap {
      */
     public static SymmetricHeap create(Team team, long offset, long nbytes) {
         String operation = "SymmetricHeap.create";
-        List<SetupMessage.Reader> notes = TeamInternals.of(team)
+        List<SetupMessage.Reader> setups = TeamInternals.of(team)
                 .agreement(operation)
-                .step(note -> {
+                .step(setup -> {
                     Segment segment =
                             team.endpoint().segment().orElseThrow(() -> new IllegalStateException("it has no segment"));
                     if (!Checks.fits(offset, nbytes, segment.size())) {
@@ -66,11 +66,11 @@ public final class SymmetricHeap {
                         throw new IllegalArgumentException("its segment at 0x%x is not aligned to %d"
                                 .formatted(segment.address(), Extents.MIN_ALIGNMENT));
                     }
-                    note.add(offset).add(nbytes).add(segment.address());
+                    setup.add(offset).add(nbytes).add(segment.address());
                 });
-        Checks.same(operation, notes, "the offset");
-        Checks.same(operation, notes, "the size");
-        return new SymmetricHeap(team, offset, nbytes, Checks.numbers(notes));
+        Checks.same(operation, setups, "the offset");
+        Checks.same(operation, setups, "the size");
+        return new SymmetricHeap(team, offset, nbytes, Checks.numbers(setups));
     }
 
     /** Like {@link #allocate(long, long)}, with an alignment of 16. */
@@ -87,20 +87,20 @@ public final class SymmetricHeap {
      */
     public long allocate(long size, long alignment) {
         String operation = "SymmetricHeap.allocate";
-        List<SetupMessage.Reader> notes = TeamInternals.of(team)
+        List<SetupMessage.Reader> setups = TeamInternals.of(team)
                 .agreement(operation)
-                .step(note -> {
+                .step(setup -> {
                     Extents.check(size, alignment);
                     if (alignment > maxAlignment) {
                         throw new IllegalArgumentException(
                                 "the alignment %d is over the segments' own, %d".formatted(alignment, maxAlignment));
                     }
-                    note.add(size).add(alignment).add(start);
+                    setup.add(size).add(alignment).add(start);
                 });
-        Checks.same(operation, notes, "the size");
-        Checks.same(operation, notes, "the alignment");
-        Checks.same(operation, notes, "the start of the heap");
-        return extents.take("rank " + client.world().rank() + ": " + operation, size, alignment);
+        Checks.same(operation, setups, "the size");
+        Checks.same(operation, setups, "the alignment");
+        Checks.same(operation, setups, "the start of the heap");
+        return extents.allocate("rank " + client.world().rank() + ": " + operation, size, alignment);
     }
 
     /**
@@ -110,15 +110,15 @@ public final class SymmetricHeap {
      */
     public void free(long offset) {
         String operation = "SymmetricHeap.free";
-        List<SetupMessage.Reader> notes = TeamInternals.of(team)
+        List<SetupMessage.Reader> setups = TeamInternals.of(team)
                 .agreement(operation)
-                .step(note -> {
+                .step(setup -> {
                     if (extents.sizeOf(offset) < 0) {
                         throw new IllegalArgumentException(noBlock(offset));
                     }
-                    note.add(offset);
+                    setup.add(offset);
                 });
-        Checks.same(operation, notes, "the offset");
+        Checks.same(operation, setups, "the offset");
         extents.release(offset);
     }
 

@@ -25,7 +25,7 @@ final class Accumulator {
     private static final int ROW_HEADER = 24;
 
     /** The size of the largest element. Splitting a piece at a multiple of this never splits an element. */
-    private static final int GRAIN = 16;
+    private static final int MAX_ELEMENT_SIZE = 16;
 
     private static final Scale.Element[] ELEMENTS = Scale.Element.values();
 
@@ -59,7 +59,7 @@ final class Accumulator {
     void rows(ServiceCall call, long offset, Memory source, long from, Shape shape, Scale scale) {
         Shape.Reach reach = shape.memory;
         Memory reached = source.slice(from + reach.low(), reach.high() - reach.low());
-        call.start(new OfRows(call, new Rows(shape, offset, -reach.low()), reached, shape, scale));
+        call.start(new RowsRpc(call, new Rows(shape, offset, -reach.low()), reached, shape, scale));
     }
 
     private long applyRange(Procedure.Request request) {
@@ -104,7 +104,7 @@ final class Accumulator {
         return new Scale(ELEMENTS[Math.toIntExact(request.arg(0))], request.arg(1), request.arg(2));
     }
 
-    private final class OfRows extends Rpc {
+    private final class RowsRpc extends Rpc {
         private final Rows rows;
         private final Span packet;
         private boolean more;
@@ -115,7 +115,7 @@ final class Accumulator {
 
         private long within;
 
-        OfRows(ServiceCall call, Rows rows, Memory source, Shape shape, Scale scale) {
+        RowsRpc(ServiceCall call, Rows rows, Memory source, Shape shape, Scale scale) {
             super(call, addRows, source, argsOf(scale, 0));
             this.rows = rows;
             this.more = rows.next();
@@ -150,7 +150,7 @@ final class Accumulator {
         private boolean packRow() {
             long room = packet.size() - packed - ROW_HEADER;
             long left = rows.pieceBytes - within;
-            long length = left <= room ? left : room & -GRAIN;
+            long length = left <= room ? left : room & -MAX_ELEMENT_SIZE;
             if (length <= 0) {
                 return false;
             }

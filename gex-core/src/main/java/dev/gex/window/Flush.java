@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Flush implements Events.Forwarding {
     private final EpochTracker epochs;
-    private @Nullable Event followed;
+    private @Nullable Event epochEvent;
 
     Flush(EpochTracker epochs) {
         this.epochs = epochs;
@@ -26,13 +26,13 @@ final class Flush implements Events.Forwarding {
     @Override
     public void await() {
         target();
-        epochs.cutLocal().await();
+        epochs.closeEpochLocal().await();
     }
 
     @Override
     public boolean await(Duration timeout) {
         target();
-        return epochs.cutLocal().await(timeout);
+        return epochs.closeEpochLocal().await(timeout);
     }
 
     @Override
@@ -57,10 +57,10 @@ final class Flush implements Events.Forwarding {
 
     @Override
     public synchronized Event target() {
-        if (followed == null) {
-            followed = epochs.cutLocal();
+        if (epochEvent == null) {
+            epochEvent = epochs.closeEpochLocal();
         }
-        return followed;
+        return epochEvent;
     }
 
     @Override

@@ -20,7 +20,7 @@ public final class Mutexes {
     private final ServiceEndpoint service;
     private final ReentryGuard reentry;
     private final Map<Name, Thread> held = new ConcurrentHashMap<>();
-    private final AtomicInteger wanted = new AtomicInteger();
+    private final AtomicInteger waitingThreads = new AtomicInteger();
 
     private record Name(int rank, int mutex) {
         long offset() {
@@ -76,12 +76,12 @@ public final class Mutexes {
             throw new IllegalStateException(service.message(operation, "this thread holds " + name + " already"));
         }
         reentry.enter(service, operation);
-        wanted.incrementAndGet();
+        waitingThreads.incrementAndGet();
         try {
             TicketLock.lock(operation, home, name.offset());
             held.put(name, Thread.currentThread());
         } finally {
-            wanted.decrementAndGet();
+            waitingThreads.decrementAndGet();
             reentry.leave();
         }
     }
@@ -94,7 +94,7 @@ public final class Mutexes {
     public void unlock(int rank, int mutex) {
         String operation = "Mutexes.unlock";
         WindowPart home = home(operation, rank, mutex);
-        home.peer.admit(operation, true);
+        home.peer.checkCanCall(operation, true);
         Name name = new Name(rank, mutex);
         if (held.remove(name) == null) {
             throw new IllegalStateException(service.message(operation, "this rank does not hold " + name));
@@ -115,7 +115,7 @@ public final class Mutexes {
      */
     public void free() {
         service.close("Mutexes.free", () -> {
-            if (wanted.get() > 0 || !held.isEmpty()) {
+            if (waitingThreads.get() > 0 || !held.isEmpty()) {
                 throw new IllegalStateException(held.keySet().stream()
                         .findAny()
                         .map(name -> "it holds " + name)

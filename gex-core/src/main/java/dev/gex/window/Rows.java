@@ -25,7 +25,7 @@ final class Rows {
     private long windowBase;
     private long memoryBase;
     private int nextPiece;
-    private boolean over;
+    private boolean exhausted;
 
     Rows(Shape shape, long windowBase, long memoryBase) {
         boolean repeats = shape.counts.length > 0;
@@ -36,15 +36,15 @@ final class Rows {
         this.indices = new long[shape.counts.length];
         this.windowBase = windowBase;
         this.memoryBase = memoryBase;
-        this.over = shape.nbytes == 0;
+        this.exhausted = shape.nbytes == 0;
     }
 
     /** Moves to the first row or the next, and returns whether there is one. */
     boolean next() {
-        while (!over) {
+        while (!exhausted) {
             if (nextPiece == shape.sizes.length) {
                 nextPiece = 0;
-                over = !nextPattern();
+                exhausted = !nextPattern();
             } else if (shape.sizes[nextPiece++] > 0) {
                 windowOffset = windowBase + shape.windowOffsets[nextPiece - 1];
                 memoryOffset = memoryBase + shape.memoryOffsets[nextPiece - 1];

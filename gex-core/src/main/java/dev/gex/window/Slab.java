@@ -28,12 +28,12 @@ final class Slab {
     private long used;
     private int windows;
 
-    private Slab(Segment segment, Endpoint endpoint, List<SetupMessage.Reader> notes) {
+    private Slab(Segment segment, Endpoint endpoint, List<SetupMessage.Reader> setups) {
         this.segment = segment;
         this.endpoint = endpoint;
-        this.endpoints = Checks.numbers(notes);
-        this.bases = Checks.numbers(notes);
-        this.capacity = Arrays.stream(Checks.numbers(notes)).min().orElseThrow();
+        this.endpoints = Checks.numbers(setups);
+        this.bases = Checks.numbers(setups);
+        this.capacity = Arrays.stream(Checks.numbers(setups)).min().orElseThrow();
     }
 
     /** Makes a slab on every member or on none, with {@code nbytes} on this one. Collective. */
@@ -41,14 +41,14 @@ final class Slab {
         List<Endpoint> endpoint = new ArrayList<>(1);
         List<Segment> segment = new ArrayList<>(1);
         try {
-            List<SetupMessage.Reader> notes = service.agree(operation, note -> {
+            List<SetupMessage.Reader> setups = service.agree(operation, setup -> {
                 endpoint.add(service.client().createEndpoint());
                 segment.add(service.client().createSegment(nbytes));
                 endpoint.get(0).bind(segment.get(0));
-                note.add(endpoint.get(0).index()).add(segment.get(0).address()).add(nbytes);
+                setup.add(endpoint.get(0).index()).add(segment.get(0).address()).add(nbytes);
             });
             service.team().publish(endpoint.get(0));
-            return new Slab(segment.get(0), endpoint.get(0), notes);
+            return new Slab(segment.get(0), endpoint.get(0), setups);
         } catch (RuntimeException e) {
             try {
                 segment.forEach(Segment::destroy);
@@ -70,19 +70,19 @@ final class Slab {
     }
 
     /** Returns the number of bytes that have never been given to a window, or 0 if the slab has been destroyed. */
-    long room() {
+    long freeBytes() {
         return isLive() ? capacity - used : 0;
     }
 
     /** Gives a window the next {@code nbytes}, and returns their offset. */
-    long take(long nbytes) {
+    long allocate(long nbytes) {
         windows++;
         used += nbytes;
         return used - nbytes;
     }
 
     /** Records that one of the slab's windows has been freed, and destroys the slab if that was the last. */
-    void leave() {
+    void releaseWindow() {
         if (--windows == 0) {
             segment.destroy();
             endpoint.destroy();

@@ -63,7 +63,7 @@ final class TeamWindow implements Window {
                 team, operation, "window", builder, made -> made.parts.allocate(operation, nbytes, made.protocol));
         window.service.onClose(() -> {}, () -> {
             windows.remove(window);
-            window.parts.forget();
+            window.parts.release();
         });
         windows.add(window);
         return window;
@@ -128,52 +128,52 @@ final class TeamWindow implements Window {
 
     @Override
     public Event putNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
-        return ofRange(Call.PUT_NB, rank, offset, memory, memoryOffset, nbytes, null);
+        return transferRange(Call.PUT_NB, rank, offset, memory, memoryOffset, nbytes, null);
     }
 
     @Override
     public Event getNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes) {
-        return ofRange(Call.GET_NB, rank, offset, memory, memoryOffset, nbytes, null);
+        return transferRange(Call.GET_NB, rank, offset, memory, memoryOffset, nbytes, null);
     }
 
     @Override
     public void accumulate(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale) {
-        ofRange(Call.ACCUMULATE, rank, offset, memory, memoryOffset, nbytes, required(scale));
+        transferRange(Call.ACCUMULATE, rank, offset, memory, memoryOffset, nbytes, required(scale));
     }
 
     @Override
     public Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale) {
-        return ofRange(Call.ACCUMULATE_NB, rank, offset, memory, memoryOffset, nbytes, required(scale));
+        return transferRange(Call.ACCUMULATE_NB, rank, offset, memory, memoryOffset, nbytes, required(scale));
     }
 
     @Override
     public void put(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
-        ofShape(Call.PUT, rank, offset, memory, memoryOffset, shape, null);
+        transferShape(Call.PUT, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
     public Event putNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
-        return ofShape(Call.PUT_NB, rank, offset, memory, memoryOffset, shape, null);
+        return transferShape(Call.PUT_NB, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
     public void get(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
-        ofShape(Call.GET, rank, offset, memory, memoryOffset, shape, null);
+        transferShape(Call.GET, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
     public Event getNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape) {
-        return ofShape(Call.GET_NB, rank, offset, memory, memoryOffset, shape, null);
+        return transferShape(Call.GET_NB, rank, offset, memory, memoryOffset, shape, null);
     }
 
     @Override
     public void accumulate(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale) {
-        ofShape(Call.ACCUMULATE, rank, offset, memory, memoryOffset, shape, required(scale));
+        transferShape(Call.ACCUMULATE, rank, offset, memory, memoryOffset, shape, required(scale));
     }
 
     @Override
     public Event accumulateNb(int rank, long offset, Memory memory, long memoryOffset, Shape shape, Scale scale) {
-        return ofShape(Call.ACCUMULATE_NB, rank, offset, memory, memoryOffset, shape, required(scale));
+        return transferShape(Call.ACCUMULATE_NB, rank, offset, memory, memoryOffset, shape, required(scale));
     }
 
     @Override
@@ -215,17 +215,17 @@ final class TeamWindow implements Window {
         service.close("Window.free", () -> {});
     }
 
-    private Event ofRange(
+    private Event transferRange(
             Call call, int rank, long offset, Memory memory, long memoryOffset, long nbytes, @Nullable Scale scale) {
         WindowPart part = check(call, rank, offset, memory, memoryOffset, nbytes);
         if (scale != null && nbytes > 0) {
             checkElements(call, scale, offset, nbytes);
-            checkApart(call, part, offset, memory, memoryOffset, nbytes);
+            checkNoOverlap(call, part, offset, memory, memoryOffset, nbytes);
         }
         return transfer(call, part, offset, memory, memoryOffset, nbytes, null, scale);
     }
 
-    private Event ofShape(
+    private Event transferShape(
             Call call, int rank, long offset, Memory memory, long memoryOffset, Shape shape, @Nullable Scale scale) {
         WindowPart part = parts.of(call.operation, rank);
         if (!shape.window.fits(offset, part.size)) {
@@ -250,8 +250,8 @@ final class TeamWindow implements Window {
             long nbytes,
             @Nullable Shape shape,
             @Nullable Scale scale) {
-        part.peer.admit(call.operation, call.blocking || protocol == Protocol.LOCK_UNLOCK);
-        enter(call.operation, part, call.blocking);
+        part.peer.checkCanCall(call.operation, call.blocking || protocol == Protocol.LOCK_UNLOCK);
+        beginAccess(call.operation, part, call.blocking);
         try {
             if (part.isMapped()) {
                 start(null, call, part, offset, memory, memoryOffset, nbytes, shape, scale);
@@ -265,7 +265,7 @@ final class TeamWindow implements Window {
                     remote -> start(remote, call, part, offset, memory, memoryOffset, nbytes, shape, scale));
             return mode == ServiceCall.Mode.FLUSH ? new Flush(part.peer.epochs()) : event;
         } finally {
-            leave(call.operation, part);
+            endAccess(call.operation, part);
         }
     }
 
@@ -303,15 +303,15 @@ final class TeamWindow implements Window {
             throw new IllegalArgumentException(
                     service.message(operation, "offset %d is not aligned to %d".formatted(offset, update.width)));
         }
-        enter(operation, part, true);
+        beginAccess(operation, part, true);
         try {
             return part.update(operation, update, offset, operand, modeOf(true));
         } finally {
-            leave(operation, part);
+            endAccess(operation, part);
         }
     }
 
-    private void enter(String operation, WindowPart part, boolean blocking) {
+    private void beginAccess(String operation, WindowPart part, boolean blocking) {
         if (protocol == Protocol.LOCK_UNLOCK) {
             reentry.enter(service, operation);
             try {
@@ -323,11 +323,11 @@ final class TeamWindow implements Window {
         } else if (protocol == Protocol.FLUSH_LOCAL && blocking && part.words == null) {
             // Flush first, so that this call is ordered after operations that were already waited for, as under the
             // other protocols.
-            part.peer.epochs().cut().await();
+            part.peer.epochs().closeEpoch().await();
         }
     }
 
-    private void leave(String operation, WindowPart part) {
+    private void endAccess(String operation, WindowPart part) {
         if (protocol == Protocol.LOCK_UNLOCK) {
             try {
                 TicketLock.unlock(operation, part, WindowParts.lockOffset(part.size));
@@ -379,7 +379,8 @@ final class TeamWindow implements Window {
     }
 
     /** Rejects an accumulate whose source overlaps its destination. For puts and gets, the RMA layer checks this. */
-    private void checkApart(Call call, WindowPart part, long offset, Memory memory, long memoryOffset, long nbytes) {
+    private void checkNoOverlap(
+            Call call, WindowPart part, long offset, Memory memory, long memoryOffset, long nbytes) {
         if (part.peer.rank() == team().rank()
                 && memory.isNative()
                 && Math.abs(memory.address() + memoryOffset - part.base - offset) < nbytes) {

@@ -18,7 +18,7 @@ final class TicketLock {
 
     private static final int SERVING = Long.BYTES;
     private static final long MAX_PAUSE_NANOS = 10_000_000;
-    private static final int PAUSE_SHARE = 8;
+    private static final int PAUSE_DIVISOR = 8;
 
     private TicketLock() {}
 
@@ -36,7 +36,7 @@ final class TicketLock {
                     part,
                     offset,
                     ticket,
-                    Math.min(MAX_PAUSE_NANOS, (System.nanoTime() - since) / PAUSE_SHARE));
+                    Math.min(MAX_PAUSE_NANOS, (System.nanoTime() - since) / PAUSE_DIVISOR));
             long now = read(operation, part, offset + SERVING);
             if (now != serving) {
                 serving = now;

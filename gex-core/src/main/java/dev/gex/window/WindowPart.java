@@ -73,7 +73,7 @@ final class WindowPart {
     /** Applies an atomic to a checked word, and returns the word's former value. */
     @SuppressWarnings("EnumOrdinal") // Ordinals agree because every rank runs the same version.
     long update(String operation, Update update, long offset, long operand, ServiceCall.Mode mode) {
-        peer.admit(operation, true);
+        peer.checkCanCall(operation, true);
         if (words != null) {
             long before = update.apply(words, offset, operand);
             // A concurrent close may have replaced the mapping with anonymous pages, which would make the result wrong.
@@ -85,6 +85,6 @@ final class WindowPart {
             request.add(new Rpc(call, procedure, Span.EMPTY, update.ordinal(), offset, operand));
             call.start(request.get(0));
         });
-        return request.get(0).answer();
+        return request.get(0).result();
     }
 }

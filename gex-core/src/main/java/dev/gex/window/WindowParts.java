@@ -28,7 +28,7 @@ final class WindowParts {
     private static final long MAX_SIZE = 1L << 56;
 
     /** Parts up to this size share slabs, since a slab costs each rank a mapping for each of its neighbours. */
-    private static final long SMALL = 16 << 10;
+    private static final long MAX_SHARED_PART = 16 << 10;
 
     /**
      * Each new shared slab doubles in size up to this limit, which bounds the memory that one small window can keep
@@ -44,9 +44,9 @@ final class WindowParts {
     private long[] bases = {};
 
     /** Set before any member's allocation returns, and so before any procedure runs. */
-    private volatile @Nullable Own own;
+    private volatile @Nullable LocalPart own;
 
-    private record Own(Slab slab, Memory part, MemoryAtomics words, long extent) {}
+    private record LocalPart(Slab slab, Memory part, MemoryAtomics words, long extent) {}
 
     /** The slab that a team's next small window goes into, if there is room. Only collective calls use it. */
     private static final class Shared {
@@ -59,7 +59,7 @@ final class WindowParts {
         this.service = service;
         this.update = service.serve("atomic", Lane.ONE_SIDED, this::update);
         this.parts = new AtomicReferenceArray<>(service.size());
-        service.onClose(() -> {}, this::forget);
+        service.onClose(() -> {}, this::release);
     }
 
     /**
@@ -72,22 +72,22 @@ final class WindowParts {
         Client client = service.client();
         Shared shared = service.team().attachment(Shared.class, team -> new Shared());
         Slab last = shared.slab;
-        List<SetupMessage.Reader> wishes = service.agree(operation, note -> {
+        List<SetupMessage.Reader> requested = service.agree(operation, setup -> {
             if (nbytes < 0 || nbytes > MAX_SIZE) {
                 throw new IllegalArgumentException("the size %d is outside 0 to %d".formatted(nbytes, MAX_SIZE));
             }
-            note.add(nbytes).add(protocol.ordinal()).add(last == null ? 0 : last.room());
+            setup.add(nbytes).add(protocol.ordinal()).add(last == null ? 0 : last.freeBytes());
         });
-        sizes = Checks.numbers(wishes);
-        checkProtocols(operation, Checks.numbers(wishes));
-        long[] rooms = Checks.numbers(wishes);
+        sizes = Checks.numbers(requested);
+        checkProtocols(operation, Checks.numbers(requested));
+        long[] rooms = Checks.numbers(requested);
         long largest = Arrays.stream(sizes).max().orElseThrow();
-        long extent = lockOffset(largest > SMALL ? nbytes : largest) + CACHE_LINE;
+        long extent = lockOffset(largest > MAX_SHARED_PART ? nbytes : largest) + CACHE_LINE;
         Slab slab;
-        if (largest > SMALL) {
+        if (largest > MAX_SHARED_PART) {
             checkHostTotal(operation, largest);
             slab = Slab.create(service, operation, extent);
-        } else if (last != null && rooms[0] >= extent && Checks.dissenter(rooms) < 0) {
+        } else if (last != null && rooms[0] >= extent && Checks.firstMismatch(rooms) < 0) {
             slab = last;
         } else {
             long doubled = last == null || !last.isLive()
@@ -96,14 +96,14 @@ final class WindowParts {
             slab = Slab.create(service, operation, Math.max(extent, doubled));
             shared.slab = slab;
         }
-        long offset = slab.take(extent);
+        long offset = slab.allocate(extent);
         Memory mine = slab.local().slice(offset, extent);
         bases = IntStream.range(0, sizes.length)
                 .mapToLong(rank -> slab.base(rank) + offset)
                 .toArray();
-        own = new Own(slab, mine.slice(0, nbytes), new MemoryAtomics(mine), extent);
+        own = new LocalPart(slab, mine.slice(0, nbytes), new MemoryAtomics(mine), extent);
         // This acts as a barrier, so that no rank sends to a part before its owner can serve it.
-        service.agree(operation, note -> {});
+        service.agree(operation, setup -> {});
     }
 
     /** Returns the offset of the lock that follows a part of this size. */
@@ -133,7 +133,7 @@ final class WindowParts {
         if (part == null) {
             // Read this before checking that the service is open, because closing marks the service first and then
             // clears this field.
-            Own mine = own;
+            LocalPart mine = own;
             ServicePeer peer = service.peer(operation, rank);
             parts.compareAndSet(
                     rank,
@@ -145,23 +145,23 @@ final class WindowParts {
     }
 
     /** Releases the memory, so that a freed window does not keep it alive while the user still has a reference. */
-    void forget() {
-        Own mine = own;
+    void release() {
+        LocalPart mine = own;
         own = null;
         for (int rank = 0; rank < parts.length(); rank++) {
             parts.set(rank, null);
         }
         if (mine != null) {
-            mine.slab().leave();
+            mine.slab().releaseWindow();
         }
     }
 
     private static void checkProtocols(String operation, long[] ordinals) {
-        int stray = Checks.dissenter(ordinals);
-        if (stray >= 0) {
+        int mismatch = Checks.firstMismatch(ordinals);
+        if (mismatch >= 0) {
             Protocol[] all = Protocol.values();
             throw new IllegalArgumentException("%s failed: the protocol is %s on rank 0 but %s on rank %d"
-                    .formatted(operation, all[(int) ordinals[0]], all[(int) ordinals[stray]], stray));
+                    .formatted(operation, all[(int) ordinals[0]], all[(int) ordinals[mismatch]], mismatch));
         }
     }
 
@@ -171,12 +171,12 @@ final class WindowParts {
      */
     private void checkHostTotal(String operation, long largest) {
         if (largest > HostMemory.TOO_SMALL_TO_CHECK) {
-            service.agree(operation, note -> TeamInternals.of(service.team()).requireMemory("parts", sizes));
+            service.agree(operation, setup -> TeamInternals.of(service.team()).requireMemory("parts", sizes));
         }
     }
 
     private long update(Procedure.Request request) {
-        Own target = Objects.requireNonNull(own);
+        LocalPart target = Objects.requireNonNull(own);
         Update kind = Update.withOrdinal(request.arg(0));
         long offset = request.arg(1);
         if (!Checks.fits(offset, kind.width, target.extent()) || offset % kind.width != 0) {

@@ -100,7 +100,7 @@ public final class Windows {
 
     synchronized void add(TeamWindow window) {
         live.add(window);
-        byAddress.forEach((rank, index) -> enter(index, rank, window));
+        byAddress.forEach((rank, index) -> addToIndex(index, rank, window));
     }
 
     synchronized void remove(TeamWindow window) {
@@ -114,11 +114,11 @@ public final class Windows {
 
     private NavigableMap<Long, TeamWindow> index(int rank) {
         NavigableMap<Long, TeamWindow> index = new TreeMap<>();
-        live.forEach(window -> enter(index, rank, window));
+        live.forEach(window -> addToIndex(index, rank, window));
         return index;
     }
 
-    private static void enter(NavigableMap<Long, TeamWindow> index, int rank, TeamWindow window) {
+    private static void addToIndex(NavigableMap<Long, TeamWindow> index, int rank, TeamWindow window) {
         if (window.parts().size(rank) > 0) {
             index.put(window.parts().base(rank), window);
         }

@@ -35,7 +35,7 @@ abstract class BarrierCalls extends SyncCalls {
      * @param flags 0 for a barrier named {@code id}, or {@code GASNET_BARRIERFLAG_*}
      */
     public static void gasnet_barrier_notify(int id, int flags) {
-        idle("gasnet_barrier_notify", flags).beginUnion(wordOf(id, flags));
+        checkNoneOpen("gasnet_barrier_notify", flags).beginUnion(wordOf(id, flags));
     }
 
     /**
@@ -44,7 +44,7 @@ abstract class BarrierCalls extends SyncCalls {
      * The flags need not be those of this node's notify.
      */
     public static int gasnet_barrier_wait(int id, int flags) {
-        return leave(notified("gasnet_barrier_wait", flags).consensus(), id, flags);
+        return finish(checkNotified("gasnet_barrier_wait", flags).consensus(), id, flags);
     }
 
     /**
@@ -52,14 +52,14 @@ abstract class BarrierCalls extends SyncCalls {
      * {@code gasnet_barrier_wait}.
      */
     public static int gasnet_barrier_try(int id, int flags) {
-        Node node = notified("gasnet_barrier_try", flags);
+        Node node = checkNotified("gasnet_barrier_try", flags);
         node.client().poll();
-        return node.consensus().isUnionReady() ? leave(node.consensus(), id, flags) : GASNET_ERR_NOT_READY;
+        return node.consensus().isUnionReady() ? finish(node.consensus(), id, flags) : GASNET_ERR_NOT_READY;
     }
 
     /** Notifies and waits. */
     public static int gasnet_barrier(int id, int flags) {
-        outcome = idle("gasnet_barrier", flags).union(wordOf(id, flags));
+        outcome = checkNoneOpen("gasnet_barrier", flags).union(wordOf(id, flags));
         return isMismatch(outcome) ? GASNET_ERR_BARRIER_MISMATCH : GASNET_OK;
     }
 
@@ -79,7 +79,7 @@ abstract class BarrierCalls extends SyncCalls {
         return 0;
     }
 
-    private static Consensus idle(String call, int flags) {
+    private static Consensus checkNoneOpen(String call, int flags) {
         Node node = checked(call, flags);
         if (node.consensus().isUnionOpen()) {
             throw new IllegalStateException(node.message(call, "the last notify has not been waited for"));
@@ -94,7 +94,7 @@ abstract class BarrierCalls extends SyncCalls {
         return flags != 0 ? ANONYMOUS : ((long) id << Integer.SIZE) | Integer.toUnsignedLong(~id);
     }
 
-    private static int leave(Consensus consensus, int id, int flags) {
+    private static int finish(Consensus consensus, int id, int flags) {
         outcome = consensus.awaitUnion();
         // The name given to the wait is compared with the result on this node only, and does not change that result.
         long mine = wordOf(id, flags & ~GASNET_BARRIERFLAG_MISMATCH);
@@ -105,7 +105,7 @@ abstract class BarrierCalls extends SyncCalls {
         return (union & (union >>> Integer.SIZE)) != 0;
     }
 
-    private static Node notified(String call, int flags) {
+    private static Node checkNotified(String call, int flags) {
         Node node = checked(call, flags);
         if (!node.consensus().isUnionOpen()) {
             throw new IllegalStateException(node.message(call, "there has been no gasnet_barrier_notify for it"));

@@ -36,7 +36,7 @@ final class Lists {
             int localCount,
             gasnet_memvec_t @Nullable [] localList) {
         Node node = Node.communicating(call);
-        gasnet_memvec_t[] remote = head(node, call, remoteCount, remoteList);
+        gasnet_memvec_t[] remote = prefix(node, call, remoteCount, remoteList);
         long[] addresses = new long[remoteCount];
         long[] remoteLengths = new long[remoteCount];
         for (int i = 0; i < remoteCount; i++) {
@@ -47,7 +47,7 @@ final class Lists {
             addresses[i] = remote[i].addr;
             remoteLengths[i] = remote[i].len;
         }
-        gasnet_memvec_t[] local = head(node, call, localCount, localList);
+        gasnet_memvec_t[] local = prefix(node, call, localCount, localList);
         Memory[] memories = new Memory[localCount];
         long[] offsets = new long[localCount];
         long[] lengths = new long[localCount];
@@ -70,7 +70,7 @@ final class Lists {
                         i -> remoteLengths[i],
                         i -> addressOf(call, memories[i], offsets[i]),
                         i -> lengths[i]);
-        return inPlace ? nothing(node) : plan;
+        return inPlace ? emptyPlan(node) : plan;
     }
 
     static Vis.Plan indexed(
@@ -84,8 +84,8 @@ final class Lists {
             long @Nullable [] localList,
             long length) {
         Node node = Node.communicating(call);
-        long[] addresses = head(node, call, "the remote count", remoteCount, remoteList);
-        long[] offsets = head(node, call, "the local count", localCount, localList);
+        long[] addresses = prefix(node, call, "the remote count", remoteCount, remoteList);
+        long[] offsets = prefix(node, call, "the local count", localCount, localList);
         if (memory == null) {
             Arrays.setAll(
                     offsets, i -> OwnSegment.holding(call, offsets[i], length).offsetOf(offsets[i]));
@@ -94,7 +94,7 @@ final class Lists {
         Vis.Plan plan = node.world().vis().indexed(rank, addresses, remoteLength, local, offsets, length);
         boolean inPlace = rank == node.rank()
                 && coincide(addresses, i -> remoteLength, i -> addressOf(call, local, offsets[i]), i -> length);
-        return inPlace ? nothing(node) : plan;
+        return inPlace ? emptyPlan(node) : plan;
     }
 
     /** {@code count[0]} is the element size in bytes, and each later count belongs to one stride. */
@@ -109,9 +109,9 @@ final class Lists {
             long[] count,
             int levels) {
         Node node = Node.communicating(call);
-        long[] there = head(node, call, "stridelevels", levels, remoteStrides);
-        long[] here = head(node, call, "stridelevels", levels, localStrides);
-        long[] counts = head(node, call, "stridelevels + 1", levels + 1, count);
+        long[] there = prefix(node, call, "stridelevels", levels, remoteStrides);
+        long[] here = prefix(node, call, "stridelevels", levels, localStrides);
+        long[] counts = prefix(node, call, "stridelevels + 1", levels + 1, count);
         Memory local = memory;
         long offset = place;
         if (local == null) {
@@ -126,11 +126,11 @@ final class Lists {
         boolean inPlace = rank == node.rank()
                 && addressOf(call, local, offset).equals(OptionalLong.of(remoteAddress))
                 && IntStream.range(0, levels).allMatch(level -> repeats[level] == 1 || there[level] == here[level]);
-        return inPlace ? nothing(node) : plan;
+        return inPlace ? emptyPlan(node) : plan;
     }
 
     /** Rejects a null Memory from the user, which the methods above would take to mean this node's segment. */
-    static Memory given(Memory memory) {
+    static Memory requireMemory(Memory memory) {
         return Objects.requireNonNull(memory, "memory");
     }
 
@@ -172,17 +172,17 @@ final class Lists {
     }
 
     /** Returns an empty plan, to use in place of a transfer onto itself, which the core would reject. */
-    private static Vis.Plan nothing(Node node) {
+    private static Vis.Plan emptyPlan(Node node) {
         return node.world().vis().indexed(node.rank(), NOTHING, 1, Memory.of(NOTHING), NOTHING, 1);
     }
 
-    private static long[] head(Node node, String call, String name, int count, long @Nullable [] list) {
+    private static long[] prefix(Node node, String call, String name, int count, long @Nullable [] list) {
         long[] all = list == null ? NOTHING : list;
         checkCount(node, call, name, count, all.length);
         return Arrays.copyOf(all, count);
     }
 
-    private static gasnet_memvec_t[] head(Node node, String call, int count, gasnet_memvec_t @Nullable [] list) {
+    private static gasnet_memvec_t[] prefix(Node node, String call, int count, gasnet_memvec_t @Nullable [] list) {
         gasnet_memvec_t[] all = list == null ? new gasnet_memvec_t[0] : list;
         checkCount(node, call, "a list's count", count, all.length);
         return all;

@@ -53,7 +53,7 @@ abstract class SyncCalls extends VisCalls {
     /** Like {@code gasnet_try_syncnb_all}, but does not poll. */
     public static int gasnet_try_syncnb_all_nopoll(@Nullable Event[] handles, int numhandles) {
         checkCount("gasnet_try_syncnb_all_nopoll", handles, numhandles);
-        retire(handles, numhandles);
+        invalidateCompleted(handles, numhandles);
         return status(firstValid(handles, numhandles) == numhandles);
     }
 
@@ -61,7 +61,7 @@ abstract class SyncCalls extends VisCalls {
     public static void gasnet_wait_syncnb_some(@Nullable Event[] handles, int numhandles) {
         Client client = checked("gasnet_wait_syncnb_some", handles, numhandles);
         if (firstValid(handles, numhandles) < numhandles) {
-            client.pollUntil(() -> retire(handles, numhandles));
+            client.pollUntil(() -> invalidateCompleted(handles, numhandles));
         }
     }
 
@@ -78,7 +78,7 @@ abstract class SyncCalls extends VisCalls {
     /** Like {@code gasnet_try_syncnb_some}, but does not poll. */
     public static int gasnet_try_syncnb_some_nopoll(@Nullable Event[] handles, int numhandles) {
         checkCount("gasnet_try_syncnb_some_nopoll", handles, numhandles);
-        return status(retire(handles, numhandles) || firstValid(handles, numhandles) == numhandles);
+        return status(invalidateCompleted(handles, numhandles) || firstValid(handles, numhandles) == numhandles);
     }
 
     /** Waits for this thread's implicit gets. */
@@ -142,7 +142,7 @@ abstract class SyncCalls extends VisCalls {
     }
 
     /** Replaces the complete handles with the invalid handle, and returns whether any of them was valid. */
-    private static boolean retire(@Nullable Event[] handles, int count) {
+    private static boolean invalidateCompleted(@Nullable Event[] handles, int count) {
         boolean any = false;
         for (int i = 0; i < count; i++) {
             Event handle = orDone(handles[i]);

@@ -1,8 +1,8 @@
 package dev.gex.legacy;
 
 import static dev.gex.LocalCompletion.DEFER;
-import static dev.gex.legacy.Lists.given;
 import static dev.gex.legacy.Lists.indexed;
+import static dev.gex.legacy.Lists.requireMemory;
 import static dev.gex.legacy.Lists.strided;
 import static dev.gex.legacy.Lists.vector;
 
@@ -69,7 +69,7 @@ abstract class VisCalls extends MemsetCalls {
             Memory src,
             long[] srclist,
             long srclen) {
-        indexed("gasnet_puti_bulk", dstnode, dstcount, dstlist, dstlen, srccount, given(src), srclist, srclen)
+        indexed("gasnet_puti_bulk", dstnode, dstcount, dstlist, dstlen, srccount, requireMemory(src), srclist, srclen)
                 .put();
     }
 
@@ -90,7 +90,16 @@ abstract class VisCalls extends MemsetCalls {
             Memory src,
             long[] srclist,
             long srclen) {
-        return indexed("gasnet_puti_nb_bulk", dstnode, dstcount, dstlist, dstlen, srccount, given(src), srclist, srclen)
+        return indexed(
+                        "gasnet_puti_nb_bulk",
+                        dstnode,
+                        dstcount,
+                        dstlist,
+                        dstlen,
+                        srccount,
+                        requireMemory(src),
+                        srclist,
+                        srclen)
                 .putNb(DEFER);
     }
 
@@ -111,7 +120,16 @@ abstract class VisCalls extends MemsetCalls {
             Memory src,
             long[] srclist,
             long srclen) {
-        indexed("gasnet_puti_nbi_bulk", dstnode, dstcount, dstlist, dstlen, srccount, given(src), srclist, srclen)
+        indexed(
+                        "gasnet_puti_nbi_bulk",
+                        dstnode,
+                        dstcount,
+                        dstlist,
+                        dstlen,
+                        srccount,
+                        requireMemory(src),
+                        srclist,
+                        srclen)
                 .putNbi(DEFER);
     }
 
@@ -132,7 +150,7 @@ abstract class VisCalls extends MemsetCalls {
             int srccount,
             long[] srclist,
             long srclen) {
-        indexed("gasnet_geti_bulk", srcnode, srccount, srclist, srclen, dstcount, given(dst), dstlist, dstlen)
+        indexed("gasnet_geti_bulk", srcnode, srccount, srclist, srclen, dstcount, requireMemory(dst), dstlist, dstlen)
                 .get();
     }
 
@@ -153,7 +171,16 @@ abstract class VisCalls extends MemsetCalls {
             int srccount,
             long[] srclist,
             long srclen) {
-        return indexed("gasnet_geti_nb_bulk", srcnode, srccount, srclist, srclen, dstcount, given(dst), dstlist, dstlen)
+        return indexed(
+                        "gasnet_geti_nb_bulk",
+                        srcnode,
+                        srccount,
+                        srclist,
+                        srclen,
+                        dstcount,
+                        requireMemory(dst),
+                        dstlist,
+                        dstlen)
                 .getNb();
     }
 
@@ -174,7 +201,16 @@ abstract class VisCalls extends MemsetCalls {
             int srccount,
             long[] srclist,
             long srclen) {
-        indexed("gasnet_geti_nbi_bulk", srcnode, srccount, srclist, srclen, dstcount, given(dst), dstlist, dstlen)
+        indexed(
+                        "gasnet_geti_nbi_bulk",
+                        srcnode,
+                        srccount,
+                        srclist,
+                        srclen,
+                        dstcount,
+                        requireMemory(dst),
+                        dstlist,
+                        dstlen)
                 .getNbi();
     }
 
@@ -198,7 +234,16 @@ abstract class VisCalls extends MemsetCalls {
             long[] srcstrides,
             long[] count,
             int stridelevels) {
-        strided("gasnet_puts_bulk", dstnode, dstaddr, dststrides, given(src), offset, srcstrides, count, stridelevels)
+        strided(
+                        "gasnet_puts_bulk",
+                        dstnode,
+                        dstaddr,
+                        dststrides,
+                        requireMemory(src),
+                        offset,
+                        srcstrides,
+                        count,
+                        stridelevels)
                 .put();
     }
 
@@ -230,7 +275,7 @@ abstract class VisCalls extends MemsetCalls {
                         dstnode,
                         dstaddr,
                         dststrides,
-                        given(src),
+                        requireMemory(src),
                         offset,
                         srcstrides,
                         count,
@@ -275,7 +320,7 @@ abstract class VisCalls extends MemsetCalls {
                         dstnode,
                         dstaddr,
                         dststrides,
-                        given(src),
+                        requireMemory(src),
                         offset,
                         srcstrides,
                         count,
@@ -306,7 +351,16 @@ abstract class VisCalls extends MemsetCalls {
             long[] srcstrides,
             long[] count,
             int stridelevels) {
-        strided("gasnet_gets_bulk", srcnode, srcaddr, srcstrides, given(dst), offset, dststrides, count, stridelevels)
+        strided(
+                        "gasnet_gets_bulk",
+                        srcnode,
+                        srcaddr,
+                        srcstrides,
+                        requireMemory(dst),
+                        offset,
+                        dststrides,
+                        count,
+                        stridelevels)
                 .get();
     }
 
@@ -338,7 +392,7 @@ abstract class VisCalls extends MemsetCalls {
                         srcnode,
                         srcaddr,
                         srcstrides,
-                        given(dst),
+                        requireMemory(dst),
                         offset,
                         dststrides,
                         count,
@@ -383,7 +437,7 @@ abstract class VisCalls extends MemsetCalls {
                         srcnode,
                         srcaddr,
                         srcstrides,
-                        given(dst),
+                        requireMemory(dst),
                         offset,
                         dststrides,
                         count,

@@ -26,7 +26,7 @@ import picocli.CommandLine;
 /** Starts a job, and exits with its status. */
 public final class Gexrun {
     /** The status when nothing was run. */
-    private static final int REFUSED = 2;
+    private static final int USAGE_ERROR = 2;
 
     private final Options options;
 
@@ -54,16 +54,16 @@ public final class Gexrun {
             if (options.help) {
                 return print(parser.setSeparator(" ").getUsageMessage().stripTrailing());
             }
-            return new Gexrun(options).obey();
+            return new Gexrun(options).execute();
         } catch (CommandLine.ParameterException e) {
             System.err.println("gexrun: " + e.getMessage() + "; see gexrun --help");
         } catch (UsageException | InvalidPathException e) {
             System.err.println("gexrun: " + e.getMessage());
         }
-        return REFUSED;
+        return USAGE_ERROR;
     }
 
-    private int obey() throws InterruptedException {
+    private int execute() throws InterruptedException {
         if (options.printVersion) {
             return print("gexrun " + Options.version());
         }

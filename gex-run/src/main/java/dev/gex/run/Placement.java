@@ -56,7 +56,7 @@ record Placement(List<Share> shares) {
         if (hostCount != null && size < hostCount) {
             throw new UsageException("%d ranks cannot occupy the %d hosts that -N asks for".formatted(size, hostCount));
         }
-        int[] counts = deal(list, names, size, list.statesSlots() && hostCount == null);
+        int[] counts = distribute(list, names, size, list.statesSlots() && hostCount == null);
         List<Share> shares = new ArrayList<>();
         for (int i = 0, first = 0; first < size; first += counts[i++]) {
             shares.add(new Share(names.get(i), first, counts[i]));
@@ -106,7 +106,7 @@ record Placement(List<Share> shares) {
         }
     }
 
-    private static int[] deal(HostList list, List<String> names, int size, boolean fill) {
+    private static int[] distribute(HostList list, List<String> names, int size, boolean fill) {
         int[] counts = new int[names.size()];
         for (int left = size, i = 0; left > 0; i = (i + 1) % counts.length) {
             long room = list.statesSlots() ? list.slotsOf(names.get(i)) - counts[i] : left;

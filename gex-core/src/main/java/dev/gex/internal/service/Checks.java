@@ -32,12 +32,12 @@ public final class Checks {
     }
 
     /** Reads the next number from each member's set-up message. */
-    public static long[] numbers(List<SetupMessage.Reader> notes) {
-        return notes.stream().mapToLong(SetupMessage.Reader::number).toArray();
+    public static long[] numbers(List<SetupMessage.Reader> setups) {
+        return setups.stream().mapToLong(SetupMessage.Reader::number).toArray();
     }
 
     /** Returns the lowest rank whose number differs from rank 0's, or -1 if all agree. */
-    public static int dissenter(long[] numbers) {
+    public static int firstMismatch(long[] numbers) {
         return IntStream.range(1, numbers.length)
                 .filter(rank -> numbers[rank] != numbers[0])
                 .findFirst()
@@ -48,9 +48,9 @@ public final class Checks {
      * Reads the next number from each member's set-up message, and throws on every member unless all are equal.
      * {@code what} names the number in the error.
      */
-    public static void same(String operation, List<SetupMessage.Reader> notes, String what) {
-        long[] numbers = numbers(notes);
-        int rank = dissenter(numbers);
+    public static void same(String operation, List<SetupMessage.Reader> setups, String what) {
+        long[] numbers = numbers(setups);
+        int rank = firstMismatch(numbers);
         if (rank >= 0) {
             throw new IllegalArgumentException("%s failed: %s is %d on rank 0 but %d on rank %d"
                     .formatted(operation, what, numbers[0], numbers[rank], rank));

@@ -21,13 +21,13 @@ public final class EpochTracker {
     }
 
     /** Closes the epoch, and returns an event for the remote completion of everything started so far. */
-    public synchronized Event cut() {
-        return last == null ? Event.done() : handOut(last);
+    public synchronized Event closeEpoch() {
+        return last == null ? Event.done() : eventOf(last);
     }
 
     /** Closes the epoch, and returns an event for the local completion of everything started so far. */
-    public synchronized Event cutLocal() {
-        return last == null ? Event.done() : handOut(last.part(EventCategory.LOCAL));
+    public synchronized Event closeEpochLocal() {
+        return last == null ? Event.done() : eventOf(last.part(EventCategory.LOCAL));
     }
 
     /**
@@ -52,7 +52,7 @@ public final class EpochTracker {
     /**
      * Closes the epoch if its event is still pending, because no operation may be added once a thread can wait for it.
      */
-    private Event handOut(Completion completion) {
+    private Event eventOf(Completion completion) {
         Event event = completion.orDone();
         open &= event != completion;
         return event;

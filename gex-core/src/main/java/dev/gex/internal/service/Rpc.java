@@ -26,12 +26,12 @@ public class Rpc extends PutOperation {
      * The payload offset at which {@link #source} begins. It is 0 unless the source has been replaced by a copy of the
      * unsent remainder.
      */
-    private long origin;
+    private long sourceOffset;
 
     private long sent;
-    private long unanswered;
-    private long answer;
-    private boolean held;
+    private long pendingReplies;
+    private long result;
+    private boolean suspended;
     private boolean finished;
 
     public Rpc(ServiceCall call, Procedure procedure, Memory payload, long... args) {
@@ -50,8 +50,8 @@ public class Rpc extends PutOperation {
     }
 
     /** Returns the result in the target's latest reply. Needs no lock once the call is complete. */
-    public final long answer() {
-        return answer;
+    public final long result() {
+        return result;
     }
 
     @Override
@@ -60,12 +60,12 @@ public class Rpc extends PutOperation {
     }
 
     /**
-     * Sends as many fragments as there is room for. Returns true if all have been sent, or after calling {@link #hold}.
+     * Sends as many fragments as there is room for. Returns true if all have been sent, or after calling {@link #suspend}.
      */
     protected boolean advance() {
         do {
             int piece = (int) Math.min(MAX_PIECE, nbytes - sent);
-            if (!trySend(procedure, source, sent - origin, piece)) {
+            if (!trySend(procedure, source, sent - sourceOffset, piece)) {
                 return false;
             }
             sent += piece;
@@ -74,7 +74,7 @@ public class Rpc extends PutOperation {
     }
 
     /** Called with the result in each reply, before that reply can complete the operation. */
-    protected void onAnswer(long value) {}
+    protected void onResult(long value) {}
 
     /** Returns the payload, for a subclass whose {@link #advance} packs it in its own format. */
     protected final Span source() {
@@ -84,35 +84,35 @@ public class Rpc extends PutOperation {
     /** Sends one request on this operation's lane, or returns false if there is no room. */
     protected final boolean trySend(Procedure target, Span data, long offset, int length) {
         boolean gone = peer.service.protocol().trySend(this, peer.remoteId, target, sent, data, offset, length);
-        unanswered += gone ? 1 : 0;
+        pendingReplies += gone ? 1 : 0;
         return gone;
     }
 
     /** Suspends sending until {@link #resume}, without blocking other operations in the pending queue. */
-    protected final void hold() {
-        held = true;
+    protected final void suspend() {
+        suspended = true;
     }
 
     public final void resume() {
-        held = false;
+        suspended = false;
         peer.service.context().router().pending().defer(this);
     }
 
-    final void answered(long value) {
-        answer = value;
-        onAnswer(value);
-        if (--unanswered == 0 && finished) {
+    final void onReply(long value) {
+        result = value;
+        onResult(value);
+        if (--pendingReplies == 0 && finished) {
             succeed();
         }
     }
 
     @Override
     protected final boolean sendParts() {
-        if (!held && !finished && advance() && !held) {
+        if (!suspended && !finished && advance() && !suspended) {
             finished = true;
             freeSource(null);
         }
-        return held || finished;
+        return suspended || finished;
     }
 
     @Override
@@ -128,6 +128,6 @@ public class Rpc extends PutOperation {
     @Override
     protected final void continueFrom(Span copy) {
         source = copy;
-        origin = sent;
+        sourceOffset = sent;
     }
 }

@@ -139,7 +139,7 @@ final class RpcProtocol {
         if (rpc != null && Raw.getByte(frame) == REFUSED) {
             rpc.fail("rank " + source + " has freed its end");
         } else if (rpc != null) {
-            rpc.answered(Raw.getLong(frame + RESULT));
+            rpc.onReply(Raw.getLong(frame + RESULT));
         }
     }
 

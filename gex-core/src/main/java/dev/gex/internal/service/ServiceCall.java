@@ -74,7 +74,7 @@ public final class ServiceCall {
     public void startAfterPut(Transfer.Range range, Rpc rpc) {
         Completion data = whole.child(operation);
         sent &= peer.service.transfers().enqueue(operation, true, range, data, source, started);
-        rpc.hold();
+        rpc.suspend();
         start(rpc);
         data.onCompletion(failure -> context.router().locked(failure == null ? rpc::resume : () -> rpc.fail(failure)));
     }

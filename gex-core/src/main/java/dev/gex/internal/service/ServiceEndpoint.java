@@ -39,7 +39,7 @@ public final class ServiceEndpoint {
     private long id;
     private long[] remoteIds = {};
     private long serial;
-    private Runnable settle = () -> {};
+    private Runnable beforeClose = () -> {};
     private Runnable afterClose = () -> {};
     private volatile boolean closed;
 
@@ -66,10 +66,10 @@ public final class ServiceEndpoint {
         ServiceEndpoint service = new ServiceEndpoint(team, noun);
         List<T> built = new ArrayList<>(1);
         try {
-            service.remoteIds = Checks.numbers(agreement.step(note -> {
+            service.remoteIds = Checks.numbers(agreement.step(message -> {
                 built.add(builder.apply(service));
                 service.id = service.protocol.add(service.procedures);
-                note.add(service.id);
+                message.add(service.id);
             }));
             IntStream.range(0, team.size()).map(team::jobRankOf).forEach(service.processes::set);
             setUp.accept(built.get(0));
@@ -117,7 +117,7 @@ public final class ServiceEndpoint {
 
     /** Sets a collective action that runs just before the service closes, and a local action that runs afterwards. */
     public void onClose(Runnable together, Runnable afterwards) {
-        this.settle = together;
+        this.beforeClose = together;
         this.afterClose = afterwards;
     }
 
@@ -137,7 +137,7 @@ public final class ServiceEndpoint {
     public void fence(int rank) {
         ServicePeer peer = peers.get(rank);
         if (peer != null) {
-            peer.epochs().cut().await();
+            peer.epochs().closeEpoch().await();
         }
     }
 
@@ -180,13 +180,13 @@ public final class ServiceEndpoint {
     /** Completes this member's operations and closes the service, unless {@code veto} throws on any member. Collective. */
     public void close(String operation, Runnable veto) {
         checkOpen(operation);
-        List<SetupMessage.Reader> serials = agree(operation, note -> {
+        List<SetupMessage.Reader> serials = agree(operation, message -> {
             Interrupts.postpone(this::fence);
             veto.run();
-            note.add(serial);
+            message.add(serial);
         });
         Checks.same(operation, serials, "the number of the " + noun);
-        settle.run();
+        beforeClose.run();
         release();
     }
 

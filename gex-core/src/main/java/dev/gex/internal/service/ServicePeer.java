@@ -45,7 +45,7 @@ public final class ServicePeer {
      * Throws if the member has failed, or if this thread may not make the call now. {@code waits} says whether the call
      * blocks.
      */
-    public void admit(String operation, boolean waits) {
+    public void checkCanCall(String operation, boolean waits) {
         if (waits) {
             engine.checkUnrestricted(operation);
         } else {
@@ -55,7 +55,7 @@ public final class ServicePeer {
     }
 
     /**
-     * Runs a call that has passed {@link #admit}, and returns its event. {@code starter} starts the call's operations.
+     * Runs a call that has passed {@link #checkCanCall}, and returns its event. {@code starter} starts the call's operations.
      * If this throws, they no longer read their source.
      */
     public Event call(String operation, ServiceCall.Mode mode, boolean hasSource, Consumer<ServiceCall> starter) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 final class PackedDescriptor {
-    private static final int LATTICE = 0;
+    private static final int STRIDED = 0;
     private static final int LIST = 1;
 
     private static final int NUMBER = 4;
@@ -32,7 +32,7 @@ final class PackedDescriptor {
     private final long start;
     private final int number;
     private final long base;
-    private final @Nullable StridedLayout lattice;
+    private final @Nullable StridedLayout layout;
 
     /**
      * Reads the descriptor at {@code start}, and throws unless it is well formed and fits within {@code room} bytes.
@@ -43,26 +43,26 @@ final class PackedDescriptor {
         this.number = Raw.getInt(start + NUMBER);
         this.base = Raw.getLong(start + BASE);
         require(number >= 0 && number <= room);
-        this.lattice = Raw.getInt(start) == LATTICE ? readLattice(room) : null;
+        this.layout = Raw.getInt(start) == STRIDED ? readStrided(room) : null;
         require(size() <= room);
     }
 
-    static int sizeOf(StridedLayout lattice) {
-        return DIMENSIONS + DIMENSION * lattice.counts.length;
+    static int sizeOf(StridedLayout layout) {
+        return DIMENSIONS + DIMENSION * layout.counts.length;
     }
 
     static int sizeOf(int entries) {
         return BODY + Long.BYTES * entries;
     }
 
-    static int writeLattice(long to, long address, StridedLayout lattice) {
-        writeHead(to, LATTICE, lattice.counts.length, address);
-        Raw.putLong(to + BODY, lattice.size);
-        for (int d = 0; d < lattice.counts.length; d++) {
-            Raw.putLong(dimension(to, d), lattice.counts[d]);
-            Raw.putLong(dimension(to, d) + Long.BYTES, lattice.strides[d]);
+    static int writeStrided(long to, long address, StridedLayout layout) {
+        writeHead(to, STRIDED, layout.counts.length, address);
+        Raw.putLong(to + BODY, layout.size);
+        for (int d = 0; d < layout.counts.length; d++) {
+            Raw.putLong(dimension(to, d), layout.counts[d]);
+            Raw.putLong(dimension(to, d) + Long.BYTES, layout.strides[d]);
         }
-        return sizeOf(lattice);
+        return sizeOf(layout);
     }
 
     static void writeEntry(long to, int index, long distance, long length) {
@@ -75,7 +75,7 @@ final class PackedDescriptor {
     }
 
     int size() {
-        return lattice != null ? sizeOf(lattice) : sizeOf(number);
+        return layout != null ? sizeOf(layout) : sizeOf(number);
     }
 
     /**
@@ -83,9 +83,9 @@ final class PackedDescriptor {
      * {@code position}.
      */
     boolean isInside(SegmentView segment, long position, int part) {
-        if (lattice != null) {
-            require(Span.fits(position, part, lattice.nbytes));
-            return segment.holds(base + lattice.low, lattice.extent);
+        if (layout != null) {
+            require(Span.fits(position, part, layout.nbytes));
+            return segment.holds(base + layout.low, layout.extent);
         }
         long total = 0;
         long extent = 0;
@@ -100,8 +100,8 @@ final class PackedDescriptor {
 
     /** Copies pieces that are {@linkplain #isInside inside} a segment to a buffer if {@code gather}, else from it. */
     void stream(SegmentView segment, long position, int part, long buffer, boolean gather) {
-        if (lattice != null) {
-            lattice.stream(null, base, position, part, null, buffer, gather);
+        if (layout != null) {
+            layout.stream(null, base, position, part, null, buffer, gather);
         } else {
             long packed = buffer;
             for (int i = 0; i < number; i++) {
@@ -114,7 +114,7 @@ final class PackedDescriptor {
         Reference.reachabilityFence(segment);
     }
 
-    private StridedLayout readLattice(int room) {
+    private StridedLayout readStrided(int room) {
         require(DIMENSIONS + DIMENSION * number <= room);
         long size = Raw.getLong(start + BODY);
         require(size > 0);

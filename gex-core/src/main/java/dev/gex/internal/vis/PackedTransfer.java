@@ -28,15 +28,21 @@ final class PackedTransfer extends PutOperation {
 
     PackedTransfer(
             ScatteredTransfers transfers,
-            VisRequest order,
+            VisRequest request,
             long end,
             CompletionCounter whole,
             @Nullable CompletionCounter source) {
-        super(transfers.operations(), order.call().planOperation, order.view().rank(), order.call().put, whole, source);
+        super(
+                transfers.operations(),
+                request.call().planOperation,
+                request.view().rank(),
+                request.call().put,
+                whole,
+                source);
         this.transfers = transfers;
-        this.shape = order.shape();
-        this.endpoint = order.endpoint();
-        this.put = order.call().put;
+        this.shape = request.shape();
+        this.endpoint = request.endpoint();
+        this.put = request.call().put;
         this.end = end;
     }
 

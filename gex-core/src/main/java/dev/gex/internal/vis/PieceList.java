@@ -75,12 +75,12 @@ final class PieceList implements VisShape {
 
     @Override
     public void check(ClientState clientState, String operation, boolean put) {
-        boolean crowded = put && nbytes() > extent;
+        boolean overlaps = put && nbytes() > extent;
         for (Use use : uses) {
             Targets.checkLocal(clientState, operation, use.memory(), use.offset(), use.extent(), !put);
-            crowded |= !put && use.nbytes() > use.extent();
+            overlaps |= !put && use.nbytes() > use.extent();
         }
-        if (crowded) {
+        if (overlaps) {
             throw VisShape.overlapping(clientState, operation, put);
         }
     }

@@ -52,10 +52,10 @@ public final class ScatteredTransfers {
      * Returns whether a transfer could start now. If it notifies the target, no earlier reply to that rank may be
      * queued.
      */
-    boolean hasRoom(String operation, int rank, @Nullable VisRequest order, boolean notifies) {
+    boolean hasRoom(String operation, int rank, @Nullable VisRequest request, boolean notifies) {
         return router.lockedGet(() -> {
             engine.state().check(operation, rank);
-            return (order == null || protocol.hasRoom(rank, order.shape(), order.call().put))
+            return (request == null || protocol.hasRoom(rank, request.shape(), request.call().put))
                     && (!notifies || router.pending().isClear(rank, Lane.REPLY));
         });
     }
@@ -69,20 +69,23 @@ public final class ScatteredTransfers {
      * @param started receives the operations that may still read the source
      */
     boolean start(
-            VisRequest order, CompletionCounter whole, @Nullable CompletionCounter source, List<PutOperation> started) {
-        VisShape shape = order.shape();
+            VisRequest request,
+            CompletionCounter whole,
+            @Nullable CompletionCounter source,
+            List<PutOperation> started) {
+        VisShape shape = request.shape();
         // A call that may not wait packs its large pieces too, since the conduit's native put could keep reading the
         // source after the call returns.
-        boolean mayWait = mayWait(order.call());
+        boolean mayWait = mayWait(request.call());
         long packed = mayWait ? shape.smallBytes() : shape.nbytes();
         boolean sent = true;
         if (packed > 0) {
-            PackedTransfer transfer = new PackedTransfer(this, order, packed, whole, source);
+            PackedTransfer transfer = new PackedTransfer(this, request, packed, whole, source);
             sent = router.lockedGet(() -> operations().start(transfer));
             started.add(transfer);
         }
-        sent &= packed == shape.nbytes() || startLarge(order, packed, whole, source, started);
-        for (int i = 0; order.freeNow() && i < started.size(); i++) {
+        sent &= packed == shape.nbytes() || startLarge(request, packed, whole, source, started);
+        for (int i = 0; request.freeNow() && i < started.size(); i++) {
             if (!started.get(i).isSourceFree()) {
                 operations().copySource(started.get(i), !mayWait);
             }
@@ -96,8 +99,8 @@ public final class ScatteredTransfers {
     }
 
     /** Slows a caller whose pieces had to be queued, so that it does not outrun its target. */
-    void throttle(VisRequest order) {
-        router.throttle(order.call().planOperation, order.view().rank());
+    void throttle(VisRequest request) {
+        router.throttle(request.call().planOperation, request.view().rank());
     }
 
     /**
@@ -105,33 +108,33 @@ public final class ScatteredTransfers {
      * has failed.
      */
     void notifyAfter(RmaVariant call, Completion data, RemoteCompletionAm.Content content, CompletionCounter whole) {
-        RemoteCompletionAm notice = router.lockedGet(() -> {
+        RemoteCompletionAm completionAm = router.lockedGet(() -> {
             engine.state().check(call.planOperation, content.rank());
             return new RemoteCompletionAm(router, content, whole);
         });
         data.onCompletion(failure -> {
             if (failure != null) {
-                notice.fail(failure);
+                completionAm.fail(failure);
             } else {
-                router.post(notice);
+                router.post(completionAm);
             }
         });
     }
 
     private boolean startLarge(
-            VisRequest order,
+            VisRequest request,
             long from,
             CompletionCounter whole,
             @Nullable CompletionCounter source,
             List<PutOperation> started) {
-        RmaVariant call = order.call();
-        VisShape shape = order.shape();
+        RmaVariant call = request.call();
+        VisShape shape = request.shape();
         boolean sent = true;
         long pieces = 0;
         for (long position = from; position < shape.nbytes(); pieces++) {
             VisShape.Piece piece = shape.pieceAt(position);
             Transfer.Range range = new Transfer.Range(
-                    order.view(), order.endpoint(), piece.address(), piece.local(), piece.offset(), piece.nbytes());
+                    request.view(), request.endpoint(), piece.address(), piece.local(), piece.offset(), piece.nbytes());
             sent &= contiguous.enqueue(call.planOperation, call.put, range, whole, source, started);
             position += piece.nbytes();
         }

@@ -42,7 +42,7 @@ final class StridedLayout {
      * Returns true if some elements certainly overlap. It misses other overlaps, since an exact test is as hard as the
      * knapsack problem.
      */
-    boolean isCrowded() {
+    boolean hasObviousOverlap() {
         for (int d = 0; d < counts.length; d++) {
             if (counts[d] > 1 && Math.abs(strides[d]) < size) {
                 return true;

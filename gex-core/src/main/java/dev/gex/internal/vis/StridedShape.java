@@ -79,7 +79,7 @@ final class StridedShape implements VisShape {
     @Override
     public void check(ClientState clientState, String operation, boolean put) {
         Targets.checkLocal(clientState, operation, memory, offset + local.low, local.extent, !put);
-        if ((put ? remoteAlone : localAlone).isCrowded()) {
+        if ((put ? remoteAlone : localAlone).hasObviousOverlap()) {
             throw VisShape.overlapping(clientState, operation, put);
         }
     }
@@ -108,7 +108,7 @@ final class StridedShape implements VisShape {
 
     @Override
     public int describe(long position, int part, long to) {
-        return PackedDescriptor.writeLattice(to, address, remoteAlone);
+        return PackedDescriptor.writeStrided(to, address, remoteAlone);
     }
 
     /** Recurses at most 62 deep, since every count is at least 2 and their product fits a long. */

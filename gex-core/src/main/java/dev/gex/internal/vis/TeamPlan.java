@@ -37,7 +37,7 @@ final class TeamPlan implements Vis.Plan {
     private final int rank;
     private final VisShape shape;
     private final VisShape.@Nullable Piece first;
-    private final RemoteCompletionAm.@Nullable Content notice;
+    private final RemoteCompletionAm.@Nullable Content completionAm;
 
     TeamPlan(
             ScatteredTransfers transfers,
@@ -45,7 +45,7 @@ final class TeamPlan implements Vis.Plan {
             Targets targets,
             int rank,
             VisShape shape,
-            RemoteCompletionAm.@Nullable Content notice) {
+            RemoteCompletionAm.@Nullable Content completionAm) {
         this.transfers = transfers;
         this.engine = transfers.engine();
         this.clientState = engine.state();
@@ -54,7 +54,7 @@ final class TeamPlan implements Vis.Plan {
         this.rank = rank;
         this.shape = shape;
         this.first = shape.nbytes() == 0 ? null : shape.pieceAt(0);
-        this.notice = notice;
+        this.completionAm = completionAm;
     }
 
     @Override
@@ -168,41 +168,42 @@ final class TeamPlan implements Vis.Plan {
     private @Nullable Event tryStart(RmaVariant call, LocalCompletion local) {
         SegmentView view = check(call, local);
         boolean plain = first == null || view.isDirect();
-        if (plain && notice == null) {
+        if (plain && completionAm == null) {
             copy(view, call);
             return Events.DONE;
         }
-        VisRequest order =
+        VisRequest request =
                 plain ? null : new VisRequest(call, shape, view, group.endpointOf(rank), local == LocalCompletion.NOW);
-        if (call.isTry && !transfers.hasRoom(call.planOperation, group.jobRankOf(rank), order, notice != null)) {
+        if (call.isTry
+                && !transfers.hasRoom(call.planOperation, group.jobRankOf(rank), request, completionAm != null)) {
             return null;
         }
-        return send(call, local, view, order);
+        return send(call, local, view, request);
     }
 
     /**
      * Starts a transfer that needs messages. It starts the request, or copies directly if that is null, and then
      * arranges the remote completion AM if the plan has one.
      */
-    private Event send(RmaVariant call, LocalCompletion local, SegmentView view, @Nullable VisRequest order) {
+    private Event send(RmaVariant call, LocalCompletion local, SegmentView view, @Nullable VisRequest request) {
         Completion event = call.implicit ? null : new Completion(engine, call.planOperation);
         CompletionCounter whole =
                 event != null ? event : engine.implicit().counter(call.put ? EventCategory.PUT : EventCategory.GET);
         CompletionCounter source = sourceCounter(call, local, event);
-        Completion data = notice == null ? null : new Completion(engine, call.planOperation);
+        Completion data = completionAm == null ? null : new Completion(engine, call.planOperation);
         List<PutOperation> started = new ArrayList<>(1);
         try {
             boolean sent = true;
-            if (order == null) {
+            if (request == null) {
                 copy(view, call);
             } else {
-                sent = transfers.start(order, data != null ? data : whole, source, started);
+                sent = transfers.start(request, data != null ? data : whole, source, started);
             }
-            if (notice != null && data != null) {
-                transfers.notifyAfter(call, data, notice, whole);
+            if (completionAm != null && data != null) {
+                transfers.notifyAfter(call, data, completionAm, whole);
             }
-            if (order != null && !sent && !call.isTry) {
-                transfers.throttle(order);
+            if (request != null && !sent && !call.isTry) {
+                transfers.throttle(request);
             }
             if (call.isBlocking) {
                 engine.waits().await(whole, call.planOperation);
@@ -246,7 +247,7 @@ final class TeamPlan implements Vis.Plan {
             throw new IllegalArgumentException(clientState.message(
                     operation, "local completion " + local + " is only for " + (call.implicit ? "putNb" : "putNbi")));
         }
-        if (notice != null && !call.put) {
+        if (completionAm != null && !call.put) {
             throw new IllegalStateException(clientState.message(operation, "a plan that notifies can only put"));
         }
         if (first == null) {

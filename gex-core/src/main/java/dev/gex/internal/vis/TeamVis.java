@@ -115,8 +115,8 @@ public final class TeamVis implements Vis {
         if (isEmpty(fixedCounts)) {
             return plan(rank, PieceList.EMPTY);
         }
-        StridedLayout remote = lattice("remote", elementSize, fixedCounts, remoteStrides);
-        StridedLayout local = lattice("local", elementSize, fixedCounts, strides);
+        StridedLayout remote = layout("remote", elementSize, fixedCounts, remoteStrides);
+        StridedLayout local = layout("local", elementSize, fixedCounts, strides);
         Span span = Span.of(memory);
         // If this sum overflows, the result is outside every Memory, so the check below fails. The same holds for the
         // lowest remote address and the segment check.
@@ -218,7 +218,7 @@ public final class TeamVis implements Vis {
         return empty;
     }
 
-    private StridedLayout lattice(String side, long elementSize, long[] counts, long[] strides) {
+    private StridedLayout layout(String side, long elementSize, long[] counts, long[] strides) {
         if (counts.length == 0) {
             return new StridedLayout(elementSize, counts, counts);
         }

@@ -32,16 +32,16 @@ public final class Termination {
     private static final Duration AFTER_SYSTEM_EXIT = Duration.ofSeconds(2);
 
     /** How long the listeners, or a close that every node has agreed on, may delay the JVM's exit. */
-    private static final Duration LAST_STEP = Duration.ofSeconds(10);
+    private static final Duration STEP_TIMEOUT = Duration.ofSeconds(10);
 
     /** How long an exit request gets to reach the launcher. The call never returns, so it cannot be waited for. */
-    private static final Duration EXIT_DELIVERY = Duration.ofMillis(500);
+    private static final Duration EXIT_DELIVERY_TIMEOUT = Duration.ofMillis(500);
 
     private final Client client;
     private final Thread initialThread = Thread.currentThread();
 
     /** A duplicate of the world team, so that the final barrier cannot be matched with one of the program's. */
-    private final Team leavers;
+    private final Team exitTeam;
 
     private final List<IntConsumer> listeners = new CopyOnWriteArrayList<>();
 
@@ -49,8 +49,8 @@ public final class Termination {
     private final AtomicBoolean begun = new AtomicBoolean();
 
     private final CompletableFuture<Boolean> jobExiting = new CompletableFuture<>();
-    private volatile @Nullable Thread listening;
-    private volatile boolean toldOfExit;
+    private volatile @Nullable Thread listenerThread;
+    private volatile boolean peerCalledExit;
     private volatile @Nullable Integer listenersStatus;
 
     /** Unwinds a listener that has called {@code gasnet_exit}, which must not return. */
@@ -65,9 +65,9 @@ public final class Termination {
     /** Sets up the exit handling. Collective. */
     Termination(Client client) {
         this.client = client;
-        this.leavers = client.world().split(0, client.world().rank()).orElseThrow();
+        this.exitTeam = client.world().split(0, client.world().rank()).orElseThrow();
         client.onExit(status -> {
-            toldOfExit = begun.compareAndSet(false, true);
+            peerCalledExit = begun.compareAndSet(false, true);
             jobExiting.complete(false);
         });
     }
@@ -75,7 +75,7 @@ public final class Termination {
     public void addListener(IntConsumer listener) {
         listeners.add(Objects.requireNonNull(listener, "listener"));
         client.onExit(status -> {
-            if (toldOfExit) {
+            if (peerCalledExit) {
                 listener.accept(status);
             }
         });
@@ -83,7 +83,7 @@ public final class Termination {
 
     /** Implements {@code gasnet_exit}. */
     public void exit(int status) {
-        if (Thread.currentThread().equals(listening)) {
+        if (Thread.currentThread().equals(listenerThread)) {
             listenersStatus = status;
             throw new ListenerExit();
         }
@@ -101,19 +101,19 @@ public final class Termination {
                 .filter(Objects::nonNull)
                 .findFirst();
         if (signalled.isPresent()) {
-            answerSignal(signalled.get());
+            onSignal(signalled.get());
         } else if (hasFailed()) {
-            tell(FAILED);
-        } else if (leavers.size() > 1) {
-            leaveWithTheOthers(timeout);
+            runListeners(FAILED);
+        } else if (exitTeam.size() > 1) {
+            exitCollectively(timeout);
         }
     }
 
-    private void answerSignal(int status) {
-        tell(status);
+    private void onSignal(int status) {
+        runListeners(status);
         Integer chosen = listenersStatus;
-        if (chosen != null && leavers.size() > 1) {
-            within(EXIT_DELIVERY, start(() -> client.exit(chosen)));
+        if (chosen != null && exitTeam.size() > 1) {
+            within(EXIT_DELIVERY_TIMEOUT, start(() -> client.exit(chosen)));
         }
     }
 
@@ -129,43 +129,43 @@ public final class Termination {
         }
     }
 
-    private void tell(int status) {
-        CompletableFuture<Boolean> telling = start(() -> {
-            listening = Thread.currentThread();
+    private void runListeners(int status) {
+        CompletableFuture<Boolean> running = start(() -> {
+            listenerThread = Thread.currentThread();
             for (IntConsumer listener : listeners) {
                 try {
                     listener.accept(status);
                 } catch (ListenerExit exit) {
                     // This is the normal end of a SIGQUIT handler, so the next listener still runs.
                 } catch (RuntimeException e) {
-                    System.err.print("rank " + leavers.rank() + ": a gasnet_onExit listener threw ");
+                    System.err.print("rank " + exitTeam.rank() + ": a gasnet_onExit listener threw ");
                     e.printStackTrace();
                 }
             }
         });
-        telling.completeOnTimeout(false, LAST_STEP.toNanos(), TimeUnit.NANOSECONDS)
+        running.completeOnTimeout(false, STEP_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS)
                 .join();
     }
 
-    private void leaveWithTheOthers(Duration timeout) {
+    private void exitCollectively(Duration timeout) {
         boolean returned = !initialThread.isAlive();
-        Duration patience = returned || timeout.compareTo(AFTER_SYSTEM_EXIT) < 0 ? timeout : AFTER_SYSTEM_EXIT;
-        CompletableFuture<Boolean> meeting = start(this::meetTheOthers);
-        if (within(patience, meeting)) {
+        Duration limit = returned || timeout.compareTo(AFTER_SYSTEM_EXIT) < 0 ? timeout : AFTER_SYSTEM_EXIT;
+        CompletableFuture<Boolean> barrier = start(this::exitBarrier);
+        if (within(limit, barrier)) {
             // Daemon threads that still poll will throw once the client is closed, which is not worth reporting.
             Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> {});
-            within(LAST_STEP, start(client::close));
-        } else if (returned && !meeting.isDone() && !jobExiting.isDone()) {
+            within(STEP_TIMEOUT, start(client::close));
+        } else if (returned && !barrier.isDone() && !jobExiting.isDone()) {
             System.err.printf(
                     "rank %d: its program has ended, and the others have not within %d ms (GEX_EXIT_TIMEOUT), so it"
                             + " ends the job%n",
-                    leavers.rank(), patience.toMillis());
+                    exitTeam.rank(), limit.toMillis());
         }
     }
 
-    private void meetTheOthers() {
+    private void exitBarrier() {
         try {
-            leavers.barrier();
+            exitTeam.barrier();
         } catch (PeerFailedException e) {
             throw e;
         } catch (GexException closing) {

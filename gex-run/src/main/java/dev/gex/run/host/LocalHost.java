@@ -38,8 +38,8 @@ public final class LocalHost implements Host {
     private final Launch launch;
     private final Redirect input;
     private final List<RankProcess> ranks = new CopyOnWriteArrayList<>();
-    private final ExecutorService feeder = Executors.newSingleThreadExecutor();
-    private final AtomicBoolean namedLimits = new AtomicBoolean();
+    private final ExecutorService inputWriter = Executors.newSingleThreadExecutor();
+    private final AtomicBoolean reportedLimits = new AtomicBoolean();
     private volatile Consumer<ControlPacket> launcher = packet -> {};
     private volatile @Nullable ServerSocket server;
     private volatile @Nullable String jobSecret;
@@ -69,7 +69,7 @@ public final class LocalHost implements Host {
     public void start(Consumer<ControlPacket> launcher) {
         this.launcher = launcher;
         for (int i = 0; i < launch.count(); i++) {
-            ranks.add(new RankProcess(launch.firstRank() + i, launcher, this::nameLimits));
+            ranks.add(new RankProcess(launch.firstRank() + i, launcher, this::reportLimits));
         }
         try {
             DescriptorBudget.requireFor(launch.count());
@@ -97,7 +97,7 @@ public final class LocalHost implements Host {
                 ranks.get(packet.number() - launch.firstRank()).stop(true);
             }
         } else if (packet.kind() == ControlKind.INPUT) {
-            feeder.execute(() -> feed(packet));
+            inputWriter.execute(() -> writeInput(packet));
         } else {
             ranks.forEach(rank -> rank.send(packet));
         }
@@ -113,7 +113,7 @@ public final class LocalHost implements Host {
         }
     }
 
-    private void feed(ControlPacket piece) {
+    private void writeInput(ControlPacket piece) {
         OutputStream pipe = ranks.get(0).input();
         try {
             if (piece.parts().isEmpty()) {
@@ -128,8 +128,8 @@ public final class LocalHost implements Host {
         }
     }
 
-    private void nameLimits() {
-        String advice = namedLimits.getAndSet(true) ? "" : LimitAdvice.forJvm(launch.count());
+    private void reportLimits() {
+        String advice = reportedLimits.getAndSet(true) ? "" : LimitAdvice.forJvm(launch.count());
         if (!advice.isEmpty()) {
             String line = "gexrun: a JVM on the host of rank %d may have met a limit%s\n"
                     .formatted(launch.firstRank(), advice);
@@ -179,7 +179,7 @@ public final class LocalHost implements Host {
         try {
             while (true) {
                 Socket socket = listener.accept();
-                Daemons.start("gexrun-connection", () -> admit(socket, secret));
+                Daemons.start("gexrun-connection", () -> authenticateAndServe(socket, secret));
             }
         } catch (IOException e) {
             if (!listener.isClosed()) {
@@ -190,7 +190,7 @@ public final class LocalHost implements Host {
         }
     }
 
-    private void admit(Socket socket, String secret) {
+    private void authenticateAndServe(Socket socket, String secret) {
         try (socket) {
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(HELLO_MILLIS);

@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 
 /** Forwards a process's output as it arrives. A slow sink blocks the process. */
 final class OutputPump {
-    private static final int PATIENCE_MILLIS = 100;
-    private static final int QUIET_SPELLS = 10;
+    private static final int JOIN_MILLIS = 100;
+    private static final int MAX_IDLE_WAITS = 10;
 
     private final InputStream source;
     private final Consumer<byte[]> sink;
@@ -23,14 +23,14 @@ final class OutputPump {
     }
 
     /** Waits briefly for the final output of a process that has ended. */
-    void linger() throws InterruptedException {
-        thread.join(PATIENCE_MILLIS);
+    void awaitBriefly() throws InterruptedException {
+        thread.join(JOIN_MILLIS);
     }
 
     /** Waits for all output of a process that has ended, but not for a child of it that still holds the pipe. */
     void drain() throws InterruptedException {
-        for (int quiet = 0; thread.isAlive() && quiet < QUIET_SPELLS; quiet = reading ? quiet + 1 : 0) {
-            linger();
+        for (int quiet = 0; thread.isAlive() && quiet < MAX_IDLE_WAITS; quiet = reading ? quiet + 1 : 0) {
+            awaitBriefly();
         }
     }
 

@@ -21,7 +21,7 @@ final class RankProcess {
     private final int rank;
     private final Consumer<ControlPacket> launcher;
     private final Runnable onJvmDeath;
-    private final ControlQueue outbox = new ControlQueue();
+    private final ControlQueue sendQueue = new ControlQueue();
     private final AtomicBoolean connected = new AtomicBoolean();
     private final CountDownLatch hungUp = new CountDownLatch(1);
     private @Nullable Process process;
@@ -56,7 +56,7 @@ final class RankProcess {
     }
 
     void send(ControlPacket packet) {
-        outbox.add(packet);
+        sendQueue.add(packet);
     }
 
     synchronized OutputStream input() {
@@ -71,7 +71,7 @@ final class RankProcess {
     /** Relays the rank's packets until it disconnects. */
     void serve(ControlChannel channel) throws IOException {
         try {
-            outbox.deliverTo(channel);
+            sendQueue.deliverTo(channel);
             while (true) {
                 ControlPacket packet = channel.receive();
                 if (packet.kind() == ControlKind.SHUTTING_DOWN) {
@@ -123,7 +123,7 @@ final class RankProcess {
         if (!claim()) {
             awaitHangUp();
         }
-        err.linger();
+        err.awaitBriefly();
         if (status != 0 && !ranHooks && !isCancelled()) {
             onJvmDeath.run();
         }

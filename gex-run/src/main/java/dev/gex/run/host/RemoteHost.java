@@ -22,18 +22,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RemoteHost implements Host {
     private static final int GREETING_SECONDS = 60;
-    private static final int FAREWELL_MILLIS = 500;
+    private static final int CLOSE_WAIT_MILLIS = 500;
 
     private final String name;
     private final Launch launch;
     private final RemoteShell shell;
-    private final ControlQueue outbox = new ControlQueue();
+    private final ControlQueue sendQueue = new ControlQueue();
     private final CountDownLatch greeted = new CountDownLatch(1);
     private final BitSet ended = new BitSet();
     private final BitSet drained = new BitSet();
 
     /** What the remote shell printed before the agent's greeting. It is shown as the cause if no greeting comes. */
-    private final Queue<String> complaints = new ConcurrentLinkedQueue<>();
+    private final Queue<String> startupErrors = new ConcurrentLinkedQueue<>();
 
     private volatile @Nullable Process process;
 
@@ -41,7 +41,7 @@ public final class RemoteHost implements Host {
         this.name = name;
         this.launch = launch;
         this.shell = shell;
-        outbox.add(launch.toPacket());
+        sendQueue.add(launch.toPacket());
     }
 
     @Override
@@ -76,14 +76,14 @@ public final class RemoteHost implements Host {
         if (packet.kind() == ControlKind.TERMINATE && !hasGreeted()) {
             killShell();
         }
-        outbox.add(packet);
+        sendQueue.add(packet);
     }
 
     @Override
     public void close() {
         Process started = process;
         try {
-            if (started != null && !started.waitFor(FAREWELL_MILLIS, TimeUnit.MILLISECONDS)) {
+            if (started != null && !started.waitFor(CLOSE_WAIT_MILLIS, TimeUnit.MILLISECONDS)) {
                 killShell();
             }
         } catch (InterruptedException e) {
@@ -98,7 +98,7 @@ public final class RemoteHost implements Host {
 
     private void awaitGreeting() throws InterruptedException {
         if (!greeted.await(GREETING_SECONDS, TimeUnit.SECONDS)) {
-            complaints.add("no answer in " + GREETING_SECONDS + " s\n");
+            startupErrors.add("no answer in " + GREETING_SECONDS + " s\n");
             killShell();
         }
     }
@@ -116,7 +116,7 @@ public final class RemoteHost implements Host {
             if (hasGreeted()) {
                 launcher.accept(new ControlPacket(ControlKind.OUTPUT, ~launch.firstRank(), 2, List.of(lines)));
             } else {
-                complaints.add(new String(lines, Charset.defaultCharset()));
+                startupErrors.add(new String(lines, Charset.defaultCharset()));
             }
         });
         try {
@@ -131,7 +131,7 @@ public final class RemoteHost implements Host {
             reportLost(
                     launcher,
                     "the remote shell ended with status %d%s"
-                            .formatted(status, complaints.isEmpty() ? "" : ":\n" + String.join("", complaints)));
+                            .formatted(status, startupErrors.isEmpty() ? "" : ":\n" + String.join("", startupErrors)));
         }
     }
 
@@ -143,8 +143,8 @@ public final class RemoteHost implements Host {
         channel.expectGreeting("the gexrun of " + name);
         channel.greet();
         greeted.countDown();
-        complaints.clear();
-        outbox.deliverTo(channel);
+        startupErrors.clear();
+        sendQueue.deliverTo(channel);
         return channel;
     }
 

@@ -28,14 +28,14 @@ final class Arbiter {
     private final IntPredicate isGone;
     private final BiConsumer<Integer, String> evictor;
     private final List<Report> reports = new ArrayList<>();
-    private final BitSet silent = new BitSet();
-    private final BitSet summoned = new BitSet();
+    private final BitSet awaitingPong = new BitSet();
+    private final BitSet pingedThisRound = new BitSet();
     private final Map<Integer, Inquiry> inquiries = new HashMap<>();
 
     /** For each rank, the number of other live ranks that have been evicted because of a broken link to it. */
-    private final int[] costs;
+    private final int[] evictionsCaused;
 
-    private long verdictAt = Supervisor.NEVER;
+    private long decisionAt = Supervisor.NEVER;
 
     /** A report of a broken link. If both ends are the same rank, that rank has not answered a ping in time. */
     private record Report(int from, int about, String reason) {
@@ -67,20 +67,20 @@ final class Arbiter {
         this.ranks = ranks;
         this.isGone = isGone;
         this.evictor = evictor;
-        this.costs = new int[size];
+        this.evictionsCaused = new int[size];
     }
 
     void hearOfBrokenLink(int from, int about, String reason, long now) {
         if (!isGone.test(from) && !isGone.test(about)) {
             reports.add(new Report(from, about, reason));
-            if (verdictAt == Supervisor.NEVER) {
-                verdictAt = now + HEARING_NANOS;
-                summoned.clear();
+            if (decisionAt == Supervisor.NEVER) {
+                decisionAt = now + HEARING_NANOS;
+                pingedThisRound.clear();
             }
-            if (!summoned.get(about)) {
+            if (!pingedThisRound.get(about)) {
                 // Give the rank time to answer. This can postpone the decision only once for each rank.
-                summoned.set(about);
-                verdictAt = Math.max(verdictAt, now + HEARING_NANOS / 2);
+                pingedThisRound.set(about);
+                decisionAt = Math.max(decisionAt, now + HEARING_NANOS / 2);
                 ping(about);
             }
         }
@@ -95,7 +95,7 @@ final class Arbiter {
     }
 
     void hearPong(int rank) {
-        silent.clear(rank);
+        awaitingPong.clear(rank);
         inquiries.remove(rank);
     }
 
@@ -105,12 +105,12 @@ final class Arbiter {
     }
 
     long deadline() {
-        return inquiries.values().stream().mapToLong(Inquiry::deadline).reduce(verdictAt, Math::min);
+        return inquiries.values().stream().mapToLong(Inquiry::deadline).reduce(decisionAt, Math::min);
     }
 
     void advanceTo(long now) {
-        if (now >= verdictAt) {
-            rule();
+        if (now >= decisionAt) {
+            decide();
         }
         Map.copyOf(inquiries).forEach((rank, inquiry) -> {
             if (now >= inquiry.deadline()) {
@@ -123,14 +123,14 @@ final class Arbiter {
     }
 
     private void ping(int rank) {
-        if (!silent.get(rank)) {
-            silent.set(rank);
+        if (!awaitingPong.get(rank)) {
+            awaitingPong.set(rank);
             ranks.accept(ControlPacket.of(ControlKind.PING, ControlPacket.ALL, rank));
         }
     }
 
-    private void rule() {
-        verdictAt = Supervisor.NEVER;
+    private void decide() {
+        decisionAt = Supervisor.NEVER;
         reports.removeIf(report -> !isOpen(report));
         while (!reports.isEmpty()) {
             int culprit = likeliestCulprit();
@@ -138,11 +138,11 @@ final class Arbiter {
                     .filter(report -> report.involves(culprit))
                     .sorted(Comparator.comparing(report -> report.about() != culprit))
                     .toList();
-            if (!silent.get(culprit)) {
+            if (!awaitingPong.get(culprit)) {
                 own.stream()
                         .mapToInt(report -> report.otherThan(culprit))
                         .distinct()
-                        .forEach(other -> costs[other]++);
+                        .forEach(other -> evictionsCaused[other]++);
             }
             evictor.accept(culprit, own.get(0).explainFor(culprit));
             reports.removeAll(own);
@@ -152,7 +152,7 @@ final class Arbiter {
     private boolean isOpen(Report report) {
         return !isGone.test(report.from())
                 && !isGone.test(report.about())
-                && (report.from() != report.about() || silent.get(report.about()));
+                && (report.from() != report.about() || awaitingPong.get(report.about()));
     }
 
     private int likeliestCulprit() {
@@ -163,9 +163,9 @@ final class Arbiter {
         }
         return Collections.max(
                         links.entrySet(),
-                        Comparator.comparing((Map.Entry<Integer, BitSet> end) -> silent.get(end.getKey()))
+                        Comparator.comparing((Map.Entry<Integer, BitSet> end) -> awaitingPong.get(end.getKey()))
                                 .thenComparingInt(end -> end.getValue().cardinality())
-                                .thenComparingInt(end -> costs[end.getKey()])
+                                .thenComparingInt(end -> evictionsCaused[end.getKey()])
                                 .thenComparingInt(Map.Entry::getKey))
                 .getKey();
     }

@@ -26,18 +26,19 @@ final class Exchanges {
     void gather(int number, int rank, byte[] bytes) {
         Session session = session(number);
         session.joined.set(rank);
-        session.offers[rank] = bytes;
-        session.offered.set(rank);
-        if (session.offered.cardinality() == size) {
-            session.offered.clear();
-            ranks.accept(new ControlPacket(ControlKind.RELEASE, ControlPacket.ALL, number, List.of(session.offers)));
+        session.contributions[rank] = bytes;
+        session.contributed.set(rank);
+        if (session.contributed.cardinality() == size) {
+            session.contributed.clear();
+            ranks.accept(
+                    new ControlPacket(ControlKind.RELEASE, ControlPacket.ALL, number, List.of(session.contributions)));
         }
     }
 
     void fence(int number, int rank) {
         Session session = session(number);
         session.fenced.set(rank);
-        settle(number, session);
+        releaseFenceIfComplete(number, session);
     }
 
     void close(int number, int rank) {
@@ -51,13 +52,13 @@ final class Exchanges {
                     Integer.toString(rank),
                     "gave up its client after an error"));
         }
-        settle(number, session);
+        releaseFenceIfComplete(number, session);
     }
 
     /** Stops waiting for a rank. */
     void remove(int rank) {
         gone.set(rank);
-        Map.copyOf(sessions).forEach(this::settle);
+        Map.copyOf(sessions).forEach(this::releaseFenceIfComplete);
     }
 
     boolean hasOpenClient(int rank) {
@@ -68,7 +69,7 @@ final class Exchanges {
     BitSet missed() {
         BitSet missed = new BitSet();
         for (Session session : sessions.values()) {
-            if (!session.offered.isEmpty()) {
+            if (!session.contributed.isEmpty()) {
                 BitSet absent = (BitSet) gone.clone();
                 absent.andNot(session.joined);
                 missed.or(absent);
@@ -81,7 +82,7 @@ final class Exchanges {
         return sessions.computeIfAbsent(number, unused -> new Session(size));
     }
 
-    private void settle(int number, Session session) {
+    private void releaseFenceIfComplete(int number, Session session) {
         BitSet accounted = (BitSet) gone.clone();
         accounted.or(session.left);
         if (accounted.cardinality() == size) {
@@ -97,15 +98,15 @@ final class Exchanges {
     }
 
     private static final class Session {
-        final byte[][] offers;
+        final byte[][] contributions;
         final BitSet joined = new BitSet();
-        final BitSet offered = new BitSet();
+        final BitSet contributed = new BitSet();
         final BitSet fenced = new BitSet();
         final BitSet left = new BitSet();
         boolean hasPassedFence;
 
         Session(int size) {
-            offers = new byte[size][];
+            contributions = new byte[size][];
         }
     }
 }

@@ -7,11 +7,11 @@ import java.util.List;
  * Something that went wrong on one rank.
  *
  * @param what completes the sentence "rank 3 ..." for the other ranks
- * @param inFull completes the same sentence for the user, with any stack trace
+ * @param details completes the same sentence for the user, with any stack trace
  * @param status what gexrun returns if this is the job's first failure
  * @param time when it happened, counted in packets
  */
-record Failure(int rank, Nature nature, String what, String inFull, int status, long time) {
+record Failure(int rank, Nature nature, String what, String details, int status, long time) {
     enum Nature {
         /** The process was killed or lost. Each of these is shown. */
         DEATH,
@@ -22,7 +22,7 @@ record Failure(int rank, Nature nature, String what, String inFull, int status, 
     }
 
     /** Sorts first the failure that is most likely to have caused the others. */
-    static final Comparator<Failure> BY_BLAME = Comparator.<Failure, Boolean>comparing(
+    static final Comparator<Failure> ROOT_CAUSE_FIRST = Comparator.<Failure, Boolean>comparing(
                     failure -> failure.nature() == Nature.CONSEQUENCE)
             .thenComparingLong(Failure::time);
 

@@ -17,7 +17,7 @@ import java.util.function.Supplier;
  * that called {@link #run}.
  */
 public final class JobRunner {
-    private static final int SIGNAL_PATIENCE_MILLIS = 4500;
+    private static final int SIGNAL_TIMEOUT_MILLIS = 4500;
 
     private final List<Host> hosts;
     private final int size;
@@ -104,7 +104,7 @@ public final class JobRunner {
     private void started(ControlPacket packet) {
         if (++startedHosts == hosts.size()) {
             for (UserSignal signal : UserSignal.values()) {
-                signal.handle(() -> events.add(() -> supervisor.passOn(signal.name())));
+                signal.handle(() -> events.add(() -> supervisor.forwardSignal(signal.name())));
             }
             if (!hosts.get(0).sharesInput()) {
                 input.forwardTo(hosts.get(0));
@@ -135,7 +135,7 @@ public final class JobRunner {
     private void stopOnSignal() {
         stop(1);
         try {
-            if (!finished.await(SIGNAL_PATIENCE_MILLIS, TimeUnit.MILLISECONDS)) {
+            if (!finished.await(SIGNAL_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)) {
                 hosts.forEach(Host::close);
             }
         } catch (InterruptedException e) {

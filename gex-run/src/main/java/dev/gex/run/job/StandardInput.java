@@ -15,7 +15,7 @@ import java.util.concurrent.Semaphore;
 
 /** Carries the launcher's standard input to a rank 0 that does not inherit it. */
 public final class StandardInput {
-    private static final int BACKGROUND_NAP_MILLIS = 200;
+    private static final int BACKGROUND_POLL_MILLIS = 200;
 
     // Fields of /proc/self/stat, counted from the one after the program's name.
     private static final int GROUP = 2;
@@ -77,7 +77,7 @@ public final class StandardInput {
                 failures = 1 + failures;
                 while (isInBackground()) {
                     failures = 0;
-                    Thread.sleep(BACKGROUND_NAP_MILLIS);
+                    Thread.sleep(BACKGROUND_POLL_MILLIS);
                 }
             }
         }

@@ -21,7 +21,7 @@ public final class StandardStream {
     private static final int FIFO = 0x1000;
     private static final int REGULAR = 0x8000;
     private static final int SOCKET = 0xC000;
-    private static final long NAP_NANOS = 1_000_000;
+    private static final long RETRY_NANOS = 1_000_000;
 
     private final int descriptor;
     private final FileChannel channel;
@@ -76,7 +76,7 @@ public final class StandardStream {
             while (failure == null && buffer.hasRemaining()) {
                 // Another program that shares the descriptor may have made it non-blocking.
                 if (channel.write(buffer) == 0) {
-                    LockSupport.parkNanos(NAP_NANOS);
+                    LockSupport.parkNanos(RETRY_NANOS);
                 }
             }
         } catch (IOException e) {

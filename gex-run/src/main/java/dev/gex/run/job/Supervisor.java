@@ -27,7 +27,7 @@ final class Supervisor {
     private static final int TIMED_OUT = 124;
 
     /** Short enough that a signalled gexrun is gone within five seconds. */
-    private static final Duration TERMINATION = Duration.ofSeconds(2);
+    private static final Duration KILL_DELAY = Duration.ofSeconds(2);
 
     private enum Phase {
         /** Hosts are starting their processes. None of the user's code runs unless all can. */
@@ -40,7 +40,7 @@ final class Supervisor {
         /** The ranks have been told to exit with that status. */
         ENDING,
         /** The time-out has expired, and the ranks are reporting their stack traces. */
-        LOCATING,
+        COLLECTING_STACKS,
         /** The ranks have been sent SIGTERM. */
         STOPPING,
         /** The ranks have been killed. */
@@ -172,7 +172,7 @@ final class Supervisor {
             default -> throw new IllegalStateException("the launcher cannot handle " + packet.kind());
         }
         passFences();
-        if ((phase == Phase.EXITING || phase == Phase.LOCATING) && answered.cardinality() == size) {
+        if ((phase == Phase.EXITING || phase == Phase.COLLECTING_STACKS) && answered.cardinality() == size) {
             nextPhase();
         }
     }
@@ -182,7 +182,7 @@ final class Supervisor {
      * status.
      */
     void stop(int stopStatus) {
-        if (isJudging()) {
+        if (isRecordingFailures()) {
             failures.clear();
             status = OptionalInt.of(stopStatus);
         }
@@ -193,7 +193,7 @@ final class Supervisor {
     }
 
     /** Forwards a scheduler's warning signal to the ranks, unless they have not started yet or are ending. */
-    void passOn(String signal) {
+    void forwardSignal(String signal) {
         if (phase == Phase.RUNNING) {
             user.accept("passing SIG%s on to the ranks".formatted(signal));
             ranks.accept(ControlPacket.of(ControlKind.SIGNAL, ControlPacket.ALL, 0, signal));
@@ -202,7 +202,7 @@ final class Supervisor {
 
     /** Tells the user how the job went, and returns its status. */
     int conclude() {
-        failures.sort(Failure.BY_BLAME);
+        failures.sort(Failure.ROOT_CAUSE_FIRST);
         if (!policy.keepGoing() && !failures.isEmpty()) {
             show(failures.get(0));
             failures.stream()
@@ -224,21 +224,21 @@ final class Supervisor {
             }
             case RUNNING -> {
                 status = OptionalInt.of(TIMED_OUT);
-                enter(Phase.LOCATING, policy.grace(), ControlKind.WHERE);
+                enter(Phase.COLLECTING_STACKS, policy.grace(), ControlKind.WHERE);
             }
-            case LOCATING -> {
+            case COLLECTING_STACKS -> {
                 terminate();
                 showStacks();
             }
             case FAILING -> terminate();
             case EXITING -> enter(Phase.ENDING, policy.grace(), ControlKind.END);
-            case ENDING, STOPPING -> enter(Phase.KILLING, TERMINATION, ControlKind.KILL);
+            case ENDING, STOPPING -> enter(Phase.KILLING, KILL_DELAY, ControlKind.KILL);
             case KILLING, ABANDONED -> phase = Phase.ABANDONED;
         }
     }
 
     private void terminate() {
-        enter(Phase.STOPPING, TERMINATION, ControlKind.TERMINATE);
+        enter(Phase.STOPPING, KILL_DELAY, ControlKind.TERMINATE);
     }
 
     private void enter(Phase next, Duration limit, ControlKind order) {
@@ -251,7 +251,7 @@ final class Supervisor {
         return now + Math.min(limit.toNanos(), NEVER - now);
     }
 
-    private boolean isJudging() {
+    private boolean isRecordingFailures() {
         return phase == Phase.STARTING || phase == Phase.RUNNING || phase == Phase.FAILING;
     }
 
@@ -272,14 +272,14 @@ final class Supervisor {
     }
 
     private void exit(int code) {
-        if (isJudging()) {
+        if (isRecordingFailures()) {
             status = OptionalInt.of(code);
             enter(Phase.EXITING, policy.grace(), ControlKind.EXITING);
         }
     }
 
     private void abort(int rank, String message, String trace) {
-        if (isJudging() && !hasAborted) {
+        if (isRecordingFailures() && !hasAborted) {
             ranks.accept(ControlPacket.of(ControlKind.JOB_FAILED, ControlPacket.ALL, ControlPacket.ALL, message));
             record(Failure.fault(rank, "failed the job: " + trace, packetCount));
             hasAborted = true;
@@ -304,7 +304,7 @@ final class Supervisor {
         } else if (size > 1 && exchanges.hasOpenClient(rank)) {
             fail(Failure.fault(rank, "ended without closing its client", packetCount));
         }
-        if (isJudging()) {
+        if (isRecordingFailures()) {
             exchanges.remove(rank);
             failMissedRanks();
             endIfOnlyEvictedRun();
@@ -322,7 +322,7 @@ final class Supervisor {
     }
 
     private void evict(int rank, String reason) {
-        if (isJudging() && !failed.get(rank)) {
+        if (isRecordingFailures() && !failed.get(rank)) {
             evicted.set(rank);
             fail(Failure.fault(rank, reason, packetCount));
             endIfOnlyEvictedRun();
@@ -344,7 +344,7 @@ final class Supervisor {
     private void fail(Failure failure) {
         // A death can be reported after an exit call that it preceded. It still counts, since the launcher has not
         // killed any rank yet.
-        boolean counts = isJudging() || (phase == Phase.EXITING && failure.nature() == Nature.DEATH);
+        boolean counts = isRecordingFailures() || (phase == Phase.EXITING && failure.nature() == Nature.DEATH);
         if (!counts || failed.get(failure.rank())) {
             return;
         }
@@ -352,16 +352,16 @@ final class Supervisor {
         if (phase == Phase.STARTING) {
             terminate();
         } else {
-            tellTheOthers(failure);
+            announceFailure(failure);
         }
         record(failure);
     }
 
-    private void tellTheOthers(Failure failure) {
+    private void announceFailure(Failure failure) {
         // Announce the failure first, so that a rank knows of it by the time that a fence releases it.
-        ControlKind news = evicted.get(failure.rank()) ? ControlKind.EVICTED : ControlKind.PEER_FAILED;
+        ControlKind kind = evicted.get(failure.rank()) ? ControlKind.EVICTED : ControlKind.PEER_FAILED;
         ranks.accept(ControlPacket.of(
-                news, ControlPacket.ALL, ControlPacket.ALL, Integer.toString(failure.rank()), failure.what()));
+                kind, ControlPacket.ALL, ControlPacket.ALL, Integer.toString(failure.rank()), failure.what()));
         exchanges.remove(failure.rank());
         if (!policy.keepGoing()) {
             beginFailing();
@@ -383,7 +383,7 @@ final class Supervisor {
     }
 
     private void show(Failure failure) {
-        user.accept(names.apply(failure.rank()) + " " + failure.inFull());
+        user.accept(names.apply(failure.rank()) + " " + failure.details());
     }
 
     private void showStacks() {

@@ -100,7 +100,7 @@ public enum ControlKind {
     DRAINED;
 
     @SuppressWarnings("EnumOrdinal") // The greeting has checked that both ends have the same version, so the ordinals
-                                     // agree.
+    // agree.
     int code() {
         return ordinal();
     }

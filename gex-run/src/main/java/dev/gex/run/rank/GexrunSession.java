@@ -16,86 +16,86 @@ import org.jspecify.annotations.Nullable;
 
 /** One client's use of the {@link LauncherConnection}. Its monitor guards all mutable state. */
 final class GexrunSession implements Bootstrap {
-    private final LauncherConnection line;
+    private final LauncherConnection connection;
     private final int number;
-    private final List<ControlPacket> badNews = new ArrayList<>();
+    private final List<ControlPacket> failureNotices = new ArrayList<>();
     private final ControlParts counters = new ControlParts();
     private @Nullable Failures failures;
     private @Nullable List<byte[]> released;
-    private boolean fencesOpen;
+    private boolean fencesDisabled;
 
-    GexrunSession(LauncherConnection line, int number) {
-        this.line = line;
+    GexrunSession(LauncherConnection connection, int number) {
+        this.connection = connection;
         this.number = number;
     }
 
     @Override
     public int rank() {
-        return line.rank();
+        return connection.rank();
     }
 
     @Override
     public int size() {
-        return line.size();
+        return connection.size();
     }
 
     @Override
     public List<byte[]> allGather(byte[] mine) {
-        line.send(new ControlPacket(ControlKind.GATHER, rank(), number, List.of(mine)));
+        connection.send(new ControlPacket(ControlKind.GATHER, rank(), number, List.of(mine)));
         return awaitRelease(false);
     }
 
     @Override
     public void fence() {
-        line.send(ControlPacket.of(ControlKind.FENCE, rank(), number));
+        connection.send(ControlPacket.of(ControlKind.FENCE, rank(), number));
         awaitRelease(true);
     }
 
     @Override
     public synchronized void reportTo(Failures failures) {
         this.failures = failures;
-        badNews.forEach(this::pass);
+        failureNotices.forEach(this::reportFailure);
     }
 
     @Override
     public void exit(int status) {
-        line.exit(status);
+        connection.exit(status);
     }
 
     @Override
     public void abort(RuntimeException cause) {
-        line.send(ControlPacket.of(
+        connection.send(ControlPacket.of(
                 ControlKind.ABORT, rank(), number, String.valueOf(cause.getMessage()), Traces.of(cause)));
     }
 
     @Override
     public boolean reportUnreachable(int peer, String reason) {
-        line.send(ControlPacket.of(ControlKind.UNREACHABLE, rank(), peer, reason));
+        connection.send(ControlPacket.of(ControlKind.UNREACHABLE, rank(), peer, reason));
         return true;
     }
 
     @Override
     public boolean expel(int peer, String reason) {
-        line.send(ControlPacket.of(ControlKind.EXPEL, rank(), peer, reason));
+        connection.send(ControlPacket.of(ControlKind.EXPEL, rank(), peer, reason));
         return true;
     }
 
     @Override
     public void inquire(int peer, Duration timeout) {
-        line.send(ControlPacket.of(ControlKind.INQUIRE, rank(), peer, Long.toString(timeout.toNanos())));
+        connection.send(ControlPacket.of(ControlKind.INQUIRE, rank(), peer, Long.toString(timeout.toNanos())));
     }
 
     @Override
     public Optional<String> consoleVariable(String name) {
-        return Optional.ofNullable(line.program().console().get(name));
+        return Optional.ofNullable(connection.program().console().get(name));
     }
 
     @Override
-    public void onShutdown(Runnable farewell) {
-        line.send(ControlPacket.of(ControlKind.MAY_END_OPEN, rank(), number));
+    public void onShutdown(Runnable action) {
+        connection.send(ControlPacket.of(ControlKind.MAY_END_OPEN, rank(), number));
         Bootstrap.super.onShutdown(() -> {
-            if (!line.hasCalledExit()) {
-                farewell.run();
+            if (!connection.hasCalledExit()) {
+                action.run();
             }
         });
     }
@@ -107,26 +107,26 @@ final class GexrunSession implements Bootstrap {
 
     @Override
     public void close() {
-        openFences();
-        line.forget(number);
-        line.send(counters.toPacket(ControlKind.CLOSE, rank(), number));
+        disableFences();
+        connection.forget(number);
+        connection.send(counters.toPacket(ControlKind.CLOSE, rank(), number));
     }
 
     @Override
     public Runnable delayExit(Runnable wait) {
         return Bootstrap.super.delayExit(() -> {
-            if (!line.hasCalledExit() && !line.hasThrown()) {
+            if (!connection.hasCalledExit() && !connection.hasThrown()) {
                 wait.run();
             }
         });
     }
 
-    synchronized void hear(ControlPacket packet) {
+    synchronized void onPacket(ControlPacket packet) {
         if (packet.kind() == ControlKind.RELEASE) {
             released = packet.parts();
         } else {
-            badNews.add(packet);
-            pass(packet);
+            failureNotices.add(packet);
+            reportFailure(packet);
         }
         notifyAll();
     }
@@ -145,19 +145,19 @@ final class GexrunSession implements Bootstrap {
      * Makes fences return at once, so that this rank can close its client, as in a shutdown hook, even if the others
      * never do.
      */
-    synchronized void openFences() {
-        fencesOpen = true;
+    synchronized void disableFences() {
+        fencesDisabled = true;
         notifyAll();
     }
 
-    private void pass(ControlPacket news) {
+    private void reportFailure(ControlPacket notice) {
         if (failures == null) {
             return;
         }
-        if (news.kind() == ControlKind.JOB_FAILED) {
-            failures.jobFailed(new GexException(news.text(0)));
-        } else if (news.kind() == ControlKind.EVICTED || lostRank(news) != rank()) {
-            failures.peerFailed(lostRank(news), news.text(1));
+        if (notice.kind() == ControlKind.JOB_FAILED) {
+            failures.jobFailed(new GexException(notice.text(0)));
+        } else if (notice.kind() == ControlKind.EVICTED || lostRank(notice) != rank()) {
+            failures.peerFailed(lostRank(notice), notice.text(1));
         }
     }
 
@@ -165,14 +165,14 @@ final class GexrunSession implements Bootstrap {
      * Waits for the launcher's release. An interrupt is postponed, because leaving early would put this rank out of
      * step with the others.
      */
-    private synchronized List<byte[]> awaitRelease(boolean amongTheLiving) {
+    private synchronized List<byte[]> awaitRelease(boolean isFence) {
         boolean interrupted = false;
         try {
             while (released == null) {
-                if (amongTheLiving && fencesOpen) {
+                if (isFence && fencesDisabled) {
                     return List.of();
                 }
-                throwBadNews(amongTheLiving);
+                throwIfFailed(isFence);
                 try {
                     wait();
                 } catch (InterruptedException e) {
@@ -189,19 +189,20 @@ final class GexrunSession implements Bootstrap {
         }
     }
 
-    private void throwBadNews(boolean amongTheLiving) {
-        for (ControlPacket news : badNews) {
-            if (news.kind() == ControlKind.JOB_FAILED) {
-                throw new GexException("rank %d: the job has ended: %s".formatted(rank(), news.text(0)));
+    private void throwIfFailed(boolean isFence) {
+        for (ControlPacket notice : failureNotices) {
+            if (notice.kind() == ControlKind.JOB_FAILED) {
+                throw new GexException("rank %d: the job has ended: %s".formatted(rank(), notice.text(0)));
             }
-            if (!amongTheLiving) {
+            if (!isFence) {
                 throw new PeerFailedException(
-                        lostRank(news), "rank %d: Gex.init: rank %s %s".formatted(rank(), news.text(0), news.text(1)));
+                        lostRank(notice),
+                        "rank %d: Gex.init: rank %s %s".formatted(rank(), notice.text(0), notice.text(1)));
             }
         }
     }
 
-    private static int lostRank(ControlPacket news) {
-        return Integer.parseInt(news.text(0));
+    private static int lostRank(ControlPacket notice) {
+        return Integer.parseInt(notice.text(0));
     }
 }

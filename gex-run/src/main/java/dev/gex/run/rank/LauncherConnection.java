@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LauncherConnection {
     private static final int ORPHANED = 1;
-    private static final long NAP_NANOS = 5_000_000;
+    private static final long POLL_NANOS = 5_000_000;
 
     private static @Nullable LauncherConnection ofProcess;
 
@@ -38,7 +38,7 @@ final class LauncherConnection {
     private final Map<Integer, GexrunSession> sessions = new ConcurrentHashMap<>();
 
     /** The failure notices that sessions opened later must also receive. Guarded by this, as is the session count. */
-    private final List<ControlPacket> news = new ArrayList<>();
+    private final List<ControlPacket> failureNotices = new ArrayList<>();
 
     private int sessionCount;
     private volatile boolean calledExit;
@@ -94,8 +94,8 @@ final class LauncherConnection {
     synchronized GexrunSession openSession() {
         GexrunSession session = new GexrunSession(this, sessionCount);
         sessions.put(sessionCount++, session);
-        for (ControlPacket packet : news) {
-            session.hear(packet);
+        for (ControlPacket packet : failureNotices) {
+            session.onPacket(packet);
         }
         return session;
     }
@@ -129,9 +129,9 @@ final class LauncherConnection {
     }
 
     /** Tells the launcher what main has thrown, after which no rank waits for this one. */
-    void reportThrow(boolean consequence, String inShort, String inFull) {
+    void reportThrow(boolean consequence, String summary, String details) {
         threw = true;
-        send(ControlPacket.of(ControlKind.THREW, rank, consequence ? 1 : 0, inShort, inFull));
+        send(ControlPacket.of(ControlKind.THREW, rank, consequence ? 1 : 0, summary, details));
     }
 
     boolean hasThrown() {
@@ -155,7 +155,7 @@ final class LauncherConnection {
         try {
             for (boolean shuttingDown = false; ; ) {
                 if (shuttingDown) {
-                    napUntilData();
+                    pollForData();
                 }
                 ControlPacket packet = channel.receive();
                 if (packet.kind() == ControlKind.SHUTTING_DOWN) {
@@ -175,7 +175,7 @@ final class LauncherConnection {
      * Waits for data by polling. An exiting JVM waits 300 ms for a thread that is blocked in a system call, but not for
      * one that is parked.
      */
-    private void napUntilData() throws IOException {
+    private void pollForData() throws IOException {
         socket.setSoTimeout(1);
         while (true) {
             try {
@@ -183,7 +183,7 @@ final class LauncherConnection {
                 socket.setSoTimeout(0);
                 return;
             } catch (SocketTimeoutException e) {
-                LockSupport.parkNanos(NAP_NANOS);
+                LockSupport.parkNanos(POLL_NANOS);
             }
         }
     }
@@ -207,12 +207,12 @@ final class LauncherConnection {
 
     private synchronized void deliver(ControlPacket packet) {
         if (packet.number() == ControlPacket.ALL) {
-            news.add(packet);
-            sessions.values().forEach(session -> session.hear(packet));
+            failureNotices.add(packet);
+            sessions.values().forEach(session -> session.onPacket(packet));
         } else {
             GexrunSession session = sessions.get(packet.number());
             if (session != null) {
-                session.hear(packet);
+                session.onPacket(packet);
             }
         }
     }
@@ -230,7 +230,7 @@ final class LauncherConnection {
     }
 
     private void end(int status) {
-        sessions.values().forEach(GexrunSession::openFences);
+        sessions.values().forEach(GexrunSession::disableFences);
         System.out.flush();
         System.err.flush();
         System.exit(status);

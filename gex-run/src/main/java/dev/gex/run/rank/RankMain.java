@@ -37,17 +37,17 @@ public final class RankMain {
 
     /** Ignores its arguments, which name the program in process listings. */
     public static void main(String[] label) {
-        LauncherConnection line = connect();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> shutDown(line), "gexrun-shutdown"));
-        Program program = line.program();
+        LauncherConnection connection = connect();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> shutDown(connection), "gexrun-shutdown"));
+        Program program = connection.program();
         try {
-            MethodHandle main = link(line, program);
+            MethodHandle main = link(connection, program);
             if (main != null) {
                 main.invokeExact(program.arguments().toArray(new String[0]));
                 return;
             }
         } catch (Throwable thrown) {
-            report(line, thrown);
+            report(connection, thrown);
         }
         System.exit(1);
     }
@@ -66,16 +66,16 @@ public final class RankMain {
      * Returns the program's main method, or reports why there is none. A method handle, unlike reflection, adds no
      * frames to a stack trace.
      */
-    private static @Nullable MethodHandle link(LauncherConnection line, Program program) {
+    private static @Nullable MethodHandle link(LauncherConnection connection, Program program) {
         ClassLoader loader =
                 program.classes().isEmpty() ? ClassLoader.getSystemClassLoader() : new SourceLoader(program.classes());
         Thread.currentThread().setContextClassLoader(loader);
         try {
             return handleOfMain(Class.forName(program.mainClass(), false, loader));
         } catch (ClassNotFoundException e) {
-            refuse(line, "found no class %s; give its class path with -cp".formatted(program.mainClass()));
+            refuse(connection, "found no class %s; give its class path with -cp".formatted(program.mainClass()));
         } catch (ReflectiveOperationException e) {
-            refuse(line, "found no 'public static void main(String[])' in " + program.mainClass());
+            refuse(connection, "found no 'public static void main(String[])' in " + program.mainClass());
         }
         return null;
     }
@@ -111,7 +111,7 @@ public final class RankMain {
         }
     }
 
-    private static void report(LauncherConnection line, Throwable thrown) {
+    private static void report(LauncherConnection connection, Throwable thrown) {
         // Running out of descriptors can cause almost any exception, such as a missing class.
         String threw =
                 canOpenFiles(SPARE_DESCRIPTORS) ? "threw " : "ran out of file descriptors (raise ulimit -n) and threw ";
@@ -119,7 +119,7 @@ public final class RankMain {
                 && String.valueOf(thrown.getMessage()).matches(".*(thread|allocate).*")) {
             threw = "ran out of threads or native memory%s, and threw ".formatted(LimitAdvice.forThread());
         }
-        line.reportThrow(mayFollowFromAnotherRank(thrown), threw + thrown, threw + Traces.of(thrown));
+        connection.reportThrow(mayFollowFromAnotherRank(thrown), threw + thrown, threw + Traces.of(thrown));
     }
 
     @SuppressWarnings("try")
@@ -131,8 +131,8 @@ public final class RankMain {
         }
     }
 
-    private static void refuse(LauncherConnection line, String reason) {
-        line.reportThrow(false, reason, reason);
+    private static void refuse(LauncherConnection connection, String reason) {
+        connection.reportThrow(false, reason, reason);
     }
 
     private static boolean mayFollowFromAnotherRank(Throwable thrown) {
@@ -145,8 +145,8 @@ public final class RankMain {
         return false;
     }
 
-    private static void shutDown(LauncherConnection line) {
-        line.send(ControlPacket.of(ControlKind.SHUTTING_DOWN, line.rank(), 0));
+    private static void shutDown(LauncherConnection connection) {
+        connection.send(ControlPacket.of(ControlKind.SHUTTING_DOWN, connection.rank(), 0));
         LauncherConnection.killDescendants();
     }
 
