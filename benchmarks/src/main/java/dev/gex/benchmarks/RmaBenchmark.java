@@ -43,6 +43,16 @@ public class RmaBenchmark {
     @OperationsPerInvocation(IN_FLIGHT)
     public void putImplicit(Size size) {
         for (int i = 0; i < IN_FLIGHT; i++) {
+            rma.putNbi(BenchmarkJob.PEER, there, local, 0, size.bytes);
+        }
+        client.awaitNbi();
+    }
+
+    /** The same, for a caller that leaves its source alone until the puts are complete. */
+    @Benchmark
+    @OperationsPerInvocation(IN_FLIGHT)
+    public void putImplicitDeferred(Size size) {
+        for (int i = 0; i < IN_FLIGHT; i++) {
             rma.putNbi(BenchmarkJob.PEER, there, local, 0, size.bytes, LocalCompletion.DEFER);
         }
         client.awaitNbi();

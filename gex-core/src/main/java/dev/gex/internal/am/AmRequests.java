@@ -8,8 +8,8 @@ import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.shm.InboxLayout;
 import dev.gex.internal.shm.PeerSender;
+import dev.gex.internal.shm.ShmTransport;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.Prefetcher;
 import dev.gex.internal.wire.SendContext;
@@ -29,7 +29,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
     private final StagingBuffers stagingBuffers;
 
     /** By the index of the send context whose thread uses it. Made on first use. */
-    private final @Nullable SourceDescriptor[] descriptors = new SourceDescriptor[InboxLayout.MAX_SENDING_THREADS];
+    private final @Nullable SourceDescriptor[] descriptors = new SourceDescriptor[ShmTransport.MAX_SENDING_THREADS];
 
     public AmRequests(ClientContext context, HandlerTables tables, Group group, Targets targets) {
         super(context, Lane.REQUEST);
@@ -170,7 +170,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
 
     @Override
     @Nullable
-    PeerSender ringTo(int rank) {
+    PeerSender directSender(int rank) {
         Connection connection = connectionTo(rank);
         return connection == null ? null : connection.sender();
     }

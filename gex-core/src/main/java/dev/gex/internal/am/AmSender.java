@@ -44,7 +44,7 @@ abstract class AmSender {
     }
 
     /** Returns the ring to a job rank that the caller may write without a lock, or null if it has none. */
-    abstract @Nullable PeerSender ringTo(int rank);
+    abstract @Nullable PeerSender directSender(int rank);
 
     /** Begins the use of that ring, or throws if no message may be sent. {@link #endDirect} follows if it returns. */
     abstract void beginDirect(String operation, int rank);
@@ -160,7 +160,7 @@ abstract class AmSender {
 
     /** Says whether a frame would fit now. */
     final boolean hasRoom(String operation, int rank, int length) {
-        PeerSender ring = ringTo(rank);
+        PeerSender ring = directSender(rank);
         if (ring != null) {
             beginDirect(operation, rank);
             try {
@@ -224,7 +224,7 @@ abstract class AmSender {
             long offset,
             long nbytes,
             long destination) {
-        PeerSender ring = ringTo(rank);
+        PeerSender ring = directSender(rank);
         if (ring == null) {
             return trySendShared(operation, rank, header, packed, args, source, offset, nbytes, destination);
         }

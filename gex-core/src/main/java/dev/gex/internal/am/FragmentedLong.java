@@ -87,6 +87,7 @@ final class FragmentedLong implements PendingSend {
             router.commit(length);
             sent += piece;
         }
+        releaseCopy();
         return true;
     }
 
@@ -111,7 +112,7 @@ final class FragmentedLong implements PendingSend {
     /** Goes on from a copy of what is left, so that it can be queued. Returns this. */
     FragmentedLong withCopiedSource() {
         copied = unsent();
-        source = source.snapshot(offset + sent, copied);
+        source = router.buffers().copyOf(source, offset + sent, copied);
         offset = -sent;
         return this;
     }
@@ -119,6 +120,13 @@ final class FragmentedLong implements PendingSend {
     @Override
     public void fail(GexException cause) {
         // A message has no completion to fail.
+        releaseCopy();
+    }
+
+    private void releaseCopy() {
+        if (copied > 0) {
+            router.buffers().give(source);
+        }
     }
 
     private int nextPiece() {

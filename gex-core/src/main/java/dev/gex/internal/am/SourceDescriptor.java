@@ -190,7 +190,7 @@ final class SourceDescriptor implements PreparedMessage {
     /** Points the view at a frame in the sender's own ring, or else at a staging buffer. */
     private void lendBuffer(String operation, int head) {
         int length = head + (int) size;
-        PeerSender own = sender.ringTo(rank);
+        PeerSender own = sender.directSender(rank);
         if (own != null && own.isInline(length)) {
             sender.beginDirect(operation, rank);
             frame = own.claim(length);

@@ -9,8 +9,8 @@ import dev.gex.PreparedMessage;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.SegmentView;
-import dev.gex.internal.shm.PeerReceiver;
 import dev.gex.internal.shm.PeerSender;
+import dev.gex.internal.shm.ShmTransport;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.PendingQueue;
 import dev.gex.internal.wire.Prefetcher;
@@ -59,7 +59,7 @@ final class Token extends AmSender implements Message {
         // A reference store costs a collector barrier, and the origin seldom changes.
         if (origin != owner) {
             origin = owner;
-            ring = owner instanceof PeerReceiver receiver ? receiver.replies() : null;
+            ring = ShmTransport.replySenderOf(owner);
         }
         source = sourceRank;
         frame = address;
@@ -239,7 +239,7 @@ final class Token extends AmSender implements Message {
     /** Replies that are queued go first, and only the router knows for whom those are. */
     @Override
     @Nullable
-    PeerSender ringTo(int rank) {
+    PeerSender directSender(int rank) {
         return pending.isIdle() ? ring : null;
     }
 
@@ -295,7 +295,7 @@ final class Token extends AmSender implements Message {
     private boolean shortTo(
             String operation, boolean wait, int handler, int count, long packed, int @Nullable [] args) {
         long reply = header(operation, checkCanReply(operation), handler, AmFrame.SHORT, count);
-        PeerSender direct = ringTo(source);
+        PeerSender direct = directSender(source);
         if (args == null && direct != null && direct.offer(reply, packed)) {
             // Only the holder of the dispatch lock sums these counts, so this one may follow its message.
             counters.countSent(source, SendCounters.Kind.SHORT, 0);

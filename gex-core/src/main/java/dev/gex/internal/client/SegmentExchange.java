@@ -124,9 +124,8 @@ final class SegmentExchange {
                 segments.isDirect() && ticket.length > 0 && context.router().isNeighbour(rank);
         Region mapping = mappable ? segments.memory().open(ticket) : null;
         Span contents = mapping == null ? null : Span.wrap(mapping.address(), size, mapping);
-        SegmentView view = pass != null
-                ? new SegmentView(rank, address, size, key, pass)
-                : new SegmentView(rank, address, size, key, contents, true);
+        SegmentView view = SegmentView.ofPeer(
+                rank, address, size, key, contents, pass, context.router().hasNativeRmaTo(rank));
         directory.add(endpoints[0], serial, view, mapping);
         directory.extend(rank, endpoints, serial);
     }

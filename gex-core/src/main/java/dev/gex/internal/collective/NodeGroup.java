@@ -3,7 +3,7 @@ package dev.gex.internal.collective;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.shm.Doorbell;
-import dev.gex.internal.shm.ShmConduit;
+import dev.gex.internal.shm.ShmTransport;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Setting;
 import org.agrona.collections.IntArrayList;
@@ -19,7 +19,7 @@ final class NodeGroup {
 
     private static final int SLOT_TAG = -2;
 
-    private final ShmConduit inbox;
+    private final ShmTransport inbox;
     private final Group group;
     private final int[] leaders;
     private final int[] members;

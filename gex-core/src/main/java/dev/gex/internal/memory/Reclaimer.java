@@ -2,6 +2,7 @@ package dev.gex.internal.memory;
 
 import dev.gex.GexException;
 import java.lang.ref.Cleaner;
+import java.lang.ref.Cleaner.Cleanable;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.LockSupport;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Frees native resources once nothing can reach them, which is what keeps a stale view from faulting.
  *
  * <p>The collector cannot see native memory, and a program that allocates little on the heap might never run it. So,
- * as the JDK does for direct buffers, this asks for a collection whenever the amount held has doubled. The tally is per
+ * as the JDK does for direct buffers, this asks for a collection whenever the amount held has doubled. The count is per
  * process because the resources are.
  */
 public final class Reclaimer {
@@ -31,10 +32,10 @@ public final class Reclaimer {
 
     private Reclaimer() {}
 
-    /** Runs {@code release}, which must not refer to {@code owner}, once that is unreachable. */
-    public static void register(Object owner, long weight, Runnable release) {
+    /** Runs {@code release}, which must not refer to {@code owner}, once that is unreachable or the result is cleaned. */
+    public static Cleanable register(Object owner, long weight, Runnable release) {
         Cleaner cleaner = cleaner();
-        cleaner.register(owner, () -> {
+        Cleanable cleanable = cleaner.register(owner, () -> {
             release.run();
             forget(weight);
             Reference.reachabilityFence(cleaner);
@@ -42,6 +43,7 @@ public final class Reclaimer {
         if (add(weight)) {
             System.gc();
         }
+        return cleanable;
     }
 
     /**

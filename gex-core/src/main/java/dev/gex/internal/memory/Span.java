@@ -76,6 +76,11 @@ public final class Span implements Memory {
         return start;
     }
 
+    @Nullable
+    Object owner() {
+        return owner;
+    }
+
     /** Says whether writes are refused. */
     public boolean isReadOnly() {
         return readOnly;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class Spans {
     static final int MAX_HEAP_COPY = 64 << 10;
 
-    private static final int CACHE_LINE = 64;
+    static final int CACHE_LINE = 64;
 
     private Spans() {}
 
@@ -54,19 +54,23 @@ public final class Spans {
         if (nbytes < 0) {
             throw new IllegalArgumentException("Memory.allocate: the size %d is negative".formatted(nbytes));
         }
-        HostMemory.require(nbytes);
-        long block;
-        try {
-            block = Raw.allocate(nbytes + alignment);
-        } catch (OutOfMemoryError e) {
-            String advice = ResourceLimit.advice(ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA);
-            throw new GexException("cannot allocate %d bytes of native memory%s".formatted(nbytes, advice), e);
-        }
+        long block = malloc(nbytes, alignment);
         Object owner = new Object();
         Reclaimer.register(owner, nbytes, () -> Raw.free(block));
         Span span = Span.wrap((block + alignment - 1) & -alignment, nbytes, owner);
         span.fill(0, nbytes, (byte) 0);
         return span;
+    }
+
+    /** Returns a block of native memory with room to align {@code nbytes} in it. The caller sees that it is freed. */
+    static long malloc(long nbytes, int alignment) {
+        HostMemory.require(nbytes);
+        try {
+            return Raw.allocate(nbytes + alignment);
+        } catch (OutOfMemoryError e) {
+            String advice = ResourceLimit.advice(ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA);
+            throw new GexException("cannot allocate %d bytes of native memory%s".formatted(nbytes, advice), e);
+        }
     }
 
     static ByteBuffer byteBuffer(@Nullable Object base, long start, int nbytes, @Nullable Object owner) {

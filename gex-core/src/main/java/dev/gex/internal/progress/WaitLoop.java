@@ -88,6 +88,11 @@ public final class WaitLoop {
         run(condition, Waiters.ANY_PROGRESS, true, UNINTERRUPTIBLE, FOREVER, operation);
     }
 
+    /** Does {@link #awaitProgress} for a short time, without throwing. */
+    public void awaitAtMost(BooleanSupplier condition, long nanos, String operation) {
+        run(condition, Waiters.ANY_PROGRESS, false, UNINTERRUPTIBLE, nanos, operation);
+    }
+
     /** Does {@link dev.gex.Client#pollUntil}, with no limit on the time if {@code timeout} is null. */
     public boolean pollUntil(BooleanSupplier condition, @Nullable Duration timeout) {
         long nanos = timeout == null ? FOREVER : nanosOf(timeout);

@@ -44,8 +44,8 @@ public final class Transfer extends PutOperation implements NativeRma.Observer {
     }
 
     @Override
-    protected Span copyUnsent(long nbytes) {
-        return range.local().snapshot(range.offset() + range.nbytes() - nbytes, nbytes);
+    protected void copyUnsent(Span buffer) {
+        range.local().copyTo(range.offset() + range.nbytes() - buffer.size(), buffer, 0, buffer.size());
     }
 
     @Override

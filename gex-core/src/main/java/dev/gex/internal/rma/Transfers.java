@@ -1,8 +1,8 @@
 package dev.gex.internal.rma;
 
-import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.segment.Mechanism;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Operations;
@@ -55,15 +55,18 @@ public final class Transfers {
             return false;
         }
         boolean mayWait = !call.isTry && engine.mayWait();
-        // The conduit could hold on to the source, and there may be no waiting for it.
-        boolean copied = freeNow && !mayWait && isNative(range);
-        Transfer.Range used = copied ? withCopiedSource(range) : range;
-        Transfer transfer = new Transfer(this, operations, call.operation, call.put, used, whole, source);
+        Transfer transfer = new Transfer(this, operations, call.operation, call.put, range, whole, source);
+        if (freeNow && !mayWait && isNative(range)) {
+            // The conduit could hold on to the source, and this call may not wait for it.
+            operations.copyBeforeStart(transfer, range.nbytes());
+        }
         boolean sent = launch(transfer, call.put);
-        boolean holdsSource = freeNow && !copied && !transfer.isSourceFree();
+        boolean holdsSource = freeNow && !transfer.isSourceFree();
         try {
-            if (holdsSource) {
-                operations.copySource(transfer, !mayWait);
+            if (holdsSource && mayWait) {
+                operations.sendOrCopySource(transfer);
+            } else if (holdsSource) {
+                operations.copySource(transfer, true);
             }
             if (mayWait && !sent) {
                 router.throttle(call.operation, transfer.rank());
@@ -120,7 +123,7 @@ public final class Transfers {
     }
 
     private boolean copyByKernel(boolean put, Transfer.Range range) {
-        boolean done = singleCopy.attempt(put, range);
+        boolean done = range.view().mechanism() == Mechanism.SINGLE_COPY && singleCopy.attempt(put, range);
         if (done) {
             router.locked(() -> count(put, range, true));
         }
@@ -149,12 +152,7 @@ public final class Transfers {
         return isNative(range) ? router.pending().isClear(rank, Lane.ONE_SIDED) : reference.hasRoom(call.put, range);
     }
 
-    private boolean isNative(Transfer.Range range) {
-        return nativeRma != null && !router.isNeighbour(range.view().rank());
-    }
-
-    private static Transfer.Range withCopiedSource(Transfer.Range range) {
-        Span copy = range.local().snapshot(range.offset(), range.nbytes());
-        return new Transfer.Range(range.view(), range.endpoint(), range.address(), copy, 0, range.nbytes());
+    private static boolean isNative(Transfer.Range range) {
+        return range.view().mechanism() == Mechanism.NATIVE;
     }
 }

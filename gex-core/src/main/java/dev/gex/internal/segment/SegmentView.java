@@ -26,6 +26,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     private final @Nullable Span contents;
     private final long localStart;
     private final @Nullable CmaImport cmaImport;
+    private final Mechanism mechanism;
 
     /** Of this rank's own segment of user memory, once that is published. Guarded by the engine's lock. */
     private @Nullable CmaExport cmaExport;
@@ -44,18 +45,12 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     private long directSize;
 
     /**
-     * Describes a segment.
+     * Describes one of this rank's own segments.
      *
-     * @param contents the segment as this process maps it, if it does
-     * @param direct whether operations may use that mapping
+     * @param direct whether operations may load and store, which a setting can forbid
      */
     public SegmentView(int rank, long address, long size, byte[] key, @Nullable Span contents, boolean direct) {
-        this(rank, address, size, key, contents, direct, null);
-    }
-
-    /** Describes a neighbour's segment that is not mapped, but that the kernel will copy to and from. */
-    public SegmentView(int rank, long address, long size, byte[] key, CmaImport pass) {
-        this(rank, address, size, key, null, false, pass);
+        this(rank, address, size, key, contents, null, direct ? Mechanism.MAPPED : Mechanism.MESSAGES);
     }
 
     private SegmentView(
@@ -64,16 +59,47 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
             long size,
             byte[] key,
             @Nullable Span contents,
-            boolean direct,
-            @Nullable CmaImport pass) {
-        this.cmaImport = pass;
+            @Nullable CmaImport cmaImport,
+            Mechanism mechanism) {
         this.rank = rank;
         this.address = address;
         this.size = size;
         this.key = key;
         this.contents = contents;
+        this.cmaImport = cmaImport;
+        this.mechanism = mechanism;
         this.localStart = contents == null ? 0 : contents.start();
-        this.directSize = contents != null && direct ? size : -1;
+        this.directSize = mechanism == Mechanism.MAPPED ? size : -1;
+    }
+
+    /**
+     * Describes another rank's segment, and chooses the fastest mechanism that reaches it.
+     *
+     * @param mapping the segment as this process maps it, if it does
+     * @param cmaImport the kernel's access to it, if there is any
+     * @param nativeRma whether the conduit to its owner has a put and a get of its own
+     */
+    public static SegmentView ofPeer(
+            int rank,
+            long address,
+            long size,
+            byte[] key,
+            @Nullable Span mapping,
+            @Nullable CmaImport cmaImport,
+            boolean nativeRma) {
+        Mechanism mechanism;
+        if (mapping != null) {
+            mechanism = Mechanism.MAPPED;
+        } else if (cmaImport != null) {
+            mechanism = Mechanism.SINGLE_COPY;
+        } else {
+            mechanism = nativeRma ? Mechanism.NATIVE : Mechanism.MESSAGES;
+        }
+        return new SegmentView(rank, address, size, key, mapping, cmaImport, mechanism);
+    }
+
+    public Mechanism mechanism() {
+        return mechanism;
     }
 
     @Override

@@ -115,8 +115,8 @@ public class Rpc extends PutOperation {
     }
 
     @Override
-    protected final Span copyUnsent(long unsent) {
-        return source.snapshot(nbytes - unsent, unsent);
+    protected final void copyUnsent(Span buffer) {
+        source.copyTo(nbytes - buffer.size(), buffer, 0, buffer.size());
     }
 
     @Override

@@ -35,9 +35,6 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
     /** The bytes in the annex. */
     public static final int ANNEX_SIZE = 128 << 10;
 
-    /** The most threads of one rank that have rings of their own. */
-    public static final int MAX_SENDING_THREADS = 8;
-
     /** A buffer starts with an "in use" word, and its data comes at this offset. */
     static final int BUFFER_DATA = 128;
 
@@ -68,8 +65,8 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
         int capacity = ringSize(queueSize, REPLY_BUDGET / members);
         int shared = ringSize(queueSize, SHARED_BUDGET / members);
         long affordable = (RING_BUDGET - (long) members * (capacity + shared)) / capacity;
-        int threadRings = (int)
-                Math.min(members * (long) MAX_SENDING_THREADS, Math.max(members + FEWEST_SPARE_RINGS, affordable));
+        int threadRings = (int) Math.min(
+                members * (long) ShmTransport.MAX_SENDING_THREADS, Math.max(members + FEWEST_SPARE_RINGS, affordable));
         int buffers = queueSize > 0 ? (int) Math.min(DEFAULT_BUFFERS, 1 + queueSize / BUFFER_SIZE) : DEFAULT_BUFFERS;
         return new InboxLayout(members, capacity, shared, threadRings, buffers);
     }

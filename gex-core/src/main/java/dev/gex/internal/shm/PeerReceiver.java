@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Reads one ring of this rank's inbox, and the fast boxes whose frames are ordered with it. It is the owner that a
  * {@link FrameSink} is given with each frame, which so learns the quickest way to answer.
  */
-public final class PeerReceiver {
+final class PeerReceiver {
     /** The most frames that one poll takes from one ring, so that a flood cannot starve other senders. */
     private static final int BATCH = 128;
 
@@ -40,10 +40,18 @@ public final class PeerReceiver {
     /** The frames that were in buffers while their sender was paused, in order. */
     private final ArrayDeque<Span> setAside = new ArrayDeque<>(0);
 
+    private final ArrayDeque<Span> spareFrames;
     private boolean paused;
 
     /** Reads ring number {@code number}, which holds requests if there is a sender for their {@code replies}. */
-    PeerReceiver(InboxLayout layout, Region inbox, int number, int rank, @Nullable PeerSender replies) {
+    PeerReceiver(
+            InboxLayout layout,
+            Region inbox,
+            int number,
+            int rank,
+            @Nullable PeerSender replies,
+            ArrayDeque<Span> spareFrames) {
+        this.spareFrames = spareFrames;
         this.inbox = inbox;
         this.rank = rank;
         this.ring = new RingReader(layout.ring(inbox.address(), number), layout.capacityOf(number));
@@ -54,7 +62,8 @@ public final class PeerReceiver {
     }
 
     /** Returns the sender for the replies to this ring's requests, or null if the ring holds replies. */
-    public @Nullable PeerSender replies() {
+    @Nullable
+    PeerSender replies() {
         return replies;
     }
 
@@ -143,8 +152,8 @@ public final class PeerReceiver {
     private void deliverBuffered(long record, FrameSink sink) {
         if (Raw.getInt(record) == SET_ASIDE) {
             Span frame = setAside.remove();
-            sink.onFrame(rank, frame.start(), (int) frame.size(), frame);
-            Reference.reachabilityFence(frame);
+            sink.onFrame(rank, frame.start(), lengthOf(record), frame);
+            spareFrames.push(frame);
             return;
         }
         long buffer = bufferOf(record);
@@ -162,8 +171,8 @@ public final class PeerReceiver {
         int freed = 0;
         for (long record; (record = ring.findAhead(PeerSender.BUFFERED)) != 0; freed++) {
             long buffer = bufferOf(record);
-            Span frame = Spans.allocate(lengthOf(record));
-            frame.copyFromAddress(0, buffer + InboxLayout.BUFFER_DATA, frame.size());
+            Span frame = spareFrames.isEmpty() ? Spans.allocate(Conduit.MAX_FRAME) : spareFrames.pop();
+            frame.copyFromAddress(0, buffer + InboxLayout.BUFFER_DATA, lengthOf(record));
             setAside.add(frame);
             Raw.putInt(record, SET_ASIDE);
             Raw.putIntRelease(buffer, 0);

@@ -1,22 +1,20 @@
 package dev.gex.internal.shm;
 
 import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
 import dev.gex.spi.SharedMemory;
 import dev.gex.spi.SharedMemory.Region;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Moves frames within a neighbourhood, and from a rank to itself, through each rank's inbox. It hands out a
- * {@link PeerSender} for each ring, whose users keep each to one thread at a time. One thread at a time may
- * {@link #poll}, and any thread may call the rest.
- */
-public final class ShmConduit {
+/** Shared memory as an inbox for each rank, which its neighbours write to. {@link InboxLayout} has the layout. */
+public final class ShmConduit implements ShmTransport {
     private final InboxLayout layout;
     private final int[] ranks;
     private final int me;
@@ -30,6 +28,9 @@ public final class ShmConduit {
     private final @Nullable PeerSender[] sharedSenders;
     private final @Nullable PeerSender[] replySenders;
     private final @Nullable PeerReceiver[] replyReceivers;
+
+    /** Room for frames that the receivers set aside. Only the thread that polls uses it. */
+    private final ArrayDeque<Span> spareFrames = new ArrayDeque<>(0);
 
     /** One for each ring that is in use. */
     private volatile PeerReceiver[] receivers = {};
@@ -62,31 +63,37 @@ public final class ShmConduit {
         this.doorbell = doorbells[me];
     }
 
-    /** Returns the lowest job rank in the neighbourhood. */
+    @Override
     public int lowestRank() {
         return ranks[0];
     }
 
-    /** Returns the highest job rank in the neighbourhood. */
+    @Override
     public int highestRank() {
         return ranks[ranks.length - 1];
     }
 
-    /** Returns the address, in this process, of a neighbour's {@value InboxLayout#ANNEX_SIZE} bytes of annex. */
+    @Override
     public long collectiveAreaOf(int rank) {
         return layout.collectiveArea(inboxAt(indexOf(rank)));
     }
 
-    /** Returns this rank's own doorbell. */
+    @Override
+    public int collectiveAreaSize() {
+        return InboxLayout.ANNEX_SIZE;
+    }
+
+    @Override
     public Doorbell doorbell() {
         return doorbell;
     }
 
+    @Override
     public Doorbell doorbellOf(int rank) {
         return doorbells[indexOf(rank)];
     }
 
-    /** Returns the sender for a neighbour's reply ring, or for the ring of the requests that no thread has a ring for. */
+    @Override
     public PeerSender sharedSender(int rank, Lane lane) {
         int other = indexOf(rank);
         // Racy on purpose. A sender's users hand it on under a lock, and its other fields are final.
@@ -94,7 +101,7 @@ public final class ShmConduit {
         return sender != null ? sender : openSharedSender(other, lane == Lane.REPLY);
     }
 
-    /** Takes a thread ring in a neighbour's inbox for good, or returns null if it has none left. */
+    @Override
     public synchronized @Nullable PeerSender openThreadSender(int rank) {
         int other = indexOf(rank);
         int index = Raw.getAndAddInt(layout.ringsTaken(inboxAt(other)), 1);
@@ -108,7 +115,7 @@ public final class ShmConduit {
         return openSender(other, ring, false).with(box);
     }
 
-    /** Asks a neighbour to ring this rank's doorbell when it next takes frames from its inbox. */
+    @Override
     public void askForRoom(int rank) {
         long theirs = inboxAt(indexOf(rank));
         // Pairs with the exchanges in announceRoom, which go in the opposite order.
@@ -117,7 +124,7 @@ public final class ShmConduit {
         Reference.reachabilityFence(this);
     }
 
-    /** Says whether a poll would find anything. It takes no lock, so that an empty poll needs none. */
+    @Override
     public boolean hasArrivals() {
         for (PeerReceiver receiver : receivers) {
             if (receiver.hasNext()) {
@@ -129,7 +136,7 @@ public final class ShmConduit {
         return news;
     }
 
-    /** Hands the waiting frames to their sinks, and returns the amount of work done. */
+    @Override
     public int poll(FrameSink replies, FrameSink requests) {
         if (Raw.getLongAcquire(nextListed) != 0) {
             readRingList();
@@ -146,7 +153,7 @@ public final class ShmConduit {
         return work;
     }
 
-    /** Frees any buffer that a neighbour was filling when it died. */
+    @Override
     public void forget(int rank) {
         int sender = indexOf(rank);
         for (int i = 0; sender >= 0 && i < 2 * layout.buffers(); i++) {
@@ -155,6 +162,7 @@ public final class ShmConduit {
         announceRoom();
     }
 
+    @Override
     public void close() {
         regions.forEach(Region::release);
     }
@@ -200,12 +208,14 @@ public final class ShmConduit {
             if (ring == layout.replyRing(other)) {
                 replyReceiver(other);
             } else if (ring == layout.sharedRing(other)) {
-                add(new PeerReceiver(layout, regions.get(me), ring, ranks[other], openSharedSender(other, true)));
+                add(new PeerReceiver(
+                        layout, regions.get(me), ring, ranks[other], openSharedSender(other, true), spareFrames));
             } else {
                 long line = layout.fastBox(inbox, ring);
                 FastBox box = new FastBox(line + FastBox.HALF, line);
                 PeerSender replies = openSharedSender(other, true).with(box);
-                PeerReceiver receiver = new PeerReceiver(layout, regions.get(me), ring, ranks[other], replies);
+                PeerReceiver receiver =
+                        new PeerReceiver(layout, regions.get(me), ring, ranks[other], replies, spareFrames);
                 receiver.addBox(box);
                 add(receiver);
             }
@@ -215,7 +225,8 @@ public final class ShmConduit {
     private PeerReceiver replyReceiver(int other) {
         PeerReceiver receiver = replyReceivers[other];
         if (receiver == null) {
-            receiver = new PeerReceiver(layout, regions.get(me), layout.replyRing(other), ranks[other], null);
+            receiver =
+                    new PeerReceiver(layout, regions.get(me), layout.replyRing(other), ranks[other], null, spareFrames);
             replyReceivers[other] = receiver;
             add(receiver);
         }

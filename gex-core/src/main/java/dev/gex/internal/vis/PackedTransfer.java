@@ -1,6 +1,5 @@
 package dev.gex.internal.vis;
 
-import dev.gex.Memory;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.wire.PutOperation;
@@ -9,8 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The start of a shape's stream, in flight in packed frames. Used under the router's lock. */
 final class PackedTransfer extends PutOperation {
-    private static final int MAX_HEAP_COPY = 64 << 10;
-
     private final ScatteredTransfers transfers;
     private final VisShape shape;
     private final int endpoint;
@@ -59,11 +56,9 @@ final class PackedTransfer extends PutOperation {
     }
 
     @Override
-    protected Span copyUnsent(long nbytes) {
-        Span packed = Span.of(nbytes <= MAX_HEAP_COPY ? Memory.of(new byte[(int) nbytes]) : Memory.allocate(nbytes));
-        shape.stream(end - nbytes, nbytes, packed.base(), packed.start(), true);
-        Reference.reachabilityFence(packed);
-        return packed;
+    protected void copyUnsent(Span buffer) {
+        shape.stream(end - buffer.size(), buffer.size(), buffer.base(), buffer.start(), true);
+        Reference.reachabilityFence(buffer);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.gex.internal.wire;
 
 import dev.gex.internal.group.Topology;
+import dev.gex.internal.memory.BufferPool;
 import dev.gex.internal.progress.BackgroundThreads;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
@@ -23,6 +24,10 @@ public record ClientContext(
 
     public ClientState state() {
         return engine.state();
+    }
+
+    public BufferPool buffers() {
+        return router.buffers();
     }
 
     /** Returns every count by name, as it is now. */

@@ -3,7 +3,7 @@ package dev.gex.internal.wire;
 import dev.gex.internal.progress.BackgroundThreads;
 import dev.gex.internal.progress.OutOfLine;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.shm.ShmConduit;
+import dev.gex.internal.shm.ShmTransport;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.FrameSink;
 import dev.gex.spi.Lane;
@@ -14,7 +14,7 @@ public final class FramePoller implements ProgressEngine.Poller {
     private final ProgressEngine engine;
     private final FrameRouter router;
     private final PendingQueue pending;
-    private final ShmConduit inbox;
+    private final ShmTransport shm;
     private final FrameDispatcher requests;
     private final FrameDispatcher replies;
     private final FrameDispatcher oneSided;
@@ -32,7 +32,7 @@ public final class FramePoller implements ProgressEngine.Poller {
         this.engine = engine;
         this.router = router;
         this.pending = router.pending();
-        this.inbox = router.inbox();
+        this.shm = router.inbox();
         this.requests = new FrameDispatcher(engine.state(), pending);
         this.replies = new FrameDispatcher(engine.state(), null);
         this.oneSided = new FrameDispatcher(engine.state(), pending);
@@ -75,7 +75,7 @@ public final class FramePoller implements ProgressEngine.Poller {
 
     /** Starts the threads that wake this rank and that serve for it. Called once every protocol has been named. */
     public void start(BackgroundThreads threads) {
-        inbox.doorbell().listen(engine::requestPoll).ifPresent(listener -> doorbellThread = threads.start(listener));
+        shm.doorbell().listen(engine::requestPoll).ifPresent(listener -> doorbellThread = threads.start(listener));
         if (lanes != null) {
             service.wake();
         }
@@ -85,18 +85,18 @@ public final class FramePoller implements ProgressEngine.Poller {
     public void stop() {
         service.stop();
         if (doorbellThread != null) {
-            doorbellThread.stop(inbox.doorbell()::unblockListener);
+            doorbellThread.stop(shm.doorbell()::unblockListener);
         }
     }
 
     @Override
     public boolean mayHaveWork() {
-        return lanes != null || inbox.hasArrivals() || !pending.isIdle();
+        return lanes != null || shm.hasArrivals() || !pending.isIdle();
     }
 
     @Override
     public int poll() {
-        int work = inbox.poll(replies, requests);
+        int work = shm.poll(replies, requests);
         return lanes == null && pending.isIdle() ? work : work + shared.call();
     }
 
@@ -119,7 +119,7 @@ public final class FramePoller implements ProgressEngine.Poller {
     public void askForRoom(int rank) {
         // On a network, returned credit is an arrival like any other.
         if (router.isNeighbour(rank)) {
-            inbox.askForRoom(rank);
+            shm.askForRoom(rank);
         }
     }
 
@@ -132,13 +132,13 @@ public final class FramePoller implements ProgressEngine.Poller {
 
     @Override
     public void arm() {
-        inbox.doorbell().arm();
+        shm.doorbell().arm();
         service.setStandingBy(true);
     }
 
     @Override
     public void disarm() {
-        inbox.doorbell().disarm();
+        shm.doorbell().disarm();
         service.setStandingBy(false);
     }
 

@@ -2,13 +2,14 @@ package dev.gex.internal.wire;
 
 import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
+import dev.gex.internal.memory.BufferPool;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.memory.Spans;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.progress.ProgressLock;
 import dev.gex.internal.shm.PeerSender;
-import dev.gex.internal.shm.ShmConduit;
+import dev.gex.internal.shm.ShmTransport;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeAtomics;
@@ -45,7 +46,7 @@ public final class FrameRouter {
     private final ClientState clientState;
     private final Topology topology;
     private final int neighbourhood;
-    private final ShmConduit inbox;
+    private final ShmTransport shm;
     private final @Nullable Conduit network;
     private final PendingQueue pending;
     private final TrafficCounters traffic;
@@ -53,6 +54,7 @@ public final class FrameRouter {
     private final SendCounters replyCounters;
     private final Prefetcher replyPrefetcher = new Prefetcher();
     private final SendContexts contexts;
+    private final BufferPool buffers = new BufferPool();
     private final AtomicLong serial = new AtomicLong();
 
     /** Requests from threads that found the lock taken. Whoever holds it sends them before letting go. */
@@ -80,20 +82,20 @@ public final class FrameRouter {
     /** The rank for which the last claim found no room, or -1. Racy on purpose: it only explains stalls. */
     private int fullAt = -1;
 
-    public FrameRouter(ProgressEngine engine, Topology topology, ShmConduit inbox, @Nullable Conduit network) {
+    public FrameRouter(ProgressEngine engine, Topology topology, ShmTransport shm, @Nullable Conduit network) {
         this.engine = engine;
         this.clientState = engine.state();
         this.topology = topology;
         this.neighbourhood = topology.neighbourhoodOf(clientState.rank());
-        this.inbox = inbox;
+        this.shm = shm;
         this.network = network;
         this.pending = new PendingQueue(clientState, topology.size(), () -> needsService = true);
         this.traffic = new TrafficCounters(topology.size());
         this.counters = traffic.newSender(0, topology.size() - 1);
-        this.replyCounters = traffic.newSender(inbox.lowestRank(), inbox.highestRank());
-        this.contexts = new SendContexts(clientState, inbox, traffic);
+        this.replyCounters = traffic.newSender(shm.lowestRank(), shm.highestRank());
+        this.contexts = new SendContexts(clientState, shm, traffic);
         engine.onStall(() -> fullAt < 0 ? "" : "the last send found no room at rank " + fullAt);
-        engine.onPeerFailure(inbox::forget);
+        engine.onPeerFailure(shm::forget);
         if (network != null) {
             engine.onPeerFailure(peer -> locked(() -> network.forget(peer)));
         }
@@ -119,6 +121,11 @@ public final class FrameRouter {
         return traffic;
     }
 
+    /** Returns the buffers for copies of what waits to be sent. Needs no lock. */
+    public BufferPool buffers() {
+        return buffers;
+    }
+
     /** Returns the counters of this shared context. */
     public SendCounters counters() {
         return counters;
@@ -140,13 +147,18 @@ public final class FrameRouter {
     }
 
     /** Needs no lock. */
-    public ShmConduit inbox() {
-        return inbox;
+    public ShmTransport inbox() {
+        return shm;
     }
 
     /** Needs no lock, though the calls on the result do. */
     public Optional<NativeRma> nativeRma() {
         return network == null ? Optional.empty() : network.nativeRma();
+    }
+
+    /** Says whether puts and gets to a job rank are the conduit's own. Needs no lock. */
+    public boolean hasNativeRmaTo(int rank) {
+        return !isNeighbour(rank) && nativeRma().isPresent();
     }
 
     /** Needs no lock, though starting an operation does. */
@@ -251,7 +263,7 @@ public final class FrameRouter {
         long frame;
         stagedFor = -1;
         if (network == null || isNeighbour(rank)) {
-            PeerSender sender = inbox.sharedSender(rank, lane);
+            PeerSender sender = shm.sharedSender(rank, lane);
             if (claimedFrom != sender) {
                 claimedFrom = sender;
             }
@@ -364,12 +376,13 @@ public final class FrameRouter {
 
     public void close() {
         closed = true;
+        buffers.close();
         try {
             if (network != null) {
                 network.close();
             }
         } finally {
-            inbox.close();
+            shm.close();
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.gex.internal.wire;
 
 import dev.gex.GexException;
+import dev.gex.internal.memory.BufferPool;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
@@ -14,6 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The operations that await replies, by id. Every method needs the router's lock unless it says otherwise. */
 public final class Operations {
+    /** Copying so few bytes takes less time than a poll of the network. */
+    private static final long ALWAYS_COPIED = 64 << 10;
+
+    private static final long SLOW_COPY_NANOS_PER_BYTE = 1;
+
     private final ProgressEngine engine;
     private final ClientState state;
     private final FrameRouter router;
@@ -78,6 +84,19 @@ public final class Operations {
     }
 
     /**
+     * Frees the source of a put whose caller may wait. A large one first gets about as long to leave as a slow copy would
+     * take, so that a fast link needs no copy and a slow one still overlaps with the caller's work. The source may yet be
+     * in use on return: see {@link #copySource}. Called <em>without</em> the lock.
+     */
+    public void sendOrCopySource(PutOperation put) {
+        long unsent = router.lockedGet(put::copyableBytes);
+        if (unsent > ALWAYS_COPIED) {
+            engine.waits().awaitAtMost(put::isSourceFree, unsent * SLOW_COPY_NANOS_PER_BYTE, put.name());
+        }
+        copySource(put, false);
+    }
+
+    /**
      * Has a put go on from a copy of what it has not sent, so that its source is free. It does nothing while the conduit
      * is reading the source, or if the copy is over the budget and not {@code required}. Called <em>without</em> the
      * lock, which it does not hold while it copies.
@@ -93,12 +112,20 @@ public final class Operations {
         });
         if (nbytes > 0) {
             try {
-                Span copy = put.copyUnsent(nbytes);
+                Span copy = buffers().take(nbytes);
+                put.copyUnsent(copy);
                 router.locked(() -> put.adopt(copy));
             } finally {
                 router.locked(() -> put.copying = false);
             }
         }
+    }
+
+    /** Has a put that has not been started use a copy of its {@code nbytes}. Called <em>without</em> the lock. */
+    public void copyBeforeStart(PutOperation put, long nbytes) {
+        Span copy = buffers().take(nbytes);
+        put.copyUnsent(copy);
+        put.useCopy(copy);
     }
 
     /**
@@ -119,6 +146,10 @@ public final class Operations {
 
     ClientState state() {
         return state;
+    }
+
+    BufferPool buffers() {
+        return router.buffers();
     }
 
     void countCopy(long nbytes) {

@@ -13,7 +13,7 @@ public abstract class PutOperation extends Operation {
     private final @Nullable CompletionCounter sourceCounter;
     private volatile boolean sourceFree;
     private boolean counted;
-    private long copied;
+    private Span copy = Span.EMPTY;
 
     /** While a thread copies the unsent part, without the lock, nothing more is sent. */
     boolean copying;
@@ -37,8 +37,8 @@ public abstract class PutOperation extends Operation {
     /** Returns how many bytes have not been sent, or 0 if the conduit is still reading others in place. */
     protected abstract long unsentIfCopyable();
 
-    /** Returns a copy of the last {@code nbytes} of the source. Needs no lock. */
-    protected abstract Span copyUnsent(long nbytes);
+    /** Fills {@code buffer} with the last bytes of the source. Needs no lock. */
+    protected abstract void copyUnsent(Span buffer);
 
     /** Sends the rest from such a copy. */
     protected abstract void continueFrom(Span copy);
@@ -66,6 +66,7 @@ public abstract class PutOperation extends Operation {
 
     @Override
     protected final void begun() {
+        table.countCopy(copy.size());
         if (sourceCounter != null && !sourceFree) {
             sourceCounter.expect();
             counted = true;
@@ -74,7 +75,12 @@ public abstract class PutOperation extends Operation {
 
     @Override
     protected final void ended(@Nullable GexException failure) {
-        table.countCopy(-copied);
+        table.countCopy(-copy.size());
+        // After a failure the conduit may still be reading the copy.
+        if (failure == null) {
+            table.buffers().give(copy);
+        }
+        copy = Span.EMPTY;
         freeSource(failure);
     }
 
@@ -82,13 +88,19 @@ public abstract class PutOperation extends Operation {
         return sourceFree ? 0 : unsentIfCopyable();
     }
 
-    final void adopt(Span copy) {
-        // The operation may have failed during the copy.
-        if (!sourceFree) {
-            copied = copy.size();
-            table.countCopy(copied);
-            continueFrom(copy);
-            freeSource(null);
+    final void adopt(Span buffer) {
+        if (sourceFree) {
+            // The operation has failed during the copy.
+            table.buffers().give(buffer);
+        } else {
+            table.countCopy(buffer.size());
+            useCopy(buffer);
         }
+    }
+
+    final void useCopy(Span buffer) {
+        copy = buffer;
+        continueFrom(buffer);
+        freeSource(null);
     }
 }

@@ -1,9 +1,8 @@
 package dev.gex.internal.wire;
 
 import dev.gex.internal.progress.ClientState;
-import dev.gex.internal.shm.InboxLayout;
 import dev.gex.internal.shm.PeerSender;
-import dev.gex.internal.shm.ShmConduit;
+import dev.gex.internal.shm.ShmTransport;
 import java.util.BitSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -15,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SendContext {
     private final ClientState clientState;
-    private final ShmConduit inbox;
+    private final ShmTransport shm;
     private final int index;
     private final int lowestRank;
     private final SendCounters counters;
@@ -69,16 +68,16 @@ public final class SendContext {
         }
     }
 
-    SendContext(ClientState clientState, ShmConduit inbox, int index, TrafficCounters traffic) {
+    SendContext(ClientState clientState, ShmTransport shm, int index, TrafficCounters traffic) {
         this.clientState = clientState;
-        this.inbox = inbox;
+        this.shm = shm;
         this.index = index;
-        this.lowestRank = inbox.lowestRank();
-        this.counters = traffic.newSender(lowestRank, inbox.highestRank());
-        this.connections = new Connection[inbox.highestRank() - lowestRank + 1];
+        this.lowestRank = shm.lowestRank();
+        this.counters = traffic.newSender(lowestRank, shm.highestRank());
+        this.connections = new Connection[shm.highestRank() - lowestRank + 1];
     }
 
-    /** Returns the context's number, which is below {@link InboxLayout#MAX_SENDING_THREADS}. */
+    /** Returns the context's number, which is below {@link ShmTransport#MAX_SENDING_THREADS}. */
     public int index() {
         return index;
     }
@@ -101,7 +100,7 @@ public final class SendContext {
     public @Nullable Connection connectTo(int rank) {
         Connection connection = opened(rank);
         if (connection == null && !refused.get(rank - lowestRank)) {
-            PeerSender sender = inbox.openThreadSender(rank);
+            PeerSender sender = shm.openThreadSender(rank);
             if (sender == null) {
                 refused.set(rank - lowestRank);
             } else {

@@ -1,8 +1,7 @@
 package dev.gex.internal.wire;
 
 import dev.gex.internal.progress.ClientState;
-import dev.gex.internal.shm.InboxLayout;
-import dev.gex.internal.shm.ShmConduit;
+import dev.gex.internal.shm.ShmTransport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -11,13 +10,13 @@ import org.jspecify.annotations.Nullable;
  * others share the {@link FrameRouter}'s. Nothing is kept in the threads themselves, so they need not give anything back.
  */
 public final class SendContexts {
-    private static final int SIZE = InboxLayout.MAX_SENDING_THREADS;
+    private static final int SIZE = ShmTransport.MAX_SENDING_THREADS;
 
     /** While every context has a living owner, only one send in so many looks for an owner that has ended. */
     private static final int SENDS_PER_SEARCH = 64;
 
     private final ClientState clientState;
-    private final ShmConduit inbox;
+    private final ShmTransport shm;
     private final TrafficCounters traffic;
 
     // Written under the monitor and read without it, since a thread only looks for itself.
@@ -27,9 +26,9 @@ public final class SendContexts {
     /** Racy on purpose: a lost update only moves a search. */
     private int sendsUntilSearch;
 
-    SendContexts(ClientState clientState, ShmConduit inbox, TrafficCounters traffic) {
+    SendContexts(ClientState clientState, ShmTransport shm, TrafficCounters traffic) {
         this.clientState = clientState;
-        this.inbox = inbox;
+        this.shm = shm;
         this.traffic = traffic;
     }
 
@@ -79,8 +78,7 @@ public final class SendContexts {
         for (int i = 0; i < SIZE; i++) {
             Thread owner = owners[i];
             if (owner == null || !owner.isAlive()) {
-                SendContext context =
-                        contexts[i] != null ? contexts[i] : new SendContext(clientState, inbox, i, traffic);
+                SendContext context = contexts[i] != null ? contexts[i] : new SendContext(clientState, shm, i, traffic);
                 context.leave();
                 contexts[i] = context;
                 owners[i] = Thread.currentThread();

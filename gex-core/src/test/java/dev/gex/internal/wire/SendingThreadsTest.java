@@ -11,6 +11,7 @@ import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.shm.InboxLayout;
 import dev.gex.internal.shm.JvmMemory;
 import dev.gex.internal.shm.ShmConduit;
+import dev.gex.internal.shm.ShmTransport;
 import dev.gex.scripted.ScriptedNetwork;
 import dev.gex.scripted.ScriptedNetwork.Step;
 import dev.gex.scripted.TestThreads;
@@ -128,7 +129,7 @@ class SendingThreadsTest {
         Map<Integer, SendContext.Connection> rings = new ConcurrentHashMap<>();
         List<CompletableFuture<Void>> ends = new ArrayList<>();
         List<TestThreads.Running> owners = new ArrayList<>();
-        for (int i = 0; i < InboxLayout.MAX_SENDING_THREADS; i++) {
+        for (int i = 0; i < ShmTransport.MAX_SENDING_THREADS; i++) {
             CompletableFuture<Void> end = new CompletableFuture<>();
             ends.add(end);
             owners.add(TestThreads.start(() -> {

@@ -1,0 +1,72 @@
+package dev.gex.internal.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class BufferPoolTest {
+    private static final int LARGE = 1 << 20;
+
+    private final BufferPool pool = new BufferPool();
+
+    @AfterEach
+    void close() {
+        pool.close();
+    }
+
+    @Test
+    void aBufferThatIsGivenBackServesTheNextRequestOfAboutItsSize() {
+        Span first = pool.take(LARGE - 100);
+        long address = first.address();
+        pool.give(first);
+
+        assertThat(pool.take(2 * LARGE).address()).isNotEqualTo(address);
+        Span second = pool.take(LARGE);
+        assertThat(second.address()).isEqualTo(address);
+        assertThat(second.size()).isEqualTo(LARGE);
+        assertThatExceptionOfType(IndexOutOfBoundsException.class).isThrownBy(() -> first.getByte(0));
+    }
+
+    @Test
+    void memoryThatIsInUseIsNeverLentTwice() {
+        Span first = pool.take(LARGE);
+        pool.give(first);
+        Span second = pool.take(LARGE);
+        pool.give(first);
+        pool.give(second.slice(0, LARGE));
+
+        assertThat(pool.take(LARGE).address()).isNotEqualTo(second.address());
+        assertThat(second.size()).isEqualTo(LARGE);
+    }
+
+    @Test
+    void aCopyHoldsItsRangeAndLeavesTheSourceAlone() {
+        Span source = Spans.allocate(LARGE);
+        source.putLong(16, 42);
+        source.putLong(LARGE - 8, 43);
+
+        Span large = pool.copyOf(source, 16, LARGE - 16);
+        Span small = pool.copyOf(source, 16, 8);
+        pool.give(source);
+
+        assertThat(large.getLong(0)).isEqualTo(42);
+        assertThat(large.getLong(LARGE - 24)).isEqualTo(43);
+        assertThat(small.getLong(0)).isEqualTo(42);
+        assertThat(source.getLong(16)).isEqualTo(42);
+    }
+
+    @Test
+    void aBlockTooLargeToKeepIsFreedAndLeavesTheSparesInPlace() {
+        Span spare = pool.take(LARGE);
+        long address = spare.address();
+        spare.putLong(64, 7);
+        pool.give(spare);
+        pool.give(pool.take(128 << 20));
+
+        Span again = pool.take(LARGE);
+        assertThat(again.address()).isEqualTo(address);
+        assertThat(again.getLong(64)).isEqualTo(7);
+    }
+}
