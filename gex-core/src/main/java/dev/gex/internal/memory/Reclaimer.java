@@ -2,6 +2,7 @@ package dev.gex.internal.memory;
 
 import dev.gex.GexException;
 import java.lang.ref.Cleaner;
+import java.lang.ref.Cleaner.Cleanable;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.LockSupport;
@@ -37,10 +38,10 @@ public final class Reclaimer {
 
     private Reclaimer() {}
 
-    /** Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable. */
-    public static void register(Object owner, long weight, Runnable release) {
+    /** Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable or the returned cleanable is cleaned. */
+    public static Cleanable register(Object owner, long weight, Runnable release) {
         Cleaner cleaner = cleaner();
-        cleaner.register(owner, () -> {
+        Cleanable cleanable = cleaner.register(owner, () -> {
             release.run();
             forget(weight);
             Reference.reachabilityFence(cleaner);
@@ -48,6 +49,7 @@ public final class Reclaimer {
         if (add(weight)) {
             System.gc();
         }
+        return cleanable;
     }
 
     /**
