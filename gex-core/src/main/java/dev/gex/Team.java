@@ -64,9 +64,9 @@ public interface Team extends Peers, ClientData {
     List<Team> create(List<EndpointLocation> members);
 
     /**
-     * Makes a team of the members that have not failed, in the same order. Collective over those members, whatever state
-     * this team's other collectives are in. All get the same team, which leaves out every member that any of them knew
-     * to have failed. One that fails during the call may still be in it.
+     * Makes a team of the members that have not failed, in the same order. Collective over those members, whatever
+     * state this team's other collectives are in. All get the same team, which leaves out every member that any of them
+     * knew to have failed. One that fails during the call may still be in it.
      */
     Team shrink();
 
@@ -82,9 +82,9 @@ public interface Team extends Peers, ClientData {
 
     /**
      * Returns once every Active Message between the team's processes has been handled: requests, their replies, and
-     * whatever {@linkplain Client#defer deferred tasks} send in turn. It also completes the members' pending operations.
-     * Collective. It covers all of those processes' endpoints, so it does not return while their other threads go on
-     * sending to each other.
+     * whatever {@linkplain Client#defer deferred tasks} send in turn. It also completes the members' pending
+     * operations. Collective. It covers all of those processes' endpoints, so it does not return while their other
+     * threads go on sending to each other.
      */
     void quiesce();
 

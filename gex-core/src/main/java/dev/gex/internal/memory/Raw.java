@@ -245,8 +245,8 @@ public final class Raw {
     }
 
     /**
-     * Refuses a buffer that views a {@code java.lang.foreign} segment. Its arena can free the memory while the buffer is
-     * still reachable, and a raw access would not notice.
+     * Refuses a buffer that views a {@code java.lang.foreign} segment. Its arena can free the memory while the buffer
+     * is still reachable, and a raw access would not notice.
      */
     static void requireCollectedLifetime(ByteBuffer buffer) {
         if (UnsafeApi.getReference(buffer, DirectBuffers.SEGMENT) != null) {

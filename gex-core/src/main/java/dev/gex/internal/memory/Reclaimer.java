@@ -38,7 +38,10 @@ public final class Reclaimer {
 
     private Reclaimer() {}
 
-    /** Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable or the returned cleanable is cleaned. */
+    /**
+     * Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable or the returned
+     * cleanable is cleaned.
+     */
     public static Cleanable register(Object owner, long weight, Runnable release) {
         Cleaner cleaner = cleaner();
         Cleanable cleanable = cleaner.register(owner, () -> {

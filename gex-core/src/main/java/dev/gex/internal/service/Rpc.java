@@ -60,7 +60,8 @@ public class Rpc extends PutOperation {
     }
 
     /**
-     * Sends as many fragments as there is room for. Returns true if all have been sent, or after calling {@link #suspend}.
+     * Sends as many fragments as there is room for. Returns true if all have been sent, or after calling
+     * {@link #suspend}.
      */
     protected boolean advance() {
         do {

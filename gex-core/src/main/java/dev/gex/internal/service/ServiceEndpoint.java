@@ -177,7 +177,9 @@ public final class ServiceEndpoint {
         return core.agreement(operation).step(step);
     }
 
-    /** Completes this member's operations and closes the service, unless {@code veto} throws on any member. Collective. */
+    /**
+     * Completes this member's operations and closes the service, unless {@code veto} throws on any member. Collective.
+     */
     public void close(String operation, Runnable veto) {
         checkOpen(operation);
         List<SetupMessage.Reader> serials = agree(operation, message -> {

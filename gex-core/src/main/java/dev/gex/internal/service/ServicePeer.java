@@ -55,8 +55,8 @@ public final class ServicePeer {
     }
 
     /**
-     * Runs a call that has passed {@link #checkCanCall}, and returns its event. {@code starter} starts the call's operations.
-     * If this throws, they no longer read their source.
+     * Runs a call that has passed {@link #checkCanCall}, and returns its event. {@code starter} starts the call's
+     * operations. If this throws, they no longer read their source.
      */
     public Event call(String operation, ServiceCall.Mode mode, boolean hasSource, Consumer<ServiceCall> starter) {
         Completion epoch = epochs.enter();

@@ -15,8 +15,8 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks users' descriptions and makes shapes of them. Each array element is read once, or the array is copied first, so
- * a thread that changes one meanwhile cannot slip a piece past the checks.
+ * Checks users' descriptions and makes shapes of them. Each array element is read once, or the array is copied first,
+ * so a thread that changes one meanwhile cannot slip a piece past the checks.
  */
 public final class TeamVis implements Vis {
     private static final String STRIDED = "vis strided";

@@ -28,8 +28,8 @@ public final class RankMain {
     private static final int INSTANCE_MAIN = 25;
 
     /**
-     * A process with fewer free descriptors has run out. One free descriptor proves nothing, since the JVM's own threads
-     * open files for a moment, and may have closed one since the program failed.
+     * A process with fewer free descriptors has run out. One free descriptor proves nothing, since the JVM's own
+     * threads open files for a moment, and may have closed one since the program failed.
      */
     private static final int SPARE_DESCRIPTORS = 8;
 
