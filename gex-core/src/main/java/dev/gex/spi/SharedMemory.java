@@ -30,7 +30,7 @@ public interface SharedMemory {
      *
      * @throws dev.gex.GexException with the cause
      */
-    Region open(byte[] ticket);
+    Region open(byte[] handle);
 
     /**
      * Makes a doorbell in 64 bytes of one of this rank's regions, and has each {@link #ring} lead to {@code onRing}.

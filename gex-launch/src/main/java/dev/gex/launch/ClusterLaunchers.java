@@ -16,7 +16,7 @@ public final class ClusterLaunchers implements BootstrapProvider {
     private static @Nullable LauncherSession session;
 
     /** How a launcher is spoken to. */
-    enum Protocol {
+    enum LauncherProtocol {
         NONE,
         PMI,
         PMIX
@@ -27,36 +27,37 @@ public final class ClusterLaunchers implements BootstrapProvider {
 
     @Override
     public Optional<Bootstrap> connect() {
-        Protocol protocol = protocolOf(System.getenv());
-        return protocol == Protocol.NONE ? Optional.empty() : Optional.of(join(protocol));
+        LauncherProtocol protocol = protocolOf(System.getenv());
+        return protocol == LauncherProtocol.NONE ? Optional.empty() : Optional.of(join(protocol));
     }
 
     /** Launchers nest, as when srun starts mpirun's daemons, and each passes on the variables of the one above it. */
-    static Protocol protocolOf(Map<String, String> variables) {
+    static LauncherProtocol protocolOf(Map<String, String> variables) {
         if (variables.containsKey(Settings.LAUNCHER_PREFIX + "SIZE")) {
-            return Protocol.NONE;
+            return LauncherProtocol.NONE;
         }
         boolean pmix = variables.containsKey("PMIX_NAMESPACE");
         if (pmix && variables.containsKey("OMPI_COMM_WORLD_SIZE")) {
-            return Protocol.PMIX;
+            return LauncherProtocol.PMIX;
         }
         if (variables.containsKey("PMI_FD")) {
-            return Protocol.PMI;
+            return LauncherProtocol.PMI;
         }
         if (variables.containsKey("PMI_PORT") && variables.containsKey("PMI_ID")) {
             throw new GexException("Gex.init: the launcher offers PMI on a port (PMI_PORT), but Gex needs it on a"
                     + " descriptor (PMI_FD). Start mpirun without -pmi-port.");
         }
-        return pmix ? Protocol.PMIX : Protocol.NONE;
+        return pmix ? LauncherProtocol.PMIX : LauncherProtocol.NONE;
     }
 
-    private static synchronized Bootstrap join(Protocol protocol) {
+    private static synchronized Bootstrap join(LauncherProtocol protocol) {
         if (session == null) {
             // Without native code neither protocol works, and their own advice would mislead.
             NativeLibrary.process();
             UserSignal.ignoreUnhandled();
-            session = new LauncherSession(protocol == Protocol.PMI ? Pmi.connect(System.getenv()) : Pmix.connect());
-            Runtime.getRuntime().addShutdownHook(new Thread(session::end, "gex-launcher-end"));
+            session = new LauncherSession(
+                    protocol == LauncherProtocol.PMI ? Pmi.connect(System.getenv()) : Pmix.connect());
+            Runtime.getRuntime().addShutdownHook(new Thread(session::onJvmShutdown, "gex-launcher-end"));
         }
         return session.join();
     }

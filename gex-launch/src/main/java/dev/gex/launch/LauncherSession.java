@@ -22,42 +22,42 @@ final class LauncherSession {
     /** How long a rank that calls exit waits for all the others to call it too. */
     private static final long EXIT_GRACE_MILLIS = 2_000;
 
-    private final Launcher launcher;
-    private final AtomicInteger members = new AtomicInteger();
+    private final LauncherClient launcher;
+    private final AtomicInteger openClients = new AtomicInteger();
     private final AtomicBoolean aborting = new AtomicBoolean();
     private volatile boolean leftTogether;
     private volatile boolean exitedTogether;
-    private volatile Runnable farewell = () -> {};
+    private volatile Runnable shutdownAction = () -> {};
     private volatile boolean ending;
     private int exchanges;
 
     /** The clients that are closing in the background, oldest first. */
-    private final Queue<Member> lingering = new ConcurrentLinkedQueue<>();
+    private final Queue<ClientBootstrap> closingClients = new ConcurrentLinkedQueue<>();
 
-    LauncherSession(Launcher launcher) {
+    LauncherSession(LauncherClient launcher) {
         this.launcher = launcher;
     }
 
     Bootstrap join() {
-        members.incrementAndGet();
-        return new Member();
+        openClients.incrementAndGet();
+        return new ClientBootstrap();
     }
 
     /** Runs as the JVM ends. */
-    void end() {
+    void onJvmShutdown() {
         ending = true;
         if (!aborting.get()) {
-            farewell.run();
-            lingering.forEach(member -> member.exitDelay.run());
+            shutdownAction.run();
+            closingClients.forEach(member -> member.exitDelay.run());
         }
-        if (exitedTogether || (members.get() == 0 && leftTogether && !aborting.get())) {
-            launcher.finish();
+        if (exitedTogether || (openClients.get() == 0 && leftTogether && !aborting.get())) {
+            launcher.leaveNormally();
         } else if (aborting.get()) {
             // The thread that is ending the job needs the JVM for a little longer.
             pause(EXIT_GRACE_MILLIS + 2 * OUTPUT_GRACE_MILLIS);
         } else {
             letOutputDrain();
-            launcher.desert();
+            launcher.leaveAbnormally();
         }
     }
 
@@ -125,7 +125,7 @@ final class LauncherSession {
     }
 
     /** One client's use of the session. */
-    private final class Member implements Bootstrap {
+    private final class ClientBootstrap implements Bootstrap {
         private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
         private volatile boolean fenced;
         private volatile Runnable exitDelay = () -> {};
@@ -181,7 +181,7 @@ final class LauncherSession {
 
         @Override
         public void onShutdown(Runnable action) {
-            farewell = action;
+            shutdownAction = action;
         }
 
         @Override
@@ -190,21 +190,21 @@ final class LauncherSession {
                 throw new IllegalStateException("the process is ending");
             }
             exitDelay = wait;
-            lingering.add(this);
-            return () -> lingering.remove(this);
+            closingClients.add(this);
+            return () -> closingClients.remove(this);
         }
 
         @Override
         public void close() {
             // A client that failed to start has passed no fence, and the other ranks may be waiting for it.
             leftTogether = fenced || size() == 1;
-            members.decrementAndGet();
+            openClients.decrementAndGet();
             closed.complete(true);
         }
 
         /** The launcher's barriers have no names, so those of a client that began to close earlier must go first. */
         private void awaitTurn() {
-            lingering.stream().takeWhile(other -> other != this).forEach(other -> other.closed.join());
+            closingClients.stream().takeWhile(other -> other != this).forEach(other -> other.closed.join());
         }
     }
 }

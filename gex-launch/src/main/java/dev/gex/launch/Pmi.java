@@ -9,7 +9,7 @@ import java.util.Map;
  * Version 1 of the PMI wire protocol, which MPICH's Hydra and Slurm's pmi2 plugin both serve: lines of
  * {@code name=value} words, each answered by one line.
  */
-final class Pmi implements Launcher {
+final class Pmi implements LauncherClient {
     /** Slurm reads at most 1,024 bytes of a line, and the store's name and the key take up to 320 of them. */
     private static final int MAX_PIECE = 640;
 
@@ -31,9 +31,9 @@ final class Pmi implements Launcher {
         if (rank >= size) {
             throw new GexException("PMI_RANK=%d is not below PMI_SIZE=%d".formatted(rank, size));
         }
-        ask("init pmi_version=1 pmi_subversion=1", "cmd");
-        pieceLength = Math.min(MAX_PIECE, Integer.parseInt(ask("get_maxes", "vallen_max")) - 2);
-        store = ask("get_my_kvsname", "kvsname");
+        request("init pmi_version=1 pmi_subversion=1", "cmd");
+        pieceLength = Math.min(MAX_PIECE, Integer.parseInt(request("get_maxes", "vallen_max")) - 2);
+        store = request("get_my_kvsname", "kvsname");
     }
 
     static Pmi connect(Map<String, String> variables) {
@@ -66,20 +66,20 @@ final class Pmi implements Launcher {
         for (int piece = 0; piece == 0 || piece * pieceLength < text.length(); piece++) {
             int end = Math.min(text.length(), (piece + 1) * pieceLength);
             String word = (end < text.length() ? MORE : LAST) + text.substring(piece * pieceLength, end);
-            ask("put " + place(rank, key, piece) + " value=" + word, "cmd");
+            request("put " + keyFields(rank, key, piece) + " value=" + word, "cmd");
         }
     }
 
     @Override
     public void barrier() {
-        ask("barrier_in", "cmd");
+        request("barrier_in", "cmd");
     }
 
     @Override
     public byte[] get(int owner, String key) {
         StringBuilder text = new StringBuilder();
         for (int piece = 0; ; piece++) {
-            String word = ask("get " + place(owner, key, piece), "value");
+            String word = request("get " + keyFields(owner, key, piece), "value");
             text.append(word, 1, word.length());
             if (word.charAt(0) == LAST) {
                 return Base64.getUrlDecoder().decode(text.toString());
@@ -93,12 +93,12 @@ final class Pmi implements Launcher {
     }
 
     @Override
-    public void finish() {
-        ask("finalize", "cmd");
+    public void leaveNormally() {
+        request("finalize", "cmd");
     }
 
     @Override
-    public void desert() {
+    public void leaveAbnormally() {
         // Slurm would leave the other ranks waiting, and Hydra would kill them and might call that a success.
         if (size > 1) {
             System.err.println("rank " + rank + ": the process ended without closing its client, so the job ends");
@@ -106,12 +106,12 @@ final class Pmi implements Launcher {
         }
     }
 
-    private String place(int owner, String key, int piece) {
+    private String keyFields(int owner, String key, int piece) {
         return "kvsname=" + store + " key=" + key + "-" + owner + "-" + piece;
     }
 
     /** Sends a command, and returns one field of the answer. */
-    private String ask(String command, String field) {
+    private String request(String command, String field) {
         socket.writeLine("cmd=" + command);
         String answer = socket.readLine();
         Map<String, String> fields = new HashMap<>();

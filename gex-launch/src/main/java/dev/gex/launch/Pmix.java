@@ -10,7 +10,7 @@ import java.lang.ref.Reference;
 import java.util.Arrays;
 
 /** The PMIx client library, which Open MPI's mpirun and Slurm's pmix plugin serve. */
-final class Pmix implements Launcher {
+final class Pmix implements LauncherClient {
     // From pmix_common.h on 64-bit Linux. A test checks them against the installed header.
     static final int PROC_BYTES = 260;
     static final int PROC_RANK = 256;
@@ -101,12 +101,12 @@ final class Pmix implements Launcher {
     }
 
     @Override
-    public void finish() {
+    public void leaveNormally() {
         call("PMIx_Finalize");
     }
 
     @Override
-    public void desert() {
+    public void leaveAbnormally() {
         // A PMIx server ends the job by itself when a process goes without PMIx_Finalize.
     }
 

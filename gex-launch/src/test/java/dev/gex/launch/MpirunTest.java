@@ -2,7 +2,7 @@ package dev.gex.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gex.launch.Commands.Outcome;
+import dev.gex.launch.LauncherCommands.Outcome;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -20,7 +20,7 @@ class MpirunTest {
 
     @Test
     void ranksJoinOneJobOutliveWarningSignalsAndMayJoinAgain() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 3", "ring");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 3", "ring");
         assertThat(outcome.status()).as(outcome.output()).isZero();
         for (String line : new String[] {"0 of 3 heard 2", "1 of 3 heard 0", "2 of 3 heard 1"}) {
             assertThat(outcome.output().split(line, -1)).as(outcome.output()).hasSize(3);
@@ -29,14 +29,14 @@ class MpirunTest {
 
     @Test
     void exitOnOneRankEndsTheJobWithItsCode() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 2", "exit", "7");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "exit", "7");
         assertThat(outcome.output()).contains("last words");
         assertThat(outcome.status()).as(outcome.output()).isEqualTo(7);
     }
 
     @Test
     void ranksThatAllExitLeaveInGoodOrder() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 2", "all-exit", "0");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "all-exit", "0");
         assertThat(outcome.output().lines()).containsExactly("hook ran", "hook ran");
         assertThat(outcome.status()).isZero();
     }
@@ -44,14 +44,14 @@ class MpirunTest {
     @Test
     @Tag("slow")
     void exitEndsRanksThatAreClosing() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 3", "exit", "9", "while-closing");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 3", "exit", "9", "while-closing");
         assertThat(outcome.status()).as(outcome.output()).isEqualTo(9);
     }
 
     @Test
     @Tag("slow")
     void exitWithZeroEndsTheJobAsASuccess() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 2", "exit", "0");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "exit", "0");
         assertThat(outcome.output()).contains("last words");
         assertThat(outcome.status()).as(outcome.output()).isZero();
     }
@@ -59,7 +59,7 @@ class MpirunTest {
     @Test
     @Tag("slow")
     void aHandlerThatThrowsAbortsTheJobAndIsShown() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 2", "throw");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "throw");
         assertThat(outcome.output()).contains("the handler broke");
         assertThat(outcome.status()).as(outcome.output()).isNotZero();
     }
@@ -67,7 +67,7 @@ class MpirunTest {
     @Test
     @Tag("slow")
     void anExceptionGetsThroughCloseWhileAnotherRankWaits() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 2", "early", "true");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "early", "true");
         assertThat(outcome.output()).contains("ArithmeticException: the cause");
         assertThat(outcome.status()).as(outcome.output()).isOne();
     }
@@ -75,7 +75,7 @@ class MpirunTest {
     @Test
     @Tag("slow")
     void aRankWhoseCloseHasReturnedEarlyMayJoinAgainAndEndsInGoodOrder() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 2", "early", "false");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "early", "false");
         assertThat(outcome.output()).contains("0 of 2 heard 1");
         assertThat(outcome.status()).as(outcome.output()).isZero();
     }
@@ -83,7 +83,7 @@ class MpirunTest {
     @Test
     @Tag("slow")
     void aRankThatEndsWithoutClosingFailsTheJob() throws Exception {
-        Outcome outcome = Commands.scenario(mpirun + " -n 2", "desert");
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "desert");
         assertThat(outcome.output()).contains("last words");
         assertThat(outcome.status()).as(outcome.output()).isNotZero();
     }

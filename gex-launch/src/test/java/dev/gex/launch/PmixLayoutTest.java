@@ -2,7 +2,7 @@ package dev.gex.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gex.launch.Commands.Outcome;
+import dev.gex.launch.LauncherCommands.Outcome;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,14 +28,14 @@ class PmixLayoutTest {
 
     @Test
     void offsetsAndConstantsMatchTheInstalledHeader(@TempDir Path folder) throws Exception {
-        Outcome flags = Commands.run(List.of("pkg-config", "--cflags", "pmix"));
-        Commands.require(flags.status() == 0, "libpmix-dev is not installed");
+        Outcome flags = LauncherCommands.run(List.of("pkg-config", "--cflags", "pmix"));
+        LauncherCommands.require(flags.status() == 0, "libpmix-dev is not installed");
         StringBuilder source = new StringBuilder("#include <stddef.h>\n#include <pmix.h>\n");
         FACTS.forEach((c, java) -> source.append("_Static_assert((int) (%s) == %s, \"%s\");\n".formatted(c, java, c)));
         Path file = Files.writeString(folder.resolve("layout.c"), source);
         List<String> gcc = new ArrayList<>(List.of("gcc", "-fsyntax-only", file.toString()));
         gcc.addAll(List.of(flags.output().strip().split(" +")));
-        Outcome outcome = Commands.run(gcc);
+        Outcome outcome = LauncherCommands.run(gcc);
         assertThat(outcome.status()).as(outcome.output()).isZero();
     }
 }

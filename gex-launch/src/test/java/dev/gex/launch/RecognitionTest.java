@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gex.GexException;
-import dev.gex.launch.ClusterLaunchers.Protocol;
-import dev.gex.launch.Commands.Outcome;
+import dev.gex.launch.ClusterLaunchers.LauncherProtocol;
+import dev.gex.launch.LauncherCommands.Outcome;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -23,7 +23,7 @@ class RecognitionTest {
         "PMIX_NAMESPACE PMI_FD OMPI_COMM_WORLD_SIZE, PMIX",
         "PMIX_NAMESPACE PMI_FD GEX_RUN_SIZE, NONE"
     })
-    void theInnermostLauncherWins(String names, Protocol expected) {
+    void theInnermostLauncherWins(String names, LauncherProtocol expected) {
         Map<String, String> variables =
                 Stream.of(names.split(" ")).collect(Collectors.toMap(name -> name, name -> "2"));
         assertThat(ClusterLaunchers.protocolOf(variables)).isEqualTo(expected);
@@ -45,7 +45,7 @@ class RecognitionTest {
         "SLURM_STEP_NUM_TASKS=4, --mpi=pmi2 or --mpi=pmix"
     })
     void oneOfManyThatCannotReachItsLauncherFailsWithAdvice(String variables, String advice) throws Exception {
-        Outcome outcome = Commands.scenario("env " + variables, "exit", "0");
+        Outcome outcome = LauncherCommands.scenario("env " + variables, "exit", "0");
         assertThat(outcome.output()).contains(advice);
         assertThat(outcome.status()).isEqualTo(1);
     }

@@ -10,12 +10,12 @@ import dev.gex.spi.ConduitContext;
  */
 final class EagerConnections {
     /** Connections are made one at a time, and each is then watched, which is too much in a larger job. */
-    private static final int MOST_RANKS = 1024;
+    private static final int MAX_RANKS = 1024;
 
     private EagerConnections() {}
 
-    static void make(ConduitContext context, OfiLinks links, OfiSender sender) {
-        if (context.size() > MOST_RANKS) {
+    static void connectAll(ConduitContext context, OfiLinks links, OfiSender sender) {
+        if (context.size() > MAX_RANKS) {
             return;
         }
         for (int distance = 1; distance < context.size(); distance++) {

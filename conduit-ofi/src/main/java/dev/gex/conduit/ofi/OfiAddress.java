@@ -25,12 +25,12 @@ final class OfiAddress {
     }
 
     /** Throws unless the card's owner can talk to a rank on {@code provider}. */
-    static void check(byte[] card, int rank, String provider) {
-        ByteBuffer buffer = ByteBuffer.wrap(card);
-        if (card.length < PROVIDER || buffer.getInt(0) != VERSION) {
+    static void check(byte[] address, int rank, String provider) {
+        ByteBuffer buffer = ByteBuffer.wrap(address);
+        if (address.length < PROVIDER || buffer.getInt(0) != VERSION) {
             throw new GexException("rank %d runs another version of conduit-ofi".formatted(rank));
         }
-        String theirs = new String(card, PROVIDER, buffer.getInt(PROVIDER_LENGTH), StandardCharsets.UTF_8);
+        String theirs = new String(address, PROVIDER, buffer.getInt(PROVIDER_LENGTH), StandardCharsets.UTF_8);
         if (!theirs.equals(provider)) {
             throw new GexException(("rank %d uses libfabric's %s, and this one %s; name one provider for all in"
                             + " GEX_OFI_PROVIDER, and one network in GEX_NET_INTERFACE")
@@ -38,12 +38,12 @@ final class OfiAddress {
         }
     }
 
-    static long atomics(byte[] card) {
-        return ByteBuffer.wrap(card).getLong(ATOMICS);
+    static long atomics(byte[] address) {
+        return ByteBuffer.wrap(address).getLong(ATOMICS);
     }
 
-    static byte[] name(byte[] card) {
-        ByteBuffer buffer = ByteBuffer.wrap(card);
+    static byte[] name(byte[] address) {
+        ByteBuffer buffer = ByteBuffer.wrap(address);
         buffer.position(PROVIDER + buffer.getInt(PROVIDER_LENGTH));
         byte[] name = new byte[buffer.remaining()];
         buffer.get(name);

@@ -31,25 +31,25 @@ final class OfiAtomics {
         FI_MIN, FI_MAX, FI_SUM, FI_PROD, FI_BOR, FI_BAND, FI_BXOR, FI_ATOMIC_READ, FI_ATOMIC_WRITE, FI_CSWAP
     };
 
-    private final Map<DataType, Map<AtomicOp, Form>> forms = new EnumMap<>(DataType.class);
+    private final Map<DataType, Map<AtomicOp, FabricOp>> translations = new EnumMap<>(DataType.class);
 
     /** A bit for each pair of an entry of {@link #OPS} and a datatype. */
     private long available;
 
     /** An operation as libfabric knows it, on a word of {@code width} bytes. */
-    record Form(int datatype, int op, int width) {}
+    record FabricOp(int datatype, int op, int width) {}
 
     OfiAtomics(Transmitter transmitter) {
         for (DataType type : DataType.values()) {
-            Map<AtomicOp, Form> ofType = new EnumMap<>(AtomicOp.class);
+            Map<AtomicOp, FabricOp> ofType = new EnumMap<>(AtomicOp.class);
             for (AtomicOp op : AtomicOp.values()) {
-                Form form = translate(type, op);
-                ofType.put(op, form);
-                if (isExact(form) && transmitter.hasAtomic(form.datatype(), form.op())) {
-                    available |= bit(form);
+                FabricOp fabricOp = translate(type, op);
+                ofType.put(op, fabricOp);
+                if (isExact(fabricOp) && transmitter.hasAtomic(fabricOp.datatype(), fabricOp.op())) {
+                    available |= bit(fabricOp);
                 }
             }
-            forms.put(type, ofType);
+            translations.put(type, ofType);
         }
     }
 
@@ -63,11 +63,12 @@ final class OfiAtomics {
     }
 
     boolean supports(DataType type, AtomicOp op) {
-        return (available & bit(formOf(type, op))) != 0;
+        return (available & bit(fabricOpOf(type, op))) != 0;
     }
 
-    Form formOf(DataType type, AtomicOp op) {
-        return Objects.requireNonNull(Objects.requireNonNull(forms.get(type)).get(op));
+    FabricOp fabricOpOf(DataType type, AtomicOp op) {
+        return Objects.requireNonNull(
+                Objects.requireNonNull(translations.get(type)).get(op));
     }
 
     /** Returns the value that libfabric combines with the word. It has addition alone, and compares separately. */
@@ -81,7 +82,7 @@ final class OfiAtomics {
         };
     }
 
-    private static Form translate(DataType type, AtomicOp op) {
+    private static FabricOp translate(DataType type, AtomicOp op) {
         int code =
                 switch (op) {
                     case ADD, SUB, INC, DEC, FETCH_ADD, FETCH_SUB, FETCH_INC, FETCH_DEC -> FI_SUM;
@@ -106,20 +107,20 @@ final class OfiAtomics {
                     case FLOAT -> bits ? FI_UINT32 : FI_FLOAT;
                     case DOUBLE -> bits ? FI_UINT64 : FI_DOUBLE;
                 };
-        return new Form(datatype, code, type.size());
+        return new FabricOp(datatype, code, type.size());
     }
 
     /** Where neither value is the lesser, as with NaN, libfabric keeps the word and GASNet's definition the operand. */
-    private static boolean isExact(Form form) {
-        return form.datatype() < FI_FLOAT || (form.op() != FI_MIN && form.op() != FI_MAX);
+    private static boolean isExact(FabricOp fabricOp) {
+        return fabricOp.datatype() < FI_FLOAT || (fabricOp.op() != FI_MIN && fabricOp.op() != FI_MAX);
     }
 
-    private static long bit(Form form) {
+    private static long bit(FabricOp fabricOp) {
         int index = 0;
-        while (OPS[index] != form.op()) {
+        while (OPS[index] != fabricOp.op()) {
             index++;
         }
-        return 1L << (index * DATATYPES + form.datatype() - FI_INT32);
+        return 1L << (index * DATATYPES + fabricOp.datatype() - FI_INT32);
     }
 
     private static long one(DataType type) {

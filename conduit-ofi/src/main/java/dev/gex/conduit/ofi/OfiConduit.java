@@ -4,8 +4,8 @@ import dev.gex.AtomicOp;
 import dev.gex.DataType;
 import dev.gex.GexException;
 import dev.gex.Memory;
-import dev.gex.conduit.ofi.Arrivals.Batch;
-import dev.gex.conduit.ofi.Regions.Lease;
+import dev.gex.conduit.ofi.OfiReceiveQueue.ReceivedPacket;
+import dev.gex.conduit.ofi.Regions.RegionLease;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
@@ -28,15 +28,15 @@ import org.jspecify.annotations.Nullable;
 final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     // With no descriptor to block on, or with sends that the provider has turned away, the queue is read on a timer.
     // Each pause is a share of the time since anything last happened, within these bounds.
-    private static final long SHORTEST_PAUSE = 50_000;
-    private static final long LONGEST_PAUSE = 2_000_000;
-    private static final int PAUSE_SHARE = 8;
+    private static final long MIN_PAUSE = 50_000;
+    private static final long MAX_PAUSE = 2_000_000;
+    private static final int PAUSE_DIVISOR = 8;
 
     /** Those whose provider would not close, and so may write to their memory for as long as the process lives. */
     private static final Queue<OfiConduit> UNCLOSED = new ConcurrentLinkedQueue<>();
 
     private final ConduitContext context;
-    private final OfiEndpoint port;
+    private final OfiEndpoint endpoint;
     private final CompletionQueue completions;
     private final Slots slots;
     private final OfiLinks links;
@@ -46,53 +46,56 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     private final OneSided oneSided;
     private final OfiAtomics atomics;
     private final ReadableWait readable;
-    private final byte[] card;
+    private final byte[] ownAddress;
 
-    private List<byte[]> cards = List.of();
+    private List<byte[]> peerAddresses = List.of();
     private @Nullable ShmFile shmFile;
-    private long lastWatch = System.nanoTime();
-    private long lastWork = lastWatch;
+    private long lastCheck = System.nanoTime();
+    private long lastWork = lastCheck;
     private boolean broken;
 
-    OfiConduit(ConduitContext context, OfiEndpoint port) {
+    OfiConduit(ConduitContext context, OfiEndpoint endpoint) {
         this.context = context;
-        this.port = port;
-        Transmitter transmitter = port.transmitter();
-        this.completions = port.completions();
-        this.slots = new Slots(port, context.counters());
+        this.endpoint = endpoint;
+        Transmitter transmitter = endpoint.transmitter();
+        this.completions = endpoint.completions();
+        this.slots = new Slots(endpoint, context.counters());
         long timeout = context.settings().get(Setting.PEER_TIMEOUT).toNanos();
         this.links = new OfiLinks(
-                context.size(), rank -> port.insert(OfiAddress.name(cards.get(rank))), context.failures(), timeout);
-        this.sender = new OfiSender(context, port, transmitter, slots, links);
-        this.receiver = new OfiReceiver(context, port, transmitter, slots, links, sender);
-        this.regions = new Regions(port, context.counters());
-        this.oneSided = new OneSided(port, transmitter, slots, links, sender, regions, context.counters());
+                context.size(),
+                rank -> endpoint.insert(OfiAddress.name(peerAddresses.get(rank))),
+                context.failures(),
+                timeout);
+        this.sender = new OfiSender(context, endpoint, transmitter, slots, links);
+        this.receiver = new OfiReceiver(context, endpoint, transmitter, slots, links, sender);
+        this.regions = new Regions(endpoint, context.counters());
+        this.oneSided = new OneSided(endpoint, transmitter, slots, links, sender, regions, context.counters());
         this.atomics = new OfiAtomics(transmitter);
-        this.card = OfiAddress.write(port.traits().protocol(), atomics.available(), port.name());
-        if (port.traits().sharesMappings()) {
+        this.ownAddress = OfiAddress.write(endpoint.traits().protocol(), atomics.available(), endpoint.name());
+        if (endpoint.traits().sharesMappings()) {
             // Version 2.6 never notes where a peer's memory is mapped if it is in the same process, and then uses that.
-            JointClosing.join(context.key(), port.library().majorVersion() >= 2);
+            DeferredClose.join(context.key(), endpoint.library().majorVersion() >= 2);
         }
-        this.readable = new ReadableWait(port.waitDescriptor());
+        this.readable = new ReadableWait(endpoint.waitDescriptor());
     }
 
     @Override
     public byte[] address() {
-        return card.clone();
+        return ownAddress.clone();
     }
 
     @Override
     public void connect(List<byte[]> addresses) {
         for (int rank = 0; rank < addresses.size(); rank++) {
-            OfiAddress.check(addresses.get(rank), rank, port.traits().protocol());
+            OfiAddress.check(addresses.get(rank), rank, endpoint.traits().protocol());
             atomics.restrictTo(OfiAddress.atomics(addresses.get(rank)));
         }
-        cards = addresses;
-        if (port.traits().sharesMappings()) {
-            shmFile = new ShmFile(port.name(), context.rank(), context.size(), links, sender);
+        peerAddresses = addresses;
+        if (endpoint.traits().sharesMappings()) {
+            shmFile = new ShmFile(endpoint.name(), context.rank(), context.size(), links, sender);
         }
-        if (port.traits().blocksToConnect()) {
-            EagerConnections.make(context, links, sender);
+        if (endpoint.traits().blocksToConnect()) {
+            EagerConnections.connectAll(context, links, sender);
         }
     }
 
@@ -101,7 +104,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
         try {
             return sender.claim(links.get(rank), lane, length);
         } catch (GexException e) {
-            breakDown(e);
+            failJob(e);
             return FULL;
         }
     }
@@ -123,35 +126,35 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
         }
         try {
             long now = System.nanoTime();
-            if (now - lastWatch >= links.round()) {
-                watch(now);
+            if (now - lastCheck >= links.checkInterval()) {
+                runPeriodicChecks(now);
             }
             receiver.replenish();
-            int work = completions.read(slots) + oneSided.report();
+            int work = completions.read(slots) + oneSided.reportCompletions();
             lastWork = work > 0 ? now : lastWork;
             return work;
         } catch (GexException e) {
-            breakDown(e);
+            failJob(e);
             return 0;
         }
     }
 
     @Override
     public @Nullable ReceivedBatch take(Lane lane) {
-        return receiver.arrivals(lane).next();
+        return receiver.queueOf(lane).poll();
     }
 
     @Override
     public void retain(ReceivedBatch taken) {
-        Batch batch = (Batch) taken;
-        receiver.arrivals(batch.flow.lane).spill(batch);
+        ReceivedPacket packet = (ReceivedPacket) taken;
+        receiver.queueOf(packet.flow.lane).spill(packet);
     }
 
     @Override
     public void release(ReceivedBatch taken) {
-        Batch batch = (Batch) taken;
-        sender.refund(batch.flow, batch.used);
-        receiver.arrivals(batch.flow.lane).done(batch);
+        ReceivedPacket packet = (ReceivedPacket) taken;
+        sender.returnCredit(packet.flow, packet.used);
+        receiver.queueOf(packet.flow.lane).release(packet);
     }
 
     @Override
@@ -159,7 +162,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
         try {
             return broken ? 0 : sender.flush(!all);
         } catch (GexException e) {
-            breakDown(e);
+            failJob(e);
             return 0;
         }
     }
@@ -167,17 +170,18 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     @Override
     public long prepareToWait() {
         long now = System.nanoTime();
-        long untilWatch = Math.max(0, links.round() - (now - lastWatch));
+        long untilWatch = Math.max(0, links.checkInterval() - (now - lastCheck));
         if (broken) {
-            return links.round();
+            return links.checkInterval();
         }
-        if (receiver.needsBuffers() || (port.waitDescriptor() != ReadableWait.NO_DESCRIPTOR && !port.tryWait())) {
+        if (receiver.needsBuffers()
+                || (endpoint.waitDescriptor() != ReadableWait.NO_DESCRIPTOR && !endpoint.tryWait())) {
             return 0;
         }
-        if (port.waitDescriptor() != ReadableWait.NO_DESCRIPTOR && !sender.hasBacklog()) {
+        if (endpoint.waitDescriptor() != ReadableWait.NO_DESCRIPTOR && !sender.hasBacklog()) {
             return untilWatch;
         }
-        return Math.min(untilWatch, Math.max(SHORTEST_PAUSE, Math.min(LONGEST_PAUSE, (now - lastWork) / PAUSE_SHARE)));
+        return Math.min(untilWatch, Math.max(MIN_PAUSE, Math.min(MAX_PAUSE, (now - lastWork) / PAUSE_DIVISOR)));
     }
 
     @Override
@@ -225,7 +229,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
 
     @Override
     public Registration register(Memory memory) {
-        Lease lease = regions.addSegment(memory);
+        RegionLease lease = regions.addSegment(memory);
         return new Registration() {
             @Override
             public byte[] key() {
@@ -272,9 +276,9 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
             NativeAtomics.Observer observer) {
         long operand = OfiAtomics.operand(type, op, operand1, operand2);
         try {
-            return oneSided.atomic(target, remoteAddress, atomics.formOf(type, op), operand, operand1, observer);
+            return oneSided.atomic(target, remoteAddress, atomics.fabricOpOf(type, op), operand, operand1, observer);
         } catch (GexException e) {
-            breakDown(e);
+            failJob(e);
             return false;
         }
     }
@@ -282,15 +286,15 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     @Override
     public void close() {
         readable.close();
-        if (port.traits().sharesMappings()) {
-            JointClosing.leave(context.key(), this::closePort);
+        if (endpoint.traits().sharesMappings()) {
+            DeferredClose.leave(context.key(), this::closeEndpoint);
         } else {
-            closePort();
+            closeEndpoint();
         }
     }
 
-    private void closePort() {
-        if (!port.close()) {
+    private void closeEndpoint() {
+        if (!endpoint.close()) {
             UNCLOSED.add(this);
         }
         // Until now the provider could use any slot, and the memory of any operation in one.
@@ -308,24 +312,24 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
         try {
             return oneSided.transfer(put, target, remoteAddress, memory, offset, nbytes, observer);
         } catch (GexException e) {
-            breakDown(e);
+            failJob(e);
             return 0;
         }
     }
 
     /** Does what is due a few times a second. */
-    private void watch(long now) {
-        port.checkEvents();
-        regions.retry();
+    private void runPeriodicChecks(long now) {
+        endpoint.checkEvents();
+        regions.retryClosing();
         if (shmFile != null) {
             shmFile.removeIfMapped();
         }
-        links.watch(now - lastWatch, sender::probe);
-        lastWatch = now;
+        links.checkLiveness(now - lastCheck, sender::probe);
+        lastCheck = now;
     }
 
     /** Fails the job because this endpoint cannot go on, as when no more memory can be registered. */
-    private void breakDown(Throwable cause) {
+    private void failJob(Throwable cause) {
         broken = true;
         context.failures()
                 .jobFailed(new GexException(

@@ -12,8 +12,8 @@ final class OfiLink {
     final Flow replies = new Flow(this, Lane.REPLY);
     final Flow oneSided = new Flow(this, Lane.ONE_SIDED);
 
-    /** The slots that puts, gets and atomics hold, by {@linkplain OneSided.Size size}. */
-    final int[] operations = new int[OneSided.Size.values().length];
+    /** The slots that puts, gets and atomics hold, by {@linkplain OneSided.SlotSize size}. */
+    final int[] operations = new int[OneSided.SlotSize.values().length];
 
     // Packets with frames.
     int sent;
@@ -30,11 +30,11 @@ final class OfiLink {
     boolean dead;
 
     /** Whether the provider has turned an operation away since the peer was last heard, as it does while connecting. */
-    boolean turnedAway;
+    boolean postRefused;
 
     // When the peer was last nudged, and the bytes put to it since.
-    long nudgedAt = System.nanoTime();
-    long bytesSinceNudge;
+    long keepAwakeSentAt = System.nanoTime();
+    long bytesSinceKeepAwake;
 
     // Whether the peer has been heard since the last watch. If not, for how long it has been left alone, and then
     // probed.
@@ -49,20 +49,20 @@ final class OfiLink {
         final FrameBatch.Pacer pacer = new FrameBatch.Pacer();
 
         /** The packet that has frames and has not been sent. */
-        OfiSender.@Nullable Outgoing open;
+        OfiSender.@Nullable OutgoingPacket open;
 
         int slots;
 
         /** Whether frames have come since the last went, which makes the next part of an exchange, not of a burst. */
-        boolean prompted;
+        boolean receivedSinceLastSend;
 
         // The cost of what this rank has sent, and of the part that the peer has handled.
-        int charged;
-        int refunded;
+        int creditSpent;
+        int creditReturned;
 
         // The cost of what this rank has handled, and of the part that it has told the peer about.
-        int handled;
-        int reported;
+        int creditFreed;
+        int creditAnnounced;
 
         Flow(OfiLink link, Lane lane) {
             this.link = link;
@@ -80,16 +80,16 @@ final class OfiLink {
     }
 
     /** Takes the counts from a packet's header. */
-    void hear(int packetsReceived, int requestsHandled, int repliesHandled, int oneSidedHandled) {
+    void applyHeader(int packetsReceived, int requestsHandled, int repliesHandled, int oneSidedHandled) {
         // A peer that answers but never gets the rest has lost it with a broken connection, and waiting would be a
         // hang.
         if (packetsReceived == sent || packetsReceived - confirmed > 0) {
             confirmed = packetsReceived;
             heard = true;
         }
-        requests.refunded += Math.max(0, requestsHandled - requests.refunded);
-        replies.refunded += Math.max(0, repliesHandled - replies.refunded);
-        oneSided.refunded += Math.max(0, oneSidedHandled - oneSided.refunded);
+        requests.creditReturned += Math.max(0, requestsHandled - requests.creditReturned);
+        replies.creditReturned += Math.max(0, repliesHandled - replies.creditReturned);
+        oneSided.creditReturned += Math.max(0, oneSidedHandled - oneSided.creditReturned);
     }
 
     /** Says whether every frame is known to be with the peer. */
@@ -98,12 +98,12 @@ final class OfiLink {
     }
 
     /** Says whether this rank is waiting for anything from the peer. */
-    boolean isOwed() {
-        boolean owed = turnedAway
+    boolean isAwaitingPeer() {
+        boolean owed = postRefused
                 || confirmed != sent
-                || requests.charged != requests.refunded
-                || replies.charged != replies.refunded
-                || oneSided.charged != oneSided.refunded;
+                || requests.creditSpent != requests.creditReturned
+                || replies.creditSpent != replies.creditReturned
+                || oneSided.creditSpent != oneSided.creditReturned;
         for (int count : operations) {
             owed |= count > 0;
         }

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * Its service thread answers even while it computes.
  */
 final class OfiLinks {
-    private static final long SHORTEST_ROUND = 1_000_000;
-    private static final long LONGEST_ROUND = 250_000_000;
+    private static final long MIN_CHECK_INTERVAL = 1_000_000;
+    private static final long MAX_CHECK_INTERVAL = 250_000_000;
 
     private final @Nullable OfiLink[] byRank;
     private final List<OfiLink> inUse = new ArrayList<>();
@@ -56,22 +56,22 @@ final class OfiLinks {
         return inUse;
     }
 
-    /** Returns the time between calls of {@link #watch}. */
-    long round() {
-        return Math.max(SHORTEST_ROUND, Math.min(LONGEST_ROUND, timeout / 8));
+    /** Returns the time between calls of {@link #checkLiveness}. */
+    long checkInterval() {
+        return Math.max(MIN_CHECK_INTERVAL, Math.min(MAX_CHECK_INTERVAL, timeout / 8));
     }
 
     /** Has the quiet peers probed, and fails those that have been quiet for too long. */
-    void watch(long elapsedNanos, Consumer<OfiLink> prober) {
+    void checkLiveness(long elapsedNanos, Consumer<OfiLink> prober) {
         // If this process was stopped, the time that it missed is not held against its peers.
-        long counted = Math.min(elapsedNanos, 2 * round());
+        long counted = Math.min(elapsedNanos, 2 * checkInterval());
         for (OfiLink link : inUse) {
             if (link.heard || link.dead) {
-                link.turnedAway = false;
+                link.postRefused = false;
                 link.heard = false;
                 link.idleNanos = 0;
                 link.silentNanos = 0;
-            } else if (!link.isOwed() && link.idleNanos < timeout / 4) {
+            } else if (!link.isAwaitingPeer() && link.idleNanos < timeout / 4) {
                 link.idleNanos += counted;
             } else if (link.silentNanos > timeout) {
                 fail(
@@ -86,8 +86,8 @@ final class OfiLinks {
     }
 
     /** Reports that an operation has failed because of the way to its peer. */
-    void unreachable(OfiLink link, String function, String fault) {
-        fail(link, "cannot be reached: %s failed: %s".formatted(function, fault));
+    void unreachable(OfiLink link, String function, String error) {
+        fail(link, "cannot be reached: %s failed: %s".formatted(function, error));
     }
 
     private void fail(OfiLink link, String reason) {

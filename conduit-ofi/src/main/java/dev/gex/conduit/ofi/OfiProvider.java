@@ -4,9 +4,9 @@ import dev.gex.GexException;
 import dev.gex.conduit.ofi.libfabric.HostProbe;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.ProviderNames;
-import dev.gex.conduit.ofi.libfabric.Selection;
-import dev.gex.conduit.ofi.libfabric.Selection.Scope;
-import dev.gex.conduit.ofi.libfabric.Traits;
+import dev.gex.conduit.ofi.libfabric.ProviderSelector;
+import dev.gex.conduit.ofi.libfabric.ProviderSelector.ProviderScope;
+import dev.gex.conduit.ofi.libfabric.ProviderTraits;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
 import dev.gex.spi.NetworkConduit;
@@ -20,14 +20,14 @@ public final class OfiProvider implements ConduitProvider {
     private static final int OVER_SOCKETS = 5;
     private static final int OVER_A_FABRIC = 20;
 
-    private final Scope scope;
+    private final ProviderScope scope;
 
     /** For {@link java.util.ServiceLoader}. */
     public OfiProvider() {
-        this(Scope.ANY);
+        this(ProviderScope.ANY);
     }
 
-    private OfiProvider(Scope scope) {
+    private OfiProvider(ProviderScope scope) {
         this.scope = scope;
     }
 
@@ -42,14 +42,15 @@ public final class OfiProvider implements ConduitProvider {
 
     @Override
     public List<ConduitProvider> variants() {
-        return List.of(new OfiProvider(Scope.FABRIC), new OfiProvider(Scope.SOFTWARE));
+        return List.of(new OfiProvider(ProviderScope.FABRIC), new OfiProvider(ProviderScope.SOFTWARE));
     }
 
     @Override
     public int preference(Settings settings) {
         // Every start-up asks, so this does not load the library, which is slow and must first know the job's size.
-        boolean fabric = scope != Scope.SOFTWARE && names(settings).welcomesFabric() && HostProbe.hasFabricDevice();
-        if (scope == Scope.FABRIC) {
+        boolean fabric =
+                scope != ProviderScope.SOFTWARE && names(settings).prefersFabric() && HostProbe.hasFabricDevice();
+        if (scope == ProviderScope.FABRIC) {
             // An adapter that cannot be used is worth a warning, which open gives the cause for.
             return fabric ? OVER_A_FABRIC : UNUSABLE;
         }
@@ -61,19 +62,19 @@ public final class OfiProvider implements ConduitProvider {
 
     @Override
     public boolean isOptional(Settings settings) {
-        return scope == Scope.FABRIC && !names(settings).demandsFabric();
+        return scope == ProviderScope.FABRIC && !names(settings).requiresFabric();
     }
 
     @Override
     public String describe(Settings settings) {
         try {
-            Selection local = new Selection(settings, true);
+            ProviderSelector local = new ProviderSelector(settings, true);
             return "%s%nproviders: %s%nwithin this host: %s%nbetween hosts: %s"
                     .formatted(
                             local.library().description(),
                             local.usable(),
                             describe(local),
-                            describe(new Selection(settings, false)));
+                            describe(new ProviderSelector(settings, false)));
         } catch (GexException e) {
             return "unavailable: " + e.getMessage();
         }
@@ -81,13 +82,13 @@ public final class OfiProvider implements ConduitProvider {
 
     @Override
     public NetworkConduit open(ConduitContext context) {
-        Scope allowed = names(context.settings()).demandsFabric() ? Scope.ANY : scope;
-        OfiEndpoint port = new Selection(context.settings(), context.singleHost(), allowed)
+        ProviderScope allowed = names(context.settings()).requiresFabric() ? ProviderScope.ANY : scope;
+        OfiEndpoint endpoint = new ProviderSelector(context.settings(), context.singleHost(), allowed)
                 .open(context.size(), context.affinities());
         try {
-            return new OfiConduit(context, port);
+            return new OfiConduit(context, endpoint);
         } catch (RuntimeException e) {
-            port.close();
+            endpoint.close();
             throw e;
         }
     }
@@ -96,9 +97,9 @@ public final class OfiProvider implements ConduitProvider {
         return ProviderNames.parse(settings.get(Setting.OFI_PROVIDER));
     }
 
-    private static String describe(Selection selection) {
+    private static String describe(ProviderSelector selection) {
         try {
-            Traits traits = selection.best();
+            ProviderTraits traits = selection.best();
             return "%s; injects %d bytes, modes %s, %s"
                     .formatted(
                             traits.title(),

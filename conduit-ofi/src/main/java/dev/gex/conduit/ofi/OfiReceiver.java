@@ -1,12 +1,12 @@
 package dev.gex.conduit.ofi;
 
 import dev.gex.GexException;
-import dev.gex.conduit.ofi.Arrivals.Batch;
-import dev.gex.conduit.ofi.Arrivals.Block;
+import dev.gex.conduit.ofi.OfiReceiveQueue.PacketStorage;
+import dev.gex.conduit.ofi.OfiReceiveQueue.ReceivedPacket;
 import dev.gex.conduit.ofi.libfabric.Abi;
-import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
+import dev.gex.conduit.ofi.libfabric.CompletionQueue.CompletionError;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
-import dev.gex.conduit.ofi.libfabric.Selection;
+import dev.gex.conduit.ofi.libfabric.ProviderSelector;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.ConduitContext;
@@ -28,29 +28,29 @@ final class OfiReceiver {
      * The largest window where every message must find a buffer. A peer's lanes then have less than a buffer's worth
      * in flight, and its unfinished message can hide that one more has been used up. So two for each peer are enough.
      */
-    static final int AMPLE_WINDOW = 64 << 10;
+    static final int PREPOSTED_WINDOW = 64 << 10;
 
     private static final int BUFFERS = 6;
     private static final int BUFFER_SIZE = 512 << 10;
-    private static final int FEWEST_BUFFERS = 1;
-    private static final int SMALLEST_BUFFER_SIZE = 128 << 10;
+    private static final int MIN_BUFFERS = 1;
+    private static final int MIN_BUFFER_SIZE = 128 << 10;
 
     /** Beyond those posted, there are the buffers with a message that a stalled peer has begun and not finished. */
     private static final int SPARE_BUFFERS = 64;
 
-    private final OfiEndpoint port;
+    private final OfiEndpoint endpoint;
     private final Transmitter transmitter;
     private final OfiLinks links;
     private final OfiSender sender;
     private final int key;
     private final int bufferSize;
-    private final int wanted;
+    private final int buffersToPost;
     private final boolean releasesEarly;
-    private final Arrivals requests = new Arrivals();
-    private final Arrivals replies = new Arrivals();
-    private final Arrivals oneSided = new Arrivals();
-    private final Slots.Pool<Buffer> buffers;
-    private final List<Buffer> full = new ArrayList<>();
+    private final OfiReceiveQueue requests = new OfiReceiveQueue();
+    private final OfiReceiveQueue replies = new OfiReceiveQueue();
+    private final OfiReceiveQueue oneSided = new OfiReceiveQueue();
+    private final Slots.SlotPool<MultiReceiveBuffer> buffers;
+    private final List<MultiReceiveBuffer> full = new ArrayList<>();
     private final Counter foreign;
     private final Counter spilled;
     private int posted;
@@ -58,83 +58,83 @@ final class OfiReceiver {
     /** Whether the provider has let go of a buffer since the last {@link #replenish}. */
     private boolean depleted;
 
-    private final class Buffer extends Slot {
-        final Block block;
+    private final class MultiReceiveBuffer extends Slot {
+        final PacketStorage storage;
         boolean released;
-        boolean writtenOff;
+        boolean retired;
 
         // The bytes that have completed, and how far into the buffer they reach.
         long filled;
-        long reach;
+        long highWaterMark;
 
-        Buffer(Place place) {
-            super(place);
-            this.block = new Block(owner);
+        MultiReceiveBuffer(SlotLocation location) {
+            super(location);
+            this.storage = new PacketStorage(owner);
         }
 
         @Override
         void completed(long message, long nbytes, boolean last) {
             if (nbytes > 0) {
                 filled += nbytes;
-                reach = Math.max(reach, message + nbytes - address);
-                accept(block, message, (int) nbytes);
+                highWaterMark = Math.max(highWaterMark, message + nbytes - address);
+                accept(storage, message, (int) nbytes);
             }
             if (last) {
                 released = true;
                 posted--;
                 depleted = true;
             }
-            if (released && !writtenOff && (!releasesEarly || isComplete())) {
+            if (released && !retired && (!releasesEarly || isComplete())) {
                 released = false;
                 full.add(this);
             }
         }
 
         @Override
-        void failed(Fault fault, boolean last) {
+        void failed(CompletionError error, boolean last) {
             // Nothing says whose message it was, but its sender finds out, since it is never confirmed. The gap that it
             // leaves hides whether others are still arriving, so the buffer is not used again.
-            if (releasesEarly && !writtenOff) {
-                writtenOff = true;
-                buffers.allow(1);
+            if (releasesEarly && !retired) {
+                retired = true;
+                buffers.adjustLimit(1);
             }
             completed(0, 0, last);
         }
 
         /** Says whether there is no gap, and the message that left too little room for another has completed. */
         private boolean isComplete() {
-            return filled == reach && bufferSize - reach < Selection.MAX_MESSAGE;
+            return filled == highWaterMark && bufferSize - highWaterMark < ProviderSelector.MAX_MESSAGE;
         }
     }
 
     OfiReceiver(
             ConduitContext context,
-            OfiEndpoint port,
+            OfiEndpoint endpoint,
             Transmitter transmitter,
             Slots slots,
             OfiLinks links,
             OfiSender sender) {
-        this.port = port;
+        this.endpoint = endpoint;
         this.transmitter = transmitter;
         this.links = links;
         this.sender = sender;
         this.key = (int) context.key();
-        this.releasesEarly = port.traits().releasesEarly();
+        this.releasesEarly = endpoint.traits().releasesEarly();
         this.foreign = context.counters().counter("ofi.packets.foreign");
         this.spilled = context.counters().counter("ofi.packets.spilled");
         long queueSize = context.settings().get(Setting.QUEUE_SIZE);
-        boolean ample = port.traits().needsAmpleBuffers();
-        boolean small = queueSize != 0 && queueSize < SMALLEST_BUFFER_SIZE && !ample;
-        int usual = small ? SMALLEST_BUFFER_SIZE : BUFFER_SIZE;
+        boolean ample = endpoint.traits().needsPrepostedBuffers();
+        boolean small = queueSize != 0 && queueSize < MIN_BUFFER_SIZE && !ample;
+        int usual = small ? MIN_BUFFER_SIZE : BUFFER_SIZE;
         // A buffer of the longest message's size is released after any one message.
-        this.bufferSize = port.traits().resumesOneSender() ? Selection.MAX_MESSAGE : usual;
-        int enough = small ? FEWEST_BUFFERS : BUFFERS * (usual / bufferSize);
-        this.wanted = ample ? 2 * (context.size() + 1) : enough;
-        this.buffers = slots.pool(bufferSize, wanted + SPARE_BUFFERS, Buffer::new);
+        this.bufferSize = endpoint.traits().resumesOneSender() ? ProviderSelector.MAX_MESSAGE : usual;
+        int enough = small ? MIN_BUFFERS : BUFFERS * (usual / bufferSize);
+        this.buffersToPost = ample ? 2 * (context.size() + 1) : enough;
+        this.buffers = slots.pool(bufferSize, buffersToPost + SPARE_BUFFERS, MultiReceiveBuffer::new);
         replenish();
     }
 
-    Arrivals arrivals(Lane lane) {
+    OfiReceiveQueue queueOf(Lane lane) {
         return lane == Lane.REQUEST ? requests : lane == Lane.REPLY ? replies : oneSided;
     }
 
@@ -147,39 +147,39 @@ final class OfiReceiver {
     void replenish() {
         depleted = false;
         for (int i = full.size() - 1; i >= 0; i--) {
-            Buffer buffer = full.get(i);
-            if (buffer.block.batches > 0) {
-                spilled.add(requests.vacate(buffer.block)
-                        + (long) replies.vacate(buffer.block)
-                        + oneSided.vacate(buffer.block));
+            MultiReceiveBuffer buffer = full.get(i);
+            if (buffer.storage.packets > 0) {
+                spilled.add(requests.spillFrom(buffer.storage)
+                        + (long) replies.spillFrom(buffer.storage)
+                        + oneSided.spillFrom(buffer.storage));
             }
-            if (buffer.block.batches == 0) {
-                buffers.give(full.remove(i));
+            if (buffer.storage.packets == 0) {
+                buffers.release(full.remove(i));
             }
         }
-        for (Buffer buffer; posted < wanted && (buffer = buffers.take()) != null; posted++) {
+        for (MultiReceiveBuffer buffer; posted < buffersToPost && (buffer = buffers.take()) != null; posted++) {
             if (!post(buffer)) {
-                buffers.give(buffer);
+                buffers.release(buffer);
                 break;
             }
         }
     }
 
-    private boolean post(Buffer buffer) {
+    private boolean post(MultiReceiveBuffer buffer) {
         buffer.filled = 0;
-        buffer.reach = 0;
+        buffer.highWaterMark = 0;
         int status =
                 transmitter.with(buffer.address, bufferSize, buffer.descriptor).receive(buffer.context);
         if (status != 0 && status != -Abi.FI_EAGAIN) {
             throw new GexException("fi_recvmsg failed on %s: %s"
-                    .formatted(port.traits().title(), port.library().describe(status)));
+                    .formatted(endpoint.traits().title(), endpoint.library().describe(status)));
         }
         return status == 0;
     }
 
-    private void accept(Block block, long packet, int length) {
-        long frames = packet + PacketHeader.HEADER;
-        int used = length - PacketHeader.HEADER;
+    private void accept(PacketStorage storage, long packet, int length) {
+        long frames = packet + PacketHeader.SIZE;
+        int used = length - PacketHeader.SIZE;
         if (used < 0
                 || Raw.getInt(packet + PacketHeader.KEY) != key
                 || !links.isRank(PacketHeader.source(packet))
@@ -190,7 +190,7 @@ final class OfiReceiver {
         }
         OfiLink link = links.get(PacketHeader.source(packet));
         int flags = PacketHeader.flags(packet);
-        link.hear(
+        link.applyHeader(
                 Raw.getInt(packet + PacketHeader.RECEIVED),
                 Raw.getInt(packet + PacketHeader.REQUESTS_HANDLED),
                 Raw.getInt(packet + PacketHeader.REPLIES_HANDLED),
@@ -203,11 +203,11 @@ final class OfiReceiver {
         }
         if (used > 0) {
             Lane lane = PacketHeader.laneOf(flags);
-            sender.confirm(link);
-            Batch batch = arrivals(lane).add(link.flow(lane), block, frames, used);
+            sender.onPacketReceived(link);
+            ReceivedPacket batch = queueOf(lane).add(link.flow(lane), storage, frames, used);
             // Packets are whole words, but a provider need not align them, and a stranger's may have come between.
             if (frames % Long.BYTES != 0) {
-                arrivals(lane).spill(batch);
+                queueOf(lane).spill(batch);
             }
         }
     }

@@ -3,10 +3,10 @@ package dev.gex.conduit.ofi;
 import dev.gex.Memory;
 import dev.gex.conduit.ofi.OfiLink.Flow;
 import dev.gex.conduit.ofi.libfabric.Abi;
-import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
+import dev.gex.conduit.ofi.libfabric.CompletionQueue.CompletionError;
 import dev.gex.conduit.ofi.libfabric.Libfabric;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
-import dev.gex.conduit.ofi.libfabric.Selection;
+import dev.gex.conduit.ofi.libfabric.ProviderSelector;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.Conduit;
@@ -30,30 +30,30 @@ import org.jspecify.annotations.Nullable;
  */
 final class OfiSender {
     /** Frames share a packet up to this size, which the providers still send without a handshake. */
-    private static final int BATCH = 16_000;
+    private static final int MAX_BATCH_BYTES = 16_000;
 
-    private static final int SLOTS_FOR_A_LANE = 256;
-    private static final int SLOTS_FOR_A_FLOW = 16;
+    private static final int SLOTS_PER_LANE = 256;
+    private static final int SLOTS_PER_FLOW = 16;
 
     /** A provider's queue is shared by all peers, and one that has stopped must not be able to fill it. */
-    private static final int UNCONFIRMED_PACKETS = 256;
+    private static final int MAX_UNCONFIRMED_PACKETS = 256;
 
-    private static final long NUDGE_NANOS = NativeRma.AWAKE_NANOS / 2;
-    private static final long NUDGE_BYTES = 2 << 20;
+    private static final long KEEP_AWAKE_NANOS = NativeRma.AWAKE_NANOS / 2;
+    private static final long KEEP_AWAKE_BYTES = 2 << 20;
 
     // By default a lane's windows share a budget, since that is what a rank may have to hold for its peers.
     private static final long WINDOW_BUDGET = 64 << 20;
-    private static final long LARGEST_WINDOW = 1 << 20;
-    private static final long SMALLEST_WINDOW = 16 << 10;
+    private static final long MAX_WINDOW = 1 << 20;
+    private static final long MIN_WINDOW = 16 << 10;
 
     private final OfiLinks links;
     private final Libfabric library;
     private final Transmitter transmitter;
-    private final Injector injector;
-    private final Slots.Pool<Outgoing> requestSlots;
-    private final Slots.Pool<Outgoing> replySlots;
-    private final Slots.Pool<Outgoing> oneSidedSlots;
-    private final Memory bareHeader = Memory.allocate(PacketHeader.HEADER);
+    private final HeaderSender headerSender;
+    private final Slots.SlotPool<OutgoingPacket> requestSlots;
+    private final Slots.SlotPool<OutgoingPacket> replySlots;
+    private final Slots.SlotPool<OutgoingPacket> oneSidedSlots;
+    private final Memory bareHeader = Memory.allocate(PacketHeader.SIZE);
     private final long injectSize;
     private final int rank;
     private final int key;
@@ -69,16 +69,16 @@ final class OfiSender {
     private @Nullable Flow claimed;
 
     /** A packet from its first claim until the provider has done with it. */
-    final class Outgoing extends Slot {
+    final class OutgoingPacket extends Slot {
         private @Nullable Flow flow;
         private int used;
 
-        private Outgoing(Place place) {
-            super(place);
+        private OutgoingPacket(SlotLocation location) {
+            super(location);
         }
 
         long batch() {
-            return address + PacketHeader.HEADER;
+            return address + PacketHeader.SIZE;
         }
 
         Flow flow() {
@@ -90,8 +90,8 @@ final class OfiSender {
             Flow owner = flow();
             if (owner.slots < 0) {
                 // Written off by forget.
-                poolOf(owner).allow(-1);
-                poolOf(owner).give(this);
+                poolOf(owner).adjustLimit(-1);
+                poolOf(owner).release(this);
             } else {
 
                 recycle(this);
@@ -99,27 +99,28 @@ final class OfiSender {
         }
 
         @Override
-        void failed(Fault fault, boolean released) {
-            links.unreachable(flow().link, "fi_sendmsg", fault.text());
+        void failed(CompletionError error, boolean released) {
+            links.unreachable(flow().link, "fi_sendmsg", error.text());
             completed(0, 0, false);
         }
     }
 
-    OfiSender(ConduitContext context, OfiEndpoint port, Transmitter transmitter, Slots slots, OfiLinks links) {
+    OfiSender(ConduitContext context, OfiEndpoint endpoint, Transmitter transmitter, Slots slots, OfiLinks links) {
         this.links = links;
-        this.library = port.library();
+        this.library = endpoint.library();
         this.transmitter = transmitter;
-        this.injector = new Injector(port, transmitter, slots);
-        this.injectSize = port.traits().injectSize();
+        this.headerSender = new HeaderSender(endpoint, transmitter, slots);
+        this.injectSize = endpoint.traits().injectSize();
         this.rank = context.rank();
         this.key = (int) context.key();
         long chosen = context.settings().get(Setting.QUEUE_SIZE);
-        long share = Math.max(SMALLEST_WINDOW, Math.min(LARGEST_WINDOW, WINDOW_BUDGET / context.size()));
+        long share = Math.max(MIN_WINDOW, Math.min(MAX_WINDOW, WINDOW_BUDGET / context.size()));
         long wanted = chosen == 0 ? share : Math.max(chosen, 2L * PacketHeader.OVERHEAD);
-        this.window = (int) (port.traits().needsAmpleBuffers() ? Math.min(wanted, OfiReceiver.AMPLE_WINDOW) : wanted);
-        this.requestSlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
-        this.replySlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
-        this.oneSidedSlots = slots.pool(Selection.MAX_MESSAGE, SLOTS_FOR_A_LANE, Outgoing::new);
+        this.window = (int)
+                (endpoint.traits().needsPrepostedBuffers() ? Math.min(wanted, OfiReceiver.PREPOSTED_WINDOW) : wanted);
+        this.requestSlots = slots.pool(ProviderSelector.MAX_MESSAGE, SLOTS_PER_LANE, OutgoingPacket::new);
+        this.replySlots = slots.pool(ProviderSelector.MAX_MESSAGE, SLOTS_PER_LANE, OutgoingPacket::new);
+        this.oneSidedSlots = slots.pool(ProviderSelector.MAX_MESSAGE, SLOTS_PER_LANE, OutgoingPacket::new);
         this.packets = context.counters().counter("ofi.packets.sent");
         this.frames = context.counters().counter("ofi.frames.sent");
         this.probes = context.counters().counter("ofi.probes");
@@ -130,11 +131,11 @@ final class OfiSender {
         abandon();
         Flow flow = link.flow(lane);
         // A window that has any room takes a frame of any length, so the smallest still carries the longest.
-        if (link.dead || flow.charged - flow.refunded >= window) {
+        if (link.dead || flow.creditSpent - flow.creditReturned >= window) {
             return Conduit.FULL;
         }
-        Outgoing packet = flow.open;
-        if (packet != null && packet.used + FrameBatch.spaceFor(length) > BATCH && !sendOpen(flow)) {
+        OutgoingPacket packet = flow.open;
+        if (packet != null && packet.used + FrameBatch.spaceFor(length) > MAX_BATCH_BYTES && !sendOpen(flow)) {
             return Conduit.FULL;
         }
         if (flow.open == null) {
@@ -150,20 +151,20 @@ final class OfiSender {
 
     void commit(int length) {
         Flow flow = Objects.requireNonNull(claimed);
-        Outgoing packet = Objects.requireNonNull(flow.open);
+        OutgoingPacket packet = Objects.requireNonNull(flow.open);
         claimed = null;
         boolean first = packet.used == 0;
         packet.used = FrameBatch.add(packet.batch(), packet.used, length);
-        flow.charged += FrameBatch.spaceFor(length);
+        flow.creditSpent += FrameBatch.spaceFor(length);
         frames.increment();
-        boolean goes = packet.used > BATCH / 2 && first;
+        boolean goes = packet.used > MAX_BATCH_BYTES / 2 && first;
         if (first && !goes) {
             long now = System.nanoTime();
-            goes = flow.prompted || flow.pacer.isLone(now);
+            goes = flow.receivedSinceLastSend || flow.pacer.isLone(now);
             flow.pacer.opened(now);
         }
         if (!goes || !sendOpen(flow)) {
-            enlist(flow.link);
+            addToBacklog(flow.link);
         }
     }
 
@@ -177,19 +178,19 @@ final class OfiSender {
     }
 
     /** Notes that a packet with frames has come, and tells its sender once that is worth a packet. */
-    void confirm(OfiLink link) {
-        link.requests.prompted = true;
-        link.replies.prompted = true;
-        link.oneSided.prompted = true;
-        if (++link.received - link.receivedAndReported >= UNCONFIRMED_PACKETS / 4) {
+    void onPacketReceived(OfiLink link) {
+        link.requests.receivedSinceLastSend = true;
+        link.replies.receivedSinceLastSend = true;
+        link.oneSided.receivedSinceLastSend = true;
+        if (++link.received - link.receivedAndReported >= MAX_UNCONFIRMED_PACKETS / 4) {
             sendHeaderSoon(link, 0);
         }
     }
 
     /** Notes that a packet's frames have been handled, and tells their sender once that is worth a packet. */
-    void refund(Flow flow, int used) {
-        flow.handled += PacketHeader.cost(used);
-        if (flow.handled - flow.reported >= window / 4) {
+    void returnCredit(Flow flow, int used) {
+        flow.creditFreed += PacketHeader.cost(used);
+        if (flow.creditFreed - flow.creditAnnounced >= window / 4) {
             sendHeaderSoon(flow.link, 0);
         }
     }
@@ -198,13 +199,14 @@ final class OfiSender {
      * Keeps a peer awake for an operation that its software must serve, of which {@code nbytes} go its way. It sees no
      * completion for those, so it would think itself idle, sleep, and have to be woken for each.
      */
-    void nudge(OfiLink link, long nbytes) {
+    void keepAwake(OfiLink link, long nbytes) {
         long now = System.nanoTime();
-        link.bytesSinceNudge += nbytes;
+        link.bytesSinceKeepAwake += nbytes;
         // Counting bytes too spreads nudges through a long queue of puts that was posted all at once.
-        if (!link.dead && (now - link.nudgedAt > NUDGE_NANOS || link.bytesSinceNudge >= NUDGE_BYTES)) {
-            link.nudgedAt = now;
-            link.bytesSinceNudge = 0;
+        if (!link.dead
+                && (now - link.keepAwakeSentAt > KEEP_AWAKE_NANOS || link.bytesSinceKeepAwake >= KEEP_AWAKE_BYTES)) {
+            link.keepAwakeSentAt = now;
+            link.bytesSinceKeepAwake = 0;
             sendHeader(link);
         }
     }
@@ -222,7 +224,7 @@ final class OfiSender {
     void sendHeaderSoon(OfiLink link, int flags) {
         link.flagsDue |= flags;
         link.headerDue = true;
-        enlist(link);
+        addToBacklog(link);
     }
 
     /**
@@ -230,7 +232,7 @@ final class OfiSender {
      *
      * @param patient whether a batch that is still growing may stay
      */
-    int flush(boolean patient) {
+    int flush(boolean mayHold) {
         if (backlog.isEmpty()) {
             return 0;
         }
@@ -240,8 +242,8 @@ final class OfiSender {
         for (int i = 0; i < backlog.size(); i++) {
             OfiLink link = backlog.get(i);
             boolean repliesGone = flush(link.replies, false, now);
-            boolean requestsGone = flush(link.requests, patient, now);
-            boolean oneSidedGone = flush(link.oneSided, patient, now);
+            boolean requestsGone = flush(link.requests, mayHold, now);
+            boolean oneSidedGone = flush(link.oneSided, mayHold, now);
             if (link.headerDue && !link.dead) {
                 sendHeader(link);
             }
@@ -267,19 +269,19 @@ final class OfiSender {
             dropOpen(flow);
         }
         if (flow.slots > 0) {
-            poolOf(flow).allow(flow.slots);
+            poolOf(flow).adjustLimit(flow.slots);
 
             flow.slots = -1;
         }
     }
 
     /** Says whether no committed frame is left. */
-    private boolean flush(Flow flow, boolean patient, long now) {
-        Outgoing packet = flow.open;
+    private boolean flush(Flow flow, boolean mayHold, long now) {
+        OutgoingPacket packet = flow.open;
         if (packet == null || packet.used == 0 || flow.link.dead) {
             return true;
         }
-        if (patient && !flow.pacer.isDue(packet.used, now)) {
+        if (mayHold && !flow.pacer.isDue(packet.used, now)) {
             return false;
         }
         return sendOpen(flow);
@@ -293,24 +295,24 @@ final class OfiSender {
         return true;
     }
 
-    private boolean send(Outgoing packet) {
+    private boolean send(OutgoingPacket packet) {
         Flow flow = packet.flow();
         OfiLink link = flow.link;
-        if (link.sent - link.confirmed >= UNCONFIRMED_PACKETS) {
+        if (link.sent - link.confirmed >= MAX_UNCONFIRMED_PACKETS) {
             return false;
         }
-        int length = PacketHeader.HEADER + packet.used;
+        int length = PacketHeader.SIZE + packet.used;
         boolean injected = length <= injectSize;
         writeHeader(packet.address, link, PacketHeader.flagOf(flow.lane));
         int status = injected
                 ? transmitter.inject(link.address, packet.address, length)
                 : transmitter.with(packet.address, length, packet.descriptor).send(link.address, packet.context);
-        if (!wasTaken(link, status)) {
+        if (!handleSendStatus(link, status)) {
             return false;
         }
         link.sent++;
-        flow.charged += PacketHeader.OVERHEAD;
-        flow.prompted = false;
+        flow.creditSpent += PacketHeader.OVERHEAD;
+        flow.receivedSinceLastSend = false;
         flow.pacer.sent(System.nanoTime());
         if (injected) {
             recycle(packet);
@@ -320,12 +322,12 @@ final class OfiSender {
 
     private void sendHeader(OfiLink link) {
         writeHeader(bareHeader.address(), link, 0);
-        int status = injector.sendHeader(link.address, bareHeader.address());
+        int status = headerSender.sendHeader(link.address, bareHeader.address());
         // A peer that owes nothing may have closed in good order.
-        if (status != 0 && status != -Abi.FI_EAGAIN && !link.isOwed()) {
+        if (status != 0 && status != -Abi.FI_EAGAIN && !link.isAwaitingPeer()) {
             link.headerDue = false;
         } else {
-            wasTaken(link, status);
+            handleSendStatus(link, status);
         }
     }
 
@@ -333,20 +335,20 @@ final class OfiSender {
         Raw.putInt(packet + PacketHeader.KEY, key);
         Raw.putInt(packet + PacketHeader.SOURCE, rank | (flags | link.flagsDue) << PacketHeader.FLAGS_SHIFT);
         Raw.putInt(packet + PacketHeader.RECEIVED, link.received);
-        Raw.putInt(packet + PacketHeader.REQUESTS_HANDLED, link.requests.handled);
-        Raw.putInt(packet + PacketHeader.REPLIES_HANDLED, link.replies.handled);
-        Raw.putInt(packet + PacketHeader.ONE_SIDED_HANDLED, link.oneSided.handled);
+        Raw.putInt(packet + PacketHeader.REQUESTS_HANDLED, link.requests.creditFreed);
+        Raw.putInt(packet + PacketHeader.REPLIES_HANDLED, link.replies.creditFreed);
+        Raw.putInt(packet + PacketHeader.ONE_SIDED_HANDLED, link.oneSided.creditFreed);
     }
 
     /** Acts on the provider's answer to a send, and says whether the packet has gone. */
-    private boolean wasTaken(OfiLink link, int status) {
+    private boolean handleSendStatus(OfiLink link, int status) {
         if (status == 0) {
             link.flagsDue = 0;
             link.headerDue = false;
             link.receivedAndReported = link.received;
-            link.requests.reported = link.requests.handled;
-            link.replies.reported = link.replies.handled;
-            link.oneSided.reported = link.oneSided.handled;
+            link.requests.creditAnnounced = link.requests.creditFreed;
+            link.replies.creditAnnounced = link.replies.creditFreed;
+            link.oneSided.creditAnnounced = link.oneSided.creditFreed;
             packets.increment();
         } else if (status == -Abi.FI_EAGAIN) {
             // No error, however often: the first send to a peer gets this thousands of times while it connects.
@@ -357,15 +359,15 @@ final class OfiSender {
         return status == 0;
     }
 
-    private void enlist(OfiLink link) {
+    private void addToBacklog(OfiLink link) {
         if (!link.inBacklog) {
             link.inBacklog = true;
             backlog.add(link);
         }
     }
 
-    private @Nullable Outgoing take(Flow flow) {
-        Outgoing packet = flow.slots < SLOTS_FOR_A_FLOW ? poolOf(flow).take() : null;
+    private @Nullable OutgoingPacket take(Flow flow) {
+        OutgoingPacket packet = flow.slots < SLOTS_PER_FLOW ? poolOf(flow).take() : null;
         if (packet != null) {
             flow.slots++;
             packet.flow = flow;
@@ -379,12 +381,12 @@ final class OfiSender {
         flow.open = null;
     }
 
-    private void recycle(Outgoing packet) {
+    private void recycle(OutgoingPacket packet) {
         packet.flow().slots--;
-        poolOf(packet.flow()).give(packet);
+        poolOf(packet.flow()).release(packet);
     }
 
-    private Slots.Pool<Outgoing> poolOf(Flow flow) {
+    private Slots.SlotPool<OutgoingPacket> poolOf(Flow flow) {
         return flow.lane == Lane.REQUEST ? requestSlots : flow.lane == Lane.REPLY ? replySlots : oneSidedSlots;
     }
 }

@@ -1,11 +1,11 @@
 package dev.gex.conduit.ofi;
 
 import dev.gex.Memory;
-import dev.gex.conduit.ofi.Regions.Lease;
+import dev.gex.conduit.ofi.Regions.RegionLease;
 import dev.gex.conduit.ofi.libfabric.Abi;
-import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
-import dev.gex.conduit.ofi.libfabric.Mode;
+import dev.gex.conduit.ofi.libfabric.CompletionQueue.CompletionError;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
+import dev.gex.conduit.ofi.libfabric.ProviderMode;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
@@ -28,31 +28,31 @@ import org.jspecify.annotations.Nullable;
  */
 final class OneSided {
     /** A longer part would leave both ranks without a sign of progress for so long that they began to sleep. */
-    private static final long LONGEST_PART = 4 << 20;
+    private static final long MAX_PART_BYTES = 4 << 20;
 
     /** Below this, a copy costs less than a registration. */
-    private static final long WORTH_PINNING = 64 << 10;
+    private static final long MIN_REGISTERED_BYTES = 64 << 10;
 
     /** One peer may hold this fraction of the slots, so that a stalled one leaves some for the others. */
     private static final int PEERS_TO_FILL_A_POOL = 4;
 
-    private final OfiEndpoint port;
+    private final OfiEndpoint endpoint;
     private final Transmitter transmitter;
     private final OfiLinks links;
     private final OfiSender sender;
     private final Regions regions;
-    private final boolean inSoftware;
-    private final boolean pinsLocalMemory;
+    private final boolean servedInSoftware;
+    private final boolean registersLocalMemory;
     private final boolean needsWritable;
-    private final long longestPart;
-    private final List<Slots.Pool<Operation>> pools = new ArrayList<>();
-    private final ArrayDeque<Operation> finished = new ArrayDeque<>();
+    private final long maxPartBytes;
+    private final List<Slots.SlotPool<OneSidedSlot>> pools = new ArrayList<>();
+    private final ArrayDeque<OneSidedSlot> finished = new ArrayDeque<>();
     private final Counter bytesInPlace;
     private final Counter bytesBounced;
     private final Counter atomics;
 
     /** The kinds of slot. An operation on memory in place takes the smallest, for its context. */
-    enum Size {
+    enum SlotSize {
         SMALL(0, 128, 1024),
         MEDIUM(1, 8 << 10, 256),
         LARGE(2, 256 << 10, 32);
@@ -61,19 +61,19 @@ final class OneSided {
         final int capacity;
         final int limit;
 
-        Size(int index, int capacity, int limit) {
+        SlotSize(int index, int capacity, int limit) {
             this.index = index;
             this.capacity = capacity;
             this.limit = limit;
         }
 
-        static Size of(long nbytes) {
+        static SlotSize of(long nbytes) {
             return nbytes <= SMALL.capacity ? SMALL : nbytes <= MEDIUM.capacity ? MEDIUM : LARGE;
         }
     }
 
-    private final class Operation extends Slot {
-        final Size size;
+    private final class OneSidedSlot extends Slot {
+        final SlotSize size;
 
         @Nullable
         OfiLink link;
@@ -89,18 +89,18 @@ final class OneSided {
         Span memory;
 
         @Nullable
-        Lease lease;
+        RegionLease lease;
 
         @Nullable
-        Fault fault;
+        CompletionError error;
 
         long offset;
         long nbytes;
         boolean put;
         boolean bounced;
 
-        Operation(Place place, Size size) {
-            super(place);
+        OneSidedSlot(SlotLocation location, SlotSize size) {
+            super(location);
             this.size = size;
         }
 
@@ -111,31 +111,31 @@ final class OneSided {
         }
 
         @Override
-        void failed(Fault cause, boolean released) {
-            fault = cause;
+        void failed(CompletionError cause, boolean released) {
+            error = cause;
             finished.add(this);
         }
     }
 
     OneSided(
-            OfiEndpoint port,
+            OfiEndpoint endpoint,
             Transmitter transmitter,
             Slots slots,
             OfiLinks links,
             OfiSender sender,
             Regions regions,
             Counters counters) {
-        this.port = port;
+        this.endpoint = endpoint;
         this.transmitter = transmitter;
         this.links = links;
         this.sender = sender;
         this.regions = regions;
-        this.inSoftware = !port.traits().servesInHardware();
-        this.pinsLocalMemory = port.traits().modes().contains(Mode.LOCAL);
-        this.needsWritable = port.traits().modes().contains(Mode.WRITABLE);
-        this.longestPart = Math.min(LONGEST_PART, port.traits().maxMessage());
-        for (Size size : Size.values()) {
-            pools.add(slots.pool(size.capacity, size.limit, place -> new Operation(place, size)));
+        this.servedInSoftware = !endpoint.traits().servesInHardware();
+        this.registersLocalMemory = endpoint.traits().modes().contains(ProviderMode.LOCAL);
+        this.needsWritable = endpoint.traits().modes().contains(ProviderMode.WRITABLE);
+        this.maxPartBytes = Math.min(MAX_PART_BYTES, endpoint.traits().maxMessage());
+        for (SlotSize size : SlotSize.values()) {
+            pools.add(slots.pool(size.capacity, size.limit, location -> new OneSidedSlot(location, size)));
         }
         this.bytesInPlace = counters.counter("ofi.rma.bytes.in.place");
         this.bytesBounced = counters.counter("ofi.rma.bytes.bounced");
@@ -153,11 +153,11 @@ final class OneSided {
             NativeRma.Observer observer) {
         OfiLink link = links.get(target.rank());
         Span local = Span.of(memory);
-        long part = Math.min(nbytes, longestPart);
+        long part = Math.min(nbytes, maxPartBytes);
         boolean usable = local.isNative() && !(needsWritable && local.isReadOnly());
-        Operation operation = usable && (!put || part > Size.MEDIUM.capacity)
-                ? inPlace(link, local, offset, part, put)
-                : take(link, Size.of(part));
+        OneSidedSlot operation = usable && (!put || part > SlotSize.MEDIUM.capacity)
+                ? takeInPlace(link, local, offset, part, put)
+                : take(link, SlotSize.of(part));
         if (operation == null) {
             return 0;
         }
@@ -168,7 +168,7 @@ final class OneSided {
             }
             transmitter.with(operation.address, part, operation.descriptor);
         } else {
-            Lease lease = operation.lease;
+            RegionLease lease = operation.lease;
             transmitter.with(local.start() + offset, part, lease == null ? 0 : lease.region.descriptor());
         }
         boolean freed = put && operation.bounced;
@@ -180,7 +180,7 @@ final class OneSided {
         operation.nbytes = part;
         operation.put = put;
         long address = Regions.addressOf(target, remoteAddress);
-        if (!posted(
+        if (!handlePostStatus(
                 operation,
                 transmitter.transfer(put, link.address, address, Regions.keyOf(target), operation.context))) {
             return 0;
@@ -196,42 +196,48 @@ final class OneSided {
     boolean atomic(
             Target target,
             long remoteAddress,
-            OfiAtomics.Form form,
+            OfiAtomics.FabricOp fabricOp,
             long operand,
             long comparand,
             NativeAtomics.Observer observer) {
         OfiLink link = links.get(target.rank());
-        Operation operation = take(link, Size.SMALL);
+        OneSidedSlot operation = take(link, SlotSize.SMALL);
         if (operation == null) {
             return false;
         }
         operation.target = target;
         target.countInFlight(1);
         operation.atomic = observer;
-        operation.nbytes = form.width();
-        Raw.putValue(operation.address + Transmitter.OPERAND_OFFSET, operand, form.width());
-        Raw.putValue(operation.address + Transmitter.COMPARAND_OFFSET, comparand, form.width());
+        operation.nbytes = fabricOp.width();
+        Raw.putValue(operation.address + Transmitter.OPERAND_OFFSET, operand, fabricOp.width());
+        Raw.putValue(operation.address + Transmitter.COMPARAND_OFFSET, comparand, fabricOp.width());
         long address = Regions.addressOf(target, remoteAddress);
         int status = transmitter
-                .with(operation.address, Size.SMALL.capacity, operation.descriptor)
-                .atomic(form.datatype(), form.op(), link.address, address, Regions.keyOf(target), operation.context);
-        boolean started = posted(operation, status);
+                .with(operation.address, SlotSize.SMALL.capacity, operation.descriptor)
+                .atomic(
+                        fabricOp.datatype(),
+                        fabricOp.op(),
+                        link.address,
+                        address,
+                        Regions.keyOf(target),
+                        operation.context);
+        boolean started = handlePostStatus(operation, status);
         atomics.add(started ? 1 : 0);
         return started;
     }
 
     /** Tells the observers of the operations that have ended, and returns how many there were. */
-    int report() {
+    int reportCompletions() {
         int count = 0;
-        for (Operation operation; (operation = finished.poll()) != null; count++) {
+        for (OneSidedSlot operation; (operation = finished.poll()) != null; count++) {
             OfiLink link = Objects.requireNonNull(operation.link);
-            Fault fault = operation.fault;
-            if (fault != null && !fault.refusal()) {
+            CompletionError error = operation.error;
+            if (error != null && !error.invalidOperation()) {
                 // The core fails all of a dead peer's operations, with the exception that names it.
-                links.unreachable(link, functionOf(operation), fault.text());
+                links.unreachable(link, functionOf(operation), error.text());
             } else if (!link.dead) {
-                nudge(operation, 0);
-                tell(operation, fault);
+                keepTargetAwake(operation, 0);
+                notifyObserver(operation, error);
             }
             recycle(operation);
         }
@@ -240,10 +246,10 @@ final class OneSided {
 
     /** Writes off a dead peer's slots. They keep their memory reachable, in case the provider is still using it. */
     void forget(OfiLink link) {
-        for (Size size : Size.values()) {
+        for (SlotSize size : SlotSize.values()) {
             int held = link.operations[size.index];
             if (held > 0) {
-                pools.get(size.index).allow(held);
+                pools.get(size.index).adjustLimit(held);
 
                 link.operations[size.index] = -1;
             }
@@ -251,29 +257,29 @@ final class OneSided {
     }
 
     /** Takes a slot for an operation on native memory. It bounces after all if that would have to be registered. */
-    private @Nullable Operation inPlace(OfiLink link, Span local, long offset, long nbytes, boolean put) {
-        Operation operation = take(link, Size.SMALL);
+    private @Nullable OneSidedSlot takeInPlace(OfiLink link, Span local, long offset, long nbytes, boolean put) {
+        OneSidedSlot operation = take(link, SlotSize.SMALL);
         if (operation == null) {
             return null;
         }
-        if (pinsLocalMemory) {
+        if (registersLocalMemory) {
             long address = local.start() + offset;
             operation.lease = regions.borrow(address, nbytes);
-            if (operation.lease == null && nbytes >= WORTH_PINNING) {
-                operation.lease = regions.pin(local, address, nbytes, !put);
+            if (operation.lease == null && nbytes >= MIN_REGISTERED_BYTES) {
+                operation.lease = regions.registerLocal(local, address, nbytes, !put);
             }
             if (operation.lease == null) {
                 recycle(operation);
-                return take(link, Size.of(nbytes));
+                return take(link, SlotSize.of(nbytes));
             }
         }
         operation.bounced = false;
         return operation;
     }
 
-    private @Nullable Operation take(OfiLink link, Size size) {
+    private @Nullable OneSidedSlot take(OfiLink link, SlotSize size) {
         boolean allowed = !link.dead && link.operations[size.index] < size.limit / PEERS_TO_FILL_A_POOL;
-        Operation operation = allowed ? pools.get(size.index).take() : null;
+        OneSidedSlot operation = allowed ? pools.get(size.index).take() : null;
         if (operation != null) {
             link.operations[size.index]++;
 
@@ -284,29 +290,29 @@ final class OneSided {
     }
 
     /** Acts on the provider's answer, and says whether the operation has begun. One that has failed counts as begun. */
-    private boolean posted(Operation operation, int status) {
+    private boolean handlePostStatus(OneSidedSlot operation, int status) {
         if (status == -Abi.FI_EAGAIN) {
-            Objects.requireNonNull(operation.link).turnedAway = true;
+            Objects.requireNonNull(operation.link).postRefused = true;
             recycle(operation);
             return false;
         }
         if (status != 0) {
-            operation.failed(Fault.of(port.library(), status), false);
-        } else if (operation.put && operation.nbytes > Size.MEDIUM.capacity) {
-            nudge(operation, operation.nbytes);
+            operation.failed(CompletionError.of(endpoint.library(), status), false);
+        } else if (operation.put && operation.nbytes > SlotSize.MEDIUM.capacity) {
+            keepTargetAwake(operation, operation.nbytes);
         }
         return true;
     }
 
-    private void nudge(Operation operation, long nbytes) {
+    private void keepTargetAwake(OneSidedSlot operation, long nbytes) {
         // Of the adapters that serve puts and gets by themselves, most leave atomics to their host.
-        if (inSoftware || operation.atomic != null) {
-            sender.nudge(Objects.requireNonNull(operation.link), nbytes);
+        if (servedInSoftware || operation.atomic != null) {
+            sender.keepAwake(Objects.requireNonNull(operation.link), nbytes);
         }
     }
 
-    private void tell(Operation operation, @Nullable Fault fault) {
-        String failure = fault == null ? null : "%s failed: %s".formatted(functionOf(operation), fault.text());
+    private void notifyObserver(OneSidedSlot operation, @Nullable CompletionError error) {
+        String failure = error == null ? null : "%s failed: %s".formatted(functionOf(operation), error.text());
         NativeAtomics.Observer atomic = operation.atomic;
         if (atomic != null) {
             if (failure == null) {
@@ -330,15 +336,15 @@ final class OneSided {
         transfer.completed(operation.nbytes);
     }
 
-    private static String functionOf(Operation operation) {
+    private static String functionOf(OneSidedSlot operation) {
         return operation.atomic != null ? "fi_atomicmsg" : operation.put ? "fi_writemsg" : "fi_readmsg";
     }
 
-    private void recycle(Operation operation) {
+    private void recycle(OneSidedSlot operation) {
         int[] held = Objects.requireNonNull(operation.link).operations;
-        Slots.Pool<Operation> pool = pools.get(operation.size.index);
+        Slots.SlotPool<OneSidedSlot> pool = pools.get(operation.size.index);
         if (held[operation.size.index] < 0) {
-            pool.allow(-1);
+            pool.adjustLimit(-1);
         } else {
             held[operation.size.index]--;
         }
@@ -353,7 +359,7 @@ final class OneSided {
         operation.atomic = null;
         operation.memory = null;
         operation.lease = null;
-        operation.fault = null;
-        pool.give(operation);
+        operation.error = null;
+        pool.release(operation);
     }
 }

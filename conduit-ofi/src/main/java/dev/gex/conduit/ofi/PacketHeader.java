@@ -23,7 +23,7 @@ final class PacketHeader {
     static final int REPLIES_HANDLED = 16;
     static final int ONE_SIDED_HANDLED = 20;
 
-    static final int HEADER = 24;
+    static final int SIZE = 24;
 
     /** The frames are replies. */
     static final int REPLIES = 1;

@@ -3,8 +3,8 @@ package dev.gex.conduit.ofi;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.conduit.ofi.libfabric.Abi;
+import dev.gex.conduit.ofi.libfabric.MemoryRegion;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
-import dev.gex.conduit.ofi.libfabric.Region;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.NativeRma.Target;
@@ -21,21 +21,21 @@ import org.jspecify.annotations.Nullable;
 final class Regions {
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
 
-    private final OfiEndpoint port;
+    private final OfiEndpoint endpoint;
     private final Counter errors;
-    private final List<Lease> segments = new ArrayList<>();
+    private final List<RegionLease> segments = new ArrayList<>();
 
     /** Those that the provider would not close. It may still use their memory, which this keeps allocated. */
-    private final List<Lease> lingering = new ArrayList<>();
+    private final List<RegionLease> unclosed = new ArrayList<>();
 
     /** A region that stays registered until the last of its users has let go. */
-    final class Lease {
-        final Region region;
+    final class RegionLease {
+        final MemoryRegion region;
         private final Memory memory;
         private int users = 1;
         private boolean busy;
 
-        private Lease(Region region, Memory memory) {
+        private RegionLease(MemoryRegion region, Memory memory) {
             this.region = region;
             this.memory = memory;
         }
@@ -51,20 +51,20 @@ final class Regions {
         void release() {
             if (--users == 0 && !close()) {
                 errors.increment();
-                lingering.add(this);
+                unclosed.add(this);
             }
         }
 
         private boolean close() {
-            int status = port.release(region);
+            int status = endpoint.release(region);
             Reference.reachabilityFence(memory);
             busy = status == -Abi.FI_EBUSY;
             return status == 0;
         }
     }
 
-    Regions(OfiEndpoint port, Counters counters) {
-        this.port = port;
+    Regions(OfiEndpoint endpoint, Counters counters) {
+        this.endpoint = endpoint;
         this.errors = counters.counter("ofi.errors");
     }
 
@@ -77,28 +77,28 @@ final class Regions {
         return (long) WORDS.get(target.key(), Long.BYTES) + (remoteAddress - target.address());
     }
 
-    Lease addSegment(Memory memory) {
-        Lease lease = new Lease(port.expose(memory.address(), memory.size()), memory);
+    RegionLease addSegment(Memory memory) {
+        RegionLease lease = new RegionLease(endpoint.registerRemote(memory.address(), memory.size()), memory);
         segments.add(lease);
         return lease;
     }
 
-    void removeSegment(Lease lease) {
+    void removeSegment(RegionLease lease) {
         if (segments.remove(lease)) {
             lease.release();
         }
     }
 
     /** Tries again to close the regions that were busy. */
-    void retry() {
-        lingering.removeIf(lease -> lease.busy && lease.close());
+    void retryClosing() {
+        unclosed.removeIf(lease -> lease.busy && lease.close());
     }
 
     /** Borrows the segment that holds a range, if one does. */
     @Nullable
-    Lease borrow(long address, long nbytes) {
+    RegionLease borrow(long address, long nbytes) {
         for (int i = 0; i < segments.size(); i++) {
-            Lease lease = segments.get(i);
+            RegionLease lease = segments.get(i);
             if (lease.region.holds(address, nbytes)) {
                 lease.users++;
                 return lease;
@@ -109,9 +109,9 @@ final class Regions {
 
     /** Registers part of {@code memory} for one operation, unless the provider will not, as when too much is locked. */
     @Nullable
-    Lease pin(Memory memory, long address, long nbytes, boolean writable) {
+    RegionLease registerLocal(Memory memory, long address, long nbytes, boolean writable) {
         try {
-            return new Lease(port.pin(address, nbytes, writable), memory);
+            return new RegionLease(endpoint.registerLocal(address, nbytes, writable), memory);
         } catch (GexException e) {
             return null;
         }

@@ -1,7 +1,7 @@
 package dev.gex.conduit.ofi;
 
 import dev.gex.Memory;
-import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
+import dev.gex.conduit.ofi.libfabric.CompletionQueue.CompletionError;
 
 /** What one operation needs until it completes: the context that it lends to the provider, and a buffer. */
 abstract class Slot {
@@ -11,17 +11,17 @@ abstract class Slot {
     final Memory owner;
 
     /** Where a new slot lies. {@code owner} keeps it allocated. */
-    record Place(long context, long address, long descriptor, Memory owner) {}
+    record SlotLocation(long context, long address, long descriptor, Memory owner) {}
 
-    Slot(Place place) {
-        this.context = place.context();
-        this.address = place.address();
-        this.descriptor = place.descriptor();
-        this.owner = place.owner();
+    Slot(SlotLocation location) {
+        this.context = location.context();
+        this.address = location.address();
+        this.descriptor = location.descriptor();
+        this.owner = location.owner();
     }
 
     /** The operation has completed. The arguments are for receives. */
     abstract void completed(long message, long nbytes, boolean released);
 
-    abstract void failed(Fault fault, boolean released);
+    abstract void failed(CompletionError error, boolean released);
 }

@@ -3,9 +3,9 @@ package dev.gex.conduit.ofi;
 import dev.gex.Memory;
 import dev.gex.conduit.ofi.libfabric.Abi;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue;
-import dev.gex.conduit.ofi.libfabric.CompletionQueue.Fault;
-import dev.gex.conduit.ofi.libfabric.Mode;
+import dev.gex.conduit.ofi.libfabric.CompletionQueue.CompletionError;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
+import dev.gex.conduit.ofi.libfabric.ProviderMode;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Counters.Counter;
@@ -16,7 +16,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Makes an endpoint's slots, keeps them allocated for as long as it lives, and hands each its completions. */
-final class Slots implements CompletionQueue.Listener {
+final class Slots implements CompletionQueue.CompletionListener {
     /** A slot is its context, which only the provider may touch, then its index here, and then its buffer. */
     private static final int INDEX = Abi.SIZEOF__FI_CONTEXT2;
 
@@ -25,18 +25,18 @@ final class Slots implements CompletionQueue.Listener {
     /** Small slots are made many at a time, since a registration is slow and an adapter holds only so many. */
     private static final int SLAB = 128 << 10;
 
-    private final OfiEndpoint port;
+    private final OfiEndpoint endpoint;
     private final Counter errors;
     private final List<Slot> all = new ArrayList<>();
 
-    Slots(OfiEndpoint port, Counters counters) {
-        this.port = port;
+    Slots(OfiEndpoint endpoint, Counters counters) {
+        this.endpoint = endpoint;
         this.errors = counters.counter("ofi.errors");
     }
 
     /** Makes a pool that grows on demand until {@code limit} slots are out. {@code capacity} is a multiple of 64. */
-    <T extends Slot> Pool<T> pool(int capacity, int limit, Function<Slot.Place, T> maker) {
-        return new Pool<>(capacity, limit, maker);
+    <T extends Slot> SlotPool<T> pool(int capacity, int limit, Function<Slot.SlotLocation, T> maker) {
+        return new SlotPool<>(capacity, limit, maker);
     }
 
     @Override
@@ -48,11 +48,11 @@ final class Slots implements CompletionQueue.Listener {
     }
 
     @Override
-    public void failed(long context, Fault fault, boolean released) {
+    public void failed(long context, CompletionError error, boolean released) {
         errors.increment();
         // Without a context it was an injected message. Its peer will never confirm it, which the watch notices.
         if (context != 0) {
-            slotOf(context).failed(fault, released);
+            slotOf(context).failed(error, released);
         }
     }
 
@@ -61,16 +61,16 @@ final class Slots implements CompletionQueue.Listener {
     }
 
     /** Slots of one size and purpose. */
-    final class Pool<T extends Slot> {
+    final class SlotPool<T extends Slot> {
         private final ArrayDeque<T> free = new ArrayDeque<>();
         private final int capacity;
-        private final Function<Slot.Place, T> maker;
+        private final Function<Slot.SlotLocation, T> factory;
         private int room;
 
-        private Pool(int capacity, int limit, Function<Slot.Place, T> maker) {
+        private SlotPool(int capacity, int limit, Function<Slot.SlotLocation, T> maker) {
             this.capacity = capacity;
             this.room = limit;
-            this.maker = maker;
+            this.factory = maker;
         }
 
         /** Returns the slot that was used last, whose lines are likeliest to be cached, or null at the limit. */
@@ -86,13 +86,13 @@ final class Slots implements CompletionQueue.Listener {
             return free.pop();
         }
 
-        void give(T slot) {
+        void release(T slot) {
             room++;
             free.push(slot);
         }
 
         /** Moves the limit, so that slots which a dead peer may hold for ever do not count. */
-        void allow(int more) {
+        void adjustLimit(int more) {
             room += more;
         }
 
@@ -100,12 +100,12 @@ final class Slots implements CompletionQueue.Listener {
             int stride = BUFFER + capacity;
             int count = Math.max(1, SLAB / stride);
             Memory slab = Memory.allocate((long) count * stride);
-            long descriptor = port.traits().modes().contains(Mode.LOCAL)
-                    ? port.pin(slab.address(), slab.size(), true).descriptor()
+            long descriptor = endpoint.traits().modes().contains(ProviderMode.LOCAL)
+                    ? endpoint.registerLocal(slab.address(), slab.size(), true).descriptor()
                     : 0;
             for (long start = slab.address(); count-- > 0; start += stride) {
                 Raw.putInt(start + INDEX, all.size());
-                T slot = maker.apply(new Slot.Place(start, start + BUFFER, descriptor, slab));
+                T slot = factory.apply(new Slot.SlotLocation(start, start + BUFFER, descriptor, slab));
                 all.add(slot);
                 free.add(slot);
             }

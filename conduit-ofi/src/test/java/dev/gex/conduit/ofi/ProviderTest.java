@@ -8,12 +8,12 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
-import dev.gex.conduit.ofi.libfabric.Events;
+import dev.gex.conduit.ofi.libfabric.EventQueueErrors;
 import dev.gex.conduit.ofi.libfabric.HostProbe;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
 import dev.gex.conduit.ofi.libfabric.ProviderNames;
-import dev.gex.conduit.ofi.libfabric.Selection;
-import dev.gex.conduit.ofi.libfabric.Traits;
+import dev.gex.conduit.ofi.libfabric.ProviderSelector;
+import dev.gex.conduit.ofi.libfabric.ProviderTraits;
 import dev.gex.libc.CStrings;
 import dev.gex.libc.Libc;
 import dev.gex.libc.NativeCalls;
@@ -58,8 +58,8 @@ class ProviderTest {
     @Test
     void aMissingInterfaceIsNamed() {
         Installed.needLibfabric();
-        assertThatThrownBy(
-                        () -> new Selection(settings("ofi.provider", "tcp", "net.interface", "nosuch0"), true).best())
+        assertThatThrownBy(() ->
+                        new ProviderSelector(settings("ofi.provider", "tcp", "net.interface", "nosuch0"), true).best())
                 .hasMessageContaining("GEX_NET_INTERFACE=nosuch0; this host has");
     }
 
@@ -73,7 +73,8 @@ class ProviderTest {
     @Test
     void withoutAnAdapterTcpOnLoopbackIsPickedAndUdpOutranksIt() {
         Installed.needLibfabric();
-        Traits picked = new Selection(settings("ofi.provider", "^cxi,efa,opx,psm2,psm3,verbs"), true).best();
+        ProviderTraits picked =
+                new ProviderSelector(settings("ofi.provider", "^cxi,efa,opx,psm2,psm3,verbs"), true).best();
         assertThat(picked.core()).isEqualTo("tcp");
         assertThat(picked.address()).contains(InetAddress.getLoopbackAddress());
         assertThat(new OfiProvider().preference(settings()) < 10 || HostProbe.hasFabricDevice())
@@ -102,7 +103,7 @@ class ProviderTest {
             'Verbs;ofi_rxm, psm3'          | true  | true
             """)
     void autoTriesAFabricThatComesFirstAndInsistsIfNothingElseIsNamed(String names, boolean tries, boolean insists) {
-        assertThat(ProviderNames.parse(names).welcomesFabric()).isEqualTo(tries);
+        assertThat(ProviderNames.parse(names).prefersFabric()).isEqualTo(tries);
         assertThat(new OfiProvider().variants().get(0).isOptional(settings("ofi.provider", names)))
                 .isNotEqualTo(insists);
     }
@@ -119,7 +120,8 @@ class ProviderTest {
     void anInterfaceIsChosenByNameOrBySubnet() {
         Installed.needLibfabric();
         for (String device : List.of("lo", "127.0.0.0/8")) {
-            Traits picked = new Selection(settings("ofi.provider", "tcp", "net.interface", device), false).best();
+            ProviderTraits picked =
+                    new ProviderSelector(settings("ofi.provider", "tcp", "net.interface", device), false).best();
             assertThat(picked.address()).contains(InetAddress.getLoopbackAddress());
         }
     }
@@ -191,11 +193,12 @@ class ProviderTest {
     @Test
     void anErrorThatBelongsToNoOperationIsThrownInLibfabricsWords() {
         Installed.needLibfabric();
-        OfiEndpoint port = new Selection(settings("ofi.provider", Installed.RXM, "ofi.force", "events"), true).open(1);
-        port.checkEvents();
-        Events.postError(port, 105, 4711);
-        assertThatThrownBy(port::checkEvents).hasMessageContainingAll("tcp;ofi_rxm", "No buffer space", "4711");
-        assertThat(port.close()).isTrue();
+        OfiEndpoint endpoint =
+                new ProviderSelector(settings("ofi.provider", Installed.RXM, "ofi.force", "events"), true).open(1);
+        endpoint.checkEvents();
+        EventQueueErrors.postError(endpoint, 105, 4711);
+        assertThatThrownBy(endpoint::checkEvents).hasMessageContainingAll("tcp;ofi_rxm", "No buffer space", "4711");
+        assertThat(endpoint.close()).isTrue();
     }
 
     private static String nativeVariable(String name) {
@@ -228,7 +231,9 @@ class ProviderTest {
     }
 
     private static String pick(String provider) {
-        return new Selection(settings("ofi.provider", provider), true).best().provider();
+        return new ProviderSelector(settings("ofi.provider", provider), true)
+                .best()
+                .provider();
     }
 
     private static Gex.Builder job() {

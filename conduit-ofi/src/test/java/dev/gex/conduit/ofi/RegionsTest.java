@@ -3,9 +3,9 @@ package dev.gex.conduit.ofi;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.Memory;
-import dev.gex.conduit.ofi.Regions.Lease;
+import dev.gex.conduit.ofi.Regions.RegionLease;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
-import dev.gex.conduit.ofi.libfabric.Selection;
+import dev.gex.conduit.ofi.libfabric.ProviderSelector;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.Libc;
 import dev.gex.spi.Counters;
@@ -50,39 +50,40 @@ class RegionsTest {
 
     @Test
     void aBusyRegionKeepsItsMemoryUntilARetryClosesIt() {
-        OfiEndpoint port = open("");
-        Regions regions = new Regions(port, counters);
+        OfiEndpoint endpoint = open("");
+        Regions regions = new Regions(endpoint, counters);
         Memory memory = Memory.allocate(4096);
         WeakReference<Memory> watched = new WeakReference<>(memory);
-        Lease lease = regions.addSegment(memory);
+        RegionLease lease = regions.addSegment(memory);
         Refusal refusal = new Refusal(lease.region.fid(), "-16");
         regions.removeSegment(lease);
         memory = null;
         lease = null;
 
-        regions.retry();
+        regions.retryClosing();
         System.gc();
         assertThat(watched.get()).isNotNull();
         assertThat(counters.counter("ofi.errors").get()).isEqualTo(1);
 
         refusal.end();
-        regions.retry();
+        regions.retryClosing();
         System.gc();
         assertThat(watched.get()).isNull();
         Reference.reachabilityFence(regions);
-        assertThat(port.close()).isTrue();
+        assertThat(endpoint.close()).isTrue();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "endpoint"})
-    void aPortSaysWhetherItsRegionsHaveClosedWithIt(String forced) {
+    void anEndpointSaysWhetherItsRegionsHaveClosedWithIt(String forced) {
         Memory memory = Memory.allocate(4096);
         OfiEndpoint willing = open(forced);
-        willing.expose(memory.address(), 4096);
+        willing.registerRemote(memory.address(), 4096);
         assertThat(willing.close()).isTrue();
 
         OfiEndpoint unwilling = open(forced);
-        Refusal refusal = new Refusal(unwilling.expose(memory.address(), 4096).fid(), "-16");
+        Refusal refusal =
+                new Refusal(unwilling.registerRemote(memory.address(), 4096).fid(), "-16");
         assertThat(unwilling.close()).isFalse();
         refusal.end();
         Reference.reachabilityFence(memory);
@@ -90,7 +91,8 @@ class RegionsTest {
 
     private static OfiEndpoint open(String forced) {
         Installed.needLibfabric();
-        return new Selection(Settings.ofProcess(Map.of("ofi.provider", Installed.RXM, "ofi.force", forced)), true)
+        return new ProviderSelector(
+                        Settings.ofProcess(Map.of("ofi.provider", Installed.RXM, "ofi.force", forced)), true)
                 .open(1);
     }
 }

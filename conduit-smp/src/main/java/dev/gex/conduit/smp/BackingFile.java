@@ -39,7 +39,7 @@ final class BackingFile implements AutoCloseable {
         int descriptor = call("make a file in " + directory, "mkostemp", template, O_CLOEXEC);
         String path = CStrings.read(template.address());
         Reference.reachabilityFence(template);
-        FileNames.add(path);
+        NamedFiles.add(path);
         return new BackingFile(descriptor, path, true);
     }
 
@@ -74,7 +74,7 @@ final class BackingFile implements AutoCloseable {
             // Linux frees the descriptor whatever it says.
             NativeCalls.call(Libc.function("close"), descriptor, 0, 0);
             if (named) {
-                FileNames.remove(path);
+                NamedFiles.remove(path);
             }
         }
     }

@@ -19,21 +19,21 @@ final class Mapping implements Region {
     private static final int MAP_NORESERVE = 0x4000;
 
     /** How many pages one {@code mincore} reports on. */
-    private static final int PAGES_PER_LOOK = 1 << 16;
+    private static final int PAGES_PER_QUERY = 1 << 16;
 
     private final long address;
     private final long nbytes;
     private final boolean sparse;
-    private final byte[] ticket;
+    private final byte[] handle;
     private final Runnable seal;
 
-    Mapping(int descriptor, long nbytes, boolean sparse, byte[] ticket, Runnable seal) {
-        Headroom.requireMapping(nbytes);
+    Mapping(int descriptor, long nbytes, boolean sparse, byte[] handle, Runnable seal) {
+        MappingLimits.requireMapping(nbytes);
         this.address = Libc.longCall(
                 "map " + nbytes + " bytes", "mmap", 0, nbytes, PROT_READ_WRITE, MAP_SHARED, descriptor, 0);
         this.nbytes = nbytes;
         this.sparse = sparse;
-        this.ticket = ticket;
+        this.handle = handle;
         this.seal = seal;
         Reclaimer.register(this, Reclaimer.MAPPING_WEIGHT, unmapper(address, nbytes));
     }
@@ -45,7 +45,7 @@ final class Mapping implements Region {
 
     @Override
     public byte[] handle() {
-        return ticket;
+        return handle;
     }
 
     @Override
@@ -54,10 +54,10 @@ final class Mapping implements Region {
             return 0;
         }
         long page = Libc.intCall("get the size of a page", "getpagesize");
-        Memory resident = Memory.allocate(PAGES_PER_LOOK);
+        Memory resident = Memory.allocate(PAGES_PER_QUERY);
         long missing = 0;
-        for (long done = 0; done < nbytes; done += page * PAGES_PER_LOOK) {
-            long length = Math.min(page * PAGES_PER_LOOK, nbytes - done);
+        for (long done = 0; done < nbytes; done += page * PAGES_PER_QUERY) {
+            long length = Math.min(page * PAGES_PER_QUERY, nbytes - done);
             Libc.intCall("find the pages in use", "mincore", address + done, length, resident.address());
             for (long i = 0; i * page < length; i++) {
                 missing += (resident.getByte(i) & 1) == 0 ? page : 0;
@@ -78,15 +78,15 @@ final class Mapping implements Region {
         // Private pages would count against ulimit -d, and any anonymous ones against a strict overcommit limit.
         try (BackingFile empty = BackingFile.anonymous("released")) {
             empty.resize(nbytes, false);
-            cover(0, empty.descriptor());
+            replacePages(0, empty.descriptor());
         } catch (GexException noFile) {
             // A release may not fail, as it would for lack of a descriptor or under ulimit -f.
-            cover(MAP_ANONYMOUS | MAP_NORESERVE, -1);
+            replacePages(MAP_ANONYMOUS | MAP_NORESERVE, -1);
         }
         Reference.reachabilityFence(this);
     }
 
-    private void cover(int flags, int descriptor) {
+    private void replacePages(int flags, int descriptor) {
         Libc.longCall(
                 "release shared memory",
                 "mmap",

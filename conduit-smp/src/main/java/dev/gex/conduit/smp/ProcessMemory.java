@@ -41,16 +41,16 @@ public final class ProcessMemory implements SharedMemory {
     public Region create(long nbytes, boolean backed) {
         BackingFile file = directory == null ? BackingFile.anonymous("gex") : BackingFile.in(directory);
         try {
-            Headroom.requireBeyond(file.descriptor());
+            MappingLimits.requireSpareDescriptors(file.descriptor());
             // A file system can fill up, and a page that it cannot supply would be a SIGBUS.
             boolean reserved = backed || directory != null;
             file.resize(nbytes, reserved);
             byte[] path = file.path().getBytes(StandardCharsets.UTF_8);
-            byte[] ticket = ByteBuffer.allocate(Long.BYTES + path.length)
+            byte[] handle = ByteBuffer.allocate(Long.BYTES + path.length)
                     .putLong(nbytes)
                     .put(path)
                     .array();
-            return new Mapping(file.descriptor(), nbytes, !reserved, ticket, file::close);
+            return new Mapping(file.descriptor(), nbytes, !reserved, handle, file::close);
         } catch (RuntimeException e) {
             file.close();
             throw e;
@@ -78,14 +78,14 @@ public final class ProcessMemory implements SharedMemory {
     }
 
     @Override
-    public Region open(byte[] ticket) {
-        long nbytes = ByteBuffer.wrap(ticket).getLong();
-        String path = new String(ticket, Long.BYTES, ticket.length - Long.BYTES, StandardCharsets.UTF_8);
+    public Region open(byte[] handle) {
+        long nbytes = ByteBuffer.wrap(handle).getLong();
+        String path = new String(handle, Long.BYTES, handle.length - Long.BYTES, StandardCharsets.UTF_8);
         try (BackingFile file = BackingFile.open(path)) {
             if (file.size() != nbytes) {
                 throw new GexException("%s has %d bytes, but its owner made %d".formatted(path, file.size(), nbytes));
             }
-            return new Mapping(file.descriptor(), nbytes, false, ticket, () -> {});
+            return new Mapping(file.descriptor(), nbytes, false, handle, () -> {});
         }
     }
 }

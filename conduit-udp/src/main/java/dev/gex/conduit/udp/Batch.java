@@ -12,7 +12,7 @@ final class Batch implements ReceivedBatch {
     static final int UNIT = 256;
 
     /** The largest buffer, which holds any datagram. */
-    static final int LARGEST = 1 << 16;
+    static final int MAX_CAPACITY = 1 << 16;
 
     final int capacity;
 
@@ -50,7 +50,7 @@ final class Batch implements ReceivedBatch {
     }
 
     /** Divides the batch into fragments of {@code newStride} bytes, all of them outstanding. */
-    void cut(int newStride) {
+    void splitIntoFragments(int newStride) {
         stride = newStride;
         outstanding = length <= stride ? 1 : (length + stride - 1) / stride;
     }

@@ -19,8 +19,8 @@ import org.agrona.collections.Int2ObjectHashMap;
 
 /** A socket in pure Java, with one system call for each datagram. Not blocking, it is not closed by an interrupt. */
 final class ChannelSocket implements UdpSocket {
-    private final Batch datagram = new Batch(Batch.LARGEST);
-    private final Int2ObjectHashMap<InetSocketAddress> known = new Int2ObjectHashMap<>();
+    private final Batch datagram = new Batch(Batch.MAX_CAPACITY);
+    private final Int2ObjectHashMap<InetSocketAddress> addressCache = new Int2ObjectHashMap<>();
     private final UdpCounters counters;
     private final DatagramChannel channel;
     private final Selector selector;
@@ -28,7 +28,7 @@ final class ChannelSocket implements UdpSocket {
     private IntFunction<InetSocketAddress> addressOf = rank -> {
         throw new IllegalStateException("not connected");
     };
-    private String lastRefusal = "";
+    private String lastSendError = "";
 
     ChannelSocket(InetAddress address, UdpCounters counters) {
         this.counters = counters;
@@ -55,7 +55,7 @@ final class ChannelSocket implements UdpSocket {
     }
 
     @Override
-    public int number() {
+    public int port() {
         return channel.socket().getLocalPort();
     }
 
@@ -76,16 +76,18 @@ final class ChannelSocket implements UdpSocket {
 
     @Override
     public void send(int rank, long body, int length) {
-        Raw.copy(null, body, null, datagram.base + Header.SIZE, length);
+        Raw.copy(null, body, null, datagram.base + DatagramHeader.SIZE, length);
         try {
-            if (channel.send(datagram.view().limit(Header.SIZE + length), known.computeIfAbsent(rank, addressOf))
+            if (channel.send(
+                            datagram.view().limit(DatagramHeader.SIZE + length),
+                            addressCache.computeIfAbsent(rank, addressOf))
                     == 0) {
                 counters.unsent.increment();
             }
         } catch (IOException e) {
             // A route or a firewall can come and go, so this is a loss like any other until the peer times out.
             counters.unsent.increment();
-            lastRefusal = String.valueOf(e.getMessage());
+            lastSendError = String.valueOf(e.getMessage());
         }
     }
 
@@ -95,8 +97,8 @@ final class ChannelSocket implements UdpSocket {
     }
 
     @Override
-    public String lastRefusal() {
-        return lastRefusal;
+    public String lastSendError() {
+        return lastSendError;
     }
 
     @Override
@@ -105,7 +107,7 @@ final class ChannelSocket implements UdpSocket {
         try {
             return channel.receive(view) == null ? NOTHING : view.position();
         } catch (IOException e) {
-            lastRefusal = String.valueOf(e.getMessage());
+            lastSendError = String.valueOf(e.getMessage());
             return NOTHING;
         }
     }

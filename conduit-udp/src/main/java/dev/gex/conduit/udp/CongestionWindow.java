@@ -9,24 +9,24 @@ package dev.gex.conduit.udp;
  */
 final class CongestionWindow {
     /** Enough datagrams that later ones expose a loss, which would otherwise wait for a probe. */
-    private static final int SMALLEST = 16 << 10;
+    private static final int MIN_LIMIT = 16 << 10;
 
-    private static final int FIRST = 64 << 10;
-    private static final int LARGEST = 2 << 20;
-    private static final int GROWTH_SHARE = 32;
+    private static final int INITIAL_LIMIT = 64 << 10;
+    private static final int MAX_LIMIT = 2 << 20;
+    private static final int GROWTH_DIVISOR = 32;
 
     private final int datagram;
-    private final int least;
-    private final int most;
+    private final int minLimit;
+    private final int maxLimit;
     private int limit;
     private int inFlight;
-    private boolean starting = true;
+    private boolean slowStart = true;
 
     CongestionWindow(PathLimits path) {
         datagram = path.stride();
-        least = Math.max(SMALLEST, 2 * datagram);
-        most = Math.max(least, Math.min(LARGEST, path.capacity()));
-        limit = Math.max(least, Math.min(FIRST, most));
+        minLimit = Math.max(MIN_LIMIT, 2 * datagram);
+        maxLimit = Math.max(minLimit, Math.min(MAX_LIMIT, path.capacity()));
+        limit = Math.max(minLimit, Math.min(INITIAL_LIMIT, maxLimit));
     }
 
     int limit() {
@@ -44,15 +44,15 @@ final class CongestionWindow {
     void arrived(int bytes) {
         // A limit that the traffic does not press on has proved nothing.
         if (inFlight >= limit / 4) {
-            long growth = starting ? bytes : bytes / GROWTH_SHARE + (long) datagram * bytes / limit;
-            limit = (int) Math.min(most, limit + growth);
+            long growth = slowStart ? bytes : bytes / GROWTH_DIVISOR + (long) datagram * bytes / limit;
+            limit = (int) Math.min(maxLimit, limit + growth);
         }
         inFlight -= bytes;
     }
 
     void lost(int bytes) {
-        starting = false;
-        limit = Math.max(least, limit - bytes);
+        slowStart = false;
+        limit = Math.max(minLimit, limit - bytes);
         inFlight -= bytes;
     }
 }

@@ -7,7 +7,7 @@ package dev.gex.conduit.udp;
  */
 final class Credit {
     /** A frame that is claimed with the last of the credit can still seal the open batch and one more. */
-    private static final int OVERDRAFT = 2 * Batch.chargeFor(Batch.LARGEST);
+    private static final int OVERDRAFT = 2 * Batch.chargeFor(Batch.MAX_CAPACITY);
 
     private final int window;
     private int spent;

@@ -4,7 +4,8 @@ import dev.gex.spi.Counters.Counter;
 import java.util.SplittableRandom;
 
 /** Drops a seeded share of the datagrams, for the {@code udp.loss} setting. */
-record LossyOutput(Output output, double share, SplittableRandom random, Counter dropped) implements Output {
+record LossyOutput(DatagramOutput output, double share, SplittableRandom random, Counter dropped)
+        implements DatagramOutput {
     @Override
     public long header() {
         return output.header();
@@ -25,7 +26,7 @@ record LossyOutput(Output output, double share, SplittableRandom random, Counter
     }
 
     @Override
-    public String lastRefusal() {
-        return output.lastRefusal();
+    public String lastSendError() {
+        return output.lastSendError();
     }
 }

@@ -33,8 +33,8 @@ final class NativeSocket implements UdpSocket {
     private static final int EINVAL = 22;
     private static final int EMSGSIZE = 90;
 
-    private static final int MOST_SEGMENTS = 64;
-    private static final int LONGEST_TRAIN = 65_507;
+    private static final int MAX_SEGMENTS = 64;
+    private static final int MAX_TRAIN_BYTES = 65_507;
 
     /** A body this short is copied behind its header, which is cheaper than having the kernel gather the two. */
     private static final int SHORT_BODY = 1024;
@@ -56,9 +56,9 @@ final class NativeSocket implements UdpSocket {
     private final long sendto = Libc.function("sendto");
     private final long sendmsg = Libc.function("sendmsg");
     private final long recv = Libc.function("recv");
-    private final Memory headers = Memory.allocate(MOST_SEGMENTS * Header.SIZE);
-    private final Memory shortDatagram = Memory.allocate(Header.SIZE + SHORT_BODY);
-    private final Memory vectors = Memory.allocate(2 * MOST_SEGMENTS * VECTOR_SIZE);
+    private final Memory headers = Memory.allocate(MAX_SEGMENTS * DatagramHeader.SIZE);
+    private final Memory shortDatagram = Memory.allocate(DatagramHeader.SIZE + SHORT_BODY);
+    private final Memory vectors = Memory.allocate(2 * MAX_SEGMENTS * VECTOR_SIZE);
     private final Memory message = Memory.allocate(MESSAGE_SIZE);
     private final Memory control = Memory.allocate(CONTROL_SIZE);
     private final Memory scratch = Memory.allocate(ADDRESS_SIZE + Integer.BYTES);
@@ -66,7 +66,7 @@ final class NativeSocket implements UdpSocket {
     private final long firstVector = vectors.address();
     private final UdpCounters counters;
     private final int descriptor;
-    private final int number;
+    private final int port;
     private final int bufferSize;
     private final ReadableWait readable;
     private Memory peers = Memory.allocate(0);
@@ -89,7 +89,7 @@ final class NativeSocket implements UdpSocket {
             Libc.intCall(purpose, "bind", descriptor, scratch.address(), ADDRESS_SIZE);
             scratch.putInt(ADDRESS_SIZE, ADDRESS_SIZE);
             Libc.intCall(purpose, "getsockname", descriptor, scratch.address(), scratch.address() + ADDRESS_SIZE);
-            number = Character.reverseBytes(scratch.getChar(2));
+            port = Character.reverseBytes(scratch.getChar(2));
             bufferSize = Math.min(growBuffer(purpose, SO_RCVBUF), growBuffer(purpose, SO_SNDBUF));
             readable = new ReadableWait(descriptor);
         } catch (RuntimeException e) {
@@ -114,8 +114,8 @@ final class NativeSocket implements UdpSocket {
     }
 
     @Override
-    public int number() {
-        return number;
+    public int port() {
+        return port;
     }
 
     @Override
@@ -134,16 +134,16 @@ final class NativeSocket implements UdpSocket {
 
     @Override
     public long header() {
-        return firstHeader + (long) count * Header.SIZE;
+        return firstHeader + (long) count * DatagramHeader.SIZE;
     }
 
     @Override
     public void send(int rank, long body, int length) {
-        int size = Header.SIZE + length;
-        if (count > 0 && (rank != target || size > segment || total + size > LONGEST_TRAIN)) {
+        int size = DatagramHeader.SIZE + length;
+        if (count > 0 && (rank != target || size > segment || total + size > MAX_TRAIN_BYTES)) {
             long written = header();
             flush();
-            Raw.copy(null, written, null, firstHeader, Header.SIZE);
+            Raw.copy(null, written, null, firstHeader, DatagramHeader.SIZE);
         }
         if (count == 0) {
             target = rank;
@@ -152,12 +152,12 @@ final class NativeSocket implements UdpSocket {
         }
         long vector = firstVector + 2L * count * VECTOR_SIZE;
         Raw.putLong(vector, header());
-        Raw.putLong(vector + Long.BYTES, Header.SIZE);
+        Raw.putLong(vector + Long.BYTES, DatagramHeader.SIZE);
         Raw.putLong(vector + VECTOR_SIZE, body);
         Raw.putLong(vector + VECTOR_SIZE + Long.BYTES, length);
         total += size;
         count++;
-        if (size < segment || count == MOST_SEGMENTS || !offload) {
+        if (size < segment || count == MAX_SEGMENTS || !offload) {
             flush();
         }
     }
@@ -167,11 +167,17 @@ final class NativeSocket implements UdpSocket {
         if (count == 0) {
             return;
         }
-        if (count == 1 && total <= Header.SIZE + SHORT_BODY) {
+        if (count == 1 && total <= DatagramHeader.SIZE + SHORT_BODY) {
             long joined = shortDatagram.address();
-            Raw.copy(null, firstHeader, null, joined, Header.SIZE);
-            Raw.copy(null, Raw.getLong(firstVector + VECTOR_SIZE), null, joined + Header.SIZE, total - Header.SIZE);
-            check(NativeCalls.callWithErrno(sendto, descriptor, joined, total, 0, targetAddress(), ADDRESS_SIZE), 1);
+            Raw.copy(null, firstHeader, null, joined, DatagramHeader.SIZE);
+            Raw.copy(
+                    null,
+                    Raw.getLong(firstVector + VECTOR_SIZE),
+                    null,
+                    joined + DatagramHeader.SIZE,
+                    total - DatagramHeader.SIZE);
+            countIfFailed(
+                    NativeCalls.callWithErrno(sendto, descriptor, joined, total, 0, targetAddress(), ADDRESS_SIZE), 1);
         } else {
             sendTrain();
         }
@@ -179,7 +185,7 @@ final class NativeSocket implements UdpSocket {
     }
 
     @Override
-    public String lastRefusal() {
+    public String lastSendError() {
         return lastErrno == 0 ? "" : Libc.describe(lastErrno);
     }
 
@@ -215,10 +221,10 @@ final class NativeSocket implements UdpSocket {
             offload = false;
             counters.offloadRefusals.increment();
             for (int i = 0; i < count; i++) {
-                check(sendSegments(i, 1), 1);
+                countIfFailed(sendSegments(i, 1), 1);
             }
         } else {
-            check(result, count);
+            countIfFailed(result, count);
         }
     }
 
@@ -236,7 +242,7 @@ final class NativeSocket implements UdpSocket {
     }
 
     /** A route or a firewall can come and go, so a refusal is a loss like any other until the peer times out. */
-    private void check(long result, int datagrams) {
+    private void countIfFailed(long result, int datagrams) {
         if (result < 0) {
             int errno = NativeCalls.errno();
             lastErrno = errno == EAGAIN ? lastErrno : errno;

@@ -12,15 +12,15 @@ import java.nio.ByteBuffer;
 /** What a rank tells the others at start-up: where it listens, its MTU, and the size of its socket's buffers. */
 record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
     /** The MTU that every IPv4 host must accept. */
-    static final int SMALLEST_MTU = 576;
+    static final int MIN_MTU = 576;
 
     private static final int IPV4_AND_UDP_HEADERS = 28;
     private static final int IPV6_AND_UDP_HEADERS = 48;
 
     static PeerAddress decode(int rank, byte[] bytes) {
-        if (bytes.length == 0 || bytes[0] != Header.CURRENT_VERSION) {
+        if (bytes.length == 0 || bytes[0] != DatagramHeader.CURRENT_VERSION) {
             throw new GexException("rank %d does not speak version %d of the UDP wire format; use one release of Gex"
-                    .formatted(rank, Header.CURRENT_VERSION));
+                    .formatted(rank, DatagramHeader.CURRENT_VERSION));
         }
         try {
             ByteBuffer buffer = ByteBuffer.wrap(bytes).position(1);
@@ -29,8 +29,8 @@ record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
             int port = buffer.getChar();
             byte[] host = new byte[buffer.remaining()];
             buffer.get(host);
-            if (mtu < SMALLEST_MTU) {
-                throw new GexException("rank %d has an MTU of %d, below %d".formatted(rank, mtu, SMALLEST_MTU));
+            if (mtu < MIN_MTU) {
+                throw new GexException("rank %d has an MTU of %d, below %d".formatted(rank, mtu, MIN_MTU));
             }
             return new PeerAddress(new InetSocketAddress(InetAddress.getByAddress(host), port), mtu, bufferSize);
         } catch (BufferUnderflowException | UnknownHostException e) {
@@ -41,7 +41,7 @@ record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
     byte[] encode() {
         byte[] host = socket.getAddress().getAddress();
         return ByteBuffer.allocate(1 + 2 * Integer.BYTES + Character.BYTES + host.length)
-                .put(Header.CURRENT_VERSION)
+                .put(DatagramHeader.CURRENT_VERSION)
                 .putInt(mtu)
                 .putInt(bufferSize)
                 .putChar((char) socket.getPort())
@@ -59,7 +59,9 @@ record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
     }
 
     PathLimits pathTo(PeerAddress peer) {
-        int body = Math.min(mtu, peer.mtu) - (isIpv4() ? IPV4_AND_UDP_HEADERS : IPV6_AND_UDP_HEADERS) - Header.SIZE;
+        int body = Math.min(mtu, peer.mtu)
+                - (isIpv4() ? IPV4_AND_UDP_HEADERS : IPV6_AND_UDP_HEADERS)
+                - DatagramHeader.SIZE;
         return new PathLimits(Math.min(FrameBatch.LONGEST, body & -Long.BYTES), Math.min(bufferSize, peer.bufferSize));
     }
 

@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts one peer's fragments back together into batches. */
 final class Reassembly {
-    private final Buffers buffers;
+    private final BatchPool buffers;
     private final StagingBuffer arrivals;
     private final UdpCounters counters;
 
     /** The batches that lack fragments, by the number of their first. */
     private final Int2ObjectHashMap<Batch> partial = new Int2ObjectHashMap<>();
 
-    Reassembly(Buffers buffers, StagingBuffer arrivals, UdpCounters counters) {
+    Reassembly(BatchPool buffers, StagingBuffer arrivals, UdpCounters counters) {
         this.buffers = buffers;
         this.arrivals = arrivals;
         this.counters = counters;
@@ -28,13 +28,13 @@ final class Reassembly {
      */
     @Nullable
     Batch add(long header, Lane lane, Credit credit) {
-        int batchLength = Header.unsigned(header + Header.BATCH_LENGTH);
-        if (Header.length(header) == batchLength) {
-            return whole(header + Header.SIZE, batchLength, lane, credit);
+        int batchLength = DatagramHeader.unsigned(header + DatagramHeader.BATCH_LENGTH);
+        if (DatagramHeader.length(header) == batchLength) {
+            return whole(header + DatagramHeader.SIZE, batchLength, lane, credit);
         }
-        int stride = Header.unsigned(header + Header.STRIDE);
-        int index = Header.unsigned(header + Header.INDEX);
-        int first = Raw.getInt(header + Header.SEQUENCE) - index;
+        int stride = DatagramHeader.unsigned(header + DatagramHeader.STRIDE);
+        int index = DatagramHeader.unsigned(header + DatagramHeader.INDEX);
+        int first = Raw.getInt(header + DatagramHeader.SEQUENCE) - index;
         Batch batch = partial.get(first);
         if (batch == null) {
             if (!credit.tryStore(batchLength)) {
@@ -44,13 +44,18 @@ final class Reassembly {
             batch = buffers.take(batchLength);
             batch.length = batchLength;
             batch.lane = lane;
-            batch.cut(stride);
+            batch.splitIntoFragments(stride);
             partial.put(first, batch);
         } else if (batch.length != batchLength || batch.stride != stride || batch.lane != lane) {
             counters.malformed.increment();
             return null;
         }
-        Raw.copy(null, header + Header.SIZE, null, batch.start + (long) index * stride, Header.length(header));
+        Raw.copy(
+                null,
+                header + DatagramHeader.SIZE,
+                null,
+                batch.start + (long) index * stride,
+                DatagramHeader.length(header));
         if (--batch.outstanding == 0) {
             partial.remove(first);
         }

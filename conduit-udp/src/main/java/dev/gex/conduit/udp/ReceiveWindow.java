@@ -57,9 +57,9 @@ final class ReceiveWindow {
     }
 
     void writeHeader(long header) {
-        Raw.putInt(header + Header.ACK, expected);
-        Raw.putInt(header + Header.ECHO, echo);
-        Raw.putLong(header + Header.SELECTIVE, hasGap() ? bitsFrom(expected) : 0);
+        Raw.putInt(header + DatagramHeader.ACK, expected);
+        Raw.putInt(header + DatagramHeader.ECHO, echo);
+        Raw.putLong(header + DatagramHeader.SELECTIVE, hasGap() ? bitsFrom(expected) : 0);
     }
 
     /** Writes the {@link #extraWords}, and returns their length in bytes. */

@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReliableTransport {
     /** A silent link is checked about this many times in each time-out, so that a cut is found with nothing to send. */
-    private static final int SWEEPS = 8;
+    private static final int SWEEPS_PER_TIMEOUT = 8;
 
-    final UdpConfig job;
-    final Output output;
-    final Buffers buffers = new Buffers();
+    final UdpConfig config;
+    final DatagramOutput output;
+    final BatchPool buffers = new BatchPool();
 
     /** Where a datagram goes before {@link #receive}. */
     final StagingBuffer arrivals = new StagingBuffer(buffers);
@@ -37,18 +37,18 @@ final class ReliableTransport {
     private final ArrayDeque<Batch> oneSided = new ArrayDeque<>();
 
     /** Every link that has a deadline, and so every link that is not flushed. */
-    private final List<UdpLink> busy = new ArrayList<>();
+    private final List<UdpLink> scheduled = new ArrayList<>();
 
     /** No later than the earliest of their deadlines. */
     private long deadline = UdpLink.NEVER;
 
     private long sweptAt;
 
-    ReliableTransport(UdpConfig job, Output output, IntFunction<PathLimits> paths) {
-        this.job = job;
+    ReliableTransport(UdpConfig config, DatagramOutput output, IntFunction<PathLimits> paths) {
+        this.config = config;
         this.output = output;
         this.paths = paths;
-        links = new UdpLink[job.size()];
+        links = new UdpLink[config.size()];
     }
 
     /** Returns where to write the next frame. It stays the same until that frame is committed. */
@@ -91,19 +91,19 @@ final class ReliableTransport {
         long end = datagram + length;
         boolean news = false;
         do {
-            Header.Verdict verdict = Header.check(datagram, (int) (end - datagram), job);
-            job.counters().of(verdict).increment();
-            if (verdict != Header.Verdict.SOUND) {
+            DatagramHeader.Validity verdict = DatagramHeader.check(datagram, (int) (end - datagram), config);
+            config.counters().of(verdict).increment();
+            if (verdict != DatagramHeader.Validity.VALID) {
                 break;
             }
-            UdpLink link = link(Raw.getInt(datagram + Header.SOURCE));
+            UdpLink link = link(Raw.getInt(datagram + DatagramHeader.SOURCE));
             if (link == null) {
-                job.counters().stale.increment();
+                config.counters().stale.increment();
             } else {
                 news |= link.receive(datagram, now);
                 schedule(link);
             }
-            datagram += Header.SIZE + Header.length(datagram);
+            datagram += DatagramHeader.SIZE + DatagramHeader.length(datagram);
         } while (datagram < end);
         return news;
     }
@@ -125,12 +125,12 @@ final class ReliableTransport {
             link.free(batch);
             schedule(link);
         }
-        buffers.give(batch);
+        buffers.release(batch);
     }
 
     /** Sends whatever is due, or with {@code all} every held frame too, and says whether any is still held. */
     boolean advance(long now, boolean all) {
-        if (now - sweptAt > job.timeoutNanos() / SWEEPS) {
+        if (now - sweptAt > config.timeoutNanos() / SWEEPS_PER_TIMEOUT) {
             sweep(now);
         }
         if (now < deadline) {
@@ -138,8 +138,8 @@ final class ReliableTransport {
         }
         boolean holding = false;
         deadline = UdpLink.NEVER;
-        for (int i = busy.size() - 1; i >= 0; i--) {
-            UdpLink link = busy.get(i);
+        for (int i = scheduled.size() - 1; i >= 0; i--) {
+            UdpLink link = scheduled.get(i);
             if (links[link.rank] == link) {
                 link.advance(now, all);
             }
@@ -147,21 +147,21 @@ final class ReliableTransport {
                 deadline = Math.min(deadline, link.deadline());
                 holding |= link.isHolding();
             } else {
-                link.listed = false;
-                busy.set(i, busy.get(busy.size() - 1));
-                busy.remove(busy.size() - 1);
+                link.scheduled = false;
+                scheduled.set(i, scheduled.get(scheduled.size() - 1));
+                scheduled.remove(scheduled.size() - 1);
             }
         }
         return holding;
     }
 
     boolean isFlushed() {
-        return busy.stream().allMatch(link -> link.isFlushed() || links[link.rank] != link);
+        return scheduled.stream().allMatch(link -> link.isFlushed() || links[link.rank] != link);
     }
 
     /** Returns a time no later than the next at which {@link #advance} has something to do. */
     long nextDue() {
-        return Math.min(deadline, sweptAt + job.timeoutNanos() / SWEEPS + 1);
+        return Math.min(deadline, sweptAt + config.timeoutNanos() / SWEEPS_PER_TIMEOUT + 1);
     }
 
     /** Drops a rank's link for good. The collector frees the buffers that it held. */
@@ -177,7 +177,7 @@ final class ReliableTransport {
 
     /** Called by a link that gives up. */
     void fail(int rank, String reason) {
-        job.failures().peerUnreachable(rank, reason);
+        config.failures().peerUnreachable(rank, reason);
         forget(rank);
     }
 
@@ -194,9 +194,9 @@ final class ReliableTransport {
 
     private void schedule(UdpLink link) {
         deadline = Math.min(deadline, link.deadline());
-        if (!link.listed) {
-            link.listed = true;
-            busy.add(link);
+        if (!link.scheduled) {
+            link.scheduled = true;
+            scheduled.add(link);
         }
     }
 

@@ -20,13 +20,13 @@ final class SendWindow {
     /** About what a datagram takes up in a socket's buffer besides its body. */
     private static final int OVERHEAD = 512;
 
-    private static final int FIRST_SLOTS = 8;
+    private static final int INITIAL_SLOTS = 8;
 
-    private final Buffers buffers;
-    private final RoundTrip roundTrip;
+    private final BatchPool buffers;
+    private final RttEstimator roundTrip;
     private final CongestionWindow congestion;
     private final int stride;
-    private Fragment[] slots = new Fragment[FIRST_SLOTS];
+    private Fragment[] slots = new Fragment[INITIAL_SLOTS];
 
     // oldest <= unsent <= end, and no fragment before firstLost is lost.
     private int oldest;
@@ -36,9 +36,9 @@ final class SendWindow {
     private int lost;
     private int serial;
     private int bytesSinceUrgent;
-    private int misses;
+    private int consecutiveTimeouts;
 
-    private enum State {
+    private enum FragmentState {
         QUEUED,
         IN_FLIGHT,
         LOST,
@@ -59,7 +59,7 @@ final class SendWindow {
         boolean urgent;
 
         private @Nullable Batch batch;
-        private State state = State.ARRIVED;
+        private FragmentState state = FragmentState.ARRIVED;
         private long sentAt;
 
         Batch batch() {
@@ -67,7 +67,7 @@ final class SendWindow {
         }
     }
 
-    SendWindow(int origin, PathLimits path, Buffers buffers, RoundTrip roundTrip) {
+    SendWindow(int origin, PathLimits path, BatchPool buffers, RttEstimator roundTrip) {
         this.buffers = buffers;
         this.roundTrip = roundTrip;
         congestion = new CongestionWindow(path);
@@ -88,7 +88,7 @@ final class SendWindow {
         if (isEmpty()) {
             bytesSinceUrgent = 0;
         }
-        batch.cut(stride);
+        batch.splitIntoFragments(stride);
         for (int index = 0; index < batch.outstanding; index++) {
             if (end - oldest == slots.length) {
                 grow();
@@ -98,7 +98,7 @@ final class SendWindow {
             fragment.batch = batch;
             fragment.index = index;
             fragment.length = Math.min(stride, batch.length - index * stride);
-            fragment.state = State.QUEUED;
+            fragment.state = FragmentState.QUEUED;
         }
     }
 
@@ -109,19 +109,19 @@ final class SendWindow {
             return null;
         }
         if (lost > 0) {
-            while (slot(firstLost).state != State.LOST) {
+            while (slot(firstLost).state != FragmentState.LOST) {
                 firstLost++;
             }
-            return launch(slot(firstLost), now);
+            return markSent(slot(firstLost), now);
         }
-        return unsent == end || unsent - oldest == SPAN ? null : launch(slot(unsent++), now);
+        return unsent == end || unsent - oldest == SPAN ? null : markSent(slot(unsent++), now);
     }
 
     /** Returns the oldest fragment, to send again. It is numbered so that its arrival exposes every earlier loss. */
     Fragment probe(long now) {
-        misses++;
+        consecutiveTimeouts++;
         serial += REORDERING;
-        return launch(slot(oldest), now);
+        return markSent(slot(oldest), now);
     }
 
     /**
@@ -129,35 +129,37 @@ final class SendWindow {
      * otherwise, on a slow path, probes would replace every transmission before its answer could time it.
      */
     long timeout() {
-        return roundTrip.timeout(misses);
+        return roundTrip.timeout(consecutiveTimeouts);
     }
 
     /** Says whether a header acknowledges only what has been sent. */
     boolean isPlausible(long header) {
-        return Raw.getInt(header + Header.ACK) - unsent <= 0 && Raw.getInt(header + Header.ECHO) - serial <= 0;
+        return Raw.getInt(header + DatagramHeader.ACK) - unsent <= 0
+                && Raw.getInt(header + DatagramHeader.ECHO) - serial <= 0;
     }
 
     /** Takes in a plausible header's acknowledgements, and says whether any was news. */
     boolean acknowledge(long header, long now) {
-        int ack = Raw.getInt(header + Header.ACK);
-        int echo = Raw.getInt(header + Header.ECHO);
+        int ack = Raw.getInt(header + DatagramHeader.ACK);
+        int echo = Raw.getInt(header + DatagramHeader.ECHO);
         if (ack - oldest < 0) {
             return false;
         }
         boolean news = false;
         while (oldest != ack) {
-            news |= arrive(slot(oldest++), echo, now);
+            news |= markArrived(slot(oldest++), echo, now);
         }
-        int extraWords = Header.has(header, Header.DATA) ? 0 : Header.length(header) / Long.BYTES;
+        int extraWords =
+                DatagramHeader.has(header, DatagramHeader.DATA) ? 0 : DatagramHeader.length(header) / Long.BYTES;
         int shown = (1 + extraWords) * Long.SIZE;
-        int known = Header.has(header, Header.PARTIAL) ? Math.min(shown, unsent - ack) : unsent - ack;
+        int known = DatagramHeader.has(header, DatagramHeader.PARTIAL) ? Math.min(shown, unsent - ack) : unsent - ack;
         for (int i = 0; i < known; i++) {
             Fragment fragment = slot(ack + i);
             // The first bit is skipped, so that the oldest fragment is always one that can be probed with.
             if (i > 0 && i < shown && (selective(header, i / Long.SIZE) & (1L << i)) != 0) {
-                news |= arrive(fragment, echo, now);
-            } else if (fragment.state == State.IN_FLIGHT && echo - fragment.serial >= REORDERING) {
-                fragment.state = State.LOST;
+                news |= markArrived(fragment, echo, now);
+            } else if (fragment.state == FragmentState.IN_FLIGHT && echo - fragment.serial >= REORDERING) {
+                fragment.state = FragmentState.LOST;
                 congestion.lost(fragment.length + OVERHEAD);
                 lost++;
             } else if (i >= shown && !fragment.repeated && echo - fragment.serial < 0) {
@@ -175,18 +177,21 @@ final class SendWindow {
     }
 
     private static long selective(long header, int word) {
-        return Raw.getLong(word == 0 ? header + Header.SELECTIVE : header + Header.SIZE + (word - 1L) * Long.BYTES);
+        return Raw.getLong(
+                word == 0
+                        ? header + DatagramHeader.SELECTIVE
+                        : header + DatagramHeader.SIZE + (word - 1L) * Long.BYTES);
     }
 
-    private Fragment launch(Fragment fragment, long now) {
-        if (fragment.state == State.LOST) {
+    private Fragment markSent(Fragment fragment, long now) {
+        if (fragment.state == FragmentState.LOST) {
             lost--;
         }
-        if (fragment.state != State.IN_FLIGHT) {
+        if (fragment.state != FragmentState.IN_FLIGHT) {
             congestion.sent(fragment.length + OVERHEAD);
         }
-        fragment.repeated = fragment.state != State.QUEUED;
-        fragment.state = State.IN_FLIGHT;
+        fragment.repeated = fragment.state != FragmentState.QUEUED;
+        fragment.state = FragmentState.IN_FLIGHT;
         fragment.serial = ++serial;
         fragment.sentAt = now;
         // A few prompt answers for each window keep it from closing while acknowledgements wait for a ride.
@@ -198,23 +203,23 @@ final class SendWindow {
         return fragment;
     }
 
-    private boolean arrive(Fragment fragment, int echo, long now) {
-        if (fragment.state == State.ARRIVED) {
+    private boolean markArrived(Fragment fragment, int echo, long now) {
+        if (fragment.state == FragmentState.ARRIVED) {
             return false;
         }
-        if (fragment.state == State.LOST) {
+        if (fragment.state == FragmentState.LOST) {
             lost--;
         } else {
             congestion.arrived(fragment.length + OVERHEAD);
         }
         if (fragment.serial == echo) {
             roundTrip.sample(now - fragment.sentAt);
-            misses = 0;
+            consecutiveTimeouts = 0;
         }
-        fragment.state = State.ARRIVED;
+        fragment.state = FragmentState.ARRIVED;
         Batch batch = fragment.batch();
         if (--batch.outstanding == 0) {
-            buffers.give(batch);
+            buffers.release(batch);
         }
         return true;
     }

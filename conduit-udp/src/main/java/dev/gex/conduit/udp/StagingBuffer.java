@@ -7,12 +7,12 @@ import dev.gex.internal.memory.Raw;
  * contents are copied out. Long ones keep the buffer, and the workspace takes another.
  */
 final class StagingBuffer {
-    private final Buffers buffers;
+    private final BatchPool buffers;
     private Batch current;
 
-    StagingBuffer(Buffers buffers) {
+    StagingBuffer(BatchPool buffers) {
         this.buffers = buffers;
-        current = buffers.take(Batch.LARGEST);
+        current = buffers.take(Batch.MAX_CAPACITY);
     }
 
     Batch buffer() {

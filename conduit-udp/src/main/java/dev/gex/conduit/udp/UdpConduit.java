@@ -12,7 +12,7 @@ final class UdpConduit implements NetworkConduit {
     private static final int BYTES_PER_POLL = 128 << 10;
 
     /** A socket that was empty this recently is unlikely to hold a second message. */
-    private static final long FRESH_NANOS = 3_000;
+    private static final long RECENTLY_EMPTY_NANOS = 3_000;
 
     /**
      * A sender that has not read its socket for this long does so, although it is not polling. Its peers then need not
@@ -21,9 +21,9 @@ final class UdpConduit implements NetworkConduit {
     private static final long MAX_READ_INTERVAL = 40_000;
 
     private final long origin = System.nanoTime();
-    private final UdpSocket port;
+    private final UdpSocket socket;
     private final PeerAddress self;
-    private final ReliableTransport protocol;
+    private final ReliableTransport transport;
 
     private byte[][] addresses = {};
     private long readAt;
@@ -36,10 +36,11 @@ final class UdpConduit implements NetworkConduit {
     private Lane claimedLane = Lane.REQUEST;
     private boolean closed;
 
-    UdpConduit(UdpConfig job, UdpSocket port, Output output, PeerAddress self) {
-        this.port = port;
+    UdpConduit(UdpConfig config, UdpSocket socket, DatagramOutput output, PeerAddress self) {
+        this.socket = socket;
         this.self = self;
-        protocol = new ReliableTransport(job, output, rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
+        transport =
+                new ReliableTransport(config, output, rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
     }
 
     @Override
@@ -54,25 +55,26 @@ final class UdpConduit implements NetworkConduit {
             self.requireReachable(rank, PeerAddress.decode(rank, table[rank]));
         }
         addresses = table;
-        port.connect(table.length, rank -> PeerAddress.decode(rank, table[rank]).socket());
+        socket.connect(
+                table.length, rank -> PeerAddress.decode(rank, table[rank]).socket());
     }
 
     @Override
     public long claim(int rank, Lane lane, int length) {
-        if (!protocol.hasRoom(rank, lane)) {
-            protocol.stall(rank, lane, now());
+        if (!transport.hasRoom(rank, lane)) {
+            transport.stall(rank, lane, now());
             return FULL;
         }
         claimedRank = rank;
         claimedLane = lane;
-        return protocol.frame();
+        return transport.frame();
     }
 
     @Override
     public void commit(int length) {
-        if (!protocol.tryAppend(claimedRank, claimedLane, length)) {
+        if (!transport.tryAppend(claimedRank, claimedLane, length)) {
             long now = now();
-            protocol.commit(claimedRank, claimedLane, length, now);
+            transport.commit(claimedRank, claimedLane, length, now);
             if (now - readAt > MAX_READ_INTERVAL) {
                 unreported += read(now);
             }
@@ -93,49 +95,49 @@ final class UdpConduit implements NetworkConduit {
 
     @Override
     public @Nullable ReceivedBatch take(Lane lane) {
-        return protocol.take(lane);
+        return transport.take(lane);
     }
 
     @Override
     public void release(ReceivedBatch batch) {
-        protocol.handled((Batch) batch);
+        transport.handled((Batch) batch);
     }
 
     @Override
     public int flush(boolean all) {
-        return protocol.advance(now(), all) ? 1 : 0;
+        return transport.advance(now(), all) ? 1 : 0;
     }
 
     @Override
     public boolean isFlushed() {
-        return protocol.isFlushed();
+        return transport.isFlushed();
     }
 
     @Override
     public long prepareToWait() {
-        return Math.max(0, protocol.nextDue() - now());
+        return Math.max(0, transport.nextDue() - now());
     }
 
     @Override
     public void await(long nanos) {
-        port.await(nanos);
+        socket.await(nanos);
     }
 
     @Override
     public void wake() {
-        port.wake();
+        socket.wake();
     }
 
     @Override
     public void forget(int rank) {
-        protocol.forget(rank);
+        transport.forget(rank);
     }
 
     @Override
     public void close() {
         if (!closed) {
             closed = true;
-            port.close();
+            socket.close();
         }
     }
 
@@ -144,16 +146,16 @@ final class UdpConduit implements NetworkConduit {
         readAt = now;
         int news = 0;
         for (int reads = 0, bytes = 0; reads < READS_PER_POLL && bytes < BYTES_PER_POLL; reads++) {
-            int length = port.receive(protocol.arrivals.buffer());
+            int length = socket.receive(transport.arrivals.buffer());
             if (length == UdpSocket.NOTHING) {
                 emptyAt = now;
                 break;
             }
             bytes += length;
-            if (protocol.receive(length, now)) {
+            if (transport.receive(length, now)) {
                 news++;
             }
-            if (now - emptyAt < FRESH_NANOS && protocol.hasReady()) {
+            if (now - emptyAt < RECENTLY_EMPTY_NANOS && transport.hasReady()) {
                 break;
             }
         }

@@ -11,14 +11,14 @@ import dev.gex.spi.Setting;
  * @param timeoutNanos how long a peer may stay silent
  */
 record UdpConfig(int rank, int size, long key, int window, long timeoutNanos, UdpCounters counters, Failures failures) {
-    private static final long ALL_WINDOWS = 128 << 20;
-    private static final long SMALLEST_DEFAULT = 128 << 10;
-    private static final long LARGEST_DEFAULT = 1 << 20;
+    private static final long WINDOW_BUDGET = 128 << 20;
+    private static final long MIN_DEFAULT_WINDOW = 128 << 10;
+    private static final long MAX_DEFAULT_WINDOW = 1 << 20;
 
     static UdpConfig of(ConduitContext context) {
         long bytes = context.settings().get(Setting.QUEUE_SIZE);
         if (bytes == 0) {
-            bytes = Math.max(SMALLEST_DEFAULT, Math.min(LARGEST_DEFAULT, ALL_WINDOWS / context.size()));
+            bytes = Math.max(MIN_DEFAULT_WINDOW, Math.min(MAX_DEFAULT_WINDOW, WINDOW_BUDGET / context.size()));
         }
         long timeout = context.settings().get(Setting.PEER_TIMEOUT).toNanos();
         return new UdpConfig(

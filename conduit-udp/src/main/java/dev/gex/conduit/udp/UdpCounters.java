@@ -39,9 +39,9 @@ final class UdpCounters {
         injected = counters.counter("udp.dropped.injected");
     }
 
-    Counter of(Header.Verdict verdict) {
+    Counter of(DatagramHeader.Validity verdict) {
         return switch (verdict) {
-            case SOUND -> received;
+            case VALID -> received;
             case FOREIGN -> foreign;
             case OTHER_VERSION -> otherVersion;
             case TRUNCATED -> truncated;

@@ -10,23 +10,23 @@ import org.jspecify.annotations.Nullable;
 final class UdpLink {
     static final long NEVER = Long.MAX_VALUE;
 
-    /** Held frames get a buffer for about this many of their size, and of no less than {@link #SMALLEST_HELD}. */
+    /** Held frames get a buffer for about this many of their size, and of no less than {@link #MIN_HELD_CAPACITY}. */
     private static final int FRAMES_PER_BATCH = 16;
 
-    private static final int SMALLEST_HELD = 16 << 10;
+    private static final int MIN_HELD_CAPACITY = 16 << 10;
 
     /** A datagram with no longer a body fits every MTU, together with its own, UDP's and IPv6's headers. */
-    private static final int SHORT_BODY = PeerAddress.SMALLEST_MTU - Header.SIZE - 48;
+    private static final int SHORT_BODY = PeerAddress.MIN_MTU - DatagramHeader.SIZE - 48;
 
     final int rank;
 
     /** Whether the protocol has this link on its list of those with a deadline. */
-    boolean listed;
+    boolean scheduled;
 
-    private final ReliableTransport protocol;
-    private final UdpConfig job;
-    private final Output output;
-    private final RoundTrip roundTrip = new RoundTrip();
+    private final ReliableTransport transport;
+    private final UdpConfig config;
+    private final DatagramOutput output;
+    private final RttEstimator roundTrip = new RttEstimator();
     private final SendWindow outbound;
     private final ReceiveWindow inbound;
     private final Reassembly reassembly;
@@ -34,7 +34,7 @@ final class UdpLink {
     private final Flow replies;
     private final Flow oneSided;
 
-    private long answerAt = NEVER;
+    private long ackAt = NEVER;
     private long probeAt = NEVER;
     private long waitingSince;
     private long waited;
@@ -43,8 +43,8 @@ final class UdpLink {
     private boolean heardSinceSweep;
 
     // What the peer has sent in the second half of the present wait: anything, and an answer to a short datagram.
-    private boolean heardOfLate;
-    private boolean answeredOfLate;
+    private boolean heardRecently;
+    private boolean answeredRecently;
 
     /** One lane of the link. */
     private static final class Flow {
@@ -57,23 +57,23 @@ final class UdpLink {
 
         boolean stalled;
 
-        Flow(Lane lane, UdpConfig job) {
+        Flow(Lane lane, UdpConfig config) {
             this.lane = lane;
-            credit = new Credit(job.origin(), job.window());
+            credit = new Credit(config.origin(), config.window());
         }
     }
 
-    UdpLink(ReliableTransport protocol, int rank, PathLimits path) {
-        this.protocol = protocol;
+    UdpLink(ReliableTransport transport, int rank, PathLimits path) {
+        this.transport = transport;
         this.rank = rank;
-        job = protocol.job;
-        output = protocol.output;
-        outbound = new SendWindow(job.origin(), path, protocol.buffers, roundTrip);
-        inbound = new ReceiveWindow(job.origin());
-        reassembly = new Reassembly(protocol.buffers, protocol.arrivals, job.counters());
-        requests = new Flow(Lane.REQUEST, job);
-        replies = new Flow(Lane.REPLY, job);
-        oneSided = new Flow(Lane.ONE_SIDED, job);
+        config = transport.config;
+        output = transport.output;
+        outbound = new SendWindow(config.origin(), path, transport.buffers, roundTrip);
+        inbound = new ReceiveWindow(config.origin());
+        reassembly = new Reassembly(transport.buffers, transport.arrivals, config.counters());
+        requests = new Flow(Lane.REQUEST, config);
+        replies = new Flow(Lane.REPLY, config);
+        oneSided = new Flow(Lane.ONE_SIDED, config);
     }
 
     boolean hasCredit(Lane lane) {
@@ -85,11 +85,11 @@ final class UdpLink {
         Flow flow = flow(lane);
         if (!flow.stalled) {
             flow.stalled = true;
-            job.counters().stalls.increment();
+            config.counters().stalls.increment();
         }
         wantsAnswer = true;
         seal(flow, now);
-        await(now);
+        startProbeTimer(now);
     }
 
     /** Adds a frame to the open batch, if there is one and it fits. */
@@ -112,8 +112,8 @@ final class UdpLink {
             flow.open = claims.extract(claims.address(), space);
             seal(flow, now);
         } else {
-            flow.open =
-                    protocol.buffers.take(Math.max(SMALLEST_HELD, Math.min(Batch.LARGEST, FRAMES_PER_BATCH * space)));
+            flow.open = transport.buffers.take(
+                    Math.max(MIN_HELD_CAPACITY, Math.min(Batch.MAX_CAPACITY, FRAMES_PER_BATCH * space)));
             flow.pacer.opened(now);
             tryAppend(lane, FrameBatch.next(claims.address(), 0), length);
         }
@@ -129,25 +129,25 @@ final class UdpLink {
 
     /** Takes in a sound datagram, and says whether it held any news. */
     boolean receive(long header, long now) {
-        int requestCredit = Raw.getInt(header + Header.CREDIT);
-        int replyCredit = Raw.getInt(header + Header.CREDIT + Integer.BYTES);
-        int oneSidedCredit = Raw.getInt(header + Header.ONE_SIDED_CREDIT);
-        boolean data = Header.has(header, Header.DATA);
-        if (data && !inbound.isCurrent(Raw.getInt(header + Header.SEQUENCE))) {
-            job.counters().stale.increment();
+        int requestCredit = Raw.getInt(header + DatagramHeader.CREDIT);
+        int replyCredit = Raw.getInt(header + DatagramHeader.CREDIT + Integer.BYTES);
+        int oneSidedCredit = Raw.getInt(header + DatagramHeader.ONE_SIDED_CREDIT);
+        boolean data = DatagramHeader.has(header, DatagramHeader.DATA);
+        if (data && !inbound.isCurrent(Raw.getInt(header + DatagramHeader.SEQUENCE))) {
+            config.counters().stale.increment();
             return false;
         }
         if (!outbound.isPlausible(header)
                 || !requests.credit.isPlausible(requestCredit)
                 || !replies.credit.isPlausible(replyCredit)
                 || !oneSided.credit.isPlausible(oneSidedCredit)) {
-            job.counters().malformed.increment();
+            config.counters().malformed.increment();
             return false;
         }
         heardSinceSweep = true;
-        heardOfLate = true;
+        heardRecently = true;
         // A peer that hears nothing only repeats itself and asks for answers.
-        answeredOfLate |= !Header.has(header, Header.URGENT);
+        answeredRecently |= !DatagramHeader.has(header, DatagramHeader.URGENT);
         wantsAnswer = false;
         boolean news = outbound.acknowledge(header, now);
         // While fragments are out, only their arrival counts: a path may pass short datagrams and drop long ones.
@@ -159,8 +159,8 @@ final class UdpLink {
         news |= refund(replies, replyCredit);
         news |= refund(oneSided, oneSidedCredit);
         news |= data && store(header, now);
-        if (Header.has(header, Header.URGENT)) {
-            answerAt = now;
+        if (DatagramHeader.has(header, DatagramHeader.URGENT)) {
+            ackAt = now;
         }
         transmit(now);
         return news;
@@ -169,24 +169,24 @@ final class UdpLink {
     /** Gives back the credit for a batch that has been handled. */
     void free(Batch batch) {
         if (flow(batch.lane).credit.free(batch.length)) {
-            answerAt = 0;
+            ackAt = 0;
         }
     }
 
     /** Returns when {@link #advance} next has something to do. */
     long deadline() {
-        return isHolding() ? 0 : Math.min(answerAt, probeAt);
+        return isHolding() ? 0 : Math.min(ackAt, probeAt);
     }
 
     /** Sends whatever is due, or with {@code all} every held frame too. No more replies can join those that are held. */
     void advance(long now, boolean all) {
-        release(replies, true, now);
-        release(requests, all, now);
-        release(oneSided, all, now);
+        sealIfDue(replies, true, now);
+        sealIfDue(requests, all, now);
+        sealIfDue(oneSided, all, now);
         if (now >= probeAt) {
             probe(now);
         }
-        if (now >= answerAt) {
+        if (now >= ackAt) {
             sendAcknowledgement(0);
         }
     }
@@ -196,8 +196,8 @@ final class UdpLink {
         if (!heardSinceSweep && probeAt == NEVER) {
             wantsAnswer = true;
             pings = 0;
-            sendAcknowledgement(Header.URGENT);
-            await(now);
+            sendAcknowledgement(DatagramHeader.URGENT);
+            startProbeTimer(now);
         }
         heardSinceSweep = false;
     }
@@ -216,12 +216,12 @@ final class UdpLink {
     }
 
     private boolean store(long header, long now) {
-        int sequence = Raw.getInt(header + Header.SEQUENCE);
+        int sequence = Raw.getInt(header + DatagramHeader.SEQUENCE);
         boolean duplicate = inbound.contains(sequence);
         if (duplicate) {
-            job.counters().duplicate.increment();
+            config.counters().duplicate.increment();
         } else {
-            Flow flow = flow(Header.lane(header));
+            Flow flow = flow(DatagramHeader.lane(header));
             Batch batch = reassembly.add(header, flow.lane, flow.credit);
             if (batch == null) {
                 return false;
@@ -230,23 +230,23 @@ final class UdpLink {
                 complete(batch);
             }
         }
-        inbound.add(sequence, Raw.getInt(header + Header.SERIAL));
-        answerAt = Math.min(answerAt, duplicate || inbound.hasGap() ? now : now + RoundTrip.ACK_DELAY);
+        inbound.add(sequence, Raw.getInt(header + DatagramHeader.SERIAL));
+        ackAt = Math.min(ackAt, duplicate || inbound.hasGap() ? now : now + RttEstimator.ACK_DELAY);
         return !duplicate;
     }
 
     private void complete(Batch batch) {
         if (batch.stride < batch.length && !FrameBatch.isWellFormed(batch.start, batch.length)) {
             // Its other fragments have been acknowledged, so to drop it quietly would lose frames.
-            job.counters().malformed.increment();
-            protocol.fail(rank, "sent UDP fragments that do not add up to frames");
+            config.counters().malformed.increment();
+            transport.fail(rank, "sent UDP fragments that do not add up to frames");
             return;
         }
         batch.source = rank;
-        protocol.ready(batch);
+        transport.ready(batch);
     }
 
-    private void release(Flow flow, boolean forced, long now) {
+    private void sealIfDue(Flow flow, boolean forced, long now) {
         Batch open = flow.open;
         if (open != null && (forced || flow.pacer.isDue(open.length, now))) {
             seal(flow, now);
@@ -262,10 +262,10 @@ final class UdpLink {
         if (batch.capacity > Batch.capacityFor(batch.length)) {
             // Credit then bounds this rank's memory as well as the peer's.
             Batch roomy = batch;
-            batch = protocol.buffers.take(roomy.length);
+            batch = transport.buffers.take(roomy.length);
             batch.length = roomy.length;
             Raw.copy(null, roomy.start, null, batch.start, roomy.length);
-            protocol.buffers.give(roomy);
+            transport.buffers.release(roomy);
         }
         batch.lane = flow.lane;
         flow.credit.spend(batch.length);
@@ -281,16 +281,16 @@ final class UdpLink {
     private void transmit(long now) {
         for (SendWindow.Fragment fragment = outbound.next(now); fragment != null; fragment = outbound.next(now)) {
             if (fragment.repeated) {
-                job.counters().retransmits.increment();
+                config.counters().retransmits.increment();
             }
             send(fragment);
         }
         output.flush();
-        await(now);
+        startProbeTimer(now);
     }
 
     /** Starts the wait for an answer, if one is needed and no wait is on. */
-    private void await(long now) {
+    private void startProbeTimer(long now) {
         if (probeAt == NEVER && (wantsAnswer || !outbound.isEmpty())) {
             waitingSince = now;
             probeAt = now + (outbound.isEmpty() ? roundTrip.timeout(pings) : outbound.timeout());
@@ -299,43 +299,43 @@ final class UdpLink {
 
     private void probe(long now) {
         // Time in which this process was itself stopped is not held against the peer.
-        long lateness = Math.min(now - probeAt, Math.min(RoundTrip.LONGEST_TIMEOUT, job.timeoutNanos() / 8));
-        boolean early = waited < job.timeoutNanos() / 2;
+        long lateness = Math.min(now - probeAt, Math.min(RttEstimator.MAX_TIMEOUT, config.timeoutNanos() / 8));
+        boolean early = waited < config.timeoutNanos() / 2;
         waited += probeAt - waitingSince + lateness;
-        if (waited >= job.timeoutNanos()) {
-            protocol.fail(rank, diagnosis());
+        if (waited >= config.timeoutNanos()) {
+            transport.fail(rank, diagnosis());
             return;
         }
         if (early) {
-            heardOfLate = false;
-            answeredOfLate = false;
+            heardRecently = false;
+            answeredRecently = false;
         }
-        job.counters().probes.increment();
+        config.counters().probes.increment();
         if (outbound.isEmpty()) {
             pings++;
-            sendAcknowledgement(Header.URGENT);
+            sendAcknowledgement(DatagramHeader.URGENT);
         } else {
-            job.counters().retransmits.increment();
+            config.counters().retransmits.increment();
             send(outbound.probe(now));
-            if (waited >= job.timeoutNanos() / 2) {
+            if (waited >= config.timeoutNanos() / 2) {
                 // An answer to this short datagram alone shows that the fragment is too long for the path.
-                sendAcknowledgement(Header.URGENT);
+                sendAcknowledgement(DatagramHeader.URGENT);
             }
             output.flush();
         }
         probeAt = NEVER;
-        await(now);
+        startProbeTimer(now);
     }
 
     private String diagnosis() {
-        long millis = Duration.ofNanos(job.timeoutNanos()).toMillis();
-        String refusal = output.lastRefusal().isEmpty() ? "" : "; a send here failed with: " + output.lastRefusal();
-        if (answeredOfLate && !outbound.isEmpty() && outbound.oldestLength() > SHORT_BODY) {
+        long millis = Duration.ofNanos(config.timeoutNanos()).toMillis();
+        String refusal = output.lastSendError().isEmpty() ? "" : "; a send here failed with: " + output.lastSendError();
+        if (answeredRecently && !outbound.isEmpty() && outbound.oldestLength() > SHORT_BODY) {
             return ("answers, but a UDP datagram of %d bytes has not reached it in %d ms; if the path's MTU is"
                             + " smaller, set GEX_UDP_MTU%s")
-                    .formatted(Header.SIZE + outbound.oldestLength(), millis, refusal);
+                    .formatted(DatagramHeader.SIZE + outbound.oldestLength(), millis, refusal);
         }
-        if (heardOfLate) {
+        if (heardRecently) {
             return ("can be heard, but no UDP datagram has reached it in %d ms (GEX_PEER_TIMEOUT); check for a firewall or"
                             + " a route that works one way only%s")
                     .formatted(millis, refusal);
@@ -348,43 +348,43 @@ final class UdpLink {
     private void send(SendWindow.Fragment fragment) {
         Batch batch = fragment.batch();
         boolean partial = inbound.extraWords() > 0;
-        int flags = Header.DATA
-                | Header.flagOf(batch.lane)
-                | (fragment.urgent ? Header.URGENT : 0)
-                | (partial ? Header.PARTIAL : 0);
+        int flags = DatagramHeader.DATA
+                | DatagramHeader.flagOf(batch.lane)
+                | (fragment.urgent ? DatagramHeader.URGENT : 0)
+                | (partial ? DatagramHeader.PARTIAL : 0);
         long header = writeHeader(flags, fragment.length);
-        Raw.putInt(header + Header.SEQUENCE, fragment.sequence);
-        Raw.putInt(header + Header.SERIAL, fragment.serial);
-        Raw.putShort(header + Header.BATCH_LENGTH, (short) batch.length);
-        Raw.putShort(header + Header.STRIDE, (short) batch.stride);
-        Raw.putShort(header + Header.INDEX, (short) fragment.index);
+        Raw.putInt(header + DatagramHeader.SEQUENCE, fragment.sequence);
+        Raw.putInt(header + DatagramHeader.SERIAL, fragment.serial);
+        Raw.putShort(header + DatagramHeader.BATCH_LENGTH, (short) batch.length);
+        Raw.putShort(header + DatagramHeader.STRIDE, (short) batch.stride);
+        Raw.putShort(header + DatagramHeader.INDEX, (short) fragment.index);
         output.send(rank, batch.start + (long) fragment.index * batch.stride, fragment.length);
         if (!partial) {
-            answerAt = NEVER;
+            ackAt = NEVER;
         }
     }
 
     private void sendAcknowledgement(int flags) {
-        long body = protocol.scratch.base;
+        long body = transport.scratch.base;
         int length = inbound.writeExtraWords(body);
         writeHeader(flags, length);
         output.send(rank, body, length);
         output.flush();
-        answerAt = NEVER;
+        ackAt = NEVER;
     }
 
     private long writeHeader(int flags, int length) {
         long header = output.header();
-        Raw.putLong(header + Header.KEY, job.key());
-        Raw.putByte(header + Header.VERSION, Header.CURRENT_VERSION);
-        Raw.putByte(header + Header.FLAGS, (byte) flags);
-        Raw.putShort(header + Header.LENGTH, (short) length);
-        Raw.putInt(header + Header.SOURCE, job.rank());
+        Raw.putLong(header + DatagramHeader.KEY, config.key());
+        Raw.putByte(header + DatagramHeader.VERSION, DatagramHeader.CURRENT_VERSION);
+        Raw.putByte(header + DatagramHeader.FLAGS, (byte) flags);
+        Raw.putShort(header + DatagramHeader.LENGTH, (short) length);
+        Raw.putInt(header + DatagramHeader.SOURCE, config.rank());
         inbound.writeHeader(header);
-        Raw.putInt(header + Header.CREDIT, requests.credit.announce());
-        Raw.putInt(header + Header.CREDIT + Integer.BYTES, replies.credit.announce());
-        Raw.putInt(header + Header.ONE_SIDED_CREDIT, oneSided.credit.announce());
-        job.counters().sent.increment();
+        Raw.putInt(header + DatagramHeader.CREDIT, requests.credit.announce());
+        Raw.putInt(header + DatagramHeader.CREDIT + Integer.BYTES, replies.credit.announce());
+        Raw.putInt(header + DatagramHeader.ONE_SIDED_CREDIT, oneSided.credit.announce());
+        config.counters().sent.increment();
         return header;
     }
 }

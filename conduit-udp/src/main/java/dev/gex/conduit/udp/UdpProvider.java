@@ -45,24 +45,24 @@ public final class UdpProvider implements ConduitProvider {
         Interfaces.Candidate chosen =
                 Interfaces.ofHost().choose(settings.get(Setting.NET_INTERFACE), context.singleHost());
         int mtu = mtu(settings, chosen);
-        UdpConfig job = UdpConfig.of(context);
-        UdpSocket port = bind(chosen.address(), settings.get(Setting.UDP_NATIVE), job.counters());
+        UdpConfig config = UdpConfig.of(context);
+        UdpSocket socket = bind(chosen.address(), settings.get(Setting.UDP_NATIVE), config.counters());
         double loss = settings.get(Setting.UDP_LOSS);
-        Output output = loss == 0
-                ? port
-                : new LossyOutput(port, loss, new SplittableRandom(context.rank()), job.counters().injected);
-        InetSocketAddress socket = new InetSocketAddress(chosen.address(), port.number());
-        return new UdpConduit(job, port, output, new PeerAddress(socket, mtu, port.bufferSize()));
+        DatagramOutput output = loss == 0
+                ? socket
+                : new LossyOutput(socket, loss, new SplittableRandom(context.rank()), config.counters().injected);
+        InetSocketAddress bound = new InetSocketAddress(chosen.address(), socket.port());
+        return new UdpConduit(config, socket, output, new PeerAddress(bound, mtu, socket.bufferSize()));
     }
 
     private static int mtu(Settings settings, Interfaces.Candidate chosen) {
         long wanted = settings.get(Setting.UDP_MTU);
         if (wanted == 0) {
-            return Math.max(PeerAddress.SMALLEST_MTU, chosen.mtu());
+            return Math.max(PeerAddress.MIN_MTU, chosen.mtu());
         }
-        if (wanted < PeerAddress.SMALLEST_MTU) {
+        if (wanted < PeerAddress.MIN_MTU) {
             throw new GexException("%s is %d, but must be 0 or at least %d"
-                    .formatted(settings.origin(Setting.UDP_MTU), wanted, PeerAddress.SMALLEST_MTU));
+                    .formatted(settings.origin(Setting.UDP_MTU), wanted, PeerAddress.MIN_MTU));
         }
         return (int) wanted;
     }

@@ -4,7 +4,7 @@ import java.net.InetSocketAddress;
 import java.util.function.IntFunction;
 
 /** A bound socket, for one thread at a time. Only {@link #await} blocks, and that and {@link #wake} may run beside the rest. */
-interface UdpSocket extends Output {
+interface UdpSocket extends DatagramOutput {
     /** The size asked for each of the socket's buffers. The system may grant less. */
     int WANTED_BUFFER = 4 << 20;
 
@@ -12,7 +12,7 @@ interface UdpSocket extends Output {
     int NOTHING = -1;
 
     /** Returns the port's number. */
-    int number();
+    int port();
 
     /** Returns the size of the smaller of the socket's buffers. */
     int bufferSize();

@@ -50,7 +50,7 @@ class DecoderTest {
         receiver.receive(bytes);
 
         assertThat(receiver.count("dropped." + counter)).as(damage).isEqualTo(1);
-        assertThat(receiver.protocol.hasReady()).isFalse();
+        assertThat(receiver.transport.hasReady()).isFalse();
         pair.runUntil(pair::isSettled, SECOND);
     }
 
@@ -62,14 +62,14 @@ class DecoderTest {
         }
         assertThat(receiver.count("dropped.foreign")).isEqualTo(Long.BYTES);
         assertThat(receiver.count("dropped.truncated")).isEqualTo(bytes.length - Long.BYTES);
-        assertThat(receiver.protocol.hasReady()).isFalse();
+        assertThat(receiver.transport.hasReady()).isFalse();
     }
 
     @Test
     void aFragmentThatContradictsItsBatchIsDropped() {
         List<byte[]> fragments = intercept(3_000);
         receiver.receive(fragments.get(0));
-        Memory.of(fragments.get(1)).putShort(Header.BATCH_LENGTH, (short) 30_000);
+        Memory.of(fragments.get(1)).putShort(DatagramHeader.BATCH_LENGTH, (short) 30_000);
         receiver.receive(fragments.get(1));
 
         assertThat(receiver.count("dropped.malformed")).isEqualTo(1);
@@ -79,10 +79,10 @@ class DecoderTest {
     @Test
     void fragmentsThatAddUpToNonsenseFailTheirSender() {
         List<byte[]> fragments = intercept(3_000);
-        Memory.of(fragments.get(0)).putLong(Header.SIZE, 4_000);
+        Memory.of(fragments.get(0)).putLong(DatagramHeader.SIZE, 4_000);
         fragments.forEach(receiver::receive);
 
-        assertThat(receiver.protocol.hasReady()).isFalse();
+        assertThat(receiver.transport.hasReady()).isFalse();
         assertThat(receiver.failures.reports).containsExactly("rank 0 sent UDP fragments that do not add up to frames");
     }
 
@@ -92,10 +92,10 @@ class DecoderTest {
         Memory header = Memory.of(bytes);
         for (int i = 0; i < 1_000; i++) {
             receiver.receive(bytes);
-            header.putInt(Header.SEQUENCE, header.getInt(Header.SEQUENCE) + 1);
+            header.putInt(DatagramHeader.SEQUENCE, header.getInt(DatagramHeader.SEQUENCE) + 1);
         }
         assertThat(receiver.count("dropped.overrun")).isGreaterThan(900);
-        assertThat(receiver.protocol.buffers.allocated()).isLessThan(1400 << 10);
+        assertThat(receiver.transport.buffers.allocated()).isLessThan(1400 << 10);
     }
 
     /** Mutates live traffic, so that much of it gets past the key and meets links in every state. */
@@ -121,7 +121,7 @@ class DecoderTest {
             }
             for (Node node : network.nodes) {
                 rejected += node.count("dropped.malformed");
-                assertThat(node.protocol.buffers.allocated()).isLessThan(4 << 20);
+                assertThat(node.transport.buffers.allocated()).isLessThan(4 << 20);
             }
         }
         assertThat(frames).isGreaterThan(10_000);
@@ -129,10 +129,10 @@ class DecoderTest {
     }
 
     private static byte[] mutate(byte[] original, SplittableRandom random) {
-        int length = random.nextInt(8) == 0 ? random.nextInt(1, Batch.LARGEST + 1) : original.length;
+        int length = random.nextInt(8) == 0 ? random.nextInt(1, Batch.MAX_CAPACITY + 1) : original.length;
         byte[] bytes = Arrays.copyOf(original, length);
         for (int changes = random.nextInt(1, 4); changes > 0; changes--) {
-            int at = random.nextInt(Math.min(length, Header.SIZE + 16));
+            int at = random.nextInt(Math.min(length, DatagramHeader.SIZE + 16));
             bytes[at] = (byte)
                     switch (random.nextInt(4)) {
                         case 0 -> bytes[at] ^ (1 << random.nextInt(8));
@@ -147,7 +147,7 @@ class DecoderTest {
     private static int drain(Node node) {
         int[] frames = {0};
         for (Lane lane : Lane.values()) {
-            for (Batch taken; (taken = node.protocol.take(lane)) != null; ) {
+            for (Batch taken; (taken = node.transport.take(lane)) != null; ) {
                 Batch batch = taken;
                 FrameBatch.deliver(batch, 0, (source, frame, length, owner) -> {
                     frames[0]++;
@@ -156,7 +156,7 @@ class DecoderTest {
                     assertThat(length).isBetween(Long.BYTES, Conduit.MAX_FRAME);
                     assertThat(frame).isBetween(batch.base, batch.base + batch.capacity - length);
                 });
-                node.protocol.handled(batch);
+                node.transport.handled(batch);
             }
         }
         return frames[0];

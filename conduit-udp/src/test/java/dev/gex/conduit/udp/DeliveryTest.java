@@ -165,7 +165,8 @@ class DeliveryTest {
     void aHoleThatLastsStopsSendingAtTheEdgeOfTheWindow() {
         List<Integer> sequences = new ArrayList<>();
         pair.filter = datagram -> {
-            int sequence = Memory.of(datagram.bytes()).getInt(Header.SEQUENCE) - sender.protocol.job.origin();
+            int sequence =
+                    Memory.of(datagram.bytes()).getInt(DatagramHeader.SEQUENCE) - sender.transport.config.origin();
             return datagram.hasData() && sequences.add(sequence) && sequence == 0;
         };
         for (int i = 0; i < 50; i++) {
@@ -188,9 +189,9 @@ class DeliveryTest {
             pair.runFor(30 * MICROSECOND);
         }
         assertThat(sender.trySend(1, Lane.REQUEST, length)).isFalse();
-        assertThat(sender.protocol.isFlushed()).isTrue();
-        assertThat(sender.protocol.buffers.allocated()).isLessThan(1400 << 10);
-        assertThat(receiver.protocol.buffers.allocated()).isLessThan(1400 << 10);
+        assertThat(sender.transport.isFlushed()).isTrue();
+        assertThat(sender.transport.buffers.allocated()).isLessThan(1400 << 10);
+        assertThat(receiver.transport.buffers.allocated()).isLessThan(1400 << 10);
 
         receiver.polls = lane -> true;
         sender.send(1, Lane.REQUEST, length);
@@ -213,7 +214,7 @@ class DeliveryTest {
     void lostCreditIsAskedFor(Lane full) {
         receiver.polls = lane -> false;
         pair.runUntil(() -> !sender.trySend(1, full, Conduit.MAX_FRAME), SECOND);
-        pair.runUntil(sender.protocol::isFlushed, SECOND);
+        pair.runUntil(sender.transport::isFlushed, SECOND);
         pair.loss = 1;
         receiver.polls = lane -> true;
         pair.runFor(MILLISECOND);

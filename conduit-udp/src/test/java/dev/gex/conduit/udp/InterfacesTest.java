@@ -74,7 +74,8 @@ class InterfacesTest {
         InetSocketAddress socket = new InetSocketAddress(address, 40_000);
         PeerAddress peer = PeerAddress.decode(1, new PeerAddress(socket, theirs, 1).encode());
         assertThat(peer.socket()).isEqualTo(socket);
-        assertThat(Header.SIZE + new PeerAddress(socket, ours, 1).pathTo(peer).stride())
+        assertThat(DatagramHeader.SIZE
+                        + new PeerAddress(socket, ours, 1).pathTo(peer).stride())
                 .isEqualTo(longest);
     }
 
@@ -88,9 +89,9 @@ class InterfacesTest {
 
     @Test
     void anAddressOfAnotherVersionOrLengthIsRefused() {
-        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {Header.CURRENT_VERSION + 1}))
+        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {DatagramHeader.CURRENT_VERSION + 1}))
                 .hasMessageContaining("rank 3 does not speak");
-        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {Header.CURRENT_VERSION, 0}))
+        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {DatagramHeader.CURRENT_VERSION, 0}))
                 .hasMessageContaining("of 2 bytes");
     }
 

@@ -49,7 +49,7 @@ final class Simulation {
 
     record Datagram(int from, int to, byte[] bytes, long arrival, long order) {
         boolean hasData() {
-            return (bytes[Header.FLAGS] & Header.DATA) != 0;
+            return (bytes[DatagramHeader.FLAGS] & DatagramHeader.DATA) != 0;
         }
     }
 
@@ -108,15 +108,15 @@ final class Simulation {
     }
 
     boolean isSettled() {
-        return nodes.stream().allMatch(node -> node.expected.isEmpty() && node.protocol.isFlushed());
+        return nodes.stream().allMatch(node -> node.expected.isEmpty() && node.transport.isFlushed());
     }
 
     /** One rank. Each frame starts with a number that fixes its other bytes, and is checked when it is delivered. */
-    final class Node implements Output {
+    final class Node implements DatagramOutput {
         final int rank;
         final Counters counters = new Counters();
         final RecordedFailures failures = new RecordedFailures();
-        final ReliableTransport protocol;
+        final ReliableTransport transport;
         final Map<Long, Frame> expected = new HashMap<>();
 
         /** Whether frames of a lane are handled. The protocol runs either way, as it does on the service thread. */
@@ -126,7 +126,7 @@ final class Simulation {
         long delivered;
 
         private final List<byte[]> socket = new ArrayList<>();
-        private final Memory header = Memory.allocate(Header.SIZE);
+        private final Memory header = Memory.allocate(DatagramHeader.SIZE);
         private final int stride;
         private long wireFreeAt;
 
@@ -135,7 +135,7 @@ final class Simulation {
             this.stride = stride;
             int window = Math.max(1, windowBytes / Batch.UNIT);
             UdpConfig job = new UdpConfig(rank, ranks, key, window, timeout, new UdpCounters(counters), failures);
-            protocol = new ReliableTransport(job, this, peer -> new PathLimits(stride, 4 << 20));
+            transport = new ReliableTransport(job, this, peer -> new PathLimits(stride, 4 << 20));
         }
 
         long count(String name) {
@@ -143,15 +143,15 @@ final class Simulation {
         }
 
         boolean trySend(int target, Lane lane, int length) {
-            if (!protocol.hasRoom(target, lane)) {
-                protocol.stall(target, lane, now);
+            if (!transport.hasRoom(target, lane)) {
+                transport.stall(target, lane, now);
                 return false;
             }
             long id = random.nextLong();
-            Frames.write(protocol.frame(), length, id);
+            Frames.write(transport.frame(), length, id);
             node(target).expected.put(id, new Frame(rank, lane, length));
-            if (!protocol.tryAppend(target, lane, length)) {
-                protocol.commit(target, lane, length, now);
+            if (!transport.tryAppend(target, lane, length)) {
+                transport.commit(target, lane, length, now);
             }
             return true;
         }
@@ -162,8 +162,8 @@ final class Simulation {
 
         /** Hands the protocol a datagram at once. */
         void receive(byte[] bytes) {
-            Raw.copy(bytes, Raw.arrayStart(bytes), null, protocol.arrivals.address(), bytes.length);
-            protocol.receive(bytes.length, now);
+            Raw.copy(bytes, Raw.arrayStart(bytes), null, transport.arrivals.address(), bytes.length);
+            transport.receive(bytes.length, now);
         }
 
         @Override
@@ -174,9 +174,9 @@ final class Simulation {
         @Override
         public void send(int target, long body, int length) {
             assertThat(length).isLessThanOrEqualTo(stride);
-            byte[] bytes = new byte[Header.SIZE + length];
-            Raw.copy(null, header(), bytes, Raw.arrayStart(bytes), Header.SIZE);
-            Raw.copy(null, body, bytes, Raw.arrayStart(bytes) + Header.SIZE, length);
+            byte[] bytes = new byte[DatagramHeader.SIZE + length];
+            Raw.copy(null, header(), bytes, Raw.arrayStart(bytes), DatagramHeader.SIZE);
+            Raw.copy(null, body, bytes, Raw.arrayStart(bytes) + DatagramHeader.SIZE, length);
             Node to = node(target);
             if (filter.test(new Datagram(rank, target, bytes, now, order))
                     || random.nextDouble() < loss
@@ -194,7 +194,7 @@ final class Simulation {
         public void flush() {}
 
         @Override
-        public String lastRefusal() {
+        public String lastSendError() {
             return "";
         }
 
@@ -205,12 +205,12 @@ final class Simulation {
             socket.forEach(this::receive);
             socket.clear();
             for (Lane lane : Lane.values()) {
-                for (Batch batch; polls.test(lane) && (batch = protocol.take(lane)) != null; ) {
+                for (Batch batch; polls.test(lane) && (batch = transport.take(lane)) != null; ) {
                     FrameBatch.deliver(batch, 0, (source, frame, length, owner) -> check(source, lane, frame, length));
-                    protocol.handled(batch);
+                    transport.handled(batch);
                 }
             }
-            protocol.advance(now, false);
+            transport.advance(now, false);
         }
 
         private void check(int source, Lane lane, long frame, int length) {

@@ -28,16 +28,16 @@ public record Adapter(String name, String state, String linkLayer, double gigabi
         List<Adapter> adapters = new ArrayList<>();
         for (Path device : children(sys.resolve("class/infiniband"))) {
             List<Path> ports = children(device.resolve("ports"));
-            Path port = ports.stream()
+            Path endpoint = ports.stream()
                     .filter(each -> stateOf(each).equals(ACTIVE))
                     .findFirst()
                     .orElse(ports.isEmpty() ? device : ports.get(0));
             // A rate reads "200 Gb/sec (4X HDR)".
-            String rate = read(port.resolve("rate")).replaceFirst(" .*", "");
+            String rate = read(endpoint.resolve("rate")).replaceFirst(" .*", "");
             adapters.add(new Adapter(
                     device.toFile().getName(),
-                    stateOf(port),
-                    read(port.resolve("link_layer")),
+                    stateOf(endpoint),
+                    read(endpoint.resolve("link_layer")),
                     rate.matches("[0-9]+(\\.[0-9]+)?") ? Double.parseDouble(rate) : 0,
                     distancesFrom(device, sys)));
         }
@@ -77,8 +77,8 @@ public record Adapter(String name, String state, String linkLayer, double gigabi
     }
 
     /** A state reads "4: ACTIVE". */
-    private static String stateOf(Path port) {
-        return read(port.resolve("state")).replaceFirst("^\\d+: ", "");
+    private static String stateOf(Path endpoint) {
+        return read(endpoint.resolve("state")).replaceFirst("^\\d+: ", "");
     }
 
     private static Map<Integer, Integer> distancesFrom(Path device, Path sys) {

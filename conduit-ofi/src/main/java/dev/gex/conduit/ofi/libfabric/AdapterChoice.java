@@ -15,8 +15,8 @@ record AdapterChoice(List<Adapter> adapters) {
     }
 
     /** Says whether a fabric's device has a port that is up, and the address that it needs. */
-    boolean isReady(Traits traits) {
-        List<Adapter> own = under(traits);
+    boolean isReady(ProviderTraits traits) {
+        List<Adapter> own = adaptersOf(traits);
         if (own.isEmpty()) {
             // psm2 and opx may not say which adapter they mean.
             return adapters.isEmpty() || isEmulated(traits) || !up().isEmpty();
@@ -30,20 +30,20 @@ record AdapterChoice(List<Adapter> adapters) {
     }
 
     /** Says whether this is psm3 over sockets of its own, which it offers where it finds no adapter to its liking. */
-    boolean isEmulated(Traits traits) {
-        return traits.core().equals("psm3") && under(traits).isEmpty();
+    boolean isEmulated(ProviderTraits traits) {
+        return traits.core().equals("psm3") && adaptersOf(traits).isEmpty();
     }
 
-    boolean isOn(Traits traits, String adapter) {
+    boolean isOn(ProviderTraits traits, String adapter) {
         return soleAdapter(traits).filter(own -> own.name().equals(adapter)).isPresent();
     }
 
-    double gigabitsOf(Traits traits) {
-        return under(traits).stream().mapToDouble(Adapter::gigabits).max().orElse(0);
+    double gigabitsOf(ProviderTraits traits) {
+        return adaptersOf(traits).stream().mapToDouble(Adapter::gigabits).max().orElse(0);
     }
 
     /** Says whether two devices are as fast as each other and, as far as can be told, on one network. */
-    boolean areAlike(Traits one, Traits other) {
+    boolean areAlike(ProviderTraits one, ProviderTraits other) {
         return one.network().equals(other.network())
                 && gigabitsOf(one) == gigabitsOf(other)
                 && soleAdapter(one)
@@ -57,12 +57,12 @@ record AdapterChoice(List<Adapter> adapters) {
      * @param devices those that may be used beside the best, and the best itself
      * @param affinities each rank's processors
      */
-    Traits spread(Traits best, List<Traits> devices, List<String> affinities) {
+    ProviderTraits spread(ProviderTraits best, List<ProviderTraits> devices, List<String> affinities) {
         if (soleAdapter(best).isEmpty()) {
             // The provider has no adapters, or chooses among them itself.
             return best;
         }
-        Map<Adapter, Traits> choices = new LinkedHashMap<>();
+        Map<Adapter, ProviderTraits> choices = new LinkedHashMap<>();
         devices.forEach(device -> soleAdapter(device).ifPresent(adapter -> choices.putIfAbsent(adapter, device)));
         List<Adapter> usable = List.copyOf(choices.keySet());
         int[] users = new int[usable.size()];
@@ -98,12 +98,12 @@ record AdapterChoice(List<Adapter> adapters) {
                 .formatted(states);
     }
 
-    private Optional<Adapter> soleAdapter(Traits traits) {
-        List<Adapter> own = under(traits);
+    private Optional<Adapter> soleAdapter(ProviderTraits traits) {
+        List<Adapter> own = adaptersOf(traits);
         return own.size() == 1 ? Optional.of(own.get(0)) : Optional.empty();
     }
 
-    private List<Adapter> under(Traits traits) {
+    private List<Adapter> adaptersOf(ProviderTraits traits) {
         return adapters.stream()
                 .filter(adapter -> traits.isFabric() && adapter.carries(traits.device()))
                 .toList();

@@ -42,26 +42,29 @@ public final class CompletionQueue {
     private final long queue;
 
     /** Hears how operations end. {@code released} says that the provider has done with a multi-receive buffer. */
-    public interface Listener {
+    public interface CompletionListener {
         /** An operation has completed. The address and length are a received message's, and otherwise mean nothing. */
         void completed(long context, long address, long nbytes, boolean released);
 
         /** An operation has failed. The context is 0 for one that had none. */
-        void failed(long context, Fault fault, boolean released);
+        void failed(long context, CompletionError error, boolean released);
     }
 
     /**
      * Why an operation failed, in libfabric's words.
      *
-     * @param refusal whether it was the operation itself that was wrong, rather than the way to the peer
+     * @param invalidOperation whether it was the operation itself that was wrong, rather than the way to the peer
      */
-    public record Fault(String text, boolean refusal) {
-        public static Fault of(Libfabric library, int error) {
-            return new Fault(library.describe(error), isRefusal(Math.abs(error)));
+    public record CompletionError(String text, boolean invalidOperation) {
+        public static CompletionError of(Libfabric library, int errorNumber) {
+            return new CompletionError(library.describe(errorNumber), isInvalidOperation(Math.abs(errorNumber)));
         }
 
-        private static boolean isRefusal(int error) {
-            return error == FI_EACCES || error == FI_EINVAL || error == FI_ENOKEY || error == FI_ENOSYS;
+        private static boolean isInvalidOperation(int errorNumber) {
+            return errorNumber == FI_EACCES
+                    || errorNumber == FI_EINVAL
+                    || errorNumber == FI_ENOKEY
+                    || errorNumber == FI_ENOSYS;
         }
     }
 
@@ -71,7 +74,7 @@ public final class CompletionQueue {
     }
 
     /** Hands over a bounded number of completions, and returns how many. */
-    public int read(Listener listener) {
+    public int read(CompletionListener listener) {
         long first = entries.address();
         int count = (int) NativeCalls.call(Fid.method(queue, FID_CQ__OPS, FI_OPS_CQ__READ), queue, first, BATCH);
         if (count == -FI_EAGAIN) {
@@ -94,7 +97,7 @@ public final class CompletionQueue {
         return count;
     }
 
-    private int readError(Listener listener) {
+    private int readError(CompletionListener listener) {
         // The entry is an input too: leftovers in it would be taken for a buffer to write the details to.
         entries.fill(0, ERROR_ENTRY + ERROR_TEXT, (byte) 0);
         long entry = entries.address();
@@ -103,19 +106,19 @@ public final class CompletionQueue {
             return 0;
         }
         library.check("fi_cq_readerr", count);
-        Fault fault = Fault.of(library, Raw.getInt(entry + FI_CQ_ERR_ENTRY__ERR));
-        int own = Raw.getInt(entry + FI_CQ_ERR_ENTRY__PROV_ERRNO);
-        if (own != 0) {
+        CompletionError error = CompletionError.of(library, Raw.getInt(entry + FI_CQ_ERR_ENTRY__ERR));
+        int providerError = Raw.getInt(entry + FI_CQ_ERR_ENTRY__PROV_ERRNO);
+        if (providerError != 0) {
             long explain = Fid.method(queue, FID_CQ__OPS, FI_OPS_CQ__STRERROR);
             long data = Raw.getLong(entry + FI_CQ_ERR_ENTRY__ERR_DATA);
-            String detail =
-                    CStrings.read(NativeCalls.call(explain, queue, own, data, entry + ERROR_ENTRY, ERROR_TEXT, 0));
-            if (!detail.isEmpty() && !detail.equals(fault.text())) {
-                fault = new Fault(fault.text() + " (" + detail + ")", fault.refusal());
+            String detail = CStrings.read(
+                    NativeCalls.call(explain, queue, providerError, data, entry + ERROR_ENTRY, ERROR_TEXT, 0));
+            if (!detail.isEmpty() && !detail.equals(error.text())) {
+                error = new CompletionError(error.text() + " (" + detail + ")", error.invalidOperation());
             }
         }
         boolean released = (Raw.getLong(entry + FI_CQ_ERR_ENTRY__FLAGS) & FI_MULTI_RECV) != 0;
-        listener.failed(Raw.getLong(entry + FI_CQ_ERR_ENTRY__OP_CONTEXT), fault, released);
+        listener.failed(Raw.getLong(entry + FI_CQ_ERR_ENTRY__OP_CONTEXT), error, released);
         return 1;
     }
 }

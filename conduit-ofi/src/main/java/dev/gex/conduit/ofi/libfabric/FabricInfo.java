@@ -39,26 +39,26 @@ import java.util.Set;
 record FabricInfo(long info) {
     private static final int SHORT_INJECT_SIZE = 16;
 
-    Traits traits() {
+    ProviderTraits traits() {
         return traits(Set.of());
     }
 
     /** Returns the traits, with these modes among them. */
-    Traits traits(Set<Mode> forced) {
-        Set<Mode> modes = EnumSet.noneOf(Mode.class);
+    ProviderTraits traits(Set<ProviderMode> forced) {
+        Set<ProviderMode> modes = EnumSet.noneOf(ProviderMode.class);
         modes.addAll(forced);
         int memoryMode = Raw.getInt(domainAttributes() + FI_DOMAIN_ATTR__MR_MODE);
         if (memoryMode == FI_MR_BASIC) {
-            modes.addAll(Set.of(Mode.VIRT_ADDR, Mode.ALLOCATED, Mode.PROV_KEY));
+            modes.addAll(Set.of(ProviderMode.VIRT_ADDR, ProviderMode.ALLOCATED, ProviderMode.PROV_KEY));
         }
-        for (Mode mode : Mode.values()) {
+        for (ProviderMode mode : ProviderMode.values()) {
             if ((memoryMode & mode.memoryBit) != 0 || (Raw.getLong(info + FI_INFO__MODE) & mode.modeBit) != 0) {
                 modes.add(mode);
             }
         }
         String provider = CStrings.read(Raw.getLong(fabricAttributes() + FI_FABRIC_ATTR__PROV_NAME));
         if (provider.equals("efa")) {
-            modes.add(Mode.EVENTS);
+            modes.add(ProviderMode.EVENTS);
         }
         long maxMessage = Raw.getLong(Raw.getLong(info + FI_INFO__EP_ATTR) + FI_EP_ATTR__MAX_MSG_SIZE);
         long injectSize = Raw.getLong(Raw.getLong(info + FI_INFO__TX_ATTR) + FI_TX_ATTR__INJECT_SIZE);
@@ -68,31 +68,31 @@ record FabricInfo(long info) {
             // Nearly all InfiniBand and RoCE networks have the same name, so only their addresses tell them apart.
             network += address.map(ip -> " " + HostProbe.subnetOf(ip)).orElse("");
         }
-        return new Traits(
+        return new ProviderTraits(
                 provider,
                 CStrings.read(Raw.getLong(domainAttributes() + FI_DOMAIN_ATTR__NAME)),
                 network,
                 address,
                 modes,
-                modes.contains(Mode.SHORT_INJECT) ? Math.min(injectSize, SHORT_INJECT_SIZE) : injectSize,
+                modes.contains(ProviderMode.SHORT_INJECT) ? Math.min(injectSize, SHORT_INJECT_SIZE) : injectSize,
                 maxMessage < 0 ? Long.MAX_VALUE : maxMessage,
                 (int) Raw.getLong(domainAttributes() + FI_DOMAIN_ATTR__MR_KEY_SIZE),
                 (Raw.getLong(info + FI_INFO__CAPS) & FI_ATOMIC) != 0);
     }
 
     /** Makes it look as if the provider had asked for some modes. The software providers then really keep to them. */
-    void force(Set<Mode> modes) {
+    void force(Set<ProviderMode> modes) {
         int memoryMode = Raw.getInt(domainAttributes() + FI_DOMAIN_ATTR__MR_MODE);
         long mode = Raw.getLong(info + FI_INFO__MODE);
-        for (Mode forced : modes) {
+        for (ProviderMode forced : modes) {
             memoryMode |= forced.memoryBit;
             mode |= forced.modeBit;
         }
         // rxm needs the provider below it to address regions as it does, and passes that on only in its oldest
         // spelling.
-        boolean addressing = modes.contains(Mode.VIRT_ADDR) || modes.contains(Mode.LOCAL);
+        boolean addressing = modes.contains(ProviderMode.VIRT_ADDR) || modes.contains(ProviderMode.LOCAL);
         if (addressing && traits().isOverSockets() && traits().provider().endsWith(";ofi_rxm")) {
-            mode |= modes.contains(Mode.LOCAL) ? FI_LOCAL_MR : 0;
+            mode |= modes.contains(ProviderMode.LOCAL) ? FI_LOCAL_MR : 0;
             memoryMode = FI_MR_BASIC;
         }
         Raw.putInt(domainAttributes() + FI_DOMAIN_ATTR__MR_MODE, memoryMode);

@@ -50,10 +50,10 @@ public final class Libfabric {
     public static final String SONAME = "libfabric.so.1";
 
     /** The version of the interface that {@link Abi} describes. Later libraries honour it. */
-    private static final int API = 1 << 16 | 17;
+    private static final int MIN_API = 1 << 16 | 17;
 
     /** The same structs. Asked for less, efa leaves some adapters' RDMA unused, and aborts on some that have none. */
-    private static final int BEST_API = 1 << 16 | 18;
+    private static final int PREFERRED_API = 1 << 16 | 18;
 
     /** A library stays loaded for the life of the process, so this is per process too. */
     private static final Map<String, Libfabric> LOADED = new HashMap<>();
@@ -68,7 +68,7 @@ public final class Libfabric {
         this.name = name;
         ProviderVariables.setForLoading();
         try {
-            this.library = SignalHandlers.keptAcross(() -> NativeLibrary.loadPrivately(name));
+            this.library = SignalHandlers.preserveAcross(() -> NativeLibrary.loadPrivately(name));
             this.version = (int) NativeCalls.call(library.function("fi_version"), 0, 0, 0);
         } catch (GexException e) {
             throw new GexException(
@@ -76,7 +76,7 @@ public final class Libfabric {
                             + " Spack: libfabric), or give its path in GEX_OFI_LIBRARY",
                     e);
         }
-        if (version < API) {
+        if (version < MIN_API) {
             throw new GexException("%s is too old; install 1.17 or later, or give its path in GEX_OFI_LIBRARY"
                     .formatted(description()));
         }
@@ -130,7 +130,7 @@ public final class Libfabric {
      *
      * @param provider whom to ask, or empty for all
      */
-    Offers offers(String provider, boolean singleHost, boolean atomics) {
+    FabricInfoList queryUsable(String provider, boolean singleHost, boolean atomics) {
         // Only the library knows how large its structs are, so it allocates the hints.
         long hints = NativeCalls.call(function("fi_dupinfo"), 0, 0, 0);
         if (hints == 0) {
@@ -148,7 +148,7 @@ public final class Libfabric {
         Raw.putInt(Raw.getLong(hints + FI_INFO__EP_ATTR) + FI_EP_ATTR__TYPE, FI_EP_RDM);
         Raw.putInt(domain + FI_DOMAIN_ATTR__THREADING, FI_THREAD_DOMAIN);
         Raw.putInt(domain + FI_DOMAIN_ATTR__RESOURCE_MGMT, FI_RM_ENABLED);
-        Raw.putInt(domain + FI_DOMAIN_ATTR__MR_MODE, Mode.ALL_MEMORY_BITS);
+        Raw.putInt(domain + FI_DOMAIN_ATTR__MR_MODE, ProviderMode.ALL_MEMORY_BITS);
         Raw.putLong(providerField, provider.isEmpty() ? 0 : providerName.address());
         try {
             return query(hints);
@@ -160,29 +160,29 @@ public final class Libfabric {
     }
 
     /** Lists everything that the library has on this host, whether it would do or not. */
-    Offers everything() {
+    FabricInfoList queryAll() {
         return query(0);
     }
 
-    private Offers query(long hints) {
+    private FabricInfoList query(long hints) {
         Memory out = Memory.allocate(Long.BYTES);
         // The first query loads the providers that are libraries of their own.
-        long result = SignalHandlers.keptAcross(() -> getInfo(hints, out.address()));
+        long result = SignalHandlers.preserveAcross(() -> getInfo(hints, out.address()));
         if ((int) result != -FI_ENODATA) {
             check("fi_getinfo", result);
         }
         long first = out.getLong(0);
-        List<FabricInfo> offers = new ArrayList<>();
+        List<FabricInfo> infos = new ArrayList<>();
         for (long info = first; info != 0; info = Raw.getLong(info + FI_INFO__NEXT)) {
-            offers.add(new FabricInfo(info));
+            infos.add(new FabricInfo(info));
         }
-        return new Offers(offers, () -> free(first));
+        return new FabricInfoList(infos, () -> free(first));
     }
 
     /** Calls {@code fi_getinfo}, in whose first call the library reads its variables. */
     private synchronized long getInfo(long hints, long out) {
         LongSupplier query =
-                () -> NativeCalls.call(function("fi_getinfo"), Math.min(version, BEST_API), 0, 0, 0, hints, out);
+                () -> NativeCalls.call(function("fi_getinfo"), Math.min(version, PREFERRED_API), 0, 0, 0, hints, out);
         boolean first = !initialized;
         initialized = true;
         return first ? ProviderVariables.withCacheMonitor(majorVersion(), query) : query.getAsLong();
@@ -193,7 +193,7 @@ public final class Libfabric {
     }
 
     /** The answer to a query, whose native structs live until it is closed. */
-    record Offers(List<FabricInfo> list, Runnable release) implements AutoCloseable {
+    record FabricInfoList(List<FabricInfo> list, Runnable release) implements AutoCloseable {
         @Override
         public void close() {
             release.run();

@@ -64,38 +64,39 @@ public final class OfiEndpoint {
     private static final int COMPLETIONS = 8192;
 
     private final Libfabric library;
-    private final Traits traits;
-    private final Set<Mode> forced;
+    private final ProviderTraits traits;
+    private final Set<ProviderMode> forced;
     private final Memory scratch = Memory.allocate(SCRATCH);
     private final Memory result = Memory.allocate(Long.BYTES);
-    private final Set<Region> regions = new HashSet<>();
+    private final Set<MemoryRegion> regions = new HashSet<>();
     private long nextKey = new SecureRandom().nextLong();
     private long fabric;
     private long domain;
-    private long addresses;
+    private long addressVector;
     private long queue;
     private long events;
     private long endpoint;
     private int waitDescriptor = ReadableWait.NO_DESCRIPTOR;
 
-    OfiEndpoint(Libfabric library, FabricInfo offer, Set<Mode> forced, int ranks) {
+    OfiEndpoint(Libfabric library, FabricInfo info, Set<ProviderMode> forced, int ranks) {
         this.library = library;
-        this.traits = offer.traits(forced);
+        this.traits = info.traits(forced);
         this.forced = forced;
         try {
             // In two steps, so that the handlers are back before shm has any memory for its own to unlink.
-            SignalHandlers.keptAcross(() -> create(offer, ranks));
-            SignalHandlers.keptAcross(this::enable);
+            SignalHandlers.preserveAcross(() -> create(info, ranks));
+            SignalHandlers.preserveAcross(this::enable);
         } catch (GexException e) {
             close();
             throw new GexException(
                     "cannot open %s with %s: %s%s"
-                            .formatted(traits.title(), library.description(), e.getMessage(), traits.usualCure()),
+                            .formatted(
+                                    traits.title(), library.description(), e.getMessage(), traits.openFailureAdvice()),
                     e);
         }
     }
 
-    public Traits traits() {
+    public ProviderTraits traits() {
         return traits;
     }
 
@@ -130,7 +131,7 @@ public final class OfiEndpoint {
     public byte[] name() {
         result.putLong(0, SCRATCH);
         long getName = Fid.method(endpoint, FID_EP__CM, FI_OPS_CM__GETNAME);
-        library.check("fi_getname", NativeCalls.call(getName, endpoint, blank(), result.address()));
+        library.check("fi_getname", NativeCalls.call(getName, endpoint, zeroedScratch(), result.address()));
         byte[] name = new byte[(int) result.getLong(0)];
         scratch.copyTo(0, Memory.of(name), 0, name.length);
         return name;
@@ -138,26 +139,26 @@ public final class OfiEndpoint {
 
     /** Makes another endpoint's {@link #name} known, and returns the number by which operations address it. */
     public long insert(byte[] name) {
-        long copy = blank();
+        long copy = zeroedScratch();
         Memory.of(name).copyTo(0, scratch, 0, name.length);
-        long insert = Fid.method(addresses, FID_AV__OPS, FI_OPS_AV__INSERT);
-        int inserted = (int) NativeCalls.call(insert, addresses, copy, 1, result.address(), 0, 0);
+        long insert = Fid.method(addressVector, FID_AV__OPS, FI_OPS_AV__INSERT);
+        int inserted = (int) NativeCalls.call(insert, addressVector, copy, 1, result.address(), 0, 0);
         library.check("fi_av_insert", inserted == 0 ? -FI_EINVAL : inserted);
         return result.getLong(0);
     }
 
     /** Registers memory for peers' operations, and for this endpoint's own. */
-    public Region expose(long address, long nbytes) {
+    public MemoryRegion registerRemote(long address, long nbytes) {
         return register(address, nbytes, FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE);
     }
 
     /** Registers memory for this endpoint's own operations. Unless it is {@code writable} they only read it. */
-    public Region pin(long address, long nbytes, boolean writable) {
+    public MemoryRegion registerLocal(long address, long nbytes, boolean writable) {
         return register(address, nbytes, FI_SEND | FI_WRITE | (writable ? FI_RECV | FI_READ : 0));
     }
 
     /** Ends a registration. Returns 0, {@code -FI_EBUSY} if it is to be tried again, or another negative number. */
-    public int release(Region region) {
+    public int release(MemoryRegion region) {
         int status = regions.contains(region) ? Fid.close(region.fid()) : 0;
         // After any other failure a provider may have freed the object, so it is never touched again.
         if (status != -FI_EBUSY) {
@@ -171,7 +172,7 @@ public final class OfiEndpoint {
         if (events == 0) {
             return;
         }
-        long entry = blank();
+        long entry = zeroedScratch();
         if ((int) NativeCalls.call(Fid.method(events, FID_EQ__OPS, FI_OPS_EQ__READERR), events, entry, 0) > 0) {
             throw new GexException("%s reports: %s (its own code %d); FI_LOG_LEVEL=warn says more"
                     .formatted(
@@ -187,16 +188,16 @@ public final class OfiEndpoint {
      */
     public boolean close() {
         // The endpoint may be using the regions, so it goes first, unless they are bound to it.
-        boolean closed = !traits.modes().contains(Mode.ENDPOINT) || releaseAll();
+        boolean closed = !traits.modes().contains(ProviderMode.ENDPOINT) || releaseAll();
         closed &= Fid.close(endpoint) == 0;
         closed &= releaseAll() && regions.isEmpty();
         if (closed) {
-            for (long object : new long[] {addresses, queue, domain, events, fabric}) {
+            for (long object : new long[] {addressVector, queue, domain, events, fabric}) {
                 Fid.close(object);
             }
         }
         regions.clear();
-        endpoint = addresses = queue = domain = events = fabric = 0;
+        endpoint = addressVector = queue = domain = events = fabric = 0;
         return closed;
     }
 
@@ -208,61 +209,61 @@ public final class OfiEndpoint {
     /** Tries to end every registration, and says whether each has ended or is only busy. */
     private boolean releaseAll() {
         boolean sound = true;
-        for (Region region : List.copyOf(regions)) {
+        for (MemoryRegion region : List.copyOf(regions)) {
             int status = release(region);
             sound &= status == 0 || status == -FI_EBUSY;
         }
         return sound;
     }
 
-    private OfiEndpoint create(FabricInfo offer, int ranks) {
+    private OfiEndpoint create(FabricInfo info, int ranks) {
         fabric = made(
                 "fi_fabric",
-                NativeCalls.call(library.function("fi_fabric"), offer.fabricAttributes(), result.address(), 0));
-        domain = make("fi_domain", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__DOMAIN, offer.info());
+                NativeCalls.call(library.function("fi_fabric"), info.fabricAttributes(), result.address(), 0));
+        domain = openChild("fi_domain", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__DOMAIN, info.info());
 
-        long attributes = blank();
-        Raw.putInt(attributes + FI_AV_ATTR__TYPE, Raw.getInt(offer.domainAttributes() + FI_DOMAIN_ATTR__AV_TYPE));
+        long attributes = zeroedScratch();
+        Raw.putInt(attributes + FI_AV_ATTR__TYPE, Raw.getInt(info.domainAttributes() + FI_DOMAIN_ATTR__AV_TYPE));
         Raw.putLong(attributes + FI_AV_ATTR__COUNT, ranks);
-        addresses = make("fi_av_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__AV_OPEN, attributes);
+        addressVector = openChild("fi_av_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__AV_OPEN, attributes);
 
-        attributes = blank();
+        attributes = zeroedScratch();
         // The queue of cxi's adapter cannot grow. Its own default is far larger, and a site can set that.
         Raw.putLong(attributes + FI_CQ_ATTR__SIZE, traits.provider().equals("cxi") ? 0 : COMPLETIONS);
         Raw.putInt(attributes + FI_CQ_ATTR__FORMAT, FI_CQ_FORMAT_DATA);
         Raw.putInt(attributes + FI_CQ_ATTR__WAIT_OBJ, traits.canBlock() ? FI_WAIT_FD : 0);
-        queue = make("fi_cq_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__CQ_OPEN, attributes);
+        queue = openChild("fi_cq_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__CQ_OPEN, attributes);
         if (traits.canBlock()) {
             library.check("fi_control(FI_GETWAIT)", Fid.control(queue, FI_GETWAIT, result.address()));
             waitDescriptor = result.getInt(0);
         }
 
-        if (traits.modes().contains(Mode.EVENTS)) {
-            events = make("fi_eq_open", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__EQ_OPEN, blank());
+        if (traits.modes().contains(ProviderMode.EVENTS)) {
+            events = openChild("fi_eq_open", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__EQ_OPEN, zeroedScratch());
         }
-        endpoint = make("fi_endpoint", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__ENDPOINT, offer.info());
+        endpoint = openChild("fi_endpoint", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__ENDPOINT, info.info());
         return this;
     }
 
     private OfiEndpoint enable() {
-        library.check("fi_ep_bind", Fid.bind(endpoint, addresses, 0));
+        library.check("fi_ep_bind", Fid.bind(endpoint, addressVector, 0));
         library.check("fi_ep_bind", Fid.bind(endpoint, queue, FI_SEND | FI_RECV));
         if (events != 0) {
             library.check("fi_ep_bind", Fid.bind(endpoint, events, 0));
         }
         boolean late = traits.takesOptionsLate(library.majorVersion());
         if (!late) {
-            keepRoomForAnyMessage();
+            setMinMultiReceive();
         }
         library.check("fi_enable", Fid.enable(endpoint));
         if (late) {
-            keepRoomForAnyMessage();
+            setMinMultiReceive();
         }
         return this;
     }
 
-    private void keepRoomForAnyMessage() {
-        result.putLong(0, Selection.MAX_MESSAGE);
+    private void setMinMultiReceive() {
+        result.putLong(0, ProviderSelector.MAX_MESSAGE);
         long set = Fid.method(endpoint, FID_EP__OPS, FI_OPS_EP__SETOPT);
         library.check(
                 "fi_setopt(FI_OPT_MIN_MULTI_RECV)",
@@ -270,7 +271,7 @@ public final class OfiEndpoint {
                         set, endpoint, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, result.address(), Long.BYTES, 0));
     }
 
-    private Region register(long address, long nbytes, long access) {
+    private MemoryRegion register(long address, long nbytes, long access) {
         // Keys start at random and never repeat, so a stale one does not open a newer region.
         int keyBits = traits.keySize() == 0 ? Integer.SIZE : Math.min(Long.SIZE, traits.keySize() * Byte.SIZE);
         long wanted = nextKey++ & (-1L >>> (Long.SIZE - keyBits + 1));
@@ -282,27 +283,27 @@ public final class OfiEndpoint {
                     .formatted(nbytes, traits.title(), library.describe((int) status)));
         }
         long fid = result.getLong(0);
-        if (traits.modes().contains(Mode.ENDPOINT)) {
-            attach(fid);
+        if (traits.modes().contains(ProviderMode.ENDPOINT)) {
+            bindRegion(fid);
         }
-        long origin = traits.modes().contains(Mode.VIRT_ADDR) ? address : 0;
-        Region region = new Region(
+        long origin = traits.modes().contains(ProviderMode.VIRT_ADDR) ? address : 0;
+        MemoryRegion region = new MemoryRegion(
                 fid, address, nbytes, Raw.getLong(fid + FID_MR__MEM_DESC), Raw.getLong(fid + FID_MR__KEY), origin);
         regions.add(region);
         return region;
     }
 
-    private void attach(long region) {
+    private void bindRegion(long region) {
         int status = Fid.bind(region, endpoint, 0);
         status = status < 0 ? status : Fid.enable(region);
         // A provider that never asked for this need not have the calls.
-        if (status < 0 && !(forced.contains(Mode.ENDPOINT) && (status == -FI_ENOSYS || status == -FI_EINVAL))) {
+        if (status < 0 && !(forced.contains(ProviderMode.ENDPOINT) && (status == -FI_ENOSYS || status == -FI_EINVAL))) {
             Fid.close(region);
             library.check("fi_mr_bind or fi_mr_enable", status);
         }
     }
 
-    private long make(String function, long parent, int table, int entry, long attributes) {
+    private long openChild(String function, long parent, int table, int entry, long attributes) {
         return made(
                 function,
                 NativeCalls.call(Fid.method(parent, table, entry), parent, attributes, result.address(), 0, 0, 0));
@@ -313,7 +314,7 @@ public final class OfiEndpoint {
         return result.getLong(0);
     }
 
-    private long blank() {
+    private long zeroedScratch() {
         scratch.fill(0, SCRATCH, (byte) 0);
         return scratch.address();
     }

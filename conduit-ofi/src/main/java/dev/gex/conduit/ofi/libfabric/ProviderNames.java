@@ -14,8 +14,8 @@ public record ProviderNames(List<String> names, boolean excluding) {
     private static final List<String> SOFTWARE = List.of("tcp", "net", "udp", "shm");
 
     /** What may be picked unasked, the best first. The sockets provider takes milliseconds for a round trip. */
-    private static final List<String> UNASKED =
-            Stream.concat(Traits.FABRICS.stream(), SOFTWARE.stream()).toList();
+    private static final List<String> DEFAULT_ORDER =
+            Stream.concat(ProviderTraits.FABRICS.stream(), SOFTWARE.stream()).toList();
 
     /** Reads names with commas between them, after a caret if they are to be left out. */
     public static ProviderNames parse(String text) {
@@ -26,21 +26,21 @@ public record ProviderNames(List<String> names, boolean excluding) {
     }
 
     /** Says whether the first choice could be a fabric. */
-    public boolean welcomesFabric() {
+    public boolean prefersFabric() {
         if (excluding) {
-            return !names.containsAll(Traits.FABRICS);
+            return !names.containsAll(ProviderTraits.FABRICS);
         }
-        String first = Traits.coreOf(names.get(0));
+        String first = ProviderTraits.coreOf(names.get(0));
         return !SOFTWARE.contains(first) && !first.equals("sockets");
     }
 
     /** Says whether a fabric has been asked for by name, with nothing else to take in its place. */
-    public boolean demandsFabric() {
-        return !excluding && names.stream().map(Traits::coreOf).allMatch(Traits.FABRICS::contains);
+    public boolean requiresFabric() {
+        return !excluding && names.stream().map(ProviderTraits::coreOf).allMatch(ProviderTraits.FABRICS::contains);
     }
 
     /** Returns a provider's place in the order of choice, or -1 if it may not be used. */
-    int placeOf(String provider) {
+    int priorityOf(String provider) {
         // rxd can mix up bytes, so it must not stand in for rxm unnoticed.
         if (provider.equals("verbs;ofi_rxd") && names.stream().noneMatch(name -> name.endsWith("ofi_rxd"))) {
             return -1;
@@ -52,6 +52,6 @@ public record ProviderNames(List<String> names, boolean excluding) {
         if (!excluding) {
             return named;
         }
-        return named >= 0 ? -1 : UNASKED.indexOf(Traits.coreOf(provider));
+        return named >= 0 ? -1 : DEFAULT_ORDER.indexOf(ProviderTraits.coreOf(provider));
     }
 }

@@ -14,7 +14,7 @@ final class ProviderVariables {
     private static final String SHARED_RECEIVES = "FI_OFI_RXM_USE_SRX";
 
     /** What the user has set. Java copies the environment when it is first asked, which must be before any change. */
-    private static final List<String> GIVEN = List.copyOf(System.getenv().keySet());
+    private static final List<String> SET_BY_USER = List.copyOf(System.getenv().keySet());
 
     private ProviderVariables() {}
 
@@ -36,8 +36,8 @@ final class ProviderVariables {
         setUnlessSet("FI_UNIVERSE_SIZE", queues.connections());
         setUnlessSet("FI_OFI_RXM_MSG_TX_SIZE", queues.sends());
         // What this size means depends on whether the queue is shared, so the two are set together or not at all.
-        if (!GIVEN.contains(SHARED_RECEIVES)) {
-            if (queues.shared() && !GIVEN.contains("FI_OFI_RXM_MSG_RX_SIZE")) {
+        if (!SET_BY_USER.contains(SHARED_RECEIVES)) {
+            if (queues.shared() && !SET_BY_USER.contains("FI_OFI_RXM_MSG_RX_SIZE")) {
                 setUnlessSet(SHARED_RECEIVES, 1);
             }
             // Over tcp the default is 4096, which takes 68 MB and half of the time to open.
@@ -51,13 +51,13 @@ final class ProviderVariables {
     }
 
     /** Says whether the user has chosen how many peers rxm plans for. */
-    static boolean isUniverseGiven() {
-        return GIVEN.contains("FI_UNIVERSE_SIZE");
+    static boolean isUniverseSizeSetByUser() {
+        return SET_BY_USER.contains("FI_UNIVERSE_SIZE");
     }
 
     /** Runs the library's first query, in which it chooses its cache's monitor. */
     static long withCacheMonitor(int majorVersion, LongSupplier query) {
-        if (GIVEN.contains(MONITOR) || !CacheMonitor.prefersUserfaultfd(majorVersion)) {
+        if (SET_BY_USER.contains(MONITOR) || !CacheMonitor.prefersUserfaultfd(majorVersion)) {
             return query.getAsLong();
         }
         setUnlessSet(MONITOR, "userfaultfd");

@@ -18,11 +18,11 @@ record RxmQueues(int connections, int sends, int receives, boolean shared) {
     /** Up to here rxm's usual depth fits any adapter, so a process whose first job is small can run other small ones. */
     private static final int SMALL_JOB = 64;
 
-    private static final int USUAL_DEPTH = 128;
+    private static final int DEFAULT_DEPTH = 128;
     private static final int SHARED_RECEIVES = 4096;
 
     /** Flow control keeps one receive for itself, and returns credit for half of them at a time. */
-    private static final int FEWEST_RECEIVES = 4;
+    private static final int MIN_RECEIVES = 4;
 
     /** Queues grow shallower to stay within this, which takes 32 MiB on an adapter with entries of 64 bytes. */
     private static final int COMPLETION_BUDGET = (1 << 19) - 1;
@@ -38,7 +38,7 @@ record RxmQueues(int connections, int sends, int receives, boolean shared) {
     static RxmQueues forJob(int ranks, Supplier<VerbsLimits> adapter) {
         if (ranks <= SMALL_JOB) {
             // A rank's connection to itself has both of its ends here.
-            return new RxmQueues(SMALL_JOB + 1, USUAL_DEPTH, USUAL_DEPTH, false);
+            return new RxmQueues(SMALL_JOB + 1, DEFAULT_DEPTH, DEFAULT_DEPTH, false);
         }
         int connections = ranks + 1;
         VerbsLimits limits = adapter.get();
@@ -49,9 +49,9 @@ record RxmQueues(int connections, int sends, int receives, boolean shared) {
         }
         if (limits.isNone()) {
             // Over TCP the receives are shared unasked.
-            return new RxmQueues(connections, depth(entries / connections, 1), USUAL_DEPTH, false);
+            return new RxmQueues(connections, depth(entries / connections, 1), DEFAULT_DEPTH, false);
         }
-        int each = depth(entries / connections / 2, FEWEST_RECEIVES);
+        int each = depth(entries / connections / 2, MIN_RECEIVES);
         return new RxmQueues(connections, each, each, false);
     }
 
@@ -62,7 +62,7 @@ record RxmQueues(int connections, int sends, int receives, boolean shared) {
 
     /** Throws if a job would fail on verbs only later, when rxm makes its connections and their buffers. */
     void requireRoomFor(int ranks, long lockableBytes) {
-        if (ranks >= connections && !ProviderVariables.isUniverseGiven()) {
+        if (ranks >= connections && !ProviderVariables.isUniverseSizeSetByUser()) {
             throw new GexException(
                     ("libfabric has sized its queues for this process's first job, and they hold %d ranks"
                                     + " and not %d; set FI_UNIVERSE_SIZE to more than the largest job's ranks")
@@ -83,6 +83,6 @@ record RxmQueues(int connections, int sends, int receives, boolean shared) {
     }
 
     private static int depth(int room, int least) {
-        return Math.max(least, Math.min(USUAL_DEPTH, Integer.highestOneBit(Math.max(0, room))));
+        return Math.max(least, Math.min(DEFAULT_DEPTH, Integer.highestOneBit(Math.max(0, room))));
     }
 }

@@ -22,7 +22,7 @@ final class SignalHandlers {
     private SignalHandlers() {}
 
     /** Runs an action and puts back each handler that it replaced. One at a time, or one would save what another set. */
-    static synchronized <T> T keptAcross(Supplier<T> action) {
+    static synchronized <T> T preserveAcross(Supplier<T> action) {
         long sigaction = Libc.function("sigaction");
         // An entry for each signal. There is no signal 0, so that entry is free for reading the present handler.
         Memory saved = Memory.allocate((LAST_STANDARD_SIGNAL + 1L) * SIZEOF__SIGACTION);

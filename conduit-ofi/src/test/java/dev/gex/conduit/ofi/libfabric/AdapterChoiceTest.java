@@ -33,7 +33,8 @@ class AdapterChoiceTest {
 
     @Test
     void ranksThatMayRunAnywhereTakeTheAdaptersInTurn() throws IOException {
-        List<Traits> devices = List.of(infiniband("mlx5_0", 0), infiniband("mlx5_1", 2), infiniband("mlx5_2", 3));
+        List<ProviderTraits> devices =
+                List.of(infiniband("mlx5_0", 0), infiniband("mlx5_1", 2), infiniband("mlx5_2", 3));
         assertThat(spread(devices, "0-15", "0-15", "0-15", "0-15"))
                 .containsExactly("mlx5_0", "mlx5_1", "mlx5_2", "mlx5_0");
         assertThat(spread(devices, "", "")).containsExactly("mlx5_0", "mlx5_1");
@@ -41,13 +42,14 @@ class AdapterChoiceTest {
 
     @Test
     void aBoundRankTakesTheNearestEvenIfItsOwnNodeHasNone() throws IOException {
-        List<Traits> devices = List.of(infiniband("mlx5_0", 0), infiniband("mlx5_1", 2));
+        List<ProviderTraits> devices = List.of(infiniband("mlx5_0", 0), infiniband("mlx5_1", 2));
         assertThat(spread(devices, "13", "5,7", "8-9", "0")).containsExactly("mlx5_1", "mlx5_0", "mlx5_1", "mlx5_0");
     }
 
     @Test
     void ranksDealtToTheSocketsInTurnStillUseEveryAdapter() throws IOException {
-        List<Traits> devices = List.of(infiniband("a", 0), infiniband("b", 0), infiniband("c", 2), infiniband("d", 2));
+        List<ProviderTraits> devices =
+                List.of(infiniband("a", 0), infiniband("b", 0), infiniband("c", 2), infiniband("d", 2));
         assertThat(spread(devices, "0", "8", "1", "9")).containsExactly("a", "c", "b", "d");
     }
 
@@ -70,11 +72,12 @@ class AdapterChoiceTest {
 
     @Test
     void anAdapterThatIsSlowerOrOnAnotherNetworkIsNotAlike() throws IOException {
-        Traits best = infiniband("mlx5_0", 0);
-        Traits twin = infiniband("mlx5_1", 0);
-        Traits slow = adapter("mlx5_2", 0, "4: ACTIVE", "InfiniBand", "2.5 Gb/sec (1X SDR)");
-        Traits roce = adapter("mlx5_3", 0, "4: ACTIVE", "Ethernet", "200 Gb/sec (4X HDR)");
-        Traits elsewhere = new Traits(VERBS, "mlx5_1", "another", best.address(), Set.of(), 0, 0, 0, false);
+        ProviderTraits best = infiniband("mlx5_0", 0);
+        ProviderTraits twin = infiniband("mlx5_1", 0);
+        ProviderTraits slow = adapter("mlx5_2", 0, "4: ACTIVE", "InfiniBand", "2.5 Gb/sec (1X SDR)");
+        ProviderTraits roce = adapter("mlx5_3", 0, "4: ACTIVE", "Ethernet", "200 Gb/sec (4X HDR)");
+        ProviderTraits elsewhere =
+                new ProviderTraits(VERBS, "mlx5_1", "another", best.address(), Set.of(), 0, 0, 0, false);
         assertThat(List.of(best, twin, slow, roce, elsewhere))
                 .filteredOn(other -> choice().areAlike(best, other))
                 .containsExactly(best, twin);
@@ -82,7 +85,7 @@ class AdapterChoiceTest {
 
     @Test
     void aPortThatIsNotUpIsNotReadyAndIsNamed() throws IOException {
-        Traits unmanaged = adapter("mlx5_0", 0, "2: INIT", "InfiniBand", "");
+        ProviderTraits unmanaged = adapter("mlx5_0", 0, "2: INIT", "InfiniBand", "");
         write("class/cxi/cxi0/device/net/hsn0/operstate", "down");
         assertThat(List.of(unmanaged, device("cxi", "cxi0"), device("psm2", "psm2")))
                 .noneMatch(choice()::isReady);
@@ -94,7 +97,7 @@ class AdapterChoiceTest {
 
     @Test
     void roceNeedsAnAddressAndPsm3OverSocketsIsNoFabric() throws IOException {
-        Traits roce = adapter("irdma0", 0, "4: ACTIVE", "Ethernet", "25 Gb/sec (1X EDR)");
+        ProviderTraits roce = adapter("irdma0", 0, "4: ACTIVE", "Ethernet", "25 Gb/sec (1X EDR)");
         infiniband("mlx5_0", 0);
         assertThat(choice().isReady(roce)).isTrue();
         assertThat(choice().isReady(device(VERBS, "irdma0"))).isFalse();
@@ -108,28 +111,30 @@ class AdapterChoiceTest {
     }
 
     /** Returns the device that each rank takes. */
-    private List<String> spread(List<Traits> devices, String... affinities) {
+    private List<String> spread(List<ProviderTraits> devices, String... affinities) {
         return IntStream.rangeClosed(1, affinities.length)
                 .mapToObj(ranks -> List.of(affinities).subList(0, ranks))
                 .map(known -> choice().spread(devices.get(0), devices, known).device())
                 .toList();
     }
 
-    private Traits infiniband(String name, int node) throws IOException {
+    private ProviderTraits infiniband(String name, int node) throws IOException {
         return adapter(name, node, "4: ACTIVE", "InfiniBand", "200 Gb/sec (4X HDR)");
     }
 
-    private Traits adapter(String name, int node, String state, String linkLayer, String rate) throws IOException {
+    private ProviderTraits adapter(String name, int node, String state, String linkLayer, String rate)
+            throws IOException {
         String device = "class/infiniband/" + name;
         write(device + "/device/numa_node", String.valueOf(node));
         write(device + "/ports/1/state", state);
         write(device + "/ports/1/link_layer", linkLayer);
         write(device + "/ports/1/rate", rate);
-        return new Traits(VERBS, name, "one", Optional.of(InetAddress.getLoopbackAddress()), Set.of(), 0, 0, 0, false);
+        return new ProviderTraits(
+                VERBS, name, "one", Optional.of(InetAddress.getLoopbackAddress()), Set.of(), 0, 0, 0, false);
     }
 
-    private static Traits device(String provider, String domain) {
-        return new Traits(provider, domain, "one", Optional.empty(), Set.of(), 0, 0, 0, false);
+    private static ProviderTraits device(String provider, String domain) {
+        return new ProviderTraits(provider, domain, "one", Optional.empty(), Set.of(), 0, 0, 0, false);
     }
 
     private void write(String file, String line) throws IOException {

@@ -9,7 +9,7 @@ import dev.gex.Memory;
 import dev.gex.PeerFailedException;
 import dev.gex.ReduceOp;
 import dev.gex.Team;
-import dev.gex.conduit.ofi.libfabric.Selection;
+import dev.gex.conduit.ofi.libfabric.ProviderSelector;
 import dev.gex.spi.Settings;
 import java.io.IOException;
 import java.util.Map;
@@ -126,7 +126,11 @@ public final class PlatformJob {
 
     /** libfabric keeps the sizes of a process's first endpoint, so a small job then runs with those of a large one. */
     private static void withQueuesFor(int ranks) {
-        check(new Selection(Settings.ofProcess(Map.of()), false).open(ranks).close(), "the endpoint closes");
+        check(
+                new ProviderSelector(Settings.ofProcess(Map.of()), false)
+                        .open(ranks)
+                        .close(),
+                "the endpoint closes");
         network().conduit("ofi").run(2, client -> exercise(client, "ofi"));
     }
 

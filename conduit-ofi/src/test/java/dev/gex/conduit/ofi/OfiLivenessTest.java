@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class LivenessTest implements Failures {
+class OfiLivenessTest implements Failures {
     private static final long SECOND = 1_000_000_000;
 
     private final List<String> reports = new ArrayList<>();
@@ -44,7 +44,7 @@ class LivenessTest implements Failures {
         AtomicInteger probes = new AtomicInteger();
         pass(80, () -> {
             probes.incrementAndGet();
-            link.hear(0, 0, 0, 0);
+            link.applyHeader(0, 0, 0, 0);
         });
         assertThat(probes).hasValue(10);
         pass(37, () -> {});
@@ -57,8 +57,8 @@ class LivenessTest implements Failures {
     void aPeerThatAnswersProbesMayLeaveRequestsUnhandledForAnyTime() {
         OfiLink link = links.get(1);
         link.sent = 1;
-        link.requests.charged = 600;
-        pass(600, () -> link.hear(1, 0, 0, 0));
+        link.requests.creditSpent = 600;
+        pass(600, () -> link.applyHeader(1, 0, 0, 0));
         assertThat(reports).isEmpty();
     }
 
@@ -66,16 +66,16 @@ class LivenessTest implements Failures {
     void aPeerThatAnswersButHasLostAPacketFails() {
         OfiLink link = links.get(1);
         link.sent = 2;
-        pass(32, () -> link.hear(1, 0, 0, 0));
+        pass(32, () -> link.applyHeader(1, 0, 0, 0));
         assertThat(reports).hasSize(1);
     }
 
     @Test
     void withATimeoutOfZeroNoPeerFails() {
-        OfiLinks patient = new OfiLinks(2, rank -> rank, this, 0);
-        patient.get(1).sent = 1;
+        OfiLinks mayHold = new OfiLinks(2, rank -> rank, this, 0);
+        mayHold.get(1).sent = 1;
         for (int i = 0; i < 10_000; i++) {
-            patient.watch(patient.round(), link -> {});
+            mayHold.checkLiveness(mayHold.checkInterval(), link -> {});
         }
         assertThat(reports).isEmpty();
     }
@@ -83,7 +83,7 @@ class LivenessTest implements Failures {
     @Test
     void timeForWhichThisRankWasStoppedIsNotHeldAgainstItsPeers() {
         links.get(1).sent = 1;
-        links.watch(3600 * SECOND, link -> {});
+        links.checkLiveness(3600 * SECOND, link -> {});
         pass(20, () -> {});
         assertThat(reports).isEmpty();
     }
@@ -92,13 +92,13 @@ class LivenessTest implements Failures {
     void countsSurviveWrappingAndHeadersThatOvertakeEachOther() {
         OfiLink link = links.get(1);
         link.confirmed = Integer.MAX_VALUE;
-        link.requests.refunded = Integer.MAX_VALUE;
+        link.requests.creditReturned = Integer.MAX_VALUE;
         link.sent = Integer.MIN_VALUE + 1;
-        link.requests.charged = Integer.MIN_VALUE + 900;
-        assertThat(link.isOwed()).isTrue();
-        link.hear(link.sent, link.requests.charged, 0, 0);
-        link.hear(Integer.MAX_VALUE, Integer.MAX_VALUE, 0, 0);
-        assertThat(link.isOwed()).isFalse();
+        link.requests.creditSpent = Integer.MIN_VALUE + 900;
+        assertThat(link.isAwaitingPeer()).isTrue();
+        link.applyHeader(link.sent, link.requests.creditSpent, 0, 0);
+        link.applyHeader(Integer.MAX_VALUE, Integer.MAX_VALUE, 0, 0);
+        assertThat(link.isAwaitingPeer()).isFalse();
     }
 
     @Test
@@ -133,8 +133,8 @@ class LivenessTest implements Failures {
     }
 
     private void pass(int seconds, Runnable onProbe) {
-        for (long time = 0; time < seconds * SECOND; time += links.round()) {
-            links.watch(links.round(), link -> onProbe.run());
+        for (long time = 0; time < seconds * SECOND; time += links.checkInterval()) {
+            links.checkLiveness(links.checkInterval(), link -> onProbe.run());
         }
     }
 }

@@ -1,7 +1,7 @@
 package dev.gex.conduit.ofi.libfabric;
 
 import dev.gex.GexException;
-import dev.gex.conduit.ofi.libfabric.Libfabric.Offers;
+import dev.gex.conduit.ofi.libfabric.Libfabric.FabricInfoList;
 import dev.gex.spi.Interfaces;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Chooses a provider and a device from the settings, or explains why there is none. */
-public final class Selection {
+public final class ProviderSelector {
     /** The longest message, which a provider must be able to carry. */
     public static final int MAX_MESSAGE = 64 << 10;
 
@@ -24,14 +24,14 @@ public final class Selection {
     private final Libfabric library;
     private final Settings settings;
     private final boolean singleHost;
-    private final Scope scope;
-    private final String asked;
+    private final ProviderScope scope;
+    private final String requestedProviders;
     private final String device;
     private final ProviderNames names;
     private final AdapterChoice adapters;
 
     /** The providers to choose among. */
-    public enum Scope {
+    public enum ProviderScope {
         ANY,
         /** Those that drive an adapter. */
         FABRIC,
@@ -40,23 +40,23 @@ public final class Selection {
     }
 
     /** Loads the library that the settings name. */
-    public Selection(Settings settings, boolean singleHost) {
-        this(settings, singleHost, Scope.ANY);
+    public ProviderSelector(Settings settings, boolean singleHost) {
+        this(settings, singleHost, ProviderScope.ANY);
     }
 
     /** Loads the library that the settings name, unless it is plain that it has nothing within {@code scope}. */
-    public Selection(Settings settings, boolean singleHost, Scope scope) {
+    public ProviderSelector(Settings settings, boolean singleHost, ProviderScope scope) {
         this.adapters = new AdapterChoice(HostProbe.adapters());
-        if (scope == Scope.FABRIC && adapters.up().isEmpty()) {
+        if (scope == ProviderScope.FABRIC && adapters.up().isEmpty()) {
             throw new GexException(adapters.explain());
         }
         this.library = Libfabric.load(settings.get(Setting.OFI_LIBRARY));
         this.settings = settings;
         this.singleHost = singleHost;
         this.scope = scope;
-        this.asked = settings.get(Setting.OFI_PROVIDER);
+        this.requestedProviders = settings.get(Setting.OFI_PROVIDER);
         this.device = settings.get(Setting.NET_INTERFACE);
-        this.names = ProviderNames.parse(asked);
+        this.names = ProviderNames.parse(requestedProviders);
     }
 
     public Libfabric library() {
@@ -64,7 +64,7 @@ public final class Selection {
     }
 
     /** Describes what {@link #open} would open for the first rank of a host. */
-    public Traits best() {
+    public ProviderTraits best() {
         configure(1);
         return withBest(LONE_RANK, FabricInfo::traits);
     }
@@ -76,40 +76,42 @@ public final class Selection {
 
     /** Opens an endpoint for a job of so many ranks. {@code affinities} are as in {@link dev.gex.spi.ConduitContext}. */
     public OfiEndpoint open(int ranks, List<String> affinities) {
-        Set<Mode> forced = Mode.parse(settings.get(Setting.OFI_FORCE), settings.origin(Setting.OFI_FORCE));
+        Set<ProviderMode> forced =
+                ProviderMode.parse(settings.get(Setting.OFI_FORCE), settings.origin(Setting.OFI_FORCE));
         RxmQueues queues = configure(ranks);
-        return withBest(affinities, offer -> {
-            Traits traits = offer.traits();
+        return withBest(affinities, info -> {
+            ProviderTraits traits = info.traits();
             if (traits.provider().equals("verbs;ofi_rxm")) {
                 queues.requireRoomFor(ranks, HostProbe.lockableBytes());
             }
             if (traits.provider().equals("cxi") && !library.isAtLeast(2, 2)) {
-                forced.add(Mode.WRITABLE);
+                forced.add(ProviderMode.WRITABLE);
             }
-            offer.force(forced);
-            return new OfiEndpoint(library, offer, forced, ranks);
+            info.force(forced);
+            return new OfiEndpoint(library, info, forced, ranks);
         });
     }
 
     /** Lists the providers that have all that the conduit needs, each with its devices. */
     public String usable() {
         configure(1);
-        try (Offers offers = library.offers("", singleHost, false)) {
-            return list(offers.list().stream().map(FabricInfo::traits).filter(Selection::isLargeEnough));
+        try (FabricInfoList infos = library.queryUsable("", singleHost, false)) {
+            return list(infos.list().stream().map(FabricInfo::traits).filter(ProviderSelector::isLargeEnough));
         }
     }
 
     private RxmQueues configure(int ranks) {
-        boolean verbs = scope != Scope.SOFTWARE && names.placeOf("verbs;ofi_rxm") >= 0;
+        boolean verbs = scope != ProviderScope.SOFTWARE && names.priorityOf("verbs;ofi_rxm") >= 0;
         return library.configure(
                 ranks, settings.get(Setting.PEER_TIMEOUT), () -> VerbsLimits.of(verbs ? adapters.up() : List.of()));
     }
 
     @SuppressWarnings("ReferenceEquality") // See below.
     private <T> T withBest(List<String> affinities, Function<FabricInfo, T> use) {
-        try (Offers plain = library.offers("", singleHost, false)) {
-            List<Traits> all = plain.list().stream().map(FabricInfo::traits).toList();
-            Traits traits = pick(all, affinities);
+        try (FabricInfoList plain = library.queryUsable("", singleHost, false)) {
+            List<ProviderTraits> all =
+                    plain.list().stream().map(FabricInfo::traits).toList();
+            ProviderTraits traits = pick(all, affinities);
             // By identity, because on JDK 17 this record's equals would keep the class loader alive.
             int index = 0;
             while (all.get(index) != traits) {
@@ -117,10 +119,10 @@ public final class Selection {
             }
             FabricInfo best = plain.list().get(index);
             // Atomics are a bonus. Asking for them at first would hide a better provider that has none.
-            try (Offers richer = library.offers(traits.provider(), singleHost, true)) {
+            try (FabricInfoList richer = library.queryUsable(traits.provider(), singleHost, true)) {
                 return use.apply(richer.list().stream()
-                        .filter(offer -> {
-                            Traits other = offer.traits();
+                        .filter(info -> {
+                            ProviderTraits other = info.traits();
                             return isLargeEnough(other)
                                     && other.title().equals(traits.title())
                                     && other.network().equals(traits.network());
@@ -132,49 +134,50 @@ public final class Selection {
     }
 
     /** Takes the best provider, and this rank's among its best devices. Equals keep the library's order. */
-    private Traits pick(List<Traits> all, List<String> affinities) {
+    private ProviderTraits pick(List<ProviderTraits> all, List<String> affinities) {
         // The setting may be meant for the launcher, so a fabric's device that it does not name is still used.
-        Comparator<Traits> order = Comparator.<Traits>comparingInt(traits -> names.placeOf(traits.provider()))
+        Comparator<ProviderTraits> order = Comparator.<ProviderTraits>comparingInt(
+                        traits -> names.priorityOf(traits.provider()))
                 .thenComparing(traits -> !isNamed(traits))
                 .thenComparingDouble(traits -> -adapters.gigabitsOf(traits))
                 .thenComparing(traits -> !(traits.address().orElse(null) instanceof Inet4Address));
-        List<Traits> allowed =
+        List<ProviderTraits> allowed =
                 all.stream().filter(this::isAllowed).sorted(order).toList();
-        Traits best = allowed.stream()
+        ProviderTraits best = allowed.stream()
                 .filter(traits -> !traits.isOverSockets() || isOnTheChosenInterface(traits))
                 .findFirst()
-                .orElseThrow(this::nothingFits);
+                .orElseThrow(this::noProviderError);
         boolean named = isNamed(best);
-        List<Traits> others = allowed.stream()
+        List<ProviderTraits> others = allowed.stream()
                 .filter(traits -> traits.protocol().equals(best.protocol()))
                 .filter(traits -> named ? isNamed(traits) : adapters.areAlike(traits, best))
                 .toList();
         return adapters.spread(best, others, affinities);
     }
 
-    private boolean isAllowed(Traits traits) {
-        if (names.placeOf(traits.provider()) < 0 || !isLargeEnough(traits)) {
+    private boolean isAllowed(ProviderTraits traits) {
+        if (names.priorityOf(traits.provider()) < 0 || !isLargeEnough(traits)) {
             return false;
         }
         if (!traits.isFabric()) {
-            return scope != Scope.FABRIC;
+            return scope != ProviderScope.FABRIC;
         }
         // No setting here could confine the sockets of psm3's own, so they are used only if they are asked for.
-        boolean unwanted = adapters.isEmulated(traits) && (names.excluding() || scope == Scope.FABRIC);
-        return scope != Scope.SOFTWARE && !unwanted && adapters.isReady(traits);
+        boolean unwanted = adapters.isEmulated(traits) && (names.excluding() || scope == ProviderScope.FABRIC);
+        return scope != ProviderScope.SOFTWARE && !unwanted && adapters.isReady(traits);
     }
 
-    private static boolean isLargeEnough(Traits traits) {
+    private static boolean isLargeEnough(ProviderTraits traits) {
         return traits.maxMessage() >= MAX_MESSAGE;
     }
 
     /** Says whether a provider has the address that any IP conduit would bind. Throws if there is none to bind. */
-    private boolean isOnTheChosenInterface(Traits traits) {
+    private boolean isOnTheChosenInterface(ProviderTraits traits) {
         InetAddress chosen = Interfaces.ofHost().choose(device, singleHost).address();
         return traits.address().filter(chosen::equals).isPresent();
     }
 
-    private boolean isNamed(Traits traits) {
+    private boolean isNamed(ProviderTraits traits) {
         if (device.isEmpty() || !traits.isFabric()) {
             return false;
         }
@@ -193,13 +196,13 @@ public final class Selection {
         }
     }
 
-    private GexException nothingFits() {
-        if (scope == Scope.FABRIC) {
+    private GexException noProviderError() {
+        if (scope == ProviderScope.FABRIC) {
             return new GexException("%s. %s has: %s".formatted(adapters.explain(), library.description(), usable()));
         }
         StringBuilder text = new StringBuilder(library.description()).append(" has no usable provider");
-        if (!asked.isEmpty()) {
-            text.append(" for '%s' (%s)".formatted(asked, settings.origin(Setting.OFI_PROVIDER)));
+        if (!requestedProviders.isEmpty()) {
+            text.append(" for '%s' (%s)".formatted(requestedProviders, settings.origin(Setting.OFI_PROVIDER)));
         }
         if (!device.isEmpty()) {
             text.append(" on '%s' (%s)".formatted(device, settings.origin(Setting.NET_INTERFACE)));
@@ -208,10 +211,10 @@ public final class Selection {
                 .append(singleHost ? "within this host" : "between hosts")
                 .append(". These have that: ")
                 .append(usable());
-        try (Offers all = library.everything()) {
+        try (FabricInfoList all = library.queryAll()) {
             text.append(". All that is here: ").append(list(all.list().stream().map(FabricInfo::traits)));
         }
-        if (names.welcomesFabric() && !adapters.adapters().isEmpty()) {
+        if (names.prefersFabric() && !adapters.adapters().isEmpty()) {
             text.append(". As for a fabric, ").append(adapters.explain());
         }
         if (System.getenv("FI_PROVIDER") != null) {
@@ -223,14 +226,14 @@ public final class Selection {
                 .toString());
     }
 
-    private static String list(Stream<Traits> all) {
-        List<Traits> traits = all.toList();
+    private static String list(Stream<ProviderTraits> all) {
+        List<ProviderTraits> traits = all.toList();
         String text = traits.stream()
-                .map(Traits::provider)
+                .map(ProviderTraits::provider)
                 .distinct()
                 .map(provider -> traits.stream()
                         .filter(each -> each.provider().equals(provider))
-                        .map(Traits::device)
+                        .map(ProviderTraits::device)
                         .distinct()
                         .collect(Collectors.joining(" ", provider + " (", ")")))
                 .collect(Collectors.joining(", "));

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class SignalsTest {
+class SignalHandlersTest {
     private static final int SIGTERM_STATUS = 128 + 15;
 
     /** Takes real SIGSEGVs between opening its endpoints and first using them, and then waits to be terminated. */

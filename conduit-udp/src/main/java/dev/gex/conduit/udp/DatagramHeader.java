@@ -8,7 +8,7 @@ import dev.gex.spi.Lane;
  * The layout of a datagram, in the machine's byte order: a header, and then a body whose length is a multiple of 8.
  * With {@link #DATA} the body is a fragment. Without, it is further words of {@link #SELECTIVE}.
  */
-final class Header {
+final class DatagramHeader {
     static final byte CURRENT_VERSION = 2;
 
     /** The job's random key (8 bytes). */
@@ -72,11 +72,11 @@ final class Header {
 
     private static final int ALL_FLAGS = DATA | REPLY | URGENT | PARTIAL | ONE_SIDED;
 
-    private Header() {}
+    private DatagramHeader() {}
 
     /** What {@link #check} found. */
-    enum Verdict {
-        SOUND,
+    enum Validity {
+        VALID,
         FOREIGN,
         OTHER_VERSION,
         TRUNCATED,
@@ -84,24 +84,24 @@ final class Header {
     }
 
     /** Checks all that can be known from a datagram alone, reading none but the {@code available} bytes. */
-    static Verdict check(long datagram, int available, UdpConfig job) {
-        if (available < Long.BYTES || Raw.getLong(datagram + KEY) != job.key()) {
-            return Verdict.FOREIGN;
+    static Validity check(long datagram, int available, UdpConfig config) {
+        if (available < Long.BYTES || Raw.getLong(datagram + KEY) != config.key()) {
+            return Validity.FOREIGN;
         }
         if (available > VERSION && Raw.getByte(datagram + VERSION) != CURRENT_VERSION) {
-            return Verdict.OTHER_VERSION;
+            return Validity.OTHER_VERSION;
         }
         if (available < SIZE || available - SIZE < length(datagram)) {
-            return Verdict.TRUNCATED;
+            return Validity.TRUNCATED;
         }
         int source = Raw.getInt(datagram + SOURCE);
         boolean sound = source >= 0
-                && source < job.size()
-                && source != job.rank()
+                && source < config.size()
+                && source != config.rank()
                 && (Raw.getByte(datagram + FLAGS) & ~ALL_FLAGS) == 0
                 && length(datagram) % Long.BYTES == 0
                 && (has(datagram, DATA) ? isFragment(datagram) : length(datagram) < SendWindow.SPAN / Byte.SIZE);
-        return sound ? Verdict.SOUND : Verdict.MALFORMED;
+        return sound ? Validity.VALID : Validity.MALFORMED;
     }
 
     static boolean has(long datagram, int flag) {

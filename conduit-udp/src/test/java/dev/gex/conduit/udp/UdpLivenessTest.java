@@ -12,7 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Who is taken for dead, and when, in simulated time. */
-class LivenessTest {
+class UdpLivenessTest {
     private final Simulation pair = Simulation.ofPair();
     private final Node sender = pair.node(0);
     private final Node receiver = pair.node(1);
@@ -86,7 +86,7 @@ class LivenessTest {
                 .singleElement()
                 .asString()
                 .startsWith("rank 1 has not answered over UDP for 30000 ms");
-        assertThat(sender.protocol.isFlushed()).isTrue();
+        assertThat(sender.transport.isFlushed()).isTrue();
     }
 
     @Test
@@ -101,7 +101,7 @@ class LivenessTest {
         pair.filter = datagram -> datagram.bytes().length > 1_300;
         sender.send(1, Lane.REQUEST, 5_000);
         pair.runUntil(() -> !sender.failures.reports.isEmpty(), TIMEOUT + SECOND);
-        assertThat(sender.failures.reports.get(0)).contains(Header.SIZE + 1416 + " bytes", "GEX_UDP_MTU");
+        assertThat(sender.failures.reports.get(0)).contains(DatagramHeader.SIZE + 1416 + " bytes", "GEX_UDP_MTU");
     }
 
     @Test
@@ -120,12 +120,12 @@ class LivenessTest {
             sender.send(1, Lane.REQUEST, 8);
         }
         pair.loss = 0;
-        sender.protocol.forget(1);
+        sender.transport.forget(1);
         long sent = sender.count("sent");
         receiver.send(0, Lane.REQUEST, 8);
         pair.runFor(2 * TIMEOUT);
 
-        assertThat(sender.protocol.isFlushed()).isTrue();
+        assertThat(sender.transport.isFlushed()).isTrue();
         assertThat(sender.count("sent")).isEqualTo(sent);
         assertThat(sender.count("dropped.stale")).isPositive();
         assertThat(sender.delivered).isZero();

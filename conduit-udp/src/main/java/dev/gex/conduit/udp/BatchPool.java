@@ -9,9 +9,9 @@ import java.util.stream.Stream;
  * The buffers of one rank, which all its links share so that an idle link holds none. The last one given back is the
  * first reused, while it is still in the cache.
  */
-final class Buffers {
+final class BatchPool {
     private final List<ArrayDeque<Batch>> free = Stream.generate(ArrayDeque<Batch>::new)
-            .limit(Integer.numberOfTrailingZeros(Batch.LARGEST) + 1)
+            .limit(Integer.numberOfTrailingZeros(Batch.MAX_CAPACITY) + 1)
             .toList();
 
     /** Keeps even those that a failed rank's link took with it, since a user may still have a view of one. */
@@ -30,7 +30,7 @@ final class Buffers {
         return batch;
     }
 
-    void give(Batch batch) {
+    void release(Batch batch) {
         free.get(Integer.numberOfTrailingZeros(batch.capacity)).addLast(batch);
     }
 

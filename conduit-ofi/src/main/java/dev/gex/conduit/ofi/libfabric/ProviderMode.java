@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Set;
 
 /** A duty that a provider may lay on its user, as a rule by a bit of {@code mr_mode} or of {@code mode}. */
-public enum Mode {
+public enum ProviderMode {
     /** Local buffers are registered too. */
     LOCAL(Abi.FI_MR_LOCAL, 0),
     /** A region is addressed as its owner sees it, rather than from 0. */
@@ -34,17 +34,17 @@ public enum Mode {
     final int memoryBit;
     final long modeBit;
 
-    Mode(int memoryBit, long modeBit) {
+    ProviderMode(int memoryBit, long modeBit) {
         this.memoryBit = memoryBit;
         this.modeBit = modeBit;
     }
 
     /** Reads names with commas between them, or "all". {@code origin} is for the error. */
-    public static Set<Mode> parse(String text, String origin) {
-        Set<Mode> modes = EnumSet.noneOf(Mode.class);
+    public static Set<ProviderMode> parse(String text, String origin) {
+        Set<ProviderMode> modes = EnumSet.noneOf(ProviderMode.class);
         for (String word : text.toLowerCase(Locale.ROOT).split("[,\\s]+", -1)) {
             boolean known = word.isEmpty();
-            for (Mode mode : values()) {
+            for (ProviderMode mode : values()) {
                 if (word.equals("all") || word.equals(mode.toString())) {
                     modes.add(mode);
                     known = true;

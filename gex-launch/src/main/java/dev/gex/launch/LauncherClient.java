@@ -1,7 +1,7 @@
 package dev.gex.launch;
 
 /** What PMI and PMIx have in common. One thread calls at a time, except that any may {@link #abort}. */
-interface Launcher {
+interface LauncherClient {
     int rank();
 
     int size();
@@ -19,8 +19,8 @@ interface Launcher {
     void abort(int status);
 
     /** Says, as the process ends, that it has left the job in good order. */
-    void finish();
+    void leaveNormally();
 
     /** Sees to it, as the process ends, that no other rank goes on waiting for it. */
-    void desert();
+    void leaveAbnormally();
 }

@@ -16,12 +16,12 @@ import java.util.Set;
  * @param maxMessage the longest message, put or get
  * @param keySize the bytes in a region's key
  */
-public record Traits(
+public record ProviderTraits(
         String provider,
         String device,
         String network,
         Optional<InetAddress> address,
-        Set<Mode> modes,
+        Set<ProviderMode> modes,
         long injectSize,
         long maxMessage,
         int keySize,
@@ -68,7 +68,7 @@ public record Traits(
     }
 
     /** Returns what usually cures a failure to open, after a semicolon, or nothing. */
-    String usualCure() {
+    String openFailureAdvice() {
         return switch (core()) {
             case "cxi" -> "; the job needs a VNI, which on one node Slurm gives only with --network=single_node_vni";
             case "opx", "psm2" -> "; check that /dev/hfi1_* can be opened, and that it has a context for each rank";
@@ -105,7 +105,7 @@ public record Traits(
     }
 
     /** Says whether a message that finds no buffer posted can make the provider crash, hang or mix up bytes. */
-    public boolean needsAmpleBuffers() {
+    public boolean needsPrepostedBuffers() {
         return provider.endsWith(";ofi_rxd");
     }
 

@@ -13,10 +13,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Runs real programs for the tests. */
-final class Commands {
+final class LauncherCommands {
     private static final int DEADLINE_SECONDS = 100;
 
-    private Commands() {}
+    private LauncherCommands() {}
 
     record Outcome(int status, String output) {}
 

@@ -7,21 +7,21 @@ import dev.gex.libc.NativeCalls;
 import java.lang.ref.Reference;
 
 /** Posts to a port's event queue in the way that efa does, since no software provider ever would. */
-public final class Events {
+public final class EventQueueErrors {
     private static final int WRITE = 24;
     private static final int ENTRY = 48;
 
     /** The flag by which libfabric's common event queue tells an error from an event. */
     private static final long ERROR = 1L << 60;
 
-    private Events() {}
+    private EventQueueErrors() {}
 
-    public static void postError(OfiEndpoint port, int error, int providersOwn) {
+    public static void postError(OfiEndpoint endpoint, int error, int providersOwn) {
         Memory entry = Memory.allocate(ENTRY);
         entry.putInt(Abi.FI_EQ_ERR_ENTRY__ERR, error);
         entry.putInt(Abi.FI_EQ_ERR_ENTRY__PROV_ERRNO, providersOwn);
-        long write = Fid.method(port.events(), Abi.FID_EQ__OPS, WRITE);
-        assertThat(NativeCalls.call(write, port.events(), 0, entry.address(), ENTRY, ERROR, 0))
+        long write = Fid.method(endpoint.events(), Abi.FID_EQ__OPS, WRITE);
+        assertThat(NativeCalls.call(write, endpoint.events(), 0, entry.address(), ENTRY, ERROR, 0))
                 .isEqualTo(ENTRY);
         Reference.reachabilityFence(entry);
     }

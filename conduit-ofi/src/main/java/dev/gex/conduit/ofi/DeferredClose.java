@@ -12,14 +12,14 @@ import java.util.Map;
  * <p>Endpoints of the shm provider reach each other within a process through the owner's own mapping. Closing one
  * unmaps it, and a slower rank that then sent so much as a header would crash the JVM.
  */
-final class JointClosing {
+final class DeferredClose {
     /** By the job's key. It is per process because the mappings are. */
-    private static final Map<Long, JointClosing> JOBS = new HashMap<>();
+    private static final Map<Long, DeferredClose> JOBS = new HashMap<>();
 
     private final List<Runnable> postponed = new ArrayList<>();
-    private int members;
+    private int ranks;
 
-    private JointClosing() {}
+    private DeferredClose() {}
 
     /** Adds a rank, or throws if it must be the job's only one in this process and is not. */
     static synchronized void join(long job, boolean alone) {
@@ -27,14 +27,14 @@ final class JointClosing {
             throw new GexException("the shm provider of libfabric 2 crashes between ranks that share a process; start"
                     + " the ranks with gexrun, or name another provider in GEX_OFI_PROVIDER");
         }
-        JOBS.computeIfAbsent(job, unused -> new JointClosing()).members++;
+        JOBS.computeIfAbsent(job, unused -> new DeferredClose()).ranks++;
     }
 
     /** Runs {@code close}, now or when the last member leaves. */
     static synchronized void leave(long job, Runnable close) {
-        JointClosing closing = JOBS.getOrDefault(job, new JointClosing());
+        DeferredClose closing = JOBS.getOrDefault(job, new DeferredClose());
         closing.postponed.add(close);
-        if (closing.postponed.size() >= closing.members) {
+        if (closing.postponed.size() >= closing.ranks) {
             JOBS.remove(job);
             closing.postponed.forEach(Runnable::run);
         }

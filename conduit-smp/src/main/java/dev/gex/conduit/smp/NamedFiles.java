@@ -10,18 +10,18 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The names that this process has given to files, which must go even if the JVM exits with a client open. */
-final class FileNames {
+final class NamedFiles {
     private static final Set<String> NAMES = ConcurrentHashMap.newKeySet();
 
     /** A hook keeps its class loader, so there is one only while there are names. */
     private static @Nullable Thread hook;
 
-    private FileNames() {}
+    private NamedFiles() {}
 
     static synchronized void add(String path) {
         NAMES.add(path);
         if (hook == null) {
-            Thread remover = new Thread(() -> NAMES.forEach(FileNames::remove), "gex-smp-files");
+            Thread remover = new Thread(() -> NAMES.forEach(NamedFiles::remove), "gex-smp-files");
             hook = remover;
             unlessExiting(() -> Runtime.getRuntime().addShutdownHook(remover));
         }

@@ -7,7 +7,7 @@ package dev.gex.conduit.ofi.libfabric;
  * @param key what a peer's operation passes
  * @param origin what a peer's operation calls its first byte
  */
-public record Region(long fid, long address, long size, long descriptor, long key, long origin) {
+public record MemoryRegion(long fid, long address, long size, long descriptor, long key, long origin) {
     public boolean holds(long start, long nbytes) {
         return start >= address && nbytes <= size - (start - address);
     }

@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * Refuses a region before the process runs out of mappings, addresses or descriptors. The JVM needs all three at
  * moments of its own choosing, and dies without the first two.
  */
-final class Headroom {
+final class MappingLimits {
     private static final int SPARE_DESCRIPTORS = 8;
 
     /** Counting the mappings takes up to tens of milliseconds, so so many are made between counts. */
-    private static final int MOST_UNCOUNTED = 1024;
+    private static final int MAX_UNCOUNTED = 1024;
 
     private static final long DESCRIPTORS = ResourceLimit.OPEN_FILES.value();
     private static final boolean ADDRESSES_ARE_LIMITED = ResourceLimit.ADDRESS_SPACE.value() != ResourceLimit.UNLIMITED;
@@ -27,10 +27,10 @@ final class Headroom {
     /** How many mappings may be made before the next count. The limit is the process's, so this is too. */
     private static long uncounted = 64;
 
-    private Headroom() {}
+    private MappingLimits() {}
 
     /** Throws if few descriptors are left after one that is to stay open. Linux always gives the lowest that is free. */
-    static void requireBeyond(int descriptor) {
+    static void requireSpareDescriptors(int descriptor) {
         if (descriptor >= DESCRIPTORS - SPARE_DESCRIPTORS) {
             throw new GexException("cannot make shared memory: too few file descriptors are left"
                     + ResourceLimit.advice(ResourceLimit.OPEN_FILES));
@@ -44,7 +44,7 @@ final class Headroom {
         if (ADDRESSES_ARE_LIMITED) {
             Reclaimer.require(purpose, () -> ResourceLimit.ADDRESS_SPACE.obstacleTo(nbytes));
         }
-        Reclaimer.require(purpose, Headroom::obstacleToMapping);
+        Reclaimer.require(purpose, MappingLimits::obstacleToMapping);
         uncounted--;
     }
 
@@ -54,7 +54,7 @@ final class Headroom {
         }
         long limit = Cgroups.number(Cgroups.field(Path.of("/proc/sys/vm/max_map_count"), ""));
         long count = countMappings();
-        uncounted = limit < 0 ? MOST_UNCOUNTED : Math.min(MOST_UNCOUNTED, limit - limit / 8 - count);
+        uncounted = limit < 0 ? MAX_UNCOUNTED : Math.min(MAX_UNCOUNTED, limit - limit / 8 - count);
         return uncounted > 0
                 ? null
                 : "the process has %d mappings, and the JVM needs some; raise vm.max_map_count, which is %d"

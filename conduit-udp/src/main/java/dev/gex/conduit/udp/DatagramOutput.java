@@ -1,8 +1,8 @@
 package dev.gex.conduit.udp;
 
 /** Where the protocol puts its datagrams. Any of them may be lost. */
-interface Output {
-    /** Returns where to write the next datagram's {@link Header}. */
+interface DatagramOutput {
+    /** Returns where to write the next datagram's {@link DatagramHeader}. */
     long header();
 
     /** Sends the header just written and a body, which must stay as it is until {@link #flush}. */
@@ -12,5 +12,5 @@ interface Output {
     void flush();
 
     /** Returns the system's reason for the last datagram that it refused, or nothing. */
-    String lastRefusal();
+    String lastSendError();
 }

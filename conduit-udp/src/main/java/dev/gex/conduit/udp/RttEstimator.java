@@ -1,18 +1,18 @@
 package dev.gex.conduit.udp;
 
 /** Estimates a link's round trip, and from that how long to wait for an answer. Times are in nanoseconds. */
-final class RoundTrip {
+final class RttEstimator {
     /** How long an acknowledgement waits for other traffic to carry it. */
     static final long ACK_DELAY = 40_000;
 
-    static final long LONGEST_TIMEOUT = 250_000_000;
+    static final long MAX_TIMEOUT = 250_000_000;
 
-    private static final long SHORTEST_TIMEOUT = 150_000;
-    private static final long FIRST_GUESS = 200_000;
-    private static final int MOST_DOUBLINGS = 16;
+    private static final long MIN_TIMEOUT = 150_000;
+    private static final long INITIAL_RTT = 200_000;
+    private static final int MAX_DOUBLINGS = 16;
 
-    private long smoothed = FIRST_GUESS;
-    private long deviation = FIRST_GUESS / 2;
+    private long smoothed = INITIAL_RTT;
+    private long deviation = INITIAL_RTT / 2;
 
     void sample(long nanos) {
         // A peer that was busy is not a slow path. A path that has become slower still gets through, in a few steps.
@@ -23,7 +23,7 @@ final class RoundTrip {
 
     /** Returns the time to wait after so many waits in vain. */
     long timeout(int misses) {
-        long first = Math.max(SHORTEST_TIMEOUT, smoothed + 4 * deviation + ACK_DELAY);
-        return Math.min(LONGEST_TIMEOUT, first << Math.min(misses, MOST_DOUBLINGS));
+        long first = Math.max(MIN_TIMEOUT, smoothed + 4 * deviation + ACK_DELAY);
+        return Math.min(MAX_TIMEOUT, first << Math.min(misses, MAX_DOUBLINGS));
     }
 }
