@@ -25,8 +25,7 @@ final class PmiSocket {
         long length = text.size() - 1;
         for (long sent = 0; sent < length; ) {
             // Unlike write, send refuses a file that has taken over the number of a descriptor closed on the way here.
-            sent += Libc.longCall(
-                    "write to the launcher", "send", descriptor, text.address() + sent, length - sent, MSG_NOSIGNAL);
+            sent += Libc.send("write to the launcher", descriptor, text.slice(sent, length - sent), MSG_NOSIGNAL);
         }
         Reference.reachabilityFence(text);
     }
@@ -41,7 +40,7 @@ final class PmiSocket {
 
     private char read() {
         if (position == limit) {
-            limit = Libc.longCall("read from the launcher", "recv", descriptor, received.address(), BUFFER_BYTES, 0);
+            limit = Libc.recv("read from the launcher", descriptor, received);
             position = 0;
             if (limit == 0) {
                 throw new GexException("the launcher has closed its PMI connection");

@@ -3,11 +3,8 @@ package dev.gex.launch;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.Libc;
-import dev.gex.libc.NativeCalls;
 import dev.gex.libc.NativeLibrary;
-import java.lang.ref.Reference;
-import java.util.Arrays;
+import jnr.ffi.byref.PointerByReference;
 
 /** The PMIx client library, which Open MPI's mpirun and Slurm's pmix plugin serve. */
 final class Pmix implements LauncherClient {
@@ -22,20 +19,19 @@ final class Pmix implements LauncherClient {
     static final short BOOL = 1;
     static final short UINT32 = 14;
     static final short BYTE_OBJECT = 27;
-    static final int GLOBAL = 3;
+    static final byte GLOBAL = 3;
     static final int RANK_WILDCARD = -2;
 
-    private static final int MAX_ARGUMENTS = 6;
-
-    private final NativeLibrary library = NativeLibrary.load("libpmix.so.2");
+    private final PmixFunctions pmix = NativeLibrary.load("libpmix.so.2").bind(PmixFunctions.class);
+    private final AllocatorFunctions allocator = NativeLibrary.process().bind(AllocatorFunctions.class);
     private final Memory self = Memory.allocate(PROC_BYTES);
     private final int size;
 
     private Pmix() {
-        call("PMIx_Init", self);
+        check("PMIx_Init", pmix.PMIx_Init(self, null, 0));
         Memory value = lookUp(RANK_WILDCARD, "pmix.job.size", UINT32);
         size = value.getInt(VALUE_DATA);
-        free(value.address());
+        allocator.free(value);
     }
 
     static Pmix connect() {
@@ -70,8 +66,8 @@ final class Pmix implements LauncherClient {
         value.putLong(VALUE_DATA, value.address() + VALUE_BYTES);
         value.putLong(VALUE_DATA_SIZE, bytes.length + 1L);
         Memory.of(bytes).copyTo(0, value, VALUE_BYTES, bytes.length);
-        call("PMIx_Put", GLOBAL, CStrings.of(key), value);
-        call("PMIx_Commit");
+        check("PMIx_Put", pmix.PMIx_Put(GLOBAL, key, value));
+        check("PMIx_Commit", pmix.PMIx_Commit());
     }
 
     @Override
@@ -81,28 +77,28 @@ final class Pmix implements LauncherClient {
         key.copyTo(0, collect, 0, key.size());
         collect.putShort(INFO_VALUE, BOOL);
         collect.putByte(INFO_VALUE + VALUE_DATA, (byte) 1);
-        call("PMIx_Fence", process(RANK_WILDCARD), 1, collect, 1);
+        check("PMIx_Fence", pmix.PMIx_Fence(process(RANK_WILDCARD), 1, collect, 1));
     }
 
     @Override
     public byte[] get(int owner, String key) {
         Memory value = lookUp(owner, key, BYTE_OBJECT);
-        long data = value.getLong(VALUE_DATA);
-        byte[] bytes = new byte[Math.toIntExact(value.getLong(VALUE_DATA_SIZE) - 1)];
-        Memory.unsafeWrap(data, bytes.length).copyTo(0, Memory.of(bytes), 0, bytes.length);
-        free(data);
-        free(value.address());
+        Memory data = Memory.unsafeWrap(value.getLong(VALUE_DATA), value.getLong(VALUE_DATA_SIZE));
+        byte[] bytes = new byte[Math.toIntExact(data.size() - 1)];
+        data.copyTo(0, Memory.of(bytes), 0, bytes.length);
+        allocator.free(data);
+        allocator.free(value);
         return bytes;
     }
 
     @Override
     public void abort(int status) {
-        call("PMIx_Abort", status, CStrings.of("a rank has ended the job"));
+        check("PMIx_Abort", pmix.PMIx_Abort(status, "a rank has ended the job", null, 0));
     }
 
     @Override
     public void leaveNormally() {
-        call("PMIx_Finalize");
+        check("PMIx_Finalize", pmix.PMIx_Finalize(null, 0));
     }
 
     @Override
@@ -112,9 +108,9 @@ final class Pmix implements LauncherClient {
 
     /** Returns a {@code pmix_value_t} that the caller frees. */
     private Memory lookUp(int owner, String key, short type) {
-        Memory result = Memory.allocate(Long.BYTES);
-        call("PMIx_Get", process(owner), CStrings.of(key), 0, 0, result);
-        Memory value = Memory.unsafeWrap(result.getLong(0), VALUE_BYTES);
+        PointerByReference result = new PointerByReference();
+        check("PMIx_Get", pmix.PMIx_Get(process(owner), key, null, 0, result));
+        Memory value = Memory.unsafeWrap(result.getValue().address(), VALUE_BYTES);
         if (value.getShort(0) != type) {
             throw new GexException("PMIx_Get gave type %d for %s, not %d".formatted(value.getShort(0), key, type));
         }
@@ -128,22 +124,10 @@ final class Pmix implements LauncherClient {
         return process;
     }
 
-    /** Passes a {@link Memory} as its address and an {@link Integer} as itself. Arguments left out are zero. */
-    private void call(String function, Object... arguments) {
-        long[] a = Arrays.copyOf(
-                Arrays.stream(arguments)
-                        .mapToLong(argument -> argument instanceof Memory m ? m.address() : (Integer) argument)
-                        .toArray(),
-                MAX_ARGUMENTS);
-        int status = (int) NativeCalls.call(library.function(function), a[0], a[1], a[2], a[3], a[4], a[5]);
-        Reference.reachabilityFence(arguments);
+    private void check(String function, int status) {
         if (status != 0) {
-            String reason = CStrings.read(NativeCalls.call(library.function("PMIx_Error_string"), status, 0, 0));
-            throw new GexException("%s failed with %s (%d)".formatted(function, reason, status));
+            throw new GexException(
+                    "%s failed with %s (%d)".formatted(function, pmix.PMIx_Error_string(status), status));
         }
-    }
-
-    private static void free(long address) {
-        NativeCalls.call(Libc.function("free"), address, 0, 0);
     }
 }

@@ -1,10 +1,18 @@
 package dev.gex.libc;
 
 import dev.gex.GexException;
+import dev.gex.Memory;
 import dev.gex.internal.memory.ResourceLimit;
+import java.lang.ref.Reference;
 import java.util.Arrays;
 
-/** Functions of the C library that fail by returning -1 and setting {@code errno}, for set-up rather than speed. */
+/**
+ * The C library's functions that set up shared memory, sockets and PMI. They go through jffi alone, because a job that
+ * needs only these should not pay for loading JNR-FFI.
+ *
+ * <p>A call is repeated if a signal interrupts it, and throws {@link GexException} if it fails. Its {@code purpose},
+ * such as "open /dev/shm/x", follows "cannot" in the message. The caller keeps a {@link Memory} argument reachable.
+ */
 public final class Libc {
     private static final int EINTR = 4;
     private static final int ENOMEM = 12;
@@ -19,21 +27,7 @@ public final class Libc {
         return NativeLibrary.process().function(name);
     }
 
-    /**
-     * Calls a function that returns an {@code int}, again if a signal interrupts it.
-     *
-     * @param purpose what it is for, such as "open /dev/shm/x", to follow "cannot" in the exception
-     */
-    public static int intCall(String purpose, String name, long... arguments) {
-        return (int) call(purpose, name, true, arguments);
-    }
-
-    /** Does {@link #intCall} for a function that returns a pointer, a size or an offset. */
-    public static long longCall(String purpose, String name, long... arguments) {
-        return call(purpose, name, false, arguments);
-    }
-
-    /** Returns the C library's words for an error number, and names any {@code ulimit} that may be behind it. */
+    /** Returns the C library's message for an error number, and names any {@code ulimit} that may be the cause. */
     public static String describe(int errno) {
         String text = CStrings.read(NativeCalls.call(function("strerror"), errno, 0, 0));
         return switch (errno) {
@@ -44,17 +38,152 @@ public final class Libc {
         };
     }
 
-    private static long call(String purpose, String name, boolean narrow, long[] arguments) {
+    /** Returns the exception for a function that has failed with this error number. */
+    public static GexException failure(String purpose, String function, int errno) {
+        return new GexException("cannot %s: %s: %s".formatted(purpose, function, describe(errno)));
+    }
+
+    public static int open(String purpose, String path, int flags) {
+        return callWithPath(purpose, "open", CStrings.of(path), flags);
+    }
+
+    public static int memfdCreate(String purpose, String name, int flags) {
+        return callWithPath(purpose, "memfd_create", CStrings.of(name), flags);
+    }
+
+    /** Makes a file, and writes its name over the template. */
+    public static int mkostemp(String purpose, Memory template, int flags) {
+        return callWithPath(purpose, "mkostemp", template, flags);
+    }
+
+    public static int eventfd(String purpose, int initialCount, int flags) {
+        return intCall(purpose, "eventfd", initialCount, flags);
+    }
+
+    /** Closes a descriptor. It never throws or repeats, because Linux frees the descriptor whatever the result. */
+    public static void close(int descriptor) {
+        NativeCalls.call(function("close"), descriptor, 0, 0);
+    }
+
+    /** Removes a file's name if it can, and otherwise does nothing. */
+    public static void tryUnlink(String path) {
+        Memory text = CStrings.of(path);
+        NativeCalls.call(function("unlink"), text.address(), 0, 0);
+        Reference.reachabilityFence(text);
+    }
+
+    public static long lseek(String purpose, int descriptor, long offset, int whence) {
+        return longCall(purpose, "lseek", descriptor, offset, whence);
+    }
+
+    public static void ftruncate(String purpose, int descriptor, long nbytes) {
+        intCall(purpose, "ftruncate", descriptor, nbytes);
+    }
+
+    public static void fallocate(String purpose, int descriptor, long offset, long nbytes) {
+        intCall(purpose, "fallocate", descriptor, 0, offset, nbytes);
+    }
+
+    /** Maps a file from its start, and returns the mapping's address. */
+    public static long mmap(String purpose, long address, long nbytes, int protection, int flags, int descriptor) {
+        return longCall(purpose, "mmap", address, nbytes, protection, flags, descriptor, 0);
+    }
+
+    public static void munmap(String purpose, long address, long nbytes) {
+        intCall(purpose, "munmap", address, nbytes);
+    }
+
+    public static void mincore(String purpose, long address, long nbytes, Memory resident) {
+        intCall(purpose, "mincore", address, nbytes, resident.address());
+    }
+
+    public static int pageSize() {
+        return intCall("get the size of a page", "getpagesize");
+    }
+
+    /** Initializes a semaphore that processes share, with a count of zero. */
+    public static void semInit(String purpose, long semaphore) {
+        intCall(purpose, "sem_init", semaphore, 1, 0);
+    }
+
+    public static int socket(String purpose, int family, int type) {
+        return intCall(purpose, "socket", family, type, 0);
+    }
+
+    public static void bind(String purpose, int socket, Memory address) {
+        intCall(purpose, "bind", socket, address.address(), address.size());
+    }
+
+    /** Writes the socket's own address into {@code address}. */
+    public static void getsockname(String purpose, int socket, Memory address) {
+        Memory length = intHolding((int) address.size());
+        intCall(purpose, "getsockname", socket, address.address(), length.address());
+        Reference.reachabilityFence(length);
+    }
+
+    /** Reads an option whose value is an {@code int}. */
+    public static int getsockopt(String purpose, int socket, int level, int option) {
+        Memory value = intHolding(0);
+        Memory length = intHolding(Integer.BYTES);
+        intCall(purpose, "getsockopt", socket, level, option, value.address(), length.address());
+        Reference.reachabilityFence(length);
+        return value.getInt(0);
+    }
+
+    /** Sets an option whose value is an {@code int}, and says whether the kernel accepted it. */
+    public static boolean trySetsockopt(int socket, int level, int option, int value) {
+        Memory holder = intHolding(value);
+        int status = (int)
+                NativeCalls.call(function("setsockopt"), socket, level, option, holder.address(), Integer.BYTES, 0);
+        Reference.reachabilityFence(holder);
+        return status == 0;
+    }
+
+    /** Sends some leading part of the bytes, and returns its length. */
+    public static long send(String purpose, int socket, Memory bytes, int flags) {
+        return longCall(purpose, "send", socket, bytes.address(), bytes.size(), flags);
+    }
+
+    /** Receives into the buffer, and returns the number of bytes, which is 0 at the end of the stream. */
+    public static long recv(String purpose, int socket, Memory buffer) {
+        return longCall(purpose, "recv", socket, buffer.address(), buffer.size(), 0);
+    }
+
+    /** Calls a function that returns an {@code int}. */
+    static int intCall(String purpose, String name, long... arguments) {
+        return (int) call(purpose, name, true, arguments);
+    }
+
+    /** Calls a function that returns a pointer, a size or an offset. */
+    static long longCall(String purpose, String name, long... arguments) {
+        return call(purpose, name, false, arguments);
+    }
+
+    private static int callWithPath(String purpose, String name, Memory path, int flags) {
+        try {
+            return intCall(purpose, name, path.address(), flags);
+        } finally {
+            Reference.reachabilityFence(path);
+        }
+    }
+
+    private static Memory intHolding(int value) {
+        Memory holder = Memory.allocate(Integer.BYTES);
+        holder.putInt(0, value);
+        return holder;
+    }
+
+    private static long call(String purpose, String name, boolean returnsInt, long[] arguments) {
         long function = function(name);
         long[] a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
         while (true) {
             long result = NativeCalls.callWithErrno(function, a[0], a[1], a[2], a[3], a[4], a[5]);
-            if ((narrow ? (int) result : result) != -1) {
+            if ((returnsInt ? (int) result : result) != -1) {
                 return result;
             }
             int errno = NativeCalls.errno();
             if (errno != EINTR) {
-                throw new GexException("cannot %s: %s: %s".formatted(purpose, name, describe(errno)));
+                throw failure(purpose, name, errno);
             }
         }
     }

@@ -2,23 +2,27 @@ package dev.gex.libc;
 
 import com.kenai.jffi.Library;
 import dev.gex.GexException;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.lang.reflect.Method;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** A shared library. It is never unloaded, so the addresses of its functions stay valid. */
 public final class NativeLibrary {
-    /** jffi unloads a library once its handle is collected. */
-    private static final Queue<Library> LOADED = new ConcurrentLinkedQueue<>();
+    /** Keeps the handles reachable, because jffi unloads a library when its handle is collected. */
+    private static final Set<Library> LOADED = ConcurrentHashMap.newKeySet();
 
-    private final String name;
+    /** What was given to {@code dlopen}, or null for the process itself. */
+    private final @Nullable String name;
+
     private final Library library;
 
-    private NativeLibrary(String name, Library library) {
+    private NativeLibrary(@Nullable String name, Library library) {
         this.name = name;
         this.library = library;
     }
 
-    /** Loads a library by the name or path that {@code dlopen} takes, or throws with the loader's own words. */
+    /** Loads a library by the name or path that {@code dlopen} takes, or throws with {@code dlopen}'s message. */
     public static NativeLibrary load(String name) {
         return load(name, Library.GLOBAL);
     }
@@ -30,7 +34,8 @@ public final class NativeLibrary {
 
     private static NativeLibrary load(String name, int visibility) {
         NativeStub.require();
-        Library library = Library.openLibrary(name, Library.LAZY | visibility);
+        // JNR-FFI would open the library with RTLD_GLOBAL, but it uses this handle instead if it is in jffi's cache.
+        Library library = Library.getCachedInstance(name, Library.LAZY | visibility);
         if (library == null) {
             throw new GexException("cannot load %s: %s".formatted(name, Library.getLastError()));
         }
@@ -38,17 +43,38 @@ public final class NativeLibrary {
         return new NativeLibrary(name, library);
     }
 
-    /** Returns the symbols that the process already has, the C library's among them. */
+    /** Returns the symbols that the process already has, which include the C library's. */
     public static NativeLibrary process() {
         NativeStub.require();
-        return new NativeLibrary("the C library", Library.getDefault());
+        return new NativeLibrary(null, Library.getDefault());
+    }
+
+    /**
+     * Returns an object whose methods call the library's functions of the same names. The first binding in a JVM loads
+     * JNR-FFI, which is too slow for the start-up of smp and udp.
+     *
+     * <p>The interface must be public, be annotated with {@code @NoX86}, and be in a package that its module opens. A
+     * parameter may be a native {@link dev.gex.Memory}, which is passed by its address. Do not use JNR-FFI's callbacks,
+     * structs or native allocation: they start a thread that outlives Gex.
+     */
+    public <T> T bind(Class<T> functions) {
+        try {
+            // JNR-FFI would report a missing function only when it is called, and with an Error.
+            for (Method method : functions.getMethods()) {
+                function(method.getName());
+            }
+            return Bindings.bind(functions, name);
+        } catch (NoClassDefFoundError e) {
+            throw new GexException(
+                    "cannot load native code: put com.github.jnr:jnr-ffi and its dependencies on the class path", e);
+        }
     }
 
     /** Returns a function's address, for {@link NativeCalls}. */
     public long function(String symbol) {
         long address = library.getSymbolAddress(symbol);
         if (address == 0) {
-            throw new GexException("%s has no function %s".formatted(name, symbol));
+            throw new GexException("%s has no function %s".formatted(name == null ? "the C library" : name, symbol));
         }
         return address;
     }

@@ -32,7 +32,7 @@ public final class ReadableWait {
     private boolean closed;
 
     public ReadableWait(int descriptor) {
-        wakeups = Libc.intCall("make an eventfd", "eventfd", 0, EFD_NONBLOCK | EFD_CLOEXEC);
+        wakeups = Libc.eventfd("make an eventfd", 0, EFD_NONBLOCK | EFD_CLOEXEC);
         structs.putInt(0, wakeups);
         structs.putShort(EVENTS, POLLIN);
         structs.putInt(POLLFD, descriptor);
@@ -62,7 +62,7 @@ public final class ReadableWait {
     public synchronized void close() {
         if (!closed) {
             closed = true;
-            NativeCalls.call(Libc.function("close"), wakeups, 0, 0);
+            Libc.close(wakeups);
         }
     }
 }

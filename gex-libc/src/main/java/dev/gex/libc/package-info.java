@@ -1,8 +1,15 @@
 /**
- * Calls into C, through jffi, the lower layer of JNR-FFI.
+ * Calls into C, in three ways.
  *
- * <p>JNR-FFI's own {@code LibraryLoader} is not used. On x86-64 its stubs pass garbage as a sixth integer argument,
- * which {@code mmap} and others have, and binding an interface adds a third of a second to start-up.
+ * <ul>
+ *   <li>{@code NativeLibrary.bind} has JNR-FFI implement a typed interface. It serves the set-up of libfabric,
+ *       libibverbs and PMIx.
+ *   <li>{@code Libc} has the few functions that smp, udp and PMI need to start. It uses only jffi, the layer below
+ *       JNR-FFI, which loads several times faster.
+ *   <li>{@code NativeCalls} calls a function pointer through jffi without allocating. It serves the data paths.
+ * </ul>
+ *
+ * <p>It may use the API and {@code internal.memory}. No other package may use jffi.
  */
 @NullMarked
 package dev.gex.libc;

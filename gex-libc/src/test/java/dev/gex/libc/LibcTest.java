@@ -18,7 +18,6 @@ class LibcTest {
     private static final int MAP_SHARED = 1;
     private static final int EBADF = 9;
 
-    /** JNR-FFI's bound methods pass garbage there, which is why these calls go through jffi. */
     @Test
     void theSixthArgumentArrives(@TempDir Path directory) throws IOException {
         byte[] pages = new byte[3 * PAGE];

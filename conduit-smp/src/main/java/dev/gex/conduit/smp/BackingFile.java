@@ -3,7 +3,6 @@ package dev.gex.conduit.smp;
 import dev.gex.Memory;
 import dev.gex.libc.CStrings;
 import dev.gex.libc.Libc;
-import dev.gex.libc.NativeCalls;
 import java.lang.ref.Reference;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -29,14 +28,14 @@ final class BackingFile implements AutoCloseable {
     }
 
     static BackingFile anonymous(String label) {
-        int descriptor = call("make shared memory", "memfd_create", CStrings.of(label), MFD_CLOEXEC);
+        int descriptor = Libc.memfdCreate("make shared memory", label, MFD_CLOEXEC);
         return new BackingFile(descriptor, "/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor, false);
     }
 
     /** Makes a file with a fresh name, which only this user can open. */
     static BackingFile in(String directory) {
         Memory template = CStrings.of(directory + "/gex-XXXXXX");
-        int descriptor = call("make a file in " + directory, "mkostemp", template, O_CLOEXEC);
+        int descriptor = Libc.mkostemp("make a file in " + directory, template, O_CLOEXEC);
         String path = CStrings.read(template.address());
         Reference.reachabilityFence(template);
         NamedFiles.add(path);
@@ -44,7 +43,7 @@ final class BackingFile implements AutoCloseable {
     }
 
     static BackingFile open(String path) {
-        return new BackingFile(call("open " + path, "open", CStrings.of(path), O_RDWR | O_CLOEXEC), path, false);
+        return new BackingFile(Libc.open("open " + path, path, O_RDWR | O_CLOEXEC), path, false);
     }
 
     int descriptor() {
@@ -57,33 +56,24 @@ final class BackingFile implements AutoCloseable {
     }
 
     long size() {
-        return Libc.longCall("measure " + path, "lseek", descriptor, 0, SEEK_END);
+        return Libc.lseek("measure " + path, descriptor, 0, SEEK_END);
     }
 
     void resize(long nbytes, boolean reserve) {
         String purpose = "get %d bytes of shared memory in %s".formatted(nbytes, path);
-        Libc.intCall(purpose, "ftruncate", descriptor, nbytes);
+        Libc.ftruncate(purpose, descriptor, nbytes);
         for (long done = 0; reserve && done < nbytes; done += RESERVE_STEP) {
-            Libc.intCall(purpose, "fallocate", descriptor, 0, done, Math.min(RESERVE_STEP, nbytes - done));
+            Libc.fallocate(purpose, descriptor, done, Math.min(RESERVE_STEP, nbytes - done));
         }
     }
 
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
-            // Linux frees the descriptor whatever it says.
-            NativeCalls.call(Libc.function("close"), descriptor, 0, 0);
+            Libc.close(descriptor);
             if (named) {
                 NamedFiles.remove(path);
             }
-        }
-    }
-
-    private static int call(String purpose, String function, Memory text, int flags) {
-        try {
-            return Libc.intCall(purpose, function, text.address(), flags);
-        } finally {
-            Reference.reachabilityFence(text);
         }
     }
 }

@@ -29,8 +29,7 @@ final class Mapping implements Region {
 
     Mapping(int descriptor, long nbytes, boolean sparse, byte[] handle, Runnable seal) {
         MappingLimits.requireMapping(nbytes);
-        this.address = Libc.longCall(
-                "map " + nbytes + " bytes", "mmap", 0, nbytes, PROT_READ_WRITE, MAP_SHARED, descriptor, 0);
+        this.address = Libc.mmap("map " + nbytes + " bytes", 0, nbytes, PROT_READ_WRITE, MAP_SHARED, descriptor);
         this.nbytes = nbytes;
         this.sparse = sparse;
         this.handle = handle;
@@ -53,12 +52,12 @@ final class Mapping implements Region {
         if (!sparse) {
             return 0;
         }
-        long page = Libc.intCall("get the size of a page", "getpagesize");
+        long page = Libc.pageSize();
         Memory resident = Memory.allocate(PAGES_PER_QUERY);
         long missing = 0;
         for (long done = 0; done < nbytes; done += page * PAGES_PER_QUERY) {
             long length = Math.min(page * PAGES_PER_QUERY, nbytes - done);
-            Libc.intCall("find the pages in use", "mincore", address + done, length, resident.address());
+            Libc.mincore("find the pages in use", address + done, length, resident);
             for (long i = 0; i * page < length; i++) {
                 missing += (resident.getByte(i) & 1) == 0 ? page : 0;
             }
@@ -87,19 +86,12 @@ final class Mapping implements Region {
     }
 
     private void replacePages(int flags, int descriptor) {
-        Libc.longCall(
-                "release shared memory",
-                "mmap",
-                address,
-                nbytes,
-                PROT_READ_WRITE,
-                MAP_SHARED | MAP_FIXED | flags,
-                descriptor,
-                0);
+        Libc.mmap(
+                "release shared memory", address, nbytes, PROT_READ_WRITE, MAP_SHARED | MAP_FIXED | flags, descriptor);
     }
 
     /** Static, so that the action cannot hold the mapping that it waits for. */
     private static Runnable unmapper(long address, long nbytes) {
-        return () -> Libc.intCall("unmap shared memory", "munmap", address, nbytes);
+        return () -> Libc.munmap("unmap shared memory", address, nbytes);
     }
 }

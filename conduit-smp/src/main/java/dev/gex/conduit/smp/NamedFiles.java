@@ -1,10 +1,6 @@
 package dev.gex.conduit.smp;
 
-import dev.gex.Memory;
-import dev.gex.libc.CStrings;
 import dev.gex.libc.Libc;
-import dev.gex.libc.NativeCalls;
-import java.lang.ref.Reference;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +25,7 @@ final class NamedFiles {
 
     /** Takes a file's name away, unless someone else has. */
     static synchronized void remove(String path) {
-        Memory name = CStrings.of(path);
-        NativeCalls.call(Libc.function("unlink"), name.address(), 0, 0);
-        Reference.reachabilityFence(name);
+        Libc.tryUnlink(path);
         NAMES.remove(path);
         Thread remover = hook;
         if (NAMES.isEmpty() && remover != null) {

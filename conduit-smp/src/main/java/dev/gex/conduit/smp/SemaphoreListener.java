@@ -10,7 +10,7 @@ import org.agrona.concurrent.Agent;
  * a virtual thread.
  */
 final class SemaphoreListener implements Agent {
-    private static final int BETWEEN_PROCESSES = 1;
+
     private static final long SEM_POST = Libc.function("sem_post");
     private static final long SEM_WAIT = Libc.function("sem_wait");
 
@@ -20,7 +20,7 @@ final class SemaphoreListener implements Agent {
     SemaphoreListener(long semaphore, Runnable onRing) {
         this.semaphore = semaphore;
         this.onRing = onRing;
-        Libc.intCall("make a semaphore in shared memory", "sem_init", semaphore, BETWEEN_PROCESSES, 0);
+        Libc.semInit("make a semaphore in shared memory", semaphore);
     }
 
     static void post(long semaphore) {

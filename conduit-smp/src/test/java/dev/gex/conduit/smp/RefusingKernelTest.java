@@ -6,6 +6,7 @@ import dev.gex.Gex;
 import dev.gex.Memory;
 import dev.gex.Team;
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeCalls;
 import java.lang.ref.Reference;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -58,8 +59,13 @@ class RefusingKernelTest {
         program.putLong(0, filter.length);
         program.putLong(8, program.address() + 16);
         Memory.of(filter).copyTo(0, program, 16, 8L * filter.length);
-        Libc.intCall("give up new privileges", "prctl", PR_SET_NO_NEW_PRIVS, 1);
-        Libc.intCall("filter system calls", "prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program.address());
+        prctl(PR_SET_NO_NEW_PRIVS, 1, 0);
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program.address());
         Reference.reachabilityFence(program);
+    }
+
+    private static void prctl(int option, long first, long second) {
+        assertThat((int) NativeCalls.call(Libc.function("prctl"), option, first, second, 0, 0, 0))
+                .isZero();
     }
 }

@@ -61,7 +61,7 @@ final class NativeSocket implements UdpSocket {
     private final Memory vectors = Memory.allocate(2 * MAX_SEGMENTS * VECTOR_SIZE);
     private final Memory message = Memory.allocate(MESSAGE_SIZE);
     private final Memory control = Memory.allocate(CONTROL_SIZE);
-    private final Memory scratch = Memory.allocate(ADDRESS_SIZE + Integer.BYTES);
+
     private final long firstHeader = headers.address();
     private final long firstVector = vectors.address();
     private final UdpCounters counters;
@@ -83,22 +83,22 @@ final class NativeSocket implements UdpSocket {
     NativeSocket(InetAddress address, UdpCounters counters) {
         this.counters = counters;
         String purpose = "open a UDP socket on " + address.getHostAddress();
-        descriptor = Libc.intCall(purpose, "socket", family(address), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        descriptor = Libc.socket(purpose, family(address), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC);
         try {
-            writeAddress(scratch, new InetSocketAddress(address, 0));
-            Libc.intCall(purpose, "bind", descriptor, scratch.address(), ADDRESS_SIZE);
-            scratch.putInt(ADDRESS_SIZE, ADDRESS_SIZE);
-            Libc.intCall(purpose, "getsockname", descriptor, scratch.address(), scratch.address() + ADDRESS_SIZE);
-            port = Character.reverseBytes(scratch.getChar(2));
+            Memory bound = Memory.allocate(ADDRESS_SIZE);
+            writeAddress(bound, new InetSocketAddress(address, 0));
+            Libc.bind(purpose, descriptor, bound);
+            Libc.getsockname(purpose, descriptor, bound);
+            port = Character.reverseBytes(bound.getChar(2));
             bufferSize = Math.min(growBuffer(purpose, SO_RCVBUF), growBuffer(purpose, SO_SNDBUF));
             readable = new ReadableWait(descriptor);
         } catch (RuntimeException e) {
-            closeDescriptor();
+            Libc.close(descriptor);
             throw e;
         }
         // An old kernel would ignore the control message and send a train as one long datagram, so ask first.
-        offload = trySet(SOL_UDP, UDP_SEGMENT, 0);
-        trySet(SOL_UDP, UDP_GRO, 1);
+        offload = Libc.trySetsockopt(descriptor, SOL_UDP, UDP_SEGMENT, 0);
+        Libc.trySetsockopt(descriptor, SOL_UDP, UDP_GRO, 1);
         control.putLong(0, CMSG_DATA + Short.BYTES);
         control.putInt(CMSG_LEVEL, SOL_UDP);
         control.putInt(CMSG_TYPE, UDP_SEGMENT);
@@ -207,11 +207,7 @@ final class NativeSocket implements UdpSocket {
     @Override
     public void close() {
         readable.close();
-        closeDescriptor();
-    }
-
-    private void closeDescriptor() {
-        NativeCalls.call(Libc.function("close"), descriptor, 0, 0);
+        Libc.close(descriptor);
     }
 
     private void sendTrain() {
@@ -256,17 +252,8 @@ final class NativeSocket implements UdpSocket {
 
     /** Returns the size granted. Linux reports twice that, to cover its own bookkeeping. */
     private int growBuffer(String purpose, int option) {
-        trySet(SOL_SOCKET, option, WANTED_BUFFER);
-        scratch.putInt(ADDRESS_SIZE, Integer.BYTES);
-        long value = scratch.address();
-        Libc.intCall(purpose, "getsockopt", descriptor, SOL_SOCKET, option, value, value + ADDRESS_SIZE);
-        return scratch.getInt(0) / 2;
-    }
-
-    private boolean trySet(int level, int option, int value) {
-        scratch.putInt(0, value);
-        long setsockopt = Libc.function("setsockopt");
-        return (int) NativeCalls.call(setsockopt, descriptor, level, option, scratch.address(), Integer.BYTES, 0) == 0;
+        Libc.trySetsockopt(descriptor, SOL_SOCKET, option, WANTED_BUFFER);
+        return Libc.getsockopt(purpose, descriptor, SOL_SOCKET, option) / 2;
     }
 
     private static int family(InetAddress address) {

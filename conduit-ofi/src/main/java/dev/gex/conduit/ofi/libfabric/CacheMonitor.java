@@ -1,7 +1,6 @@
 package dev.gex.conduit.ofi.libfabric;
 
 import dev.gex.libc.Libc;
-import dev.gex.libc.NativeCalls;
 import java.io.File;
 import java.util.Map;
 
@@ -17,7 +16,7 @@ final class CacheMonitor {
     private CacheMonitor() {}
 
     /** Says whether to ask for userfaultfd, rather than leave the choice to the library. */
-    static boolean prefersUserfaultfd(int majorVersion) {
+    static boolean prefersUserfaultfd(ProcessFunctions process, int majorVersion) {
         if (majorVersion >= 2 && new File("/dev/kdreg2").exists()) {
             return false;
         }
@@ -27,9 +26,9 @@ final class CacheMonitor {
         }
         // Only trying tells, since vm.unprivileged_userfaultfd, capabilities and a container's filter all have a say.
         // Some builds of 2.x pass UFFD_USER_MODE_ONLY, which needs no privilege, but nothing says which do.
-        int descriptor = (int) NativeCalls.call(Libc.function("syscall"), number, 0, 0);
+        int descriptor = (int) process.syscall(number, 0);
         if (descriptor >= 0) {
-            Libc.intCall("close a userfaultfd", "close", descriptor);
+            Libc.close(descriptor);
         }
         return descriptor >= 0;
     }

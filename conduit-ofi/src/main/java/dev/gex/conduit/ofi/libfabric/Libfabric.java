@@ -32,7 +32,6 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.libc.CStrings;
-import dev.gex.libc.NativeCalls;
 import dev.gex.libc.NativeLibrary;
 import java.lang.ref.Reference;
 import java.time.Duration;
@@ -40,8 +39,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.LongSupplier;
+import java.util.function.IntSupplier;
 import java.util.function.Supplier;
+import jnr.ffi.Pointer;
+import jnr.ffi.byref.PointerByReference;
 import org.jspecify.annotations.Nullable;
 
 /** One loaded copy of the library, and the few functions that it exports. */
@@ -59,23 +60,30 @@ public final class Libfabric {
     private static final Map<String, Libfabric> LOADED = new HashMap<>();
 
     private final String name;
-    private final NativeLibrary library;
+    private final ProviderVariables variables;
+    private final SignalHandlers signalHandlers;
+    private final LibfabricFunctions functions;
     private final int version;
     private @Nullable RxmQueues queues;
     private boolean initialized;
 
     private Libfabric(String name) {
         this.name = name;
-        ProviderVariables.setForLoading();
+        ProcessFunctions process = NativeLibrary.process().bind(ProcessFunctions.class);
+        this.variables = new ProviderVariables(process);
+        this.signalHandlers = new SignalHandlers(process);
+        variables.setForLoading();
         try {
-            this.library = SignalHandlers.preserveAcross(() -> NativeLibrary.loadPrivately(name));
-            this.version = (int) NativeCalls.call(library.function("fi_version"), 0, 0, 0);
+            this.functions = signalHandlers
+                    .preserveAcross(() -> NativeLibrary.loadPrivately(name))
+                    .bind(LibfabricFunctions.class);
         } catch (GexException e) {
             throw new GexException(
                     e.getMessage() + "; install libfabric 1.17 or later (Debian: libfabric1; conda-forge, Fedora and"
                             + " Spack: libfabric), or give its path in GEX_OFI_LIBRARY",
                     e);
         }
+        this.version = functions.fi_version();
         if (version < MIN_API) {
             throw new GexException("%s is too old; install 1.17 or later, or give its path in GEX_OFI_LIBRARY"
                     .formatted(description()));
@@ -99,7 +107,7 @@ public final class Libfabric {
     synchronized RxmQueues configure(int ranks, Duration peerTimeout, Supplier<VerbsLimits> limits) {
         if (queues == null) {
             queues = RxmQueues.forJob(ranks, limits);
-            ProviderVariables.setForJob(queues, peerTimeout);
+            variables.setForJob(queues, peerTimeout);
         }
         return queues;
     }
@@ -111,7 +119,7 @@ public final class Libfabric {
 
     /** Returns the library's words for an error number of either sign. */
     public String describe(int error) {
-        return CStrings.read(NativeCalls.call(library.function("fi_strerror"), Math.abs(error), 0, 0));
+        return functions.fi_strerror(Math.abs(error));
     }
 
     /** Throws, in the library's words, if a function that returns an {@code int} has failed. */
@@ -121,8 +129,16 @@ public final class Libfabric {
         }
     }
 
-    long function(String symbol) {
-        return library.function(symbol);
+    SignalHandlers signalHandlers() {
+        return signalHandlers;
+    }
+
+    /** Opens the fabric that a provider belongs to, and returns the address of its {@code fid_fabric}. */
+    long openFabric(FabricInfo info) {
+        PointerByReference fabric = new PointerByReference();
+        Pointer attributes = Pointer.wrap(jnr.ffi.Runtime.getSystemRuntime(), info.fabricAttributes());
+        check("fi_fabric", functions.fi_fabric(attributes, fabric, null));
+        return fabric.getValue().address();
     }
 
     /**
@@ -132,10 +148,11 @@ public final class Libfabric {
      */
     FabricInfoList queryUsable(String provider, boolean singleHost, boolean atomics) {
         // Only the library knows how large its structs are, so it allocates the hints.
-        long hints = NativeCalls.call(function("fi_dupinfo"), 0, 0, 0);
-        if (hints == 0) {
+        Pointer allocated = functions.fi_dupinfo(null);
+        if (allocated == null) {
             throw new GexException("fi_dupinfo failed: out of memory");
         }
+        long hints = allocated.address();
         // FI_REMOTE_COMM alone would let a provider drop the path to this host, which a rank's own atomics take too.
         long reach = singleHost ? 0 : FI_LOCAL_COMM | FI_REMOTE_COMM;
         long caps = FI_MSG | FI_MULTI_RECV | FI_RMA | (atomics ? FI_ATOMIC : 0) | reach;
@@ -151,45 +168,40 @@ public final class Libfabric {
         Raw.putInt(domain + FI_DOMAIN_ATTR__MR_MODE, ProviderMode.ALL_MEMORY_BITS);
         Raw.putLong(providerField, provider.isEmpty() ? 0 : providerName.address());
         try {
-            return query(hints);
+            return query(allocated);
         } finally {
             Raw.putLong(providerField, 0);
             Reference.reachabilityFence(providerName);
-            free(hints);
+            functions.fi_freeinfo(allocated);
         }
     }
 
     /** Lists everything that the library has on this host, whether it would do or not. */
     FabricInfoList queryAll() {
-        return query(0);
+        return query(null);
     }
 
-    private FabricInfoList query(long hints) {
-        Memory out = Memory.allocate(Long.BYTES);
-        // The first query loads the providers that are libraries of their own.
-        long result = SignalHandlers.preserveAcross(() -> getInfo(hints, out.address()));
-        if ((int) result != -FI_ENODATA) {
-            check("fi_getinfo", result);
+    private FabricInfoList query(@Nullable Pointer hints) {
+        PointerByReference list = new PointerByReference();
+        // The first query loads the providers that are separate shared libraries, and they may replace signal handlers.
+        int status = signalHandlers.preserveAcross(() -> getInfo(hints, list));
+        if (status != -FI_ENODATA) {
+            check("fi_getinfo", status);
         }
-        long first = out.getLong(0);
+        Pointer first = list.getValue();
         List<FabricInfo> infos = new ArrayList<>();
-        for (long info = first; info != 0; info = Raw.getLong(info + FI_INFO__NEXT)) {
+        for (long info = first == null ? 0 : first.address(); info != 0; info = Raw.getLong(info + FI_INFO__NEXT)) {
             infos.add(new FabricInfo(info));
         }
-        return new FabricInfoList(infos, () -> free(first));
+        return new FabricInfoList(infos, () -> functions.fi_freeinfo(first));
     }
 
-    /** Calls {@code fi_getinfo}, in whose first call the library reads its variables. */
-    private synchronized long getInfo(long hints, long out) {
-        LongSupplier query =
-                () -> NativeCalls.call(function("fi_getinfo"), Math.min(version, PREFERRED_API), 0, 0, 0, hints, out);
+    /** Calls {@code fi_getinfo}. The library reads its environment variables during the first such call. */
+    private synchronized int getInfo(@Nullable Pointer hints, PointerByReference list) {
+        IntSupplier query = () -> functions.fi_getinfo(Math.min(version, PREFERRED_API), null, null, 0, hints, list);
         boolean first = !initialized;
         initialized = true;
-        return first ? ProviderVariables.withCacheMonitor(majorVersion(), query) : query.getAsLong();
-    }
-
-    private void free(long info) {
-        NativeCalls.call(function("fi_freeinfo"), info, 0, 0);
+        return first ? variables.withCacheMonitor(majorVersion(), query) : query.getAsInt();
     }
 
     /** The answer to a query, whose native structs live until it is closed. */

@@ -84,8 +84,8 @@ public final class OfiEndpoint {
         this.forced = forced;
         try {
             // In two steps, so that the handlers are back before shm has any memory for its own to unlink.
-            SignalHandlers.preserveAcross(() -> create(info, ranks));
-            SignalHandlers.preserveAcross(this::enable);
+            library.signalHandlers().preserveAcross(() -> create(info, ranks));
+            library.signalHandlers().preserveAcross(this::enable);
         } catch (GexException e) {
             close();
             throw new GexException(
@@ -217,9 +217,7 @@ public final class OfiEndpoint {
     }
 
     private OfiEndpoint create(FabricInfo info, int ranks) {
-        fabric = made(
-                "fi_fabric",
-                NativeCalls.call(library.function("fi_fabric"), info.fabricAttributes(), result.address(), 0));
+        fabric = library.openFabric(info);
         domain = openChild("fi_domain", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__DOMAIN, info.info());
 
         long attributes = zeroedScratch();
@@ -303,14 +301,10 @@ public final class OfiEndpoint {
         }
     }
 
+    /** Opens an object through a function in one of its parent's tables, and returns the new object's address. */
     private long openChild(String function, long parent, int table, int entry, long attributes) {
-        return made(
-                function,
-                NativeCalls.call(Fid.method(parent, table, entry), parent, attributes, result.address(), 0, 0, 0));
-    }
-
-    private long made(String function, long status) {
-        library.check(function, status);
+        long open = Fid.method(parent, table, entry);
+        library.check(function, NativeCalls.call(open, parent, attributes, result.address(), 0, 0, 0));
         return result.getLong(0);
     }
 

@@ -1,12 +1,10 @@
 package dev.gex.conduit.ofi.libfabric;
 
-import dev.gex.Memory;
-import dev.gex.libc.CStrings;
 import dev.gex.libc.Libc;
-import java.lang.ref.Reference;
+import dev.gex.libc.NativeCalls;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.LongSupplier;
+import java.util.function.IntSupplier;
 
 /** The environment variables that libfabric reads, once in a process. One that the user has set is left alone. */
 final class ProviderVariables {
@@ -16,10 +14,14 @@ final class ProviderVariables {
     /** What the user has set. Java copies the environment when it is first asked, which must be before any change. */
     private static final List<String> SET_BY_USER = List.copyOf(System.getenv().keySet());
 
-    private ProviderVariables() {}
+    private final ProcessFunctions process;
+
+    ProviderVariables(ProcessFunctions process) {
+        this.process = process;
+    }
 
     /** Sets those that do not depend on the job, before the library is loaded. */
-    static void setForLoading() {
+    void setForLoading() {
         // Other threads may take a SIGSEGV before the handlers are put back, so PSM is also asked to leave them alone.
         setUnlessSet("IPATH_NO_BACKTRACE", 1);
         setUnlessSet("HFI_NO_BACKTRACE", 1);
@@ -32,7 +34,7 @@ final class ProviderVariables {
     }
 
     /** Sets those that depend on the job, before the library's first query. */
-    static void setForJob(RxmQueues queues, Duration peerTimeout) {
+    void setForJob(RxmQueues queues, Duration peerTimeout) {
         setUnlessSet("FI_UNIVERSE_SIZE", queues.connections());
         setUnlessSet("FI_OFI_RXM_MSG_TX_SIZE", queues.sends());
         // What this size means depends on whether the queue is shared, so the two are set together or not at all.
@@ -56,24 +58,22 @@ final class ProviderVariables {
     }
 
     /** Runs the library's first query, in which it chooses its cache's monitor. */
-    static long withCacheMonitor(int majorVersion, LongSupplier query) {
-        if (SET_BY_USER.contains(MONITOR) || !CacheMonitor.prefersUserfaultfd(majorVersion)) {
-            return query.getAsLong();
+    int withCacheMonitor(int majorVersion, IntSupplier query) {
+        if (SET_BY_USER.contains(MONITOR) || !CacheMonitor.prefersUserfaultfd(process, majorVersion)) {
+            return query.getAsInt();
         }
         setUnlessSet(MONITOR, "userfaultfd");
-        long result = query.getAsLong();
+        int result = query.getAsInt();
         // Should the monitor not start after all, cxi goes on without a cache only if it finds the variable unset.
-        Memory variable = CStrings.of(MONITOR);
-        Libc.intCall("unset " + MONITOR, "unsetenv", variable.address());
-        Reference.reachabilityFence(variable);
+        if (process.unsetenv(MONITOR) != 0) {
+            throw Libc.failure("unset " + MONITOR, "unsetenv", NativeCalls.errno());
+        }
         return result;
     }
 
-    private static void setUnlessSet(String variable, Object value) {
-        Memory name = CStrings.of(variable);
-        Memory text = CStrings.of(value.toString());
-        Libc.intCall("set " + variable, "setenv", name.address(), text.address(), 0);
-        Reference.reachabilityFence(name);
-        Reference.reachabilityFence(text);
+    private void setUnlessSet(String variable, Object value) {
+        if (process.setenv(variable, value.toString(), false) != 0) {
+            throw Libc.failure("set " + variable, "setenv", NativeCalls.errno());
+        }
     }
 }

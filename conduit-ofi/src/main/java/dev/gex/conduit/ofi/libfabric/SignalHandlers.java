@@ -4,9 +4,6 @@ import static dev.gex.conduit.ofi.libfabric.Abi.SIGACTION__SA_HANDLER;
 import static dev.gex.conduit.ofi.libfabric.Abi.SIZEOF__SIGACTION;
 
 import dev.gex.Memory;
-import dev.gex.libc.Libc;
-import dev.gex.libc.NativeCalls;
-import java.lang.ref.Reference;
 import java.util.function.Supplier;
 
 /**
@@ -19,27 +16,41 @@ import java.util.function.Supplier;
 final class SignalHandlers {
     private static final int LAST_STANDARD_SIGNAL = 31;
 
-    private SignalHandlers() {}
+    private final ProcessFunctions process;
 
-    /** Runs an action and puts back each handler that it replaced. One at a time, or one would save what another set. */
-    static synchronized <T> T preserveAcross(Supplier<T> action) {
-        long sigaction = Libc.function("sigaction");
-        // An entry for each signal. There is no signal 0, so that entry is free for reading the present handler.
-        Memory saved = Memory.allocate((LAST_STANDARD_SIGNAL + 1L) * SIZEOF__SIGACTION);
-        for (long signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
-            NativeCalls.call(sigaction, signal, 0, saved.address() + signal * SIZEOF__SIGACTION);
-        }
-        try {
-            return action.get();
-        } finally {
-            for (long signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
-                long entry = signal * SIZEOF__SIGACTION;
-                NativeCalls.call(sigaction, signal, 0, saved.address());
-                if (saved.getLong(SIGACTION__SA_HANDLER) != saved.getLong(entry + SIGACTION__SA_HANDLER)) {
-                    NativeCalls.call(sigaction, signal, saved.address() + entry, 0);
-                }
+    SignalHandlers(ProcessFunctions process) {
+        this.process = process;
+    }
+
+    /** Runs an action, and then restores each handler that it replaced. */
+    <T> T preserveAcross(Supplier<T> action) {
+        // Handlers belong to the process. Two actions at once could save a handler that the other had installed.
+        synchronized (SignalHandlers.class) {
+            Memory saved = Memory.allocate((LAST_STANDARD_SIGNAL + 1L) * SIZEOF__SIGACTION);
+            for (int signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
+                process.sigaction(signal, null, entry(saved, signal));
             }
-            Reference.reachabilityFence(saved);
+            try {
+                return action.get();
+            } finally {
+                restore(saved);
+            }
         }
+    }
+
+    private void restore(Memory saved) {
+        // There is no signal 0, so its entry is free for reading the current handler.
+        Memory current = entry(saved, 0);
+        for (int signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
+            Memory former = entry(saved, signal);
+            process.sigaction(signal, null, current);
+            if (current.getLong(SIGACTION__SA_HANDLER) != former.getLong(SIGACTION__SA_HANDLER)) {
+                process.sigaction(signal, former, null);
+            }
+        }
+    }
+
+    private static Memory entry(Memory actions, int signal) {
+        return actions.slice((long) signal * SIZEOF__SIGACTION, SIZEOF__SIGACTION);
     }
 }
