@@ -94,13 +94,20 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyOneModuleCallsC() {
+    void onlyTheBindingsUseJffiAndJnrFfi() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("dev.gex.libc")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("com.kenai..", "jnr..")
+                .resideInAPackage("com.kenai..")
+                .check(GEX);
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("dev.gex.libc", "dev.gex.conduit.ofi.libfabric", "dev.gex.launch")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("jnr..")
                 .check(GEX);
     }
 
