@@ -11,6 +11,7 @@ public enum ResourceLimit {
     ADDRESS_SPACE("Max address space", "-v", "KiB"),
     DATA("Max data size", "-d", "KiB"),
     FILE_SIZE("Max file size", "-f", "KiB"),
+    LOCKED_MEMORY("Max locked memory", "-l", "KiB"),
     CPU_TIME("Max cpu time", "-t", "s"),
     THREADS("Max processes", "-u", "threads"),
     OPEN_FILES("Max open files", "-n", "descriptors");
