@@ -22,10 +22,4 @@ public record ConduitContext(
         Counters counters,
         Failures failures,
         IntPredicate sharesMemory,
-        List<String> affinities) {
-    /** Describes a rank that shares no memory, is the first on its host, and may run anywhere. */
-    public ConduitContext(
-            int rank, int size, boolean singleHost, long key, Settings settings, Counters counters, Failures failures) {
-        this(rank, size, singleHost, key, settings, counters, failures, other -> other == rank, List.of(""));
-    }
-}
+        List<String> affinities) {}

@@ -39,10 +39,6 @@ public record Interfaces(List<Candidate> candidates) {
 
     /** One address of an interface that is up. */
     public record Candidate(String name, InetAddress address, int mtu, boolean defaultRoute, int prefixLength) {
-        /** Makes an address that is alone in its subnet. */
-        public Candidate(String name, InetAddress address, int mtu, boolean defaultRoute) {
-            this(name, address, mtu, defaultRoute, address.getAddress().length * Byte.SIZE);
-        }
 
         boolean isLoopback() {
             return address.isLoopbackAddress();

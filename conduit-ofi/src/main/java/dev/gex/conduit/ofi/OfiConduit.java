@@ -72,11 +72,22 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
         this.oneSided = new OneSided(endpoint, transmitter, slots, links, sender, regions, context.counters());
         this.atomics = new OfiAtomics(transmitter);
         this.ownAddress = OfiAddress.write(endpoint.traits().protocol(), atomics.available(), endpoint.name());
-        if (endpoint.traits().sharesMappings()) {
-            // Version 2.6 never notes where a peer's memory is mapped if it is in the same process, and then uses that.
-            DeferredClose.join(context.key(), endpoint.library().majorVersion() >= 2);
-        }
         this.readable = new ReadableWait(endpoint.waitDescriptor());
+        // This comes last, because the job's other ranks would wait for ever for one that joined and then failed to
+        // open.
+        if (endpoint.traits().sharesMappings()) {
+            joinDeferredClose();
+        }
+    }
+
+    private void joinDeferredClose() {
+        try {
+            // Version 2.6 does not record where a peer in the same process is mapped, and then uses the unset address.
+            DeferredClose.join(context.key(), endpoint.library().majorVersion() >= 2);
+        } catch (GexException e) {
+            readable.close();
+            throw e;
+        }
     }
 
     @Override
@@ -206,7 +217,6 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
             }
         }
         sender.flush(false);
-
         return flushed;
     }
 

@@ -93,7 +93,6 @@ final class OfiSender {
                 poolOf(owner).adjustLimit(-1);
                 poolOf(owner).release(this);
             } else {
-
                 recycle(this);
             }
         }
@@ -270,7 +269,6 @@ final class OfiSender {
         }
         if (flow.slots > 0) {
             poolOf(flow).adjustLimit(flow.slots);
-
             flow.slots = -1;
         }
     }

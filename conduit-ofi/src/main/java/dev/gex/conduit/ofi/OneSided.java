@@ -250,7 +250,6 @@ final class OneSided {
             int held = link.operations[size.index];
             if (held > 0) {
                 pools.get(size.index).adjustLimit(held);
-
                 link.operations[size.index] = -1;
             }
         }
@@ -282,7 +281,6 @@ final class OneSided {
         OneSidedSlot operation = allowed ? pools.get(size.index).take() : null;
         if (operation != null) {
             link.operations[size.index]++;
-
             operation.link = link;
             operation.bounced = true;
         }

@@ -103,7 +103,15 @@ class FallBackTest {
         Settings settings = Settings.ofProcess(Map.of("ofi.provider", provider));
         return new OfiProvider()
                 .open(new ConduitContext(
-                        job.rank(), job.size(), true, job.key(), settings, job.counters(), job.failures()));
+                        job.rank(),
+                        job.size(),
+                        true,
+                        job.key(),
+                        settings,
+                        job.counters(),
+                        job.failures(),
+                        job.sharesMemory(),
+                        job.affinities()));
     }
 
     private static void sum(String conduit) {

@@ -56,7 +56,9 @@ final class Rig implements AutoCloseable {
         private boolean closed;
 
         Rank(int rank, int size, long key, Settings settings) {
-            conduit = new OfiProvider().open(new ConduitContext(rank, size, true, key, settings, counters, this));
+            conduit = new OfiProvider()
+                    .open(new ConduitContext(
+                            rank, size, true, key, settings, counters, this, other -> other == rank, List.of("")));
         }
 
         boolean trySend(int target, Lane lane, int id, int length) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.gex.GexException;
 import dev.gex.spi.Interfaces;
 import dev.gex.spi.Interfaces.Candidate;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -96,6 +97,7 @@ class InterfacesTest {
     }
 
     private static Candidate candidate(String name, String address, boolean defaultRoute) {
-        return new Candidate(name, new InetSocketAddress(address, 0).getAddress(), 1500, defaultRoute);
+        InetAddress ip = new InetSocketAddress(address, 0).getAddress();
+        return new Candidate(name, ip, 1500, defaultRoute, ip.getAddress().length * Byte.SIZE);
     }
 }

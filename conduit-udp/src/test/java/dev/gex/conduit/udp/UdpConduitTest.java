@@ -55,7 +55,9 @@ class UdpConduitTest {
 
         Rank(int rank, int size, Map<String, String> options) {
             Settings settings = new Settings(options, new Properties(), Map.of());
-            conduit = new UdpProvider().open(new ConduitContext(rank, size, true, -42, settings, counters, failures));
+            conduit = new UdpProvider()
+                    .open(new ConduitContext(
+                            rank, size, true, -42, settings, counters, failures, other -> other == rank, List.of("")));
         }
 
         void poll() {

@@ -1,6 +1,8 @@
 package dev.gex.conduit.ofi.libfabric;
 
 import dev.gex.GexException;
+import dev.gex.internal.memory.Cgroups;
+import dev.gex.internal.memory.ResourceLimit;
 import java.io.File;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -32,9 +34,9 @@ public final class HostProbe {
 
     /** Returns how many bytes this process may lock in memory. */
     static long lockableBytes() {
-        String limit = fromKernel("/proc/self/limits", "Max locked memory");
-        boolean exempt = new BigInteger(fromKernel("/proc/self/status", "CapEff:"), 16).testBit(CAP_IPC_LOCK);
-        return exempt || limit.equals("unlimited") ? Long.MAX_VALUE : Long.parseLong(limit);
+        String capabilities = Cgroups.field(Path.of("/proc/self/status"), "CapEff:");
+        boolean exempt = !capabilities.isEmpty() && new BigInteger(capabilities, 16).testBit(CAP_IPC_LOCK);
+        return exempt ? ResourceLimit.UNLIMITED : ResourceLimit.LOCKED_MEMORY.value();
     }
 
     /** Returns the subnet of one of this host's addresses, or the address itself if it says nothing of a network. */
@@ -69,18 +71,6 @@ public final class HostProbe {
                     .contains(name);
         } catch (IOException e) {
             return false;
-        }
-    }
-
-    /** Returns the first word after a label in one of Linux's tables. */
-    private static String fromKernel(String file, String label) {
-        try {
-            String table = Files.readString(Path.of(file), StandardCharsets.ISO_8859_1);
-            return table.substring(table.indexOf(label) + label.length())
-                    .strip()
-                    .split("\\s", 2)[0];
-        } catch (IOException e) {
-            throw new GexException("cannot read %s: %s".formatted(file, e), e);
         }
     }
 }
