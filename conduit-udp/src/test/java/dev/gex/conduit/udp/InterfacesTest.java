@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.gex.GexException;
 import dev.gex.spi.Interfaces;
 import dev.gex.spi.Interfaces.Candidate;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -74,7 +75,8 @@ class InterfacesTest {
         InetSocketAddress socket = new InetSocketAddress(address, 40_000);
         PeerAddress peer = PeerAddress.decode(1, new PeerAddress(socket, theirs, 1).encode());
         assertThat(peer.socket()).isEqualTo(socket);
-        assertThat(Header.SIZE + new PeerAddress(socket, ours, 1).pathTo(peer).stride())
+        assertThat(DatagramHeader.SIZE
+                        + new PeerAddress(socket, ours, 1).pathTo(peer).stride())
                 .isEqualTo(longest);
     }
 
@@ -88,13 +90,14 @@ class InterfacesTest {
 
     @Test
     void anAddressOfAnotherVersionOrLengthIsRefused() {
-        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {Header.CURRENT_VERSION + 1}))
+        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {DatagramHeader.CURRENT_VERSION + 1}))
                 .hasMessageContaining("rank 3 does not speak");
-        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {Header.CURRENT_VERSION, 0}))
+        assertThatThrownBy(() -> PeerAddress.decode(3, new byte[] {DatagramHeader.CURRENT_VERSION, 0}))
                 .hasMessageContaining("of 2 bytes");
     }
 
     private static Candidate candidate(String name, String address, boolean defaultRoute) {
-        return new Candidate(name, new InetSocketAddress(address, 0).getAddress(), 1500, defaultRoute);
+        InetAddress ip = new InetSocketAddress(address, 0).getAddress();
+        return new Candidate(name, ip, 1500, defaultRoute, ip.getAddress().length * Byte.SIZE);
     }
 }

@@ -1,27 +1,23 @@
 package dev.gex.conduit.smp;
 
-import dev.gex.Memory;
-import dev.gex.libc.CStrings;
 import dev.gex.libc.Libc;
-import dev.gex.libc.NativeCalls;
-import java.lang.ref.Reference;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The names that this process has given to files, which must go even if the JVM exits with a client open. */
-final class FileNames {
+final class NamedFiles {
     private static final Set<String> NAMES = ConcurrentHashMap.newKeySet();
 
     /** A hook keeps its class loader, so there is one only while there are names. */
     private static @Nullable Thread hook;
 
-    private FileNames() {}
+    private NamedFiles() {}
 
     static synchronized void add(String path) {
         NAMES.add(path);
         if (hook == null) {
-            Thread remover = new Thread(() -> NAMES.forEach(FileNames::remove), "gex-smp-files");
+            Thread remover = new Thread(() -> NAMES.forEach(NamedFiles::remove), "gex-smp-files");
             hook = remover;
             unlessExiting(() -> Runtime.getRuntime().addShutdownHook(remover));
         }
@@ -29,9 +25,7 @@ final class FileNames {
 
     /** Takes a file's name away, unless someone else has. */
     static synchronized void remove(String path) {
-        Memory name = CStrings.of(path);
-        NativeCalls.call(Libc.function("unlink"), name.address(), 0, 0);
-        Reference.reachabilityFence(name);
+        Libc.tryUnlink(path);
         NAMES.remove(path);
         Thread remover = hook;
         if (NAMES.isEmpty() && remover != null) {
