@@ -1,7 +1,7 @@
 package dev.gex;
 
-import dev.gex.internal.collective.BuiltInReduction;
-import dev.gex.internal.collective.UserReduction;
+import dev.gex.internal.collective.reduction.BuiltInReduction;
+import dev.gex.internal.collective.reduction.UserReduction;
 
 /** A type of element and an associative operator on it, for {@link Collectives}. Immutable, and tied to no client. */
 public sealed interface Reduction permits BuiltInReduction, UserReduction {

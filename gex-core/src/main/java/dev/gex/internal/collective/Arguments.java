@@ -2,12 +2,14 @@ package dev.gex.internal.collective;
 
 import dev.gex.Memory;
 import dev.gex.Reduction;
+import dev.gex.internal.collective.algorithm.Blocks;
+import dev.gex.internal.collective.schedule.CollectiveKind;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
 import org.jspecify.annotations.Nullable;
 
-/** The checks that one member can make on a collective's arguments by itself. */
+/** The checks that one rank can make on a collective's arguments without communicating. */
 final class Arguments {
     private final ClientState clientState;
     private final Group group;
@@ -17,7 +19,7 @@ final class Arguments {
         this.group = group;
     }
 
-    /** Checks a root, and says whether it is this member. */
+    /** Checks a root, and says whether it is this rank. */
     boolean isRoot(CollectiveKind kind, int root) {
         group.check(kind.call(), root);
         return root == group.rank();
@@ -97,7 +99,7 @@ final class Arguments {
         return Blocks.uneven(span, sizes);
     }
 
-    /** Returns a view of its own, because the caller's can be revoked or aimed elsewhere. */
+    /** Returns a new view, because the caller's can be revoked or pointed at other memory. */
     private Span view(CollectiveKind kind, String role, @Nullable Memory memory) {
         if (memory == null) {
             throw new NullPointerException(clientState.message(kind.call(), "the " + role + " is null"));

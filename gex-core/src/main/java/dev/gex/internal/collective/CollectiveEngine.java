@@ -1,6 +1,9 @@
 package dev.gex.internal.collective;
 
 import dev.gex.GexException;
+import dev.gex.internal.collective.transport.AbortCause;
+import dev.gex.internal.collective.transport.CollectiveTransport;
+import dev.gex.internal.collective.transport.TeamChannel;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
@@ -10,15 +13,15 @@ import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** The collectives of all of one client's teams. Each poll moves on those that are pending. */
+/** The collectives of all of one client's teams. Each poll advances those that are pending. */
 public final class CollectiveEngine implements ProgressEngine.Task {
     private final ClientContext context;
     private final ClientState clientState;
-    private final CollectiveTransport post;
-    private final List<ProgressTask> busy = new ArrayList<>();
+    private final CollectiveTransport transport;
+    private final List<ProgressTask> active = new ArrayList<>();
 
-    /** Even one that is over has a part to play if its leader fails. */
-    private final List<ShrinkAgreement> shrinkings = new ArrayList<>();
+    /** All shrinks ever started. A finished one must still pass on its decision if its leader fails. */
+    private final List<ShrinkAgreement> shrinks = new ArrayList<>();
 
     private boolean closing;
     private volatile boolean stopped;
@@ -26,10 +29,10 @@ public final class CollectiveEngine implements ProgressEngine.Task {
     public CollectiveEngine(ClientContext context) {
         this.context = context;
         this.clientState = context.state();
-        this.post = new CollectiveTransport(context);
+        this.transport = new CollectiveTransport(context);
         ProgressEngine engine = context.engine();
         engine.addTask(this);
-        engine.onPeerFailure(peer -> shrinkings.forEach(ProgressTask::wake));
+        engine.onPeerFailure(peer -> shrinks.forEach(ProgressTask::wake));
         engine.onStop(this::stop);
         engine.onStall(this::describe);
     }
@@ -38,19 +41,21 @@ public final class CollectiveEngine implements ProgressEngine.Task {
     public TeamCollectives open(Group group) {
         context.engine().lock();
         try {
-            return new TeamCollectives(new TeamState(this, new TeamChannel(post, group, group.id())));
+            return new TeamCollectives(new TeamState(this, new TeamChannel(transport, group, group.id())));
         } finally {
             context.engine().unlock();
         }
     }
 
-    /** Tells whoever waits for a member of a new team, now or later, that a failure has kept it from joining. */
-    public void forsake(long team, int member, int failedJobRank) {
+    /**
+     * Tells every rank that waits for a member of a new team, now or later, that a failure has kept it from joining.
+     */
+    public void forsake(long team, int rank, int failedJobRank) {
         context.engine().locked(() -> {
             for (CollectiveTransport.Address address : List.of(
-                    new CollectiveTransport.Address(team, member), new CollectiveTransport.Address(~team, member))) {
-                post.mailbox(address);
-                post.lose(address, 0, new AbortCause(failedJobRank, true));
+                    new CollectiveTransport.Address(team, rank), new CollectiveTransport.Address(~team, rank))) {
+                transport.matchTable(address);
+                transport.abortFrom(address, 0, new AbortCause(failedJobRank, true));
             }
         });
     }
@@ -59,14 +64,14 @@ public final class CollectiveEngine implements ProgressEngine.Task {
     public int advance() {
         if (clientState.isAbnormal() && !closing && clientState.isClosing()) {
             closing = true;
-            post.loseUnstarted();
+            transport.abortUnstarted();
         }
         int work = 0;
-        for (int i = busy.size() - 1; i >= 0; i--) {
-            ProgressTask activity = busy.get(i);
-            work += activity.poll();
-            if (activity.retires()) {
-                busy.remove(i);
+        for (int i = active.size() - 1; i >= 0; i--) {
+            ProgressTask task = active.get(i);
+            work += task.poll();
+            if (task.retires()) {
+                active.remove(i);
             }
         }
         return work;
@@ -74,7 +79,7 @@ public final class CollectiveEngine implements ProgressEngine.Task {
 
     @Override
     public boolean isIdle() {
-        return busy.isEmpty();
+        return active.isEmpty();
     }
 
     ClientContext context() {
@@ -90,29 +95,29 @@ public final class CollectiveEngine implements ProgressEngine.Task {
         return new GexException(clientState.message("close", "the client closed with a collective pending"));
     }
 
-    void list(ProgressTask activity) {
-        busy.add(activity);
+    void activate(ProgressTask task) {
+        active.add(task);
         context.engine().wakeTasks();
     }
 
     /** Starts a shrink. It has a channel of its own, since survivors stop at different points of the team's. */
-    ShrinkAgreement shrink(Group group, @Nullable AbortCause loss, boolean withdrawing, boolean established) {
-        ShrinkAgreement shrinking =
-                new ShrinkAgreement(this, new TeamChannel(post, group, ~group.id()), loss, withdrawing, established);
-        shrinkings.add(shrinking);
-        shrinking.wake();
-        return shrinking;
+    ShrinkAgreement shrink(Group group, @Nullable AbortCause abortCause, boolean withdrawing, boolean established) {
+        ShrinkAgreement shrink = new ShrinkAgreement(
+                this, new TeamChannel(transport, group, ~group.id()), abortCause, withdrawing, established);
+        shrinks.add(shrink);
+        shrink.wake();
+        return shrink;
     }
 
     private void stop() {
         stopped = true;
-        busy.forEach(activity -> activity.abort(closed()));
-        busy.clear();
+        active.forEach(task -> task.abort(closed()));
+        active.clear();
     }
 
     private String describe() {
         StringJoiner lines = new StringJoiner("; ");
-        busy.forEach(activity -> activity.describe(lines::add));
+        active.forEach(task -> task.describe(lines::add));
         return lines.toString();
     }
 }

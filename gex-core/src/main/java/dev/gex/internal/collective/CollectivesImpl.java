@@ -1,6 +1,6 @@
 package dev.gex.internal.collective;
 
-import static dev.gex.internal.collective.Signature.NO_ROOT;
+import static dev.gex.internal.collective.schedule.Signature.NO_ROOT;
 
 import dev.gex.Collectives;
 import dev.gex.DataType;
@@ -9,6 +9,16 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Reduction;
+import dev.gex.internal.collective.algorithm.AllToAllAlgorithms;
+import dev.gex.internal.collective.algorithm.Blocks;
+import dev.gex.internal.collective.algorithm.ReduceAlgorithms;
+import dev.gex.internal.collective.algorithm.RootedAlgorithms;
+import dev.gex.internal.collective.reduction.BuiltInReduction;
+import dev.gex.internal.collective.schedule.Collective;
+import dev.gex.internal.collective.schedule.CollectiveKind;
+import dev.gex.internal.collective.schedule.RankOrder;
+import dev.gex.internal.collective.schedule.Signature;
+import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Interrupts;
@@ -19,30 +29,30 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Checks the arguments of each collective call, and picks the planner for it. */
+/** Checks the arguments of each collective call, and starts its algorithm. */
 class CollectivesImpl implements Collectives {
     private static final BuiltInReduction OVERLAY = BuiltInReduction.of(DataType.I64, ReduceOp.OR);
 
-    private final TeamState member;
-    private final ShmScalarAllReduce express;
-    private final TeamState.@Nullable Ticket ticket;
+    private final TeamState team;
+    private final ShmScalarAllReduce scalars;
+    private final TeamState.@Nullable ReservationToken token;
     private final ProgressEngine engine;
     private final Group group;
     private final Arguments arguments;
 
-    /** Makes the route of one reservation, or with no ticket the ordinary route. */
-    CollectivesImpl(TeamState member, ShmScalarAllReduce express, TeamState.@Nullable Ticket ticket) {
-        this.member = member;
-        this.express = express;
-        this.ticket = ticket;
-        this.engine = member.coordinator.context().engine();
-        this.group = member.channel.group();
+    /** Makes the collectives of one reservation, or with no token the team's ordinary ones. */
+    CollectivesImpl(TeamState team, ShmScalarAllReduce scalars, TeamState.@Nullable ReservationToken token) {
+        this.team = team;
+        this.scalars = scalars;
+        this.token = token;
+        this.engine = team.collectives.context().engine();
+        this.group = team.channel.group();
         this.arguments = new Arguments(engine.state(), group);
     }
 
     @Override
     public final void barrier() {
-        express.run(ticket, CollectiveKind.BARRIER, NO_ROOT, 0, OVERLAY);
+        scalars.run(token, CollectiveKind.BARRIER, NO_ROOT, 0, OVERLAY);
     }
 
     @Override
@@ -55,14 +65,14 @@ class CollectivesImpl implements Collectives {
         CollectiveKind kind = CollectiveKind.BROADCAST;
         Span bytes = arguments.isRoot(kind, root) ? arguments.source(kind, data) : arguments.destination(kind, data);
         Span source = root == group.rank() ? bytes : Span.EMPTY;
-        return start(Signature.of(kind, root, bytes.size()), source, collective -> distribution(collective)
+        return start(Signature.of(kind, root, bytes.size()), source, collective -> rooted(collective)
                 .broadcast(root, bytes));
     }
 
     @Override
     public final long broadcast(int root, long value) {
-        return express.run(
-                ticket,
+        return scalars.run(
+                token,
                 CollectiveKind.BROADCAST,
                 root,
                 arguments.isRoot(CollectiveKind.BROADCAST, root) ? value : 0,
@@ -88,23 +98,23 @@ class CollectivesImpl implements Collectives {
                 && from.size() == Long.BYTES
                 && to.size() == Long.BYTES
                 && !to.isReadOnly()) {
-            to.putLong(0, express.run(ticket, CollectiveKind.ALL_REDUCE, NO_ROOT, from.getLong(0), builtIn));
+            to.putLong(0, scalars.run(token, CollectiveKind.ALL_REDUCE, NO_ROOT, from.getLong(0), builtIn));
         } else {
             engine.checkUnrestricted(CollectiveKind.ALL_REDUCE.call());
-            member.await(allReduceNb(source, destination, reduction));
+            team.await(allReduceNb(source, destination, reduction));
         }
     }
 
     @Override
     public final long allReduce(long value, ReduceOp op) {
-        return express.run(ticket, CollectiveKind.ALL_REDUCE, NO_ROOT, value, BuiltInReduction.of(DataType.I64, op));
+        return scalars.run(token, CollectiveKind.ALL_REDUCE, NO_ROOT, value, BuiltInReduction.of(DataType.I64, op));
     }
 
     @Override
     public final double allReduce(double value, ReduceOp op) {
         long bits = Double.doubleToRawLongBits(value);
-        return Double.longBitsToDouble(express.run(
-                ticket, CollectiveKind.ALL_REDUCE, NO_ROOT, bits, BuiltInReduction.of(DataType.DOUBLE, op)));
+        return Double.longBitsToDouble(
+                scalars.run(token, CollectiveKind.ALL_REDUCE, NO_ROOT, bits, BuiltInReduction.of(DataType.DOUBLE, op)));
     }
 
     @Override
@@ -125,7 +135,7 @@ class CollectivesImpl implements Collectives {
         if (root == group.rank()) {
             arguments.requireBlockEach(kind, "destination", to, from.size());
         }
-        return start(Signature.of(kind, root, from.size()), from, collective -> distribution(collective)
+        return start(Signature.of(kind, root, from.size()), from, collective -> rooted(collective)
                 .gather(root, from, to));
     }
 
@@ -137,7 +147,7 @@ class CollectivesImpl implements Collectives {
         if (root == group.rank()) {
             arguments.requireBlockEach(kind, "source", from, to.size());
         }
-        return start(Signature.of(kind, root, to.size()), from, collective -> distribution(collective)
+        return start(Signature.of(kind, root, to.size()), from, collective -> rooted(collective)
                 .scatter(root, from, to));
     }
 
@@ -147,7 +157,7 @@ class CollectivesImpl implements Collectives {
         Span from = arguments.source(kind, source);
         Span to = arguments.destination(kind, destination);
         arguments.requireBlockEach(kind, "destination", to, from.size());
-        return start(Signature.of(kind, NO_ROOT, from.size()), from, collective -> distribution(collective)
+        return start(Signature.of(kind, NO_ROOT, from.size()), from, collective -> rooted(collective)
                 .allGather(from, Blocks.even(to, from.size())));
     }
 
@@ -171,11 +181,11 @@ class CollectivesImpl implements Collectives {
     }
 
     /**
-     * Gathers the lengths, and then the bytes. {@link CollectiveTransport} relies on a team's last call being two collectives.
+     * Gathers the lengths, and then the bytes. The transport relies on a team's last call being two collectives.
      *
-     * <p>An interrupt ends the wait for the lengths. The member then starts a withdrawal in place of the second
-     * collective, which so fails on all. Once the lengths are here, every member is in the call, and the others may
-     * complete it at any moment. So a later interrupt only stays set.
+     * <p>An interrupt ends the wait for the lengths. The rank then starts a withdrawal in place of the second
+     * collective, which makes that fail on all ranks. Once the lengths have arrived, every rank is in the call and may
+     * complete it at any moment, so a later interrupt only stays set.
      */
     final List<byte[]> allGather(String call, byte[] bytes) {
         long[] sizes = new long[group.size()];
@@ -185,7 +195,7 @@ class CollectivesImpl implements Collectives {
         } catch (GexException e) {
             if (Interrupts.caused(e)) {
                 Signature withdrawal = Signature.ofExchange(call, Signature.WITHDRAWAL);
-                member.leaveBehind(member.start(ticket, call, withdrawal, Span.EMPTY, collective -> {}));
+                team.abandon(team.start(token, call, withdrawal, Span.EMPTY, collective -> {}));
             }
             throw e;
         }
@@ -195,7 +205,7 @@ class CollectivesImpl implements Collectives {
         }
         Blocks blocks = Blocks.uneven(Scratch.of(total), sizes);
         Event second = exchange(call, 1, Memory.of(bytes), blocks);
-        Interrupts.postpone(() -> member.await(second));
+        Interrupts.postpone(() -> team.await(second));
         List<byte[]> all = new ArrayList<>();
         for (int rank = 0; rank < sizes.length; rank++) {
             byte[] theirs = new byte[(int) sizes[rank]];
@@ -232,69 +242,68 @@ class CollectivesImpl implements Collectives {
     @Override
     public final void broadcast(int root, Memory data) {
         engine.checkUnrestricted(CollectiveKind.BROADCAST.call());
-        member.await(broadcastNb(root, data));
+        team.await(broadcastNb(root, data));
     }
 
     @Override
     public final void reduce(int root, Memory source, @Nullable Memory destination, Reduction reduction) {
         engine.checkUnrestricted(CollectiveKind.REDUCE.call());
-        member.await(reduceNb(root, source, destination, reduction));
+        team.await(reduceNb(root, source, destination, reduction));
     }
 
     @Override
     public final void scan(Memory source, Memory destination, Reduction reduction) {
         engine.checkUnrestricted(CollectiveKind.SCAN.call());
-        member.await(scanNb(source, destination, reduction));
+        team.await(scanNb(source, destination, reduction));
     }
 
     @Override
     public final void exclusiveScan(Memory source, Memory destination, Reduction reduction) {
         engine.checkUnrestricted(CollectiveKind.EXCLUSIVE_SCAN.call());
-        member.await(exclusiveScanNb(source, destination, reduction));
+        team.await(exclusiveScanNb(source, destination, reduction));
     }
 
     @Override
     public final void gather(int root, Memory source, @Nullable Memory destination) {
         engine.checkUnrestricted(CollectiveKind.GATHER.call());
-        member.await(gatherNb(root, source, destination));
+        team.await(gatherNb(root, source, destination));
     }
 
     @Override
     public final void scatter(int root, @Nullable Memory source, Memory destination) {
         engine.checkUnrestricted(CollectiveKind.SCATTER.call());
-        member.await(scatterNb(root, source, destination));
+        team.await(scatterNb(root, source, destination));
     }
 
     @Override
     public final void allGather(Memory source, Memory destination) {
         engine.checkUnrestricted(CollectiveKind.ALL_GATHER.call());
-        member.await(allGatherNb(source, destination));
+        team.await(allGatherNb(source, destination));
     }
 
     @Override
     public final void allToAll(Memory source, Memory destination) {
         engine.checkUnrestricted(CollectiveKind.ALL_TO_ALL.call());
-        member.await(allToAllNb(source, destination));
+        team.await(allToAllNb(source, destination));
     }
 
     @Override
     public final void allToAll(Memory source, long[] sourceSizes, Memory destination, long[] destinationSizes) {
         engine.checkUnrestricted(CollectiveKind.UNEVEN_ALL_TO_ALL.call());
-        member.await(allToAllNb(source, sourceSizes, destination, destinationSizes));
+        team.await(allToAllNb(source, sourceSizes, destination, destinationSizes));
     }
 
     @Override
     public final Reservation reserve(String holder) {
         Objects.requireNonNull(holder, "holder");
-        return new Reserved(member, express, engine.lockedGet(() -> member.reserve(ticket, holder)));
+        return new Reserved(team, scalars, engine.lockedGet(() -> team.reserve(token, holder)));
     }
 
-    private Event exchange(String call, int half, Memory mine, Blocks all) {
+    private Event exchange(String call, int round, Memory mine, Blocks all) {
         engine.checkUnrestricted(call);
         Span source = Span.of(mine);
-        return member.start(
-                ticket, call, Signature.ofExchange(call, half), source, collective -> distribution(collective)
-                        .allGather(source, all));
+        return team.start(token, call, Signature.ofExchange(call, round), source, collective -> rooted(collective)
+                .allGather(source, all));
     }
 
     private Event combine(
@@ -305,41 +314,41 @@ class CollectivesImpl implements Collectives {
         Span to = hasResult ? arguments.result(kind, destination, from.size()) : Span.EMPTY;
         return start(Signature.of(kind, root, from.size(), reduction), from, collective -> {
             boolean scan = kind == CollectiveKind.SCAN || kind == CollectiveKind.EXCLUSIVE_SCAN;
-            RankOrder lineup = scan || !reduction.isCommutative() ? member.lineupByRank() : member.lineup();
-            ReduceAlgorithms combination = new ReduceAlgorithms(collective, lineup, from, to, reduction);
+            RankOrder order = scan || !reduction.isCommutative() ? team.strictRankOrder() : team.rankOrder();
+            ReduceAlgorithms algorithms = new ReduceAlgorithms(collective, order, from, to, reduction);
             if (scan) {
-                combination.scan(kind == CollectiveKind.SCAN);
-            } else if (combination.fitsMeeting() && lineup == member.lineup()) {
-                combination.reduceInMeeting();
+                algorithms.scan(kind == CollectiveKind.SCAN);
+            } else if (algorithms.fitsHeader() && order == team.rankOrder()) {
+                algorithms.reduceInHeader();
             } else if (kind == CollectiveKind.REDUCE) {
-                combination.reduce(root);
+                algorithms.reduce(root);
             } else {
-                combination.allReduce();
+                algorithms.allReduce();
             }
         });
     }
 
-    private RootedAlgorithms distribution(Collective collective) {
-        return new RootedAlgorithms(collective, member.lineup());
+    private RootedAlgorithms rooted(Collective collective) {
+        return new RootedAlgorithms(collective, team.rankOrder());
     }
 
-    private Event start(Signature signature, Span source, Consumer<Collective> planner) {
-        return member.start(ticket, signature.kind().call(), signature, source, planner);
+    private Event start(Signature signature, Span source, Consumer<Collective> algorithm) {
+        return team.start(token, signature.kind().call(), signature, source, algorithm);
     }
 
     private static final class Reserved extends CollectivesImpl implements Reservation {
         private final TeamState holder;
-        private final TeamState.Ticket held;
+        private final TeamState.ReservationToken held;
 
-        Reserved(TeamState member, ShmScalarAllReduce express, TeamState.Ticket ticket) {
-            super(member, express, ticket);
-            this.holder = member;
-            this.held = ticket;
+        Reserved(TeamState team, ShmScalarAllReduce scalars, TeamState.ReservationToken token) {
+            super(team, scalars, token);
+            this.holder = team;
+            this.held = token;
         }
 
         @Override
         public void close() {
-            holder.coordinator.context().engine().locked(() -> holder.release(held));
+            holder.collectives.context().engine().locked(() -> holder.release(held));
         }
     }
 }

@@ -1,74 +1,75 @@
 package dev.gex.internal.collective;
 
 import dev.gex.GexException;
+import dev.gex.internal.collective.transport.TeamChannel;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 
-/** Work on one team member that polls move on for as long as the {@link CollectiveEngine} has it listed. */
+/** Work for one rank of a team, which polls advance while the {@link CollectiveEngine} lists it as active. */
 abstract class ProgressTask {
-    final CollectiveEngine coordinator;
+    final CollectiveEngine collectives;
     final TeamChannel channel;
-    private final StallTimer patience = new StallTimer();
+    private final StallTimer stallTimer = new StallTimer();
     private boolean listed;
 
-    ProgressTask(CollectiveEngine coordinator, TeamChannel channel) {
-        this.coordinator = coordinator;
+    ProgressTask(CollectiveEngine collectives, TeamChannel channel) {
+        this.collectives = collectives;
         this.channel = channel;
     }
 
-    /** Does what can be done, and returns how much that was. */
+    /** Advances as far as possible, and returns the work done. */
     abstract int advance();
 
     abstract boolean isIdle();
 
-    /** Asks the members that are waited for to say so if they will never come. */
+    /** Asks the awaited ranks to report if they will never take part. */
     abstract void watchAwaited();
 
     /** Fails what is pending. */
     abstract void abort(GexException cause);
 
-    /** Gives a line for each thing that waits. */
+    /** Describes each pending operation in a line for a stall report. */
     abstract void describe(Consumer<String> lines);
 
-    /** Advances now, and has polls go on with it if need be. */
+    /** Advances now, and lists this task as active if work remains. */
     final void wake() {
         advanceOrFailJob();
-        patience.renew();
+        stallTimer.reset();
         if (!listed && !isIdle()) {
             listed = true;
-            coordinator.list(this);
+            collectives.activate(this);
         }
     }
 
-    /** Takes a turn in a poll. */
+    /** Advances during a poll, and returns the work done. */
     final int poll() {
         int work = advanceOrFailJob();
         if (work > 0) {
-            patience.renew();
-        } else if (patience.hasRunOut()) {
+            stallTimer.reset();
+        } else if (stallTimer.hasExpired()) {
             watchAwaited();
         }
         return work;
     }
 
-    /** Says whether there is nothing left to do, and if so notes that the coordinator lets go. */
+    /** Says whether nothing is left to do, and if so notes that the engine removes this task from its list. */
     final boolean retires() {
         listed = !isIdle();
         return !listed;
     }
 
-    /** Says whether polls move this on. Without the lock, the answer may be a moment old. */
+    /** Says whether polls advance this task. Without the lock, the answer may be slightly stale. */
     final boolean isListed() {
         return listed;
     }
 
-    /** Words what one operation waits for, given something that reports the team ranks. */
+    /** Describes what one operation waits for, given a function that reports the awaited team ranks. */
     final String describeWait(Object operation, Consumer<IntConsumer> awaited) {
         Set<Integer> ranks = new TreeSet<>();
-        awaited.accept(member -> ranks.add(channel.group().jobRankOf(member)));
+        awaited.accept(rank -> ranks.add(channel.group().jobRankOf(rank)));
         return "%s, on a team of %d, waits %s"
                 .formatted(
                         operation,
@@ -84,13 +85,15 @@ abstract class ProgressTask {
         return ranks.size() > shown ? first + " and " + (ranks.size() - shown) + " more" : first;
     }
 
-    /** A step that throws has left its part undone, and nothing could tell the other members what to do instead. */
+    /**
+     * Fails the job if a step throws, because the other ranks depend on that step and cannot be told to do without it.
+     */
     private int advanceOrFailJob() {
         try {
             return advance();
         } catch (Throwable thrown) {
-            coordinator.context().state().failJob("a collective cannot go on: " + thrown, thrown);
-            abort(new GexException(coordinator.context().state().message("collective", "the job has ended"), thrown));
+            collectives.context().state().failJob("a collective cannot go on: " + thrown, thrown);
+            abort(new GexException(collectives.context().state().message("collective", "the job has ended"), thrown));
             return 1;
         }
     }

@@ -2,6 +2,12 @@ package dev.gex.internal.collective;
 
 import dev.gex.GexException;
 import dev.gex.Memory;
+import dev.gex.internal.collective.schedule.Contribution;
+import dev.gex.internal.collective.transport.AbortCause;
+import dev.gex.internal.collective.transport.CollectiveTransport;
+import dev.gex.internal.collective.transport.ReceiveRequest;
+import dev.gex.internal.collective.transport.Scratch;
+import dev.gex.internal.collective.transport.TeamChannel;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
@@ -28,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * In place of an id it may hold the complement of a member that has withdrawn, which is a decision too.
  */
 final class ShrinkAgreement extends ProgressTask {
-    static final String CALL = "shrink";
+    static final String CALL = AbortCause.SHRINK;
 
     private static final long UNDECIDED = 0;
 
@@ -56,7 +62,7 @@ final class ShrinkAgreement extends ProgressTask {
         this.clientState = context.state();
         this.group = channel.group();
         this.established = established;
-        this.sequence = channel.mailbox().start();
+        this.sequence = channel.matchTable().start();
         this.completion = new Completion(context.engine(), CALL);
         completion.expect();
         if (loss != null && loss.failed()) {
@@ -111,7 +117,7 @@ final class ShrinkAgreement extends ProgressTask {
             }
             return 1;
         }
-        AbortCause loss = channel.mailbox().lossOf(sequence);
+        AbortCause loss = channel.matchTable().abortCauseOf(sequence);
         if (loss != null) {
             abort(loss.toException(clientState, CALL));
         }
@@ -142,7 +148,7 @@ final class ShrinkAgreement extends ProgressTask {
     }
 
     private void forEachAwaited(IntConsumer action) {
-        awaited.forEach(parcel -> action.accept(parcel.from()));
+        awaited.forEach(request -> action.accept(request.from()));
     }
 
     /** Parcels are tagged with the leader that they are to or from. */
@@ -152,10 +158,10 @@ final class ShrinkAgreement extends ProgressTask {
         awaited.clear();
         if (leader == group.rank()) {
             for (int member = leader + 1; member < group.size(); member++) {
-                awaited.add(channel.mailbox().expect(sequence, member, leader, null));
+                awaited.add(channel.matchTable().expect(sequence, member, leader, null));
             }
         } else {
-            awaited.add(channel.mailbox().expect(sequence, leader, leader, null));
+            awaited.add(channel.matchTable().expect(sequence, leader, leader, null));
             send(leader, decision == null ? encode(UNDECIDED) : decision);
         }
     }
@@ -184,7 +190,7 @@ final class ShrinkAgreement extends ProgressTask {
             return false;
         }
         if (decision == null) {
-            decision = encode(coordinator.context().newTeamId());
+            decision = encode(collectives.context().newTeamId());
         }
         for (int member = leader + 1; member < group.size(); member++) {
             // One that only others take for failed is told too, or it would wait for ever.
@@ -196,7 +202,7 @@ final class ShrinkAgreement extends ProgressTask {
     }
 
     private void send(int member, Span bytes) {
-        channel.send(member, sequence, leader, bytes, new CollectiveTransport.Departures());
+        channel.send(member, sequence, leader, bytes, new CollectiveTransport.SendCounter());
     }
 
     private void markFailed(int jobRank) {

@@ -1,28 +1,28 @@
 package dev.gex.internal.collective;
 
-/** Tells when a wait has gone on so long that it is worth asking whether it can end. */
+/** Detects a wait so long that the awaited ranks should be asked whether they will ever take part. */
 final class StallTimer {
     private static final long NANOS = 100_000_000;
 
     /** A short wait never reads the clock. */
-    private static final int TURNS_PER_LOOK = 8;
+    private static final int POLLS_PER_CLOCK_READ = 8;
 
-    private int turns;
+    private int polls;
     private boolean timing;
     private long since;
 
-    /** Starts afresh. */
-    void renew() {
-        turns = 0;
+    /** Restarts the timer. */
+    void reset() {
+        polls = 0;
         timing = false;
     }
 
-    /** Counts a fruitless turn, and says whether it is time to ask. After that it starts afresh. */
-    boolean hasRunOut() {
-        if (++turns < TURNS_PER_LOOK) {
+    /** Counts a poll that made no progress, and says whether the time is up. If so, the timer restarts. */
+    boolean hasExpired() {
+        if (++polls < POLLS_PER_CLOCK_READ) {
             return false;
         }
-        turns = 0;
+        polls = 0;
         long now = System.nanoTime();
         if (!timing) {
             timing = true;

@@ -1,6 +1,7 @@
 package dev.gex.internal.collective;
 
 import dev.gex.GexException;
+import dev.gex.internal.collective.transport.MatchTable;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
@@ -8,13 +9,13 @@ import java.util.List;
 
 /** A team member's collectives: those that users call, and those that the library's own set-up needs. */
 public final class TeamCollectives extends CollectivesImpl {
-    private final TeamState member;
+    private final TeamState team;
     private final ProgressEngine engine;
 
-    TeamCollectives(TeamState member) {
-        super(member, new ShmScalarAllReduce(member), null);
-        this.member = member;
-        this.engine = member.coordinator.context().engine();
+    TeamCollectives(TeamState team) {
+        super(team, new ShmScalarAllReduce(team), null);
+        this.team = team;
+        this.engine = team.collectives.context().engine();
     }
 
     /** Gives every member's bytes, of any lengths, to every member. All must name the same {@code call}. */
@@ -43,21 +44,24 @@ public final class TeamCollectives extends CollectivesImpl {
 
     /** Throws if a collective is pending. */
     public void requireIdle() {
-        member.awaitLeftBehind();
-        engine.locked(() -> member.requireIdle(problem -> problem));
+        team.awaitAbandoned();
+        engine.locked(() -> team.requireIdle(problem -> problem));
     }
 
     /** Releases what the member holds. Every member has started its last collective, and this one has finished it. */
     public void dispose() {
-        engine.locked(member::close);
+        engine.locked(team::close);
     }
 
     private ShrinkAgreement startShrinking(boolean withdrawing) {
         return engine.lockedGet(() -> {
-            member.checkRoute(null, ShrinkAgreement.CALL);
-            MatchTable mailbox = member.channel.mailbox();
-            return member.coordinator.shrink(
-                    member.channel.group(), mailbox.lossOf(mailbox.started()), withdrawing, member.isEstablished());
+            team.checkAccess(null, ShrinkAgreement.CALL);
+            MatchTable matchTable = team.channel.matchTable();
+            return team.collectives.shrink(
+                    team.channel.group(),
+                    matchTable.abortCauseOf(matchTable.started()),
+                    withdrawing,
+                    team.isEstablished());
         });
     }
 }

@@ -2,6 +2,14 @@ package dev.gex.internal.collective;
 
 import dev.gex.Event;
 import dev.gex.GexException;
+import dev.gex.internal.collective.schedule.Collective;
+import dev.gex.internal.collective.schedule.NodeGroup;
+import dev.gex.internal.collective.schedule.RankOrder;
+import dev.gex.internal.collective.schedule.SharedSlots;
+import dev.gex.internal.collective.schedule.Signature;
+import dev.gex.internal.collective.transport.AbortCause;
+import dev.gex.internal.collective.transport.MatchTable;
+import dev.gex.internal.collective.transport.TeamChannel;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
@@ -17,81 +25,90 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pending collectives of one team member. They meet one at a time, in the order in which they were started, and then
- * move their data side by side.
+ * The pending collectives of one rank of a team. They compare headers one at a time, in the order in which they were
+ * started, and then move their data concurrently.
  */
 final class TeamState extends ProgressTask {
     private final ProgressEngine engine;
     private final ClientState clientState;
     private final Group group;
-    private final MatchTable mailbox;
-    private final RankOrder lineup;
-    private final NodeGroup cell;
-    private final ArrayDeque<Collective> toMeet = new ArrayDeque<>();
-    private final List<Collective> moving = new ArrayList<>();
+    private final MatchTable matchTable;
+    private final RankOrder rankOrder;
+    private final NodeGroup node;
+    private final ArrayDeque<Collective> awaitingHeader = new ArrayDeque<>();
+    private final List<Collective> transferring = new ArrayList<>();
     private @Nullable RankOrder byRank;
-    private @Nullable Ticket reservation;
+    private @Nullable ReservationToken reservation;
     private int failuresSeen;
     private boolean established;
-    private volatile @Nullable Event leftBehind;
+    private volatile @Nullable Event abandoned;
 
-    /** Whether a thread is holding the next meeting by itself, in {@link ShmScalarAllReduce}. */
-    private final AtomicBoolean lent = new AtomicBoolean();
+    /** Whether a thread is running the next collective inline, in {@link ShmScalarAllReduce}. */
+    private final AtomicBoolean inline = new AtomicBoolean();
 
-    /** What that thread sleeps until, if it does. Any thread's poll looks at it, and counts it as progress. */
-    private @Nullable BooleanSupplier lentWait;
+    /**
+     * The condition that this thread sleeps on, if any. Every poll tests it, and counts its becoming true as progress.
+     */
+    private @Nullable BooleanSupplier inlineWait;
 
     /** Whether that sleep has gone on so long that the thread is to find out why. */
-    private volatile boolean lentWaitIsLong;
+    private volatile boolean inlineWaitIsLong;
 
-    /** Stands for one reservation. */
-    static final class Ticket {
+    /** Identifies one reservation. */
+    static final class ReservationToken {
         private final String holder;
 
-        Ticket(String holder) {
+        ReservationToken(String holder) {
             this.holder = holder;
         }
     }
 
-    TeamState(CollectiveEngine coordinator, TeamChannel channel) {
-        super(coordinator, channel);
-        this.engine = coordinator.context().engine();
+    TeamState(CollectiveEngine collectives, TeamChannel channel) {
+        super(collectives, channel);
+        this.engine = collectives.context().engine();
         this.clientState = engine.state();
         this.group = channel.group();
-        this.mailbox = channel.mailbox();
-        this.lineup = RankOrder.byNeighbourhood(group, coordinator.context().topology());
-        this.cell = new NodeGroup(coordinator.context(), group, lineup);
+        this.matchTable = channel.matchTable();
+        this.rankOrder = RankOrder.byNeighbourhood(group, collectives.context().topology());
+        this.node = new NodeGroup(collectives.context(), group, rankOrder);
     }
 
-    /** Returns the lineup in which meetings combine, and which crosses between neighbourhoods least. */
-    RankOrder lineup() {
-        return lineup;
+    /** Returns the order in which headers are combined, which crosses between neighbourhoods least often. */
+    RankOrder rankOrder() {
+        return rankOrder;
     }
 
-    RankOrder lineupByRank() {
+    RankOrder strictRankOrder() {
         if (byRank == null) {
-            byRank = lineup.isInRankOrder()
-                    ? lineup
-                    : RankOrder.byRank(group, coordinator.context().topology());
+            byRank = rankOrder.isInRankOrder()
+                    ? rankOrder
+                    : RankOrder.byRank(group, collectives.context().topology());
         }
         return byRank;
     }
 
-    /** Starts a collective that {@code planner} draws up, and that reads the user's {@code source}. Takes the lock. */
-    Event start(@Nullable Ticket ticket, String call, Signature signature, Span source, Consumer<Collective> planner) {
+    /**
+     * Starts a collective that {@code algorithm} schedules, and that reads the user's {@code source}. Takes the lock.
+     */
+    Event start(
+            @Nullable ReservationToken token,
+            String call,
+            Signature signature,
+            Span source,
+            Consumer<Collective> algorithm) {
         engine.checkCanStart(call);
         engine.lock();
         try {
-            admit(ticket, call);
-            Collective collective = new Collective(engine, channel, call, signature, mailbox.started(), source);
+            checkCanStart(token, call);
+            Collective collective = new Collective(engine, channel, call, signature, matchTable.started(), source);
             try {
-                planner.accept(collective);
+                algorithm.accept(collective);
             } catch (RuntimeException | Error e) {
-                collective.plan().cancel();
+                collective.schedule().cancel();
                 throw e;
             }
-            mailbox.start();
-            toMeet.add(collective);
+            matchTable.start();
+            awaitingHeader.add(collective);
             wake();
             return collective.completion().orDone();
         } finally {
@@ -112,85 +129,85 @@ final class TeamState extends ProgressTask {
     }
 
     /** Notes collectives that nobody waits for any more, because their set-up call has thrown. */
-    void leaveBehind(Event last) {
-        leftBehind = last;
+    void abandon(Event last) {
+        abandoned = last;
     }
 
     /** Waits until the collectives of a set-up call that has thrown are over. Called without the lock. */
-    void awaitLeftBehind() {
-        if (leftBehind instanceof Completion last) {
+    void awaitAbandoned() {
+        if (abandoned instanceof Completion last) {
             engine.waits().await(last, "destroy");
         }
     }
 
     /** Throws unless a collective may start. */
-    void admit(@Nullable Ticket ticket, String call) {
-        checkRoute(ticket, call);
+    void checkCanStart(@Nullable ReservationToken token, String call) {
+        checkAccess(token, call);
         noteFailures();
-        AbortCause loss = mailbox.lossOf(mailbox.started());
-        if (loss != null) {
-            if (loss.failed()) {
-                clientState.acknowledge(loss.jobRank());
+        AbortCause abortCause = matchTable.abortCauseOf(matchTable.started());
+        if (abortCause != null) {
+            if (abortCause.failed()) {
+                clientState.acknowledge(abortCause.jobRank());
             }
-            throw loss.toException(clientState, call);
+            throw abortCause.toException(clientState, call);
         }
     }
 
     /** Throws unless the client and the team are alive, and the reservation is the caller's. */
-    void checkRoute(@Nullable Ticket ticket, String call) {
+    void checkAccess(@Nullable ReservationToken token, String call) {
         // Checked under the lock, because that is where watchers are told that this rank will start no more.
         clientState.check(call);
         group.check(call);
-        if (ticket != reservation) {
+        if (token != reservation) {
             throw new IllegalStateException(clientState.message(
                     call,
-                    ticket == null && reservation != null
+                    token == null && reservation != null
                             ? "the team's collectives are reserved by " + reservation.holder
                             : "the reservation has been closed"));
         }
     }
 
-    /** Returns the board if it holds the whole team and no meeting is pending. */
+    /** Returns the shared slots if the whole team uses them and no header is pending. */
     @Nullable
-    SharedSlots freeBoard() {
-        return lent.get() || cell.count() > 1 || !toMeet.isEmpty() ? null : cell.board();
+    SharedSlots idleSharedSlots() {
+        return inline.get() || node.count() > 1 || !awaitingHeader.isEmpty() ? null : node.sharedSlots();
     }
 
-    /** Leaves the next meeting to the caller, and returns its sequence number. */
-    long lend() {
-        lent.lazySet(true);
-        return mailbox.start();
+    /** Lets the caller run the next collective inline, and returns its sequence number. */
+    long beginInline() {
+        inline.lazySet(true);
+        return matchTable.start();
     }
 
-    /** Has polls look at what the thread with the meeting is about to sleep until. */
-    void watchLent(BooleanSupplier condition) {
-        if (!coordinator.isStopped()) {
-            lentWait = condition;
-            lentWaitIsLong = false;
+    /** Makes polls test the condition that the thread of the inline collective is about to sleep on. */
+    void watchInline(BooleanSupplier condition) {
+        if (!collectives.isStopped()) {
+            inlineWait = condition;
+            inlineWaitIsLong = false;
             wake();
         }
     }
 
     /** Needs no lock. */
-    boolean isLentWaitLong() {
-        return lentWaitIsLong;
+    boolean isInlineWaitLong() {
+        return inlineWaitIsLong;
     }
 
     /**
-     * Hears that the caller's meeting is over. It takes the lock only if polls are looking at this member. One that is
-     * listed at this very moment finds the meeting over at the next poll.
+     * Ends the inline collective. It takes the lock only if this task is active. If the task becomes active at this
+     * very moment, the next poll finds that the collective has ended.
      */
-    void takeBack() {
+    void endInline() {
         established = true;
         if (!isListed()) {
-            lent.lazySet(false);
+            inline.lazySet(false);
             return;
         }
         engine.lock();
         try {
-            lent.set(false);
-            lentWait = null;
-            if (!toMeet.isEmpty() && !coordinator.isStopped()) {
+            inline.set(false);
+            inlineWait = null;
+            if (!awaitingHeader.isEmpty() && !collectives.isStopped()) {
                 wake();
             }
         } finally {
@@ -198,19 +215,19 @@ final class TeamState extends ProgressTask {
         }
     }
 
-    /** Takes over a meeting that the caller cannot finish. */
-    void takeOver(Collective collective) {
-        lent.set(false);
-        lentWait = null;
-        toMeet.addFirst(collective);
-        if (coordinator.isStopped()) {
-            abort(coordinator.closed());
+    /** Continues an inline collective that its caller cannot finish. */
+    void adopt(Collective collective) {
+        inline.set(false);
+        inlineWait = null;
+        awaitingHeader.addFirst(collective);
+        if (collectives.isStopped()) {
+            abort(collectives.closed());
         } else {
             wake();
         }
     }
 
-    /** Says whether a meeting has shown that every member has joined the team. */
+    /** Says whether a completed header has shown that every rank has joined the team. */
     boolean isEstablished() {
         return established;
     }
@@ -218,42 +235,44 @@ final class TeamState extends ProgressTask {
     /** Throws if a collective is pending. */
     void requireIdle(Function<String, String> wording) {
         if (!isIdle()) {
-            Object pending = lent.get() ? "a blocking collective" : moving.isEmpty() ? toMeet.element() : moving.get(0);
+            Object pending = inline.get()
+                    ? "a blocking collective"
+                    : transferring.isEmpty() ? awaitingHeader.element() : transferring.get(0);
             throw new IllegalStateException(wording.apply(pending + " is still pending on the team"));
         }
     }
 
-    Ticket reserve(@Nullable Ticket ticket, String holder) {
-        checkRoute(ticket, "reserve");
+    ReservationToken reserve(@Nullable ReservationToken token, String holder) {
+        checkAccess(token, "reserve");
         // A reservation cannot be reserved again.
-        checkRoute(null, "reserve");
+        checkAccess(null, "reserve");
         requireIdle(problem -> clientState.message(holder, problem));
-        reservation = new Ticket(holder);
+        reservation = new ReservationToken(holder);
         return reservation;
     }
 
-    void release(Ticket ticket) {
-        if (reservation == ticket) {
+    void release(ReservationToken token) {
+        if (reservation == token) {
             reservation = null;
         }
     }
 
-    /** Gives back what the member holds, after the team's last collective. */
+    /** Releases this rank's resources, after the team's last collective. */
     void close() {
-        SharedSlots board = cell.board();
-        if (board != null && !coordinator.isStopped()) {
-            board.leave();
+        SharedSlots shared = node.sharedSlots();
+        if (shared != null && !collectives.isStopped()) {
+            shared.leave();
         }
         channel.close();
     }
 
-    /** Marks the team as lost if one of its members has failed. */
+    /** Aborts the team's collectives if one of its ranks has failed. */
     void noteFailures() {
         while (clientState.isAbnormal()
                 && failuresSeen < clientState.failedPeers().size()) {
             int peer = clientState.failedPeers().get(failuresSeen++);
             if (group.rankOf(peer) >= 0) {
-                channel.lose(peer);
+                channel.abortAll(peer);
             }
         }
     }
@@ -261,46 +280,46 @@ final class TeamState extends ProgressTask {
     @Override
     int advance() {
         int work = 0;
-        if (lentWait != null && lentWait.getAsBoolean()) {
-            lentWait = null;
+        if (inlineWait != null && inlineWait.getAsBoolean()) {
+            inlineWait = null;
             work++;
         }
-        for (int i = 0; i < moving.size(); i++) {
-            work += moving.get(i).advance(cell);
+        for (int i = 0; i < transferring.size(); i++) {
+            work += transferring.get(i).advance(node);
         }
-        for (Collective next; !lent.get() && (next = toMeet.peek()) != null; ) {
-            work += next.advance(cell);
-            if (!next.hasMet()) {
+        for (Collective next; !inline.get() && (next = awaitingHeader.peek()) != null; ) {
+            work += next.advance(node);
+            if (!next.isHeaderDone()) {
                 break;
             }
-            toMeet.remove();
+            awaitingHeader.remove();
             established = true;
-            if (!next.isOver()) {
-                moving.add(next);
+            if (!next.isDone()) {
+                transferring.add(next);
             }
         }
-        if (work > 0 && !moving.isEmpty()) {
-            moving.removeIf(Collective::isOver);
+        if (work > 0 && !transferring.isEmpty()) {
+            transferring.removeIf(Collective::isDone);
         }
-        // Last, so that a collective to which a failed member had done its part can still complete.
+        // Failures are checked last, so that a collective can still complete if the failed rank had done its part.
         noteFailures();
-        return mailbox.isLost(mailbox.started() - 1) ? work + failLost() : work;
+        return matchTable.isAborted(matchTable.started() - 1) ? work + failAborted() : work;
     }
 
     @Override
     boolean isIdle() {
-        return !lent.get() && toMeet.isEmpty() && moving.isEmpty();
+        return !inline.get() && awaitingHeader.isEmpty() && transferring.isEmpty();
     }
 
     @Override
     void watchAwaited() {
-        if (lentWait != null) {
-            lentWaitIsLong = true;
+        if (inlineWait != null) {
+            inlineWaitIsLong = true;
             engine.requestPoll();
         }
-        // Only a meeting can wait for a member that never comes, but any wait may be for one that knows of a failure.
+        // Only a header can wait for a rank that never calls, but any wait may be for a rank that knows of a failure.
         for (Collective collective : underWay()) {
-            collective.forEachAwaited(member -> channel.watch(member, collective.sequence(), false));
+            collective.forEachAwaited(rank -> channel.watch(rank, collective.sequence(), false));
         }
     }
 
@@ -317,35 +336,35 @@ final class TeamState extends ProgressTask {
     }
 
     private List<Collective> underWay() {
-        List<Collective> all = new ArrayList<>(moving);
-        if (!lent.get() && !toMeet.isEmpty()) {
-            all.add(toMeet.element());
+        List<Collective> all = new ArrayList<>(transferring);
+        if (!inline.get() && !awaitingHeader.isEmpty()) {
+            all.add(awaitingHeader.element());
         }
         return all;
     }
 
     private List<Collective> pending() {
-        List<Collective> all = new ArrayList<>(moving);
-        all.addAll(toMeet);
+        List<Collective> all = new ArrayList<>(transferring);
+        all.addAll(awaitingHeader);
         return all;
     }
 
     private void releaseSource(Collective collective) {
         try {
-            collective.plan().releaseSource();
+            collective.schedule().releaseSource();
         } catch (GexException | OutOfMemoryError e) {
-            // It can neither go on nor be called off, since the other members count on its data.
+            // The collective can neither continue nor be cancelled, since the other ranks depend on its data.
             clientState.failJob(
                     "%s has thrown, and its source cannot be copied: %s".formatted(collective.call(), e), e);
             abort(new GexException(clientState.message(collective.call(), "the job has ended"), e));
         }
     }
 
-    private int failLost() {
-        mailbox.discardLost();
+    private int failAborted() {
+        matchTable.discardAborted();
         return fail(collective -> {
-            AbortCause loss = mailbox.lossOf(collective.sequence());
-            return loss == null ? null : loss.toException(clientState, collective.call());
+            AbortCause abortCause = matchTable.abortCauseOf(collective.sequence());
+            return abortCause == null ? null : abortCause.toException(clientState, collective.call());
         });
     }
 
@@ -353,13 +372,13 @@ final class TeamState extends ProgressTask {
         int failed = 0;
         for (Collective collective : pending()) {
             GexException cause = causes.apply(collective);
-            if (cause != null && !collective.isOver()) {
+            if (cause != null && !collective.isDone()) {
                 collective.fail(cause);
                 failed++;
             }
         }
-        moving.removeIf(Collective::isOver);
-        toMeet.removeIf(Collective::isOver);
+        transferring.removeIf(Collective::isDone);
+        awaitingHeader.removeIf(Collective::isDone);
         return failed;
     }
 }

@@ -1,27 +1,33 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.schedule;
 
+import dev.gex.internal.collective.transport.Awaited;
+import dev.gex.internal.collective.transport.CollectiveTransport;
+import dev.gex.internal.collective.transport.ReceiveRequest;
+import dev.gex.internal.collective.transport.Scratch;
+import dev.gex.internal.collective.transport.SourceBuffer;
+import dev.gex.internal.collective.transport.TeamChannel;
 import dev.gex.internal.memory.Span;
 import java.util.ArrayDeque;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One member's part in one phase of a collective: steps that are taken in order, each when what it waits for has
- * arrived. A step may add more. Sending never holds up a later step, but the plan is not done until all has left.
+ * One rank's part in one phase of a collective: steps that run in order, each once what it waits for has arrived. A
+ * step may add more. A send never delays a later step, but the schedule is not done until all its sends are.
  */
-final class Schedule {
+public final class Schedule {
     private final TeamChannel channel;
     private final long sequence;
     private final ArrayDeque<Step> steps = new ArrayDeque<>();
     private final SourceBuffer source;
-    private final CollectiveTransport.Departures departures;
+    private final CollectiveTransport.SendCounter sends;
 
     private record Step(@Nullable Awaited awaited, @Nullable Runnable action) {}
 
-    /** Makes an empty plan, which may read the user's {@code source}. */
+    /** Makes an empty schedule, which may read the user's {@code source}. */
     Schedule(TeamChannel channel, long sequence, Span source) {
         this.source = new SourceBuffer(source);
-        this.departures = new CollectiveTransport.Departures(this.source);
+        this.sends = new CollectiveTransport.SendCounter(this.source);
         this.channel = channel;
         this.sequence = sequence;
     }
@@ -32,53 +38,53 @@ final class Schedule {
     }
 
     /** Adds a step that acts. */
-    void then(Runnable action) {
+    public void then(Runnable action) {
         steps.add(new Step(null, action));
     }
 
-    /** Adds a step that waits for a parcel, whose bytes later steps may keep and change. */
-    ReceiveRequest receive(int from, int tag) {
-        ReceiveRequest parcel = channel.mailbox().expect(sequence, from, tag, null);
-        await(parcel);
-        return parcel;
+    /** Adds a step that waits for a message, whose bytes later steps may keep and change. */
+    public ReceiveRequest receive(int from, int tag) {
+        ReceiveRequest request = channel.matchTable().expect(sequence, from, tag, null);
+        await(request);
+        return request;
     }
 
     /**
-     * Adds a step that waits for a parcel to land in {@code target}. That may happen before any earlier step is taken.
-     * Only for plans that are drawn up before the collective's meeting.
+     * Adds a step that waits for a message to land in {@code target}. That may happen before any earlier step is taken.
+     * Only for schedules that are drawn up before the collective's header phase.
      */
-    void receive(int from, int tag, Span target) {
-        await(channel.mailbox().expect(sequence, from, tag, target));
+    public void receive(int from, int tag, Span target) {
+        await(channel.matchTable().expect(sequence, from, tag, target));
     }
 
     /** Adds a step that sends what {@code bytes} will hold by then. */
-    void send(int to, int tag, Span bytes) {
+    public void send(int to, int tag, Span bytes) {
         then(() -> sendNow(to, tag, bytes));
     }
 
     /** Does {@link #send} for bytes that may be a part of the user's source. */
-    void sendSource(int to, int tag, Span part) {
+    public void sendSource(int to, int tag, Span part) {
         then(() -> sendNow(to, tag, source(part)));
     }
 
     /** Adds a step that copies bytes that may be a part of the user's source. */
-    void copySource(Span part, Span to) {
+    public void copySource(Span part, Span to) {
         then(() -> Scratch.copy(source(part), to));
     }
 
     /** Returns where a step is to read bytes that may be a part of the user's source. */
-    Span source(Span part) {
+    public Span source(Span part) {
         return source.locate(part);
     }
 
-    /** Goes on from a copy of the user's source. */
-    void releaseSource() {
-        channel.copySource(departures);
+    /** Continues from a copy of the user's source. */
+    public void releaseSource() {
+        channel.copySource(sends);
     }
 
     /** Sends from within a step. */
-    void sendNow(int to, int tag, Span bytes) {
-        channel.send(to, sequence, tag, bytes, departures);
+    public void sendNow(int to, int tag, Span bytes) {
+        channel.send(to, sequence, tag, bytes, sends);
     }
 
     /** Takes the steps that can be taken, and returns how many. */
@@ -97,7 +103,7 @@ final class Schedule {
     }
 
     boolean isDone() {
-        return steps.isEmpty() && departures.haveLeft();
+        return steps.isEmpty() && sends.haveLeft();
     }
 
     /** Reports the sender of everything that is still awaited. */
@@ -110,14 +116,14 @@ final class Schedule {
     }
 
     /** Drops the remaining steps, and what the collective still expects to receive. */
-    void clear() {
+    public void clear() {
         steps.clear();
-        channel.mailbox().forget(sequence);
+        channel.matchTable().forget(sequence);
     }
 
-    /** Ends the plan, so that it touches the user's memory no more. */
-    void cancel() {
+    /** Ends the schedule, after which it never touches the user's memory. */
+    public void cancel() {
         clear();
-        channel.cancel(departures);
+        channel.cancel(sends);
     }
 }

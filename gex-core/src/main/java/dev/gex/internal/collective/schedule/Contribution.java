@@ -1,65 +1,66 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.schedule;
 
 import dev.gex.Reduction;
+import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
 
 /**
- * What one or more members bring to a meeting, as the bytes that travel by message or on the board. An entry is never
+ * What one or more members bring to a header phase, as the bytes that travel by message or in a shared slot. A contribution is never
  * changed once made.
  *
  * <pre>
  *    0  head     kind, operator, payload length (2 bytes) and root (4 bytes)
  *    8  size
  *   16  element size
- *   20  witness  one of the members that the entry speaks for
- *   24  payload  their data, combined; for a conflict, the headers of two entries that differ
+ *   20  reporter one of the members that the contribution speaks for
+ *   24  payload  their data, combined; for a conflict, the headers of two contributions that differ
  * </pre>
  */
 @SuppressWarnings("EnumOrdinal") // Ranks of different versions refuse to start together.
-final class Contribution {
-    static final int SIZE = 8;
-    static final int ELEMENT_SIZE = 16;
-    static final int WITNESS = 20;
-    static final int PAYLOAD = 24;
+public final class Contribution {
+    public static final int SIZE = 8;
+    public static final int ELEMENT_SIZE = 16;
+    public static final int REPORTING_RANK = 20;
+    public static final int PAYLOAD = 24;
     static final int MAX_PAYLOAD = 480;
 
     private Contribution() {}
 
-    static long head(CollectiveKind kind, int operator, int payloadLength, int root) {
+    public static long head(CollectiveKind kind, int operator, int payloadLength, int root) {
         return kind.ordinal() | (long) operator << 8 | (long) payloadLength << 16 | (long) root << 32;
     }
 
-    /** Returns the length of the entry that begins with {@code head}. */
+    /** Returns the length of the contribution that begins with {@code head}. */
     static int length(long head) {
         return PAYLOAD + Math.min(MAX_PAYLOAD, (int) head >>> 16);
     }
 
-    static Span of(Signature signature, int member, Span payload) {
-        Span entry = Scratch.of(PAYLOAD + payload.size());
-        entry.putLong(0, head(signature.kind(), signature.operator(), (int) payload.size(), signature.root()));
-        entry.putLong(SIZE, signature.size());
-        entry.putInt(ELEMENT_SIZE, signature.elementSize());
-        entry.putInt(WITNESS, member);
-        payload.copyTo(0, entry, PAYLOAD, payload.size());
-        return entry;
+    static Span of(Signature signature, int rank, Span payload) {
+        Span contribution = Scratch.of(PAYLOAD + payload.size());
+        contribution.putLong(0, head(signature.kind(), signature.operator(), (int) payload.size(), signature.root()));
+        contribution.putLong(SIZE, signature.size());
+        contribution.putInt(ELEMENT_SIZE, signature.elementSize());
+        contribution.putInt(REPORTING_RANK, rank);
+        payload.copyTo(0, contribution, PAYLOAD, payload.size());
+        return contribution;
     }
 
-    static Span payload(Span entry) {
-        return entry.slice(PAYLOAD, entry.size() - PAYLOAD);
+    static Span payload(Span contribution) {
+        return contribution.slice(PAYLOAD, contribution.size() - PAYLOAD);
     }
 
-    static boolean isConflict(Span entry) {
-        return entry.getByte(0) == CollectiveKind.CONFLICT.ordinal();
+    static boolean isConflict(Span contribution) {
+        return contribution.getByte(0) == CollectiveKind.CONFLICT.ordinal();
     }
 
-    /** Says whether two entries are for the same call, or are both conflicts. */
+    /** Says whether two contributions are for the same call, or are both conflicts. */
     static boolean agree(Span one, Span other) {
         return one.getLong(0) == other.getLong(0)
                 && one.getLong(SIZE) == other.getLong(SIZE)
                 && one.getInt(ELEMENT_SIZE) == other.getInt(ELEMENT_SIZE);
     }
 
-    /** Returns the entry for the members of both. One of the two must be for the call that {@code operator} is. */
+    /** Returns the contribution for the members of both. One of the two must be for the call that {@code operator} is. */
     static Span merge(Span left, Span right, Reduction.Operator operator) {
         if (isConflict(left) || isConflict(right)) {
             return isConflict(left) ? left : right;
@@ -82,15 +83,15 @@ final class Contribution {
         for (long at = PAYLOAD; at <= 2 * PAYLOAD; at += PAYLOAD) {
             if (conflict.getByte(at) == CollectiveKind.EXCHANGE.ordinal()
                     && conflict.getInt(at + ELEMENT_SIZE) == Signature.WITHDRAWAL) {
-                return describeWithdrawal(conflict.getInt(at + WITNESS));
+                return describeWithdrawal(conflict.getInt(at + REPORTING_RANK));
             }
         }
         return "the members disagree: %s, but %s"
                 .formatted(describe(conflict, PAYLOAD), describe(conflict, 2 * PAYLOAD));
     }
 
-    static String describeWithdrawal(int member) {
-        return "team rank %d was interrupted, so the call has failed on all members".formatted(member);
+    public static String describeWithdrawal(int rank) {
+        return "team rank %d was interrupted, so the call has failed on all members".formatted(rank);
     }
 
     private static String describe(Span bytes, int at) {
@@ -100,6 +101,6 @@ final class Contribution {
                 bytes.getInt(at + 4L),
                 bytes.getLong((long) at + SIZE),
                 bytes.getInt((long) at + ELEMENT_SIZE));
-        return "team rank %d called %s".formatted(bytes.getInt((long) at + WITNESS), signature);
+        return "team rank %d called %s".formatted(bytes.getInt((long) at + REPORTING_RANK), signature);
     }
 }

@@ -1,6 +1,7 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.schedule;
 
 import dev.gex.Reduction;
+import dev.gex.internal.collective.reduction.BuiltInReduction;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -13,36 +14,36 @@ import java.util.Arrays;
  * @param size the bytes in one member's block; for an exchange, the first letters of its call's name
  * @param elementSize 0 unless it is a reduction; for an exchange, which half of it this is
  */
-record Signature(CollectiveKind kind, int operator, int root, long size, int elementSize) {
-    static final int NO_ROOT = -1;
-    static final int NO_OPERATOR = 0;
+public record Signature(CollectiveKind kind, int operator, int root, long size, int elementSize) {
+    public static final int NO_ROOT = -1;
+    public static final int NO_OPERATOR = 0;
 
     /** Stands in for the second half of an exchange on a member that was interrupted in the first. */
-    static final int WITHDRAWAL = 2;
+    public static final int WITHDRAWAL = 2;
 
     private static final int COMMUTATIVE = 1;
     private static final int ORDERED = 2;
     private static final int FIRST_BUILT_IN = 3;
 
-    static Signature of(CollectiveKind kind, int root, long size) {
+    public static Signature of(CollectiveKind kind, int root, long size) {
         return new Signature(kind, NO_OPERATOR, root, size, 0);
     }
 
-    static Signature of(CollectiveKind kind, int root, long size, Reduction reduction) {
+    public static Signature of(CollectiveKind kind, int root, long size, Reduction reduction) {
         return new Signature(kind, codeOf(reduction), root, size, reduction.elementSize());
     }
 
-    static Signature ofExchange(String call, int half) {
+    public static Signature ofExchange(String call, int round) {
         byte[] letters = Arrays.copyOf(call.getBytes(StandardCharsets.US_ASCII), Long.BYTES);
         return new Signature(
                 CollectiveKind.EXCHANGE,
                 NO_OPERATOR,
                 call.hashCode(),
                 ByteBuffer.wrap(letters).getLong(),
-                half);
+                round);
     }
 
-    static int codeOf(Reduction reduction) {
+    public static int codeOf(Reduction reduction) {
         if (reduction instanceof BuiltInReduction builtIn) {
             return FIRST_BUILT_IN + builtIn.index();
         }

@@ -1,4 +1,4 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.transport;
 
 import dev.gex.internal.memory.Span;
 import org.jspecify.annotations.Nullable;
@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
  * The user's source of one collective. A blocking call that throws gives that memory back to its caller, so the
  * collective then goes on from a copy. Changed under both the dispatch lock and the router's, and read under either.
  */
-final class SourceBuffer {
+public final class SourceBuffer {
     private final Span original;
     private @Nullable Span copy;
 
-    SourceBuffer(Span original) {
+    public SourceBuffer(Span original) {
         this.original = original;
     }
 
@@ -29,7 +29,7 @@ final class SourceBuffer {
     }
 
     /** Returns where to read {@code part} now. Memory outside the source is returned as it is. */
-    Span locate(Span part) {
+    public Span locate(Span part) {
         if (copy == null || part.base() != original.base()) {
             return part;
         }

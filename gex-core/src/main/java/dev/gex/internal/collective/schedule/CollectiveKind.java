@@ -1,8 +1,8 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.schedule;
 
 /** What a collective does. The ordinal goes on the wire. */
-enum CollectiveKind {
-    /** No collective, but a record of two that should have been the same. */
+public enum CollectiveKind {
+    /** Not a collective: marks the result of comparing two headers that differ. */
     CONFLICT("conflict"),
     BARRIER("barrier"),
     BROADCAST("broadcast"),
@@ -15,7 +15,7 @@ enum CollectiveKind {
     ALL_GATHER("allGather"),
     ALL_TO_ALL("allToAll"),
     UNEVEN_ALL_TO_ALL("allToAll"),
-    /** Either half of an all-gather of any sizes, made for a call whose name is in the signature. */
+    /** Either round of an all-gather of any sizes, made for a call whose name is in the signature. */
     EXCHANGE("exchange");
 
     private final String call;
@@ -25,7 +25,7 @@ enum CollectiveKind {
     }
 
     /** Returns the name of the user's call. */
-    String call() {
+    public String call() {
         return call;
     }
 }

@@ -1,10 +1,11 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.algorithm;
 
+import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
 import java.util.function.IntToLongFunction;
 
 /** Memory that holds a block for each rank, one after another. */
-final class Blocks {
+public final class Blocks {
     private final Span all;
     private final IntToLongFunction offsets;
 
@@ -13,12 +14,12 @@ final class Blocks {
         this.offsets = offsets;
     }
 
-    static Blocks even(Span all, long nbytes) {
+    public static Blocks even(Span all, long nbytes) {
         return new Blocks(all, rank -> rank * nbytes);
     }
 
     /** Divides the start of {@code all}, which must be large enough. */
-    static Blocks uneven(Span all, long[] sizes) {
+    public static Blocks uneven(Span all, long[] sizes) {
         long[] offsets = new long[sizes.length + 1];
         for (int rank = 0; rank < sizes.length; rank++) {
             offsets[rank + 1] = offsets[rank] + sizes[rank];
@@ -26,7 +27,7 @@ final class Blocks {
         return new Blocks(all.slice(0, offsets[sizes.length]), rank -> offsets[rank]);
     }
 
-    Span all() {
+    public Span all() {
         return all;
     }
 
@@ -38,7 +39,7 @@ final class Blocks {
         return offsetOf(rank + 1) - offsetOf(rank);
     }
 
-    Span get(int rank) {
+    public Span get(int rank) {
         return range(rank, rank + 1);
     }
 

@@ -1,6 +1,12 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.algorithm;
 
 import dev.gex.Reduction;
+import dev.gex.internal.collective.schedule.Collective;
+import dev.gex.internal.collective.schedule.RankOrder;
+import dev.gex.internal.collective.schedule.Schedule;
+import dev.gex.internal.collective.transport.CollectiveTransport;
+import dev.gex.internal.collective.transport.ReceiveRequest;
+import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -8,11 +14,11 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans reductions and scans. What fits goes in the meeting. The rest goes up a {@link Tree} in pieces, and if more than
- * the root needs the result, earlier pieces come down while later ones go up. Operands are combined in the lineup's
- * order and never in that of their arrival, so a result repeats exactly.
+ * Schedules reductions and scans along a {@link Tree}, in pieces. If more ranks than the root need the result, earlier
+ * pieces travel down while later ones travel up. Operands are combined in a fixed order and never in that of their
+ * arrival, so a result repeats exactly.
  */
-final class ReduceAlgorithms {
+public final class ReduceAlgorithms {
     /** The pieces that a child may send ahead of its parent, which bounds the parent's memory. */
     private static final int WINDOW = 16;
 
@@ -22,8 +28,8 @@ final class ReduceAlgorithms {
     private static final int TAGS = 3;
 
     private final Collective collective;
-    private final RankOrder lineup;
-    private final Schedule plan;
+    private final RankOrder order;
+    private final Schedule schedule;
     private final Reduction.Operator operator;
     private final Span source;
     private final Span destination;
@@ -31,11 +37,12 @@ final class ReduceAlgorithms {
     private final int pieces;
     private final int me;
 
-    /** Prepares to plan; {@code destination} is empty on a member that gets no result. */
-    ReduceAlgorithms(Collective collective, RankOrder lineup, Span source, Span destination, Reduction reduction) {
+    /** Prepares to build a schedule; {@code destination} is empty on a rank that gets no result. */
+    public ReduceAlgorithms(
+            Collective collective, RankOrder order, Span source, Span destination, Reduction reduction) {
         this.collective = collective;
-        this.lineup = lineup;
-        this.plan = collective.plan();
+        this.order = order;
+        this.schedule = collective.schedule();
         this.operator = collective.operatorOf(reduction);
         // In place is safe as it is: a piece of the result is written only after that piece of the source was used.
         this.source = Scratch.coincide(source, destination) ? source : Scratch.apart(source, destination);
@@ -43,49 +50,49 @@ final class ReduceAlgorithms {
         this.pieceSize =
                 (long) Math.max(1, CollectiveTransport.PIECE / reduction.elementSize()) * reduction.elementSize();
         this.pieces = Math.toIntExact((source.size() + pieceSize - 1) / pieceSize);
-        this.me = collective.me();
+        this.me = collective.rank();
     }
 
-    /** Says whether the data is small enough for the meeting, which combines in the order of its own lineup. */
-    boolean fitsMeeting() {
+    /** Says whether the data is small enough for the header phase, which combines in the order of its own rank order. */
+    public boolean fitsHeader() {
         return Collective.fits(1, source.size());
     }
 
-    void reduceInMeeting() {
-        collective.contribute(source, operator, outcome -> outcome.copyTo(0, destination, 0, destination.size()));
+    public void reduceInHeader() {
+        collective.contribute(source, operator, all -> all.copyTo(0, destination, 0, destination.size()));
     }
 
-    void reduce(int root) {
-        Tree tree = new Tree(lineup, root, me);
+    public void reduce(int root) {
+        Tree tree = new Tree(order, root, me);
         for (int piece = 0; piece < pieces; piece++) {
             reduceUp(tree, piece);
         }
     }
 
-    void allReduce() {
+    public void allReduce() {
         Tree tree = balancedTree();
         pipeline(piece -> reduceUp(tree, piece), piece -> {
             Span result = piece(destination, piece);
             if (!tree.isRoot()) {
-                plan.receive(tree.parent(), tag(piece, DOWN), result);
+                schedule.receive(tree.parent(), tag(piece, DOWN), result);
             }
             for (Tree.Branch child : tree.children()) {
-                plan.send(child.member(), tag(piece, DOWN), result);
+                schedule.send(child.rank(), tag(piece, DOWN), result);
             }
         });
     }
 
-    /** Scans along a lineup that is in rank order. */
-    void scan(boolean inclusive) {
+    /** Scans along a rank order that is in rank order. */
+    public void scan(boolean inclusive) {
         long nbytes = source.size();
         if (nbytes == 0) {
             return;
         }
-        if (Collective.fits(lineup.size(), nbytes)) {
-            collective.contribute(source, me * nbytes, lineup.size() * nbytes, outcome -> {
+        if (Collective.fits(order.size(), nbytes)) {
+            collective.contribute(source, me * nbytes, order.size() * nbytes, all -> {
                 Span prefix = null;
                 for (int rank = 0; rank < (inclusive ? me + 1 : me); rank++) {
-                    prefix = join(prefix, outcome.slice(rank * nbytes, nbytes));
+                    prefix = join(prefix, all.slice(rank * nbytes, nbytes));
                 }
                 if (prefix != null) {
                     Scratch.copy(prefix, destination);
@@ -94,17 +101,22 @@ final class ReduceAlgorithms {
             return;
         }
         Tree tree = balancedTree();
-        ArrayDeque<ReceiveRequest[]> risen = new ArrayDeque<>();
-        pipeline(piece -> risen.add(scanUp(tree, piece)), piece -> scanDown(tree, piece, risen.remove(), inclusive));
+        ArrayDeque<ReceiveRequest[]> received = new ArrayDeque<>();
+        pipeline(
+                piece -> received.add(scanUp(tree, piece)),
+                piece -> scanDown(tree, piece, received.remove(), inclusive));
     }
 
     private Tree balancedTree() {
-        return new Tree(lineup, lineup.memberAt(lineup.size() / 2), me);
+        return new Tree(order, order.rankAt(order.size() / 2), me);
     }
 
-    /** Every member plans the same sequence of ups and downs, and none depends on a later one, so none can deadlock. */
+    /**
+     * Every rank schedules the same sequence of steps up and down, and none depends on a later one, so there is no
+     * deadlock.
+     */
     private void pipeline(IntConsumer up, IntConsumer down) {
-        int lag = 2 * (Integer.SIZE - Integer.numberOfLeadingZeros(lineup.size()));
+        int lag = 2 * (Integer.SIZE - Integer.numberOfLeadingZeros(order.size()));
         for (int piece = 0; piece < pieces + lag; piece++) {
             if (piece < pieces) {
                 up.accept(piece);
@@ -117,7 +129,7 @@ final class ReduceAlgorithms {
 
     private void reduceUp(Tree tree, int piece) {
         ReceiveRequest[] parts = receiveFromChildren(tree, piece);
-        plan.then(() -> {
+        schedule.then(() -> {
             int before = tree.childrenBefore();
             Span total = sourcePiece(piece);
             for (int i = before; i < parts.length; i++) {
@@ -134,7 +146,7 @@ final class ReduceAlgorithms {
                 operator.combine(parts[i].bytes(), total);
             }
             if (!tree.isRoot()) {
-                plan.sendNow(tree.parent(), tag(piece, UP), total);
+                schedule.sendNow(tree.parent(), tag(piece, UP), total);
             }
         });
     }
@@ -143,7 +155,7 @@ final class ReduceAlgorithms {
     private ReceiveRequest[] scanUp(Tree tree, int piece) {
         ReceiveRequest[] parts = receiveFromChildren(tree, piece);
         if (!tree.isRoot()) {
-            plan.then(() -> {
+            schedule.then(() -> {
                 Span total = null;
                 for (int i = 0; i < tree.childrenBefore(); i++) {
                     total = join(total, parts[i].bytes());
@@ -152,7 +164,7 @@ final class ReduceAlgorithms {
                 for (int i = tree.childrenBefore(); i < parts.length; i++) {
                     total = join(total, parts[i].bytes());
                 }
-                plan.sendNow(tree.parent(), tag(piece, UP), total);
+                schedule.sendNow(tree.parent(), tag(piece, UP), total);
             });
         }
         return parts;
@@ -160,8 +172,8 @@ final class ReduceAlgorithms {
 
     /** Tells each child the total of all ranks before its subtree, if there are any. */
     private void scanDown(Tree tree, int piece, ReceiveRequest[] parts, boolean inclusive) {
-        ReceiveRequest earlier = tree.from() == 0 ? null : plan.receive(tree.parent(), tag(piece, DOWN));
-        plan.then(() -> {
+        ReceiveRequest earlier = tree.from() == 0 ? null : schedule.receive(tree.parent(), tag(piece, DOWN));
+        schedule.then(() -> {
             Span prefix = earlier == null ? null : earlier.bytes();
             int before = tree.childrenBefore();
             for (int i = 0; i <= parts.length; i++) {
@@ -175,7 +187,7 @@ final class ReduceAlgorithms {
                 }
                 if (i < parts.length) {
                     if (prefix != null) {
-                        plan.sendNow(parts[i].from(), tag(piece, DOWN), prefix);
+                        schedule.sendNow(parts[i].from(), tag(piece, DOWN), prefix);
                     }
                     if (i < before || i + 1 < parts.length) {
                         prefix = join(prefix, parts[i].bytes());
@@ -185,19 +197,19 @@ final class ReduceAlgorithms {
         });
     }
 
-    /** Waits for the children's pieces and for leave to send this member's, and gives the children leave in turn. */
+    /** Waits for the children's pieces and for credit to send this rank's, and gives the children credit in turn. */
     private ReceiveRequest[] receiveFromChildren(Tree tree, int piece) {
         List<Tree.Branch> children = tree.children();
         ReceiveRequest[] parts = new ReceiveRequest[children.size()];
         for (int i = 0; i < parts.length; i++) {
-            parts[i] = plan.receive(children.get(i).member(), tag(piece, UP));
+            parts[i] = schedule.receive(children.get(i).rank(), tag(piece, UP));
         }
         if (piece % (WINDOW / 2) == 0) {
             if (piece >= WINDOW && !tree.isRoot()) {
-                plan.receive(tree.parent(), tag(piece, CREDIT));
+                schedule.receive(tree.parent(), tag(piece, CREDIT));
             }
             if (piece + WINDOW < pieces) {
-                children.forEach(child -> plan.send(child.member(), tag(piece + WINDOW, CREDIT), Span.EMPTY));
+                children.forEach(child -> schedule.send(child.rank(), tag(piece + WINDOW, CREDIT), Span.EMPTY));
             }
         }
         return parts;
@@ -213,7 +225,7 @@ final class ReduceAlgorithms {
     }
 
     private Span sourcePiece(int piece) {
-        return plan.source(piece(source, piece));
+        return schedule.source(piece(source, piece));
     }
 
     private Span piece(Span whole, int piece) {

@@ -1,4 +1,4 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.reduction;
 
 import dev.gex.DataType;
 import dev.gex.Memory;
@@ -35,11 +35,11 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
     }
 
     /** Returns the reduction whose {@link #index} this is. */
-    static BuiltInReduction at(int index) {
+    public static BuiltInReduction at(int index) {
         return ALL[index];
     }
 
-    int index() {
+    public int index() {
         return type.ordinal() * OPS + op.ordinal();
     }
 
@@ -89,7 +89,7 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
     }
 
     /** Combines two elements of an 8-byte type, given as bits. */
-    long apply(long left, long right) {
+    public long apply(long left, long right) {
         if (type == DataType.DOUBLE) {
             return Double.doubleToLongBits(onReals(Double.longBitsToDouble(left), Double.longBitsToDouble(right)));
         }
@@ -101,7 +101,7 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
         return op + " of " + type;
     }
 
-    /** The commonest large reduction has a loop with no choices in it. */
+    /** The most common large reduction has a loop without branches. */
     private static void addDoubles(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long size) {
         for (long at = 0; at < size; at += Double.BYTES) {
             double sum = Raw.getDouble(fromBase, from + at) + Raw.getDouble(toBase, to + at);

@@ -1,18 +1,18 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.transport;
 
 import dev.gex.internal.memory.Span;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes from another member, put together from frames that come in any order. */
-final class ReceiveRequest implements Awaited {
+/** One message from another rank, assembled from frames that arrive in any order. */
+public final class ReceiveRequest implements Awaited {
     private final int from;
     private @Nullable Span bytes;
     private long received;
     private boolean arrived;
     private boolean expected;
 
-    /** Makes a parcel that lands in {@code target}, or in memory of its own if that is null. */
+    /** Makes a receive into {@code target}, or into new memory if that is null. */
     ReceiveRequest(int from, @Nullable Span target) {
         this.from = from;
         this.bytes = target;
@@ -29,7 +29,7 @@ final class ReceiveRequest implements Awaited {
     }
 
     /** Returns what has arrived. */
-    Span bytes() {
+    public Span bytes() {
         return Objects.requireNonNull(bytes);
     }
 

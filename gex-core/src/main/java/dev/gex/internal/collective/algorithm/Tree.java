@@ -1,10 +1,11 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.algorithm;
 
+import dev.gex.internal.collective.schedule.RankOrder;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * One member's place in a tree over a lineup: a binary tree of the runs, and within each run a binary tree under its
+ * One member's place in a tree over a rank order: a binary tree of the runs, and within each run a binary tree under its
  * leader. So data crosses between neighbourhoods once for each run.
  *
  * <p>Both levels are search trees, which makes every subtree an unbroken range of positions whatever the root. That is
@@ -13,7 +14,7 @@ import java.util.List;
 final class Tree {
     private static final int NONE = -1;
 
-    private final RankOrder lineup;
+    private final RankOrder order;
     private final int rootPosition;
     private final int position;
     private final List<Branch> children = new ArrayList<>();
@@ -22,22 +23,22 @@ final class Tree {
     private int to;
 
     /** A child, and the positions in its subtree: {@code from} up to but not including {@code to}. */
-    record Branch(int member, int from, int to) {}
+    record Branch(int rank, int from, int to) {}
 
-    Tree(RankOrder lineup, int root, int me) {
-        this.lineup = lineup;
-        this.rootPosition = lineup.positionOf(root);
-        this.position = lineup.positionOf(me);
-        int run = lineup.runAt(position);
+    Tree(RankOrder order, int root, int me) {
+        this.order = order;
+        this.rootPosition = order.positionOf(root);
+        this.position = order.positionOf(me);
+        int run = order.runAt(position);
         int low = 0;
-        int high = lineup.runs();
-        for (int node = lineup.runAt(rootPosition); node != run; node = (low + high) >>> 1) {
+        int high = order.runs();
+        for (int node = order.runAt(rootPosition); node != run; node = (low + high) >>> 1) {
             parent = leaderOf(node);
             low = run > node ? node + 1 : low;
             high = run < node ? node : high;
         }
-        from = lineup.startOf(run);
-        to = lineup.startOf(run + 1);
+        from = order.startOf(run);
+        to = order.startOf(run + 1);
         for (int node = leaderOf(run); node != position; node = (from + to) >>> 1) {
             parent = node;
             from = position > node ? node + 1 : from;
@@ -51,8 +52,8 @@ final class Tree {
         addPositions(position + 1, to);
         if (leads) {
             addRuns(run + 1, high);
-            from = lineup.startOf(low);
-            to = lineup.startOf(high);
+            from = order.startOf(low);
+            to = order.startOf(high);
         }
     }
 
@@ -62,7 +63,7 @@ final class Tree {
 
     /** Returns the parent's rank. */
     int parent() {
-        return lineup.memberAt(parent);
+        return order.rankAt(parent);
     }
 
     /** Returns the children in the order of their positions. */
@@ -94,19 +95,19 @@ final class Tree {
     }
 
     private int leaderOf(int run) {
-        return run == lineup.runAt(rootPosition) ? rootPosition : (lineup.startOf(run) + lineup.startOf(run + 1)) >>> 1;
+        return run == order.runAt(rootPosition) ? rootPosition : (order.startOf(run) + order.startOf(run + 1)) >>> 1;
     }
 
     private void addRuns(int low, int high) {
         if (low < high) {
-            children.add(new Branch(
-                    lineup.memberAt(leaderOf((low + high) >>> 1)), lineup.startOf(low), lineup.startOf(high)));
+            children.add(
+                    new Branch(order.rankAt(leaderOf((low + high) >>> 1)), order.startOf(low), order.startOf(high)));
         }
     }
 
     private void addPositions(int low, int high) {
         if (low < high) {
-            children.add(new Branch(lineup.memberAt((low + high) >>> 1), low, high));
+            children.add(new Branch(order.rankAt((low + high) >>> 1), low, high));
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.reduction;
 
 import dev.gex.Reduction;
 import java.util.Objects;

@@ -1,4 +1,4 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.schedule;
 
 import dev.gex.internal.group.Group;
 import jdk.jfr.Category;

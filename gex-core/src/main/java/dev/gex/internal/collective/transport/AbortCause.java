@@ -1,4 +1,4 @@
-package dev.gex.internal.collective;
+package dev.gex.internal.collective.transport;
 
 import dev.gex.GexException;
 import dev.gex.PeerFailedException;
@@ -9,11 +9,13 @@ import dev.gex.internal.progress.ClientState;
  *
  * @param failed whether the process has failed; if not, it has begun to close, or has destroyed the team
  */
-record AbortCause(int jobRank, boolean failed) {
-    GexException toException(ClientState clientState, String call) {
+public record AbortCause(int jobRank, boolean failed) {
+    /** The name of the one call that a destroyed team can abort. */
+    public static final String SHRINK = "shrink";
+
+    public GexException toException(ClientState clientState, String call) {
         if (!failed) {
-            String left =
-                    "has begun to close" + (call.equals(ShrinkAgreement.CALL) ? " or has destroyed the team" : "");
+            String left = "has begun to close" + (call.equals(SHRINK) ? " or has destroyed the team" : "");
             return new GexException(
                     clientState.message(call, "rank " + jobRank + " " + left + ", and will never take part"));
         }

@@ -1,0 +1,173 @@
+package dev.gex.internal.collective.algorithm;
+
+import dev.gex.Memory;
+import dev.gex.internal.collective.schedule.Collective;
+import dev.gex.internal.collective.schedule.Schedule;
+import dev.gex.internal.collective.transport.ReceiveRequest;
+import dev.gex.internal.collective.transport.Scratch;
+import dev.gex.internal.memory.Span;
+import java.util.function.Consumer;
+
+/** Schedules all-to-alls. Large blocks go straight to their ranks, and small ones by Bruck's logarithmic algorithm. */
+public final class AllToAllAlgorithms {
+    /** Up to this many members, a message to each is no more than the logarithmic algorithm would send. */
+    private static final int FEW_RANKS = 4;
+
+    /** That algorithm forwards each block several times, which pays only for small ones. */
+    private static final int SMALL_BLOCK = 256;
+
+    private static final int DIRECT_TAG = 0;
+
+    /** What members bring to the header phase if sizes vary: a sum that is 0 if all sizes match, and the largest size. */
+    private static final int BALANCE = 0;
+
+    private static final int LARGEST = 8;
+    private static final int SUMMARY = 16;
+
+    private final Collective collective;
+    private final Schedule schedule;
+    private final int me;
+    private final int teamSize;
+    private final Blocks source;
+    private final Blocks destination;
+
+    public AllToAllAlgorithms(Collective collective, Blocks source, Blocks destination) {
+        this.collective = collective;
+        this.schedule = collective.schedule();
+        this.me = collective.rank();
+        this.teamSize = collective.teamSize();
+        this.source = source.apartFrom(destination.all());
+        this.destination = destination;
+    }
+
+    public void even() {
+        long nbytes = source.sizeOf(0);
+        long row = source.all().size();
+        if (Collective.fits(teamSize, row)) {
+            collective.contribute(source.all(), me * row, teamSize * row, result -> {
+                for (int other = 0; other < teamSize; other++) {
+                    result.copyTo(other * row + me * nbytes, destination.get(other), 0, nbytes);
+                }
+            });
+        } else if (isSmall(nbytes)) {
+            bruck(source, nbytes, this::deliver);
+        } else {
+            direct();
+        }
+    }
+
+    public void uneven() {
+        Span summary = Scratch.of(SUMMARY);
+        for (int other = 0; other < teamSize; other++) {
+            long balance = hash(me, other, source.sizeOf(other)) - hash(other, me, destination.sizeOf(other));
+            summary.putLong(BALANCE, summary.getLong(BALANCE) + balance);
+            summary.putLong(LARGEST, Math.max(summary.getLong(LARGEST), source.sizeOf(other)));
+        }
+        // Blocks land in place only if they are expected before the header phase, so that is planned in any case.
+        direct();
+        collective.contribute(summary, AllToAllAlgorithms::combineSummaries, result -> {
+            if (result.getLong(BALANCE) != 0) {
+                schedule.clear();
+                findMismatch();
+            } else if (isSmall(result.getLong(LARGEST))) {
+                schedule.clear();
+                bruck(source, result.getLong(LARGEST), this::deliver);
+            }
+        });
+    }
+
+    private boolean isSmall(long nbytes) {
+        return teamSize > FEW_RANKS && nbytes <= SMALL_BLOCK;
+    }
+
+    /** Each member starts with a different rank, so that none is everybody's first. */
+    private void direct() {
+        for (int step = 1; step < teamSize; step++) {
+            int to = (me + step) % teamSize;
+            if (source.sizeOf(to) > 0) {
+                schedule.sendSource(to, DIRECT_TAG, source.get(to));
+            }
+        }
+        schedule.copySource(source.get(me), destination.get(me));
+        for (int step = 1; step < teamSize; step++) {
+            int from = (me + teamSize - step) % teamSize;
+            if (destination.sizeOf(from) > 0) {
+                schedule.receive(from, DIRECT_TAG, destination.get(from));
+            }
+        }
+    }
+
+    /**
+     * Keeps blocks, padded to {@code nbytes}, by how many ranks they travel in all, and in each round moves those whose
+     * distance has one bit set. {@code arrived} gets the blocks for this member, still by distance.
+     */
+    private void bruck(Blocks blocks, long nbytes, Consumer<Blocks> arrived) {
+        Blocks held = Blocks.even(Scratch.of(teamSize * nbytes), nbytes);
+        for (int distance = 0; distance < teamSize; distance++) {
+            Scratch.copy(schedule.source(blocks.get((me + distance) % teamSize)), held.get(distance));
+        }
+        for (int round = 1; round < teamSize; round <<= 1) {
+            int bit = round;
+            schedule.then(() -> {
+                Blocks moving = Blocks.even(Scratch.of(teamSize / 2 * nbytes), nbytes);
+                int count = 0;
+                for (int distance = bit; distance < teamSize; distance = (distance + 1) | bit) {
+                    Scratch.copy(held.get(distance), moving.get(count++));
+                }
+                schedule.sendNow((me + bit) % teamSize, bit, moving.range(0, count));
+            });
+            ReceiveRequest request = schedule.receive((me + teamSize - bit) % teamSize, bit);
+            schedule.then(() -> {
+                Blocks moved = Blocks.even(request.bytes(), nbytes);
+                int count = 0;
+                for (int distance = bit; distance < teamSize; distance = (distance + 1) | bit) {
+                    Scratch.copy(moved.get(count++), held.get(distance));
+                }
+            });
+        }
+        schedule.then(() -> arrived.accept(held));
+    }
+
+    private void deliver(Blocks byDistance) {
+        for (int distance = 0; distance < teamSize; distance++) {
+            Span block = destination.get((me + teamSize - distance) % teamSize);
+            byDistance.get(distance).copyTo(0, block, 0, block.size());
+        }
+    }
+
+    /** Every member knows that some sizes differ. They swap them, so that those concerned can say which. */
+    private void findMismatch() {
+        Blocks sizes = Blocks.even(Scratch.of((long) teamSize * Long.BYTES), Long.BYTES);
+        for (int other = 0; other < teamSize; other++) {
+            sizes.get(other).putLong(0, source.sizeOf(other));
+        }
+        bruck(sizes, Long.BYTES, sent -> collective.refuse(describeMismatch(sent)));
+    }
+
+    private String describeMismatch(Blocks sentByDistance) {
+        for (int from = 0; from < teamSize; from++) {
+            long sent = sentByDistance.get((me + teamSize - from) % teamSize).getLong(0);
+            if (sent != destination.sizeOf(from)) {
+                return "the members disagree: team rank %d sends %d bytes to team rank %d, which expects %d"
+                        .formatted(from, sent, me, destination.sizeOf(from));
+            }
+        }
+        return "the members disagree: another expects a block of a size that is not sent, and its error says which";
+    }
+
+    private static void combineSummaries(Memory left, Memory right) {
+        right.putLong(BALANCE, left.getLong(BALANCE) + right.getLong(BALANCE));
+        right.putLong(LARGEST, Math.max(left.getLong(LARGEST), right.getLong(LARGEST)));
+    }
+
+    /** Differs for any two sizes of one block, and looks random, so that several errors do not cancel. */
+    private static long hash(int from, int to, long nbytes) {
+        return scramble(scramble((long) from << Integer.SIZE | to) + nbytes);
+    }
+
+    private static long scramble(long value) {
+        long mixed = (value ^ value >>> 32) * 0x9e3779b97f4a7c15L;
+        mixed = (mixed ^ mixed >>> 29) * 0x9e3779b97f4a7c15L;
+        return mixed ^ mixed >>> 32;
+    }
+}

@@ -1,0 +1,162 @@
+package dev.gex.internal.collective.schedule;
+
+import dev.gex.Reduction;
+import dev.gex.internal.collective.transport.Awaited;
+import dev.gex.internal.collective.transport.ReceiveRequest;
+import dev.gex.internal.memory.Span;
+import org.agrona.collections.IntArrayList;
+
+/**
+ * The all-reduce of the ranks' {@linkplain Contribution contributions} with which every collective begins. Each node
+ * group's contributions go to its leader, the leaders combine theirs by recursive doubling, and the result returns
+ * along the same paths. If the team is one node group with shared slots, each rank reads all contributions itself.
+ *
+ * <p>The pattern of communication depends only on the team, so it completes even if the ranks called different
+ * collectives.
+ */
+final class HeaderAllReduce {
+    /** One tag is enough, because no rank sends twice to another in this phase. */
+    private static final int TAG = -1;
+
+    private final NodeGroup node;
+    private final Schedule schedule;
+    private final long sequence;
+    private final Reduction.Operator operator;
+    private final IntArrayList children = new IntArrayList();
+
+    /** The combination of the contributions seen so far, and at the end of all of them. */
+    private Span contribution;
+
+    private record Flag(int from, long flag, long sequence) implements Awaited {
+        @Override
+        public boolean hasArrived() {
+            return SharedSlots.isPublished(flag, sequence);
+        }
+    }
+
+    /**
+     * Adds the steps to an empty schedule. This rank must have finished the header of the team's previous collective.
+     */
+    HeaderAllReduce(NodeGroup node, Schedule schedule, long sequence, Span contribution, Reduction.Operator operator) {
+        this.node = node;
+        this.schedule = schedule;
+        this.sequence = sequence;
+        this.contribution = contribution;
+        this.operator = operator;
+        if (node.isSetUp()) {
+            build();
+        } else {
+            node.scheduleSetUp(schedule);
+            schedule.then(this::build);
+        }
+    }
+
+    Schedule schedule() {
+        return schedule;
+    }
+
+    /** Returns the combination of all contributions, once the schedule is done. */
+    Span result() {
+        return contribution;
+    }
+
+    private void build() {
+        SharedSlots shared = node.sharedSlots();
+        if (shared == null) {
+            buildTree();
+        } else if (node.count() == 1) {
+            shared.publish(sequence, contribution);
+            readAll(shared);
+        } else if (node.index() == 0) {
+            readAll(shared);
+            buildAmongLeaders();
+            schedule.then(() -> shared.publish(sequence, contribution));
+        } else {
+            shared.publish(sequence, contribution);
+            awaitFlag(shared, 0);
+            schedule.then(() -> contribution = shared.read(0, sequence));
+        }
+        if (!children.isEmpty()) {
+            schedule.then(() -> {
+                for (int i = children.size() - 1; i >= 0; i--) {
+                    schedule.sendNow(children.getInt(i), TAG, contribution);
+                }
+            });
+        }
+    }
+
+    private void readAll(SharedSlots shared) {
+        for (int i = 0; i < node.size(); i++) {
+            if (i != node.index()) {
+                awaitFlag(shared, i);
+            }
+        }
+        schedule.then(() -> contribution = fold(shared));
+    }
+
+    private Span fold(SharedSlots shared) {
+        Span all = contribution;
+        for (int i = 0; i < node.size(); i++) {
+            Span next = i == node.index() ? contribution : shared.read(i, sequence);
+            if (!Contribution.agree(contribution, next)) {
+                return Contribution.merge(contribution, next, operator);
+            }
+            all = i == 0 ? next : Contribution.merge(all, next, operator);
+        }
+        return all;
+    }
+
+    private void awaitFlag(SharedSlots shared, int index) {
+        schedule.await(new Flag(node.rankAt(index), shared.flagAddress(index, sequence), sequence));
+    }
+
+    /** Reduces along a binomial tree over the node group. */
+    private void buildTree() {
+        int index = node.index();
+        for (int bit = 1; (index & bit) == 0 && index + bit < node.size(); bit <<= 1) {
+            receiveFromChild(node.rankAt(index + bit));
+        }
+        if (index == 0) {
+            buildAmongLeaders();
+        } else {
+            exchangeWithParent(node.rankAt(index - Integer.lowestOneBit(index)));
+        }
+    }
+
+    /** The first groups combine in pairs until a power of two remain, and those use recursive doubling. */
+    private void buildAmongLeaders() {
+        int doubling = Integer.highestOneBit(node.count());
+        int pairs = node.count() - doubling;
+        int number = node.number();
+        if (number < 2 * pairs) {
+            if (number % 2 == 1) {
+                exchangeWithParent(node.leaderOf(number - 1));
+                return;
+            }
+            receiveFromChild(node.leaderOf(number + 1));
+        }
+        int seat = number < 2 * pairs ? number / 2 : number - pairs;
+        for (int bit = 1; bit < doubling; bit <<= 1) {
+            int otherSeat = seat ^ bit;
+            int partner = node.leaderOf(otherSeat < pairs ? 2 * otherSeat : otherSeat + pairs);
+            schedule.then(() -> schedule.sendNow(partner, TAG, contribution));
+            ReceiveRequest theirs = schedule.receive(partner, TAG);
+            schedule.then(() -> contribution = otherSeat < seat
+                    ? Contribution.merge(theirs.bytes(), contribution, operator)
+                    : Contribution.merge(contribution, theirs.bytes(), operator));
+        }
+    }
+
+    /** Combines the contribution of a rank that comes next in the order, and notes that it needs the result. */
+    private void receiveFromChild(int child) {
+        children.addInt(child);
+        ReceiveRequest theirs = schedule.receive(child, TAG);
+        schedule.then(() -> contribution = Contribution.merge(contribution, theirs.bytes(), operator));
+    }
+
+    private void exchangeWithParent(int leader) {
+        schedule.then(() -> schedule.sendNow(leader, TAG, contribution));
+        ReceiveRequest result = schedule.receive(leader, TAG);
+        schedule.then(() -> contribution = result.bytes());
+    }
+}

@@ -1,0 +1,289 @@
+package dev.gex.internal.collective.transport;
+
+import dev.gex.GexException;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.Opcodes;
+import dev.gex.internal.wire.PendingSend;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Counters.Counter;
+import dev.gex.spi.Lane;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * The frames of collectives, and the match tables that they go to.
+ *
+ * <pre>
+ *    0  opcode
+ *    4  the member addressed
+ *    8  team
+ *   16  sequence number of the collective
+ *   24  the member that sends
+ *   28  a message's tag; in a notice, 1 for a failure and 0 for a close; in a watch, 1 to hear of a destroy
+ *   32  the length of the whole message
+ *   40  the offset of this frame's bytes
+ *   48  the bytes; in a notice, the job rank that has failed or closes
+ * </pre>
+ *
+ * <p>A member that has waited long for another asks to watch it. From then on it gets a notice if that one closes, or
+ * learns in any other way that the team's collectives are lost. So bad news follows every chain of waiters, and a long
+ * wait sends nothing more that would keep either side from sleeping.
+ */
+public final class CollectiveTransport {
+    /** The most bytes of a message that go in one frame. */
+    public static final int PIECE = 63 << 10;
+
+    private static final int DATA = Opcodes.COLLECTIVE;
+    private static final int WATCH = Opcodes.COLLECTIVE + 1;
+    private static final int NOTICE = Opcodes.COLLECTIVE + 2;
+
+    private static final int TO = 4;
+    private static final int TEAM = 8;
+    private static final int SEQUENCE = 16;
+    private static final int FROM = 24;
+    private static final int TAG = 28;
+    private static final int TOTAL = 32;
+    private static final int OFFSET = 40;
+    private static final int HEADER = 48;
+
+    private final ClientContext context;
+    private final FrameRouter router;
+    private final Map<Address, MatchTable> matchTables = new HashMap<>();
+    private final Counter neighbourMessages;
+    private final Counter networkMessages;
+
+    /** One rank of one team. Its methods are written out, because linking a record's own slows start-up. */
+    public record Address(long team, int rank) {
+        @Override
+        public boolean equals(Object object) {
+            return object instanceof Address other && team == other.team && rank == other.rank;
+        }
+
+        @Override
+        public int hashCode() {
+            return Long.hashCode(team) * 0x9e3779b9 + rank;
+        }
+    }
+
+    /** Counts the messages of one schedule that have not been sent in full, and lets them be cancelled. */
+    public static final class SendCounter {
+        private final AtomicInteger waiting = new AtomicInteger();
+
+        /** Guarded by the router's lock, under which the messages' bytes are read. */
+        private boolean cancelled;
+
+        private final SourceBuffer source;
+
+        /** Makes a counter for messages that are not read from a user's memory. */
+        public SendCounter() {
+            this(new SourceBuffer(Span.EMPTY));
+        }
+
+        public SendCounter(SourceBuffer source) {
+            this.source = source;
+        }
+
+        public boolean haveLeft() {
+            return waiting.get() == 0;
+        }
+    }
+
+    public CollectiveTransport(ClientContext context) {
+        this.context = context;
+        this.router = context.router();
+        this.neighbourMessages = context.counters().counter("collective.messages.neighbour");
+        this.networkMessages = context.counters().counter("collective.messages.network");
+        context.poller().serve(Lane.REQUEST, DATA, (source, frame, length, owner) -> onData(frame, length));
+        context.poller().serve(Lane.REQUEST, WATCH, (source, frame, length, owner) -> onWatch(source, frame));
+        context.poller().serve(Lane.REQUEST, NOTICE, (source, frame, length, owner) -> onNotice(frame));
+    }
+
+    public MatchTable matchTable(Address address) {
+        return matchTables.computeIfAbsent(address, unused -> new MatchTable());
+    }
+
+    /**
+     * Forgets a rank of a destroyed team. A failure may have kept others from destroying it, and they may be shrinking
+     * it.
+     */
+    void destroy(Address address) {
+        matchTables.remove(address);
+        Address shrinks = new Address(~address.team(), address.rank());
+        MatchTable matchTable = matchTables.get(shrinks);
+        if (matchTable != null) {
+            abortUnstarted(shrinks, matchTable);
+        }
+    }
+
+    /** Sends bytes, which must not change until they have been sent in full. */
+    void send(Address from, int jobRank, int to, long sequence, int tag, Span bytes, SendCounter sends) {
+        (router.isNeighbour(jobRank) ? neighbourMessages : networkMessages).increment();
+        sends.waiting.incrementAndGet();
+        router.post(new SendRequest(DATA, from, jobRank, to, sequence, tag, bytes, sends));
+    }
+
+    /** Cancels the unsent messages, whose bytes are then never read again. */
+    void cancel(SendCounter sends) {
+        router.locked(() -> sends.cancelled = true);
+    }
+
+    /** Makes the unsent messages read from a copy of the user's source. */
+    void copySource(SendCounter sends) {
+        Span snapshot = sends.source.snapshot();
+        router.locked(() -> sends.source.replaceWith(snapshot));
+    }
+
+    /**
+     * Asks a rank that collective number {@code sequence} waits for to report if it aborts. A shrink that knows that
+     * the rank once joined the team passes {@code unlessDestroyed}, and then also hears if it has destroyed the team.
+     */
+    void watch(Address from, int jobRank, int to, long sequence, boolean unlessDestroyed) {
+        router.post(new SendRequest(
+                WATCH, from, jobRank, to, sequence, unlessDestroyed ? 1 : 0, Span.EMPTY, new SendCounter()));
+    }
+
+    /** Records that a member's collectives from {@code sequence} on cannot complete, and tells its watchers. */
+    public void abortFrom(Address address, long sequence, AbortCause abortCause) {
+        MatchTable matchTable = matchTables.get(address);
+        if (matchTable != null && matchTable.abortFrom(sequence, abortCause)) {
+            matchTable.watchers().forEach((rank, jobRank) -> notify(address, matchTable, rank, jobRank));
+        }
+    }
+
+    /** Aborts every collective that has not been started here, once the client has begun to close. */
+    public void abortUnstarted() {
+        matchTables.forEach(this::abortUnstarted);
+    }
+
+    private void abortUnstarted(Address address, MatchTable matchTable) {
+        abortFrom(address, matchTable.started(), new AbortCause(context.state().rank(), false));
+    }
+
+    private void onData(long frame, int length) {
+        matchTable(destinationOf(frame))
+                .deliver(
+                        Raw.getLong(frame + SEQUENCE),
+                        Raw.getInt(frame + FROM),
+                        Raw.getInt(frame + TAG),
+                        Raw.getLong(frame + TOTAL),
+                        Raw.getLong(frame + OFFSET),
+                        frame + HEADER,
+                        length - HEADER);
+    }
+
+    private void onWatch(int source, long frame) {
+        Address me = destinationOf(frame);
+        // If there is no table, either the team has not been made here yet, and then no rank is past its first
+        // collective, or it has been destroyed, and then this rank has already done its part.
+        MatchTable matchTable = Raw.getLong(frame + SEQUENCE) == 0 ? matchTable(me) : matchTables.get(me);
+        if (matchTable != null) {
+            boolean destroyed =
+                    Raw.getInt(frame + TAG) == 1 && !matchTables.containsKey(new Address(~me.team(), me.rank()));
+            if (destroyed || context.state().isClosing()) {
+                abortUnstarted(me, matchTable);
+            }
+            matchTable.watchers().put(Raw.getInt(frame + FROM), source);
+            notify(me, matchTable, Raw.getInt(frame + FROM), source);
+        }
+    }
+
+    private void notify(Address from, MatchTable matchTable, int to, int jobRank) {
+        AbortCause abortCause = matchTable.abortCauseOf(matchTable.abortedFrom());
+        if (abortCause != null) {
+            Span culprit = Scratch.of(Integer.BYTES);
+            culprit.putInt(0, abortCause.jobRank());
+            int tag = abortCause.failed() ? 1 : 0;
+            router.post(new SendRequest(
+                    NOTICE, from, jobRank, to, matchTable.abortedFrom(), tag, culprit, new SendCounter()));
+        }
+    }
+
+    private void onNotice(long frame) {
+        AbortCause abortCause = new AbortCause(Raw.getInt(frame + HEADER), Raw.getInt(frame + TAG) == 1);
+        abortFrom(destinationOf(frame), Raw.getLong(frame + SEQUENCE), abortCause);
+    }
+
+    private static Address destinationOf(long frame) {
+        return new Address(Raw.getLong(frame + TEAM), Raw.getInt(frame + TO));
+    }
+
+    /** A message that is sent frame by frame as room appears. */
+    private final class SendRequest implements PendingSend {
+        private final int opcode;
+        private final Address from;
+        private final int jobRank;
+        private final int to;
+        private final long sequence;
+        private final int tag;
+        private final Span bytes;
+        private final SendCounter sends;
+
+        /**
+         * Whether this predates the copy of the source. A later message from the same addresses holds the result of an
+         * in-place reduction, and must not be read from the copy.
+         */
+        private final boolean olderThanCopy;
+
+        private long sent;
+
+        SendRequest(
+                int opcode, Address from, int jobRank, int to, long sequence, int tag, Span bytes, SendCounter sends) {
+            this.opcode = opcode;
+            this.from = from;
+            this.jobRank = jobRank;
+            this.to = to;
+            this.sequence = sequence;
+            this.tag = tag;
+            this.bytes = bytes;
+            this.sends = sends;
+            this.olderThanCopy = !sends.source.isCopied();
+        }
+
+        @Override
+        public int rank() {
+            return jobRank;
+        }
+
+        @Override
+        public Lane lane() {
+            return Lane.REQUEST;
+        }
+
+        @Override
+        public boolean send() {
+            if (sends.cancelled) {
+                return true;
+            }
+            Span located = olderThanCopy ? sends.source.locate(bytes) : bytes;
+            do {
+                int length = (int) Math.min(PIECE, bytes.size() - sent);
+                long frame = router.tryClaim(jobRank, Lane.REQUEST, HEADER + length);
+                if (frame == Conduit.FULL) {
+                    return false;
+                }
+                Raw.putInt(frame, opcode);
+                Raw.putInt(frame + TO, to);
+                Raw.putLong(frame + TEAM, from.team());
+                Raw.putLong(frame + SEQUENCE, sequence);
+                Raw.putInt(frame + FROM, from.rank());
+                Raw.putInt(frame + TAG, tag);
+                Raw.putLong(frame + TOTAL, bytes.size());
+                Raw.putLong(frame + OFFSET, sent);
+                located.copyToAddress(sent, frame + HEADER, length);
+                router.commit(HEADER + length);
+                sent += length;
+            } while (sent < bytes.size());
+            sends.waiting.decrementAndGet();
+            return true;
+        }
+
+        @Override
+        public void fail(GexException cause) {
+            // The collective stays pending until the same failure or close aborts it too.
+        }
+    }
+}
