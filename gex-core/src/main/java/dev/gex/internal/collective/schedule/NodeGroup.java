@@ -5,7 +5,7 @@ import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.shm.Doorbell;
-import dev.gex.internal.shm.ShmConduit;
+import dev.gex.internal.shm.ShmTransport;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Setting;
 import org.agrona.collections.IntArrayList;
@@ -21,7 +21,7 @@ public final class NodeGroup {
 
     private static final int SLOT_TAG = -2;
 
-    private final ShmConduit shm;
+    private final ShmTransport shm;
     private final Group group;
     private final int[] leaders;
     private final int[] ranks;
