@@ -1,7 +1,7 @@
 package dev.gex;
 
-import dev.gex.internal.client.ClientOptions;
-import dev.gex.internal.client.Jobs;
+import dev.gex.internal.startup.ClientOptions;
+import dev.gex.internal.startup.Jobs;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;

@@ -4,9 +4,9 @@ import dev.gex.Client;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.Team;
-import dev.gex.internal.client.SetupMessage;
 import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.service.Checks;
+import dev.gex.internal.setup.SetupMessage;
 import java.util.Arrays;
 import java.util.List;
 

@@ -2,7 +2,6 @@ package dev.gex.window;
 
 import dev.gex.Client;
 import dev.gex.Memory;
-import dev.gex.internal.client.SetupMessage;
 import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.service.Checks;
@@ -10,6 +9,7 @@ import dev.gex.internal.service.MemoryAtomics;
 import dev.gex.internal.service.Procedure;
 import dev.gex.internal.service.ServiceEndpoint;
 import dev.gex.internal.service.ServicePeer;
+import dev.gex.internal.setup.SetupMessage;
 import dev.gex.spi.Lane;
 import java.util.Arrays;
 import java.util.List;

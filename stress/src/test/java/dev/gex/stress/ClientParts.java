@@ -1,6 +1,5 @@
 package dev.gex.stress;
 
-import dev.gex.internal.client.SoloBootstrap;
 import dev.gex.internal.group.Topology;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.CpuShare;
@@ -9,6 +8,7 @@ import dev.gex.internal.shm.InboxLayout;
 import dev.gex.internal.shm.JvmMemory;
 import dev.gex.internal.shm.Ring;
 import dev.gex.internal.shm.ShmConduit;
+import dev.gex.internal.startup.SoloBootstrap;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.SharedMemory;

@@ -11,10 +11,13 @@ import dev.gex.PeerFailedException;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.WaitMode;
+import dev.gex.internal.clientdata.WithClientData;
 import dev.gex.internal.group.Group;
+import dev.gex.internal.limits.SegmentLimits;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.shutdown.Shutdown;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Setting;
@@ -29,7 +32,7 @@ import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /** The client that users hold. */
-final class LocalClient extends WithClientData implements Client {
+public final class LocalClient extends WithClientData implements Client {
     private static final int MAX_STATUS = 255;
 
     private final String name;
@@ -40,7 +43,8 @@ final class LocalClient extends WithClientData implements Client {
     private final LocalEndpoint endpoint;
     private final LocalTeam world;
 
-    LocalClient(String name, Bootstrap bootstrap, ClientContext context, SharedMemory memory, SegmentLimits limits) {
+    public LocalClient(
+            String name, Bootstrap bootstrap, ClientContext context, SharedMemory memory, SegmentLimits limits) {
         this.name = name;
         this.bootstrap = bootstrap;
         this.engine = context.engine();
@@ -153,8 +157,8 @@ final class LocalClient extends WithClientData implements Client {
 
     @Override
     public List<Integer> failedRanks() {
-        List<Integer> failed = List.copyOf(clientState.failedPeers());
-        failed.forEach(clientState::acknowledge);
+        List<Integer> failed = clientState.failedPeers().stream().toList();
+        failed.forEach(clientState.failedPeers()::acknowledge);
         return failed;
     }
 
@@ -231,7 +235,7 @@ final class LocalClient extends WithClientData implements Client {
         engine.checkUnrestricted("close");
         clientState.checkNotInTask("close");
         if (clientState.beginClosing()) {
-            new Shutdown(bootstrap, services.context(), services.rollCall(), services.segments()).run();
+            new Shutdown(bootstrap, services.context(), services.closeProbe(), services.segments()).run();
         }
     }
 

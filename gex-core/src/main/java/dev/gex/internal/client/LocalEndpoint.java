@@ -7,6 +7,7 @@ import dev.gex.HandlerSpec;
 import dev.gex.Peers;
 import dev.gex.Segment;
 import dev.gex.internal.am.HandlerTable;
+import dev.gex.internal.clientdata.WithClientData;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.Map;

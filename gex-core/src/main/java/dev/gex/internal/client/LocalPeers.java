@@ -11,6 +11,7 @@ import dev.gex.Rma;
 import dev.gex.Vis;
 import dev.gex.internal.am.AmRequests;
 import dev.gex.internal.atomic.TeamAtomics;
+import dev.gex.internal.clientdata.WithClientData;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.rma.TeamRma;
 import dev.gex.internal.segment.SegmentView;

@@ -6,8 +6,11 @@ import dev.gex.EndpointLocation;
 import dev.gex.Event;
 import dev.gex.Segment;
 import dev.gex.Team;
+import dev.gex.internal.attach.LocalSegment;
+import dev.gex.internal.attach.SegmentExchange;
 import dev.gex.internal.collective.TeamCollectives;
 import dev.gex.internal.group.Group;
+import dev.gex.internal.setup.SetupAgreement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -33,12 +36,12 @@ final class LocalTeam extends LocalPeers implements Team {
 
     @Override
     public Segment attach(long nbytes) {
-        return new SegmentExchange(services, group, agreement("attach")).attach(nbytes);
+        return new SegmentExchange(context, services.segments(), group, agreement("attach")).attach(nbytes);
     }
 
     @Override
     public void publish(Endpoint... endpoints) {
-        new SegmentExchange(services, group, agreement("publish")).publish(() -> {
+        new SegmentExchange(context, services.segments(), group, agreement("publish")).publish(() -> {
             List<LocalSegment> bound = new ArrayList<>();
             for (Endpoint named : endpoints) {
                 if (named.client() != endpoint.client()) {
@@ -82,7 +85,7 @@ final class LocalTeam extends LocalPeers implements Team {
         IntStream.range(0, group.size())
                 .map(group::jobRankOf)
                 .filter(jobRank -> living.rankOf(jobRank) < 0)
-                .forEach(context.state()::acknowledge);
+                .forEach(context.state().failedPeers()::acknowledge);
         return new LocalTeam(endpoint, living);
     }
 

@@ -2,6 +2,8 @@ package dev.gex.internal.client;
 
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.setup.SetupAgreement;
+import dev.gex.internal.setup.SetupMessage;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import java.util.List;

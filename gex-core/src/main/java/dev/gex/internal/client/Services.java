@@ -3,8 +3,11 @@ package dev.gex.internal.client;
 import dev.gex.Client;
 import dev.gex.internal.am.HandlerTables;
 import dev.gex.internal.atomic.AtomicProtocol;
+import dev.gex.internal.attach.Segments;
 import dev.gex.internal.collective.CollectiveEngine;
+import dev.gex.internal.limits.SegmentLimits;
 import dev.gex.internal.rma.Transfers;
+import dev.gex.internal.shutdown.CloseProbe;
 import dev.gex.internal.vis.ScatteredTransfers;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.SharedMemory;
@@ -19,7 +22,7 @@ record Services(
         CollectiveEngine collectives,
         Segments segments,
         Endpoints endpoints,
-        CloseProbe rollCall) {
+        CloseProbe closeProbe) {
     static Services on(Client client, ClientContext context, SharedMemory memory, SegmentLimits limits) {
         Transfers transfers = new Transfers(context);
         return new Services(

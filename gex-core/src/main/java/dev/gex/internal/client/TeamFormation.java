@@ -4,6 +4,8 @@ import dev.gex.EndpointLocation;
 import dev.gex.PeerFailedException;
 import dev.gex.Team;
 import dev.gex.internal.group.Group;
+import dev.gex.internal.setup.SetupAgreement;
+import dev.gex.internal.setup.SetupMessage;
 import dev.gex.internal.wire.ClientContext;
 import java.util.ArrayList;
 import java.util.Comparator;

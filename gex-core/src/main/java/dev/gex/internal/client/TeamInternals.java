@@ -2,6 +2,7 @@ package dev.gex.internal.client;
 
 import dev.gex.Team;
 import dev.gex.internal.rma.Transfers;
+import dev.gex.internal.setup.SetupAgreement;
 import dev.gex.internal.wire.ClientContext;
 
 /** What the library's own services, such as windows, use of the core behind a team. */

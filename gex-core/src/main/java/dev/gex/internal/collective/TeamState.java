@@ -130,7 +130,7 @@ final class TeamState extends ProgressTask {
         AbortCause loss = mailbox.lossOf(mailbox.started());
         if (loss != null) {
             if (loss.failed()) {
-                clientState.acknowledge(loss.jobRank());
+                clientState.failedPeers().acknowledge(loss.jobRank());
             }
             throw loss.toException(clientState, call);
         }

@@ -5,37 +5,27 @@ import dev.gex.PeerFailedException;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a client can still be used, and which of its peers are gone. Takes no lock, so any thread may report. */
+/**
+ * The life cycle of a client, and the checks that refuse a call once the client has closed, its job has failed or the
+ * target has failed. Any thread may report a failure, because reporting takes no lock.
+ */
 public final class ClientState implements Failures {
-    private static final long NOBODY = 0;
-
     private final Bootstrap bootstrap;
     private final int rank;
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
-    private final Map<Integer, String> reasons = new ConcurrentHashMap<>();
-    private final List<Integer> failedPeers = new CopyOnWriteArrayList<>();
-    private final Set<Integer> acknowledged = ConcurrentHashMap.newKeySet();
-
-    /** The failures of which only the running deferred task has been told. */
-    private final Set<Integer> toldToTask = ConcurrentHashMap.newKeySet();
-
+    private final CallContext callContext = new CallContext();
+    private final FailedPeers failedPeers = new FailedPeers(callContext);
     private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
     private final ExitListeners exitListeners = new ExitListeners(this);
     private volatile boolean closing;
     private volatile boolean closed;
-    private volatile boolean troubled;
+    private volatile boolean abnormal;
     private volatile boolean needsLinks = true;
     private volatile boolean jobFailureThrown;
-    // The threads that run a deferred task and a completion callback. A thread only looks for its own id.
-    private long taskThread = NOBODY;
-    private long callbackThread = NOBODY;
 
     /** The job goes on, but without this rank. */
     private static final class Eviction extends GexException {
@@ -56,12 +46,12 @@ public final class ClientState implements Failures {
         return rank;
     }
 
-    /** Says whether anything at all is amiss, so that a fast path can make one test instead of three. */
+    /** Says whether the client is closing, the job has failed or a peer has. A fast path then needs only one test. */
     public boolean isAbnormal() {
-        return troubled;
+        return abnormal;
     }
 
-    /** Runs {@code watcher}, on the reporter's thread, after each change for the worse. It must not block. */
+    /** Runs {@code watcher}, on the reporter's thread, after each failure and each stage of closing. It must not block. */
     public void watch(Runnable watcher) {
         watchers.add(watcher);
     }
@@ -70,8 +60,7 @@ public final class ClientState implements Failures {
     public void peerFailed(int peer, String reason) {
         if (peer == rank) {
             jobFailed(new Eviction(reason));
-        } else if (reasons.putIfAbsent(peer, reason) == null) {
-            failedPeers.add(peer);
+        } else if (failedPeers.add(peer, reason)) {
             changed();
         }
     }
@@ -83,14 +72,14 @@ public final class ClientState implements Failures {
         }
     }
 
-    /** Has a rank's process killed, or else the whole job. */
+    /** Asks the launcher to kill a rank's process. If the launcher cannot do that, the whole job fails. */
     public void expel(int peer, String reason) {
         if (!bootstrap.expel(peer, reason)) {
             failJob("rank " + peer + " " + reason, null);
         }
     }
 
-    /** Notes that all has been delivered, so that other ranks may drop their links at any moment. */
+    /** Ignores unreachable peers from now on. Everything has been delivered, so they may close at any moment. */
     public void releaseLinks() {
         needsLinks = false;
     }
@@ -129,30 +118,13 @@ public final class ClientState implements Failures {
         return first;
     }
 
-    /** Notes that this thread begins or ends deferred tasks, which may communicate although the client is closing. */
-    void setInTask(boolean inside) {
-        taskThread = inside ? Thread.currentThread().getId() : NOBODY;
-    }
-
-    /** Says whether this thread is running a deferred task. */
-    public boolean isInTask() {
-        return taskThread == Thread.currentThread().getId();
-    }
-
-    /** Does the same for a completion callback, under the dispatch lock, and returns what was so before. */
-    boolean setInCallback(boolean inside) {
-        boolean before = isInCallback();
-        callbackThread = inside ? Thread.currentThread().getId() : NOBODY;
-        return before;
-    }
-
-    boolean isInCallback() {
-        return callbackThread == Thread.currentThread().getId();
+    public CallContext callContext() {
+        return callContext;
     }
 
     /** Throws in a deferred task, for a call that waits until none is running. */
     public void checkNotInTask(String operation) {
-        if (isInTask()) {
+        if (callContext.isInTask()) {
             throw new IllegalStateException(message(operation, "not allowed in a deferred task"));
         }
     }
@@ -177,61 +149,31 @@ public final class ClientState implements Failures {
     }
 
     public boolean hasFailed(int peer) {
-        return troubled && reasons.containsKey(peer);
+        return abnormal && failedPeers.contains(peer);
     }
 
-    /** Returns the failed ranks in the order in which they were reported. The list only grows. */
-    public List<Integer> failedPeers() {
+    public FailedPeers failedPeers() {
         return failedPeers;
     }
 
-    /** Notes that the user has been told of a rank's failure, so that a later wait for anything need not end on it. */
-    public void acknowledge(int peer) {
-        boolean first = acknowledged.add(peer);
-        if (!isInTask()) {
-            toldToTask.remove(peer);
-        } else if (first) {
-            toldToTask.add(peer);
-        }
-    }
-
-    /** Hears that a deferred task has ended. The failure that it has let through, if any, has reached no user. */
-    void endTask(@Nullable PeerFailedException dropped) {
-        if (troubled) {
-            if (dropped != null && toldToTask.contains(dropped.rank())) {
-                acknowledged.remove(dropped.rank());
-            }
-            toldToTask.clear();
-        }
-    }
-
-    /** Returns how many of the {@link #failedPeers}, from the first on, have been {@linkplain #acknowledge told}. */
-    public int acknowledgedCount() {
-        int count = 0;
-        while (count < failureCount() && acknowledged.contains(failedPeers.get(count))) {
-            count++;
-        }
-        return count;
-    }
-
-    /** Throws if more ranks have failed than {@link #acknowledgedCount} returned. */
+    /** Throws if more ranks have failed than {@link FailedPeers#acknowledgedCount} returned. */
     public void checkNoFailureSince(String operation, int count) {
-        if (failureCount() > count) {
+        if (failedPeers.size() > count) {
             throw report(operation, failedPeers.get(count));
         }
     }
 
     /** Throws if the client has closed or its job has failed. */
     public void check(String operation) {
-        if (troubled) {
+        if (abnormal) {
             checkJob(operation);
-            if (closing && (closed || !(isInTask() || isInCallback()))) {
+            if (closing && (closed || !callContext.isInTaskOrCallback())) {
                 throw new IllegalStateException(message(operation, "the client is closed"));
             }
         }
     }
 
-    /** Throws if the client's close has gone so far that its mappings may hold dead pages. */
+    /** Throws if the client's close has finished, and so its mappings no longer show other ranks' memory. */
     public void checkMapped(String operation) {
         if (closed) {
             throw new IllegalStateException(message(operation, "the client is closed"));
@@ -242,7 +184,7 @@ public final class ClientState implements Failures {
     public void checkJob(String operation) {
         RuntimeException cause = failure.get();
         if (cause != null) {
-            if (!isInTask() && !isInCallback()) {
+            if (!callContext.isInTaskOrCallback()) {
                 jobFailureThrown = true;
             }
             String problem = (cause instanceof Eviction ? "" : "the job has ended: ") + cause.getMessage();
@@ -259,7 +201,7 @@ public final class ClientState implements Failures {
 
     /** Does {@link #check(String)}, and throws too if the job rank {@code peer} has failed. */
     public void check(String operation, int peer) {
-        if (troubled) {
+        if (abnormal) {
             check(operation);
             if (hasFailed(peer)) {
                 throw report(operation, peer);
@@ -268,25 +210,21 @@ public final class ClientState implements Failures {
     }
 
     public PeerFailedException failureOf(String operation, int peer) {
-        return new PeerFailedException(peer, message(operation, "rank " + peer + " " + reasons.get(peer)));
+        return new PeerFailedException(peer, message(operation, "rank " + peer + " " + failedPeers.reason(peer)));
     }
 
-    /** Words an error in the one form that all have. */
+    /** Formats an error message, which always begins with the rank and the operation. */
     public String message(String operation, String problem) {
         return "rank " + rank + ": " + operation + ": " + problem;
     }
 
     private PeerFailedException report(String operation, int peer) {
-        acknowledge(peer);
+        failedPeers.acknowledge(peer);
         return failureOf(operation, peer);
     }
 
-    private int failureCount() {
-        return troubled ? failedPeers.size() : 0;
-    }
-
     private void changed() {
-        troubled = true;
+        abnormal = true;
         watchers.forEach(Runnable::run);
     }
 }

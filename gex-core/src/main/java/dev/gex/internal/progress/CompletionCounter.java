@@ -114,7 +114,7 @@ public class CompletionCounter implements BooleanSupplier {
     /** Throws a copy of a failure, so that its stack trace is the waiter's and not the poller's. */
     static void rethrow(ClientState clientState, @Nullable GexException cause) {
         if (cause instanceof PeerFailedException peer) {
-            clientState.acknowledge(peer.rank());
+            clientState.failedPeers().acknowledge(peer.rank());
             throw new PeerFailedException(peer.rank(), String.valueOf(peer.getMessage()));
         }
         if (cause != null) {

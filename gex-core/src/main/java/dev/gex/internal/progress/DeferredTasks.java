@@ -36,13 +36,13 @@ final class DeferredTasks {
         }
         int ran = 0;
         try {
-            clientState.setInTask(true);
+            clientState.callContext().setInTask(true);
             Runnable task;
             for (long due = unfinished.get(); ran < due && (task = queue.poll()) != null; ran++) {
                 runOne(task);
             }
         } finally {
-            clientState.setInTask(false);
+            clientState.callContext().setInTask(false);
             running.set(false);
         }
         if (ran > 0) {
@@ -67,7 +67,7 @@ final class DeferredTasks {
         } catch (Throwable thrown) {
             clientState.failJob("a deferred task threw " + thrown, thrown);
         } finally {
-            clientState.endTask(dropped);
+            clientState.failedPeers().endTask(dropped);
             unfinished.decrementAndGet();
             if (interrupted) {
                 Thread.currentThread().interrupt();

@@ -474,19 +474,19 @@ public final class ProgressEngine implements Waiters.Doorbells {
 
     private void runRestricted(String what, Runnable callback, boolean mayStart) {
         long outer = enterHandlerContext();
-        boolean couldStart = state.setInCallback(mayStart);
+        boolean couldStart = state.callContext().setInCallback(mayStart);
         try {
             callback.run();
         } catch (Throwable thrown) {
             state.failJob(what + " threw " + thrown, thrown);
         } finally {
-            state.setInCallback(couldStart);
+            state.callContext().setInCallback(couldStart);
             exitHandlerContext(outer);
         }
     }
 
     private boolean mayOnlyStart() {
-        return state.isInCallback() && !isPreparing() && !safeLocks.anyHeld();
+        return state.callContext().isInCallback() && !isPreparing() && !safeLocks.anyHeld();
     }
 
     private boolean isPreparing() {

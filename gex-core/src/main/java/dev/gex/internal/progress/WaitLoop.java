@@ -91,7 +91,13 @@ public final class WaitLoop {
     /** Does {@link dev.gex.Client#pollUntil}, with no limit on the time if {@code timeout} is null. */
     public boolean pollUntil(BooleanSupplier condition, @Nullable Duration timeout) {
         long nanos = timeout == null ? FOREVER : nanosOf(timeout);
-        return run(condition, Waiters.ANY_PROGRESS, true, clientState.acknowledgedCount(), nanos, "pollUntil");
+        return run(
+                condition,
+                Waiters.ANY_PROGRESS,
+                true,
+                clientState.failedPeers().acknowledgedCount(),
+                nanos,
+                "pollUntil");
     }
 
     /** Waits for room to send to a job rank. The condition must also hold, or throw, once that rank has failed. */
@@ -351,7 +357,7 @@ public final class WaitLoop {
 
     /** An interrupt is meant for the wait that happens to run a deferred task, and not for the task. */
     private boolean isInterruptible(int rules) {
-        return rules != UNINTERRUPTIBLE && !clientState.isInTask();
+        return rules != UNINTERRUPTIBLE && !clientState.callContext().isInTask();
     }
 
     private static long nanosOf(Duration timeout) {

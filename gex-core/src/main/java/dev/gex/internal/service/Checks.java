@@ -2,7 +2,7 @@ package dev.gex.internal.service;
 
 import dev.gex.Client;
 import dev.gex.Memory;
-import dev.gex.internal.client.SetupMessage;
+import dev.gex.internal.setup.SetupMessage;
 import java.util.List;
 import java.util.stream.IntStream;
 

@@ -2,13 +2,13 @@ package dev.gex.internal.service;
 
 import dev.gex.Client;
 import dev.gex.Team;
-import dev.gex.internal.client.SetupAgreement;
-import dev.gex.internal.client.SetupMessage;
 import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.rma.Transfers;
+import dev.gex.internal.setup.SetupAgreement;
+import dev.gex.internal.setup.SetupMessage;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Lane;
 import java.util.ArrayList;

@@ -1,0 +1,113 @@
+package dev.gex.internal.attach;
+
+import dev.gex.GexException;
+import dev.gex.internal.segment.CmaExport;
+import dev.gex.internal.segment.CmaImport;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.spi.Counters.Counter;
+import dev.gex.spi.Setting;
+import dev.gex.spi.SharedMemory;
+import dev.gex.spi.SharedMemory.Processes;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Sets up single copies while segments of user memory are published. A failure only leaves a segment to the inbox. */
+final class CmaSetup {
+    private static final byte[] NO_TICKET = {};
+
+    /** How long a neighbour that has failed already gets to finish its copy. */
+    private static final long FAILED_COPY_NANOS = 1_000_000_000;
+
+    private final ClientContext context;
+    private final SharedMemory memory;
+    private final int[] neighbours;
+    private final boolean wanted;
+    private final Counter refused;
+
+    CmaSetup(ClientContext context, Segments segments) {
+        this.context = context;
+        this.memory = segments.memory();
+        this.neighbours = context.topology().neighbours(context.state().rank());
+        this.wanted = segments.isDirect()
+                && neighbours.length > 1
+                && context.settings().get(Setting.RMA_SINGLE_COPY) > 0;
+        this.refused = context.counters().counter("rma.single.copy.refused");
+    }
+
+    /** Returns the ticket of a segment's gate, which is made on first use, or no bytes. Needs the lock. */
+    byte[] ticketFor(LocalSegment segment) {
+        // Another thread may have destroyed the segment, and then nothing would shut a new gate.
+        Processes processes = segment.region == null && !segment.endpoints.isEmpty() ? processes() : null;
+        if (processes == null) {
+            return NO_TICKET;
+        }
+        try {
+            return segment.view
+                    .cmaExport(() -> new CmaExport(memory, processes, neighbours.length, this::expelIfOverdue))
+                    .handle();
+        } catch (GexException e) {
+            refused.increment();
+            return NO_TICKET;
+        }
+    }
+
+    /** Returns a pass to another rank's segment, if it is a neighbour with a gate and the kernel agrees. */
+    @Nullable
+    CmaImport open(int rank, byte[] ticket) {
+        Processes processes = ticket.length > 0 && context.router().isNeighbour(rank) ? processes() : null;
+        if (processes == null) {
+            return null;
+        }
+        CmaImport pass = probe(processes, ticket);
+        if (pass == null) {
+            context.engine().locked(refused::increment);
+        }
+        return pass;
+    }
+
+    /** Drops the names of a segment's shared pages if every neighbour has had its chance to open them. Needs the lock. */
+    void sealIfKnownToAll(LocalSegment segment) {
+        if (!Arrays.stream(neighbours).allMatch(segment.informed::get)) {
+            return;
+        }
+        if (segment.region != null) {
+            segment.region.seal();
+        } else {
+            segment.view.sealCmaExport();
+        }
+    }
+
+    private boolean expelIfOverdue(int neighbour, long nanos) {
+        int rank = neighbours[neighbour];
+        long limit = context.state().hasFailed(rank)
+                ? FAILED_COPY_NANOS
+                : context.settings().get(Setting.PEER_TIMEOUT).toNanos();
+        boolean overdue = limit > 0 && nanos > limit;
+        if (overdue) {
+            String reason = "has stood still for %d ms (GEX_PEER_TIMEOUT) in a copy to or from "
+                    + "a segment that rank %d destroys";
+            context.state()
+                    .expel(
+                            rank,
+                            reason.formatted(limit / 1_000_000, context.state().rank()));
+        }
+        return overdue;
+    }
+
+    private @Nullable CmaImport probe(Processes processes, byte[] ticket) {
+        try {
+            CmaImport pass = new CmaImport(
+                    memory,
+                    processes,
+                    ticket,
+                    Arrays.binarySearch(neighbours, context.state().rank()));
+            return pass.probe() ? pass : null;
+        } catch (GexException e) {
+            return null;
+        }
+    }
+
+    private @Nullable Processes processes() {
+        return wanted ? memory.processes().orElse(null) : null;
+    }
+}

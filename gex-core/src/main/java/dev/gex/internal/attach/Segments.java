@@ -1,0 +1,245 @@
+package dev.gex.internal.attach;
+
+import dev.gex.Client;
+import dev.gex.GexException;
+import dev.gex.Segment;
+import dev.gex.internal.limits.SegmentLimits;
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.Opcodes;
+import dev.gex.internal.wire.PendingSend;
+import dev.gex.spi.Conduit;
+import dev.gex.spi.Lane;
+import dev.gex.spi.NativeRma.Registration;
+import dev.gex.spi.Setting;
+import dev.gex.spi.SharedMemory;
+import dev.gex.spi.SharedMemory.Region;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The life of one client's own segments: made, bound to endpoints, and destroyed. */
+public final class Segments {
+    private final Client client;
+    private final ClientContext context;
+    private final ProgressEngine engine;
+    private final ClientState clientState;
+    private final SharedMemory memory;
+    private final boolean direct;
+    private final SegmentLimits limits;
+    private final Revocations revocations;
+
+    // Changed under the engine's lock.
+    private final Set<LocalSegment> live = new HashSet<>();
+    private final Map<Integer, LocalSegment> bound = new ConcurrentHashMap<>();
+
+    public Segments(Client client, ClientContext context, SharedMemory memory, SegmentLimits limits) {
+        this.client = client;
+        this.context = context;
+        this.engine = context.engine();
+        this.clientState = context.state();
+        this.memory = memory;
+        this.direct = context.settings().get(Setting.RMA_MAPPED);
+        this.limits = limits;
+        this.revocations = new Revocations(context);
+        context.poller().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> context.directory()
+                .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
+    }
+
+    Client client() {
+        return client;
+    }
+
+    SharedMemory memory() {
+        return memory;
+    }
+
+    /** Says whether operations may use mappings, rather than messages. */
+    boolean isDirect() {
+        return direct;
+    }
+
+    public SegmentLimits limits() {
+        return limits;
+    }
+
+    /** Makes a segment of zeros. Unless it is {@code backed}, it takes its pages as they are touched. */
+    public LocalSegment allocate(String operation, long nbytes, boolean backed) {
+        limits.checkSize(nbytes);
+        limits.requireMemory(nbytes);
+        Region region = memory.create(nbytes, backed);
+        if (!backed) {
+            limits.addUnbacked(region);
+        }
+        try {
+            return enlist(operation, Span.wrap(region.address(), nbytes, region), region);
+        } catch (RuntimeException e) {
+            release(region);
+            throw e;
+        }
+    }
+
+    public LocalSegment adopt(String operation, Span contents) {
+        if (!contents.isNative() || contents.isReadOnly() || contents.size() == 0) {
+            throw new IllegalArgumentException(clientState.message(
+                    operation, "a segment needs writable native memory of at least 1 byte, not " + contents));
+        }
+        return enlist(operation, contents.slice(0, contents.size()), null);
+    }
+
+    public void bind(String operation, int endpoint, Segment segment) {
+        engine.locked(() -> {
+            clientState.check(operation);
+            if (!(segment instanceof LocalSegment local) || !live.contains(local)) {
+                throw new IllegalStateException(
+                        clientState.message(operation, "the segment has been destroyed, or is another client's"));
+            }
+            checkUnbound(endpoint);
+            local.endpoints.set(endpoint);
+            bound.put(endpoint, local);
+            context.directory().add(endpoint, local.serial, local.view, null);
+        });
+    }
+
+    void checkUnbound(int endpoint) {
+        if (boundTo(endpoint) != null) {
+            throw new IllegalStateException(
+                    "endpoint %d of rank %d has a segment already".formatted(endpoint, clientState.rank()));
+        }
+    }
+
+    public @Nullable LocalSegment boundTo(int endpoint) {
+        return bound.get(endpoint);
+    }
+
+    void destroy(LocalSegment segment) {
+        engine.checkCanCommunicate("destroy");
+        if (segment.registration != null) {
+            revocations.revoke(segment);
+        }
+        engine.locked(() -> {
+            if (!live.contains(segment)) {
+                throw new IllegalStateException(
+                        clientState.message("destroy", "the segment has been destroyed already"));
+            }
+            discard(segment);
+        });
+    }
+
+    /** Destroys a segment unless that has been done. */
+    void discard(LocalSegment segment) {
+        engine.locked(() -> {
+            if (live.remove(segment)) {
+                segment.endpoints.stream().forEach(endpoint -> unbind(segment, endpoint));
+                segment.endpoints.clear();
+                release(segment);
+            }
+        });
+    }
+
+    /** Says whether any segment is of the user's own memory. */
+    public boolean hasUserMemory() {
+        return !userMemory().isEmpty();
+    }
+
+    /** Destroys those segments. */
+    public void discardUserMemory() {
+        userMemory().forEach(this::discard);
+    }
+
+    private List<LocalSegment> userMemory() {
+        return engine.lockedGet(
+                () -> live.stream().filter(segment -> segment.region == null).toList());
+    }
+
+    /** Takes a segment from one of its endpoints, and tells those who knew of it. */
+    private void unbind(LocalSegment segment, int endpoint) {
+        bound.remove(endpoint);
+        context.directory().remove(clientState.rank(), endpoint, segment.serial);
+        segment.audience.stream().filter(rank -> rank != clientState.rank()).forEach(rank -> context.router()
+                .post(new Retraction(context.router(), rank, endpoint, segment.serial)));
+    }
+
+    /** Releases every segment. Needs the lock. */
+    public void close() {
+        live.forEach(segment -> segment.endpoints.clear());
+        live.forEach(this::release);
+        live.clear();
+        bound.clear();
+    }
+
+    private LocalSegment enlist(String operation, Span contents, @Nullable Region region) {
+        engine.lock();
+        try {
+            clientState.check(operation);
+            Registration registration = context.router()
+                    .nativeRma()
+                    .map(rma -> context.router().lockedGet(() -> rma.register(contents)))
+                    .orElse(null);
+            byte[] key = registration == null ? new byte[0] : registration.key();
+            SegmentView view =
+                    new SegmentView(clientState.rank(), contents.start(), contents.size(), key, contents, direct);
+            LocalSegment segment =
+                    new LocalSegment(this, context.router().nextSerial(), contents, region, registration, view);
+            live.add(segment);
+            return segment;
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** Releases a segment that the directory no longer has. Taking the router's lock waits out any copy to or from it. */
+    private void release(LocalSegment segment) {
+        context.router().locked(() -> {
+            if (segment.registration != null) {
+                segment.registration.close();
+            }
+        });
+        if (segment.region != null) {
+            release(segment.region);
+        }
+    }
+
+    private void release(Region region) {
+        limits.removeUnbacked(region);
+        region.release();
+    }
+
+    /** Tells a rank to forget a segment, and to unmap it so that its pages can go. */
+    private record Retraction(FrameRouter router, int rank, int endpoint, long serial) implements PendingSend {
+        static final int ENDPOINT = 4;
+        static final int SERIAL = 8;
+        static final int LENGTH = 16;
+
+        @Override
+        public Lane lane() {
+            return Lane.REQUEST;
+        }
+
+        @Override
+        public boolean send() {
+            long frame = router.tryClaim(rank, Lane.REQUEST, LENGTH);
+            if (frame == Conduit.FULL) {
+                return false;
+            }
+            Raw.putInt(frame, Opcodes.SEGMENT);
+            Raw.putInt(frame + ENDPOINT, endpoint);
+            Raw.putLong(frame + SERIAL, serial);
+            router.commit(LENGTH);
+            return true;
+        }
+
+        @Override
+        public void fail(GexException cause) {
+            // A rank that is gone has forgotten everything.
+        }
+    }
+}

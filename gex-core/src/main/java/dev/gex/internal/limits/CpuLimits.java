@@ -1,0 +1,89 @@
+package dev.gex.internal.limits;
+
+import dev.gex.internal.memory.Cgroups;
+import dev.gex.internal.memory.Cgroups.Cgroup;
+import dev.gex.internal.progress.CpuShare;
+import dev.gex.internal.setup.SetupMessage;
+import java.math.BigInteger;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The processors that one rank may use. A rank's own count says little: {@code mpirun} gives each rank one core, which is
+ * plenty, and a quota may be shared by all of them. So the ranks of a host compare their limits at start-up.
+ *
+ * @param cores the cores in its affinity mask
+ * @param quotas the cores' worth of time that each limited cgroup above it allows, by a name that all members share
+ */
+public record CpuLimits(BitSet cores, Map<String, Double> quotas) {
+    /** Reads the calling thread's limits from the file system at {@code root}. */
+    public static CpuLimits read(Path root) {
+        BitSet cores = new BitSet();
+        String mask = Cgroups.field(root.resolve("proc/thread-self/status"), "Cpus_allowed:");
+        if (mask.isEmpty()) {
+            cores.set(0, Runtime.getRuntime().availableProcessors());
+        } else {
+            BigInteger bits = new BigInteger(mask.replace(",", ""), 16);
+            for (int core = 0; core < bits.bitLength(); core++) {
+                cores.set(core, bits.testBit(core));
+            }
+        }
+        Map<String, Double> quotas = new HashMap<>();
+        for (Cgroup group : Cgroups.of(root, "cpu")) {
+            double quota = quotaOf(group);
+            if (Double.isFinite(quota)) {
+                quotas.put(group.folder().toString(), quota);
+            }
+        }
+        return new CpuLimits(cores, quotas);
+    }
+
+    public static CpuLimits readFrom(SetupMessage.Reader note) {
+        BitSet cores = BitSet.valueOf(note.bytes());
+        Map<String, Double> quotas = new HashMap<>();
+        for (long left = note.number(); left > 0; left--) {
+            quotas.put(note.text(), Double.longBitsToDouble(note.number()));
+        }
+        return new CpuLimits(cores, quotas);
+    }
+
+    public void writeTo(SetupMessage note) {
+        note.add(cores.toByteArray()).add(quotas.size());
+        quotas.forEach((cgroup, quota) -> note.add(cgroup).add(Double.doubleToLongBits(quota)));
+    }
+
+    /** Returns this rank's share, given the limits of every rank on its host, its own included. */
+    public CpuShare shareAmong(List<CpuLimits> host) {
+        BitSet contested = new BitSet();
+        int rivals = 0;
+        for (CpuLimits other : host) {
+            if (other.cores.intersects(cores)) {
+                contested.or(other.cores);
+                rivals++;
+            }
+        }
+        double quota = Double.POSITIVE_INFINITY;
+        for (Map.Entry<String, Double> cgroup : quotas.entrySet()) {
+            long members = host.stream()
+                    .filter(other -> other.quotas.containsKey(cgroup.getKey()))
+                    .count();
+            quota = Math.min(quota, cgroup.getValue() / members);
+        }
+        return new CpuShare(Math.min(cores.cardinality(), contested.cardinality() / (double) rivals), quota);
+    }
+
+    private static double quotaOf(Cgroup group) {
+        Path folder = group.folder();
+        String both = group.unified()
+                ? Cgroups.field(folder.resolve("cpu.max"), "")
+                : Cgroups.field(folder.resolve("cpu.cfs_quota_us"), "") + " "
+                        + Cgroups.field(folder.resolve("cpu.cfs_period_us"), "");
+        String[] numbers = both.split(" ", -1);
+        long quota = Cgroups.number(numbers[0]);
+        long period = Cgroups.number(numbers[numbers.length - 1]);
+        return quota > 0 && period > 0 ? quota / (double) period : Double.POSITIVE_INFINITY;
+    }
+}

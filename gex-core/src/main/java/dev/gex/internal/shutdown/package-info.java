@@ -1,0 +1,10 @@
+/**
+ * Closing a client: flushing, waiting for the other ranks, and serving them in the background if {@code close} returns
+ * first.
+ *
+ * <p>It may use the internal packages {@code attach}, {@code memory}, {@code progress} and {@code wire}.
+ */
+@NullMarked
+package dev.gex.internal.shutdown;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,128 @@
+package dev.gex.internal.startup;
+
+import dev.gex.Client;
+import dev.gex.internal.client.LocalClient;
+import dev.gex.internal.group.Topology;
+import dev.gex.internal.limits.DescriptorCheck;
+import dev.gex.internal.limits.SegmentLimits;
+import dev.gex.internal.progress.BackgroundThreads;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.progress.CpuShare;
+import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.segment.SegmentDirectory;
+import dev.gex.internal.setup.SetupAgreement;
+import dev.gex.internal.setup.SetupMessage;
+import dev.gex.internal.shm.JvmMemory;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.FramePoller;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.Operations;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.Counters;
+import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.Setting;
+import dev.gex.spi.Settings;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings one rank into its job. Every exchange goes through the launcher and nothing polls, so no message is handled
+ * before the user has had the chance to register its handler.
+ */
+public final class Startup {
+    private final Bootstrap bootstrap;
+    private final @Nullable JvmMemory jvmMemory;
+    private final SetupAgreement agreement;
+    private final ClientState clientState;
+    private final Counters counters = new Counters();
+    private final Deque<Runnable> undo = new ArrayDeque<>();
+    private @Nullable NetworkConduit network;
+
+    /** Prepares a start. {@code jvmMemory} is the job's memory if all of its ranks are in this JVM. */
+    public Startup(Bootstrap bootstrap, @Nullable JvmMemory jvmMemory) {
+        this.bootstrap = bootstrap;
+        this.jvmMemory = jvmMemory;
+        this.agreement = new SetupAgreement("Gex.init", bootstrap::allGather);
+        this.clientState = new ClientState(bootstrap);
+    }
+
+    public Client run(String name, ClientOptions options) {
+        bootstrap.reportTo(clientState);
+        undo.push(bootstrap::close);
+        try {
+            return start(name, options);
+        } catch (RuntimeException | Error e) {
+            undo.forEach(Runnable::run);
+            throw e;
+        }
+    }
+
+    private Client start(String name, ClientOptions options) {
+        List<SetupMessage.Reader> census = agreement.step(note -> {
+            if (jvmMemory == null) {
+                DescriptorCheck.requireEnough();
+            }
+            ConfigExchange.describe(note, name, Settings.ofProcess(options.settings()));
+        });
+        Settings given = Settings.ofProcess(options.settings());
+        if (bootstrap.rank() == 0) {
+            report(given);
+        }
+        List<String> hosts = ConfigExchange.compare(census, name, given);
+        Settings settings = SharedNetwork.settle(agreement, bootstrap.rank(), hosts, given, options.settings());
+        Neighbourhood neighbourhood = Neighbourhood.form(bootstrap, settings, hosts, jvmMemory);
+        undo.push(neighbourhood.inbox()::close);
+        Topology topology = neighbourhood.topology();
+        if (topology.neighbourhoodCount() > 1) {
+            network = new NetworkSetup(agreement, settings, topology, bootstrap.rank()).connect(counters, clientState);
+            undo.push(network::close);
+        } else if (!List.of("auto", "smp").contains(settings.get(Setting.CONDUIT))) {
+            // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
+            agreement.step(note -> NetworkSetup.named(settings.get(Setting.CONDUIT)));
+        }
+
+        SegmentLimits limits = new SegmentLimits(census, hosts, bootstrap.rank(), settings, neighbourhood.memory());
+        CpuShare share = ConfigExchange.cpuShare(census, bootstrap.rank(), topology.hostMates(bootstrap.rank()));
+        ProgressEngine engine = new ProgressEngine(clientState, share, network != null);
+        engine.setWaitMode(settings.get(Setting.WAIT_MODE));
+        engine.setStallReport(settings.get(Setting.STALL_REPORT));
+        BackgroundThreads threads = new BackgroundThreads(clientState, options.threadFactory());
+        FrameRouter router = new FrameRouter(engine, topology, neighbourhood.inbox(), network);
+        FramePoller poller = new FramePoller(engine, router, network, threads);
+        ClientContext context = new ClientContext(
+                engine,
+                router,
+                poller,
+                new Operations(engine, router),
+                new SegmentDirectory(clientState, topology.size()),
+                topology,
+                settings,
+                counters,
+                threads);
+        Client client = new LocalClient(name, bootstrap, context, neighbourhood.memory(), limits);
+        undo.push(poller::stop);
+        poller.start(threads);
+        if (client.hasProgressThread()) {
+            threads.run("progress", () -> {
+                // Only the end of the client ends this thread, and not an interrupt that was meant for its whole group.
+                while (!clientState.isClosing() && !clientState.hasJobFailed()) {
+                    Thread.interrupted();
+                    engine.waits().runProgress();
+                }
+            });
+        }
+        return client;
+    }
+
+    private static void report(Settings settings) {
+        // A logger is fetched only when there is something to say, because without a backend SLF4J complains.
+        settings.warnings()
+                .forEach(warning -> LoggerFactory.getLogger(Startup.class).warn(warning));
+        if (settings.get(Setting.VERBOSE)) {
+            System.err.print(settings);
+        }
+    }
+}

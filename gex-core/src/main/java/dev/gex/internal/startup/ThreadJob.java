@@ -1,0 +1,204 @@
+package dev.gex.internal.startup;
+
+import dev.gex.Client;
+import dev.gex.Gex;
+import dev.gex.GexException;
+import dev.gex.internal.shm.JvmMemory;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.Failures;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A job whose ranks are threads, and their launcher. Its monitor guards all that changes. */
+final class ThreadJob {
+    private static final int MAX_RANKS = 4096;
+
+    private final int size;
+    private final JvmMemory memory = new JvmMemory();
+    private final List<Thread> threads = new ArrayList<>();
+    private final Map<Integer, Failures> listeners = new ConcurrentHashMap<>();
+    private final AtomicBoolean exiting = new AtomicBoolean();
+    private final byte[][] offers;
+    private int offered;
+    private long round;
+    private List<byte[]> gathered = List.of();
+
+    /** Why the job is ending early, as the ranks are told. */
+    private @Nullable RuntimeException ending;
+
+    /** What {@link #run} throws. */
+    private @Nullable Throwable failure;
+
+    ThreadJob(int size) {
+        if (size < 1 || size > MAX_RANKS) {
+            throw new IllegalArgumentException("Gex.run: %d ranks is outside 1 to %d".formatted(size, MAX_RANKS));
+        }
+        this.size = size;
+        this.offers = new byte[size][];
+    }
+
+    void run(ClientOptions options, Gex.Program program) {
+        for (int rank = 0; rank < size; rank++) {
+            RankBootstrap bootstrap = new RankBootstrap(rank);
+            threads.add(new Thread(() -> runRank(bootstrap, options, program), "gex-rank-" + rank));
+        }
+        try {
+            threads.forEach(Thread::start);
+        } catch (OutOfMemoryError e) {
+            fail(new GexException("Gex.run: cannot start " + size + " threads", e));
+        }
+        joinAll();
+        Throwable thrown = failure();
+        if (thrown instanceof RuntimeException unchecked) {
+            throw unchecked;
+        }
+        if (thrown instanceof Error error) {
+            throw error;
+        }
+    }
+
+    private void runRank(RankBootstrap bootstrap, ClientOptions options, Gex.Program program) {
+        try (Client client = new Startup(bootstrap, memory).run("GEX_RUN", options)) {
+            // Caught before the client closes, since the other ranks may fail because it does.
+            try {
+                program.run(client);
+            } catch (Throwable thrown) {
+                rankThrew(bootstrap.rank, thrown);
+            }
+        } catch (Throwable thrown) {
+            rankThrew(bootstrap.rank, thrown);
+        }
+        bootstrap.exitDelay.run();
+    }
+
+    private void rankThrew(int rank, Throwable thrown) {
+        GexException notice = new GexException("rank " + rank + " threw " + thrown, thrown);
+        end(notice, thrown instanceof RuntimeException || thrown instanceof Error ? thrown : notice);
+    }
+
+    private void joinAll() {
+        boolean interrupted = false;
+        for (Thread thread : threads) {
+            while (thread.isAlive()) {
+                try {
+                    thread.join();
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                    fail(new GexException("Gex.run was interrupted", e));
+                }
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void fail(RuntimeException cause) {
+        end(cause, cause);
+    }
+
+    private synchronized void end(RuntimeException notice, @Nullable Throwable thrown) {
+        if (ending == null) {
+            ending = notice;
+            failure = thrown;
+            listeners.values().forEach(listener -> listener.jobFailed(notice));
+            threads.forEach(Thread::interrupt);
+            notifyAll();
+        }
+    }
+
+    private synchronized @Nullable Throwable failure() {
+        return failure;
+    }
+
+    private synchronized void listen(int rank, Failures failures) {
+        listeners.put(rank, failures);
+        if (ending != null) {
+            failures.jobFailed(ending);
+        }
+    }
+
+    private synchronized List<byte[]> allGather(int rank, byte[] mine) {
+        long myRound = round;
+        offers[rank] = mine;
+        if (++offered == size) {
+            gathered = List.of(offers);
+            offered = 0;
+            round++;
+            notifyAll();
+        }
+        while (round == myRound) {
+            if (ending != null) {
+                throw new GexException("rank %d: the job has ended: %s".formatted(rank, ending.getMessage()), ending);
+            }
+            try {
+                wait();
+            } catch (InterruptedException e) {
+                fail(new GexException("rank " + rank + " was interrupted while it joined or left the job", e));
+            }
+        }
+        return gathered;
+    }
+
+    /** One rank's line to this launcher. */
+    private final class RankBootstrap implements Bootstrap {
+        private final int rank;
+        private volatile Runnable exitDelay = () -> {};
+
+        RankBootstrap(int rank) {
+            this.rank = rank;
+        }
+
+        @Override
+        public int rank() {
+            return rank;
+        }
+
+        @Override
+        public int size() {
+            return size;
+        }
+
+        @Override
+        public List<byte[]> allGather(byte[] mine) {
+            return ThreadJob.this.allGather(rank, mine);
+        }
+
+        @Override
+        public void reportTo(Failures failures) {
+            listen(rank, failures);
+        }
+
+        @Override
+        public void exit(int status) {
+            GexException notice = new GexException("rank %d called exit(%d)".formatted(rank, status));
+            if (exiting.compareAndSet(false, true)) {
+                listeners.forEach((other, listener) -> {
+                    if (other != rank) {
+                        listener.jobExiting(status);
+                    }
+                });
+            }
+            end(notice, status == 0 ? null : notice);
+            throw notice;
+        }
+
+        @Override
+        public void abort(RuntimeException cause) {
+            fail(cause);
+        }
+
+        @Override
+        public void close() {}
+
+        @Override
+        public Runnable delayExit(Runnable wait) {
+            exitDelay = wait;
+            return () -> {};
+        }
+    }
+}
