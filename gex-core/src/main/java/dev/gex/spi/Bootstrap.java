@@ -1,6 +1,5 @@
 package dev.gex.spi;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,8 +44,10 @@ public interface Bootstrap {
         return false;
     }
 
-    /** Asks the launcher to fail a rank if its process gives no sign of life for so long. Does not block. */
-    default void inquire(int rank, Duration timeout) {}
+    /** Does the same for a rank whose process is stopped. The launcher fails it unless it has been continued since. */
+    default boolean reportStopped(int rank, String reason) {
+        return false;
+    }
 
     /** Reads a variable as it was where the job was launched. */
     default Optional<String> consoleVariable(String name) {

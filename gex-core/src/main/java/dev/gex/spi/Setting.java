@@ -45,7 +45,7 @@ public final class Setting<T> {
             "peer.timeout",
             "30s",
             Syntax.duration(),
-            "How long a network peer may leave traffic unanswered before it counts as failed.");
+            "How long a peer may be stopped, or leave network traffic unanswered, before it counts as failed.");
     public static final Setting<Boolean> PROGRESS_THREAD =
             local("progress.thread", "no", Syntax.flag(), "Whether a thread of Gex's polls while yours compute.");
     public static final Setting<Duration> STALL_REPORT = local(

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 @Tag("slow")
 class EvictionTest {
-    private static final List<String> ISOLATED =
+    static final List<String> ISOLATED =
             List.of("unshare", "--net", "--map-root-user", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
 
     @TempDir
@@ -50,7 +50,7 @@ class EvictionTest {
         try (Run run = start(List.of(), "yes", "stopBeforeClose")) {
             run.assertStatus(1);
             assertThat(run.lines()).containsExactlyInAnyOrder("0 closed", "1 closed");
-            assertThat(run.err()).contains("rank 2 has given no sign of life");
+            assertThat(run.err()).contains("rank 2 has been stopped");
         }
     }
 
@@ -60,7 +60,7 @@ class EvictionTest {
             run.assertStatus(1);
             assertThat(run.lines()).contains("destroyed", "0 closed", "1 closed");
             // A stop between two copies is found only by close.
-            assertThat(run.err()).containsAnyOf("rank 2 has stood still", "rank 2 has given no sign of life");
+            assertThat(run.err()).containsAnyOf("rank 2 has stood still", "rank 2 has been stopped");
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.gex.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.GexException;
@@ -12,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** Jobs of three ranks in which a link is cut or a rank stops. Each rank prints how it has fared. */
@@ -57,17 +61,22 @@ public final class Outages {
         }
     }
 
-    /** Drops the datagrams of some directions, such as "2>0". The test runs this in a network namespace of its own. */
+    /** Drops the UDP or TCP packets of some directions, such as "2>0". The test runs this in a network namespace of its own. */
     private static void cut(Team world, List<String> directions) throws Exception {
         if (NetworkInterface.networkInterfaces().count() > 1) {
             throw new IllegalStateException("this is not a scratch namespace");
         }
-        long[] ports = world.collectives().allGather(udpPort());
+        // A TCP connection has ports only once it has been used.
+        Memory blocks = Memory.allocate(8192L * world.size());
+        world.collectives().allToAll(blocks, blocks);
+        List<String> ports = world.collectives().allGather(ownPorts().getBytes(UTF_8)).stream()
+                .map(bytes -> new String(bytes, UTF_8))
+                .toList();
         StringBuilder rules =
                 new StringBuilder("add table inet t; add chain inet t c { type filter hook input priority 0; }");
         for (String direction : directions) {
-            rules.append("; add rule inet t c udp sport %d udp dport %d drop"
-                    .formatted(ports[direction.charAt(0) - '0'], ports[direction.charAt(2) - '0']));
+            rules.append("; add rule inet t c meta l4proto { tcp, udp } th sport { %s } th dport { %s } drop"
+                    .formatted(ports.get(direction.charAt(0) - '0'), ports.get(direction.charAt(2) - '0')));
         }
         if (world.rank() == 0) {
             new ProcessBuilder("nft", rules.toString()).inheritIO().start().waitFor();
@@ -99,7 +108,8 @@ public final class Outages {
         new ProcessBuilder("sh", "-c", "kill -STOP " + pid).start().waitFor();
     }
 
-    private static long udpPort() throws IOException {
+    /** Returns the local ports of the sockets of this process, separated by commas. */
+    private static String ownPorts() throws IOException {
         List<String> sockets = new ArrayList<>();
         try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
             for (Path descriptor : descriptors.toList()) {
@@ -108,14 +118,15 @@ public final class Outages {
                 }
             }
         }
-        for (String table : List.of("udp", "udp6")) {
+        Set<String> ports = new TreeSet<>();
+        for (String table : List.of("udp", "udp6", "tcp", "tcp6")) {
             for (String line : Files.readAllLines(Path.of("/proc/self/net", table))) {
                 String[] fields = line.strip().split(" +|:", -1);
                 if (sockets.contains("socket:[" + line.strip().split(" +", -1)[9] + "]")) {
-                    return Long.parseLong(fields[3], 16);
+                    ports.add("0x" + fields[3]);
                 }
             }
         }
-        throw new IllegalStateException("this rank has no UDP socket");
+        return String.join(", ", ports);
     }
 }

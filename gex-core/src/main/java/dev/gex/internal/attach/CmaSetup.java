@@ -36,15 +36,16 @@ final class CmaSetup {
 
     /** Returns the ticket of a segment's gate, which is made on first use, or no bytes. Needs the lock. */
     byte[] ticketFor(LocalSegment segment) {
-        // Another thread may have destroyed the segment, and then nothing would shut a new gate.
-        Processes processes = segment.region == null && !segment.endpoints.isEmpty() ? processes() : null;
+        // If another thread is destroying the segment, nothing would close a new export.
+        Processes processes = segment.region == null && !segment.ending ? processes() : null;
         if (processes == null) {
             return NO_TICKET;
         }
         try {
-            return segment.view
-                    .cmaExport(() -> new CmaExport(memory, processes, neighbours.length, this::expelIfOverdue))
-                    .handle();
+            if (segment.cmaExport == null) {
+                segment.cmaExport = new CmaExport(memory, processes, neighbours.length, this::expelIfOverdue);
+            }
+            return segment.cmaExport.handle();
         } catch (GexException e) {
             refused.increment();
             return NO_TICKET;
@@ -72,8 +73,8 @@ final class CmaSetup {
         }
         if (segment.region != null) {
             segment.region.seal();
-        } else {
-            segment.view.sealCmaExport();
+        } else if (segment.cmaExport != null && !segment.ending) {
+            segment.cmaExport.seal();
         }
     }
 

@@ -5,6 +5,7 @@ import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.internal.clientdata.WithClientData;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.segment.CmaExport;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.spi.NativeRma.Registration;
 import dev.gex.spi.SharedMemory.Region;
@@ -34,6 +35,13 @@ public final class LocalSegment extends WithClientData implements Segment {
 
     /** What this rank's directory holds for each of those. */
     final SegmentView view;
+
+    /** Lets neighbours have the kernel copy to and from user memory. It is made when such a segment is first published. */
+    @Nullable
+    CmaExport cmaExport;
+
+    /** Whether its destruction has begun, so that it may no longer be offered to other ranks. */
+    boolean ending;
 
     private final Segments segments;
 

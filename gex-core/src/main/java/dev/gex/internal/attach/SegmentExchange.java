@@ -10,6 +10,7 @@ import dev.gex.internal.setup.SetupMessage;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.SharedMemory.Region;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -96,8 +97,10 @@ public final class SegmentExchange {
             for (int member = 0; member < group.size(); member++) {
                 segment.audience.set(group.jobRankOf(member));
             }
-            note.add(segment.endpoints.cardinality());
-            segment.endpoints.stream().forEach(note::add);
+            // A segment that another thread is destroying is offered at no endpoint, and so is ignored.
+            BitSet endpoints = segment.ending ? new BitSet() : segment.endpoints;
+            note.add(endpoints.cardinality());
+            endpoints.stream().forEach(note::add);
             note.add(segment.serial).add(segment.address()).add(segment.size());
             note.add(segment.view.key()).add(segment.region == null ? new byte[0] : segment.region.handle());
             note.add(gates.ticketFor(segment));

@@ -1,7 +1,7 @@
 package dev.gex.internal.attach;
 
 import dev.gex.Client;
-import dev.gex.GexException;
+import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.internal.limits.SegmentLimits;
 import dev.gex.internal.memory.Raw;
@@ -10,10 +10,9 @@ import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.CopiedFrame;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
-import dev.gex.internal.wire.PendingSend;
-import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import dev.gex.spi.NativeRma.Registration;
 import dev.gex.spi.Setting;
@@ -28,6 +27,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The life of one client's own segments: made, bound to endpoints, and destroyed. */
 public final class Segments {
+    // The layout of the frame that tells another rank to forget a segment. It begins with the opcode.
+    private static final int UNBIND_ENDPOINT = 4;
+    private static final int UNBIND_SERIAL = 8;
+    private static final int UNBIND_LENGTH = 16;
+
     private final Client client;
     private final ClientContext context;
     private final ProgressEngine engine;
@@ -51,7 +55,7 @@ public final class Segments {
         this.limits = limits;
         this.revocations = new Revocations(context);
         context.poller().serve(Lane.REQUEST, Opcodes.SEGMENT, (source, frame, length, owner) -> context.directory()
-                .remove(source, Raw.getInt(frame + Retraction.ENDPOINT), Raw.getLong(frame + Retraction.SERIAL)));
+                .remove(source, Raw.getInt(frame + UNBIND_ENDPOINT), Raw.getLong(frame + UNBIND_SERIAL)));
     }
 
     Client client() {
@@ -122,9 +126,7 @@ public final class Segments {
 
     void destroy(LocalSegment segment) {
         engine.checkCanCommunicate("destroy");
-        if (segment.registration != null) {
-            revocations.revoke(segment);
-        }
+        endRemoteAccess("destroy", segment);
         engine.locked(() -> {
             if (!live.contains(segment)) {
                 throw new IllegalStateException(
@@ -134,7 +136,7 @@ public final class Segments {
         });
     }
 
-    /** Destroys a segment unless that has been done. */
+    /** Releases a segment, unless that has been done. If it is of user memory, remote access must have been ended. */
     void discard(LocalSegment segment) {
         engine.locked(() -> {
             if (live.remove(segment)) {
@@ -150,9 +152,33 @@ public final class Segments {
         return !userMemory().isEmpty();
     }
 
-    /** Destroys those segments. */
-    public void discardUserMemory() {
-        userMemory().forEach(this::discard);
+    /** Destroys every segment of the user's own memory, while the client closes. */
+    public void destroyUserMemory() {
+        for (LocalSegment segment : userMemory()) {
+            endRemoteAccess("close", segment);
+            discard(segment);
+        }
+    }
+
+    /** Waits until no neighbour can have the kernel copy to or from a segment. It precedes {@link #close}, without the lock. */
+    public void endSingleCopies() {
+        userMemory().forEach(this::endSingleCopies);
+    }
+
+    /** Waits until other ranks can reach a segment only through messages, which this rank checks. Called without the lock. */
+    private void endRemoteAccess(String operation, LocalSegment segment) {
+        endSingleCopies(segment);
+        if (segment.registration != null) {
+            revocations.revoke(operation, segment);
+        }
+    }
+
+    private void endSingleCopies(LocalSegment segment) {
+        // Once the segment is marked, no publication offers it, and so its export no longer changes.
+        engine.locked(() -> segment.ending = true);
+        if (segment.cmaExport != null) {
+            segment.cmaExport.close();
+        }
     }
 
     private List<LocalSegment> userMemory() {
@@ -160,12 +186,18 @@ public final class Segments {
                 () -> live.stream().filter(segment -> segment.region == null).toList());
     }
 
-    /** Takes a segment from one of its endpoints, and tells those who knew of it. */
+    /** Takes a segment from one of its endpoints. The ranks that know of it are told to unmap it, so that its pages can go. */
     private void unbind(LocalSegment segment, int endpoint) {
         bound.remove(endpoint);
         context.directory().remove(clientState.rank(), endpoint, segment.serial);
-        segment.audience.stream().filter(rank -> rank != clientState.rank()).forEach(rank -> context.router()
-                .post(new Retraction(context.router(), rank, endpoint, segment.serial)));
+        Span frame = Span.of(Memory.of(new byte[UNBIND_LENGTH]));
+        frame.putInt(0, Opcodes.SEGMENT);
+        frame.putInt(UNBIND_ENDPOINT, endpoint);
+        frame.putLong(UNBIND_SERIAL, segment.serial);
+        FrameRouter router = context.router();
+        segment.audience.stream()
+                .filter(rank -> rank != clientState.rank())
+                .forEach(rank -> router.post(new CopiedFrame(router, rank, Lane.REQUEST, frame, null, 0)));
     }
 
     /** Releases every segment. Needs the lock. */
@@ -211,35 +243,5 @@ public final class Segments {
     private void release(Region region) {
         limits.removeUnbacked(region);
         region.release();
-    }
-
-    /** Tells a rank to forget a segment, and to unmap it so that its pages can go. */
-    private record Retraction(FrameRouter router, int rank, int endpoint, long serial) implements PendingSend {
-        static final int ENDPOINT = 4;
-        static final int SERIAL = 8;
-        static final int LENGTH = 16;
-
-        @Override
-        public Lane lane() {
-            return Lane.REQUEST;
-        }
-
-        @Override
-        public boolean send() {
-            long frame = router.tryClaim(rank, Lane.REQUEST, LENGTH);
-            if (frame == Conduit.FULL) {
-                return false;
-            }
-            Raw.putInt(frame, Opcodes.SEGMENT);
-            Raw.putInt(frame + ENDPOINT, endpoint);
-            Raw.putLong(frame + SERIAL, serial);
-            router.commit(LENGTH);
-            return true;
-        }
-
-        @Override
-        public void fail(GexException cause) {
-            // A rank that is gone has forgotten everything.
-        }
     }
 }

@@ -42,8 +42,8 @@ final class Attachments {
     }
 
     /**
-     * Closes and forgets those that can be closed, the latest first. One that throws does not stop the rest, whose
-     * closing may be collective.
+     * Closes and forgets the values that can be closed, the latest first. If one throws, the rest are still closed,
+     * because their closing may be collective. A {@link RetriedCloseable} that throws is kept.
      */
     void close() {
         List<AutoCloseable> all = takeCloseables();
@@ -51,6 +51,7 @@ final class Attachments {
         for (int i = all.size() - 1; i >= 0; i--) {
             try {
                 all.get(i).close();
+                forget(all.get(i));
             } catch (Exception e) {
                 if (failure == null) {
                     failure = new GexException("closing an attachment threw " + e, e);
@@ -77,7 +78,11 @@ final class Attachments {
                 .filter(AutoCloseable.class::isInstance)
                 .map(AutoCloseable.class::cast)
                 .toList();
-        values.values().removeIf(AutoCloseable.class::isInstance);
+        values.values().removeIf(value -> value instanceof AutoCloseable && !(value instanceof RetriedCloseable));
         return taken;
+    }
+
+    private synchronized void forget(AutoCloseable closed) {
+        values.values().removeIf(value -> value == closed);
     }
 }

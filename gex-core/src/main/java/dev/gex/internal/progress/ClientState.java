@@ -7,6 +7,7 @@ import dev.gex.spi.Failures;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,7 @@ public final class ClientState implements Failures {
     private volatile boolean closing;
     private volatile boolean closed;
     private volatile boolean abnormal;
-    private volatile boolean needsLinks = true;
+    private volatile @Nullable BiConsumer<Integer, String> brokenLinkReceiver;
     private volatile boolean jobFailureThrown;
 
     /** The job goes on, but without this rank. */
@@ -67,7 +68,24 @@ public final class ClientState implements Failures {
 
     @Override
     public void peerUnreachable(int peer, String reason) {
-        if (needsLinks && !isOver() && !hasFailed(peer) && !bootstrap.reportUnreachable(peer, reason)) {
+        BiConsumer<Integer, String> receiver = brokenLinkReceiver;
+        if (receiver == null) {
+            reportBrokenLink(peer, reason);
+        } else {
+            receiver.accept(peer, reason);
+        }
+    }
+
+    /** Asks the launcher to evict one end of a broken link. If the launcher cannot do that, the whole job fails. */
+    public void reportBrokenLink(int peer, String reason) {
+        if (!isOver() && !hasFailed(peer) && !bootstrap.reportUnreachable(peer, reason)) {
+            failJob("rank " + peer + " " + reason, null);
+        }
+    }
+
+    /** Asks the launcher to evict a rank whose process is stopped. If the launcher cannot do that, the whole job fails. */
+    void peerStopped(int peer, String reason) {
+        if (!isOver() && !bootstrap.reportStopped(peer, reason)) {
             failJob("rank " + peer + " " + reason, null);
         }
     }
@@ -79,9 +97,9 @@ public final class ClientState implements Failures {
         }
     }
 
-    /** Ignores unreachable peers from now on. Everything has been delivered, so they may close at any moment. */
-    public void releaseLinks() {
-        needsLinks = false;
+    /** From now on passes the links that the conduit gives up to {@code receiver}, which decides whether to report them. */
+    public void divertBrokenLinks(BiConsumer<Integer, String> receiver) {
+        brokenLinkReceiver = receiver;
     }
 
     @Override

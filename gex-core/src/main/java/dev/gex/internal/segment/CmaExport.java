@@ -42,6 +42,8 @@ public final class CmaExport {
     /** A random word that no other process has at this address, by which a neighbour knows that a pid means this one. */
     private final Span proof = Spans.allocate(Long.BYTES);
 
+    private boolean closed;
+
     /** What is done about a neighbour that stays in a copy. It would write once it went on, so only its death helps. */
     @FunctionalInterface
     public interface Stragglers {
@@ -79,8 +81,14 @@ public final class CmaExport {
         page.seal();
     }
 
-    /** Returns once no neighbour is copying, and none will again. That takes one step of a copy, or a death. */
-    void close() {
+    /**
+     * Returns once no neighbour is copying, and none will again. That takes one step of a copy, or the death of the
+     * neighbour, so the caller must hold no lock. A second caller waits for the first.
+     */
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
         Raw.putLongVolatile(null, page.address() + OPEN, 0);
         // An interrupt may not end this wait, and would turn its naps into a spin.
         boolean interrupted = Thread.interrupted();
@@ -101,6 +109,7 @@ public final class CmaExport {
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
+        closed = true;
         page.release();
         Reference.reachabilityFence(this);
     }

@@ -8,7 +8,6 @@ import dev.gex.spi.NativeRma;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,9 +26,6 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     private final long localStart;
     private final @Nullable CmaImport cmaImport;
     private final Mechanism mechanism;
-
-    /** Of this rank's own segment of user memory, once that is published. Guarded by the engine's lock. */
-    private @Nullable CmaExport cmaExport;
 
     private boolean retired;
 
@@ -201,33 +197,11 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
         return cmaImport;
     }
 
-    /** Returns the gate of this rank's own segment, making it on first use. Needs the lock. */
-    public CmaExport cmaExport(Supplier<CmaExport> maker) {
-        if (cmaExport == null) {
-            cmaExport = maker.get();
-        }
-        return cmaExport;
-    }
-
-    /** Seals the gate, if there is one. Needs the lock. */
-    public void sealCmaExport() {
-        if (cmaExport != null) {
-            cmaExport.seal();
-        }
-    }
-
-    /**
-     * Withdraws the view for good, waits until no other process can copy to the segment, and says whether this was the
-     * first time. Needs the lock.
-     */
+    /** Withdraws the view for good, and says whether this was the first time. Needs the lock. */
     boolean retire() {
         boolean first = !retired;
         retired = true;
         withdraw();
-        if (cmaExport != null) {
-            cmaExport.close();
-            cmaExport = null;
-        }
         return first;
     }
 

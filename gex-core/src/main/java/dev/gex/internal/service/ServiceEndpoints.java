@@ -1,12 +1,13 @@
 package dev.gex.internal.service;
 
 import dev.gex.Team;
+import dev.gex.internal.client.RetriedCloseable;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
 /** The open services of one team, oldest first on every member. The team closes them when it is destroyed. */
-final class ServiceEndpoints implements AutoCloseable {
+final class ServiceEndpoints implements RetriedCloseable {
     private final Set<ServiceEndpoint> open = new LinkedHashSet<>();
     private long opened;
 

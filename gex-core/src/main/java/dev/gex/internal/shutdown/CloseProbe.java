@@ -1,16 +1,13 @@
 package dev.gex.internal.shutdown;
 
-import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.WaitActivity;
 import dev.gex.internal.wire.ClientContext;
-import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.CopiedFrame;
 import dev.gex.internal.wire.Opcodes;
-import dev.gex.internal.wire.PendingSend;
-import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -18,16 +15,16 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * A closing rank asking the others, one at a time and over and over, whether they are closing, idle or busy. A rank is
- * idle if between two of its answers it has waited or polled, but has sent nothing, handled nothing and ended no wait.
- * One that computes does not answer. Guarded by the dispatch lock.
+ * Finds out what the other ranks are doing while this one waits in {@code close}. It asks them one at a time, in rounds,
+ * whether they are closing, idle or busy. A rank is idle if, between two of its answers, it has waited or polled but has
+ * sent nothing, handled nothing and completed no wait. A rank that computes does not answer. Guarded by the dispatch lock.
  *
  * <pre>
- *    0  opcode; the rest is only in an answer
+ *    0  opcode; only an answer has the other fields
  *    8  1 if a thread sleeps in a wait
  *   16  a count of polls
- *   24  a count of all that is not idleness
- *   32  a bit for each rank that is known to be closing, which spares the asker most of its questions
+ *   24  a count of the messages sent and handled, and of the waits completed
+ *   32  a bit for each rank that is known to be closing, so that the asker can skip those
  * </pre>
  */
 public final class CloseProbe {
@@ -38,7 +35,7 @@ public final class CloseProbe {
     private static final int POLLS = 2;
     private static final int EVENTS = 3;
     private static final int CLOSING = 4;
-    private static final int MOST_WORDS = 4096;
+    private static final int MAX_BITMAP_WORDS = 4096;
 
     private static final long PAUSE_NANOS = 500_000_000;
 
@@ -53,13 +50,16 @@ public final class CloseProbe {
     private final BitSet closing = new BitSet();
     private final Map<Integer, Answer> answers = new HashMap<>();
 
-    /** How many ranks on from this one the round has got, or 0 between rounds. */
+    /** The distance from this rank to the one that is being asked, or 0 between rounds. */
     private int distance;
 
     private int asked = NOBODY;
     private long askedAt;
     private boolean idleSoFar;
+
+    /** The last rank in this round that has answered that it is not closing. */
     private int lastOpen = NOBODY;
+
     private boolean idle;
     private long idleSince;
 
@@ -75,12 +75,12 @@ public final class CloseProbe {
         this.clientState = context.state();
         this.size = context.topology().size();
         this.askedAt = System.nanoTime() - PAUSE_NANOS;
-        context.poller().serve(Lane.REQUEST, QUESTION, (source, frame, length, owner) -> answer(source));
-        context.poller().serve(Lane.REQUEST, ANSWER, (source, frame, length, owner) -> hear(source, frame, length));
+        context.poller().serve(Lane.REQUEST, QUESTION, (source, frame, length, owner) -> onQuestion(source));
+        context.poller().serve(Lane.REQUEST, ANSWER, (source, frame, length, owner) -> onAnswer(source, frame, length));
         context.engine().onStall(() -> lastOpen == NOBODY ? "" : "rank " + lastOpen + " has not begun to close");
     }
 
-    /** Begins a round if it is time to. Answers move it on. */
+    /** Begins a round if it is time to. Each answer then triggers the next question. */
     void advance(long now) {
         if (asked != NOBODY && clientState.hasFailed(asked)) {
             askNext(now);
@@ -93,21 +93,21 @@ public final class CloseProbe {
         }
     }
 
-    /** Returns for how long some ranks have not been closing and all of those have been idle, or -1. */
+    /** Returns for how long the ranks that have not closed have all been idle, or -1 if they are not or there are none. */
     long idleNanos(long now) {
         return idle ? now - idleSince : -1;
     }
 
-    /** Returns a rank that has left its question unanswered for a while, or -1. */
-    int silentRank(long now) {
-        return now - askedAt >= PAUSE_NANOS ? asked : NOBODY;
-    }
-
+    /**
+     * The first question of a round goes to the next living rank even if that is known to be closing. The traffic lets
+     * the network conduit notice a rank that has been stopped inside its own {@code close}.
+     */
     private void askNext(long now) {
+        boolean first = distance == 0;
         askedAt = now;
         while (++distance < size) {
             asked = (clientState.rank() + distance) % size;
-            if (!closing.get(asked) && !clientState.hasFailed(asked)) {
+            if ((first || !closing.get(asked)) && !clientState.hasFailed(asked)) {
                 post(asked, new long[] {QUESTION});
                 return;
             }
@@ -124,7 +124,7 @@ public final class CloseProbe {
         distance = 0;
     }
 
-    private void answer(int source) {
+    private void onQuestion(int source) {
         closing.set(source);
         if (clientState.isClosing()) {
             closing.set(clientState.rank());
@@ -132,7 +132,7 @@ public final class CloseProbe {
         WaitActivity activity = context.engine().waits().activity();
         activity.startCounting();
         long[] bits = closing.toLongArray();
-        long[] words = new long[CLOSING + Math.min(bits.length, MOST_WORDS)];
+        long[] words = new long[CLOSING + Math.min(bits.length, MAX_BITMAP_WORDS)];
         words[0] = ANSWER;
         words[SLEEPING] = activity.isSleeping() ? 1 : 0;
         words[POLLS] = activity.polls();
@@ -141,7 +141,7 @@ public final class CloseProbe {
         post(source, words);
     }
 
-    private void hear(int source, long frame, int length) {
+    private void onAnswer(int source, long frame, int length) {
         long[] words = new long[length / Long.BYTES];
         Arrays.setAll(words, i -> Raw.getLong(frame + (long) i * Long.BYTES));
         closing.or(BitSet.valueOf(Arrays.copyOfRange(words, CLOSING, words.length)));
@@ -163,30 +163,6 @@ public final class CloseProbe {
     }
 
     private void post(int rank, long[] words) {
-        context.router().post(new RollCallFrame(context.router(), rank, words));
-    }
-
-    @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record RollCallFrame(FrameRouter router, int rank, long[] words) implements PendingSend {
-        @Override
-        public Lane lane() {
-            return Lane.REQUEST;
-        }
-
-        @Override
-        public boolean send() {
-            int length = words.length * Long.BYTES;
-            long frame = router.tryClaim(rank, Lane.REQUEST, length);
-            if (frame != Conduit.FULL) {
-                Span.of(Memory.of(words)).copyToAddress(0, frame, length);
-                router.commit(length);
-            }
-            return frame != Conduit.FULL;
-        }
-
-        @Override
-        public void fail(GexException cause) {
-            // The round goes on without a rank that has failed.
-        }
+        context.router().post(new CopiedFrame(context.router(), rank, Lane.REQUEST, Span.of(Memory.of(words)), null, 0));
     }
 }

@@ -9,7 +9,6 @@ import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Setting;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -17,17 +16,18 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one rank out of its job, in two rounds. Each flushes what this rank has sent and then waits at the launcher for
- * the others, polling all the while. After the first every request has arrived, and after the second every reply.
+ * Takes one rank out of its job, in two rounds. In each round the rank flushes what it has sent, and then waits for the
+ * others at a fence in the launcher, polling all the while. After the first round every request has arrived, and after
+ * the second every reply.
  *
- * <p>The caller may be closing because it has thrown, and then the others may never follow. Nothing can tell. So if they
- * only wait, or take very long, the call returns and a background thread does the rest.
+ * <p>The caller may be closing because it has thrown an exception, and then the other ranks may never close. There is no
+ * way to tell. So if they are all idle, or take very long, the call returns and a background thread does the rest.
  */
 public final class Shutdown {
-    /** How long the others have to follow before they are asked why they do not. */
-    private static final long PATIENCE_NANOS = 2_000_000_000L;
+    /** How long the other ranks have to close before they are probed. */
+    private static final long FIRST_CHECK_NANOS = 2_000_000_000L;
 
-    private static final long LOOK_NANOS = 50_000_000;
+    private static final long CHECK_INTERVAL_NANOS = 50_000_000;
 
     private final long start = System.nanoTime();
     private final Bootstrap bootstrap;
@@ -39,11 +39,15 @@ public final class Shutdown {
     private final Segments segments;
     private final long timeout;
 
-    /** The conditions that have yet to hold, in order. They belong to the thread that is closing. */
+    /** The conditions that have yet to hold, in order. Only the thread that is closing uses them. */
     private final Queue<BooleanSupplier> steps = new ArrayDeque<>();
 
-    private long nextLook = start + PATIENCE_NANOS;
-    private long inquiredAt = start;
+    private long nextCheck = start + FIRST_CHECK_NANOS;
+
+    /** Null until this rank has arrived at the second fence. */
+    private @Nullable LateLinkFailures lateLinks;
+
+    /** For how long all ranks that have not closed have been idle, or -1 if they are not. */
     private volatile long idleNanos = -1;
 
     public Shutdown(Bootstrap bootstrap, ClientContext context, CloseProbe closeProbe, Segments segments) {
@@ -56,14 +60,14 @@ public final class Shutdown {
         this.segments = segments;
         this.timeout = context.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
         steps.addAll(List.<BooleanSupplier>of(
-                this::isQuiet, new Fence(), this::releaseLinksIfQuiet, new Fence(), this::isDrained));
+                this::isQuiet, new Fence(), this::flushReplies, new Fence(), this::isDrained));
     }
 
     public void run() {
         boolean handedOver = false;
         try {
             router.locked(router::endHandoffs);
-            handedOver = !takeSteps(this::hasWaitedEnough) && handOver();
+            handedOver = !takeSteps(this::shouldReturnEarly) && handOver();
         } finally {
             if (!handedOver) {
                 finish(this::failIfStranded);
@@ -72,13 +76,13 @@ public final class Shutdown {
         clientState.checkJobOnce("close");
     }
 
-    /** Leaves the rest to a background thread, unless the JVM is ending already or has no thread to give. */
+    /** Leaves the remaining steps to a background thread. Returns false if the JVM is ending or cannot start one. */
     private boolean handOver() {
         ExitGuard guard = new ExitGuard(clientState, () -> idleNanos);
         try {
             guard.install(bootstrap);
-            // Its owner may free that memory as soon as this call returns.
-            segments.discardUserMemory();
+            // The user may free that memory as soon as close returns.
+            segments.destroyUserMemory();
             context.threads().run("linger", () -> {
                 try {
                     finish(guard::isWaiting);
@@ -93,7 +97,10 @@ public final class Shutdown {
         }
     }
 
-    /** A call that cannot return early, as in a shutdown hook, ends the job instead. Says that it goes on asking. */
+    /**
+     * Fails the job if the other ranks have long been idle, for a call that cannot return early, such as one in a
+     * shutdown hook. Always returns true, so that the probing goes on.
+     */
     private boolean failIfStranded() {
         if (idleNanos > ExitGuard.IDLE_NANOS) {
             clientState.failJob(
@@ -102,11 +109,12 @@ public final class Shutdown {
         return true;
     }
 
-    private void finish(BooleanSupplier keepsAsking) {
+    /** Takes the remaining steps and releases everything. It probes the other ranks while {@code probing} holds. */
+    private void finish(BooleanSupplier probing) {
         try {
             takeSteps(() -> {
-                if (keepsAsking.getAsBoolean()) {
-                    look();
+                if (probing.getAsBoolean()) {
+                    checkOthers();
                 } else {
                     idleNanos = -1;
                 }
@@ -118,7 +126,10 @@ public final class Shutdown {
         }
     }
 
-    /** Says whether it has got through. Leaving early would strand the other ranks, so an interrupt is kept for later. */
+    /**
+     * Takes steps until none is left or {@code leave} holds, and says whether none is left. The other ranks depend on
+     * this one, so an interrupt does not end the wait, and stays set.
+     */
     private boolean takeSteps(BooleanSupplier leave) {
         engine.waits().awaitUninterruptibly(() -> isOver() || leave.getAsBoolean(), "close");
         return isOver();
@@ -133,42 +144,40 @@ public final class Shutdown {
         return steps.isEmpty() || clientState.hasJobFailed();
     }
 
-    /** It never has while its own operations are pending. Lending user memory, which it would have to end, it waits longer. */
-    private boolean hasWaitedEnough() {
-        look();
+    /**
+     * Says whether {@code close} should return before the other ranks have closed. It never does while this rank's own
+     * operations are pending. An early return destroys segments of user memory, so with one of those it needs both
+     * reasons, and it needs the other ranks to be there to confirm that they have stopped using the segment.
+     */
+    private boolean shouldReturnEarly() {
+        checkOthers();
         if (!(steps.peek() instanceof Fence)) {
             return false;
         }
         boolean idle = idleNanos >= 0;
         boolean late = timeout > 0 && System.nanoTime() - start > timeout;
-        return (idle && late) || ((idle || late) && !segments.hasUserMemory());
+        return (idle && late && lateLinks == null) || ((idle || late) && !segments.hasUserMemory());
     }
 
-    private void look() {
+    private void checkOthers() {
         long now = System.nanoTime();
-        if (now - nextLook >= 0) {
-            nextLook = now + LOOK_NANOS;
+        if (now - nextCheck >= 0) {
+            nextCheck = now + CHECK_INTERVAL_NANOS;
             engine.locked(() -> {
                 closeProbe.advance(now);
                 idleNanos = closeProbe.idleNanos(now);
-                inquireAfter(closeProbe.silentRank(now), now);
             });
+            if (lateLinks != null && steps.peek() instanceof Fence) {
+                lateLinks.reportOverdue(now);
+            }
         }
     }
 
-    /** A rank that computes and one that is stopped are both silent. The launcher can tell them apart. */
-    private void inquireAfter(int rank, long now) {
-        Duration limit = context.settings().get(Setting.PEER_TIMEOUT);
-        if (rank >= 0 && !limit.isZero() && now - inquiredAt >= PATIENCE_NANOS) {
-            inquiredAt = now;
-            bootstrap.inquire(rank, limit);
-        }
-    }
-
-    private boolean releaseLinksIfQuiet() {
+    /** Says whether everything has been delivered again. From then on this rank needs its links no more. */
+    private boolean flushReplies() {
         boolean quiet = isQuiet();
         if (quiet) {
-            clientState.releaseLinks();
+            lateLinks = new LateLinkFailures(clientState, context.settings().get(Setting.PEER_TIMEOUT));
         }
         return quiet;
     }
@@ -182,7 +191,7 @@ public final class Shutdown {
                                 () -> context.operations().isEmpty() && router.isFlushed() && engine.isIdle()));
     }
 
-    /** Waits for the lock, because a poll that merely failed to get it must not pass for an empty one. */
+    /** Polls once and says whether there was nothing to do. It waits for the lock, so that the poll really happens. */
     private boolean isDrained() {
         return engine.lockedGet(engine::pollLocked) == 0 && engine.isIdle();
     }
@@ -190,6 +199,7 @@ public final class Shutdown {
     private void tearDown() {
         try {
             context.poller().stop();
+            segments.endSingleCopies();
             engine.locked(() -> {
                 GexException closed =
                         new GexException(clientState.message("close", "the client closed with this pending"));
@@ -207,7 +217,7 @@ public final class Shutdown {
         }
     }
 
-    /** A wait at the launcher, on a thread of its own that starts at the first look. */
+    /** A fence in the launcher. Its call blocks, so it runs on a thread that starts when the step is first tested. */
     private final class Fence implements BooleanSupplier {
         private BackgroundThreads.@Nullable Handle thread;
         private volatile boolean passed = bootstrap.size() == 1;
@@ -216,7 +226,7 @@ public final class Shutdown {
         public boolean getAsBoolean() {
             if (passed) {
                 if (thread != null) {
-                    // It is about to end, and must not outlive the client.
+                    // The thread is about to end, and must not outlive the client.
                     thread.stop(() -> {});
                 }
                 return true;

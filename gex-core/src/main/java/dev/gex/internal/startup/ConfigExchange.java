@@ -4,6 +4,7 @@ import dev.gex.GexException;
 import dev.gex.internal.limits.CpuLimits;
 import dev.gex.internal.limits.SegmentLimits;
 import dev.gex.internal.progress.CpuShare;
+import dev.gex.internal.progress.NeighbourWatch.Neighbour;
 import dev.gex.internal.setup.SetupMessage;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.spi.Setting;
@@ -13,6 +14,7 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +31,7 @@ final class ConfigExchange {
         terms(name, settings).values().forEach(note::add);
         note.add(SegmentLimits.describe(settings));
         CpuLimits.read(Path.of("/")).writeTo(note);
+        note.add(process());
     }
 
     /** Throws, on every rank alike, unless all entries agree. Returns each rank's host. */
@@ -49,6 +52,33 @@ final class ConfigExchange {
             limits.put(mate, CpuLimits.readFrom(entries.get(mate)));
         }
         return Objects.requireNonNull(limits.get(rank)).shareAmong(List.copyOf(limits.values()));
+    }
+
+    /**
+     * Returns the neighbours that are other processes, from this rank's successor on. It reads the last part of their
+     * entries, so {@link #cpuShare} comes first.
+     */
+    static List<Neighbour> neighbourProcesses(List<SetupMessage.Reader> entries, int rank, int[] neighbours) {
+        String own = entries.get(rank).text();
+        int place = Arrays.binarySearch(neighbours, rank);
+        List<Neighbour> ring = new ArrayList<>();
+        for (int distance = 1; distance < neighbours.length; distance++) {
+            int neighbour = neighbours[(place + distance) % neighbours.length];
+            String process = entries.get(neighbour).text();
+            if (!process.isEmpty() && !process.equals(own)) {
+                ring.add(new Neighbour(neighbour, Path.of("/proc", process)));
+            }
+        }
+        return ring;
+    }
+
+    /** Returns the name of this process's folder under {@code /proc}, or the empty string if there is none. */
+    private static String process() {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/self")).toString();
+        } catch (IOException notLinux) {
+            return "";
+        }
     }
 
     private static Map<String, String> terms(String name, Settings settings) {

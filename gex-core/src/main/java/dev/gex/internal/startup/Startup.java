@@ -8,6 +8,7 @@ import dev.gex.internal.limits.SegmentLimits;
 import dev.gex.internal.progress.BackgroundThreads;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.CpuShare;
+import dev.gex.internal.progress.NeighbourWatch;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentDirectory;
 import dev.gex.internal.setup.SetupAgreement;
@@ -103,8 +104,14 @@ public final class Startup {
                 counters,
                 threads);
         Client client = new LocalClient(name, bootstrap, context, neighbourhood.memory(), limits);
+        undo.push(() -> engine.locked(engine::stop));
         undo.push(poller::stop);
         poller.start(threads);
+        NeighbourWatch.start(
+                engine,
+                threads,
+                ConfigExchange.neighbourProcesses(census, bootstrap.rank(), topology.neighbours(bootstrap.rank())),
+                settings.get(Setting.PEER_TIMEOUT));
         if (client.hasProgressThread()) {
             threads.run("progress", () -> {
                 // Only the end of the client ends this thread, and not an interrupt that was meant for its whole group.

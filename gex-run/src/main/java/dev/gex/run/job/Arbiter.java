@@ -14,27 +14,34 @@ import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 
 /**
- * Decides which end of a broken link has failed. It pings the accused, and collects other reports for a moment. Then it evicts
- * ranks until no broken link joins two that are left: first those that have not answered, and then the one with the most
- * broken links, now and else in the past, or else the higher. A state machine that is handed the time.
+ * Decides which end of a broken link has failed. It pings each rank that is reported, and collects further reports for a
+ * second. Then it evicts ranks until no broken link joins two that are left. It prefers, in this order, a rank that has
+ * not answered its ping, the rank with the most broken links, the rank whose links have caused the most evictions
+ * before, and the higher rank.
+ *
+ * <p>It is a state machine that is handed the time.
  */
 final class Arbiter {
-    static final long HEARING_NANOS = 1_000_000_000;
+    /** For how long reports are collected before a decision. */
+    static final long COLLECTION_NANOS = 1_000_000_000;
 
     private final Consumer<ControlPacket> ranks;
     private final IntPredicate isGone;
     private final BiConsumer<Integer, String> evictor;
     private final List<Report> reports = new ArrayList<>();
+
+    /** The ranks that have not answered their last ping. */
     private final BitSet silent = new BitSet();
-    private final BitSet summoned = new BitSet();
-    private final Map<Integer, Inquiry> inquiries = new HashMap<>();
+
+    /** The ranks that have been reported since the last decision. */
+    private final BitSet reported = new BitSet();
 
     /** For each rank, how many others that were alive have been evicted for a broken link to it. */
-    private final int[] costs;
+    private final int[] evictionsCaused;
 
-    private long verdictAt = Supervisor.NEVER;
+    private long decideAt = Supervisor.NEVER;
 
-    /** A broken link. With both ends the same, it is a rank that has been silent for too long. */
+    /** A broken link. If both ends are the same, it stands for a rank whose process is stopped. */
     private record Report(int from, int about, String reason) {
         boolean involves(int rank) {
             return from == rank || about == rank;
@@ -54,66 +61,52 @@ final class Arbiter {
         }
     }
 
-    private record Inquiry(long deadline, long nanos) {}
-
-    /** Makes an arbiter. {@code evictor} gets a rank and a reason, and makes {@code isGone} true of it. */
+    /** Makes an arbiter. {@code evictor} gets a rank and a reason, and makes {@code isGone} true of that rank. */
     Arbiter(int size, Consumer<ControlPacket> ranks, IntPredicate isGone, BiConsumer<Integer, String> evictor) {
         this.ranks = ranks;
         this.isGone = isGone;
         this.evictor = evictor;
-        this.costs = new int[size];
+        this.evictionsCaused = new int[size];
     }
 
-    void hearOfBrokenLink(int from, int about, String reason, long now) {
+    void onBrokenLink(int from, int about, String reason, long now) {
         if (!isGone.test(from) && !isGone.test(about)) {
             reports.add(new Report(from, about, reason));
-            if (verdictAt == Supervisor.NEVER) {
-                verdictAt = now + HEARING_NANOS;
-                summoned.clear();
+            if (decideAt == Supervisor.NEVER) {
+                decideAt = now + COLLECTION_NANOS;
+                reported.clear();
             }
-            if (!summoned.get(about)) {
-                // It must have time to answer. That can put off the verdict only once for each rank.
-                summoned.set(about);
-                verdictAt = Math.max(verdictAt, now + HEARING_NANOS / 2);
+            if (!reported.get(about)) {
+                // The rank must have time to answer. Each rank can postpone the decision only once.
+                reported.set(about);
+                decideAt = Math.max(decideAt, now + COLLECTION_NANOS / 2);
                 ping(about);
             }
         }
     }
 
-    /** Evicts a rank unless it answers a ping in time. */
-    void inquire(int rank, long nanos, long now) {
-        if (!isGone.test(rank)) {
-            inquiries.putIfAbsent(rank, new Inquiry(now + Math.min(nanos, Long.MAX_VALUE / 2), nanos));
-            ping(rank);
-        }
+    /** Evicts a rank that a neighbour has found stopped, unless it answers a ping. The reporter is never evicted for it. */
+    void onStopped(int rank, String reason, long now) {
+        onBrokenLink(rank, rank, reason, now);
     }
 
-    void hearPong(int rank) {
+    void onPong(int rank) {
         silent.clear(rank);
-        inquiries.remove(rank);
     }
 
-    /** Says whether a rank has reported a broken link on which there is no verdict yet. */
-    boolean isAwaitedBy(int rank) {
+    /** Says whether a rank has reported a broken link on which there is no decision yet. */
+    boolean hasOpenReportFrom(int rank) {
         return reports.stream().anyMatch(report -> report.from() == rank && isOpen(report));
     }
 
     long deadline() {
-        return inquiries.values().stream().mapToLong(Inquiry::deadline).reduce(verdictAt, Math::min);
+        return decideAt;
     }
 
     void advanceTo(long now) {
-        if (now >= verdictAt) {
-            rule();
+        if (now >= decideAt) {
+            decide();
         }
-        Map.copyOf(inquiries).forEach((rank, inquiry) -> {
-            if (now >= inquiry.deadline()) {
-                // It gets a hearing too, since the launcher may have been stopped itself.
-                inquiries.remove(rank);
-                String reason = "has given no sign of life for %d ms (GEX_PEER_TIMEOUT), and seems to be stopped";
-                hearOfBrokenLink(rank, rank, reason.formatted(inquiry.nanos() / 1_000_000), now);
-            }
-        });
     }
 
     private void ping(int rank) {
@@ -123,22 +116,22 @@ final class Arbiter {
         }
     }
 
-    private void rule() {
-        verdictAt = Supervisor.NEVER;
+    private void decide() {
+        decideAt = Supervisor.NEVER;
         reports.removeIf(report -> !isOpen(report));
         while (!reports.isEmpty()) {
-            int culprit = likeliestCulprit();
+            int victim = chooseVictim();
             List<Report> own = reports.stream()
-                    .filter(report -> report.involves(culprit))
-                    .sorted(Comparator.comparing(report -> report.about() != culprit))
+                    .filter(report -> report.involves(victim))
+                    .sorted(Comparator.comparing(report -> report.about() != victim))
                     .toList();
-            if (!silent.get(culprit)) {
+            if (!silent.get(victim)) {
                 own.stream()
-                        .mapToInt(report -> report.otherThan(culprit))
+                        .mapToInt(report -> report.otherThan(victim))
                         .distinct()
-                        .forEach(other -> costs[other]++);
+                        .forEach(other -> evictionsCaused[other]++);
             }
-            evictor.accept(culprit, own.get(0).explainFor(culprit));
+            evictor.accept(victim, own.get(0).explainFor(victim));
             reports.removeAll(own);
         }
     }
@@ -149,7 +142,7 @@ final class Arbiter {
                 && (report.from() != report.about() || silent.get(report.about()));
     }
 
-    private int likeliestCulprit() {
+    private int chooseVictim() {
         Map<Integer, BitSet> links = new HashMap<>();
         for (Report report : reports) {
             links.computeIfAbsent(report.from(), unused -> new BitSet()).set(report.about());
@@ -159,7 +152,7 @@ final class Arbiter {
                         links.entrySet(),
                         Comparator.comparing((Map.Entry<Integer, BitSet> end) -> silent.get(end.getKey()))
                                 .thenComparingInt(end -> end.getValue().cardinality())
-                                .thenComparingInt(end -> costs[end.getKey()])
+                                .thenComparingInt(end -> evictionsCaused[end.getKey()])
                                 .thenComparingInt(Map.Entry::getKey))
                 .getKey();
     }

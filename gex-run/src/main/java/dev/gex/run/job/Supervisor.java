@@ -149,9 +149,9 @@ final class Supervisor {
                 Nature nature = packet.number() == 0 ? Nature.FAULT : Nature.CONSEQUENCE;
                 fail(new Failure(rank, nature, packet.text(0), packet.text(1), 1, timeOfThrow(rank)));
             }
-            case UNREACHABLE -> arbiter.hearOfBrokenLink(rank, packet.number(), packet.text(0), now);
-            case INQUIRE -> arbiter.inquire(packet.number(), Long.parseLong(packet.text(0)), now);
-            case PONG -> arbiter.hearPong(rank);
+            case UNREACHABLE -> arbiter.onBrokenLink(rank, packet.number(), packet.text(0), now);
+            case STOPPED -> arbiter.onStopped(packet.number(), packet.text(0), now);
+            case PONG -> arbiter.onPong(rank);
             case EXPEL -> {
                 evict(packet.number(), packet.text(0));
                 ranks.accept(ControlPacket.of(ControlKind.KILL_RANK, ControlPacket.ALL, packet.number()));
@@ -301,7 +301,7 @@ final class Supervisor {
     private void passFences() {
         for (Iterator<ControlPacket> waiting = fences.iterator(); waiting.hasNext(); ) {
             ControlPacket fence = waiting.next();
-            if (!arbiter.isAwaitedBy(fence.rank())) {
+            if (!arbiter.hasOpenReportFrom(fence.rank())) {
                 waiting.remove();
                 exchanges.fence(fence.number(), fence.rank());
             }

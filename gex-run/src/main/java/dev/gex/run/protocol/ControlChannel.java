@@ -13,7 +13,7 @@ import java.util.List;
 
 /** Packets over a pair of byte streams. Any thread may send, and one may receive. */
 public final class ControlChannel {
-    public static final int VERSION = 4;
+    public static final int VERSION = 5;
 
     /** Opens the greeting of every version. Its first byte is in no UTF-8 text, and is not repeated. */
     private static final int MAGIC = 0xFF676578;

@@ -31,8 +31,8 @@ public enum ControlKind {
     UNREACHABLE,
     /** Rank to launcher: why the rank {@code number} must be killed. */
     EXPEL,
-    /** Rank to launcher: the nanoseconds within which the rank {@code number} must answer a {@link #PING}. */
-    INQUIRE,
+    /** Rank to launcher: the process of the rank {@code number} has been stopped for too long; the reason to show. */
+    STOPPED,
     /** Rank to launcher: the answer to {@link #PING}. */
     PONG,
 

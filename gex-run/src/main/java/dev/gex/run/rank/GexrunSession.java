@@ -7,7 +7,6 @@ import dev.gex.run.protocol.ControlPacket;
 import dev.gex.run.protocol.ControlParts;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,8 +80,9 @@ final class GexrunSession implements Bootstrap {
     }
 
     @Override
-    public void inquire(int peer, Duration timeout) {
-        line.send(ControlPacket.of(ControlKind.INQUIRE, rank(), peer, Long.toString(timeout.toNanos())));
+    public boolean reportStopped(int peer, String reason) {
+        line.send(ControlPacket.of(ControlKind.STOPPED, rank(), peer, reason));
+        return true;
     }
 
     @Override

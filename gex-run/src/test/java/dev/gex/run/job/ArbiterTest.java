@@ -1,6 +1,5 @@
 package dev.gex.run.job;
 
-import static dev.gex.run.job.Arbiter.HEARING_NANOS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.run.protocol.ControlPacket;
@@ -55,25 +54,22 @@ class ArbiterTest {
     }
 
     @Test
-    void anInquiryEvictsOnlyARankThatStaysSilent() {
-        stopped.addAll(List.of(1, 2));
-        List.of(0, 1, 2).forEach(rank -> arbiter.inquire(rank, 5 * HEARING_NANOS, now));
-        now = arbiter.deadline();
-        arbiter.advanceTo(now);
-        arbiter.hearPong(2);
+    void aRankThatWasFoundStoppedIsEvictedUnlessItAnswers() {
+        stopped.add(1);
+        List.of(1, 2).forEach(rank -> arbiter.onStopped(rank, "has been stopped", now));
         settle();
         assertThat(evicted).containsExactly(1);
     }
 
     private void report(int from, int about) {
-        arbiter.hearOfBrokenLink(from, about, "is silent", now);
+        arbiter.onBrokenLink(from, about, "is silent", now);
     }
 
     private void settle() {
         pings.stream()
                 .map(ControlPacket::number)
                 .filter(rank -> !stopped.contains(rank))
-                .forEach(arbiter::hearPong);
+                .forEach(arbiter::onPong);
         pings.clear();
         while (arbiter.deadline() != Supervisor.NEVER) {
             now = arbiter.deadline();
