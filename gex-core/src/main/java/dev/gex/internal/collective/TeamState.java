@@ -147,7 +147,7 @@ final class TeamState extends ProgressTask {
         AbortCause abortCause = matchTable.abortCauseOf(matchTable.started());
         if (abortCause != null) {
             if (abortCause.failed()) {
-                clientState.acknowledge(abortCause.jobRank());
+                clientState.failedPeers().acknowledge(abortCause.jobRank());
             }
             throw abortCause.toException(clientState, call);
         }

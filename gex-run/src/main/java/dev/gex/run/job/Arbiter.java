@@ -14,30 +14,34 @@ import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 
 /**
- * Decides which rank to evict when a link is reported broken. It pings the rank that is reported unreachable, and
- * collects further reports for a short time. Then it evicts ranks until no broken link joins two surviving ranks. It
- * picks first a rank that has not answered its ping, then the one with the most broken links, then the one whose links
- * have caused the most evictions before, and then the higher rank.
+ * Decides which end of a broken link has failed. It pings each rank that is reported, and collects further reports for a
+ * second. Then it evicts ranks until no broken link joins two that are left. It prefers, in this order, a rank that has
+ * not answered its ping, the rank with the most broken links, the rank whose links have caused the most evictions
+ * before, and the higher rank.
  *
- * <p>It is a state machine that reads no clock: the caller passes in the time.
+ * <p>It is a state machine that is handed the time.
  */
 final class Arbiter {
-    static final long HEARING_NANOS = 1_000_000_000;
+    /** For how long reports are collected before a decision. */
+    static final long COLLECTION_NANOS = 1_000_000_000;
 
     private final Consumer<ControlPacket> ranks;
     private final IntPredicate isGone;
     private final BiConsumer<Integer, String> evictor;
     private final List<Report> reports = new ArrayList<>();
-    private final BitSet awaitingPong = new BitSet();
-    private final BitSet pingedThisRound = new BitSet();
-    private final Map<Integer, Inquiry> inquiries = new HashMap<>();
 
-    /** For each rank, the number of other live ranks that have been evicted because of a broken link to it. */
+    /** The ranks that have not answered their last ping. */
+    private final BitSet silent = new BitSet();
+
+    /** The ranks that have been reported since the last decision. */
+    private final BitSet reported = new BitSet();
+
+    /** For each rank, how many others that were alive have been evicted for a broken link to it. */
     private final int[] evictionsCaused;
 
-    private long decisionAt = Supervisor.NEVER;
+    private long decideAt = Supervisor.NEVER;
 
-    /** A report of a broken link. If both ends are the same rank, that rank has not answered a ping in time. */
+    /** A broken link. If both ends are the same, it stands for a rank whose process is stopped. */
     private record Report(int from, int about, String reason) {
         boolean involves(int rank) {
             return from == rank || about == rank;
@@ -57,12 +61,7 @@ final class Arbiter {
         }
     }
 
-    private record Inquiry(long deadline, long nanos) {}
-
-    /**
-     * Makes an arbiter. {@code evictor} is called with a rank and a reason, and must make {@code isGone} true for that
-     * rank.
-     */
+    /** Makes an arbiter. {@code evictor} gets a rank and a reason, and makes {@code isGone} true of that rank. */
     Arbiter(int size, Consumer<ControlPacket> ranks, IntPredicate isGone, BiConsumer<Integer, String> evictor) {
         this.ranks = ranks;
         this.isGone = isGone;
@@ -70,81 +69,69 @@ final class Arbiter {
         this.evictionsCaused = new int[size];
     }
 
-    void hearOfBrokenLink(int from, int about, String reason, long now) {
+    void onBrokenLink(int from, int about, String reason, long now) {
         if (!isGone.test(from) && !isGone.test(about)) {
             reports.add(new Report(from, about, reason));
-            if (decisionAt == Supervisor.NEVER) {
-                decisionAt = now + HEARING_NANOS;
-                pingedThisRound.clear();
+            if (decideAt == Supervisor.NEVER) {
+                decideAt = now + COLLECTION_NANOS;
+                reported.clear();
             }
-            if (!pingedThisRound.get(about)) {
-                // Give the rank time to answer. This can postpone the decision only once for each rank.
-                pingedThisRound.set(about);
-                decisionAt = Math.max(decisionAt, now + HEARING_NANOS / 2);
+            if (!reported.get(about)) {
+                // The rank must have time to answer. Each rank can postpone the decision only once.
+                reported.set(about);
+                decideAt = Math.max(decideAt, now + COLLECTION_NANOS / 2);
                 ping(about);
             }
         }
     }
 
-    /** Evicts a rank unless it answers a ping in time. */
-    void inquire(int rank, long nanos, long now) {
-        if (!isGone.test(rank)) {
-            inquiries.putIfAbsent(rank, new Inquiry(now + Math.min(nanos, Long.MAX_VALUE / 2), nanos));
-            ping(rank);
-        }
+    /** Evicts a rank that a neighbour has found stopped, unless it answers a ping. The reporter is never evicted for it. */
+    void onStopped(int rank, String reason, long now) {
+        onBrokenLink(rank, rank, reason, now);
     }
 
-    void hearPong(int rank) {
-        awaitingPong.clear(rank);
-        inquiries.remove(rank);
+    void onPong(int rank) {
+        silent.clear(rank);
     }
 
-    /** Returns whether a rank has reported a broken link that has not been decided yet. */
-    boolean isAwaitedBy(int rank) {
+    /** Says whether a rank has reported a broken link on which there is no decision yet. */
+    boolean hasOpenReportFrom(int rank) {
         return reports.stream().anyMatch(report -> report.from() == rank && isOpen(report));
     }
 
     long deadline() {
-        return inquiries.values().stream().mapToLong(Inquiry::deadline).reduce(decisionAt, Math::min);
+        return decideAt;
     }
 
     void advanceTo(long now) {
-        if (now >= decisionAt) {
+        if (now >= decideAt) {
             decide();
         }
-        Map.copyOf(inquiries).forEach((rank, inquiry) -> {
-            if (now >= inquiry.deadline()) {
-                // Ping it again before evicting it, since the launcher itself may have been the one that was stopped.
-                inquiries.remove(rank);
-                String reason = "has given no sign of life for %d ms (GEX_PEER_TIMEOUT), and seems to be stopped";
-                hearOfBrokenLink(rank, rank, reason.formatted(inquiry.nanos() / 1_000_000), now);
-            }
-        });
     }
 
     private void ping(int rank) {
-        if (!awaitingPong.get(rank)) {
-            awaitingPong.set(rank);
+        if (!silent.get(rank)) {
+            silent.set(rank);
             ranks.accept(ControlPacket.of(ControlKind.PING, ControlPacket.ALL, rank));
         }
     }
 
     private void decide() {
-        decisionAt = Supervisor.NEVER;
+        decideAt = Supervisor.NEVER;
         reports.removeIf(report -> !isOpen(report));
         while (!reports.isEmpty()) {
-            int culprit = likeliestCulprit();
+            int victim = chooseVictim();
             List<Report> own = reports.stream()
-                    .filter(report -> report.involves(culprit))
-                    .sorted(Comparator.comparing(report -> report.about() != culprit))
+                    .filter(report -> report.involves(victim))
+                    .sorted(Comparator.comparing(report -> report.about() != victim))
                     .toList();
-            if (!awaitingPong.get(culprit)) {
+            if (!silent.get(victim)) {
                 own.stream()
-                        .mapToInt(report -> report.otherThan(culprit))
+                        .mapToInt(report -> report.otherThan(victim))
                         .distinct()
                         .forEach(other -> evictionsCaused[other]++);
             }
-            evictor.accept(culprit, own.get(0).explainFor(culprit));
+            evictor.accept(victim, own.get(0).explainFor(victim));
             reports.removeAll(own);
         }
     }
@@ -152,10 +139,10 @@ final class Arbiter {
     private boolean isOpen(Report report) {
         return !isGone.test(report.from())
                 && !isGone.test(report.about())
-                && (report.from() != report.about() || awaitingPong.get(report.about()));
+                && (report.from() != report.about() || silent.get(report.about()));
     }
 
-    private int likeliestCulprit() {
+    private int chooseVictim() {
         Map<Integer, BitSet> links = new HashMap<>();
         for (Report report : reports) {
             links.computeIfAbsent(report.from(), unused -> new BitSet()).set(report.about());
@@ -163,7 +150,7 @@ final class Arbiter {
         }
         return Collections.max(
                         links.entrySet(),
-                        Comparator.comparing((Map.Entry<Integer, BitSet> end) -> awaitingPong.get(end.getKey()))
+                        Comparator.comparing((Map.Entry<Integer, BitSet> end) -> silent.get(end.getKey()))
                                 .thenComparingInt(end -> end.getValue().cardinality())
                                 .thenComparingInt(end -> evictionsCaused[end.getKey()])
                                 .thenComparingInt(Map.Entry::getKey))

@@ -40,11 +40,8 @@ public enum ControlKind {
     UNREACHABLE,
     /** Rank to launcher: kill the rank {@code number}; the reason. */
     EXPEL,
-    /**
-     * Rank to launcher: evict the rank {@code number} unless it answers a {@link #PING} in time; the time in
-     * nanoseconds.
-     */
-    INQUIRE,
+    /** Rank to launcher: the process of the rank {@code number} has been stopped for too long; the reason to show. */
+    STOPPED,
     /** Rank to launcher: the answer to {@link #PING}. */
     PONG,
 

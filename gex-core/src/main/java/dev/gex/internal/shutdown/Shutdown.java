@@ -1,0 +1,254 @@
+package dev.gex.internal.shutdown;
+
+import dev.gex.GexException;
+import dev.gex.internal.attach.Segments;
+import dev.gex.internal.progress.BackgroundThreads;
+import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.Setting;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one rank out of its job, in two rounds. In each round the rank flushes what it has sent, and then waits for the
+ * others at a fence in the launcher, polling all the while. After the first round every request has arrived, and after
+ * the second every reply.
+ *
+ * <p>The caller may be closing because it has thrown an exception, and then the other ranks may never close. There is no
+ * way to tell. So if they are all idle, or take very long, the call returns and a background thread does the rest.
+ */
+public final class Shutdown {
+    /** How long the other ranks have to close before they are probed. */
+    private static final long FIRST_CHECK_NANOS = 2_000_000_000L;
+
+    private static final long CHECK_INTERVAL_NANOS = 50_000_000;
+
+    private final long start = System.nanoTime();
+    private final Bootstrap bootstrap;
+    private final ClientContext context;
+    private final ProgressEngine engine;
+    private final ClientState clientState;
+    private final FrameRouter router;
+    private final CloseProbe closeProbe;
+    private final Segments segments;
+    private final long timeout;
+
+    /** The conditions that have yet to hold, in order. Only the thread that is closing uses them. */
+    private final Queue<BooleanSupplier> steps = new ArrayDeque<>();
+
+    private long nextCheck = start + FIRST_CHECK_NANOS;
+
+    /** Null until this rank has arrived at the second fence. */
+    private @Nullable LateLinkFailures lateLinks;
+
+    /** For how long all ranks that have not closed have been idle, or -1 if they are not. */
+    private volatile long idleNanos = -1;
+
+    public Shutdown(Bootstrap bootstrap, ClientContext context, CloseProbe closeProbe, Segments segments) {
+        this.bootstrap = bootstrap;
+        this.context = context;
+        this.engine = context.engine();
+        this.clientState = context.state();
+        this.router = context.router();
+        this.closeProbe = closeProbe;
+        this.segments = segments;
+        this.timeout = context.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
+        steps.addAll(List.<BooleanSupplier>of(
+                this::isQuiet, new Fence(), this::flushReplies, new Fence(), this::isDrained));
+    }
+
+    public void run() {
+        boolean handedOver = false;
+        try {
+            router.locked(router::endHandoffs);
+            handedOver = !takeSteps(this::shouldReturnEarly) && handOver();
+        } finally {
+            if (!handedOver) {
+                finish(this::failIfStranded);
+            }
+        }
+        clientState.checkJobOnce("close");
+    }
+
+    /** Leaves the remaining steps to a background thread. Returns false if the JVM is ending or cannot start one. */
+    private boolean handOver() {
+        ExitGuard guard = new ExitGuard(clientState, () -> idleNanos);
+        try {
+            guard.install(bootstrap);
+            // The user may free that memory as soon as close returns.
+            segments.destroyUserMemory();
+            context.threads().run("linger", () -> {
+                try {
+                    finish(guard::isWaiting);
+                } finally {
+                    guard.remove();
+                }
+            });
+            return true;
+        } catch (IllegalStateException | GexException | OutOfMemoryError cannot) {
+            guard.remove();
+            return false;
+        }
+    }
+
+    /**
+     * Fails the job if the other ranks have long been idle, for a call that cannot return early, such as one in a
+     * shutdown hook. Always returns true, so that the probing goes on.
+     */
+    private boolean failIfStranded() {
+        if (idleNanos > ExitGuard.IDLE_NANOS) {
+            clientState.failJob(
+                    "close cannot return, and the ranks that have not closed only wait, perhaps for it", null);
+        }
+        return true;
+    }
+
+    /** Takes the remaining steps and releases everything. It probes the other ranks while {@code probing} holds. */
+    private void finish(BooleanSupplier probing) {
+        try {
+            takeSteps(() -> {
+                if (probing.getAsBoolean()) {
+                    checkOthers();
+                } else {
+                    idleNanos = -1;
+                }
+                return false;
+            });
+            bootstrap.report(context.counts());
+        } finally {
+            tearDown();
+        }
+    }
+
+    /**
+     * Takes steps until none is left or {@code leave} holds, and says whether none is left. The other ranks depend on
+     * this one, so an interrupt does not end the wait, and stays set.
+     */
+    private boolean takeSteps(BooleanSupplier leave) {
+        engine.waits().awaitUninterruptibly(() -> isOver() || leave.getAsBoolean(), "close");
+        return isOver();
+    }
+
+    private boolean isOver() {
+        while (!steps.isEmpty()
+                && !clientState.hasJobFailed()
+                && steps.element().getAsBoolean()) {
+            steps.remove();
+        }
+        return steps.isEmpty() || clientState.hasJobFailed();
+    }
+
+    /**
+     * Says whether {@code close} should return before the other ranks have closed. It never does while this rank's own
+     * operations are pending. An early return destroys segments of user memory, so with one of those it needs both
+     * reasons, and it needs the other ranks to be there to confirm that they have stopped using the segment.
+     */
+    private boolean shouldReturnEarly() {
+        checkOthers();
+        if (!(steps.peek() instanceof Fence)) {
+            return false;
+        }
+        boolean idle = idleNanos >= 0;
+        boolean late = timeout > 0 && System.nanoTime() - start > timeout;
+        return (idle && late && lateLinks == null) || ((idle || late) && !segments.hasUserMemory());
+    }
+
+    private void checkOthers() {
+        long now = System.nanoTime();
+        if (now - nextCheck >= 0) {
+            nextCheck = now + CHECK_INTERVAL_NANOS;
+            engine.locked(() -> {
+                closeProbe.advance(now);
+                idleNanos = closeProbe.idleNanos(now);
+            });
+            if (lateLinks != null && steps.peek() instanceof Fence) {
+                lateLinks.reportOverdue(now);
+            }
+        }
+    }
+
+    /** Says whether everything has been delivered again. From then on this rank needs its links no more. */
+    private boolean flushReplies() {
+        boolean quiet = isQuiet();
+        if (quiet) {
+            lateLinks = new LateLinkFailures(clientState, context.settings().get(Setting.PEER_TIMEOUT));
+        }
+        return quiet;
+    }
+
+    /** Queued replies can keep a poll from reading requests, so an empty poll counts only if none were queued before it. */
+    private boolean isQuiet() {
+        return router.contexts().areIdle()
+                && engine.lockedGet(() -> router.lockedGet(router::isDrained)
+                        && isDrained()
+                        && router.lockedGet(
+                                () -> context.operations().isEmpty() && router.isFlushed() && engine.isIdle()));
+    }
+
+    /** Polls once and says whether there was nothing to do. It waits for the lock, so that the poll really happens. */
+    private boolean isDrained() {
+        return engine.lockedGet(engine::pollLocked) == 0 && engine.isIdle();
+    }
+
+    private void tearDown() {
+        try {
+            context.poller().stop();
+            segments.endSingleCopies();
+            engine.locked(() -> {
+                GexException closed =
+                        new GexException(clientState.message("close", "the client closed with this pending"));
+                engine.onStop(() -> router.locked(() -> {
+                    context.operations().failAll(closed);
+                    router.pending().failAll(closed);
+                }));
+                engine.stop();
+                segments.close();
+                context.directory().close();
+                router.locked(router::close);
+            });
+        } finally {
+            bootstrap.close();
+        }
+    }
+
+    /** A fence in the launcher. Its call blocks, so it runs on a thread that starts when the step is first tested. */
+    private final class Fence implements BooleanSupplier {
+        private BackgroundThreads.@Nullable Handle thread;
+        private volatile boolean passed = bootstrap.size() == 1;
+
+        @Override
+        public boolean getAsBoolean() {
+            if (passed) {
+                if (thread != null) {
+                    // The thread is about to end, and must not outlive the client.
+                    thread.stop(() -> {});
+                }
+                return true;
+            }
+            if (thread == null) {
+                try {
+                    thread = context.threads().run("close", this::await);
+                } catch (GexException | OutOfMemoryError noThread) {
+                    clientState.failJob("close cannot start its thread: " + noThread, noThread);
+                }
+            }
+            return false;
+        }
+
+        private void await() {
+            try {
+                bootstrap.fence();
+            } catch (RuntimeException e) {
+                clientState.jobFailed(e);
+            }
+            passed = true;
+            engine.requestPoll();
+        }
+    }
+}
