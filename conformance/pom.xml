@@ -12,6 +12,11 @@
   <artifactId>conformance</artifactId>
   <description>One test suite for every conduit</description>
 
+  <properties>
+    <!-- Options for every JVM that holds ranks, this module's own among them. -->
+    <conformance.jvm>-XX:TieredStopAtLevel=1</conformance.jvm>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.gex</groupId>
@@ -42,6 +47,13 @@
       <artifactId>gex-run</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.gex</groupId>
+      <artifactId>gex-run</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <scope>test</scope>
@@ -52,4 +64,15 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>${gex.jvm.flags} ${conformance.jvm}</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

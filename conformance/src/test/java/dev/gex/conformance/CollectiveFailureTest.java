@@ -2,6 +2,7 @@ package dev.gex.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.Client;
 import dev.gex.Event;
@@ -18,12 +19,14 @@ import java.util.function.BooleanSupplier;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Collectives when ranks really die, under {@code gexrun --keep-going}. */
 class CollectiveFailureTest {
     @Test
+    @Execution(CONCURRENT)
     void survivorsHearOfADeathAndCarryOnInSmallerTeams() {
         survive("smp");
     }
@@ -31,6 +34,7 @@ class CollectiveFailureTest {
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"smp-tight", "udp", "udp-smp", "ofi"})
+    @Execution(CONCURRENT)
     void survivorsDoSoOnEveryConduit(String transport) {
         survive(transport);
     }

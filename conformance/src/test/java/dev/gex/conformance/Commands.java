@@ -2,44 +2,39 @@ package dev.gex.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.gex.run.testing.ChildJvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** Starts JVMs on the tests' class path, and leaves none behind. */
 public final class Commands {
-    /** So many JVMs would cost more than the tests if all compiled at full strength, and fill the host with heaps. */
-    private static final String RANK_OPTIONS =
-            System.getProperty("conformance.jvm", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms32m");
+    /** By default the ranks do without the optimizing compiler, which in so many JVMs costs more than the tests. */
+    private static final List<String> RANK_OPTIONS = Optional.ofNullable(System.getProperty("conformance.jvm"))
+            .map(options -> List.of(options.strip().split("\\s+")))
+            .orElse(ChildJvm.QUICK_COMPILER);
 
     private Commands() {}
 
-    /** Returns a command that runs a JVM with exactly these options and arguments. */
+    /** Returns a command that runs a JVM with these options and arguments. */
     public static ProcessBuilder java(List<String> arguments) {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path")));
+        List<String> command = ChildJvm.java();
         command.addAll(arguments);
         return new ProcessBuilder(command);
     }
 
     /** Returns a command that gives gexrun these arguments, with the settings as variables. */
     public static ProcessBuilder gexrun(int ranks, Map<String, String> settings, List<String> arguments) {
-        List<String> command = new ArrayList<>(List.of("dev.gex.run.Gexrun", "-n", String.valueOf(ranks)));
-        for (String option : RANK_OPTIONS.strip().split("\\s+")) {
-            command.add("-J" + option);
-        }
+        List<String> command = ChildJvm.gexrun(List.of(), RANK_OPTIONS);
+        command.addAll(List.of("-n", String.valueOf(ranks)));
         command.addAll(arguments);
-        ProcessBuilder builder = java(command);
+        ProcessBuilder builder = new ProcessBuilder(command);
         settings.forEach((name, value) ->
                 builder.environment().put("GEX_" + name.toUpperCase(Locale.ROOT).replace('.', '_'), value));
         return builder;

@@ -1,6 +1,7 @@
 package dev.gex.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.Client;
 import dev.gex.Gex;
@@ -19,6 +20,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -60,6 +62,7 @@ class DebrisTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"smp", "udp", "ofi"})
+    @Execution(CONCURRENT)
     void twoHundredJobsSideBySideInOneJvmLeakNothing(String transport) {
         Outcome outcome = Transport.named(transport).launch(1, ManyJobs.class);
 

@@ -3,6 +3,7 @@ package dev.gex.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.Gex;
 import dev.gex.Memory;
@@ -21,6 +22,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -30,6 +32,7 @@ class EmbeddingTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"smp", "udp", "ofi"})
+    @Execution(CONCURRENT)
     void closedClientsKeepNoThreadAndNoClassLoader(String conduit, @TempDir Path folder) {
         Transport.named(conduit);
         Outcome outcome =
@@ -38,6 +41,7 @@ class EmbeddingTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void volatileLongsWorkWithCompactObjectHeaders() {
         assumeTrue(Runtime.version().feature() >= 25, "this needs JDK 25");
         Outcome outcome = Commands.run(

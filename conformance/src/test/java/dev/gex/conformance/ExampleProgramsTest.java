@@ -2,6 +2,7 @@ package dev.gex.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -15,6 +16,7 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -26,12 +28,14 @@ class ExampleProgramsTest {
     Path directory;
 
     @Test
+    @Execution(CONCURRENT)
     void inRingEachRankHearsFromTheOneBefore() {
         assertThat(outputOf(3, "Ring.java"))
                 .containsExactlyInAnyOrder("0 heard from 2", "1 heard from 0", "2 heard from 1");
     }
 
     @Test
+    @Execution(CONCURRENT)
     void gupsRestoresEveryWordOnARankCountThatDoesNotDivideTheTable() {
         assertThat(outputOf(3, "Gups.java", "16"))
                 .endsWith("0 errors in 65536 words: passed")
@@ -41,6 +45,7 @@ class ExampleProgramsTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void wordCountEqualsASequentialCount() throws IOException {
         Map<String, Integer> counts = new TreeMap<>();
         String text = randomText(counts, 600_000);
@@ -48,6 +53,7 @@ class ExampleProgramsTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void wordCountTakesAWordThatSpansSeveralRanksAndMessages() throws IOException {
         String huge = "\u00e9".repeat(300_000);
         assertThat(wordCount(5, ("a " + huge + " " + huge + "x " + huge).getBytes(UTF_8)))
@@ -61,6 +67,7 @@ class ExampleProgramsTest {
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"UTF-16LE", "UTF-16BE", "UTF-32LE"})
+    @Execution(CONCURRENT)
     void wordCountFollowsAByteOrderMark(String charset) throws IOException {
         Map<String, Integer> counts = new TreeMap<>();
         String text = randomText(counts, 50_000);
@@ -68,6 +75,7 @@ class ExampleProgramsTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void wordCountKeepsBytesThatAreNotUtf8Apart() throws IOException {
         assertThat(wordCount(2, "caf\u00e9 caf\u00e8 caf\u00e9".getBytes(Charset.forName("windows-1252"))))
                 .containsExactly("3 words, 2 distinct", "2 caf\u00e9", "1 caf\u00e8");
@@ -75,12 +83,14 @@ class ExampleProgramsTest {
 
     @Tag("slow")
     @Test
+    @Execution(CONCURRENT)
     void wordCountFindsNothingInAnEmptyFile() throws IOException {
         assertThat(wordCount(3, new byte[0])).containsExactly("0 words, 0 distinct");
     }
 
     @Tag("slow")
     @Test
+    @Execution(CONCURRENT)
     void wordCountNamesAFileThatIsMissing() {
         Outcome outcome =
                 launch(2, "WordCount.java", directory.resolve("absent").toString());

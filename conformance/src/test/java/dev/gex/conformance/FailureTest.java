@@ -5,6 +5,7 @@ import static dev.gex.conformance.SideBySide.NETWORKS;
 import static dev.gex.conformance.SideBySide.gexrun;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,6 +32,7 @@ class FailureTest {
 
     @ParameterizedTest
     @CsvSource({"smp,flood", "udp,transfer", "ofi,barrier"})
+    @Execution(CONCURRENT)
     void aKilledRankFailsEverythingThatDependsOnIt(String transport, String activity) {
         Outcome outcome = launch(transport, 3, "kill", activity);
 
@@ -46,12 +49,14 @@ class FailureTest {
     @Tag("slow")
     @ParameterizedTest
     @CsvSource({"smp,barrier", "smp,transfer", "smp,poll", "udp,barrier", "udp,flood", "ofi,flood", "ofi,transfer"})
+    @Execution(CONCURRENT)
     void aKilledRankIsNoticedWhateverTheOthersAreDoing(String transport, String activity) {
         aKilledRankFailsEverythingThatDependsOnIt(transport, activity);
     }
 
     @ParameterizedTest
     @CsvSource({"smp,init", "udp,init", "ofi,init"})
+    @Execution(CONCURRENT)
     void aRankKilledDuringStartUpFailsTheOthersCall(String transport, String call) {
         Outcome outcome = launch(transport, 2, "start-up", call);
 
@@ -62,6 +67,7 @@ class FailureTest {
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"smp", "udp", "ofi"})
+    @Execution(CONCURRENT)
     void aRankKilledBeforeItAttachesFailsTheOthersAttach(String transport) {
         aRankKilledDuringStartUpFailsTheOthersCall(transport, "attach");
     }
@@ -69,6 +75,7 @@ class FailureTest {
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"smp", "udp", "ofi"})
+    @Execution(CONCURRENT)
     void aWaitThatBeginsAfterAnUnreportedDeathThrowsOnce(String transport) {
         Outcome outcome = Commands.run(gexrun(2, Transport.named(transport), "--keep-going", MISHAP, "late"));
 
@@ -78,6 +85,7 @@ class FailureTest {
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"smp", "udp", "ofi"})
+    @Execution(CONCURRENT)
     void aRankThatGivesUpItsClientAndCatchesItsExceptionCanStartAgain(String transport, @TempDir Path folder) {
         assertThat(launch(transport, 2, "retry", folder.resolve("caught").toString()))
                 .isEqualTo(new Outcome(0, "started again with 2\n".repeat(2), ""));
@@ -85,6 +93,7 @@ class FailureTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"smp", "smp-tight", "udp", "ofi"})
+    @Execution(CONCURRENT)
     void withKeepGoingTheSurvivorsTalkAndFormATeam(String transport) {
         Outcome outcome = Commands.run(Commands.gexrun(
                 3, Transport.named(transport).settings(), List.of("--keep-going", Mishap.class.getName(), "survive")));
@@ -94,12 +103,14 @@ class FailureTest {
     }
 
     @TestFactory
+    @Execution(CONCURRENT)
     List<DynamicTest> aRankThatThrowsEndsTheJobAndItsExceptionComesFirst() {
         return startThrowing(List.of("smp")).tests();
     }
 
     @Tag("slow")
     @TestFactory
+    @Execution(CONCURRENT)
     List<DynamicTest> aRankThatLeavesMainEarlyEndsTheJobOnEveryConduit() {
         return startThrowing(NETWORKS)
                 .start("a return without close", CONDUITS, transport -> {
@@ -131,6 +142,7 @@ class FailureTest {
     @Tag("slow")
     @ParameterizedTest
     @MethodSource("exits")
+    @Execution(CONCURRENT)
     void exitGivesItsStatusAndNoNoiseWhateverTheOthersAreDoing(String transport, int caller) {
         assertThat(launch(transport, EXIT_RANKS, "exit", String.valueOf(caller)))
                 .isEqualTo(new Outcome(7, "", ""));

@@ -1,6 +1,7 @@
 package dev.gex.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.awt.image.BufferedImage;
 import java.io.IOException;
@@ -16,6 +17,7 @@ import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -26,6 +28,7 @@ class HeatTest {
     Path directory;
 
     @Test
+    @Execution(CONCURRENT)
     void fourRanksInASquareFindTheSequentialField() throws IOException {
         BufferedImage image = solve(4, Map.of(), 37, 300);
         assertThat(List.of(image.getWidth(), image.getHeight())).containsExactly(37, 37);
@@ -36,6 +39,7 @@ class HeatTest {
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(ints = {3, 6})
+    @Execution(CONCURRENT)
     void everyRankCountDrawsTheSamePicture(int ranks) throws IOException {
         BufferedImage alone = solve(1, Map.of(), 23, 100_000);
         BufferedImage shared = solve(ranks, Transport.named("udp-smp").settings(), 23, 100_000);
@@ -44,6 +48,7 @@ class HeatTest {
 
     @Tag("slow")
     @Test
+    @Execution(CONCURRENT)
     void aPlateWithFewerRowsThanRanksIsSolvedToo() throws IOException {
         assertThat(solve(5, Map.of(), 2, 50).getWidth()).isEqualTo(2);
     }

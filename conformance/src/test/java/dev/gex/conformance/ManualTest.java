@@ -1,6 +1,7 @@
 package dev.gex.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.spi.Setting;
 import java.io.IOException;
@@ -15,6 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -38,6 +40,7 @@ class ManualTest {
 
     @ParameterizedTest
     @MethodSource("programs")
+    @Execution(CONCURRENT)
     void aProgramRunsAndPrintsWhatItsPageSays(MatchResult program, @TempDir Path folder) throws IOException {
         Path source = Files.writeString(folder.resolve(program.group(2) + ".java"), program.group(1));
 

@@ -40,8 +40,6 @@ class SignalledLauncherTest {
         Path temporary = Files.createDirectories(folder.resolve("tmp"));
         ProcessBuilder job = SideBySide.gexrun(
                 RANKS, transport, "-J-Djava.io.tmpdir=" + temporary, Busy.class.getName(), signal, folder.toString());
-        // As in bin/gexrun. Otherwise a killed launcher leaves its counters' file.
-        job.command().add(1, "-XX:-UsePerfData");
         // A build in the background of a shell would otherwise pass on an ignored SIGINT.
         job.command().addAll(0, List.of("env", "--default-signal=INT"));
 

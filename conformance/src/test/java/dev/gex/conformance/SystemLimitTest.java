@@ -3,6 +3,7 @@ package dev.gex.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.Client;
 import dev.gex.Gex;
@@ -20,6 +21,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -54,6 +56,7 @@ class SystemLimitTest {
     @Tag("slow")
     @ParameterizedTest
     @CsvSource({"smp, as, ulimit -v", "udp, data, ulimit -d"})
+    @Execution(CONCURRENT)
     void oneRanksLimitBoundsEverybodysSegments(String transport, String resource, String name, @TempDir Path folder) {
         Outcome outcome = Transport.named(transport).launch(2, OneLimited.class, resource, folder.toString());
         assertThat(outcome.status()).as(outcome.toString()).isZero();
@@ -74,6 +77,7 @@ class SystemLimitTest {
 
     @Tag("slow")
     @Test
+    @Execution(CONCURRENT)
     void runningOutOfMappingsIsRefused() throws IOException {
         assumeTrue(Long.parseLong(Files.readAllLines(Path.of("/proc/sys/vm/max_map_count"))
                         .get(0))

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** One way to run a job: its ranks are threads or processes, with some settings. Immutable. */
 public final class Transport {
@@ -33,7 +34,7 @@ public final class Transport {
 
     /** Returns the transports of this run that work on this host, for tests that cannot use {@link OnEveryTransport}. */
     public static List<Transport> all() {
-        return Transports.selected().stream()
+        return Transports.selected(Set.of()).stream()
                 .filter(transport -> Transports.obstacleTo(transport).isEmpty())
                 .toList();
     }

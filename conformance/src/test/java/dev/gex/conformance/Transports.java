@@ -7,13 +7,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.opentest4j.TestAbortedException;
 
 /** The list of transports, of which the property {@code conformance.transports} picks some by name. */
 final class Transports {
-    private static final String ONE_FOR_EACH_CONDUIT = "threads,smp,udp-smp,ofi";
+    private static final String ALL = "all";
+
+    /** Together these use threads and processes, shared memory and both networks. */
+    private static final String ABOVE_THE_WIRE = "threads,udp-smp,ofi";
 
     private static final List<Transport> USUAL = List.of(
             Transport.threads("threads"),
@@ -40,9 +44,10 @@ final class Transports {
 
     private Transports() {}
 
-    static List<Transport> selected() {
-        String names = System.getProperty("conformance.transports", ONE_FOR_EACH_CONDUIT);
-        return names.equals("all")
+    /** Returns the transports for a test with these tags. */
+    static List<Transport> selected(Set<String> tags) {
+        String names = System.getProperty("conformance.transports", tags.contains("wire") ? ALL : ABOVE_THE_WIRE);
+        return names.equals(ALL)
                 ? USUAL
                 : Arrays.stream(names.split(",")).map(Transports::named).toList();
     }

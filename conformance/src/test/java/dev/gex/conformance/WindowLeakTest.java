@@ -1,6 +1,7 @@
 package dev.gex.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.Client;
 import dev.gex.Gex;
@@ -16,12 +17,14 @@ import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Allocating and freeing for ever costs nothing. Each job has fresh JVMs, whose figures no other test disturbs. */
 class WindowLeakTest {
     @Test
+    @Execution(CONCURRENT)
     void aFewHundredCyclesLeakNoDescriptorOrMapping() {
         churn(Transport.named("smp"), 400);
     }
@@ -29,6 +32,7 @@ class WindowLeakTest {
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"smp", "udp", "ofi"})
+    @Execution(CONCURRENT)
     void tenThousandCyclesLeakNothing(String name) {
         Transport transport = Transport.named(name);
         Transports.requireAvailable(transport);

@@ -2,6 +2,7 @@ package dev.gex.conformance;
 
 import static dev.gex.conformance.WindowLifeTest.refuses;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.Client;
 import dev.gex.Event;
@@ -23,21 +24,25 @@ import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 
 /** Whole programs on windows, in JVMs of their own. */
 class WindowProgramsTest {
     @Test
+    @Execution(CONCURRENT)
     void matrixMultiplyIsExactWhenTheBlocksAreUneven() {
         multiply(Transport.named("smp"), 4, 5);
     }
 
     @Tag("slow")
     @Test
+    @Execution(CONCURRENT)
     void matrixMultiplyIsExactOverANetworkAndSharedMemoryTogether() {
         multiply(Transport.named("udp-smp"), 3, 4);
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aRankThatDiesFailsWhatWaitsForItAndNothingElse(@TempDir Path folder) {
         Outcome outcome = Commands.run(Commands.gexrun(
                 3, Map.of("rma.mapped", "no"), List.of("--keep-going", Death.class.getName(), folder.toString())));

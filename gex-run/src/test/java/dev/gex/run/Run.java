@@ -3,6 +3,7 @@ package dev.gex.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gex.run.testing.ChildJvm;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -48,15 +49,8 @@ final class Run implements AutoCloseable {
     static Run start(Path folder, List<String> prefix, Map<String, String> variables, String... arguments)
             throws IOException {
         List<String> command = new ArrayList<>(prefix);
-        command.addAll(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-Djdk.net.hosts.file=" + folder.resolve("etc-hosts"),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Gexrun.class.getName()));
+        String names = "-Djdk.net.hosts.file=" + folder.resolve("etc-hosts");
+        command.addAll(ChildJvm.gexrun(List.of(names), ChildJvm.QUICK_COMPILER));
         command.addAll(List.of(arguments));
         return new Run(folder, command, variables);
     }

@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 
 @Tag("am")
+@Tag("wire")
 class ActiveMessageTest {
     @OnEveryTransport
     void everyKindCarriesZeroToSixteenArgumentsBothWays(Transport transport) {

@@ -19,7 +19,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 
+@Tag("wire")
 class CloseTest {
     @OnEveryTransport
     void aClosingRankServesTheOthersUntilTheyClose(Transport transport) {

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import org.junit.jupiter.api.Tag;
 
 @Tag("rma")
+@Tag("wire")
 class FenceTest {
     /** In each round both ranks put, fence, and get what the other puts. At least one must see the other's value. */
     @OnEveryTransport

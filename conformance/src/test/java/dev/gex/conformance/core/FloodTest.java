@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Tag;
 
 /** Every rank sends as fast as it can and polls only when it must, so every queue fills in both directions. */
 @Tag("am")
+@Tag("wire")
 class FloodTest {
     @OnEveryTransport
     void allToOneWithTheLargestMediumReplies(Transport transport) {

@@ -27,6 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("am")
+@Tag("wire")
 class HandlerTest {
     @Test
     void handlersTakeTheirFixedIndexOrTheHighestFreeOne() {

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("am")
+@Tag("wire")
 class PreparedMessageTest {
     private static final int SLOT = 200_000;
 

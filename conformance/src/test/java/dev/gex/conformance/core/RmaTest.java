@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 
 @Tag("rma")
+@Tag("wire")
 class RmaTest {
     private static final int[] SIZES = {
         0, 1, 2, 3, 7, 8, 9, 63, 64, 65, 300, 1_257, 4_095, 4_097, 16_441, 64_575, 64_576, 64_577, 200_001

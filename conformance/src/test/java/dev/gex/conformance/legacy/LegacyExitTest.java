@@ -2,6 +2,7 @@ package dev.gex.conformance.legacy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.conformance.Commands;
 import dev.gex.conformance.Outcome;
@@ -12,12 +13,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The ways in which a job of two GASNet-1 nodes ends: with what status, and whose listener hears what. */
 class LegacyExitTest {
     @Test
+    @Execution(CONCURRENT)
     void aNodeThatReturnsAloneEndsTheJobAfterItsTimeoutAndSaysSo() {
         Outcome outcome = run(Map.of("exit.timeout", "300ms"), ExitScenario.RETURN, ExitScenario.BARRIER);
         assertEnded(outcome, 0, "node 1 heard 0");
@@ -25,18 +28,21 @@ class LegacyExitTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aSignalRunsTheListenerWhichMayChooseTheStatus() {
         Outcome outcome = run(Map.of(), ExitScenario.SIGTERM, ExitScenario.BARRIER);
         assertEnded(outcome, ExitScenario.LISTENERS_STATUS, "node 0 heard 143;node 1 heard 4");
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aCrashRunsTheListenersOfTheOthersWhichCannotHideIt() {
         assertEnded(run(Map.of(), ExitScenario.CRASH, ExitScenario.BARRIER), 9, "node 1 heard 1");
     }
 
     @Test
     @Tag("slow")
+    @Execution(CONCURRENT)
     void aNodeThatHasReturnedServesOneThatIsStillAtWork() {
         Map<String, String> udp = Map.of("conduit", "udp", "use.shm", "no");
         assertEnded(run(udp, ExitScenario.RETURN, ExitScenario.RETURN_LATE), 0, "node 1 finished");
@@ -44,6 +50,7 @@ class LegacyExitTest {
 
     @Test
     @Tag("slow")
+    @Execution(CONCURRENT)
     void nodesThatAllReturnEndWithZeroUnderHydraToo() {
         Path hydra = Path.of("/usr/bin/mpiexec.hydra");
         assumeTrue(
@@ -76,6 +83,7 @@ class LegacyExitTest {
         "EXIT_5_WITH_A_MESSAGE_PREPARED, POLL, 5, node 1 heard 5",
         "EXIT_5_WHILE_A_THREAD_SENDS, FLOOD, 5, node 1 heard 5"
     })
+    @Execution(CONCURRENT)
     void aJobEndsWithTheStatusOfItsCause(ExitScenario first, ExitScenario second, int status, @Nullable String lines) {
         Outcome outcome = run(Map.of(), first, second);
         assertEnded(outcome, status, lines);
@@ -95,13 +103,15 @@ class LegacyExitTest {
         "THROW, BARRIER, 1",
         "THROW, RETURN, 1"
     })
+    @Execution(CONCURRENT)
     void nodesThatEndTogetherAgreeOnTheStatus(ExitScenario first, ExitScenario second, int status) {
         Outcome outcome = run(Map.of(), first, second);
         assertThat(outcome.status()).as(outcome.err()).isEqualTo(status);
     }
 
     private static Outcome run(Map<String, String> settings, ExitScenario first, ExitScenario second) {
-        return Launches.run(settings, 2, ExitScenario.class.getName(), first.name(), second.name());
+        return Commands.run(
+                Commands.gexrun(2, settings, List.of(ExitScenario.class.getName(), first.name(), second.name())));
     }
 
     private static void assertEnded(Outcome outcome, int status, @Nullable String lines) {

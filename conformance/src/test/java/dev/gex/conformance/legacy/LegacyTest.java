@@ -2,8 +2,10 @@ package dev.gex.conformance.legacy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.Gex;
+import dev.gex.conformance.Commands;
 import dev.gex.conformance.Outcome;
 import dev.gex.conformance.Transport;
 import java.nio.file.Path;
@@ -15,6 +17,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 
 /** The GASNet-1 API, as real processes. */
 class LegacyTest {
@@ -24,6 +27,7 @@ class LegacyTest {
     Path folder;
 
     @TestFactory
+    @Execution(CONCURRENT)
     Stream<DynamicContainer> afterGasnetInit() {
         return Stream.concat(
                 processTransports().map(transport -> gasnetInit(transport, fewestNodes(transport))),
@@ -32,23 +36,27 @@ class LegacyTest {
 
     @TestFactory
     @Tag("slow")
+    @Execution(CONCURRENT)
     Stream<DynamicContainer> afterGasnetInitAtOtherSizes() {
         return processTransports().filter(transport -> transport != SMP).flatMap(transport -> Stream.of(1, 5)
                 .map(nodes -> gasnetInit(transport, nodes)));
     }
 
     @TestFactory
+    @Execution(CONCURRENT)
     Stream<DynamicContainer> afterTheCoresInit() {
         return Stream.of(1, 2, 5).map(nodes -> Suite.CORE_INIT.on(SMP, nodes, Ending.EXIT, folder));
     }
 
     @TestFactory
     @Tag("slow")
+    @Execution(CONCURRENT)
     Stream<DynamicContainer> afterTheCoresInitOnEveryTransport() {
         return processTransports().map(transport -> Suite.CORE_INIT.on(transport, 2, Ending.EXIT, folder));
     }
 
     @Test
+    @Execution(CONCURRENT)
     void legacyCallsFailAfterTheCoresInitWithoutTheOptionButExitFlushes() {
         assertThat(succeeded(program("plain"))).containsExactly("refused on 0");
     }
@@ -61,6 +69,7 @@ class LegacyTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aMessageThatDoesNotFitItsHandlerFailsTheJob() {
         Outcome outcome = program("misfit");
         assertThat(outcome.status()).isNotZero();
@@ -68,6 +77,7 @@ class LegacyTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void thePureExampleRuns() {
         assertThat(example("LegacyRing.java"))
                 .containsExactlyInAnyOrder(
@@ -77,6 +87,7 @@ class LegacyTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void theRemoteTaskExampleRuns() {
         assertThat(example("LegacyTasks.java"))
                 .containsExactlyInAnyOrder(
@@ -87,6 +98,7 @@ class LegacyTest {
 
     @Test
     @Tag("slow")
+    @Execution(CONCURRENT)
     void aHandlerThatReturnsHoldingALockFailsTheJob() {
         Outcome outcome = program("locked");
         assertThat(outcome.status()).isNotZero();
@@ -94,6 +106,7 @@ class LegacyTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void theMixedExampleRuns() {
         assertThat(example("MixedClient.java"))
                 .containsExactly("3 nodes sent 3 greetings, and their values add up to 6");
@@ -116,12 +129,12 @@ class LegacyTest {
     }
 
     private static Outcome program(String name) {
-        return Launches.run(SMP.settings(), 1, Programs.class.getName(), name);
+        return SMP.launch(1, Programs.class, name);
     }
 
     private static List<String> example(String file) {
-        return succeeded(
-                Launches.run(Map.of(), 3, Path.of("..", "examples", file).toString()));
+        return succeeded(Commands.run(Commands.gexrun(
+                3, Map.of(), List.of(Path.of("..", "examples", file).toString()))));
     }
 
     private static List<String> succeeded(Outcome outcome) {

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.gex.conformance.Outcome;
 import dev.gex.conformance.Transport;
+import java.io.File;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.file.Path;
@@ -60,12 +61,12 @@ public enum Suite {
     }
 
     DynamicContainer on(Transport transport, int nodes, Ending ending, Path folder) {
-        String[] command = {
-            Suite.class.getName(), name(), transport.name(), String.valueOf(nodes), ending.name(), folder.toString()
-        };
+        File own = folder.resolve(transport + "-" + nodes).toFile();
+        assertThat(own.mkdir()).isTrue();
+        String[] arguments = {name(), transport.name(), String.valueOf(nodes), ending.name(), own.toString()};
         // The job starts when JUnit first reads the stream.
         Stream<DynamicTest> tests = Stream.of(transport)
-                .map(chosen -> Launches.run(chosen.settings(), nodes, command))
+                .map(chosen -> chosen.launch(nodes, Suite.class, arguments))
                 .flatMap(outcome -> Stream.concat(
                         checks(transport.name(), nodes).stream().map(check -> verdict(check, outcome, nodes)),
                         Stream.of(dynamicTest(ending.claim, () -> ending.verify(outcome, nodes)))));
