@@ -46,8 +46,9 @@ class FailureReportTest {
     void aFailureThatADeferredTaskCatchesHasBeenReported() {
         withTarget(team -> team.segmentOf(1).address(), (client, address) -> {
             network.fail(1);
-            runAsTask(client, () -> assertThatThrownBy(() -> client.world().rma().getValue(1, address, Long.BYTES))
-                    .isInstanceOf(PeerFailedException.class));
+            runAsTask(
+                    client, () -> assertThatThrownBy(() -> client.world().rma().getValue(1, address, Long.BYTES))
+                            .isInstanceOf(PeerFailedException.class));
             assertThat(client.pollUntil(() -> false, Duration.ZERO)).isFalse();
         });
     }

@@ -20,7 +20,9 @@ public final class Freezes {
 
     public static void main(String[] args) throws Exception {
         try (Client client = Gex.init("FREEZE")) {
-            long pid = client.world().collectives().broadcast(1, ProcessHandle.current().pid());
+            long pid = client.world()
+                    .collectives()
+                    .broadcast(1, ProcessHandle.current().pid());
             switch (args[0]) {
                 case "inClose" -> inClose(client.world(), pid);
                 case "beforeDestroy" -> beforeDestroy(client.world(), pid);

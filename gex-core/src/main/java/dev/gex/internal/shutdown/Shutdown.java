@@ -59,8 +59,8 @@ public final class Shutdown {
         this.closeProbe = closeProbe;
         this.segments = segments;
         this.timeout = context.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
-        steps.addAll(List.<BooleanSupplier>of(
-                this::isQuiet, new Fence(), this::flushReplies, new Fence(), this::isDrained));
+        steps.addAll(
+                List.<BooleanSupplier>of(this::isQuiet, new Fence(), this::flushReplies, new Fence(), this::isDrained));
     }
 
     public void run() {
