@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /**
- * One rank's membership in a job. Answers to {@code gex_Client_t}.
+ * One rank's membership in a job. Corresponds to {@code gex_Client_t}.
  *
  * <p>Handlers run inside {@link #poll} and inside any call that waits. An interrupt ends a wait with a
  * {@link GexException} and stays set; the operation waited for goes on.
@@ -26,12 +26,12 @@ public interface Client extends AutoCloseable, ClientData {
 
     /**
      * Makes an endpoint with the lowest free index, no handlers and no segment. It can send and receive both messages
-     * and RMA. Answers to {@code gex_EP_Create}.
+     * and RMA. Corresponds to {@code gex_EP_Create}.
      */
     Endpoint createEndpoint();
 
     /**
-     * Makes a segment of zeros, to {@linkplain Endpoint#bind bind} to an endpoint. Neighbours will map it. Answers to
+     * Makes a segment of zeros, to {@linkplain Endpoint#bind bind} to an endpoint. Neighbours will map it. Corresponds to
      * {@code gex_Segment_Create}.
      *
      * @throws GexException if the host lacks the memory
@@ -50,14 +50,14 @@ public interface Client extends AutoCloseable, ClientData {
     /** Returns the ranks on this host. */
     Locality host();
 
-    /** Reads an environment variable as it was where the job was launched. Answers to {@code gasnet_getenv}. */
+    /** Reads an environment variable as it was where the job was launched. Corresponds to {@code gasnet_getenv}. */
     Optional<String> getenv(String name);
 
     /** Runs the handlers of messages that have arrived and moves pending operations on, without waiting. */
     void poll();
 
     /**
-     * Polls until {@code condition} holds. Answers to {@code GASNET_BLOCKUNTIL}.
+     * Polls until {@code condition} holds. Corresponds to {@code GASNET_BLOCKUNTIL}.
      *
      * @throws PeerFailedException if any rank fails during the wait, since the condition may depend on it. So it does
      *     for an earlier failure that no exception, {@link #failedRanks} or {@link Team#shrink} has reported.
@@ -78,7 +78,7 @@ public interface Client extends AutoCloseable, ClientData {
     /**
      * Polls on the calling thread until the client closes, the job fails or the thread is interrupted, and idles as the
      * wait mode says. Give it a thread of your own, and this rank runs handlers while it computes; the setting
-     * {@code progress.thread} starts one for you. Answers to {@code gex_System_QueryProgressThreads}.
+     * {@code progress.thread} starts one for you. Corresponds to {@code gex_System_QueryProgressThreads}.
      */
     void runProgress();
 
@@ -88,7 +88,7 @@ public interface Client extends AutoCloseable, ClientData {
     /** Makes a lock that handlers may take. */
     HandlerSafeLock createLock();
 
-    /** Waits for every implicit operation that this thread has started. Answers to {@code gex_NBI_Wait}. */
+    /** Waits for every implicit operation that this thread has started. Corresponds to {@code gex_NBI_Wait}. */
     void awaitNbi();
 
     /** Waits for this thread's implicit operations of one category. */
@@ -109,7 +109,7 @@ public interface Client extends AutoCloseable, ClientData {
     /** Ends this thread's access region. The event has a {@linkplain Event#leaf leaf} for each category. */
     Event endAccessRegion();
 
-    /** Changes how this client's threads wait. Answers to {@code gasnet_set_waitmode}. */
+    /** Changes how this client's threads wait. Corresponds to {@code gasnet_set_waitmode}. */
     void setWaitMode(WaitMode mode);
 
     /**

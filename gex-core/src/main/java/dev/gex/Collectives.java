@@ -26,10 +26,10 @@ public interface Collectives {
     /** Does {@link Team#barrier}. */
     void barrier();
 
-    /** Does {@link Team#barrierNb}. Answers to {@code gex_Coll_BarrierNB}. */
+    /** Does {@link Team#barrierNb}. Corresponds to {@code gex_Coll_BarrierNB}. */
     Event barrierNb();
 
-    /** Copies the root's {@code data} over every other member's. Answers to {@code gex_Coll_BroadcastNB}. */
+    /** Copies the root's {@code data} over every other member's. Corresponds to {@code gex_Coll_BroadcastNB}. */
     Event broadcastNb(int root, Memory data);
 
     /** Does {@link #broadcastNb} and waits. */
@@ -71,7 +71,7 @@ public interface Collectives {
     }
 
     /**
-     * Combines the members' sources, element by element, into the root's destination. Answers to
+     * Combines the members' sources, element by element, into the root's destination. Corresponds to
      * {@code gex_Coll_ReduceToOneNB}.
      *
      * @param destination as large as the source; ignored except at the root
@@ -85,7 +85,7 @@ public interface Collectives {
 
     /**
      * Combines the members' sources, element by element, into every member's destination. All get the same bits, and so
-     * does a later call with the same input. Answers to {@code gex_Coll_ReduceToAllNB}.
+     * does a later call with the same input. Corresponds to {@code gex_Coll_ReduceToAllNB}.
      */
     Event allReduceNb(Memory source, Memory destination, Reduction reduction);
 

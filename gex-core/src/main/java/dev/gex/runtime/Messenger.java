@@ -207,14 +207,18 @@ public final class Messenger {
         protected void onResult(long value) {
             if (value == RendezvousReceiver.REFUSED) {
                 fail("rank %d lacks the memory for a message of %d bytes".formatted(target, args[2]));
-                startNext();
             } else if (args[RECEIVE_ID] == 0) {
                 args[RECEIVE_ID] = value;
                 resume();
             }
         }
 
-        private void startNext() {
+        @Override
+protected void failed() {
+if (queue().stream().findFirst().orElse(null) == this) { startNext(); } else { queue().remove(this); }
+}
+
+private void startNext() {
             queue().remove(this);
             queue().stream().findFirst().ifPresent(Rpc::resume);
         }

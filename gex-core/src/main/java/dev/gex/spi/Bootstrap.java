@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A rank's line to whatever launched the job. It is slow, and is used at the start, at the end and in trouble. */
+/** A rank's connection to whatever launched the job. It may be slow: it is used only at start-up, at the end and after a failure. */
 public interface Bootstrap {
     int rank();
 
@@ -55,12 +55,12 @@ public interface Bootstrap {
     }
 
     /**
-     * Lets this rank's JVM end with the client open, as GASNet-1 allows. {@code farewell} runs as the JVM shuts down,
+     * Lets this rank's JVM end with the client open, as GASNet-1 allows. {@code hook} runs as the JVM shuts down,
      * unless this rank has called {@link #exit}, and may close the client. If it does not, a launcher that can takes a
      * status of 0 for {@code exit(0)}.
      */
-    default void onShutdown(Runnable farewell) {
-        Runtime.getRuntime().addShutdownHook(new Thread(farewell, "gex-farewell"));
+    default void onShutdown(Runnable hook) {
+        Runtime.getRuntime().addShutdownHook(new Thread(hook, "gex-shutdown"));
     }
 
     /**
@@ -84,6 +84,6 @@ public interface Bootstrap {
     /** Hands the launcher this rank's counters, just before {@link #close}. */
     default void report(Map<String, Long> counters) {}
 
-    /** Tells the launcher that this rank has left in good order, and releases the line. */
+    /** Tells the launcher that this rank has left in good order, and closes the connection. */
     void close();
 }

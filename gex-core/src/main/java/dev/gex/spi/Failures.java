@@ -1,6 +1,6 @@
 package dev.gex.spi;
 
-/** Where bad news goes. Any thread may report a failure, with any lock held, and is not blocked. */
+/** Receives reports of failures. Any thread may report a failure, with any lock held, and is not blocked. */
 public interface Failures {
     /**
      * Reports a rank that the whole job counts as failed, which may be this one. {@code reason} completes the sentence

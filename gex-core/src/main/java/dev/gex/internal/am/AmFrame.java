@@ -48,13 +48,13 @@ final class AmFrame {
         return ((long) targetEndpoint << 32) | ((long) sourceEndpoint << 48);
     }
 
-    /** Returns the route of the reply to a request. */
+    /** Returns the endpoint pair of the reply to a request. */
     static long reversePair(long header) {
         return ((long) sourceEndpoint(header) << 32) | ((long) targetEndpoint(header) << 48);
     }
 
-    static long header(long route, int handler, int form, int argCount) {
-        return route | handler | ((long) form << 8) | ((long) argCount << 16);
+    static long header(long endpoints, int handler, int form, int argCount) {
+        return endpoints | handler | ((long) form << 8) | ((long) argCount << 16);
     }
 
     static int handler(long header) {

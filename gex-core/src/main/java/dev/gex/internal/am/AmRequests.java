@@ -218,9 +218,9 @@ public final class AmRequests extends AmSender implements ActiveMessages {
         if (queuesInstead(copy)) {
             return false;
         }
-        router.noteFull(rank);
+        router.recordFull(rank);
         engine.waits().awaitRoom(rank, connection.roomFor(length), operation);
-        router.noteFull(-1);
+        router.recordFull(-1);
         return true;
     }
 
@@ -279,14 +279,14 @@ public final class AmRequests extends AmSender implements ActiveMessages {
                         wait,
                         Objects.requireNonNull(kind, "kind"),
                         target,
-                        routeTo(rank),
+                        endpointsTo(rank),
                         buffer,
                         least,
                         most,
                         argCount);
     }
 
-    /** A Short on a ring that is open, with nothing amiss, takes a quarter of the general path's instructions. */
+    /** A Short on a ring that is open, while no rank has failed or is closing, takes a quarter of the general path's instructions. */
     private boolean shortTo(
             String operation, boolean wait, int rank, int handler, int count, long packed, int @Nullable [] args) {
         SendContext sendContext = args == null && rank >= 0 && rank < group.size() ? contexts.current() : null;
@@ -300,7 +300,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
             try {
                 if (!clientState.isAbnormal()
                         && connection.offerShort(
-                                AmFrame.header(routeTo(rank), handler, AmFrame.SHORT, count), packed)) {
+                                AmFrame.header(endpointsTo(rank), handler, AmFrame.SHORT, count), packed)) {
                     return true;
                 }
             } finally {
@@ -313,7 +313,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
     private boolean shortInGeneral(
             String operation, boolean wait, int rank, int handler, int count, long packed, int @Nullable [] args) {
         int target = checkCanRequest(operation, rank);
-        long header = header(operation, routeTo(rank), handler, AmFrame.SHORT, count);
+        long header = header(operation, endpointsTo(rank), handler, AmFrame.SHORT, count);
         return send(operation, wait, target, header, packed, args, Span.EMPTY, 0, 0);
     }
 
@@ -329,7 +329,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
             long packed,
             int @Nullable [] args) {
         int target = checkCanRequest(operation, rank);
-        long header = header(operation, routeTo(rank), handler, AmFrame.MEDIUM, count);
+        long header = header(operation, endpointsTo(rank), handler, AmFrame.MEDIUM, count);
         Span source = Span.of(memory);
         checkPayload(operation, source, offset, nbytes, AmFrame.MAX_PAYLOAD);
         return send(operation, wait, target, header, packed, args, source, offset, nbytes);
@@ -348,7 +348,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
             long packed,
             int @Nullable [] args) {
         int target = checkCanRequest(operation, rank);
-        long header = header(operation, routeTo(rank), handler, AmFrame.DIRECT, count);
+        long header = header(operation, endpointsTo(rank), handler, AmFrame.DIRECT, count);
         Span source = Span.of(memory);
         checkPayload(operation, source, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0 ? SegmentView.NONE : targets.require(operation, rank, destination, nbytes);
@@ -360,7 +360,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
         return group.check(operation, rank);
     }
 
-    private long routeTo(int rank) {
+    private long endpointsTo(int rank) {
         return AmFrame.endpointPair(group.endpointOf(rank), group.endpoint());
     }
 }

@@ -207,11 +207,11 @@ abstract class AmSender {
     }
 
     /** Checks a handler and an argument count, and returns the header that holds them. */
-    final long header(String operation, long route, int handler, int form, int argCount) {
+    final long header(String operation, long endpoints, int handler, int form, int argCount) {
         if (!AmFrame.isLegal(handler, argCount)) {
             throw badHeader(operation, handler, argCount);
         }
-        return AmFrame.header(route, handler, form, argCount);
+        return AmFrame.header(endpoints, handler, form, argCount);
     }
 
     private boolean trySend(

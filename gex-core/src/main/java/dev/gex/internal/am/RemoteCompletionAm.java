@@ -22,7 +22,7 @@ public final class RemoteCompletionAm implements PendingSend {
     /** What a notice says, and to which endpoint of which job rank. Nobody changes the payload. */
     public record Content(int rank, int endpoint, int sourceEndpoint, int handler, Span payload) {}
 
-    /** Counts a notice in {@code tally} until it has gone. */
+    /** Counts a notice in {@code counter} until it has gone. */
     public RemoteCompletionAm(FrameRouter router, Content content, CompletionCounter counter) {
         this.router = router;
         this.content = content;
@@ -48,8 +48,8 @@ public final class RemoteCompletionAm implements PendingSend {
         if (frame == Conduit.FULL) {
             return false;
         }
-        long route = AmFrame.endpointPair(content.endpoint(), content.sourceEndpoint());
-        Raw.putLong(frame, AmFrame.header(route, content.handler(), AmFrame.MEDIUM, 0));
+        long endpoints = AmFrame.endpointPair(content.endpoint(), content.sourceEndpoint());
+        Raw.putLong(frame, AmFrame.header(endpoints, content.handler(), AmFrame.MEDIUM, 0));
         payload.copyToAddress(0, frame + AmFrame.tail(0), payload.size());
         router.counters().countSent(rank(), SendCounters.Kind.MEDIUM, payload.size());
         router.commit(length);

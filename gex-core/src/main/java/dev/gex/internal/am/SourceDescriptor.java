@@ -38,7 +38,7 @@ final class SourceDescriptor implements PreparedMessage {
 
     private boolean isLong;
     private int rank;
-    private long route;
+    private long endpoints;
     private int argCount;
     private long frame;
     private long size;
@@ -55,7 +55,7 @@ final class SourceDescriptor implements PreparedMessage {
             boolean wait,
             MessageKind kind,
             int target,
-            long targetRoute,
+            long targetEndpoints,
             @Nullable Memory buffer,
             long least,
             long most,
@@ -69,7 +69,7 @@ final class SourceDescriptor implements PreparedMessage {
                     operation,
                     "cannot prepare a %s of %d to %d bytes with %d arguments".formatted(kind, least, most, count)));
         }
-        sender.header(operation, targetRoute, HandlerSpec.MIN_INDEX, AmFrame.MEDIUM, count);
+        sender.header(operation, targetEndpoints, HandlerSpec.MIN_INDEX, AmFrame.MEDIUM, count);
         sender.checkPayload(operation, own == null ? Span.EMPTY : own, 0, own == null ? 0 : least, limit);
         sender.checkLimit(operation, least, limit);
 
@@ -85,7 +85,7 @@ final class SourceDescriptor implements PreparedMessage {
         given = own;
         isLong = kind == MessageKind.LONG;
         rank = target;
-        route = targetRoute;
+        endpoints = targetEndpoints;
         argCount = count;
         size = granted;
         if (own == null) {
@@ -140,7 +140,7 @@ final class SourceDescriptor implements PreparedMessage {
                 ? SegmentView.NONE
                 : sender.context
                         .directory()
-                        .require(operation, rank, AmFrame.targetEndpoint(route), remoteAddress, nbytes);
+                        .require(operation, rank, AmFrame.targetEndpoint(endpoints), remoteAddress, nbytes);
         if (ring != null) {
             try {
                 long tail = AmFrame.write(frame, AmFrame.fragmented(header), 0, args);
@@ -246,7 +246,7 @@ final class SourceDescriptor implements PreparedMessage {
         if (given != null) {
             Targets.checkLocal(sender.clientState, operation, given, 0, nbytes, false);
         }
-        return sender.header(operation, route, handler, isLong ? AmFrame.DIRECT : AmFrame.MEDIUM, argCount);
+        return sender.header(operation, endpoints, handler, isLong ? AmFrame.DIRECT : AmFrame.MEDIUM, argCount);
     }
 
     private void checkOpen(String operation) {

@@ -285,9 +285,9 @@ final class Token extends AmSender implements Message {
             long least,
             long most,
             int argCount) {
-        long route = checkCanReply(operation);
+        long endpoints = checkCanReply(operation);
         SourceDescriptor prepared = descriptor.prepare(
-                operation, wait, Objects.requireNonNull(kind, "kind"), source, route, buffer, least, most, argCount);
+                operation, wait, Objects.requireNonNull(kind, "kind"), source, endpoints, buffer, least, most, argCount);
         replied = prepared != null;
         return prepared;
     }
@@ -344,7 +344,7 @@ final class Token extends AmSender implements Message {
         return replied;
     }
 
-    /** Throws unless a reply may be sent now, and returns its route. */
+    /** Throws unless a reply may be sent now, and returns its endpoint pair. */
     private long checkCanReply(String operation) {
         checkLive(operation);
         if (!request || replied) {

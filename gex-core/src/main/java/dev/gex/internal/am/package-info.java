@@ -1,5 +1,8 @@
 /**
  * Users' Active Messages: sending them, and running their handlers.
+ *
+ * <p>It may use the internal packages {@code group}, {@code memory}, {@code progress}, {@code segment}, {@code shm}
+ * and {@code wire}.
  */
 @NullMarked
 package dev.gex.internal.am;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sets up single copies while segments of user memory are published. A failure only leaves a segment to the inbox. */
 final class CmaSetup {
-    private static final byte[] NO_TICKET = {};
+    private static final byte[] NO_HANDLE = {};
 
     /** How long a neighbour that has failed already gets to finish its copy. */
     private static final long FAILED_COPY_NANOS = 1_000_000_000;
@@ -34,12 +34,12 @@ final class CmaSetup {
         this.refused = context.counters().counter("rma.single.copy.refused");
     }
 
-    /** Returns the ticket of a segment's gate, which is made on first use, or no bytes. Needs the lock. */
-    byte[] ticketFor(LocalSegment segment) {
+    /** Returns the handle of a segment's export, which is made on first use, or no bytes. Needs the lock. */
+    byte[] handleFor(LocalSegment segment) {
         // If another thread is destroying the segment, nothing would close a new export.
         Processes processes = segment.region == null && !segment.ending ? processes() : null;
         if (processes == null) {
-            return NO_TICKET;
+            return NO_HANDLE;
         }
         try {
             if (segment.cmaExport == null) {
@@ -48,22 +48,22 @@ final class CmaSetup {
             return segment.cmaExport.handle();
         } catch (GexException e) {
             refused.increment();
-            return NO_TICKET;
+            return NO_HANDLE;
         }
     }
 
-    /** Returns a pass to another rank's segment, if it is a neighbour with a gate and the kernel agrees. */
+    /** Returns an import of another rank's segment, if it is a neighbour with an export and the kernel agrees. */
     @Nullable
-    CmaImport open(int rank, byte[] ticket) {
-        Processes processes = ticket.length > 0 && context.router().isNeighbour(rank) ? processes() : null;
+    CmaImport open(int rank, byte[] handle) {
+        Processes processes = handle.length > 0 && context.router().isNeighbour(rank) ? processes() : null;
         if (processes == null) {
             return null;
         }
-        CmaImport pass = probe(processes, ticket);
-        if (pass == null) {
+        CmaImport imported = probe(processes, handle);
+        if (imported == null) {
             context.engine().locked(refused::increment);
         }
-        return pass;
+        return imported;
     }
 
     /** Drops the names of a segment's shared pages if every neighbour has had its chance to open them. Needs the lock. */
@@ -95,14 +95,14 @@ final class CmaSetup {
         return overdue;
     }
 
-    private @Nullable CmaImport probe(Processes processes, byte[] ticket) {
+    private @Nullable CmaImport probe(Processes processes, byte[] handle) {
         try {
-            CmaImport pass = new CmaImport(
+            CmaImport imported = new CmaImport(
                     memory,
                     processes,
-                    ticket,
+                    handle,
                     Arrays.binarySearch(neighbours, context.state().rank()));
-            return pass.probe() ? pass : null;
+            return imported.probe() ? imported : null;
         } catch (GexException e) {
             return null;
         }

@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 public final class SegmentExchange {
     private final ClientContext context;
     private final Segments segments;
-    private final CmaSetup gates;
+    private final CmaSetup exports;
     private final Group group;
     private final SetupAgreement agreement;
     private final int me;
@@ -28,7 +28,7 @@ public final class SegmentExchange {
     public SegmentExchange(ClientContext context, Segments segments, Group group, SetupAgreement agreement) {
         this.context = context;
         this.segments = segments;
-        this.gates = new CmaSetup(context, segments);
+        this.exports = new CmaSetup(context, segments);
         this.group = group;
         this.agreement = agreement;
         this.me = context.state().rank();
@@ -36,13 +36,13 @@ public final class SegmentExchange {
 
     /** Allocates a segment for the member's endpoint, binds it and publishes it. */
     public LocalSegment attach(long nbytes) {
-        List<SetupMessage.Reader> sizes = agreement.step(note -> {
+        List<SetupMessage.Reader> sizes = agreement.step(entry -> {
             segments.limits().checkSize(nbytes);
             segments.checkUnbound(group.endpoint());
-            note.add(nbytes);
+            entry.add(nbytes);
         });
         // A step of its own, so that no rank reads what is free while its host mates are already taking it.
-        agreement.step(note -> segments.limits()
+        agreement.step(entry -> segments.limits()
                 .requireTogether(
                         "segments",
                         group,
@@ -67,13 +67,13 @@ public final class SegmentExchange {
      */
     public void publish(Supplier<List<LocalSegment>> source) {
         Set<LocalSegment> mine = new LinkedHashSet<>();
-        List<SetupMessage.Reader> offers = agreement.step(note -> {
+        List<SetupMessage.Reader> offers = agreement.step(entry -> {
             mine.addAll(source.get());
-            note.add(mine.size());
-            mine.forEach(segment -> offer(segment, note));
+            entry.add(mine.size());
+            mine.forEach(segment -> offer(segment, entry));
         });
         // Also a barrier: nobody sends a Long until everybody could answer it with one.
-        agreement.step(note -> {
+        agreement.step(entry -> {
             for (int member = 0; member < offers.size(); member++) {
                 int rank = group.jobRankOf(member);
                 SetupMessage.Reader offer = offers.get(member);
@@ -87,23 +87,23 @@ public final class SegmentExchange {
                 for (int member = 0; member < group.size(); member++) {
                     segment.informed.set(group.jobRankOf(member));
                 }
-                gates.sealIfKnownToAll(segment);
+                exports.sealIfKnownToAll(segment);
             }
         });
     }
 
-    private void offer(LocalSegment segment, SetupMessage note) {
+    private void offer(LocalSegment segment, SetupMessage entry) {
         context.engine().locked(() -> {
             for (int member = 0; member < group.size(); member++) {
                 segment.audience.set(group.jobRankOf(member));
             }
             // A segment that another thread is destroying is offered at no endpoint, and so is ignored.
             BitSet endpoints = segment.ending ? new BitSet() : segment.endpoints;
-            note.add(endpoints.cardinality());
-            endpoints.stream().forEach(note::add);
-            note.add(segment.serial).add(segment.address()).add(segment.size());
-            note.add(segment.view.key()).add(segment.region == null ? new byte[0] : segment.region.handle());
-            note.add(gates.ticketFor(segment));
+            entry.add(endpoints.cardinality());
+            endpoints.stream().forEach(entry::add);
+            entry.add(segment.serial).add(segment.address()).add(segment.size());
+            entry.add(segment.view.key()).add(segment.region == null ? new byte[0] : segment.region.handle());
+            entry.add(exports.handleFor(segment));
         });
     }
 
@@ -117,20 +117,20 @@ public final class SegmentExchange {
         long address = offer.number();
         long size = offer.number();
         byte[] key = offer.bytes();
-        byte[] ticket = offer.bytes();
-        byte[] gateTicket = offer.bytes();
+        byte[] handle = offer.bytes();
+        byte[] exportHandle = offer.bytes();
         SegmentDirectory directory = context.directory();
-        // A segment that is known already cannot be opened again, since its tickets may have been sealed.
+        // A segment that is known already cannot be opened again, since its handles may have been sealed.
         if (rank == me || endpoints.length == 0 || directory.extend(rank, endpoints, serial)) {
             return;
         }
-        CmaImport pass = gates.open(rank, gateTicket);
+        CmaImport imported = exports.open(rank, exportHandle);
         boolean mappable =
-                segments.isDirect() && ticket.length > 0 && context.router().isNeighbour(rank);
-        Region mapping = mappable ? segments.memory().open(ticket) : null;
+                segments.isDirect() && handle.length > 0 && context.router().isNeighbour(rank);
+        Region mapping = mappable ? segments.memory().open(handle) : null;
         Span contents = mapping == null ? null : Span.wrap(mapping.address(), size, mapping);
         SegmentView view = SegmentView.ofPeer(
-                rank, address, size, key, contents, pass, context.router().hasNativeRmaTo(rank));
+                rank, address, size, key, contents, imported, context.router().hasNativeRmaTo(rank));
         directory.add(endpoints[0], serial, view, mapping);
         directory.extend(rank, endpoints, serial);
     }

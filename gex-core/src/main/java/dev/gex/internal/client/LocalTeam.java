@@ -97,9 +97,9 @@ final class LocalTeam extends LocalPeers implements Team {
                     context.state().message("destroy", "the world team ends only when its client closes"));
         }
         // A step of its own, so that a refusal finds the attachments still open.
-        agreement.step(note -> collectives.requireIdle());
+        agreement.step(entry -> collectives.requireIdle());
         // After this step no member is in a collective of the team, or will start one.
-        agreement.step(note -> {
+        agreement.step(entry -> {
             attachments.close();
             collectives.requireIdle();
         });

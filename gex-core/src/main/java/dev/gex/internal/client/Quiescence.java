@@ -20,11 +20,11 @@ final class Quiescence {
         ProgressEngine engine = context.engine();
         long previous = -1;
         while (true) {
-            List<SetupMessage.Reader> wave = agreement.step(note -> {
+            List<SetupMessage.Reader> wave = agreement.step(entry -> {
                 // Whatever this rank can finish alone should not cost a wave each. Inside the step, an interrupt of
                 // this wait fails the call on all.
                 engine.waits().awaitCondition(() -> engine.poll() == 0 && isAtRest(context), "quiesce");
-                engine.locked(() -> context.router().locked(() -> count(context, group, note)));
+                engine.locked(() -> context.router().locked(() -> count(context, group, entry)));
             });
             long sent = 0;
             long handled = 0;
@@ -42,7 +42,7 @@ final class Quiescence {
         }
     }
 
-    private static void count(ClientContext context, Group group, SetupMessage note) {
+    private static void count(ClientContext context, Group group, SetupMessage entry) {
         // First, since a task that ends later may send until then.
         boolean atRest = isAtRest(context);
         long sent = 0;
@@ -57,7 +57,7 @@ final class Quiescence {
                 }
             }
         }
-        note.add(sent).add(handled).add(atRest ? 1 : 0);
+        entry.add(sent).add(handled).add(atRest ? 1 : 0);
     }
 
     /**

@@ -34,17 +34,17 @@ final class TeamFormation {
     }
 
     Optional<Team> split(int colour, int key) {
-        List<SetupMessage.Reader> notes = agreement.step(note -> {
+        List<SetupMessage.Reader> entries = agreement.step(entry -> {
             if (colour < 0 && colour != Team.NO_COLOUR) {
                 throw new IllegalArgumentException("the colour " + colour + " is negative, and not Team.NO_COLOUR");
             }
-            note.add(colour).add(key).add(proposeId());
+            entry.add(colour).add(key).add(proposeId());
         });
         List<Applicant> applicants = new ArrayList<>();
-        for (int rank = 0; rank < notes.size(); rank++) {
-            SetupMessage.Reader note = notes.get(rank);
-            if (note.number() == colour && colour != Team.NO_COLOUR) {
-                applicants.add(new Applicant(rank, note.smallNumber(), note.number()));
+        for (int rank = 0; rank < entries.size(); rank++) {
+            SetupMessage.Reader entry = entries.get(rank);
+            if (entry.number() == colour && colour != Team.NO_COLOUR) {
+                applicants.add(new Applicant(rank, entry.smallNumber(), entry.number()));
             }
         }
         applicants.sort(Comparator.comparingInt(Applicant::key));
@@ -58,16 +58,16 @@ final class TeamFormation {
 
     List<Team> create(List<EndpointLocation> wanted) {
         List<EndpointLocation> members = new ArrayList<>();
-        List<SetupMessage.Reader> notes = agreement.step(note -> {
+        List<SetupMessage.Reader> entries = agreement.step(entry -> {
             members.addAll(List.copyOf(wanted));
             check(members);
-            note.add(fingerprint(members)).add(proposeId());
+            entry.add(fingerprint(members)).add(proposeId());
         });
         long fingerprint = fingerprint(members);
         List<Applicant> applicants = new ArrayList<>();
-        for (int rank = 0; rank < notes.size(); rank++) {
-            if (notes.get(rank).number() == fingerprint) {
-                applicants.add(new Applicant(rank, 0, notes.get(rank).number()));
+        for (int rank = 0; rank < entries.size(); rank++) {
+            if (entries.get(rank).number() == fingerprint) {
+                applicants.add(new Applicant(rank, 0, entries.get(rank).number()));
             }
         }
         List<Integer> callers = applicants.stream()
@@ -89,10 +89,10 @@ final class TeamFormation {
      */
     private void confirm(Runnable check, List<Applicant> applicants, List<Integer> ranks) {
         try {
-            agreement.step(note -> check.run());
+            agreement.step(entry -> check.run());
         } catch (PeerFailedException e) {
             ranks.forEach(rank ->
-                    parent.services.collectives().forsake(applicants.get(0).id(), rank, e.rank()));
+                    parent.services.collectives().abortJoining(applicants.get(0).id(), rank, e.rank()));
             throw e;
         }
     }

@@ -50,7 +50,7 @@ public final class CollectiveEngine implements ProgressEngine.Task {
     /**
      * Tells every rank that waits for a member of a new team, now or later, that a failure has kept it from joining.
      */
-    public void forsake(long team, int rank, int failedJobRank) {
+    public void abortJoining(long team, int rank, int failedJobRank) {
         context.engine().locked(() -> {
             for (CollectiveTransport.Address address : List.of(
                     new CollectiveTransport.Address(team, rank), new CollectiveTransport.Address(~team, rank))) {

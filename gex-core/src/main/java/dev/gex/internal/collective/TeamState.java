@@ -143,7 +143,7 @@ final class TeamState extends ProgressTask {
     /** Throws unless a collective may start. */
     void checkCanStart(@Nullable ReservationToken token, String call) {
         checkAccess(token, call);
-        noteFailures();
+        checkForFailures();
         AbortCause abortCause = matchTable.abortCauseOf(matchTable.started());
         if (abortCause != null) {
             if (abortCause.failed()) {
@@ -267,7 +267,7 @@ final class TeamState extends ProgressTask {
     }
 
     /** Aborts the team's collectives if one of its ranks has failed. */
-    void noteFailures() {
+    void checkForFailures() {
         while (clientState.isAbnormal()
                 && failuresSeen < clientState.failedPeers().size()) {
             int peer = clientState.failedPeers().get(failuresSeen++);
@@ -302,7 +302,7 @@ final class TeamState extends ProgressTask {
             transferring.removeIf(Collective::isDone);
         }
         // Failures are checked last, so that a collective can still complete if the failed rank had done its part.
-        noteFailures();
+        checkForFailures();
         return matchTable.isAborted(matchTable.started() - 1) ? work + failAborted() : work;
     }
 

@@ -41,18 +41,18 @@ public record CpuLimits(BitSet cores, Map<String, Double> quotas) {
         return new CpuLimits(cores, quotas);
     }
 
-    public static CpuLimits readFrom(SetupMessage.Reader note) {
-        BitSet cores = BitSet.valueOf(note.bytes());
+    public static CpuLimits readFrom(SetupMessage.Reader entry) {
+        BitSet cores = BitSet.valueOf(entry.bytes());
         Map<String, Double> quotas = new HashMap<>();
-        for (long left = note.number(); left > 0; left--) {
-            quotas.put(note.text(), Double.longBitsToDouble(note.number()));
+        for (long left = entry.number(); left > 0; left--) {
+            quotas.put(entry.text(), Double.longBitsToDouble(entry.number()));
         }
         return new CpuLimits(cores, quotas);
     }
 
-    public void writeTo(SetupMessage note) {
-        note.add(cores.toByteArray()).add(quotas.size());
-        quotas.forEach((cgroup, quota) -> note.add(cgroup).add(Double.doubleToLongBits(quota)));
+    public void writeTo(SetupMessage entry) {
+        entry.add(cores.toByteArray()).add(quotas.size());
+        quotas.forEach((cgroup, quota) -> entry.add(cgroup).add(Double.doubleToLongBits(quota)));
     }
 
     /** Returns this rank's share, given the limits of every rank on its host, its own included. */

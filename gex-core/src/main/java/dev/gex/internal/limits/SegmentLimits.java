@@ -59,7 +59,7 @@ public final class SegmentLimits {
                 .forEach(this::include);
     }
 
-    /** Returns this rank's limits, for the census. */
+    /** Returns this rank's limits, for the first exchange of start-up. */
     public static byte[] describe(Settings settings) {
         MemoryLimit limit = settings.get(Setting.MAX_SEGMENT_SIZE);
         return new SetupMessage()

@@ -1,4 +1,8 @@
-/** Local memory: the checked view that users hold, and the one class that makes unchecked accesses. */
+/**
+ * Local memory: the checked view that users hold, buffer pools, and the one class that makes unchecked accesses.
+ *
+ * <p>It uses no other internal package.
+ */
 @NullMarked
 package dev.gex.internal.memory;
 

@@ -1,7 +1,7 @@
 package dev.gex.internal.progress;
 
 /**
- * What one rank has of its host's processors, if they are shared out evenly.
+ * One rank's share of its host's processors, if they are divided evenly.
  *
  * @param cores the cores that it and the ranks that compete with it may run on, divided by the number of those ranks
  * @param quota the same for the cores' worth of time that its cgroup allows, which may be infinite

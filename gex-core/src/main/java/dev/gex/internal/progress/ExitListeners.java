@@ -6,7 +6,7 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** The users' code that hears of another rank's {@code exit}. */
+/** The user's listeners for another rank's {@code exit}. */
 public final class ExitListeners {
     private final ClientState clientState;
     private final List<IntConsumer> listeners = new CopyOnWriteArrayList<>();

@@ -45,7 +45,7 @@ public final class ImplicitOperations {
         this.engine = engine;
     }
 
-    /** Returns the tally in which this thread's next implicit operation of a category counts. */
+    /** Returns the counter in which this thread's next implicit operation of a category counts. */
     public CompletionCounter counter(EventCategory category) {
         OfThread mine = mine();
         return mine.region != null ? mine.region.part(category) : mine.of(category);

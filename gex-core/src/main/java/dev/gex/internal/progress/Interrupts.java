@@ -2,7 +2,7 @@ package dev.gex.internal.progress;
 
 import dev.gex.GexException;
 
-/** How an interrupt shows in a wait, and how to put one off. */
+/** Recognises the exception of an interrupted wait, and postpones interrupts during waits that must finish. */
 public final class Interrupts {
     private Interrupts() {}
 

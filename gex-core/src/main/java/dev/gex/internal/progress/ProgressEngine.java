@@ -18,67 +18,41 @@ import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
  * user's handlers, callbacks and listeners, which so run one at a time. Sends do not need that lock, a poll only tries
  * for it, and no thread waits while holding it.
  */
-public final class ProgressEngine implements Waiters.Doorbells {
+public final class ProgressEngine extends CallRules implements Waiters.Doorbells {
     /** What a poll returns if another thread held the dispatch lock. */
     static final int BUSY = -1;
 
-    private static final long NOBODY = 0;
+    
 
     /** An armed watcher polls this often at least, so that a long wait is reported and asks after the other ranks. */
     private static final long LONGEST_SLEEP_NANOS = 100_000_000;
 
-    /** The most callbacks that one poll runs, so that an endless chain of them cannot keep a wait from ending. */
-    private static final int CALLBACKS_PER_POLL = 1024;
-
-    private static final VarHandle PREPARED;
-
-    static {
-        try {
-            PREPARED = MethodHandles.lookup().findVarHandle(ProgressEngine.class, "prepared", int.class);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError(e.toString(), e);
-        }
-    }
+    
 
     private final ProgressLock lock = new ProgressLock();
     private final OutOfLine taskStep = new OutOfLine(this::advanceTasks);
     private final OutOfLine sleeperPoll = new OutOfLine(this::pollOrFindBusy);
-    private final ClientState state;
+    
     private final Waiters waiters = new Waiters(this, LONGEST_SLEEP_NANOS);
     private final IdleStrategy idle;
     private final WaitLoop waits;
     private final ImplicitOperations implicit = new ImplicitOperations(this);
-    private final SafeLocks safeLocks;
+    
     private final DeferredTasks deferred;
     private final StallWatch stalls;
     private final List<Runnable> stopActions = new CopyOnWriteArrayList<>();
 
-    /** The events whose operations have ended, and whose callbacks wait for a poll. */
-    private final Queue<Completion> due = new MpscUnboundedAtomicArrayQueue<>(256);
-
-    private final AtomicInteger dueCount = new AtomicInteger();
-
-    @SuppressWarnings("ThreadLocalUsage") // Per client as well as per thread.
-    private final ThreadLocal<boolean[]> preparing = ThreadLocal.withInitial(() -> new boolean[1]);
+    private final CallbackQueue callbacks = new CallbackQueue();
+private final FailureListeners failureListeners;
 
     private volatile Poller poller = new Poller() {};
     private Task[] tasks = {};
-    private IntConsumer[] failureListeners = {};
-    private int failuresAnnounced;
+    
 
     /** Whether any task has something pending. A poll that skips them needs no lock. */
     private volatile boolean tasksDue;
 
-    /** The thread that is in a handler or a callback. Read without the lock: a thread only looks for its own id. */
-    private long restrictedThread = NOBODY;
-
-    /**
-     * The number of open prepared messages, which spares other calls the thread-local look-up while it is 0. It changes
-     * atomically and is read plainly, since a thread only needs to see its own.
-     */
-    private int prepared;
-
-    /** The conduits, as far as polling and waiting care. The defaults do nothing. */
+    /** The operations on the conduits that polling and waiting need. The defaults do nothing. */
     public interface Poller {
         /** Says, without any lock, whether {@link #poll} could find something. */
         default boolean mayHaveWork() {
@@ -105,7 +79,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
         default void disarm() {}
     }
 
-    /** What polls move on from a call of {@link #wakeTasks} until it is idle, and whenever anything is amiss. */
+    /** Work that each poll advances from a call of {@link #wakeTasks} until it is idle, and after a failure or a close. */
     public interface Task {
         /** Does what can be done now, under the dispatch lock, and returns how much that was. */
         int advance();
@@ -114,11 +88,11 @@ public final class ProgressEngine implements Waiters.Doorbells {
         boolean isIdle();
     }
 
-    /** Makes the engine of a rank with so much of its host, whose polls do or do not reach a network. */
+    /** Makes the engine of a rank with the given share of its host's cores. {@code network} says whether it has a network conduit. */
     public ProgressEngine(ClientState clientState, CpuShare share, boolean network) {
-        this.state = clientState;
+        super(clientState);
         this.idle = new IdleStrategy(share, network);
-        this.safeLocks = new SafeLocks(clientState);
+        this.failureListeners = new FailureListeners(clientState.failedPeers());
         this.deferred = new DeferredTasks(clientState, waiters);
         this.stalls = new StallWatch(clientState, lock);
         this.waits = new WaitLoop(this, waiters, idle, stalls);
@@ -128,20 +102,12 @@ public final class ProgressEngine implements Waiters.Doorbells {
         });
     }
 
-    public ClientState state() {
-        return state;
-    }
-
     public WaitLoop waits() {
         return waits;
     }
 
     public ImplicitOperations implicit() {
         return implicit;
-    }
-
-    public SafeLocks safeLocks() {
-        return safeLocks;
     }
 
     public void setStallReport(Duration after) {
@@ -168,7 +134,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
         return idle.isCrowded();
     }
 
-    /** Names what takes in frames. Called at start-up. */
+    /** Sets the object that receives frames. Called at start-up. */
     public void setPoller(Poller conduits) {
         poller = conduits;
     }
@@ -186,8 +152,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
 
     /** Has the first poll after a peer's failure pass its job rank to {@code listener}, under the lock. */
     public void onPeerFailure(IntConsumer listener) {
-        failureListeners = Arrays.copyOf(failureListeners, failureListeners.length + 1);
-        failureListeners[failureListeners.length - 1] = listener;
+        failureListeners.add(listener);
     }
 
     /** Fails what is pending and makes later polls do nothing, so that the conduits can close. Needs the lock. */
@@ -196,10 +161,8 @@ public final class ProgressEngine implements Waiters.Doorbells {
         stopActions.forEach(Runnable::run);
         poller = new Poller() {};
         tasks = new Task[0];
-        failureListeners = new IntConsumer[0];
-        while (dueCount.get() > 0) {
-            runCallbacks();
-        }
+        failureListeners.clear();
+        while (!callbacks.isEmpty()) { callbacks.run(); }
     }
 
     /** Takes the dispatch lock, which may mean waiting for a handler. */
@@ -242,80 +205,6 @@ public final class ProgressEngine implements Waiters.Doorbells {
         }
     }
 
-    /** Forbids the lock's holder to communicate, and returns what {@link #exitHandlerContext} needs. */
-    public long enterHandlerContext() {
-        long outer = restrictedThread;
-        restrictedThread = Thread.currentThread().getId();
-        return outer;
-    }
-
-    public void exitHandlerContext(long outer) {
-        restrictedThread = outer;
-    }
-
-    /** Notes that this thread has prepared a message, or has ended it. In between it may not communicate. */
-    public void setPreparing(boolean open) {
-        preparing.get()[0] = open;
-        PREPARED.getAndAdd(this, open ? 1 : -1);
-    }
-
-    /** Runs a user's code as if it were a handler: it may not communicate, and if it throws the job fails. */
-    public void runCallback(String what, Runnable callback) {
-        runRestricted(what, callback, false);
-    }
-
-    /** Runs a completion callback, which unlike a handler may start operations that do not wait. */
-    void runContinuation(String what, Runnable callback) {
-        runRestricted(what, callback, true);
-    }
-
-    /** Says whether this thread is in a handler or a callback, or has a prepared message. */
-    public boolean isRestricted() {
-        return (restrictedThread | prepared) != 0 && (isInHandler() || isPreparing());
-    }
-
-    /** Says whether this thread is in a handler or a callback. */
-    public boolean isInHandler() {
-        return restrictedThread == Thread.currentThread().getId();
-    }
-
-    /** Says whether {@link #checkUnrestricted} would pass. */
-    public boolean isUnrestricted() {
-        return !isRestricted() && !safeLocks.anyHeld();
-    }
-
-    /** Says whether a thread that has been admitted may wait. In a completion callback it queues its work instead. */
-    public boolean mayWait() {
-        return !isInHandler();
-    }
-
-    /** Throws unless this thread may send, poll and wait now. */
-    public void checkCanCommunicate(String operation) {
-        checkUnrestricted(operation);
-        state.check(operation);
-    }
-
-    /** Throws unless this thread may start an operation that need not wait, as a completion callback may. */
-    public void checkCanStart(String operation) {
-        if (!isUnrestricted() && !mayOnlyStart()) {
-            checkUnrestricted(operation);
-        }
-        state.check(operation);
-    }
-
-    /** Throws if this thread is in a handler, or somewhere else that forbids waiting. */
-    public void checkUnrestricted(String operation) {
-        if (!isUnrestricted()) {
-            throw new IllegalStateException(state.message(
-                    operation,
-                    mayOnlyStart()
-                            ? "not allowed in a handler or a callback; a completion callback may only start"
-                                    + " operations that do not wait"
-                            : "not allowed in a handler or a callback, under a handler-safe lock, or while a message"
-                                    + " is prepared"));
-        }
-    }
-
     /** Queues a task for the end of a poll. */
     public void defer(Runnable task) {
         deferred.add(task);
@@ -336,7 +225,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
 
     /** Says whether no callback and no deferred task is waiting or running. */
     public boolean isIdle() {
-        return dueCount.get() == 0 && deferred.isIdle();
+        return callbacks.isEmpty() && deferred.isIdle();
     }
 
     /** Polls once, unless another thread is doing so, runs deferred tasks, and returns the work done. */
@@ -367,7 +256,7 @@ public final class ProgressEngine implements Waiters.Doorbells {
     int poll(boolean prompt) {
         int work = waiters.takePollRequest() ? 1 : 0;
         boolean busy = false;
-        if (poller.mayHaveWork() || tasksDue || dueCount.get() != 0 || state.isAbnormal()) {
+        if (poller.mayHaveWork() || tasksDue || !callbacks.isEmpty() || state.isAbnormal()) {
             busy = lock.isContended() || !lock.tryLock();
             if (!busy) {
                 try {
@@ -394,14 +283,13 @@ public final class ProgressEngine implements Waiters.Doorbells {
 
     /** Has a poll run an event's callbacks. Any thread may call, with any lock held. */
     void scheduleCallbacks(Completion event) {
-        due.add(event);
-        dueCount.incrementAndGet();
+        callbacks.add(event);
         waiters.requestPoll();
     }
 
     /** Polls if callbacks are waiting, so that those of an event's leaves have run when the wait for it returns. */
     void pollForCallbacks() {
-        if (dueCount.get() != 0 && isUnrestricted()) {
+        if (!callbacks.isEmpty() && isUnrestricted()) {
             poll();
         }
     }
@@ -419,13 +307,13 @@ public final class ProgressEngine implements Waiters.Doorbells {
     }
 
     private int advance() {
-        boolean troubled = state.isAbnormal();
-        int work = troubled ? announceFailures() : 0;
+        boolean abnormal = state.isAbnormal();
+        int work = abnormal ? failureListeners.announce() : 0;
         work += poller.poll();
-        if (troubled || tasksDue) {
+        if (abnormal || tasksDue) {
             work += taskStep.call();
         }
-        return dueCount.get() == 0 ? work : work + runCallbacks();
+        return callbacks.isEmpty() ? work : work + callbacks.run();
     }
 
     /**
@@ -451,45 +339,6 @@ public final class ProgressEngine implements Waiters.Doorbells {
         return work;
     }
 
-    private int runCallbacks() {
-        int count = 0;
-        for (Completion event; count < CALLBACKS_PER_POLL && (event = due.peek()) != null; count++) {
-            event.runCallbacks();
-            due.remove();
-            dueCount.decrementAndGet();
-        }
-        return count;
-    }
+    
 
-    private int announceFailures() {
-        int before = failuresAnnounced;
-        while (failuresAnnounced < state.failedPeers().size()) {
-            int peer = state.failedPeers().get(failuresAnnounced++);
-            for (IntConsumer listener : failureListeners) {
-                listener.accept(peer);
-            }
-        }
-        return failuresAnnounced - before;
-    }
-
-    private void runRestricted(String what, Runnable callback, boolean mayStart) {
-        long outer = enterHandlerContext();
-        boolean couldStart = state.callContext().setInCallback(mayStart);
-        try {
-            callback.run();
-        } catch (Throwable thrown) {
-            state.failJob(what + " threw " + thrown, thrown);
-        } finally {
-            state.callContext().setInCallback(couldStart);
-            exitHandlerContext(outer);
-        }
-    }
-
-    private boolean mayOnlyStart() {
-        return state.callContext().isInCallback() && !isPreparing() && !safeLocks.anyHeld();
-    }
-
-    private boolean isPreparing() {
-        return prepared != 0 && preparing.get()[0];
-    }
 }

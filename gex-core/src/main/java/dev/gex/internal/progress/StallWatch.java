@@ -13,7 +13,7 @@ import jdk.jfr.Name;
 import jdk.jfr.Timespan;
 import org.slf4j.LoggerFactory;
 
-/** Says what a long wait is for: to the Flight Recorder after 10 ms, and to the log after the set time. */
+/** Reports what a long wait is waiting for: to the Flight Recorder after 10 ms, and to the log after {@code stall.report}. */
 final class StallWatch {
     /** Shorter waits are never looked at. */
     private static final long LONG_NANOS = 10_000_000;

@@ -3,7 +3,7 @@ package dev.gex.internal.progress;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** What the user's threads are seen to do, from which a closing rank tells whether this one only waits. */
+/** Records whether the user's threads wait, poll or complete waits. A closing rank uses it to tell whether this rank is idle. */
 public final class WaitActivity {
     private final AtomicInteger sleeping = new AtomicInteger();
     private final AtomicLong polls = new AtomicLong();

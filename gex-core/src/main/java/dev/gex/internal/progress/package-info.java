@@ -1,6 +1,8 @@
 /**
- * Who may act and how they wait: the client's dispatch lock, polling, sleeping and waking, its health, and events.
- * Knows no message.
+ * Polling and waiting: the dispatch lock, the rules for handlers, sleeping and waking, events, and the client's life
+ * cycle. It knows nothing of frames.
+ *
+ * <p>It may use the internal package {@code memory}.
  */
 @NullMarked
 package dev.gex.internal.progress;

@@ -2,7 +2,7 @@ package dev.gex.internal.rma;
 
 import dev.gex.internal.progress.ProgressEngine;
 
-/** The user's put or get, contiguous or not, as far as the slow path cares. */
+/** Which put or get call the user made: its direction, and how it completes. */
 public enum RmaVariant {
     PUT("put", true, false),
     PUT_NB("putNb", true, false),

@@ -16,13 +16,13 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>The user may free such memory as soon as its segment is destroyed, when a neighbour may not have heard yet. So the
  * two share a page. A neighbour raises its count, loads the open word, and copies only if that holds the
- * owner's proof; see
+ * owner's cookie; see
  * {@link CmaImport}. The owner clears the word, loads the counts, and waits for them to fall. All of these are volatile, so
  * one side must see the other's store.
  *
  * <pre>
  *   page     the open word, and then a cache line for each neighbour: its copies in progress (8 bytes), its pid (8)
- *   ticket   the owner's pid (8), the address of its proof (8), the proof (8), the page's ticket
+ *   handle   the owner's pid (8), the address of its cookie (8), the cookie (8), the page's handle
  * </pre>
  */
 public final class CmaExport {
@@ -37,28 +37,28 @@ public final class CmaExport {
     private final Processes processes;
     private final Region page;
     private final int neighbours;
-    private final Stragglers stragglers;
+    private final OverdueCopies overdueCopies;
 
     /** A random word that no other process has at this address, by which a neighbour knows that a pid means this one. */
-    private final Span proof = Spans.allocate(Long.BYTES);
+    private final Span cookie = Spans.allocate(Long.BYTES);
 
     private boolean closed;
 
     /** What is done about a neighbour that stays in a copy. It would write once it went on, so only its death helps. */
     @FunctionalInterface
-    public interface Stragglers {
+    public interface OverdueCopies {
         /** Hears for how long a neighbour has been waited for, and says whether its process will now be killed. */
         boolean expelIfOverdue(int neighbour, long nanos);
     }
 
-    /** Makes an open gate, or throws a {@link dev.gex.GexException} if there is no shared memory for it. */
-    public CmaExport(SharedMemory memory, Processes processes, int neighbours, Stragglers stragglers) {
-        this.stragglers = stragglers;
+    /** Makes an open export, or throws a {@link dev.gex.GexException} if there is no shared memory for it. */
+    public CmaExport(SharedMemory memory, Processes processes, int neighbours, OverdueCopies overdueCopies) {
+        this.overdueCopies = overdueCopies;
         this.processes = processes;
         this.page = memory.create((long) LINE * (1 + neighbours), true);
         this.neighbours = neighbours;
-        proof.putLong(0, ThreadLocalRandom.current().nextLong() | 1);
-        Raw.putLongVolatile(null, page.address() + OPEN, proof.getLong(0));
+        cookie.putLong(0, ThreadLocalRandom.current().nextLong() | 1);
+        Raw.putLongVolatile(null, page.address() + OPEN, cookie.getLong(0));
     }
 
     static long lineOf(Region page, int neighbour) {
@@ -70,13 +70,13 @@ public final class CmaExport {
         byte[] shared = page.handle();
         return ByteBuffer.allocate(3 * Long.BYTES + shared.length)
                 .putLong(ProcessHandle.current().pid())
-                .putLong(proof.start())
-                .putLong(proof.getLong(0))
+                .putLong(cookie.start())
+                .putLong(cookie.getLong(0))
                 .put(shared)
                 .array();
     }
 
-    /** Says that every neighbour has used the ticket. */
+    /** Says that every neighbour has used the handle. */
     public void seal() {
         page.seal();
     }
@@ -102,7 +102,7 @@ public final class CmaExport {
                 LockSupport.parkNanos(nap);
                 // Time in which this process was itself stopped is not held against the neighbour.
                 waited += Math.min(System.nanoTime() - before, 2 * LONGEST_NAP_NANOS);
-                expelled = expelled || stragglers.expelIfOverdue(neighbour, waited);
+                expelled = expelled || overdueCopies.expelIfOverdue(neighbour, waited);
                 interrupted |= Thread.interrupted();
             }
         }

@@ -12,42 +12,42 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * A neighbour's way through a {@link CmaExport}. Takes no lock.
+ * A neighbour's side of a {@link CmaExport}. Takes no lock.
  *
  * <p>The page is never released, only collected: a thread in the middle of a copy must still be able to lower its count.
  */
 public final class CmaImport {
-    /** The most that is copied without looking at the gate, and so the most that its owner waits for. */
+    /** The most that is copied without looking at the export, and so the most that its owner waits for. */
     private static final long STEP = 4 << 20;
 
-    /** A killed owner shuts no gate. Its pid cannot come round to another process in less time than this. */
+    /** A killed owner closes no export. Its pid cannot come round to another process in less time than this. */
     private static final long TRUST_NANOS = 10_000_000;
 
     private final Processes processes;
     private final long owner;
-    private final long proofAddress;
-    private final long proof;
+    private final long cookieAddress;
+    private final long cookie;
     private final Region page;
     private final long line;
     private final Span found = Spans.allocate(Long.BYTES);
-    private volatile long provedAt = System.nanoTime() - 2 * TRUST_NANOS;
+    private volatile long verifiedAt = System.nanoTime() - 2 * TRUST_NANOS;
     private volatile boolean refused;
 
     /**
-     * Opens a gate's page, or throws a {@link GexException}.
+     * Opens an export's page, or throws a {@link GexException}.
      *
      * @param neighbour this rank's place in its neighbourhood
      */
-    public CmaImport(SharedMemory memory, Processes processes, byte[] ticket, int neighbour) {
-        ByteBuffer fields = ByteBuffer.wrap(ticket);
+    public CmaImport(SharedMemory memory, Processes processes, byte[] handle, int neighbour) {
+        ByteBuffer fields = ByteBuffer.wrap(handle);
         this.processes = processes;
         this.owner = fields.getLong();
-        this.proofAddress = fields.getLong();
-        this.proof = fields.getLong();
-        this.page = memory.open(Arrays.copyOfRange(ticket, fields.position(), ticket.length));
+        this.cookieAddress = fields.getLong();
+        this.cookie = fields.getLong();
+        this.page = memory.open(Arrays.copyOfRange(handle, fields.position(), handle.length));
         this.line = CmaExport.lineOf(page, neighbour);
         if (!isOpen()) {
-            // Once a gate is shut, its ticket may name a descriptor that the owner now uses for something else.
+            // Once an export is closed, its handle may name a descriptor that the owner now uses for something else.
             throw new GexException("the segment has been destroyed");
         }
         Raw.putLong(line + CmaExport.PID, ProcessHandle.current().pid());
@@ -56,8 +56,8 @@ public final class CmaImport {
     /** Says whether the kernel lets this process read the owner's memory, and the pid really is the owner's. */
     public synchronized boolean probe() {
         long now = System.nanoTime();
-        if (processes.copy(owner, proofAddress, found.start(), Long.BYTES, false) && found.getLong(0) == proof) {
-            provedAt = now;
+        if (processes.copy(owner, cookieAddress, found.start(), Long.BYTES, false) && found.getLong(0) == cookie) {
+            verifiedAt = now;
         } else {
             refused = true;
         }
@@ -65,7 +65,7 @@ public final class CmaImport {
     }
 
     /**
-     * Copies a checked range to or from native memory. Returns false, perhaps having copied a part, if the gate is shut
+     * Copies a checked range to or from native memory. Returns false, perhaps having copied a part, if the export is closed
      * or the kernel refuses. Then it always will.
      */
     public boolean copy(long remoteAddress, Span local, long offset, long nbytes, boolean write) {
@@ -80,14 +80,14 @@ public final class CmaImport {
     }
 
     private boolean isOpen() {
-        return Raw.getLongVolatile(null, page.address() + CmaExport.OPEN) == proof;
+        return Raw.getLongVolatile(null, page.address() + CmaExport.OPEN) == cookie;
     }
 
     private boolean step(long remoteAddress, long localAddress, long nbytes, boolean write) {
         Raw.getAndAddLong(line + CmaExport.COPIES, 1);
         try {
             return isOpen()
-                    && (System.nanoTime() - provedAt < TRUST_NANOS || probe())
+                    && (System.nanoTime() - verifiedAt < TRUST_NANOS || probe())
                     && processes.copy(owner, remoteAddress, localAddress, nbytes, write);
         } finally {
             Raw.getAndAddLong(line + CmaExport.COPIES, -1);

@@ -1,5 +1,7 @@
 /**
- * This rank's segments, and what it knows of the others'. Sends nothing.
+ * What this rank knows of every segment, and how it reaches each. Nothing here sends a frame.
+ *
+ * <p>It may use the internal packages {@code group}, {@code memory} and {@code progress}.
  */
 @NullMarked
 package dev.gex.internal.segment;

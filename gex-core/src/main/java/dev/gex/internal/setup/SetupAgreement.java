@@ -23,47 +23,47 @@ public final class SetupAgreement {
     }
 
     /**
-     * Runs {@code step} here, and returns the note that it wrote on each rank. If it threw on any, this throws on all:
+     * Runs {@code step} here, and returns the entry that it wrote on each rank. If it threw on any, this throws on all:
      * an exception of the same kind, for the lowest such rank.
      */
     public List<SetupMessage.Reader> step(Consumer<SetupMessage> step) {
-        SetupMessage note = new SetupMessage().add(FINE);
+        SetupMessage entry = new SetupMessage().add(FINE);
         Throwable mine = null;
         try {
-            step.accept(note);
+            step.accept(entry);
         } catch (RuntimeException | LinkageError | ServiceConfigurationError e) {
             // Those errors are how a missing or mismatched jar on one host shows.
             mine = e;
             int kind = e instanceof IllegalArgumentException
                     ? BAD_ARGUMENT
                     : e instanceof IllegalStateException ? BAD_STATE : FAILED;
-            note = new SetupMessage()
+            entry = new SetupMessage()
                     .add(kind)
                     .add(
                             kind == FAILED && !(e instanceof GexException)
                                     ? e.toString()
                                     : String.valueOf(e.getMessage()));
         }
-        List<SetupMessage.Reader> notes = SetupMessage.readers(allGather.apply(note.toBytes()));
-        for (int rank = 0; rank < notes.size(); rank++) {
-            int kind = notes.get(rank).smallNumber();
+        List<SetupMessage.Reader> entries = SetupMessage.readers(allGather.apply(entry.toBytes()));
+        for (int rank = 0; rank < entries.size(); rank++) {
+            int kind = entries.get(rank).smallNumber();
             if (kind != FINE) {
                 throw failure(
                         kind,
                         "%s failed on rank %d: %s"
-                                .formatted(operation, rank, notes.get(rank).text()),
+                                .formatted(operation, rank, entries.get(rank).text()),
                         mine);
             }
         }
-        return notes;
+        return entries;
     }
 
     /** Returns an agreement for one of several calls that use this one's exchange. It throws if the ranks' calls differ. */
     public SetupAgreement sharedBy(String call) {
         return new SetupAgreement(call, mine -> {
-            List<SetupMessage.Reader> notes = SetupMessage.readers(
+            List<SetupMessage.Reader> entries = SetupMessage.readers(
                     allGather.apply(new SetupMessage().add(call).add(mine).toBytes()));
-            List<String> calls = notes.stream().map(SetupMessage.Reader::text).toList();
+            List<String> calls = entries.stream().map(SetupMessage.Reader::text).toList();
             for (int rank = 1; rank < calls.size(); rank++) {
                 if (!calls.get(rank).equals(calls.get(0))) {
                     throw new IllegalStateException(
@@ -71,7 +71,7 @@ public final class SetupAgreement {
                                     .formatted(call, rank, calls.get(0), calls.get(rank)));
                 }
             }
-            return notes.stream().map(SetupMessage.Reader::bytes).toList();
+            return entries.stream().map(SetupMessage.Reader::bytes).toList();
         });
     }
 

@@ -33,18 +33,18 @@ public final class SetupMessage {
         return Arrays.copyOf(buffer.byteArray(), length);
     }
 
-    public static List<Reader> readers(List<byte[]> notes) {
-        return notes.stream().map(Reader::new).toList();
+    public static List<Reader> readers(List<byte[]> entries) {
+        return entries.stream().map(Reader::new).toList();
     }
 
-    /** Reads one note. */
+    /** Reads one entry. */
     public static final class Reader {
         private static final byte[] NOTHING = {};
 
         private final ByteBuffer bytes;
 
-        private Reader(byte[] note) {
-            bytes = ByteBuffer.wrap(note);
+        private Reader(byte[] entry) {
+            bytes = ByteBuffer.wrap(entry);
         }
 
         public long number() {

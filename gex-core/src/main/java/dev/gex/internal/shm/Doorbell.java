@@ -72,7 +72,7 @@ public final class Doorbell {
         return Raw.getIntAcquire(word) == RUNG;
     }
 
-    /** For the owner: says whether the bell has rung since the last call. */
+    /** For the owner: says whether the doorbell has rung since the last call. */
     public boolean takeRing() {
         return hasRung() && Raw.compareAndExchangeInt(word, RUNG, QUIET) == RUNG;
     }

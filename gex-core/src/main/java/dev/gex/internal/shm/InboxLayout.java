@@ -15,7 +15,7 @@ import dev.gex.spi.SharedMemory;
  *   two words     how many thread rings have been taken, and whether any neighbour waits for room
  *   ring list     the rings that have ever been written to, so that a poll visits no other; a 0 ends it
  *   room flags    which neighbours wait for room
- *   annex         for collectives, which publish small values here without a message
+ *   collectives   the area in which they publish small values here without a message
  *   shared rings  for each neighbour, the requests of its shared send context
  *   reply rings   for each neighbour, its replies
  *   thread rings  each with a {@link FastBox}, for the requests of one thread of any neighbour
@@ -32,8 +32,8 @@ import dev.gex.spi.SharedMemory;
  * @param buffers the number of buffers for requests, and again for replies
  */
 public record InboxLayout(int members, int capacity, int sharedCapacity, int threadRings, int buffers) {
-    /** The bytes in the annex. */
-    public static final int ANNEX_SIZE = 128 << 10;
+    /** The bytes in the collective area. */
+    public static final int COLLECTIVE_AREA_SIZE = 128 << 10;
 
     /** A buffer starts with an "in use" word, and its data comes at this offset. */
     static final int BUFFER_DATA = 128;
@@ -138,7 +138,7 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
         int shared = Math.min(ring, members);
         int boxesBefore = Math.max(0, ring - threadRing(0) + 1);
         return collectiveArea(inbox)
-                + ANNEX_SIZE
+                + COLLECTIVE_AREA_SIZE
                 + shared * Ring.footprint(sharedCapacity)
                 + (ring - shared) * Ring.footprint(capacity)
                 + boxesBefore * FAST_BOX;

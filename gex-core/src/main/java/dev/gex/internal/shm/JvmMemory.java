@@ -37,9 +37,9 @@ public final class JvmMemory implements SharedMemory {
     }
 
     @Override
-    public Region open(byte[] ticket) {
+    public Region open(byte[] handle) {
         return new Block(
-                Objects.requireNonNull(unsealed.get(ByteBuffer.wrap(ticket).getLong())).span, null);
+                Objects.requireNonNull(unsealed.get(ByteBuffer.wrap(handle).getLong())).span, null);
     }
 
     @Override

@@ -80,7 +80,7 @@ public final class ShmConduit implements ShmTransport {
 
     @Override
     public int collectiveAreaSize() {
-        return InboxLayout.ANNEX_SIZE;
+        return InboxLayout.COLLECTIVE_AREA_SIZE;
     }
 
     @Override

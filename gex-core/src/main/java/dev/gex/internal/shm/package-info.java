@@ -1,5 +1,7 @@
 /**
- * The conduit for ranks that share memory, be they threads or processes. Uses only the SPI and raw memory.
+ * The transport between ranks that share memory, whether they are threads or processes.
+ *
+ * <p>It may use the internal package {@code memory}.
  */
 @NullMarked
 package dev.gex.internal.shm;

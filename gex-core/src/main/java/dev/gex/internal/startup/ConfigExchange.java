@@ -26,12 +26,12 @@ final class ConfigExchange {
     private ConfigExchange() {}
 
     /** Writes this rank's entry. */
-    static void describe(SetupMessage note, String name, Settings settings) {
-        note.add(Opcodes.VERSION).add(host());
-        terms(name, settings).values().forEach(note::add);
-        note.add(SegmentLimits.describe(settings));
-        CpuLimits.read(Path.of("/")).writeTo(note);
-        note.add(process());
+    static void describe(SetupMessage entry, String name, Settings settings) {
+        entry.add(Opcodes.VERSION).add(host());
+        terms(name, settings).values().forEach(entry::add);
+        entry.add(SegmentLimits.describe(settings));
+        CpuLimits.read(Path.of("/")).writeTo(entry);
+        entry.add(process());
     }
 
     /** Throws, on every rank alike, unless all entries agree. Returns each rank's host. */

@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * The ranks that this one shares memory with. A rank that shares with none is a neighbourhood of one, with a private
  * inbox for the messages that it sends to itself.
  */
-record Neighbourhood(Topology topology, SharedMemory memory, ShmConduit inbox) {
+record Neighbourhood(Topology topology, SharedMemory memory, ShmConduit shm) {
     /**
      * Forms the neighbourhoods, collectively.
      *
@@ -98,11 +98,11 @@ record Neighbourhood(Topology topology, SharedMemory memory, ShmConduit inbox) {
             int[] members = planned.neighbours(rank);
             InboxLayout layout = layoutFor(members.length);
             Region mine = members.length == 1 ? null : attempt(() -> create(layout, retry));
-            List<byte[]> tickets = bootstrap.allGather(mine == null ? new byte[0] : mine.handle());
+            List<byte[]> handles = bootstrap.allGather(mine == null ? new byte[0] : mine.handle());
             List<Region> inboxes = new ArrayList<>();
             for (int member : members) {
-                if (mine != null && problem.isEmpty() && tickets.get(member).length > 0) {
-                    inboxes.add(member == rank ? mine : attempt(() -> open(layout, member, tickets.get(member))));
+                if (mine != null && problem.isEmpty() && handles.get(member).length > 0) {
+                    inboxes.add(member == rank ? mine : attempt(() -> open(layout, member, handles.get(member))));
                 }
             }
             List<SetupMessage.Reader> reports = SetupMessage.readers(
@@ -170,8 +170,8 @@ record Neighbourhood(Topology topology, SharedMemory memory, ShmConduit inbox) {
             return region;
         }
 
-        private Region open(InboxLayout layout, int member, byte[] ticket) {
-            Region region = memory.open(ticket);
+        private Region open(InboxLayout layout, int member, byte[] handle) {
+            Region region = memory.open(handle);
             regions.add(region);
             layout.verify(region.address(), member);
             return region;

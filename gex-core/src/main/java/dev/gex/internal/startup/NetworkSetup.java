@@ -68,17 +68,17 @@ final class NetworkSetup {
 
     /** Returns a connected conduit, collectively. */
     NetworkConduit connect(Counters counters, Failures failures) {
-        List<SetupMessage.Reader> notes = agreement.step(note -> {
+        List<SetupMessage.Reader> entries = agreement.step(entry -> {
             List<Proposal> mine = propose();
-            note.add(rank == 0 ? new SecureRandom().nextLong() : 0)
+            entry.add(rank == 0 ? new SecureRandom().nextLong() : 0)
                     .add(affinity())
                     .add(mine.size());
-            mine.forEach(each -> note.add(each.name).add(each.preference).add(each.optional ? 1 : 0));
+            mine.forEach(each -> entry.add(each.name).add(each.preference).add(each.optional ? 1 : 0));
         });
-        long key = notes.stream().map(SetupMessage.Reader::number).toList().get(0);
+        long key = entries.stream().map(SetupMessage.Reader::number).toList().get(0);
         List<String> affinities = new ArrayList<>();
-        for (int other = 0; other < notes.size(); other++) {
-            String affinity = notes.get(other).text();
+        for (int other = 0; other < entries.size(); other++) {
+            String affinity = entries.get(other).text();
             if (other <= rank && topology.hostOf(other) == topology.hostOf(rank)) {
                 affinities.add(affinity);
             }
@@ -93,7 +93,7 @@ final class NetworkSetup {
                 failures,
                 other -> topology.neighbourhoodOf(other) == topology.neighbourhoodOf(rank),
                 affinities);
-        return firstThatOpens(bestFirst(notes), context);
+        return firstThatOpens(bestFirst(entries), context);
     }
 
     private NetworkConduit firstThatOpens(List<Proposal> proposals, ConduitContext context) {
@@ -141,25 +141,25 @@ final class NetworkSetup {
 
     /** Runs a step on every rank, and returns their results. A bad setting fails the job even if it is optional. */
     private List<SetupMessage.Reader> attempt(boolean optional, Supplier<byte[]> action) throws Unusable {
-        Consumer<SetupMessage> step = note -> {
+        Consumer<SetupMessage> step = entry -> {
             try {
                 byte[] result = action.get();
-                note.add("").add(result);
+                entry.add("").add(result);
             } catch (GexException | LinkageError e) {
                 if (!optional) {
                     throw e;
                 }
-                note.add(e instanceof GexException ? String.valueOf(e.getMessage()) : e.toString());
+                entry.add(e instanceof GexException ? String.valueOf(e.getMessage()) : e.toString());
             }
         };
-        List<SetupMessage.Reader> notes = agreement.step(step);
-        for (int other = 0; other < notes.size(); other++) {
-            String cause = notes.get(other).text();
+        List<SetupMessage.Reader> entries = agreement.step(step);
+        for (int other = 0; other < entries.size(); other++) {
+            String cause = entries.get(other).text();
             if (!cause.isEmpty()) {
                 throw new Unusable(other, cause);
             }
         }
-        return notes;
+        return entries;
     }
 
     private List<Proposal> propose() {
@@ -172,11 +172,11 @@ final class NetworkSetup {
                 .toList();
     }
 
-    private static List<Proposal> bestFirst(List<SetupMessage.Reader> notes) {
+    private static List<Proposal> bestFirst(List<SetupMessage.Reader> entries) {
         Map<String, Proposal> byName = new TreeMap<>();
-        for (SetupMessage.Reader note : notes) {
-            for (int left = note.smallNumber(); left > 0; left--) {
-                Proposal proposal = new Proposal(note.text(), note.smallNumber(), note.number() != 0);
+        for (SetupMessage.Reader entry : entries) {
+            for (int left = entry.smallNumber(); left > 0; left--) {
+                Proposal proposal = new Proposal(entry.text(), entry.smallNumber(), entry.number() != 0);
                 byName.merge(proposal.name, proposal, Proposal::merge);
             }
         }

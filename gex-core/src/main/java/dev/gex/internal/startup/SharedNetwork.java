@@ -85,21 +85,21 @@ final class SharedNetwork {
         }
         int leader = stacks.indexOf(stacks.get(rank));
         List<Address> own = new ArrayList<>();
-        List<SetupMessage.Reader> notes = agreement.step(note -> {
+        List<SetupMessage.Reader> entries = agreement.step(entry -> {
             Interfaces.ofHost().ranked(settings.get(Setting.NET_INTERFACE)).forEach(c -> own.add(Address.of(c)));
             List<Address> told = rank == leader ? own : List.of();
-            note.add(needsIp(settings) ? 1 : 0).add(told.size());
+            entry.add(needsIp(settings) ? 1 : 0).add(told.size());
             told.forEach(
-                    address -> note.add(address.device()).add(address.text()).add(address.subnet()));
+                    address -> entry.add(address.device()).add(address.text()).add(address.subnet()));
         });
         boolean needsIp = false;
         Map<Integer, List<Address>> hosts = new LinkedHashMap<>();
-        for (int other = 0; other < notes.size(); other++) {
-            SetupMessage.Reader note = notes.get(other);
-            needsIp |= note.number() == 1;
-            for (long count = note.number(); count > 0; count--) {
+        for (int other = 0; other < entries.size(); other++) {
+            SetupMessage.Reader entry = entries.get(other);
+            needsIp |= entry.number() == 1;
+            for (long count = entry.number(); count > 0; count--) {
                 hosts.computeIfAbsent(other, first -> new ArrayList<>())
-                        .add(new Address(note.text(), note.text(), note.text()));
+                        .add(new Address(entry.text(), entry.text(), entry.text()));
             }
         }
         SharedNetwork network = new SharedNetwork(hosts);

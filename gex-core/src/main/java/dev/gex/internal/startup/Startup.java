@@ -62,36 +62,36 @@ public final class Startup {
     }
 
     private Client start(String name, ClientOptions options) {
-        List<SetupMessage.Reader> census = agreement.step(note -> {
+        List<SetupMessage.Reader> entries = agreement.step(entry -> {
             if (jvmMemory == null) {
                 DescriptorCheck.requireEnough();
             }
-            ConfigExchange.describe(note, name, Settings.ofProcess(options.settings()));
+            ConfigExchange.describe(entry, name, Settings.ofProcess(options.settings()));
         });
         Settings given = Settings.ofProcess(options.settings());
         if (bootstrap.rank() == 0) {
             report(given);
         }
-        List<String> hosts = ConfigExchange.compare(census, name, given);
+        List<String> hosts = ConfigExchange.compare(entries, name, given);
         Settings settings = SharedNetwork.settle(agreement, bootstrap.rank(), hosts, given, options.settings());
         Neighbourhood neighbourhood = Neighbourhood.form(bootstrap, settings, hosts, jvmMemory);
-        undo.push(neighbourhood.inbox()::close);
+        undo.push(neighbourhood.shm()::close);
         Topology topology = neighbourhood.topology();
         if (topology.neighbourhoodCount() > 1) {
             network = new NetworkSetup(agreement, settings, topology, bootstrap.rank()).connect(counters, clientState);
             undo.push(network::close);
         } else if (!List.of("auto", "smp").contains(settings.get(Setting.CONDUIT))) {
             // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
-            agreement.step(note -> NetworkSetup.named(settings.get(Setting.CONDUIT)));
+            agreement.step(entry -> NetworkSetup.named(settings.get(Setting.CONDUIT)));
         }
 
-        SegmentLimits limits = new SegmentLimits(census, hosts, bootstrap.rank(), settings, neighbourhood.memory());
-        CpuShare share = ConfigExchange.cpuShare(census, bootstrap.rank(), topology.hostMates(bootstrap.rank()));
+        SegmentLimits limits = new SegmentLimits(entries, hosts, bootstrap.rank(), settings, neighbourhood.memory());
+        CpuShare share = ConfigExchange.cpuShare(entries, bootstrap.rank(), topology.hostMates(bootstrap.rank()));
         ProgressEngine engine = new ProgressEngine(clientState, share, network != null);
         engine.setWaitMode(settings.get(Setting.WAIT_MODE));
         engine.setStallReport(settings.get(Setting.STALL_REPORT));
         BackgroundThreads threads = new BackgroundThreads(clientState, options.threadFactory());
-        FrameRouter router = new FrameRouter(engine, topology, neighbourhood.inbox(), network);
+        FrameRouter router = new FrameRouter(engine, topology, neighbourhood.shm(), network);
         FramePoller poller = new FramePoller(engine, router, network, threads);
         ClientContext context = new ClientContext(
                 engine,
@@ -110,7 +110,7 @@ public final class Startup {
         NeighbourWatch.start(
                 engine,
                 threads,
-                ConfigExchange.neighbourProcesses(census, bootstrap.rank(), topology.neighbours(bootstrap.rank())),
+                ConfigExchange.neighbourProcesses(entries, bootstrap.rank(), topology.neighbours(bootstrap.rank())),
                 settings.get(Setting.PEER_TIMEOUT));
         if (client.hasProgressThread()) {
             threads.run("progress", () -> {

@@ -144,7 +144,7 @@ final class ThreadJob {
         return gathered;
     }
 
-    /** One rank's line to this launcher. */
+    /** One rank's connection to this launcher. */
     private final class RankBootstrap implements Bootstrap {
         private final int rank;
         private volatile Runnable exitDelay = () -> {};

@@ -32,7 +32,7 @@ public final class FramePoller implements ProgressEngine.Poller {
         this.engine = engine;
         this.router = router;
         this.pending = router.pending();
-        this.shm = router.inbox();
+        this.shm = router.shm();
         this.requests = new FrameDispatcher(engine.state(), pending);
         this.replies = new FrameDispatcher(engine.state(), null);
         this.oneSided = new FrameDispatcher(engine.state(), pending);

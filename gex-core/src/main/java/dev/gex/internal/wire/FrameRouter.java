@@ -147,7 +147,7 @@ public final class FrameRouter {
     }
 
     /** Needs no lock. */
-    public ShmTransport inbox() {
+    public ShmTransport shm() {
         return shm;
     }
 
@@ -326,7 +326,7 @@ public final class FrameRouter {
     }
 
     /** Notes, for a stall report, that a thread's own ring to a rank is full, or with -1 that it is no longer. */
-    public void noteFull(int rank) {
+    public void recordFull(int rank) {
         fullAt = rank;
     }
 

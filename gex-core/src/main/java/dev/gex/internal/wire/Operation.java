@@ -18,7 +18,7 @@ public abstract class Operation implements PendingSend {
     boolean cutShort;
 
     /**
-     * Makes an operation, which {@link Operations#start} then counts in {@code tally}.
+     * Makes an operation, which {@link Operations#start} then counts in {@code counter}.
      *
      * @param name the user's call, for errors
      */
@@ -35,7 +35,7 @@ public abstract class Operation implements PendingSend {
     /** Runs once, when the operation has been counted and before it sends. */
     protected void begun() {}
 
-    /** Runs once, just before the tally hears of the end. */
+    /** Runs once, just before the counter hears of the end. */
     protected void ended(@Nullable GexException failure) {}
 
     @Override

@@ -135,13 +135,13 @@ final class HeaderAllReduce {
             }
             receiveFromChild(node.leaderOf(number + 1));
         }
-        int seat = number < 2 * pairs ? number / 2 : number - pairs;
+        int place = number < 2 * pairs ? number / 2 : number - pairs;
         for (int bit = 1; bit < doubling; bit <<= 1) {
-            int otherSeat = seat ^ bit;
-            int partner = node.leaderOf(otherSeat < pairs ? 2 * otherSeat : otherSeat + pairs);
+            int otherPlace = place ^ bit;
+            int partner = node.leaderOf(otherPlace < pairs ? 2 * otherPlace : otherPlace + pairs);
             schedule.then(() -> schedule.sendNow(partner, TAG, contribution));
             ReceiveRequest theirs = schedule.receive(partner, TAG);
-            schedule.then(() -> contribution = otherSeat < seat
+            schedule.then(() -> contribution = otherPlace < place
                     ? Contribution.merge(theirs.bytes(), contribution, operator)
                     : Contribution.merge(contribution, theirs.bytes(), operator));
         }

@@ -31,7 +31,7 @@ public final class NodeGroup {
     private @Nullable SharedSlots sharedSlots;
 
     public NodeGroup(ClientContext context, Group group, RankOrder order) {
-        this.shm = context.router().inbox();
+        this.shm = context.router().shm();
         this.group = group;
         boolean mapped = context.settings().get(Setting.RMA_MAPPED);
         // Without shared slots or a network, groups of one take the fewest steps.

@@ -34,7 +34,7 @@ public final class SharedSlots {
 
     private static final int BUFFER = 512;
     private static final int SLOT = FIRST_BUFFER + 2 * BUFFER;
-    private static final int SLOTS = InboxLayout.ANNEX_SIZE / SLOT;
+    private static final int SLOTS = InboxLayout.COLLECTIVE_AREA_SIZE / SLOT;
 
     private final long[] slots;
     private final Doorbell[] doorbells;

@@ -30,7 +30,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * </pre>
  *
  * <p>A member that has waited long for another asks to watch it. From then on it gets a notice if that one closes, or
- * learns in any other way that the team's collectives are lost. So bad news follows every chain of waiters, and a long
+ * learns in any other way that the team's collectives are lost. So news of a failure follows every chain of waiters, and a long
  * wait sends nothing more that would keep either side from sleeping.
  */
 public final class CollectiveTransport {
@@ -194,11 +194,11 @@ public final class CollectiveTransport {
     private void notify(Address from, MatchTable matchTable, int to, int jobRank) {
         AbortCause abortCause = matchTable.abortCauseOf(matchTable.abortedFrom());
         if (abortCause != null) {
-            Span culprit = Scratch.of(Integer.BYTES);
-            culprit.putInt(0, abortCause.jobRank());
+            Span lostRank = Scratch.of(Integer.BYTES);
+            lostRank.putInt(0, abortCause.jobRank());
             int tag = abortCause.failed() ? 1 : 0;
             router.post(new SendRequest(
-                    NOTICE, from, jobRank, to, matchTable.abortedFrom(), tag, culprit, new SendCounter()));
+                    NOTICE, from, jobRank, to, matchTable.abortedFrom(), tag, lostRank, new SendCounter()));
         }
     }
 
