@@ -11,6 +11,7 @@ import dev.gex.Reduction;
 import dev.gex.Team;
 import java.io.ByteArrayOutputStream;
 import java.io.Serializable;
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -36,10 +37,7 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
         BARRIER,
         BROADCAST,
         REDUCE,
-        ALL_REDUCE,
-        SCAN,
-        EXCLUSIVE_SCAN,
-        GATHER,
+        ALL_REDUCE, REDUCE_SCATTER, SCAN, EXCLUSIVE_SCAN, GATHER,
         SCATTER,
         ALL_GATHER,
         ALL_TO_ALL,
@@ -67,7 +65,12 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
     }
 
     /** Starts the collective, and returns what waits for it and checks it. */
-    Runnable start(Team team) {
+    Runnable start(Team team) { return start(team, false); }
+
+/** Does the collective, in its blocking form on some ranks and its non-blocking form on others, and checks it. */
+void check(Team team) { start(team, new SplittableRandom(~seed + team.rank()).nextInt(4) > 0).run(); }
+
+private Runnable start(Team team, boolean blocking) {
         int me = team.rank();
         int ranks = team.size();
         byte[] input = input(me, ranks);
@@ -86,7 +89,7 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
             System.arraycopy(result, 0, expected, to, result.length);
         }
 
-        Event event = start(team.collectives(), me, ranks, all.slice(MARGIN, input.length), all.slice(to, written));
+        Event event = start(blocking ? blockingForms(team.collectives()) : team.collectives(), me, ranks, all.slice(MARGIN, input.length), all.slice(to, written));
         return () -> {
             event.await();
             byte[] actual = new byte[expected.length];
@@ -105,7 +108,8 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
             case BROADCAST -> collectives.broadcastNb(root, destination);
             case REDUCE -> collectives.reduceNb(root, source, me == root ? destination : null, reduction);
             case ALL_REDUCE -> collectives.allReduceNb(source, destination, reduction);
-            case SCAN -> collectives.scanNb(source, destination, reduction);
+            case REDUCE_SCATTER -> collectives.reduceScatterNb(source, destination, reduction);
+case SCAN -> collectives.scanNb(source, destination, reduction);
             case EXCLUSIVE_SCAN -> collectives.exclusiveScanNb(source, destination, reduction);
             case GATHER -> collectives.gatherNb(root, source, me == root ? destination : null);
             case SCATTER -> collectives.scatterNb(root, me == root ? source : null, destination);
@@ -124,11 +128,18 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
         };
     }
 
-    private byte[] input(int me, int ranks) {
+    /** Returns collectives whose non-blocking calls make the blocking call of the same name. */
+private static Collectives blockingForms(Collectives collectives) {
+return (Collectives) Proxy.newProxyInstance(Collectives.class.getClassLoader(), new Class<?>[] {Collectives.class}, (proxy, method, args) -> {
+Collectives.class.getMethod(method.getName().replace("Nb", ""), method.getParameterTypes()).invoke(collectives, args);
+return Event.done(); }); }
+
+private byte[] input(int me, int ranks) {
         return switch (call) {
             case BARRIER -> new byte[0];
             case BROADCAST, GATHER, ALL_GATHER -> block(me, 0);
-            case REDUCE, ALL_REDUCE, SCAN, EXCLUSIVE_SCAN -> operands(me);
+            case REDUCE, ALL_REDUCE, SCAN, EXCLUSIVE_SCAN -> operands(me, 0);
+case REDUCE_SCATTER -> joined(IntStream.range(0, ranks).mapToObj(to -> operands(me, to)).toList());
             case SCATTER, ALL_TO_ALL, UNEVEN_ALL_TO_ALL ->
                 joined(IntStream.range(0, ranks).mapToObj(to -> block(me, to)).toList());
         };
@@ -140,10 +151,11 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
         return switch (call) {
             case BARRIER -> null;
             case BROADCAST -> block(root, 0);
-            case REDUCE -> me == root ? fold(ranks) : null;
-            case ALL_REDUCE -> fold(ranks);
-            case SCAN -> fold(me + 1);
-            case EXCLUSIVE_SCAN -> fold(me);
+            case REDUCE -> me == root ? fold(ranks, 0) : null;
+            case ALL_REDUCE -> fold(ranks, 0);
+case REDUCE_SCATTER -> fold(ranks, me);
+            case SCAN -> fold(me + 1, 0);
+            case EXCLUSIVE_SCAN -> fold(me, 0);
             case GATHER -> me == root ? blocksFor(0, ranks) : null;
             case SCATTER -> block(root, me);
             case ALL_GATHER -> blocksFor(0, ranks);
@@ -181,21 +193,21 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
         return all.toByteArray();
     }
 
-    private byte[] operands(int rank) {
+    private byte[] operands(int rank, int block) {
         Arithmetic arithmetic = arithmetic();
         int elementSize = arithmetic.reduction().elementSize();
         byte[] bytes = new byte[(size + elementSize - 1) / elementSize * elementSize];
-        random(rank, 0).nextBytes(bytes);
+        random(rank, block).nextBytes(bytes);
         arithmetic.tame(bytes);
         return bytes;
     }
 
     /** Combines the operands of the lowest ranks, from left to right. */
-    private byte @Nullable [] fold(int ranks) {
+    private byte @Nullable [] fold(int ranks, int block) {
         Arithmetic arithmetic = arithmetic();
         byte[] total = null;
         for (int rank = 0; rank < ranks; rank++) {
-            byte[] next = operands(rank);
+            byte[] next = operands(rank, block);
             if (total != null && size > 0) {
                 arithmetic.model(total, next);
             }

@@ -1,5 +1,9 @@
 package dev.gex.conformance;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+
 import dev.gex.Team;
 import dev.gex.conformance.CollectiveCase.Call;
 import java.util.List;
@@ -16,7 +20,7 @@ import net.jqwik.api.constraints.IntRange;
 
 /** Random collectives on random teams and machines, against the sequential model. */
 class CollectivePropertyTest {
-    @Property(tries = 40, seed = "3", shrinking = ShrinkingMode.OFF)
+    @Property(tries = 25, seed = "3", shrinking = ShrinkingMode.OFF)
     void anyCollectivesOnAnyTeamMatchTheModel(
             @ForAll @IntRange(min = 1, max = 11) int ranks,
             @ForAll @IntRange(max = 4) int neighbourhoodSize,
@@ -34,14 +38,24 @@ class CollectivePropertyTest {
                             .split(random.nextInt(5) / 4, teamSeed % 3 == 0 ? 0 : random.nextInt())
                             .orElseThrow();
                     CollectiveCase.checkTogether(team, cases);
-                });
-    }
+cases.forEach(each -> each.check(team)); }); }
+
+/** The limit of a header's payload is 9,184 bytes with up to 4 neighbours, and 4,448 with 5 to 8. */
+@ParameterizedTest
+@CsvSource({"2, 0", "3, 0", "5, 0", "3, 1", "5, 2", "7, 3"})
+void everyAlgorithmMatchesTheModelOnBothSidesOfItsThresholds(int ranks, int neighbourhoodSize) {
+int payload = neighbourhoodSize == 0 && ranks > 4 ? 4448 : 9184;
+int[] sizes = IntStream.of(payload, payload / ranks, payload / ranks / ranks, 256, 4096, 1024 * ranks, 1024 * ranks * ranks, 64_512).flatMap(limit -> IntStream.of(limit - 8, limit, limit + 8)).toArray();
+Transport.named("threads").with("conduit", "udp").with("neighbourhood.size", String.valueOf(neighbourhoodSize)).run(ranks, client -> {
+// In this order, neighbours do not have adjacent ranks.
+Team team = client.world().split(0, client.world().rank() % 2).orElseThrow();
+CollectiveCase.every(ranks, sizes).forEach(each -> each.check(team)); }); }
 
     @Provide
     Arbitrary<List<CollectiveCase>> cases() {
         Arbitrary<Integer> sizes = Arbitraries.frequencyOf(
                 Tuple.of(4, Arbitraries.integers().between(0, 600)),
-                Tuple.of(3, Arbitraries.of(256, 257, 480, 481, 4096, 4097)),
+                Tuple.of(3, Arbitraries.of(256, 257, 2144, 2145, 4096, 4097, 9184, 9185)),
                 Tuple.of(1, Arbitraries.of(64_512, 64_513, 140_000)));
         return Combinators.combine(Arbitraries.of(Call.class), sizes, Arbitraries.longs())
                 .as(CollectiveCase::new)

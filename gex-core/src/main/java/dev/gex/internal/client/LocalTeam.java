@@ -110,7 +110,9 @@ final class LocalTeam extends LocalPeers implements Team {
 
     @Override
     public void quiesce() {
-        Quiescence.await(context, group, agreement("quiesce"));
+        context.engine().checkCanCommunicate("quiesce");
+group.check("quiesce");
+Quiescence.await(context, group, collectives);
     }
 
     @Override

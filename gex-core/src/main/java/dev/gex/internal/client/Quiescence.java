@@ -1,5 +1,7 @@
 package dev.gex.internal.client;
 
+import dev.gex.internal.collective.TeamCollectives;
+
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.setup.SetupAgreement;
@@ -15,26 +17,17 @@ import java.util.List;
 final class Quiescence {
     private Quiescence() {}
 
-    static void await(ClientContext context, Group group, SetupAgreement agreement) {
+    static void await(ClientContext context, Group group, TeamCollectives collectives) {
         context.state().checkNotInTask("quiesce");
         ProgressEngine engine = context.engine();
         long previous = -1;
         while (true) {
-            List<SetupMessage.Reader> wave = agreement.step(entry -> {
-                // Whatever this rank can finish alone should not cost a wave each. Inside the step, an interrupt of
-                // this wait fails the call on all.
-                engine.waits().awaitCondition(() -> engine.poll() == 0 && isAtRest(context), "quiesce");
-                engine.locked(() -> context.router().locked(() -> count(context, group, entry)));
-            });
-            long sent = 0;
-            long handled = 0;
-            boolean atRest = true;
-            for (SetupMessage.Reader counts : wave) {
-                sent += counts.number();
-                handled += counts.number();
-                atRest &= counts.number() != 0;
-            }
-            boolean balanced = atRest && sent == handled;
+            long[] totals = collectives.sum("quiesce", () -> {
+// Whatever this rank can finish alone should not cost a wave each.
+engine.waits().awaitCondition(() -> engine.poll() == 0 && isAtRest(context), "quiesce");
+return engine.lockedGet(() -> context.router().lockedGet(() -> count(context, group))); });
+long sent = totals[0];
+boolean balanced = sent == totals[1] && totals[2] == 0;
             if (balanced && sent == previous) {
                 return;
             }
@@ -42,7 +35,8 @@ final class Quiescence {
         }
     }
 
-    private static void count(ClientContext context, Group group, SetupMessage entry) {
+    /** Returns the messages sent, the messages handled, and 1 if this rank is still busy. */
+private static long[] count(ClientContext context, Group group) {
         // First, since a task that ends later may send until then.
         boolean atRest = isAtRest(context);
         long sent = 0;
@@ -57,7 +51,7 @@ final class Quiescence {
                 }
             }
         }
-        entry.add(sent).add(handled).add(atRest ? 1 : 0);
+        return new long[] {sent, handled, atRest ? 0 : 1};
     }
 
     /**

@@ -1,5 +1,9 @@
 package dev.gex.internal.collective;
 
+import dev.gex.internal.collective.algorithm.CollectiveRequest;
+import java.util.Objects;
+import dev.gex.internal.collective.schedule.Signature;
+
 import dev.gex.Memory;
 import dev.gex.Reduction;
 import dev.gex.internal.collective.algorithm.Blocks;
@@ -19,7 +23,46 @@ final class Arguments {
         this.group = group;
     }
 
-    /** Checks a root, and says whether it is this rank. */
+    CollectiveRequest broadcast(int root, Memory data) {
+CollectiveKind kind = CollectiveKind.BROADCAST;
+Span from = isRoot(kind, root) ? source(kind, data) : Span.EMPTY;
+Span to = root == group.rank() ? Span.EMPTY : destination(kind, data);
+return new CollectiveRequest(kind, root, from.size() + to.size(), from, to, null); }
+
+CollectiveRequest reduction(CollectiveKind kind, int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+Span from = elements(kind, source, Objects.requireNonNull(reduction, "reduction"));
+if (kind == CollectiveKind.REDUCE_SCATTER) {
+Span block = destination(kind, destination);
+requireBlockEach(kind, "source", from, block.size());
+if (block.size() % reduction.elementSize() != 0) { throw refusal(kind, "the destination has %d bytes, which is not a whole number of elements of %d".formatted(block.size(), reduction.elementSize())); }
+return new CollectiveRequest(kind, root, block.size(), from, block, reduction); }
+boolean hasResult = kind != CollectiveKind.REDUCE || isRoot(kind, root);
+Span to = hasResult ? result(kind, destination, from.size()) : Span.EMPTY;
+return new CollectiveRequest(kind, root, from.size(), from, to, reduction); }
+
+/** Checks a gather or an all-gather. */
+CollectiveRequest gather(CollectiveKind kind, int root, Memory source, @Nullable Memory destination) {
+Span from = source(kind, source);
+Span to = Span.EMPTY;
+if (kind == CollectiveKind.ALL_GATHER || isRoot(kind, root)) { to = destination(kind, destination); requireBlockEach(kind, "destination", to, from.size()); }
+return new CollectiveRequest(kind, root, from.size(), from, to, null); }
+
+CollectiveRequest scatter(int root, @Nullable Memory source, Memory destination) {
+CollectiveKind kind = CollectiveKind.SCATTER;
+Span to = destination(kind, destination);
+Span from = Span.EMPTY;
+if (isRoot(kind, root)) { from = source(kind, source); requireBlockEach(kind, "source", from, to.size()); }
+return new CollectiveRequest(kind, root, to.size(), from, to, null); }
+
+CollectiveRequest allToAll(Memory source, Memory destination) {
+CollectiveKind kind = CollectiveKind.ALL_TO_ALL;
+Span from = source(kind, source);
+Span to = destination(kind, destination);
+long nbytes = blockSize(kind, from);
+requireBlockEach(kind, "destination", to, nbytes);
+return new CollectiveRequest(kind, Signature.NO_ROOT, nbytes, from, to, null); }
+
+/** Checks a root, and says whether it is this rank. */
     boolean isRoot(CollectiveKind kind, int root) {
         group.check(kind.call(), root);
         return root == group.rank();
@@ -38,7 +81,7 @@ final class Arguments {
     }
 
     /** Checks the source of a reduction. */
-    Span elements(CollectiveKind kind, Memory memory, Reduction reduction) {
+    private Span elements(CollectiveKind kind, Memory memory, Reduction reduction) {
         Span span = source(kind, memory);
         if (span.size() % reduction.elementSize() != 0) {
             throw refusal(
@@ -50,7 +93,7 @@ final class Arguments {
     }
 
     /** Checks the destination of a reduction. */
-    Span result(CollectiveKind kind, @Nullable Memory memory, long nbytes) {
+    private Span result(CollectiveKind kind, @Nullable Memory memory, long nbytes) {
         Span span = destination(kind, memory);
         if (span.size() != nbytes) {
             throw refusal(kind, "the destination has %d bytes, but the source has %d".formatted(span.size(), nbytes));
@@ -59,7 +102,7 @@ final class Arguments {
     }
 
     /** Returns the size of each rank's share of a source. */
-    long blockSize(CollectiveKind kind, Span source) {
+    private long blockSize(CollectiveKind kind, Span source) {
         if (source.size() % group.size() != 0) {
             throw refusal(
                     kind,
@@ -69,7 +112,7 @@ final class Arguments {
         return source.size() / group.size();
     }
 
-    void requireBlockEach(CollectiveKind kind, String role, Span span, long nbytes) {
+    private void requireBlockEach(CollectiveKind kind, String role, Span span, long nbytes) {
         if (span.size() / group.size() != nbytes || span.size() % group.size() != 0) {
             throw refusal(
                     kind,

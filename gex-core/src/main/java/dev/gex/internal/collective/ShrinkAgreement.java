@@ -158,10 +158,10 @@ final class ShrinkAgreement extends ProgressTask {
         awaited.clear();
         if (leader == group.rank()) {
             for (int member = leader + 1; member < group.size(); member++) {
-                awaited.add(channel.matchTable().expect(sequence, member, leader, null));
+                awaited.add(channel.matchTable().expect(sequence, member, leader, null, null));
             }
         } else {
-            awaited.add(channel.matchTable().expect(sequence, leader, leader, null));
+            awaited.add(channel.matchTable().expect(sequence, leader, leader, null, null));
             send(leader, decision == null ? encode(UNDECIDED) : decision);
         }
     }

@@ -13,7 +13,7 @@ public final class TeamCollectives extends CollectivesImpl {
     private final ProgressEngine engine;
 
     TeamCollectives(TeamState team) {
-        super(team, new ShmScalarAllReduce(team), null);
+        super(team, new InlineCollective(team), null);
         this.team = team;
         this.engine = team.collectives.context().engine();
     }

@@ -1,5 +1,11 @@
 package dev.gex.internal.collective;
 
+import dev.gex.internal.collective.algorithm.AlgorithmSelector;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.collective.algorithm.CollectiveRequest;
+import java.util.Iterator;
+import dev.gex.internal.collective.schedule.TeamContext;
+
 import dev.gex.Event;
 import dev.gex.GexException;
 import dev.gex.internal.collective.schedule.Collective;
@@ -29,21 +35,28 @@ import org.jspecify.annotations.Nullable;
  * started, and then move their data concurrently.
  */
 final class TeamState extends ProgressTask {
-    private final ProgressEngine engine;
+    /**
+ * How many of the oldest collectives that move data each poll advances, so that a poll takes no longer however many are
+ * pending. Every rank has the same order, so the oldest of all is advanced everywhere.
+ */
+private static final int WINDOW = 16;
+
+private final ProgressEngine engine;
     private final ClientState clientState;
     private final Group group;
     private final MatchTable matchTable;
-    private final RankOrder rankOrder;
+    private final AlgorithmSelector algorithms;
+private final TeamContext context;
     private final NodeGroup node;
     private final ArrayDeque<Collective> awaitingHeader = new ArrayDeque<>();
-    private final List<Collective> transferring = new ArrayList<>();
-    private @Nullable RankOrder byRank;
+    private final ArrayDeque<Collective> transferring = new ArrayDeque<>();
+
     private @Nullable ReservationToken reservation;
     private int failuresSeen;
     private boolean established;
     private volatile @Nullable Event abandoned;
 
-    /** Whether a thread is running the next collective inline, in {@link ShmScalarAllReduce}. */
+    /** Whether a thread is running the next collective inline, in {@link InlineCollective}. */
     private final AtomicBoolean inline = new AtomicBoolean();
 
     /**
@@ -69,23 +82,18 @@ final class TeamState extends ProgressTask {
         this.clientState = engine.state();
         this.group = channel.group();
         this.matchTable = channel.matchTable();
-        this.rankOrder = RankOrder.byNeighbourhood(group, collectives.context().topology());
-        this.node = new NodeGroup(collectives.context(), group, rankOrder);
-    }
+        ClientContext client = collectives.context();
+RankOrder order = RankOrder.byNeighbourhood(group, client.topology());
+this.node = new NodeGroup(client, group, order);
+this.algorithms = new AlgorithmSelector(group, client.topology(), order, node);
+this.context = new TeamContext(engine, channel, node, collectives.combiner(), client.router().buffers());
+}
 
-    /** Returns the order in which headers are combined, which crosses between neighbourhoods least often. */
-    RankOrder rankOrder() {
-        return rankOrder;
-    }
+AlgorithmSelector algorithms() { return algorithms; }
 
-    RankOrder strictRankOrder() {
-        if (byRank == null) {
-            byRank = rankOrder.isInRankOrder()
-                    ? rankOrder
-                    : RankOrder.byRank(group, collectives.context().topology());
-        }
-        return byRank;
-    }
+/** Starts a collective. Takes the lock. */
+Event start(@Nullable ReservationToken token, CollectiveRequest request) {
+return start(token, request.kind().call(), request.signature(), request.source(), collective -> algorithms.plan(collective, request)); }
 
     /**
      * Starts a collective that {@code algorithm} schedules, and that reads the user's {@code source}. Takes the lock.
@@ -100,7 +108,7 @@ final class TeamState extends ProgressTask {
         engine.lock();
         try {
             checkCanStart(token, call);
-            Collective collective = new Collective(engine, channel, call, signature, matchTable.started(), source);
+            Collective collective = new Collective(context, call, signature, matchTable.started(), source);
             try {
                 algorithm.accept(collective);
             } catch (RuntimeException | Error e) {
@@ -215,17 +223,14 @@ final class TeamState extends ProgressTask {
         }
     }
 
-    /** Continues an inline collective that its caller cannot finish. */
-    void adopt(Collective collective) {
-        inline.set(false);
-        inlineWait = null;
-        awaitingHeader.addFirst(collective);
-        if (collectives.isStopped()) {
-            abort(collectives.closed());
-        } else {
-            wake();
-        }
-    }
+    /** Continues an inline collective that its caller cannot finish. Its source is copied before this returns. */
+    Event adopt(long sequence, CollectiveRequest request) {
+Collective collective = new Collective(context, request.kind().call(), request.signature(), sequence, Span.EMPTY);
+algorithms.plan(collective, request);
+engine.locked(() -> {
+inline.set(false); inlineWait = null; awaitingHeader.addFirst(collective);
+if (collectives.isStopped()) { abort(collectives.closed()); } else { wake(); } });
+return collective.completion(); }
 
     /** Says whether a completed header has shown that every rank has joined the team. */
     boolean isEstablished() {
@@ -237,7 +242,7 @@ final class TeamState extends ProgressTask {
         if (!isIdle()) {
             Object pending = inline.get()
                     ? "a blocking collective"
-                    : transferring.isEmpty() ? awaitingHeader.element() : transferring.get(0);
+                    : transferring.isEmpty() ? awaitingHeader.element() : transferring.element();
             throw new IllegalStateException(wording.apply(pending + " is still pending on the team"));
         }
     }
@@ -284,11 +289,9 @@ final class TeamState extends ProgressTask {
             inlineWait = null;
             work++;
         }
-        for (int i = 0; i < transferring.size(); i++) {
-            work += transferring.get(i).advance(node);
-        }
+        if (!transferring.isEmpty()) { work += advanceTransfers(); }
         for (Collective next; !inline.get() && (next = awaitingHeader.peek()) != null; ) {
-            work += next.advance(node);
+            work += next.advance();
             if (!next.isHeaderDone()) {
                 break;
             }
@@ -298,9 +301,7 @@ final class TeamState extends ProgressTask {
                 transferring.add(next);
             }
         }
-        if (work > 0 && !transferring.isEmpty()) {
-            transferring.removeIf(Collective::isDone);
-        }
+        
         // Failures are checked last, so that a collective can still complete if the failed rank had done its part.
         checkForFailures();
         return matchTable.isAborted(matchTable.started() - 1) ? work + failAborted() : work;
@@ -335,8 +336,16 @@ final class TeamState extends ProgressTask {
         }
     }
 
-    private List<Collective> underWay() {
-        List<Collective> all = new ArrayList<>(transferring);
+    private int advanceTransfers() {
+int work = 0;
+Iterator<Collective> oldest = transferring.iterator();
+for (int unfinished = 0; unfinished < WINDOW && oldest.hasNext(); ) {
+Collective collective = oldest.next();
+work += collective.advance();
+if (collective.isDone()) { oldest.remove(); } else { unfinished++; } }
+return work; }
+
+private List<Collective> underWay() { List<Collective> all = new ArrayList<>(transferring.stream().limit(WINDOW).toList());
         if (!inline.get() && !awaitingHeader.isEmpty()) {
             all.add(awaitingHeader.element());
         }

@@ -12,6 +12,7 @@ import java.util.Map;
 public final class Topology {
     private final int[] hosts;
     private final int[] neighbourhoods;
+private final int largestNeighbourhood;
 
     /**
      * Takes two keys for each job rank. Ranks on the same host have equal host keys, and ranks that share memory have
@@ -20,6 +21,10 @@ public final class Topology {
     public Topology(List<?> hostKeys, List<?> neighbourhoodKeys) {
         hosts = number(hostKeys);
         neighbourhoods = number(neighbourhoodKeys);
+int[] sizes = new int[neighbourhoods.length];
+int largest = 0;
+for (int neighbourhood : neighbourhoods) { largest = Math.max(largest, ++sizes[neighbourhood]); }
+largestNeighbourhood = largest;
     }
 
     public int size() {
@@ -38,7 +43,10 @@ public final class Topology {
         return host(0).count();
     }
 
-    public int neighbourhoodCount() {
+    /** Returns the number of ranks in the largest neighbourhood. */
+public int largestNeighbourhood() { return largestNeighbourhood; }
+
+public int neighbourhoodCount() {
         return neighbourhood(0).count();
     }
 

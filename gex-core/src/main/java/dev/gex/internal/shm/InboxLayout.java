@@ -32,13 +32,12 @@ import dev.gex.spi.SharedMemory;
  * @param buffers the number of buffers for requests, and again for replies
  */
 public record InboxLayout(int members, int capacity, int sharedCapacity, int threadRings, int buffers) {
-    /** The bytes in the collective area. */
-    public static final int COLLECTIVE_AREA_SIZE = 128 << 10;
+    
 
     /** A buffer starts with an "in use" word, and its data comes at this offset. */
     static final int BUFFER_DATA = 128;
 
-    private static final int VERSION = 3;
+    private static final int VERSION = 4;
     private static final long STAGING = 64;
     private static final long DOORBELL = 128;
     private static final long RINGS_TAKEN = 256;
@@ -138,7 +137,7 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
         int shared = Math.min(ring, members);
         int boxesBefore = Math.max(0, ring - threadRing(0) + 1);
         return collectiveArea(inbox)
-                + COLLECTIVE_AREA_SIZE
+                + ShmTransport.collectiveAreaSize(members)
                 + shared * Ring.footprint(sharedCapacity)
                 + (ring - shared) * Ring.footprint(capacity)
                 + boxesBefore * FAST_BOX;

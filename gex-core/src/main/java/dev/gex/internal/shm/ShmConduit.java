@@ -78,10 +78,7 @@ public final class ShmConduit implements ShmTransport {
         return layout.collectiveArea(inboxAt(indexOf(rank)));
     }
 
-    @Override
-    public int collectiveAreaSize() {
-        return InboxLayout.COLLECTIVE_AREA_SIZE;
-    }
+    
 
     @Override
     public Doorbell doorbell() {

@@ -6,7 +6,7 @@ package dev.gex.internal.wire;
  */
 public final class Opcodes {
     /** Raise this with any change to any frame. Ranks whose versions differ refuse to start. */
-    public static final int VERSION = 4;
+    public static final int VERSION = 5;
 
     public static final int RMA = 8;
     public static final int COLLECTIVE = 16;

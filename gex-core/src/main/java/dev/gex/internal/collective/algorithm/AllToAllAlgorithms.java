@@ -9,12 +9,8 @@ import dev.gex.internal.memory.Span;
 import java.util.function.Consumer;
 
 /** Schedules all-to-alls. Large blocks go straight to their ranks, and small ones by Bruck's logarithmic algorithm. */
-public final class AllToAllAlgorithms {
-    /** Up to this many members, a message to each is no more than the logarithmic algorithm would send. */
-    private static final int FEW_RANKS = 4;
-
-    /** That algorithm forwards each block several times, which pays only for small ones. */
-    private static final int SMALL_BLOCK = 256;
+final class AllToAllAlgorithms {
+    
 
     private static final int DIRECT_TAG = 0;
 
@@ -31,32 +27,26 @@ public final class AllToAllAlgorithms {
     private final Blocks source;
     private final Blocks destination;
 
-    public AllToAllAlgorithms(Collective collective, Blocks source, Blocks destination) {
+    AllToAllAlgorithms(Collective collective, Blocks source, Blocks destination) {
         this.collective = collective;
         this.schedule = collective.schedule();
         this.me = collective.rank();
         this.teamSize = collective.teamSize();
-        this.source = source.apartFrom(destination.all());
+        this.source = source.apartFrom(destination.all(), collective);
         this.destination = destination;
     }
 
-    public void even() {
+    /** Uses Bruck's algorithm if no block is larger than {@code bruckLimit}, as {@link #uneven} does. */
+void even(long bruckLimit) {
         long nbytes = source.sizeOf(0);
-        long row = source.all().size();
-        if (Collective.fits(teamSize, row)) {
-            collective.contribute(source.all(), me * row, teamSize * row, result -> {
-                for (int other = 0; other < teamSize; other++) {
-                    result.copyTo(other * row + me * nbytes, destination.get(other), 0, nbytes);
-                }
-            });
-        } else if (isSmall(nbytes)) {
+        if (nbytes <= bruckLimit) {
             bruck(source, nbytes, this::deliver);
         } else {
             direct();
         }
     }
 
-    public void uneven() {
+    void uneven(long bruckLimit) {
         Span summary = Scratch.of(SUMMARY);
         for (int other = 0; other < teamSize; other++) {
             long balance = hash(me, other, source.sizeOf(other)) - hash(other, me, destination.sizeOf(other));
@@ -69,16 +59,14 @@ public final class AllToAllAlgorithms {
             if (result.getLong(BALANCE) != 0) {
                 schedule.clear();
                 findMismatch();
-            } else if (isSmall(result.getLong(LARGEST))) {
+            } else if (result.getLong(LARGEST) <= bruckLimit) {
                 schedule.clear();
                 bruck(source, result.getLong(LARGEST), this::deliver);
             }
         });
     }
 
-    private boolean isSmall(long nbytes) {
-        return teamSize > FEW_RANKS && nbytes <= SMALL_BLOCK;
-    }
+    
 
     /** Each member starts with a different rank, so that none is everybody's first. */
     private void direct() {
@@ -102,7 +90,7 @@ public final class AllToAllAlgorithms {
      * distance has one bit set. {@code arrived} gets the blocks for this member, still by distance.
      */
     private void bruck(Blocks blocks, long nbytes, Consumer<Blocks> arrived) {
-        Blocks held = Blocks.even(Scratch.of(teamSize * nbytes), nbytes);
+        Blocks held = Blocks.even(collective.borrow(teamSize * nbytes), nbytes);
         for (int distance = 0; distance < teamSize; distance++) {
             Scratch.copy(schedule.source(blocks.get((me + distance) % teamSize)), held.get(distance));
         }

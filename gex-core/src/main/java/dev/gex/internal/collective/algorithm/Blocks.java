@@ -1,5 +1,7 @@
 package dev.gex.internal.collective.algorithm;
 
+import dev.gex.internal.collective.schedule.Collective;
+
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
 import java.util.function.IntToLongFunction;
@@ -18,7 +20,12 @@ public final class Blocks {
         return new Blocks(all, rank -> rank * nbytes);
     }
 
-    /** Divides the start of {@code all}, which must be large enough. */
+    /** Divides whole elements among the ranks as evenly as possible. */
+static Blocks shares(Span all, int ranks, int elementSize) {
+long elements = all.size() / elementSize;
+return new Blocks(all, rank -> elements * rank / ranks * elementSize); }
+
+/** Divides the start of {@code all}, which must be large enough. */
     public static Blocks uneven(Span all, long[] sizes) {
         long[] offsets = new long[sizes.length + 1];
         for (int rank = 0; rank < sizes.length; rank++) {
@@ -49,7 +56,6 @@ public final class Blocks {
     }
 
     /** Returns these blocks, or a copy of them if writing to {@code destination} would change them. */
-    Blocks apartFrom(Span destination) {
-        return new Blocks(Scratch.apart(all, destination), offsets);
+    Blocks apartFrom(Span destination, Collective collective) { return new Blocks(collective.apart(all, destination), offsets);
     }
 }

@@ -1,5 +1,7 @@
 package dev.gex.internal.collective.algorithm;
 
+import dev.gex.internal.collective.reduction.BuiltInReduction;
+
 import dev.gex.Reduction;
 import dev.gex.internal.collective.schedule.Collective;
 import dev.gex.internal.collective.schedule.RankOrder;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * pieces travel down while later ones travel up. Operands are combined in a fixed order and never in that of their
  * arrival, so a result repeats exactly.
  */
-public final class ReduceAlgorithms {
+final class ReduceAlgorithms {
     /** The pieces that a child may send ahead of its parent, which bounds the parent's memory. */
     private static final int WINDOW = 16;
 
@@ -27,7 +29,7 @@ public final class ReduceAlgorithms {
     private static final int CREDIT = 2;
     private static final int TAGS = 3;
 
-    private final Collective collective;
+    
     private final RankOrder order;
     private final Schedule schedule;
     private final Reduction.Operator operator;
@@ -38,38 +40,38 @@ public final class ReduceAlgorithms {
     private final int me;
 
     /** Prepares to build a schedule; {@code destination} is empty on a rank that gets no result. */
-    public ReduceAlgorithms(
+    ReduceAlgorithms(
             Collective collective, RankOrder order, Span source, Span destination, Reduction reduction) {
-        this.collective = collective;
+        
         this.order = order;
         this.schedule = collective.schedule();
         this.operator = collective.operatorOf(reduction);
-        // In place is safe as it is: a piece of the result is written only after that piece of the source was used.
-        this.source = Scratch.coincide(source, destination) ? source : Scratch.apart(source, destination);
+        this.source = operands(collective, source, destination, reduction);
         this.destination = destination;
-        this.pieceSize =
-                (long) Math.max(1, CollectiveTransport.PIECE / reduction.elementSize()) * reduction.elementSize();
+        this.pieceSize = pieceSize(reduction);
         this.pieces = Math.toIntExact((source.size() + pieceSize - 1) / pieceSize);
         this.me = collective.rank();
     }
 
-    /** Says whether the data is small enough for the header phase, which combines in the order of its own rank order. */
-    public boolean fitsHeader() {
-        return Collective.fits(1, source.size());
-    }
+    /**
+ * Returns the source, or a copy if the result would overwrite it. In place is safe as it is, because a piece of the result
+ * is written only after that piece of the source has been used.
+ */
+static Span operands(Collective collective, Span source, Span destination, Reduction reduction) {
+if (Scratch.coincide(source, destination) || !Scratch.overlap(source, destination)) { return source; }
+return reduction instanceof BuiltInReduction ? collective.apart(source, destination) : Scratch.copyOf(source); }
 
-    public void reduceInHeader() {
-        collective.contribute(source, operator, all -> all.copyTo(0, destination, 0, destination.size()));
-    }
+/** Returns the bytes in as many whole elements as fit a frame, or in one element if none does. */
+static long pieceSize(Reduction reduction) { return (long) Math.max(1, CollectiveTransport.PIECE / reduction.elementSize()) * reduction.elementSize(); }
 
-    public void reduce(int root) {
+    void reduce(int root) {
         Tree tree = new Tree(order, root, me);
         for (int piece = 0; piece < pieces; piece++) {
             reduceUp(tree, piece);
         }
     }
 
-    public void allReduce() {
+    void allReduce() {
         Tree tree = balancedTree();
         pipeline(piece -> reduceUp(tree, piece), piece -> {
             Span result = piece(destination, piece);
@@ -83,23 +85,8 @@ public final class ReduceAlgorithms {
     }
 
     /** Scans along a rank order that is in rank order. */
-    public void scan(boolean inclusive) {
-        long nbytes = source.size();
-        if (nbytes == 0) {
-            return;
-        }
-        if (Collective.fits(order.size(), nbytes)) {
-            collective.contribute(source, me * nbytes, order.size() * nbytes, all -> {
-                Span prefix = null;
-                for (int rank = 0; rank < (inclusive ? me + 1 : me); rank++) {
-                    prefix = join(prefix, all.slice(rank * nbytes, nbytes));
-                }
-                if (prefix != null) {
-                    Scratch.copy(prefix, destination);
-                }
-            });
-            return;
-        }
+    void scan(boolean inclusive) {
+        
         Tree tree = balancedTree();
         ArrayDeque<ReceiveRequest[]> received = new ArrayDeque<>();
         pipeline(

@@ -9,12 +9,11 @@ import dev.gex.internal.memory.Span;
 import java.util.Arrays;
 
 /**
- * Schedules broadcasts, gathers and scatters. What fits goes in the header phase. Small blocks travel together through a
+ * Schedules broadcasts, gathers and scatters. Small blocks travel together through a
  * {@link Tree}, in logarithmically many steps, and large ones on their own, with no copy in between.
  */
-public final class RootedAlgorithms {
-    /** The largest block that is worth copying to save a message. */
-    private static final int SMALL_BLOCK = 4 << 10;
+final class RootedAlgorithms {
+    
 
     private static final int BLOCK_TAG = 0;
     private static final int FIRST_PIECE_TAG = 1;
@@ -25,7 +24,7 @@ public final class RootedAlgorithms {
     private final int me;
     private final int teamSize;
 
-    public RootedAlgorithms(Collective collective, RankOrder order) {
+    RootedAlgorithms(Collective collective, RankOrder order) {
         this.collective = collective;
         this.order = order;
         this.schedule = collective.schedule();
@@ -33,35 +32,23 @@ public final class RootedAlgorithms {
         this.teamSize = collective.teamSize();
     }
 
-    public void broadcast(int root, Span data) {
-        if (!Collective.fits(1, data.size())) {
-            passDown(new Tree(order, root, me), data);
-        } else if (me == root) {
-            collective.contribute(data, 0, data.size(), result -> {});
-        } else {
-            collective.contribute(Span.EMPTY, 0, data.size(), result -> Scratch.copy(result, data));
-        }
+    void broadcast(int root, Span data) {
+        passDown(new Tree(order, root, me), data);
     }
 
     /** Gathers; {@code destination} is empty except at the root. */
-    public void gather(int root, Span source, Span destination) {
+    void gather(int root, Span source, Span destination, boolean small) {
         long nbytes = source.size();
         Blocks blocks = Blocks.even(destination, nbytes);
-        if (Collective.fits(teamSize, nbytes)) {
-            collective.contribute(source, me * nbytes, teamSize * nbytes, result -> {
-                if (me == root) {
-                    Scratch.copy(result, destination);
-                }
-            });
-        } else if (nbytes <= SMALL_BLOCK) {
+        if (small) {
             Tree tree = new Tree(order, root, me);
-            Blocks packed = Blocks.even(Scratch.of((tree.to() - tree.from()) * nbytes), nbytes);
+            Blocks packed = Blocks.even(collective.borrow((tree.to() - tree.from()) * nbytes), nbytes);
             passUp(tree, source, packed, tree.from());
             if (me == root) {
                 schedule.then(() -> unpack(packed, blocks));
             }
         } else if (me == root) {
-            Span mine = Scratch.apart(source, destination);
+            Span mine = collective.apart(source, destination);
             schedule.copySource(mine, blocks.get(me));
             for (int step = 1; step < teamSize; step++) {
                 int other = (me + step) % teamSize;
@@ -73,15 +60,12 @@ public final class RootedAlgorithms {
     }
 
     /** Scatters; {@code source} is empty except at the root. */
-    public void scatter(int root, Span source, Span destination) {
+    void scatter(int root, Span source, Span destination, boolean small) {
         long nbytes = destination.size();
-        if (Collective.fits(teamSize, nbytes)) {
-            collective.contribute(
-                    source, 0, teamSize * nbytes, result -> result.copyTo(me * nbytes, destination, 0, nbytes));
-        } else if (nbytes <= SMALL_BLOCK) {
+        if (small) {
             scatterByTree(new Tree(order, root, me), Blocks.even(source, nbytes), destination);
         } else if (me == root) {
-            Blocks blocks = Blocks.even(source, nbytes).apartFrom(destination);
+            Blocks blocks = Blocks.even(source, nbytes).apartFrom(destination, collective);
             for (int step = 1; step < teamSize; step++) {
                 int other = (me + step) % teamSize;
                 schedule.sendSource(other, BLOCK_TAG, blocks.get(other));
@@ -92,22 +76,17 @@ public final class RootedAlgorithms {
         }
     }
 
-    public void allGather(Span source, Blocks destination) {
-        Span all = destination.all();
-        if (Collective.fits(1, all.size())) {
-            collective.contribute(source, destination.offsetOf(me), all.size(), result -> Scratch.copy(result, all));
-        } else if (all.size() / teamSize <= SMALL_BLOCK) {
+    /** Gathers small blocks up the tree, and broadcasts them all down it. */
+void allGather(Span source, Blocks destination) {
             long[] sizes = new long[teamSize];
             Arrays.setAll(sizes, position -> destination.sizeOf(order.rankAt(position)));
-            Blocks packed = Blocks.uneven(Scratch.of(all.size()), sizes);
+            Blocks packed = Blocks.uneven(collective.borrow(destination.all().size()), sizes);
             Tree tree = new Tree(order, order.rankAt(teamSize / 2), me);
             // What comes down cannot overwrite what has yet to go up, because the root has had all of that.
             passUp(tree, source, packed, 0);
             passDown(tree, packed.all());
             schedule.then(() -> unpack(packed, destination));
-        } else {
-            ring(Scratch.apart(source, all), destination);
-        }
+        
     }
 
     /** Sends each piece on as soon as it is here. */
@@ -137,7 +116,7 @@ public final class RootedAlgorithms {
 
     private void scatterByTree(Tree tree, Blocks source, Span destination) {
         int first = tree.from();
-        Blocks packed = Blocks.even(Scratch.of((tree.to() - first) * destination.size()), destination.size());
+        Blocks packed = Blocks.even(collective.borrow((tree.to() - first) * destination.size()), destination.size());
         if (tree.isRoot()) {
             for (int position = 0; position < teamSize; position++) {
                 Scratch.copy(source.get(order.rankAt(position)), packed.get(position));
@@ -151,23 +130,7 @@ public final class RootedAlgorithms {
         schedule.then(() -> Scratch.copy(packed.get(tree.position() - first), destination));
     }
 
-    /** A ring, in which every link is busy all the time and a block enters each neighbourhood once. */
-    private void ring(Span source, Blocks destination) {
-        int position = order.positionOf(me);
-        int next = order.rankAt((position + 1) % teamSize);
-        int previous = order.rankAt((position + teamSize - 1) % teamSize);
-        if (teamSize > 1) {
-            schedule.sendSource(next, me, source);
-        }
-        schedule.copySource(source, destination.get(me));
-        for (int step = 1; step < teamSize; step++) {
-            int owner = order.rankAt((position + teamSize - step) % teamSize);
-            schedule.receive(previous, owner, destination.get(owner));
-            if (owner != next) {
-                schedule.send(next, owner, destination.get(owner));
-            }
-        }
-    }
+    
 
     private void unpack(Blocks byPosition, Blocks byRank) {
         for (int position = 0; position < teamSize; position++) {

@@ -39,7 +39,11 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
         return ALL[index];
     }
 
-    public int index() {
+    DataType type() { return type; }
+
+ReduceOp op() { return op; }
+
+public int index() {
         return type.ordinal() * OPS + op.ordinal();
     }
 
@@ -67,25 +71,7 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
             throw new IllegalArgumentException(
                     "combine: %s and a writable %s must hold equally many %s".formatted(left, right, type));
         }
-        Object fromBase = from.base();
-        Object toBase = to.base();
-        long fromStart = from.start();
-        long toStart = to.start();
-        if (type == DataType.DOUBLE && op == ReduceOp.ADD) {
-            addDoubles(fromBase, fromStart, toBase, toStart, size);
-        } else if (type.size() == Long.BYTES) {
-            for (long at = 0; at < size; at += Long.BYTES) {
-                long result = apply(Raw.getLong(fromBase, fromStart + at), Raw.getLong(toBase, toStart + at));
-                Raw.putLong(toBase, toStart + at, result);
-            }
-        } else {
-            for (long at = 0; at < size; at += Integer.BYTES) {
-                int result = applyNarrow(Raw.getInt(fromBase, fromStart + at), Raw.getInt(toBase, toStart + at));
-                Raw.putInt(toBase, toStart + at, result);
-            }
-        }
-        Reference.reachabilityFence(from);
-        Reference.reachabilityFence(to);
+        new Combiner().combine(this, from, to, to);
     }
 
     /** Combines two elements of an 8-byte type, given as bits. */
@@ -101,22 +87,7 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
         return op + " of " + type;
     }
 
-    /** The most common large reduction has a loop without branches. */
-    private static void addDoubles(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long size) {
-        for (long at = 0; at < size; at += Double.BYTES) {
-            double sum = Raw.getDouble(fromBase, from + at) + Raw.getDouble(toBase, to + at);
-            Raw.putDouble(toBase, to + at, Double.isNaN(sum) ? Double.NaN : sum);
-        }
-    }
-
-    private int applyNarrow(int left, int right) {
-        if (type == DataType.FLOAT) {
-            // A double has more than twice a float's digits, so rounding twice gives what float arithmetic would.
-            return Float.floatToIntBits((float) onReals(Float.intBitsToFloat(left), Float.intBitsToFloat(right)));
-        }
-        // Sign extension keeps the unsigned order as well as the signed one.
-        return (int) onIntegers(left, right);
-    }
+    
 
     private double onReals(double left, double right) {
         if (op == ReduceOp.ADD) {
@@ -129,7 +100,7 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
     }
 
     private long onIntegers(long left, long right) {
-        long bias = type == DataType.U32 || type == DataType.U64 ? Long.MIN_VALUE : 0;
+        long bias = type == DataType.U64 ? Long.MIN_VALUE : 0;
         return switch (op) {
             case ADD -> left + right;
             case MULT -> left * right;

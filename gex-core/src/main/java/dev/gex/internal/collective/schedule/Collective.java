@@ -1,5 +1,9 @@
 package dev.gex.internal.collective.schedule;
 
+import java.util.ArrayList;
+import dev.gex.internal.collective.reduction.Combiner;
+import java.util.List;
+
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.Reduction;
@@ -20,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * not fit in it.
  */
 public final class Collective {
-    private final ProgressEngine engine;
+    private final TeamContext team;
+private final ProgressEngine engine;
     private final TeamChannel channel;
     private final String call;
     private final Signature signature;
@@ -29,7 +34,8 @@ public final class Collective {
     private final Completion completion;
     private final @Nullable Object recording;
     private Span contribution = Span.EMPTY;
-    private Reduction.Operator operator = Collective::overlay;
+    private Reduction.@Nullable Operator operator;
+private @Nullable List<Span> borrowed;
     private @Nullable Consumer<Span> onResult;
     private @Nullable HeaderAllReduce header;
     private @Nullable GexException refusal;
@@ -37,9 +43,7 @@ public final class Collective {
     private boolean done;
 
     public Collective(
-            ProgressEngine engine, TeamChannel channel, String call, Signature signature, long sequence, Span source) {
-        this.engine = engine;
-        this.channel = channel;
+            TeamContext team, String call, Signature signature, long sequence, Span source) { this.team = team; this.engine = team.engine(); this.channel = team.channel();
         this.call = call;
         this.signature = signature;
         this.sequence = sequence;
@@ -54,10 +58,7 @@ public final class Collective {
         return FlightRecorder.isInitialized() && CollectiveEvent.isWanted();
     }
 
-    /** Says whether {@code count} blocks of {@code nbytes} can travel with the header. */
-    public static boolean fits(long count, long nbytes) {
-        return nbytes <= Contribution.MAX_PAYLOAD / count;
-    }
+    
 
     /** Returns this rank's number in the team. */
     public int rank() {
@@ -93,19 +94,29 @@ public final class Collective {
         onResult = result;
     }
 
-    /** Sends this rank's part, at {@code offset}, of {@code total} bytes that are gathered with the headers. */
-    public void contribute(Span part, long offset, long total, Consumer<Span> result) {
-        Span whole = Scratch.of(total);
-        part.copyTo(0, whole, offset, part.size());
-        contribute(whole, operator, result);
-    }
+    /** Sends bytes with the header, and passes all ranks' bytes, concatenated in rank order by neighbourhood, to {@code result}. */
+public void contribute(Span bytes, Consumer<Span> result) { contribution = bytes; onResult = result; }
+
+/** Returns working memory with undefined contents, which is reused once the collective ends. Users must never see it. */
+public Span borrow(long nbytes) {
+if (borrowed == null) { borrowed = new ArrayList<>(2); }
+Span buffer = team.buffers().take(nbytes);
+borrowed.add(buffer);
+return buffer; }
+
+/** Returns {@code source}, or a borrowed copy of it if writing to {@code destination} would change it. */
+public Span apart(Span source, Span destination) {
+if (!Scratch.overlap(source, destination)) { return source; }
+Span copy = borrow(source.size());
+Scratch.copy(source, copy);
+return copy; }
+
+public Combiner combiner() { return team.combiner(); }
 
     /** Returns a reduction's operator in a form that may be called from a step. */
     public Reduction.Operator operatorOf(Reduction reduction) {
         Reduction.Operator given = reduction.operator();
-        if (given instanceof BuiltInReduction) {
-            return given;
-        }
+        if (given instanceof BuiltInReduction builtIn) { return (left, right) -> combiner().combine(builtIn, Span.of(left), Span.of(right), Span.of(right)); }
         return (left, right) -> {
             engine.runCallback("the operator of " + call, () -> given.combine(left, right));
             // If the operator threw, its partial result must not reach another rank.
@@ -124,8 +135,8 @@ public final class Collective {
     /**
      * Advances as far as possible, and returns the work done. All earlier collectives must have finished their headers.
      */
-    public int advance(NodeGroup node) {
-        int work = headerDone ? 0 : advanceHeader(node);
+    public int advance() {
+        int work = headerDone ? 0 : advanceHeader();
         if (headerDone) {
             work += schedule.advance();
             if (schedule.isDone()) {
@@ -161,10 +172,10 @@ public final class Collective {
         return signature.kind() == CollectiveKind.EXCHANGE ? call : signature.toString();
     }
 
-    private int advanceHeader(NodeGroup node) {
+    private int advanceHeader() {
         if (header == null) {
             Span mine = Contribution.of(signature, rank(), schedule.source(contribution));
-            header = new HeaderAllReduce(node, new Schedule(channel, sequence, Span.EMPTY), sequence, mine, operator);
+            header = new HeaderAllReduce(team.node(), new Schedule(channel, sequence, Span.EMPTY), sequence, mine, operator);
         }
         int work = header.schedule().advance();
         if (!header.schedule().isDone()) {
@@ -185,18 +196,10 @@ public final class Collective {
             CollectiveEvent.finish(
                     recording, call, signature, group, engine.state().rank(), failure != null);
         }
-        done = true;
+        if (borrowed != null) { borrowed.forEach(team.buffers()::give); }
+done = true;
         completion.arrive(failure);
     }
 
-    /** Combines blocks in which each byte is set by at most one rank. */
-    private static void overlay(Memory left, Memory right) {
-        long at = 0;
-        for (; at + Long.BYTES <= right.size(); at += Long.BYTES) {
-            right.putLong(at, left.getLong(at) | right.getLong(at));
-        }
-        for (; at < right.size(); at++) {
-            right.putByte(at, (byte) (left.getByte(at) | right.getByte(at)));
-        }
-    }
+    
 }

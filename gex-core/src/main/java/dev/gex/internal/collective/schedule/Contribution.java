@@ -1,5 +1,8 @@
 package dev.gex.internal.collective.schedule;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 import dev.gex.Reduction;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
@@ -13,7 +16,7 @@ import dev.gex.internal.memory.Span;
  *    8  size
  *   16  element size
  *   20  reporter one of the members that the contribution speaks for
- *   24  payload  their data, combined; for a conflict, the headers of two contributions that differ
+ *   24  payload  their data, combined or concatenated; for a conflict, the headers of two contributions that differ
  * </pre>
  */
 @SuppressWarnings("EnumOrdinal") // Ranks of different versions refuse to start together.
@@ -22,18 +25,21 @@ public final class Contribution {
     public static final int ELEMENT_SIZE = 16;
     public static final int REPORTING_RANK = 20;
     public static final int PAYLOAD = 24;
-    static final int MAX_PAYLOAD = 480;
+    /** The payload length in a head. Only a shared slot needs it, since a message has a length of its own. */
+private static final long LENGTH_BITS = 0xffffL << 16;
 
     private Contribution() {}
 
     public static long head(CollectiveKind kind, int operator, int payloadLength, int root) {
-        return kind.ordinal() | (long) operator << 8 | (long) payloadLength << 16 | (long) root << 32;
+        return kind.ordinal() | (long) operator << 8 | ((long) payloadLength << 16 & LENGTH_BITS) | (long) root << 32;
     }
 
     /** Returns the length of the contribution that begins with {@code head}. */
     static int length(long head) {
-        return PAYLOAD + Math.min(MAX_PAYLOAD, (int) head >>> 16);
-    }
+        return PAYLOAD + ((int) head >>> 16); }
+
+/** Says whether two heads are for the same kind of call, with the same operator and root. */
+public static boolean agree(long head, long other) { return ((head ^ other) & ~LENGTH_BITS) == 0; }
 
     static Span of(Signature signature, int rank, Span payload) {
         Span contribution = Scratch.of(PAYLOAD + payload.size());
@@ -55,13 +61,16 @@ public final class Contribution {
 
     /** Says whether two contributions are for the same call, or are both conflicts. */
     static boolean agree(Span one, Span other) {
-        return one.getLong(0) == other.getLong(0)
+        return agree(one.getLong(0), other.getLong(0))
                 && one.getLong(SIZE) == other.getLong(SIZE)
                 && one.getInt(ELEMENT_SIZE) == other.getInt(ELEMENT_SIZE);
     }
 
-    /** Returns the contribution for the members of both. One of the two must be for the call that {@code operator} is. */
-    static Span merge(Span left, Span right, Reduction.Operator operator) {
+    /**
+ * Returns the contribution for the members of both. One of the two must be for the call that {@code operator} belongs to.
+ * With no operator the payloads are concatenated.
+ */
+static Span merge(Span left, Span right, Reduction.@Nullable Operator operator) {
         if (isConflict(left) || isConflict(right)) {
             return isConflict(left) ? left : right;
         }
@@ -71,15 +80,26 @@ public final class Contribution {
             right.copyTo(0, both, PAYLOAD, PAYLOAD);
             return of(Signature.of(CollectiveKind.CONFLICT, Signature.NO_ROOT, 0), 0, both);
         }
-        if (left.size() == PAYLOAD) {
-            return left;
-        }
+        if (left.size() == PAYLOAD || right.size() == PAYLOAD) { return left.size() == PAYLOAD ? right : left; }
+if (operator == null) { return concatenate(List.of(left, right)); }
         Span merged = Scratch.copyOf(right);
         operator.combine(payload(left), payload(merged));
         return merged;
     }
 
-    static String describeConflict(Span conflict) {
+    /** Returns the contribution whose payload is those of several that agree, one after another. */
+static Span concatenate(List<Span> parts) {
+long length = 0;
+for (Span part : parts) { length += part.size() - PAYLOAD; }
+Span all = Scratch.of(PAYLOAD + length);
+parts.get(0).copyTo(0, all, 0, PAYLOAD);
+all.putLong(0, (all.getLong(0) & ~LENGTH_BITS) | (length << 16 & LENGTH_BITS));
+long at = PAYLOAD;
+for (Span part : parts) { part.copyTo(PAYLOAD, all, at, part.size() - PAYLOAD); at += part.size() - PAYLOAD; }
+return all;
+}
+
+static String describeConflict(Span conflict) {
         for (long at = PAYLOAD; at <= 2 * PAYLOAD; at += PAYLOAD) {
             if (conflict.getByte(at) == CollectiveKind.EXCHANGE.ordinal()
                     && conflict.getInt(at + ELEMENT_SIZE) == Signature.WITHDRAWAL) {

@@ -1,5 +1,9 @@
 package dev.gex.internal.collective.schedule;
 
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 import dev.gex.Reduction;
 import dev.gex.internal.collective.transport.Awaited;
 import dev.gex.internal.collective.transport.ReceiveRequest;
@@ -12,7 +16,7 @@ import org.agrona.collections.IntArrayList;
  * along the same paths. If the team is one node group with shared slots, each rank reads all contributions itself.
  *
  * <p>The pattern of communication depends only on the team, so it completes even if the ranks called different
- * collectives.
+ * collectives. Contributions are always combined in the team's {@link RankOrder}.
  */
 final class HeaderAllReduce {
     /** One tag is enough, because no rank sends twice to another in this phase. */
@@ -21,7 +25,7 @@ final class HeaderAllReduce {
     private final NodeGroup node;
     private final Schedule schedule;
     private final long sequence;
-    private final Reduction.Operator operator;
+    private final Reduction.@Nullable Operator operator;
     private final IntArrayList children = new IntArrayList();
 
     /** The combination of the contributions seen so far, and at the end of all of them. */
@@ -37,7 +41,7 @@ final class HeaderAllReduce {
     /**
      * Adds the steps to an empty schedule. This rank must have finished the header of the team's previous collective.
      */
-    HeaderAllReduce(NodeGroup node, Schedule schedule, long sequence, Span contribution, Reduction.Operator operator) {
+    HeaderAllReduce(NodeGroup node, Schedule schedule, long sequence, Span contribution, Reduction.@Nullable Operator operator) {
         this.node = node;
         this.schedule = schedule;
         this.sequence = sequence;
@@ -95,15 +99,15 @@ final class HeaderAllReduce {
     }
 
     private Span fold(SharedSlots shared) {
-        Span all = contribution;
-        for (int i = 0; i < node.size(); i++) {
-            Span next = i == node.index() ? contribution : shared.read(i, sequence);
-            if (!Contribution.agree(contribution, next)) {
-                return Contribution.merge(contribution, next, operator);
-            }
-            all = i == 0 ? next : Contribution.merge(all, next, operator);
-        }
-        return all;
+        List<Span> parts = new ArrayList<>(node.size());
+for (int i = 0; i < node.size(); i++) {
+Span next = i == node.index() ? contribution : shared.read(i, sequence);
+if (!Contribution.agree(contribution, next)) { return Contribution.merge(contribution, next, operator); }
+parts.add(next); }
+if (operator == null) { return Contribution.concatenate(parts); }
+Span all = parts.get(0);
+for (int i = 1; i < parts.size(); i++) { all = Contribution.merge(all, parts.get(i), operator); }
+return all;
     }
 
     private void awaitFlag(SharedSlots shared, int index) {

@@ -27,6 +27,8 @@ public final class NodeGroup {
     private final int[] ranks;
     private final int number;
     private final int index;
+private final int buffer;
+private final boolean shared;
     private boolean setUp;
     private @Nullable SharedSlots sharedSlots;
 
@@ -34,6 +36,7 @@ public final class NodeGroup {
         this.shm = context.router().shm();
         this.group = group;
         boolean mapped = context.settings().get(Setting.RMA_MAPPED);
+this.buffer = SharedSlots.bufferSize(ShmTransport.collectiveAreaSize(context.topology().largestNeighbourhood()));
         // Without shared slots or a network, groups of one take the fewest steps.
         int most = mapped ? MAX_SIZE : order.runs() == 1 ? 1 : order.size();
         int position = order.positionOf(group.rank());
@@ -51,7 +54,8 @@ public final class NodeGroup {
         }
         this.leaders = found.toIntArray();
         this.number = found.indexOf(ranks[0]);
-        this.setUp = !mapped || ranks.length == 1;
+        this.shared = mapped && leaders.length == 1;
+this.setUp = !mapped || ranks.length == 1;
         if (!setUp && group.id() == Group.WORLD) {
             finishSetUp(new int[ranks.length]);
         }
@@ -62,7 +66,13 @@ public final class NodeGroup {
         return leaders.length;
     }
 
-    /** Returns this node group's number. */
+    /** Returns the most bytes that can travel with a header. It is the same on every rank of the job. */
+public int maxPayload() { return buffer - SharedSlots.CONTRIBUTION - Contribution.PAYLOAD; }
+
+/** Says whether this is the team's only node group, and may use slots. No slot then holds more than one rank's data. */
+public boolean isWholeTeam() { return shared; }
+
+/** Returns this node group's number. */
     int number() {
         return number;
     }
@@ -96,7 +106,7 @@ public final class NodeGroup {
     /** Adds the steps in which the members tell each other their slots. */
     void scheduleSetUp(Schedule schedule) {
         int[] slots = new int[ranks.length];
-        slots[index] = SharedSlots.allocate(areaOf(index), ranks.length);
+        slots[index] = SharedSlots.allocate(areaOf(index), buffer, ranks.length);
         Span mine = Scratch.of(Integer.BYTES);
         mine.putInt(0, slots[index]);
         for (int i = 0; i < ranks.length; i++) {
@@ -117,14 +127,14 @@ public final class NodeGroup {
         for (int i = 0; i < slots.length; i++) {
             if (slots[i] == SharedSlots.NO_SLOT) {
                 if (slots[index] != SharedSlots.NO_SLOT) {
-                    SharedSlots.free(areaOf(index), slots[index]);
+                    SharedSlots.free(SharedSlots.address(areaOf(index), buffer, slots[index]));
                 }
                 return;
             }
-            addresses[i] = SharedSlots.address(areaOf(i), slots[i]);
+            addresses[i] = SharedSlots.address(areaOf(i), buffer, slots[i]);
             doorbells[i] = shm.doorbellOf(group.jobRankOf(ranks[i]));
         }
-        sharedSlots = new SharedSlots(addresses, doorbells, index);
+        sharedSlots = new SharedSlots(addresses, buffer, doorbells, index);
     }
 
     private long areaOf(int at) {

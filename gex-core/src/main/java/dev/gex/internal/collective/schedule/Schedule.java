@@ -1,5 +1,7 @@
 package dev.gex.internal.collective.schedule;
 
+import java.util.function.Consumer;
+
 import dev.gex.internal.collective.transport.Awaited;
 import dev.gex.internal.collective.transport.CollectiveTransport;
 import dev.gex.internal.collective.transport.ReceiveRequest;
@@ -44,7 +46,7 @@ public final class Schedule {
 
     /** Adds a step that waits for a message, whose bytes later steps may keep and change. */
     public ReceiveRequest receive(int from, int tag) {
-        ReceiveRequest request = channel.matchTable().expect(sequence, from, tag, null);
+        ReceiveRequest request = channel.matchTable().expect(sequence, from, tag, null, null);
         await(request);
         return request;
     }
@@ -54,8 +56,10 @@ public final class Schedule {
      * Only for schedules that are drawn up before the collective's header phase.
      */
     public void receive(int from, int tag, Span target) {
-        await(channel.matchTable().expect(sequence, from, tag, target));
-    }
+        await(channel.matchTable().expect(sequence, from, tag, target, null)); }
+
+/** Does the same for a message of one frame, which {@code sink} reads where it lies and must not keep. */
+public void consume(int from, int tag, Consumer<Span> sink) { await(channel.matchTable().expect(sequence, from, tag, null, sink)); }
 
     /** Adds a step that sends what {@code bytes} will hold by then. */
     public void send(int to, int tag, Span bytes) {

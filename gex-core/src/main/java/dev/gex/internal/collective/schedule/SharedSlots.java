@@ -13,7 +13,7 @@ import dev.gex.internal.shm.InboxLayout;
  * <pre>
  *     0  users   the members that may still read the slot; it is free at 0
  *   128  flag and contribution of the last collective with an even sequence number
- *   640  the same for an odd one
+ *     …  the same for an odd one
  * </pre>
  *
  * <p>Two places are enough: a member gets past one header phase only when all have entered it, and so have finished reading
@@ -32,33 +32,34 @@ public final class SharedSlots {
     /** Processors fetch cache lines in pairs. */
     private static final int FIRST_BUFFER = 128;
 
-    private static final int BUFFER = 512;
-    private static final int SLOT = FIRST_BUFFER + 2 * BUFFER;
-    private static final int SLOTS = InboxLayout.COLLECTIVE_AREA_SIZE / SLOT;
+    private static final int SLOTS = 113;
 
     private final long[] slots;
     private final Doorbell[] doorbells;
     private final int me;
+private final int buffer;
 
     /** Makes the slots from the {@linkplain #address addresses} of the node group's slots, of which number {@code me} is ours. */
-    SharedSlots(long[] slots, Doorbell[] doorbells, int me) {
+    SharedSlots(long[] slots, int buffer, Doorbell[] doorbells, int me) {
+this.buffer = buffer;
         this.doorbells = doorbells;
         this.slots = slots;
         this.me = me;
     }
 
-    static long address(long area, int slot) {
-        return area + (long) slot * SLOT;
-    }
+    /** Returns the bytes for a flag and its contribution, if a collective area has this size. */
+static int bufferSize(int areaSize) { return (areaSize / SLOTS - FIRST_BUFFER) / 2 & -FIRST_BUFFER; }
+
+static long address(long area, int buffer, int slot) { return area + slot * (FIRST_BUFFER + 2L * buffer); }
 
     /** Takes a slot of this process's collective area for a node group of {@code users}, or returns {@link #NO_SLOT}. */
-    static int allocate(long area, int users) {
+    static int allocate(long area, int buffer, int users) {
         for (int slot = WORLD_SLOT + 1; slot < SLOTS; slot++) {
-            long address = address(area, slot);
+            long address = address(area, buffer, slot);
             if (Raw.getIntAcquire(address) == 0) {
                 Raw.putInt(address, users);
                 Raw.putLong(address + FIRST_BUFFER, 0);
-                Raw.putLong(address + FIRST_BUFFER + BUFFER, 0);
+                Raw.putLong(address + FIRST_BUFFER + buffer, 0);
                 return slot;
             }
         }
@@ -66,8 +67,7 @@ public final class SharedSlots {
     }
 
     /** Frees a slot that no other member will look at. */
-    static void free(long area, int slot) {
-        Raw.putIntRelease(address(area, slot), 0);
+    static void free(long slot) { Raw.putIntRelease(slot, 0);
     }
 
     public int size() {
@@ -81,7 +81,7 @@ public final class SharedSlots {
 
     /** Returns the address of a member's flag for a collective. */
     public long flagAddress(int index, long sequence) {
-        return slots[index] + FIRST_BUFFER + (sequence & 1) * BUFFER;
+        return slots[index] + FIRST_BUFFER + (sequence & 1) * buffer;
     }
 
     public static boolean isPublished(long flag, long sequence) {
@@ -107,7 +107,7 @@ public final class SharedSlots {
     /** Copies a contribution that has been published. */
     Span read(int index, long sequence) {
         long address = flagAddress(index, sequence) + CONTRIBUTION;
-        Span contribution = Scratch.of(Contribution.length(Raw.getLong(address)));
+        Span contribution = Scratch.of(Math.min(buffer - CONTRIBUTION, Contribution.length(Raw.getLong(address))));
         contribution.copyFromAddress(0, address, contribution.size());
         return contribution;
     }

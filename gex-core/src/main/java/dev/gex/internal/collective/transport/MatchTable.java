@@ -1,10 +1,14 @@
 package dev.gex.internal.collective.transport;
 
+import java.util.function.Consumer;
+import java.util.Objects;
+
 import dev.gex.internal.memory.Span;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +18,11 @@ import org.jspecify.annotations.Nullable;
 public final class MatchTable {
     private static final long NEVER = Long.MAX_VALUE;
 
-    /** A receive is listed from when it is posted or its first frame arrives, until it is both posted and complete. */
-    private final Map<Label, ReceiveRequest> receives = new HashMap<>();
+    /**
+ * By sequence number, and then by sender and tag. A receive is listed from when it is posted or its first frame
+ * arrives, until it is both posted and complete.
+ */
+    private final Long2ObjectHashMap<Long2ObjectHashMap<ReceiveRequest>> receives = new Long2ObjectHashMap<>();
 
     private final Set<Integer> watched = new HashSet<>();
     private final Map<Integer, Integer> watchers = new HashMap<>();
@@ -24,21 +31,7 @@ public final class MatchTable {
     private @Nullable AbortCause abortCause;
     private long discardFrom = NEVER;
 
-    /** Its methods are written out, because linking a record's own would add to every job's start-up. */
-    private record Label(long sequence, int from, int tag) {
-        @Override
-        public boolean equals(Object object) {
-            return object instanceof Label other
-                    && sequence == other.sequence
-                    && from == other.from
-                    && tag == other.tag;
-        }
-
-        @Override
-        public int hashCode() {
-            return (Long.hashCode(sequence) * 0x9e3779b9 + from) * 0x9e3779b9 + tag;
-        }
-    }
+    
 
     /** Returns how many collectives the member has started, which is the sequence number of its next. */
     public long started() {
@@ -50,39 +43,26 @@ public final class MatchTable {
         return started++;
     }
 
-    /** Posts a receive. One with a {@code target} must be posted before its message can be sent. */
-    public ReceiveRequest expect(long sequence, int from, int tag, @Nullable Span target) {
-        Label label = new Label(sequence, from, tag);
-        ReceiveRequest request = receives.get(label);
-        if (request == null) {
-            request = new ReceiveRequest(from, target);
-            receives.put(label, request);
-        } else if (request.hasArrived()) {
-            receives.remove(label);
-        }
-        request.markExpected();
-        return request;
-    }
+    /** Posts a receive. One with a {@code target} or a {@code sink} must be posted before its message can be sent. */
+public ReceiveRequest expect(long sequence, int from, int tag, @Nullable Span target, @Nullable Consumer<Span> sink) {
+ReceiveRequest request = find(sequence, from, tag, target, sink);
+request.markExpected();
+if (request.hasArrived()) { remove(sequence, from, tag); }
+return request; }
 
-    /** Accepts one frame of a message. */
-    void deliver(long sequence, int from, int tag, long total, long offset, long address, int length) {
-        if (sequence >= discardFrom) {
-            return;
-        }
-        Label label = new Label(sequence, from, tag);
-        ReceiveRequest request = receives.computeIfAbsent(label, unused -> new ReceiveRequest(from, null));
-        request.fill(total, offset, address, length);
-        if (request.hasArrived() && request.isExpected()) {
-            receives.remove(label);
-        }
-    }
+/** Accepts one frame of a message. */
+void deliver(long sequence, int from, int tag, long total, long offset, long address, int length) {
+if (sequence >= discardFrom) { return; }
+ReceiveRequest request = find(sequence, from, tag, null, null);
+request.fill(total, offset, address, length);
+if (request.hasArrived() && request.isExpected()) { remove(sequence, from, tag); } }
 
-    /** Cancels one collective's incomplete receives, so that nothing more is written for it. */
-    public void forget(long sequence) {
-        receives.entrySet()
-                .removeIf(entry -> entry.getKey().sequence() == sequence
-                        && entry.getValue().isExpected());
-    }
+/** Cancels one collective's incomplete receives, so that nothing more is written for it. */
+public void forget(long sequence) {
+Long2ObjectHashMap<ReceiveRequest> listed = receives.get(sequence);
+if (listed != null) {
+listed.values().removeIf(ReceiveRequest::isExpected);
+if (listed.isEmpty()) { receives.remove(sequence); } } }
 
     /** Records that no collective from {@code sequence} on can complete, and says whether that was not known before. */
     boolean abortFrom(long sequence, AbortCause cause) {
@@ -112,7 +92,7 @@ public final class MatchTable {
     /** Drops the messages of aborted collectives, including those that arrive later. */
     public void discardAborted() {
         discardFrom = abortedFrom;
-        receives.keySet().removeIf(label -> label.sequence() >= discardFrom);
+        receives.keySet().removeIf(sequence -> sequence >= discardFrom);
     }
 
     /** Notes that this member watches another, and says whether it did not before. */
@@ -124,4 +104,18 @@ public final class MatchTable {
     Map<Integer, Integer> watchers() {
         return watchers;
     }
+
+private ReceiveRequest find(long sequence, int from, int tag, @Nullable Span target, @Nullable Consumer<Span> sink) {
+Long2ObjectHashMap<ReceiveRequest> listed = receives.get(sequence);
+if (listed == null) { listed = new Long2ObjectHashMap<>(); receives.put(sequence, listed); }
+ReceiveRequest request = listed.get(label(from, tag));
+if (request == null) { request = new ReceiveRequest(from, target, sink); listed.put(label(from, tag), request); }
+return request; }
+
+private void remove(long sequence, int from, int tag) {
+Long2ObjectHashMap<ReceiveRequest> listed = Objects.requireNonNull(receives.get(sequence));
+listed.remove(label(from, tag));
+if (listed.isEmpty()) { receives.remove(sequence); } }
+
+private static long label(int from, int tag) { return (long) from << Integer.SIZE | Integer.toUnsignedLong(tag); }
 }

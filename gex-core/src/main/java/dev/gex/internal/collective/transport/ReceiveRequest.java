@@ -1,5 +1,7 @@
 package dev.gex.internal.collective.transport;
 
+import java.util.function.Consumer;
+
 import dev.gex.internal.memory.Span;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -7,13 +9,15 @@ import org.jspecify.annotations.Nullable;
 /** One message from another rank, assembled from frames that arrive in any order. */
 public final class ReceiveRequest implements Awaited {
     private final int from;
+private final @Nullable Consumer<Span> sink;
     private @Nullable Span bytes;
     private long received;
     private boolean arrived;
     private boolean expected;
 
-    /** Makes a receive into {@code target}, or into new memory if that is null. */
-    ReceiveRequest(int from, @Nullable Span target) {
+    /** Makes a receive into {@code target}, or for {@code sink}, or with neither into new memory. */
+ReceiveRequest(int from, @Nullable Span target, @Nullable Consumer<Span> sink) {
+this.sink = sink;
         this.from = from;
         this.bytes = target;
     }
@@ -43,7 +47,8 @@ public final class ReceiveRequest implements Awaited {
 
     /** Takes {@code length} bytes at a native address, which belong at {@code offset} of {@code total}. */
     void fill(long total, long offset, long address, int length) {
-        if (bytes == null) {
+        if (sink != null) { sink.accept(Span.wrap(address, length, null)); arrived = true; return; }
+if (bytes == null) {
             bytes = Scratch.of(total);
         }
         if (total != bytes.size() || !bytes.holds(offset, length)) {

@@ -3,7 +3,7 @@ package dev.gex.internal.collective.transport;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.memory.Spans;
 
-/** Working memory, which the collector takes back. */
+/** Working memory that the garbage collector takes back: small pieces, and anything that a user's operator sees. */
 public final class Scratch {
     private static final int MOST_ON_HEAP = 256 << 10;
 
@@ -27,13 +27,9 @@ public final class Scratch {
         }
     }
 
-    /** Returns {@code source}, or a copy of it if writing to {@code destination} would change it. */
-    public static Span apart(Span source, Span destination) {
-        boolean overlap = source.base() == destination.base()
-                && source.start() < destination.start() + destination.size()
-                && destination.start() < source.start() + source.size();
-        return overlap ? copyOf(source) : source;
-    }
+    /** Says whether two spans share a byte. */
+public static boolean overlap(Span one, Span other) {
+return one.base() == other.base() && one.start() < other.start() + other.size() && other.start() < one.start() + one.size(); }
 
     /** Says whether two spans begin at the same byte. */
     public static boolean coincide(Span one, Span other) {
