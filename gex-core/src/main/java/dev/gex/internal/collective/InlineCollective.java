@@ -1,5 +1,7 @@
 package dev.gex.internal.collective;
 
+import dev.gex.internal.progress.OutOfLine;
+
 import dev.gex.internal.collective.algorithm.CollectiveRequest;
 import dev.gex.internal.collective.reduction.Combiner;
 import dev.gex.Memory;
@@ -11,7 +13,6 @@ import dev.gex.internal.collective.schedule.CollectiveKind;
 import dev.gex.internal.collective.schedule.Contribution;
 import dev.gex.internal.collective.schedule.SharedSlots;
 import dev.gex.internal.collective.schedule.Signature;
-import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ProgressEngine;
@@ -107,7 +108,7 @@ sequence = team.beginInline();
 request.source().copyToAddress(0, payload(shared, rank, sequence), request.source().size());
 publish(shared, sequence, head, request.size(), reduction); }
 } finally { engine.unlock(); } }
-if (shared == null) { team.await(team.start(token, request)); return; }
+if (shared == null) { OutOfLine.run(() -> team.await(team.start(token, request))); return; }
 boolean agreed;
 try { agreed = awaitAgreement(shared, sequence, head, request.size(), kind); }
 catch (RuntimeException | Error e) { team.adopt(sequence, request); throw e; }

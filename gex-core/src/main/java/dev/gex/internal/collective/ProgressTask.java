@@ -1,5 +1,7 @@
 package dev.gex.internal.collective;
 
+import dev.gex.internal.progress.OutOfLine;
+
 import dev.gex.GexException;
 import dev.gex.internal.collective.transport.TeamChannel;
 import java.util.Set;
@@ -13,7 +15,8 @@ abstract class ProgressTask {
     final CollectiveEngine collectives;
     final TeamChannel channel;
     private final StallTimer stallTimer = new StallTimer();
-    private boolean listed;
+    private final OutOfLine step = new OutOfLine(this::advance);
+private boolean listed;
 
     ProgressTask(CollectiveEngine collectives, TeamChannel channel) {
         this.collectives = collectives;
@@ -90,8 +93,7 @@ abstract class ProgressTask {
      */
     private int advanceOrFailJob() {
         try {
-            return advance();
-        } catch (Throwable thrown) {
+            return step.call(); } catch (Throwable thrown) {
             collectives.context().state().failJob("a collective cannot go on: " + thrown, thrown);
             abort(new GexException(collectives.context().state().message("collective", "the job has ended"), thrown));
             return 1;

@@ -1,5 +1,7 @@
 package dev.gex.internal.collective;
 
+import dev.gex.internal.progress.OutOfLine;
+
 import dev.gex.internal.collective.algorithm.AlgorithmSelector;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.collective.algorithm.CollectiveRequest;
@@ -110,7 +112,7 @@ return start(token, request.kind().call(), request.signature(), request.source()
             checkCanStart(token, call);
             Collective collective = new Collective(context, call, signature, matchTable.started(), source);
             try {
-                algorithm.accept(collective);
+                OutOfLine.run(() -> algorithm.accept(collective));
             } catch (RuntimeException | Error e) {
                 collective.schedule().cancel();
                 throw e;

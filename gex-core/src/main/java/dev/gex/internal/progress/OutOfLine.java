@@ -12,20 +12,22 @@ import org.agrona.LangUtil;
  * deoptimized. That takes seconds from a core that the ranks need. The call costs a few nanoseconds.
  */
 public final class OutOfLine {
-    private final MethodHandle handle;
+    /** An array's elements are not constants to the compiler. */
+private static final MethodHandle[] RUN = {find(Runnable.class, "run", void.class)};
+
+private final MethodHandle handle = find(IntSupplier.class, "getAsInt", int.class);
     private final IntSupplier target;
 
     public OutOfLine(IntSupplier target) {
         this.target = target;
-        try {
-            handle = MethodHandles.publicLookup()
-                    .findVirtual(IntSupplier.class, "getAsInt", MethodType.methodType(int.class));
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError(e.toString(), e);
-        }
+        
     }
 
-    public int call() {
+    /** Runs an action that has arguments, without inlining it. */
+public static void run(Runnable action) {
+try { RUN[0].invokeExact(action); } catch (Throwable thrown) { LangUtil.rethrowUnchecked(thrown); } }
+
+public int call() {
         try {
             return (int) handle.invokeExact(target);
         } catch (Throwable thrown) {
@@ -33,4 +35,8 @@ public final class OutOfLine {
             return 0;
         }
     }
+
+private static MethodHandle find(Class<?> type, String name, Class<?> result) {
+try { return MethodHandles.publicLookup().findVirtual(type, name, MethodType.methodType(result)); }
+catch (ReflectiveOperationException e) { throw new LinkageError(e.toString(), e); } }
 }

@@ -1,5 +1,7 @@
 package dev.gex.internal.collective.schedule;
 
+import dev.gex.internal.progress.OutOfLine;
+
 import java.util.function.Consumer;
 
 import dev.gex.internal.collective.transport.Awaited;
@@ -99,7 +101,7 @@ public void consume(int from, int tag, Consumer<Span> sink) { await(channel.matc
                         && (step.awaited() == null || step.awaited().hasArrived()); ) {
             steps.remove();
             if (step.action() != null) {
-                step.action().run();
+                OutOfLine.run(step.action());
             }
             taken++;
         }

@@ -1,5 +1,7 @@
 package dev.gex.internal.collective.transport;
 
+import dev.gex.internal.progress.OutOfLine;
+
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
@@ -97,7 +99,7 @@ public final class CollectiveTransport {
         this.router = context.router();
         this.neighbourMessages = context.counters().counter("collective.messages.neighbour");
         this.networkMessages = context.counters().counter("collective.messages.network");
-        context.poller().serve(Lane.REQUEST, DATA, (source, frame, length, owner) -> onData(frame, length));
+        context.poller().serve(Lane.REQUEST, DATA, (source, frame, length, owner) -> OutOfLine.run(() -> onData(frame, length)));
         context.poller().serve(Lane.REQUEST, WATCH, (source, frame, length, owner) -> onWatch(source, frame));
         context.poller().serve(Lane.REQUEST, NOTICE, (source, frame, length, owner) -> onNotice(frame));
     }
@@ -123,7 +125,8 @@ public final class CollectiveTransport {
     void send(Address from, int jobRank, int to, long sequence, int tag, Span bytes, SendCounter sends) {
         (router.isNeighbour(jobRank) ? neighbourMessages : networkMessages).increment();
         sends.waiting.incrementAndGet();
-        router.post(new SendRequest(DATA, from, jobRank, to, sequence, tag, bytes, sends));
+        SendRequest request = new SendRequest(DATA, from, jobRank, to, sequence, tag, bytes, sends);
+OutOfLine.run(() -> router.post(request));
     }
 
     /** Cancels the unsent messages, whose bytes are then never read again. */
