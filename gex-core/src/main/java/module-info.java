@@ -5,6 +5,7 @@ module dev.gex {
     requires transitive org.agrona;
     requires transitive org.jspecify;
     requires jdk.jfr;
+    requires jdk.unsupported;
     requires org.jctools.core;
     requires org.slf4j;
 

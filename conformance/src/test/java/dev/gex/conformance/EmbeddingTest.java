@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Gex as a guest in a JVM that outlives it, or that lays objects out in another way. */
 class EmbeddingTest {
-    private static final String OPENS = "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED";
+    
 
     @ParameterizedTest
     @ValueSource(strings = {"smp", "udp", "ofi"})
@@ -36,7 +36,7 @@ class EmbeddingTest {
     void closedClientsKeepNoThreadAndNoClassLoader(String conduit, @TempDir Path folder) {
         Transport.named(conduit);
         Outcome outcome =
-                Commands.run(Commands.java(List.of(OPENS, Container.class.getName(), conduit, folder.toString())));
+                Commands.run(Commands.java(List.of(Container.class.getName(), conduit, folder.toString())));
         assertThat(outcome.out()).as(outcome.err()).isEqualToIgnoringNewLines("loader kept: false, threads: []");
     }
 
@@ -45,7 +45,7 @@ class EmbeddingTest {
     void volatileLongsWorkWithCompactObjectHeaders() {
         assumeTrue(Runtime.version().feature() >= 25, "this needs JDK 25");
         Outcome outcome = Commands.run(
-                Commands.java(List.of(OPENS, "-XX:+UseCompactObjectHeaders", VolatileLongs.class.getName())));
+                Commands.java(List.of("-XX:+UseCompactObjectHeaders", VolatileLongs.class.getName())));
         assertThat(outcome.status()).as(outcome.err()).isZero();
     }
 

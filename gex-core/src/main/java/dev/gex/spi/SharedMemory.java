@@ -1,5 +1,7 @@
 package dev.gex.spi;
 
+import java.nio.file.Path;
+
 import java.util.Optional;
 import org.agrona.concurrent.Agent;
 
@@ -26,6 +28,13 @@ public interface SharedMemory {
     Region create(long nbytes, boolean backed);
 
     /**
+ * Maps the whole of a user's file as a region.
+ *
+ * @throws dev.gex.GexException with the cause
+ */
+Region mapFile(Path file, boolean writable);
+
+/**
      * Maps a region that another rank made and has not yet {@linkplain Region#seal sealed}.
      *
      * @throws dev.gex.GexException with the cause
@@ -64,6 +73,8 @@ public interface SharedMemory {
     /** One mapping. Its addresses can be read and written for as long as this object is reachable. */
     interface Region {
         long address();
+
+long size();
 
         /** Returns what another rank passes to {@link SharedMemory#open}. */
         byte[] handle();

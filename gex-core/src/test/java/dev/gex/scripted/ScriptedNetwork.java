@@ -65,7 +65,7 @@ public final class ScriptedNetwork {
 
     /** Runs a job that starts its ranks' threads by itself, with the conduit {@code scripted}. */
     public void carry(Runnable job) {
-        ScriptedProvider.NETWORK.set(this);
+        ScriptedProvider.NETWORK.set(this::open);
         try {
             job.run();
         } finally {

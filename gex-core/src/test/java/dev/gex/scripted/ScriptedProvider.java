@@ -1,5 +1,7 @@
 package dev.gex.scripted;
 
+import java.util.function.Function;
+
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
 import dev.gex.spi.NetworkConduit;
@@ -11,7 +13,7 @@ public final class ScriptedProvider implements ConduitProvider {
     static final String NAME = "scripted";
 
     /** The threads of a job's ranks inherit its network, so several jobs can run at once. */
-    static final InheritableThreadLocal<ScriptedNetwork> NETWORK = new InheritableThreadLocal<>();
+    static final InheritableThreadLocal<Function<ConduitContext, NetworkConduit>> NETWORK = new InheritableThreadLocal<>();
 
     @Override
     public String name() {
@@ -31,6 +33,6 @@ public final class ScriptedProvider implements ConduitProvider {
     @Override
     public NetworkConduit open(ConduitContext context) {
         return Objects.requireNonNull(NETWORK.get(), "only ScriptedNetwork.run can use this conduit")
-                .open(context);
+                .apply(context);
     }
 }

@@ -1,5 +1,7 @@
 package dev.gex.conduit.ofi;
 
+import dev.gex.internal.memory.Span;
+
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.conduit.ofi.libfabric.Abi;
@@ -78,8 +80,7 @@ final class Regions {
     }
 
     RegionLease addSegment(Memory memory) {
-        RegionLease lease = new RegionLease(endpoint.registerRemote(memory.address(), memory.size()), memory);
-        segments.add(lease);
+        RegionLease lease = new RegionLease(endpoint.registerRemote(memory.address(), memory.size(), !Span.of(memory).isReadOnly()), memory); segments.add(lease);
         return lease;
     }
 

@@ -78,12 +78,12 @@ class RegionsTest {
     void anEndpointSaysWhetherItsRegionsHaveClosedWithIt(String forced) {
         Memory memory = Memory.allocate(4096);
         OfiEndpoint willing = open(forced);
-        willing.registerRemote(memory.address(), 4096);
+        willing.registerRemote(memory.address(), 4096, true);
         assertThat(willing.close()).isTrue();
 
         OfiEndpoint unwilling = open(forced);
         Refusal refusal =
-                new Refusal(unwilling.registerRemote(memory.address(), 4096).fid(), "-16");
+                new Refusal(unwilling.registerRemote(memory.address(), 4096, true).fid(), "-16");
         assertThat(unwilling.close()).isFalse();
         refusal.end();
         Reference.reachabilityFence(memory);

@@ -29,8 +29,10 @@ final class BackingFile implements AutoCloseable {
 
     static BackingFile anonymous(String label) {
         int descriptor = Libc.memfdCreate("make shared memory", label, MFD_CLOEXEC);
-        return new BackingFile(descriptor, "/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor, false);
-    }
+        return new BackingFile(descriptor, procPath(descriptor), false); }
+
+/** Returns the path by which a process in the same namespace opens one of this process's descriptors. */
+static String procPath(int descriptor) { return "/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor; }
 
     /** Makes a file with a fresh name, which only this user can open. */
     static BackingFile in(String directory) {
@@ -42,8 +44,8 @@ final class BackingFile implements AutoCloseable {
         return new BackingFile(descriptor, path, true);
     }
 
-    static BackingFile open(String path) {
-        return new BackingFile(Libc.open("open " + path, path, O_RDWR | O_CLOEXEC), path, false);
+    static BackingFile open(String path, boolean writable) {
+        return new BackingFile(Libc.open("open " + path, path, (writable ? O_RDWR : 0) | O_CLOEXEC), path, false);
     }
 
     int descriptor() {

@@ -12,7 +12,8 @@ import java.lang.ref.Reference;
  * the old ones at once and lets a stale view read zeros. The addresses themselves go only when no view is left.
  */
 final class Mapping implements Region {
-    private static final int PROT_READ_WRITE = 3;
+    private static final int PROT_READ = 1;
+private static final int PROT_READ_WRITE = 3;
     private static final int MAP_SHARED = 0x01;
     private static final int MAP_FIXED = 0x10;
     private static final int MAP_ANONYMOUS = 0x20;
@@ -27,9 +28,9 @@ final class Mapping implements Region {
     private final byte[] handle;
     private final Runnable seal;
 
-    Mapping(int descriptor, long nbytes, boolean sparse, byte[] handle, Runnable seal) {
+    Mapping(int descriptor, long nbytes, boolean writable, boolean sparse, byte[] handle, Runnable seal) {
         MappingLimits.requireMapping(nbytes);
-        this.address = Libc.mmap("map " + nbytes + " bytes", 0, nbytes, PROT_READ_WRITE, MAP_SHARED, descriptor);
+        this.address = Libc.mmap("map " + nbytes + " bytes", 0, nbytes, writable ? PROT_READ_WRITE : PROT_READ, MAP_SHARED, descriptor);
         this.nbytes = nbytes;
         this.sparse = sparse;
         this.handle = handle;
@@ -43,6 +44,9 @@ final class Mapping implements Region {
     }
 
     @Override
+public long size() { return nbytes; }
+
+@Override
     public byte[] handle() {
         return handle;
     }

@@ -1,5 +1,8 @@
 package dev.gex.conduit.smp;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
+
 import dev.gex.GexException;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
@@ -18,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ProcessMemory implements SharedMemory {
     private static final String FALLBACK_DIRECTORY = "/dev/shm";
+
+/** A handle is the size, a byte that says whether the region is writable, and the path. */
+private static final int HANDLE_PATH = Long.BYTES + 1;
 
     /** Where named files go, or null for anonymous ones. */
     private final @Nullable String directory;
@@ -45,12 +51,7 @@ public final class ProcessMemory implements SharedMemory {
             // A file system can fill up, and a page that it cannot supply would be a SIGBUS.
             boolean reserved = backed || directory != null;
             file.resize(nbytes, reserved);
-            byte[] path = file.path().getBytes(StandardCharsets.UTF_8);
-            byte[] handle = ByteBuffer.allocate(Long.BYTES + path.length)
-                    .putLong(nbytes)
-                    .put(path)
-                    .array();
-            return new Mapping(file.descriptor(), nbytes, !reserved, handle, file::close);
+            return new Mapping(file.descriptor(), nbytes, true, !reserved, handle(nbytes, true, file.path()), file::close);
         } catch (RuntimeException e) {
             file.close();
             throw e;
@@ -58,6 +59,18 @@ public final class ProcessMemory implements SharedMemory {
     }
 
     @Override
+public Region mapFile(Path path, boolean writable) {
+// Opening a pipe could block for ever.
+if (!Files.isRegularFile(path) || path.toFile().length() == 0) { throw new GexException("%s %s".formatted(path, Files.exists(path) ? "is empty, or is not a regular file" : "does not exist")); }
+BackingFile file = BackingFile.open(path.toAbsolutePath().toString(), writable);
+try {
+MappingLimits.requireSpareDescriptors(file.descriptor());
+long nbytes = file.size();
+String shared = directory == null ? BackingFile.procPath(file.descriptor()) : file.path();
+return new Mapping(file.descriptor(), nbytes, writable, false, handle(nbytes, writable, shared), file::close);
+} catch (RuntimeException e) { file.close(); throw e; } }
+
+@Override
     public long freeSpace() {
         return directory == null ? Long.MAX_VALUE : new File(directory).getUsableSpace();
     }
@@ -80,12 +93,17 @@ public final class ProcessMemory implements SharedMemory {
     @Override
     public Region open(byte[] handle) {
         long nbytes = ByteBuffer.wrap(handle).getLong();
-        String path = new String(handle, Long.BYTES, handle.length - Long.BYTES, StandardCharsets.UTF_8);
-        try (BackingFile file = BackingFile.open(path)) {
-            if (file.size() != nbytes) {
+        boolean writable = handle[Long.BYTES] != 0;
+String path = new String(handle, HANDLE_PATH, handle.length - HANDLE_PATH, StandardCharsets.UTF_8);
+        try (BackingFile file = BackingFile.open(path, writable)) {
+            if (file.size() < nbytes) {
                 throw new GexException("%s has %d bytes, but its owner made %d".formatted(path, file.size(), nbytes));
             }
-            return new Mapping(file.descriptor(), nbytes, false, handle, () -> {});
+            return new Mapping(file.descriptor(), nbytes, writable, false, handle, () -> {});
         }
     }
+
+private static byte[] handle(long nbytes, boolean writable, String path) {
+byte[] name = path.getBytes(StandardCharsets.UTF_8);
+return ByteBuffer.allocate(HANDLE_PATH + name.length).putLong(nbytes).put((byte) (writable ? 1 : 0)).put(name).array(); }
 }

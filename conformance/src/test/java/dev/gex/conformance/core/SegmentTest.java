@@ -236,8 +236,7 @@ class SegmentTest {
             assertBadArgument(() -> client.createSegment(0), "not 0");
             assertBadArgument(() -> client.createSegment(Memory.of(new byte[8])), "native");
             assertBadArgument(() -> client.createSegment(Memory.allocate(0)), "at least 1 byte");
-            Memory readOnly = Memory.of(ByteBuffer.allocateDirect(8).asReadOnlyBuffer());
-            assertBadArgument(() -> client.createSegment(readOnly), "writable");
+            
 
             Segment segment = client.createSegment(8);
             client.endpoint().bind(segment);

@@ -351,7 +351,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
         long header = header(operation, endpointsTo(rank), handler, AmFrame.DIRECT, count);
         Span source = Span.of(memory);
         checkPayload(operation, source, offset, nbytes, AmFrame.MAX_LONG);
-        SegmentView view = nbytes == 0 ? SegmentView.NONE : targets.require(operation, rank, destination, nbytes);
+        SegmentView view = nbytes == 0 ? SegmentView.NONE : targets.require(operation, rank, destination, nbytes, true);
         return sendLong(operation, wait, target, header, packed, args, source, offset, nbytes, view, destination);
     }
 

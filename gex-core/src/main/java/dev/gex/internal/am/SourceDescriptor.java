@@ -140,7 +140,7 @@ final class SourceDescriptor implements PreparedMessage {
                 ? SegmentView.NONE
                 : sender.context
                         .directory()
-                        .require(operation, rank, AmFrame.targetEndpoint(endpoints), remoteAddress, nbytes);
+                        .require(operation, rank, AmFrame.targetEndpoint(endpoints), remoteAddress, nbytes, true);
         if (ring != null) {
             try {
                 long tail = AmFrame.write(frame, AmFrame.fragmented(header), 0, args);

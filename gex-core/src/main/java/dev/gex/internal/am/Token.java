@@ -339,7 +339,7 @@ final class Token extends AmSender implements Message {
         checkPayload(operation, from, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0
                 ? SegmentView.NONE
-                : context.directory().require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes);
+                : context.directory().require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes, true);
         replied = sendLong(operation, wait, source, reply, packed, args, from, offset, nbytes, view, destination);
         return replied;
     }

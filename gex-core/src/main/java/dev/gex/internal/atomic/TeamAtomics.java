@@ -269,7 +269,7 @@ public final class TeamAtomics implements AtomicDomain {
 
     /** A mapping starts on a page, so a word is aligned here exactly if it is at its owner. */
     private boolean isMappedWord(SegmentView view, long address, int nbytes) {
-        return view.holdsDirectly(address, nbytes) && (address & (nbytes - 1)) == 0 && !engine.isRestricted();
+        return view.holdsDirectly(address, nbytes, true) && (address & (nbytes - 1)) == 0 && !engine.isRestricted();
     }
 
     private long applyDirectly(SegmentView view, long address, AtomicOp op, long a, long b) {
@@ -294,12 +294,12 @@ public final class TeamAtomics implements AtomicDomain {
         if (!ops.contains(op)) {
             throw misuse(operation, op + " is not among this domain's operations, " + ops);
         }
-        SegmentView view = targets.require(operation, rank, address, width);
+        SegmentView view = targets.require(operation, rank, address, width, true);
         if (address % width != 0) {
             throw misuse(operation, "the %s at 0x%x is not aligned to %d bytes".formatted(type, address, width));
         }
         // The first use of a mapped segment comes here, and so does each in a completion callback.
-        if ((directOps & bit(op)) != 0 && view.holdsDirectly(address, width)) {
+        if ((directOps & bit(op)) != 0 && view.holdsDirectly(address, width, true)) {
             RemoteAtomic.deliver(result, offset, type, applyDirectly(view, address, op, a, b));
             return Events.DONE;
         }

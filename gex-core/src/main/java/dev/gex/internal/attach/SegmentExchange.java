@@ -101,7 +101,7 @@ public final class SegmentExchange {
             BitSet endpoints = segment.ending ? new BitSet() : segment.endpoints;
             entry.add(endpoints.cardinality());
             endpoints.stream().forEach(entry::add);
-            entry.add(segment.serial).add(segment.address()).add(segment.size());
+            entry.add(segment.serial).add(segment.address()).add(segment.size()).add(segment.view.isReadOnly() ? 1 : 0);
             entry.add(segment.view.key()).add(segment.region == null ? new byte[0] : segment.region.handle());
             entry.add(exports.handleFor(segment));
         });
@@ -116,6 +116,7 @@ public final class SegmentExchange {
         long serial = offer.number();
         long address = offer.number();
         long size = offer.number();
+boolean readOnly = offer.number() != 0;
         byte[] key = offer.bytes();
         byte[] handle = offer.bytes();
         byte[] exportHandle = offer.bytes();
@@ -129,8 +130,9 @@ public final class SegmentExchange {
                 segments.isDirect() && handle.length > 0 && context.router().isNeighbour(rank);
         Region mapping = mappable ? segments.memory().open(handle) : null;
         Span contents = mapping == null ? null : Span.wrap(mapping.address(), size, mapping);
+contents = contents != null && readOnly ? contents.asReadOnly() : contents;
         SegmentView view = SegmentView.ofPeer(
-                rank, address, size, key, contents, imported, context.router().hasNativeRmaTo(rank));
+                rank, address, size, key, contents, imported, context.router().hasNativeRmaTo(rank), readOnly);
         directory.add(endpoints[0], serial, view, mapping);
         directory.extend(rank, endpoints, serial);
     }

@@ -1,5 +1,8 @@
 package dev.gex.internal.attach;
 
+import dev.gex.GexException;
+import java.nio.file.Path;
+
 import dev.gex.Client;
 import dev.gex.Memory;
 import dev.gex.Segment;
@@ -91,10 +94,19 @@ public final class Segments {
         }
     }
 
-    public LocalSegment adopt(String operation, Span contents) {
-        if (!contents.isNative() || contents.isReadOnly() || contents.size() == 0) {
+    /** Makes a segment of a whole file, which neighbours will map too. */
+public LocalSegment map(String operation, Path file, boolean writable) {
+Region region;
+try { region = memory.mapFile(file, writable); } catch (GexException e) { throw new GexException(clientState.message(operation, String.valueOf(e.getMessage())), e); }
+try {
+Span contents = Span.wrap(region.address(), region.size(), region);
+return enlist(operation, writable ? contents : contents.asReadOnly(), region);
+} catch (RuntimeException e) { release(region); throw e; } }
+
+public LocalSegment adopt(String operation, Span contents) {
+        if (!contents.isNative() || contents.size() == 0) {
             throw new IllegalArgumentException(clientState.message(
-                    operation, "a segment needs writable native memory of at least 1 byte, not " + contents));
+                    operation, "a segment needs native memory of at least 1 byte, not " + contents));
         }
         return enlist(operation, contents.slice(0, contents.size()), null);
     }

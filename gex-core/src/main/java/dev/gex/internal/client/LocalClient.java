@@ -1,5 +1,7 @@
 package dev.gex.internal.client;
 
+import java.nio.file.Path;
+
 import dev.gex.Client;
 import dev.gex.Endpoint;
 import dev.gex.Event;
@@ -92,6 +94,9 @@ public final class LocalClient extends WithClientData implements Client {
     }
 
     @Override
+public Segment createSegment(Path file, boolean writable) { engine.checkCanCommunicate("createSegment"); return services.segments().map("createSegment", file, writable); }
+
+@Override
     public long maxSegmentSize() {
         return services.segments().limits().maxSize();
     }

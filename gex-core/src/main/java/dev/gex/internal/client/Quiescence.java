@@ -60,8 +60,8 @@ private static long[] count(ClientContext context, Group group) {
      */
     private static boolean isAtRest(ClientContext context) {
         FrameRouter router = context.router();
-        return context.engine()
-                .lockedGet(() -> router.lockedGet(() -> router.isDrained()
+return context.engine()
+                .lockedGet(() -> router.lockedGet(() -> context.engine().work().isIdle() && router.isDrained()
                         && context.operations().isEmpty()
                         && context.engine().isIdle()));
     }

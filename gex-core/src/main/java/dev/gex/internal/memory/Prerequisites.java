@@ -2,7 +2,7 @@ package dev.gex.internal.memory;
 
 import dev.gex.GexException;
 import java.nio.ByteOrder;
-import org.agrona.UnsafeApi;
+import org.agrona.concurrent.AtomicBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,12 +20,17 @@ public final class Prerequisites {
         }
     }
 
-    private static @Nullable String findProblem() {
-        Module agrona = UnsafeApi.class.getModule();
-        if (!Object.class.getModule().isExported("jdk.internal.misc", agrona)) {
-            return "Gex needs this JVM flag: --add-opens java.base/jdk.internal.misc="
-                    + (agrona.isNamed() ? agrona.getName() : "ALL-UNNAMED");
-        }
+    /** Throws unless Agrona's buffers can work. */
+static void checkAgrona() {
+if (!Raw.INTERNAL) { throw new GexException("an Agrona buffer needs this JVM flag: " + flag()); } }
+
+private static String flag() {
+Module agrona = AtomicBuffer.class.getModule();
+return "--add-opens java.base/jdk.internal.misc=" + (agrona.isNamed() ? agrona.getName() : "ALL-UNNAMED"); }
+
+private static @Nullable String findProblem() {
+try { Raw.arrayStart(new byte[0]); } catch (UnsupportedOperationException denied) {
+return "this JVM denies access through sun.misc.Unsafe, so Gex needs this JVM flag: " + flag(); }
         return ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? null : "Gex needs a little-endian machine";
     }
 }

@@ -9,12 +9,12 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one implementation of {@link Memory}: a base object, or null for native memory, and an offset from it.
+ * The implementation of {@link Memory}: a base object, or null for native memory, and an offset from it.
  *
  * <p>Native memory stays allocated while its owner is reachable. So code that passes a span's address to {@link Raw}
  * must follow the access with {@link Reference#reachabilityFence} on the span.
  */
-public final class Span implements Memory {
+public sealed class Span implements Memory permits NativeSpan {
     /** An empty span. */
     public static final Span EMPTY = new Span(null, 0, 0, null, false);
 
@@ -38,7 +38,7 @@ public final class Span implements Memory {
             throw new IllegalArgumentException(
                     "%d bytes at address 0x%x is not a range of memory".formatted(nbytes, address));
         }
-        return new Span(null, address, nbytes, owner, false);
+        return new NativeSpan(address, nbytes, owner, false);
     }
 
     /** Returns the span behind a caller's argument. */
@@ -61,7 +61,10 @@ public final class Span implements Memory {
         size = nbytes;
     }
 
-    /** Makes every later access through this view throw. */
+    /** Returns a view of the same bytes that refuses writes. */
+public Span asReadOnly() { return view(start, size, true); }
+
+/** Makes every later access through this view throw. */
     public void revoke() {
         size = 0;
     }
@@ -146,8 +149,7 @@ public final class Span implements Memory {
 
     @Override
     public Span slice(long offset, long nbytes) {
-        return new Span(base, readable("slice", offset, nbytes), nbytes, owner, readOnly);
-    }
+        return view(readable("slice", offset, nbytes), nbytes, readOnly); }
 
     @Override
     public void copyTo(long offset, Memory target, long targetOffset, long nbytes) {
@@ -172,7 +174,8 @@ public final class Span implements Memory {
 
     @Override
     public AtomicBuffer asAgronaBuffer(long offset, int nbytes) {
-        writable("asAgronaBuffer", offset, nbytes);
+        Prerequisites.checkAgrona();
+writable("asAgronaBuffer", offset, nbytes);
         return new UnsafeBuffer(asByteBuffer(offset, nbytes));
     }
 
@@ -307,14 +310,17 @@ public final class Span implements Memory {
                 : "Memory[%d bytes of a %s]".formatted(size, base.getClass().getSimpleName());
     }
 
-    private long readable(String operation, long offset, long nbytes) {
+    private Span view(long from, long nbytes, boolean refusesWrites) {
+return base == null ? new NativeSpan(from, nbytes, owner, refusesWrites) : new Span(base, from, nbytes, owner, refusesWrites); }
+
+final long readable(String operation, long offset, long nbytes) {
         if (!holds(offset, nbytes)) {
             throw new IndexOutOfBoundsException(operation + ": " + describeMiss(offset, nbytes));
         }
         return start + offset;
     }
 
-    private long writable(String operation, long offset, long nbytes) {
+    final long writable(String operation, long offset, long nbytes) {
         if (readOnly) {
             throw new IllegalArgumentException(operation + ": the Memory is read-only");
         }

@@ -1,9 +1,10 @@
 package dev.gex.internal.memory;
 
+import dev.gex.Memory;
+
 import dev.gex.GexException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -73,9 +74,18 @@ public final class Spans {
         }
     }
 
-    static ByteBuffer byteBuffer(@Nullable Object base, long start, int nbytes, @Nullable Object owner) {
+    /** Copies between two memories, which are indexed in elements of {@code width} bytes. */
+public static void copyElements(String operation, Memory from, long fromIndex, Memory to, long toIndex, int count, int width) {
+requireElements(operation, "source", from.size() / width, fromIndex, count);
+requireElements(operation, "destination", to.size() / width, toIndex, count);
+from.copyTo(fromIndex * width, to, toIndex * width, (long) count * width); }
+
+private static void requireElements(String operation, String role, long length, long index, int count) {
+if (!Span.fits(index, count, length)) { throw new IndexOutOfBoundsException("%s: %d elements from index %d are outside the %s of %d elements".formatted(operation, count, index, role, length)); } }
+
+static ByteBuffer byteBuffer(@Nullable Object base, long start, int nbytes, @Nullable Object owner) {
         if (base == null) {
-            return Raw.directBuffer(start, nbytes, owner).order(ByteOrder.nativeOrder());
+            return Buffers.direct(start, nbytes, owner).order(ByteOrder.nativeOrder());
         }
         if (base instanceof byte[] array) {
             return ByteBuffer.wrap(array)
@@ -86,14 +96,5 @@ public final class Spans {
                 .formatted(base.getClass().getSimpleName()));
     }
 
-    private static Span whole(ByteBuffer buffer) {
-        Prerequisites.check();
-        if (buffer.isDirect()) {
-            Raw.requireCollectedLifetime(buffer);
-            return new Span(null, BufferUtil.address(buffer), buffer.capacity(), buffer, buffer.isReadOnly());
-        }
-        byte[] array = BufferUtil.array(buffer);
-        long start = Raw.arrayStart(array) + BufferUtil.arrayOffset(buffer);
-        return new Span(array, start, buffer.capacity(), null, buffer.isReadOnly());
-    }
+    private static Span whole(ByteBuffer buffer) { Prerequisites.check(); return Buffers.whole(buffer); }
 }

@@ -70,7 +70,7 @@ public abstract sealed class CallRules permits ProgressEngine {
     }
 
     /** Runs a completion callback, which unlike a handler may start operations that do not wait. */
-    void runContinuation(String what, Runnable callback) {
+    public void runContinuation(String what, Runnable callback) {
         runRestricted(what, callback, true);
     }
 

@@ -38,7 +38,8 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
     private final WaitLoop waits;
     private final ImplicitOperations implicit = new ImplicitOperations(this);
     
-    private final DeferredTasks deferred;
+    private final WorkCounter outsideWork = new WorkCounter();
+private final DeferredTasks deferred;
     private final StallWatch stalls;
     private final List<Runnable> stopActions = new CopyOnWriteArrayList<>();
 
@@ -102,7 +103,9 @@ private final FailureListeners failureListeners;
         });
     }
 
-    public WaitLoop waits() {
+    public WorkCounter work() { return outsideWork; }
+
+public WaitLoop waits() {
         return waits;
     }
 
@@ -139,8 +142,8 @@ private final FailureListeners failureListeners;
         poller = conduits;
     }
 
-    /** Called at start-up. */
-    public void addTask(Task task) {
+    /** Called at start-up, or under the lock. */
+public void addTask(Task task) {
         tasks = Arrays.copyOf(tasks, tasks.length + 1);
         tasks[tasks.length - 1] = task;
     }

@@ -107,7 +107,7 @@ final class ReferenceProtocol {
         long address = Raw.getLong(request + ADDRESS);
         long part = Raw.getLong(request + BODY);
         SegmentView segment = segmentFor(request);
-        if (part > MAX_PART || !segment.holds(address, part)) {
+        if (part > MAX_PART || !segment.holds(address, part, false)) {
             answer(source, request, REFUSED, part);
             return;
         }

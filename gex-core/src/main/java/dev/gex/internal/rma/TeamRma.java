@@ -151,8 +151,7 @@ public final class TeamRma implements Rma {
     public long getValue(int rank, long remoteAddress, int nbytes) {
         checkWidth(RmaVariant.GET_VALUE, nbytes);
         SegmentView view = cached(rank);
-        if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
-            long value = Raw.getValue(view.localAddress(remoteAddress), nbytes);
+        if (view.holdsDirectly(remoteAddress, nbytes, false) && !engine.isRestricted()) { long value = Raw.getValue(view.localAddress(remoteAddress), nbytes);
             view.endLoad(engine, "getValue");
             return value;
         }
@@ -170,7 +169,7 @@ public final class TeamRma implements Rma {
     private Event store(RmaVariant call, int rank, long remoteAddress, long value, int nbytes) {
         checkWidth(call, nbytes);
         SegmentView view = cached(rank);
-        if (view.holdsDirectly(remoteAddress, nbytes) && !engine.isRestricted()) {
+        if (view.holdsDirectly(remoteAddress, nbytes, true) && !engine.isRestricted()) {
             VarHandle.releaseFence();
             Raw.putValue(view.localAddress(remoteAddress), value, nbytes);
             Reference.reachabilityFence(view);
@@ -193,7 +192,7 @@ public final class TeamRma implements Rma {
     }
 
     private boolean tryCopyOut(SegmentView view, long remoteAddress, Span source, long offset, long nbytes) {
-        if (!isPlainCopy(view, remoteAddress, source, offset, nbytes)) {
+        if (!isPlainCopy(view, remoteAddress, source, offset, nbytes, true)) {
             return false;
         }
         copyOut(view, remoteAddress, source, offset, nbytes);
@@ -201,7 +200,7 @@ public final class TeamRma implements Rma {
     }
 
     private boolean tryCopyIn(SegmentView view, long remoteAddress, Span target, long offset, long nbytes) {
-        if (!isPlainCopy(view, remoteAddress, target, offset, nbytes) || target.isReadOnly()) {
+        if (!isPlainCopy(view, remoteAddress, target, offset, nbytes, false) || target.isReadOnly()) {
             return false;
         }
         copyIn(view, remoteAddress, target, offset, nbytes);
@@ -228,8 +227,7 @@ public final class TeamRma implements Rma {
         router.locked(() -> router.counters().countSent(view.rank(), call.put ? Kind.PUT : Kind.GET, nbytes));
     }
 
-    private boolean isPlainCopy(SegmentView view, long remoteAddress, Span local, long offset, long nbytes) {
-        return view.holdsDirectly(remoteAddress, nbytes)
+    private boolean isPlainCopy(SegmentView view, long remoteAddress, Span local, long offset, long nbytes, boolean put) { return view.holdsDirectly(remoteAddress, nbytes, put)
                 && local.holds(offset, nbytes)
                 && !local.overlaps(offset, view.localAddress(remoteAddress), nbytes)
                 && !engine.isRestricted();
@@ -263,7 +261,7 @@ public final class TeamRma implements Rma {
         if (nbytes == 0) {
             return Events.DONE;
         }
-        SegmentView view = targets.require(operation, rank, remoteAddress, nbytes);
+        SegmentView view = targets.require(operation, rank, remoteAddress, nbytes, call.put);
         Targets.checkApart(engine.state(), operation, view, remoteAddress, span, offset, nbytes);
         if (view.isDirect()) {
             // The first use of a mapped segment comes here, and so does each while they are being counted.

@@ -37,10 +37,10 @@ public final class SegmentDirectory {
         return entry == null || entry.serial() != serial ? SegmentView.NONE : entry.view();
     }
 
-    /** Returns an endpoint's segment, or throws if it has none or the range is not wholly inside it. */
-    public SegmentView require(String operation, int rank, int endpoint, long remoteAddress, long nbytes) {
-        SegmentView view = require(operation, rank, endpoint);
-        if (!view.holds(remoteAddress, nbytes)) {
+    /** Returns an endpoint's segment, or throws if it has none or the range is not wholly inside it, or cannot be written. */
+    public SegmentView require(String operation, int rank, int endpoint, long remoteAddress, long nbytes, boolean write) { SegmentView view = require(operation, rank, endpoint);
+if (write) { view.requireWritable(clientState, operation); }
+if (!view.holds(remoteAddress, nbytes, write)) {
             throw new IndexOutOfBoundsException(
                     clientState.message(operation, view.describeMiss(remoteAddress, nbytes)));
         }

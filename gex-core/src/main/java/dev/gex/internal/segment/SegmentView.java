@@ -1,5 +1,7 @@
 package dev.gex.internal.segment;
 
+import dev.gex.internal.progress.ClientState;
+
 import dev.gex.Memory;
 import dev.gex.RemoteSegment;
 import dev.gex.internal.memory.Span;
@@ -26,6 +28,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     private final long localStart;
     private final @Nullable CmaImport cmaImport;
     private final Mechanism mechanism;
+private final boolean readOnly;
 
     private boolean retired;
 
@@ -40,13 +43,16 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
      */
     private long directSize;
 
+/** The same for stores. */
+private long writableSize;
+
     /**
      * Describes one of this rank's own segments.
      *
      * @param direct whether operations may load and store, which a setting can forbid
      */
     public SegmentView(int rank, long address, long size, byte[] key, @Nullable Span contents, boolean direct) {
-        this(rank, address, size, key, contents, null, direct ? Mechanism.MAPPED : Mechanism.MESSAGES);
+        this(rank, address, size, key, contents, null, direct ? Mechanism.MAPPED : Mechanism.MESSAGES, contents != null && contents.isReadOnly());
     }
 
     private SegmentView(
@@ -56,8 +62,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
             byte[] key,
             @Nullable Span contents,
             @Nullable CmaImport cmaImport,
-            Mechanism mechanism) {
-        this.rank = rank;
+            Mechanism mechanism, boolean readOnly) { this.rank = rank;
         this.address = address;
         this.size = size;
         this.key = key;
@@ -66,7 +71,8 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
         this.mechanism = mechanism;
         this.localStart = contents == null ? 0 : contents.start();
         this.directSize = mechanism == Mechanism.MAPPED ? size : -1;
-    }
+this.readOnly = readOnly;
+this.writableSize = readOnly ? -1 : directSize; }
 
     /**
      * Describes another rank's segment, and chooses the fastest mechanism that reaches it.
@@ -82,7 +88,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
             byte[] key,
             @Nullable Span mapping,
             @Nullable CmaImport cmaImport,
-            boolean nativeRma) {
+            boolean nativeRma, boolean readOnly) {
         Mechanism mechanism;
         if (mapping != null) {
             mechanism = Mechanism.MAPPED;
@@ -91,7 +97,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
         } else {
             mechanism = nativeRma ? Mechanism.NATIVE : Mechanism.MESSAGES;
         }
-        return new SegmentView(rank, address, size, key, mapping, cmaImport, mechanism);
+        return new SegmentView(rank, address, size, key, mapping, cmaImport, mechanism, readOnly);
     }
 
     public Mechanism mechanism() {
@@ -151,15 +157,21 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
         return contents != null && isDirect() ? Optional.of(contents.slice(0, size)) : Optional.empty();
     }
 
-    /** Says whether the range, in the owner's addresses, lies within the segment. */
-    public boolean holds(long remoteAddress, long nbytes) {
-        return Span.fits(remoteAddress - address, nbytes, size);
-    }
+    @Override
+public boolean isReadOnly() { return readOnly; }
 
-    /** Says whether the range lies within the segment, and can be reached with loads and stores. */
-    public boolean holdsDirectly(long remoteAddress, long nbytes) {
-        return Span.fits(remoteAddress - address, nbytes, directSize);
-    }
+/** Says whether the range, in the owner's addresses, lies within the segment and may be written. */
+public boolean holds(long remoteAddress, long nbytes) { return holds(remoteAddress, nbytes, true); }
+
+/** Says whether the range lies within the segment, and with {@code write} whether it may be written. */
+public boolean holds(long remoteAddress, long nbytes, boolean write) { return Span.fits(remoteAddress - address, nbytes, size) && !(write && readOnly); }
+
+/** Says whether the range lies within the segment, and can be reached with stores, or without {@code write} with loads. */
+public boolean holdsDirectly(long remoteAddress, long nbytes, boolean write) { return Span.fits(remoteAddress - address, nbytes, write ? writableSize : directSize); }
+
+/** Throws if the segment is read-only. */
+public void requireWritable(ClientState clientState, String operation) {
+if (readOnly) { throw new IllegalArgumentException(clientState.message(operation, "rank %d's segment is read-only".formatted(rank))); } }
 
     public boolean isDirect() {
         return directSize >= 0;
@@ -189,6 +201,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
 
     /** Says what is wrong with a range that the segment does not hold. */
     public String describeMiss(long remoteAddress, long nbytes) {
+if (holds(remoteAddress, nbytes, false)) { return "%d bytes at 0x%x are in rank %d's segment, which is read-only".formatted(nbytes, remoteAddress, rank); }
         return "%d bytes at 0x%x (offset %d) are outside rank %d's segment of %d bytes at 0x%x"
                 .formatted(nbytes, remoteAddress, remoteAddress - address, rank, size, address);
     }
@@ -207,7 +220,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
 
     void withdraw() {
         directSize = -1;
-    }
+writableSize = -1; }
 
     @Override
     public String toString() {

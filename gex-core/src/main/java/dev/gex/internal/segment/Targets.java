@@ -50,11 +50,11 @@ public final class Targets {
     }
 
     /** Returns a member's segment, and keeps it at hand, or throws if the range is not wholly inside it. */
-    public SegmentView require(String operation, int member, long remoteAddress, long nbytes) {
+    public SegmentView require(String operation, int member, long remoteAddress, long nbytes, boolean write) {
         SegmentView view = cached(member);
-        if (!view.holdsDirectly(remoteAddress, nbytes)) {
+        if (!view.holdsDirectly(remoteAddress, nbytes, write)) {
             int rank = group.check(operation, member);
-            view = directory.require(operation, rank, group.endpointOf(member), remoteAddress, nbytes);
+            view = directory.require(operation, rank, group.endpointOf(member), remoteAddress, nbytes, write);
             if (view.isDirect() && member < views.length) {
                 views[member] = view;
             }

@@ -1,8 +1,10 @@
 package dev.gex.internal.service;
 
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.memory.Span;
+
 import dev.gex.Memory;
 import java.lang.ref.Reference;
-import org.agrona.concurrent.AtomicBuffer;
 
 /**
  * CPU atomics on the aligned words of native memory of any size. Both the ranks that map a segment and its owner's
@@ -10,76 +12,60 @@ import org.agrona.concurrent.AtomicBuffer;
  * other.
  */
 public final class MemoryAtomics {
-    private static final int CHUNK_BITS = 30;
-    private static final long CHUNK = 1L << CHUNK_BITS;
+    private final Span memory;
 
-    /**
-     * The memory is split into chunks because Agrona's buffers have int offsets. Each chunk overlaps the next by a
-     * word, so that no word is split.
-     */
-    private final AtomicBuffer[] chunks;
-
-    public MemoryAtomics(Memory memory) {
-        chunks = new AtomicBuffer[(int) ((memory.size() + CHUNK - 1) >>> CHUNK_BITS)];
-        for (int i = 0; i < chunks.length; i++) {
-            long start = i * CHUNK;
-            chunks[i] = memory.asAgronaBuffer(start, (int) Math.min(CHUNK + Long.BYTES, memory.size() - start));
-        }
-    }
+public MemoryAtomics(Memory memory) { this.memory = Span.of(memory.slice(0, memory.size())); }
 
     public int getInt(long offset) {
-        int value = chunk(offset).getIntVolatile(index(offset));
+        int value = Raw.getIntVolatile(null, word(offset, Integer.BYTES, false));
         Reference.reachabilityFence(this);
         return value;
     }
 
     public long getLong(long offset) {
-        long value = chunk(offset).getLongVolatile(index(offset));
+        long value = Raw.getLongVolatile(null, word(offset, Long.BYTES, false));
         Reference.reachabilityFence(this);
         return value;
     }
 
     public int addInt(long offset, int value) {
-        int former = chunk(offset).getAndAddInt(index(offset), value);
+        int former = Raw.getAndAddInt(word(offset, Integer.BYTES, true), value);
         Reference.reachabilityFence(this);
         return former;
     }
 
     public long addLong(long offset, long value) {
-        long former = chunk(offset).getAndAddLong(index(offset), value);
+        long former = Raw.getAndAddLong(word(offset, Long.BYTES, true), value);
         Reference.reachabilityFence(this);
         return former;
     }
 
     public int swapInt(long offset, int value) {
-        int former = chunk(offset).getAndSetInt(index(offset), value);
+        int former = Raw.getAndSetInt(word(offset, Integer.BYTES, true), value);
         Reference.reachabilityFence(this);
         return former;
     }
 
     public long swapLong(long offset, long value) {
-        long former = chunk(offset).getAndSetLong(index(offset), value);
+        long former = Raw.getAndSetLong(word(offset, Long.BYTES, true), value);
         Reference.reachabilityFence(this);
         return former;
     }
 
     public boolean replaceInt(long offset, int expected, int value) {
-        boolean replaced = chunk(offset).compareAndSetInt(index(offset), expected, value);
+        boolean replaced = Raw.compareAndExchangeInt(word(offset, Integer.BYTES, true), expected, value) == expected;
         Reference.reachabilityFence(this);
         return replaced;
     }
 
     public boolean replaceLong(long offset, long expected, long value) {
-        boolean replaced = chunk(offset).compareAndSetLong(index(offset), expected, value);
+        boolean replaced = Raw.compareAndExchangeLong(word(offset, Long.BYTES, true), expected, value) == expected;
         Reference.reachabilityFence(this);
         return replaced;
     }
 
-    private AtomicBuffer chunk(long offset) {
-        return chunks[(int) (offset >>> CHUNK_BITS)];
-    }
-
-    private static int index(long offset) {
-        return (int) (offset & (CHUNK - 1));
-    }
+    private long word(long offset, int width, boolean write) {
+if (!memory.holds(offset, width)) { throw new IndexOutOfBoundsException(memory.describeMiss(offset, width)); }
+if (write && memory.isReadOnly()) { throw new IllegalArgumentException("the segment is read-only"); }
+return memory.address() + offset; }
 }

@@ -1,5 +1,7 @@
 package dev.gex.internal.service;
 
+import dev.gex.internal.call.CallProtocol;
+
 import dev.gex.Client;
 import dev.gex.Team;
 import dev.gex.internal.client.TeamInternals;
@@ -98,7 +100,10 @@ public final class ServiceEndpoint {
         return context().engine();
     }
 
-    /** Returns the number of members. */
+    /** Returns the client's end of all remote calls, which is made on first use. */
+public CallProtocol calls() { return client.world().attachment(CallProtocol.class, world -> new CallProtocol(context())); }
+
+/** Returns the number of members. */
     public int size() {
         return peers.length();
     }

@@ -1,37 +1,28 @@
 package dev.gex.internal.setup;
 
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.List;
-import org.agrona.ExpandableArrayBuffer;
 
 /** What one rank tells the others in a set-up exchange: numbers, bytes and text, read in the order written. */
 public final class SetupMessage {
-    private final ExpandableArrayBuffer buffer = new ExpandableArrayBuffer();
-    private int length;
+    private static final int MORE = 0x80;
 
-    public SetupMessage add(long value) {
-        buffer.putLong(length, value, ByteOrder.BIG_ENDIAN);
-        length += Long.BYTES;
-        return this;
-    }
+private final ByteArrayOutputStream buffer = new ByteArrayOutputStream();
 
-    public SetupMessage add(byte[] bytes) {
-        add(bytes.length);
-        buffer.putBytes(length, bytes);
-        length += bytes.length;
-        return this;
-    }
+/** Adds a number as a varint: seven bits to a byte, lowest first. Every rank gets every message, so size matters. */
+public SetupMessage add(long value) {
+long rest = value;
+for (; (rest & -MORE) != 0; rest >>>= 7) { buffer.write((int) rest | MORE); }
+buffer.write((int) rest);
+return this; }
 
-    public SetupMessage add(String text) {
-        return add(text.getBytes(StandardCharsets.UTF_8));
-    }
+public SetupMessage add(byte[] bytes) { add(bytes.length); buffer.writeBytes(bytes); return this; }
 
-    public byte[] toBytes() {
-        return Arrays.copyOf(buffer.byteArray(), length);
-    }
+public SetupMessage add(String text) { return add(text.getBytes(StandardCharsets.UTF_8)); }
+
+public byte[] toBytes() { return buffer.toByteArray(); }
 
     public static List<Reader> readers(List<byte[]> entries) {
         return entries.stream().map(Reader::new).toList();
@@ -48,7 +39,8 @@ public final class SetupMessage {
         }
 
         public long number() {
-            return bytes.getLong();
+            long value = 0;
+for (int shift = 0; ; shift += 7) { int next = bytes.get(); value |= (long) (next & (MORE - 1)) << shift; if (next >= 0) { return value; } }
         }
 
         public int smallNumber() {

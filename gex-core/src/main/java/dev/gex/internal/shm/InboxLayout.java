@@ -116,7 +116,10 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
         return inbox + ((roomFlag(0, members) + SharedMemory.PAGE - 1) & -SharedMemory.PAGE);
     }
 
-    int sharedRing(int neighbour) {
+    /** A rank that is alone needs slots only for teams that hold several of its endpoints. */
+int collectiveAreaSize() { return ShmTransport.collectiveAreaSize(members == 1 ? Integer.MAX_VALUE : members); }
+
+int sharedRing(int neighbour) {
         return neighbour;
     }
 
@@ -137,7 +140,7 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
         int shared = Math.min(ring, members);
         int boxesBefore = Math.max(0, ring - threadRing(0) + 1);
         return collectiveArea(inbox)
-                + ShmTransport.collectiveAreaSize(members)
+                + collectiveAreaSize()
                 + shared * Ring.footprint(sharedCapacity)
                 + (ring - shared) * Ring.footprint(capacity)
                 + boxesBefore * FAST_BOX;

@@ -1,5 +1,7 @@
 package dev.gex.internal.shm;
 
+import java.nio.file.Path;
+
 import dev.gex.GexException;
 import dev.gex.internal.memory.Reclaimer;
 import dev.gex.internal.memory.Span;
@@ -37,6 +39,15 @@ public final class JvmMemory implements SharedMemory {
     }
 
     @Override
+public Region mapFile(Path file, boolean writable) {
+Region mapping = ServiceLoader.load(SharedMemory.class, SharedMemory.class.getClassLoader()).findFirst()
+.orElseThrow(() -> new GexException("mapping a file needs dev.gex:conduit-smp on the class path")).mapFile(file, writable);
+mapping.seal();
+Block block = new Block(Span.wrap(mapping.address(), mapping.size(), mapping), null);
+unsealed.put(block.address(), block);
+return block; }
+
+@Override
     public Region open(byte[] handle) {
         return new Block(
                 Objects.requireNonNull(unsealed.get(ByteBuffer.wrap(handle).getLong())).span, null);
@@ -92,6 +103,9 @@ public final class JvmMemory implements SharedMemory {
         }
 
         @Override
+public long size() { return span.size(); }
+
+@Override
         public byte[] handle() {
             return ByteBuffer.allocate(Long.BYTES).putLong(address()).array();
         }

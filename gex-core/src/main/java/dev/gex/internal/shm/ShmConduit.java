@@ -81,6 +81,9 @@ public final class ShmConduit implements ShmTransport {
     
 
     @Override
+public int collectiveAreaSize() { return layout.collectiveAreaSize(); }
+
+@Override
     public Doorbell doorbell() {
         return doorbell;
     }

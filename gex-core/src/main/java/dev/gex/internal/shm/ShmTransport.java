@@ -48,7 +48,10 @@ public interface ShmTransport {
     /** Returns the address, in this process, of the area in which a neighbour publishes data for collectives. */
     long collectiveAreaOf(int rank);
 
-    /** Returns the bytes in each such area: 8 MiB for the whole neighbourhood, but from 128 KiB to 2 MiB each. */
+    /** Returns the bytes in each such area. */
+int collectiveAreaSize();
+
+/** Returns that size for any neighbourhood: 8 MiB for the whole neighbourhood, but from 128 KiB to 2 MiB each. */
 static int collectiveAreaSize(int neighbours) { return Math.max(128 << 10, Integer.highestOneBit((8 << 20) / Math.max(4, neighbours))); }
 
     /** Frees any buffer that a neighbour was filling when it died. */

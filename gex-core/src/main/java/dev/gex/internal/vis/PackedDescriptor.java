@@ -85,7 +85,7 @@ final class PackedDescriptor {
     boolean isInside(SegmentView segment, long position, int part) {
         if (layout != null) {
             require(Span.fits(position, part, layout.nbytes));
-            return segment.holds(base + layout.low, layout.extent);
+            return segment.holds(base + layout.low, layout.extent, false);
         }
         long total = 0;
         long extent = 0;
@@ -95,7 +95,7 @@ final class PackedDescriptor {
             extent = Math.max(extent, (entry >>> LENGTH_BITS) + (entry & LENGTH_MASK));
         }
         require(total == part);
-        return segment.holds(base, extent);
+        return segment.holds(base, extent, false);
     }
 
     /** Copies pieces that are {@linkplain #isInside inside} a segment to a buffer if {@code gather}, else from it. */

@@ -96,7 +96,8 @@ final class PackedProtocol {
         long position = Raw.getLong(request + POSITION);
         PackedDescriptor pieces = new PackedDescriptor(request + BODY, length - BODY - (opcode == PUT ? part : 0));
         SegmentView segment = context.directory().own(Short.toUnsignedInt(Raw.getShort(request + ENDPOINT)));
-        int answer = !pieces.isInside(segment, position, part) ? REFUSED : opcode == PUT ? DONE : DATA;
+        boolean allowed = pieces.isInside(segment, position, part) && !(opcode == PUT && segment.isReadOnly());
+int answer = !allowed ? REFUSED : opcode == PUT ? DONE : DATA;
         if (answer == DONE) {
             pieces.stream(segment, position, part, request + BODY + pieces.size(), false);
         }

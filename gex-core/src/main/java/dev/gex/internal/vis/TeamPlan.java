@@ -256,15 +256,15 @@ final class TeamPlan implements Vis.Plan {
         clientState.check(operation, group.check(operation, rank));
         shape.check(clientState, operation, call.put);
         SegmentView view = targets.cached(rank);
-        if (!view.holdsDirectly(shape.lowest(), shape.extent())) {
+        if (!view.holdsDirectly(shape.lowest(), shape.extent(), call.put)) {
             view = targets.require(operation, rank);
-            if (!view.holds(shape.lowest(), shape.extent())) {
+            if (!view.holds(shape.lowest(), shape.extent(), false)) {
                 throw new IndexOutOfBoundsException(clientState.message(
                         operation,
                         (shape instanceof StridedShape ? "the strides leave" : "a piece leaves") + " the segment: "
                                 + view.describeMiss(shape.lowest(), shape.extent())));
             }
-            view = targets.require(operation, rank, shape.lowest(), shape.extent());
+            view = targets.require(operation, rank, shape.lowest(), shape.extent(), call.put);
         }
         // Comparing every piece with every other is too expensive, but checking the first catches a transfer onto
         // itself.

@@ -148,8 +148,8 @@ public final class OfiEndpoint {
     }
 
     /** Registers memory for peers' operations, and for this endpoint's own. */
-    public MemoryRegion registerRemote(long address, long nbytes) {
-        return register(address, nbytes, FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE);
+    public MemoryRegion registerRemote(long address, long nbytes, boolean writable) {
+        return register(address, nbytes, FI_WRITE | FI_REMOTE_READ | (writable ? FI_READ | FI_REMOTE_WRITE : 0));
     }
 
     /** Registers memory for this endpoint's own operations. Unless it is {@code writable} they only read it. */

@@ -106,7 +106,7 @@ public boolean isWholeTeam() { return shared; }
     /** Adds the steps in which the members tell each other their slots. */
     void scheduleSetUp(Schedule schedule) {
         int[] slots = new int[ranks.length];
-        slots[index] = SharedSlots.allocate(areaOf(index), buffer, ranks.length);
+        slots[index] = SharedSlots.allocate(areaOf(index), shm.collectiveAreaSize(), buffer, ranks.length);
         Span mine = Scratch.of(Integer.BYTES);
         mine.putInt(0, slots[index]);
         for (int i = 0; i < ranks.length; i++) {

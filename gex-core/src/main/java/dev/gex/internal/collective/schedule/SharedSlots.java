@@ -53,8 +53,8 @@ static int bufferSize(int areaSize) { return (areaSize / SLOTS - FIRST_BUFFER) /
 static long address(long area, int buffer, int slot) { return area + slot * (FIRST_BUFFER + 2L * buffer); }
 
     /** Takes a slot of this process's collective area for a node group of {@code users}, or returns {@link #NO_SLOT}. */
-    static int allocate(long area, int buffer, int users) {
-        for (int slot = WORLD_SLOT + 1; slot < SLOTS; slot++) {
+    static int allocate(long area, int areaSize, int buffer, int users) {
+        for (int slot = WORLD_SLOT + 1; slot < SLOTS && address(0, buffer, slot + 1) <= areaSize; slot++) {
             long address = address(area, buffer, slot);
             if (Raw.getIntAcquire(address) == 0) {
                 Raw.putInt(address, users);
