@@ -25,6 +25,7 @@
     <module>conduit-smp</module>
     <module>conduit-udp</module>
     <module>conduit-ofi</module>
+    <module>gex-conduit-tests</module>
     <module>gex-launch</module>
     <module>gex-legacy</module>
     <module>gex-run</module>
@@ -209,6 +210,8 @@
             <java>
               <includes>
                 <include>examples/*.java</include>
+                <include>examples/*/src/*/java/**/*.java</include>
+                <include>.ci/consumer/src/*/java/**/*.java</include>
                 <include>src/*/java/**/*.java</include>
               </includes>
               <palantirJavaFormat>

@@ -35,7 +35,7 @@
               <sourceDirectories>
                 <sourceDirectory>${project.basedir}/..</sourceDirectory>
               </sourceDirectories>
-              <includes>*/src/*/java/**/*.java</includes>
+              <includes>*/src/*/java/**/*.java,examples/*/src/*/java/**/*.java</includes>
               <consoleOutput>true</consoleOutput>
             </configuration>
             <dependencies>

@@ -51,6 +51,11 @@
       </dependency>
       <dependency>
         <groupId>dev.gex</groupId>
+        <artifactId>gex-conduit-tests</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.gex</groupId>
         <artifactId>gex-launch</artifactId>
         <version>${project.version}</version>
       </dependency>

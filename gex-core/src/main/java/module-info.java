@@ -10,6 +10,7 @@ module dev.gex {
     requires org.slf4j;
 
     exports dev.gex;
+    exports dev.gex.plugin;
     exports dev.gex.runtime;
     exports dev.gex.window;
     exports dev.gex.spi to
@@ -26,6 +27,8 @@ module dev.gex {
             dev.gex.launch,
             dev.gex.libc;
 
+    uses dev.gex.plugin.BootstrapPlugin;
+    uses dev.gex.plugin.ConduitPlugin;
     uses dev.gex.spi.BootstrapProvider;
     uses dev.gex.spi.ConduitProvider;
     uses dev.gex.spi.LegacyHook;

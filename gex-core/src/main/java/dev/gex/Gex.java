@@ -1,5 +1,8 @@
 package dev.gex;
 
+import dev.gex.plugin.BootstrapPlugin;
+import java.util.List;
+
 import dev.gex.internal.startup.ClientOptions;
 import dev.gex.internal.startup.Jobs;
 import java.util.HashMap;
@@ -13,7 +16,8 @@ public final class Gex {
     private Gex() {}
 
     /**
-     * Joins the job that started this process, or makes a job of one rank if no launcher did. Returns once every rank
+     * Joins the job that started this process or that the {@code join} settings name, or else makes a job of one rank.
+ * Returns once every rank
      * has joined. Corresponds to {@code gex_Client_Init}.
      *
      * @param name the client's name, matching {@code [A-Z][A-Z0-9_]+} and the same on every rank
@@ -44,7 +48,13 @@ public final class Gex {
         void run(Client client) throws Exception;
     }
 
-    /**
+    /** An exchange among the ranks of a job that their host provides, such as a barrier stage of Spark. */
+@FunctionalInterface
+public interface AllGather {
+/** Gives this rank's bytes to all ranks, and returns those of all in rank order, once all have called. */
+List<byte[]> apply(byte[] mine) throws Exception; }
+
+/**
      * Settings for one client. A value given here wins over the system property {@code gex.NAME}, which wins over the
      * variable {@code GEX_NAME}. Not thread-safe.
      */
@@ -52,6 +62,7 @@ public final class Gex {
         private final Map<String, String> options = new HashMap<>();
         private @Nullable ThreadFactory threadFactory;
         private boolean usesGasnet1;
+private BootstrapPlugin.@Nullable Place place;
 
         private Builder() {}
 
@@ -94,18 +105,36 @@ public final class Gex {
             return this;
         }
 
-        /** Like {@link Gex#init}, with these settings. */
+        /**
+ * Has {@link #init} join a job through its host's own channel, which it calls twice, on its own thread. The ranks then keep a
+ * connection of their own, over which they hear of failures. Another rank's failure or {@code exit} never ends this JVM.
+ */
+public Builder join(int rank, int size, AllGather allGather) { place = new BootstrapPlugin.Place(rank, size, allGather); return this; }
+
+/** Like {@link Gex#init}, with these settings. */
         public Client init(String name) {
-            return Jobs.join(name, new ClientOptions(options, threadFactory), usesGasnet1);
-        }
+            return Jobs.join(name, new ClientOptions(options, threadFactory), usesGasnet1, place); }
+
+/**
+ * Starts a job in which the caller is rank 0, and the other ranks are threads that run {@code others}. When that returns
+ * they close their clients, and so go on running handlers and serving transfers until the job is closed. If it throws, the
+ * job fails.
+ */
+public Job startThreads(int ranks, Program others) { return Jobs.startThreads(ranks, forThreads("Gex.startThreads"), others); }
+
+/**
+ * Does {@link #startThreads} with a new JVM on this host for each other rank. Those get this one's class path, environment and
+ * settings, and end if it does.
+ *
+ * @param others a class that has a constructor with no arguments
+ */
+public Job startProcesses(int ranks, Class<? extends Program> others, String... jvmOptions) { return Jobs.startProcesses(ranks, new ClientOptions(options, threadFactory), usesGasnet1, others, List.of(jvmOptions)); }
 
         /** Like {@link Gex#run}, with these settings. */
-        public void run(int ranks, Program program) {
-            if (usesGasnet1) {
-                throw new IllegalStateException(
-                        "Gex.run: GASNet-1 has one node in a process, so usesGasnet1 needs Gex.init");
-            }
-            Jobs.runAsThreads(ranks, new ClientOptions(options, threadFactory), program);
-        }
+        public void run(int ranks, Program program) { Jobs.runAsThreads(ranks, forThreads("Gex.run"), program); }
+
+private ClientOptions forThreads(String operation) {
+if (usesGasnet1) { throw new IllegalStateException(operation + ": GASNet-1 has one node in a process, so usesGasnet1 needs Gex.init"); }
+return new ClientOptions(options, threadFactory); }
     }
 }

@@ -46,8 +46,9 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "dev.gex.spi, dev.gex.internal.memory",
-        "dev.gex.internal.., dev.gex.spi",
+        "dev.gex.spi, dev.gex.plugin dev.gex.internal.memory",
+"dev.gex.plugin, dev.gex",
+        "dev.gex.internal.., dev.gex.spi dev.gex.plugin",
         "dev.gex.libc, dev.gex.internal.memory",
         "dev.gex.conduit.smp.., dev.gex.spi dev.gex.libc dev.gex.internal.memory",
         "dev.gex.conduit.udp.., dev.gex.spi dev.gex.libc dev.gex.internal.memory",

@@ -1,5 +1,7 @@
 package dev.gex.spi;
 
+import java.util.Optional;
+
 import java.util.List;
 import java.util.function.IntPredicate;
 
@@ -12,6 +14,7 @@ import java.util.function.IntPredicate;
  * @param sharesMemory which ranks are in this one's neighbourhood, and so are not reached through the conduit
  * @param affinities the processors that each lower rank of this host may run on, and last this rank's. Each is written
  *     as Linux does ({@code 0-3,8}), or is empty if unknown.
+ * @param secret what only the ranks of this job know, if its traffic is to be encrypted
  */
 public record ConduitContext(
         int rank,
@@ -22,4 +25,4 @@ public record ConduitContext(
         Counters counters,
         Failures failures,
         IntPredicate sharesMemory,
-        List<String> affinities) {}
+        List<String> affinities, Optional<byte[]> secret) {}

@@ -24,7 +24,10 @@ public interface ConduitProvider {
         return false;
     }
 
-    /** Describes, for people, what this transport can do on this host or why it cannot work. */
+    /** Says whether this transport encrypts its traffic when its context has a secret. */
+default boolean canEncrypt() { return false; }
+
+/** Describes, for people, what this transport can do on this host or why it cannot work. */
     String describe(Settings settings);
 
     /**

@@ -15,7 +15,8 @@ public final class Settings {
     /** Launchers pass a rank its place in the job through variables with this prefix. They are not settings. */
     public static final String LAUNCHER_PREFIX = "GEX_RUN_";
 
-    private final Map<Setting<?>, Choice> choices = new LinkedHashMap<>();
+    private final Map<String, Choice> choices = new LinkedHashMap<>();
+private final List<Setting<?>> known = Setting.withPlugins();
     private final List<String> warnings = new ArrayList<>();
 
     private record Choice(String text, String origin) {}
@@ -26,7 +27,7 @@ public final class Settings {
      * @throws IllegalArgumentException if a chosen value is not allowed
      */
     public Settings(Map<String, String> options, Properties properties, Map<String, String> variables) {
-        for (Setting<?> setting : Setting.all()) {
+        for (Setting<?> setting : known) {
             Map<String, String> byOrigin = new LinkedHashMap<>();
             byOrigin.put("option " + setting.name(), options.getOrDefault(setting.name(), ""));
             byOrigin.put("property " + setting.property(), properties.getProperty(setting.property(), ""));
@@ -39,7 +40,7 @@ public final class Settings {
                     break;
                 }
             }
-            choices.put(setting, choice);
+            choices.put(setting.name(), choice);
         }
         for (String name : variables.keySet()) {
             if (name.startsWith("GEX_")
@@ -60,9 +61,15 @@ public final class Settings {
         return new Settings(options, System.getProperties(), System.getenv());
     }
 
-    /** Finds a setting by any of its spellings, or throws an {@link IllegalArgumentException} with the nearest. */
+    /** Says whether this process or the options give any of Gex's settings whose name begins so, without reading a value. */
+public static boolean isAnyGiven(String prefix, Map<String, String> options) {
+for (Setting<?> setting : Setting.all()) {
+if (setting.name().startsWith(prefix) && (options.containsKey(setting.name()) || System.getProperty(setting.property()) != null || System.getenv(setting.variables().get(0)) != null)) { return true; } }
+return false; }
+
+/** Finds a setting by any of its spellings, or throws an {@link IllegalArgumentException} with the nearest. */
     public static Setting<?> named(String name) {
-        Setting<?> nearest = nearest(name);
+        Setting<?> nearest = nearest(name, Setting.withPlugins());
         if (!nearest.name().equals(plain(name))) {
             throw new IllegalArgumentException(unknown(name, nearest.name()));
         }
@@ -73,12 +80,24 @@ public final class Settings {
         return setting.parse(choiceOf(setting).text(), origin(setting));
     }
 
-    /** Says where a value came from, such as "variable GEX_CONDUIT". */
+    /** Returns the value of a setting as it was written. */
+public String text(String name) {
+Choice choice = choices.get(name);
+if (choice == null) { throw new IllegalArgumentException(unknown(name, nearest(name).name())); }
+return choice.text().strip(); }
+
+/** Says where a value came from, such as "variable GEX_CONDUIT". */
     public String origin(Setting<?> setting) {
         return choiceOf(setting).origin();
     }
 
-    /** Returns a line for each name that looks like a setting and is none. */
+    /** Returns the variables that would give another process the values that are not defaults. */
+public Map<String, String> asVariables() {
+Map<String, String> variables = new LinkedHashMap<>();
+known.stream().filter(setting -> !origin(setting).equals("default")).forEach(setting -> variables.put(setting.variables().get(0), text(setting.name())));
+return variables; }
+
+/** Returns a line for each name that looks like a setting and is none. */
     public List<String> warnings() {
         return List.copyOf(warnings);
     }
@@ -87,13 +106,14 @@ public final class Settings {
     @Override
     public String toString() {
         StringBuilder text = new StringBuilder();
-        choices.forEach((setting, choice) -> text.append("%-24s %-12s (%s)%n"
-                .formatted(setting.variables().get(0), choice.text().strip(), choice.origin())));
+        for (Setting<?> setting : known) {
+String value = text(setting.name());
+text.append("%-24s %-12s (%s)%n".formatted(setting.variables().get(0), setting == Setting.JOIN_SECRET && !value.isEmpty() ? "(hidden)" : value, origin(setting))); }
         return text.toString();
     }
 
     private Choice choiceOf(Setting<?> setting) {
-        return Objects.requireNonNull(choices.get(setting));
+        return Objects.requireNonNull(choices.get(setting.name()));
     }
 
     private static String unknown(String name, String nearest) {
@@ -104,9 +124,11 @@ public final class Settings {
         return name.strip().toLowerCase(Locale.ROOT).replaceAll("[_-]", ".").replaceFirst("^gex\\.", "");
     }
 
-    private static Setting<?> nearest(String name) {
+    private Setting<?> nearest(String name) { return nearest(name, known); }
+
+private static Setting<?> nearest(String name, List<Setting<?>> among) {
         String wanted = plain(name);
-        return Setting.all().stream()
+        return among.stream()
                 .min(Comparator.comparingInt(setting -> editDistance(wanted, setting.name())))
                 .orElseThrow();
     }

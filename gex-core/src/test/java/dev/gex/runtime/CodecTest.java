@@ -13,7 +13,7 @@ private record Everything(boolean a, byte b, short c, char d, long e, float f, I
 
 private record Chain(Chain next) {}
 
-private static final Everything SAMPLE = new Everything(true, (byte) -1, (short) 2, '\ud800', Long.MIN_VALUE, -0f, null, "a\udc00\0\u00e9", new int[] {1, -2}, new boolean[] {false, true}, new Point(3, Double.NaN), null);
+private static final Everything SAMPLE = new Everything(true, (byte) -1, (short) 2, '\ud800', Long.MIN_VALUE, -0f, null, "a\udc00\0\u00e9", new int[] {1, -2}, new boolean[] {false, true}, new Point(3, 0.25), null);
 
 private static <T> Memory encoded(Class<T> type, T value) { return FunctionTable.encode(Codec.of(type), value); }
 

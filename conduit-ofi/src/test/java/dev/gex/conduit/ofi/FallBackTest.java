@@ -1,5 +1,7 @@
 package dev.gex.conduit.ofi;
 
+import java.util.Optional;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -111,7 +113,7 @@ class FallBackTest {
                         job.counters(),
                         job.failures(),
                         job.sharesMemory(),
-                        job.affinities()));
+                        job.affinities(), Optional.empty()));
     }
 
     private static void sum(String conduit) {

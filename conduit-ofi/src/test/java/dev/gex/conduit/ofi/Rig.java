@@ -1,5 +1,7 @@
 package dev.gex.conduit.ofi;
 
+import java.util.Optional;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.Memory;
@@ -58,7 +60,7 @@ final class Rig implements AutoCloseable {
         Rank(int rank, int size, long key, Settings settings) {
             conduit = new OfiProvider()
                     .open(new ConduitContext(
-                            rank, size, true, key, settings, counters, this, other -> other == rank, List.of("")));
+                            rank, size, true, key, settings, counters, this, other -> other == rank, List.of(""), Optional.empty()));
         }
 
         boolean trySend(int target, Lane lane, int id, int length) {

@@ -95,7 +95,9 @@ return new Mapping(file.descriptor(), nbytes, writable, false, handle(nbytes, wr
         long nbytes = ByteBuffer.wrap(handle).getLong();
         boolean writable = handle[Long.BYTES] != 0;
 String path = new String(handle, HANDLE_PATH, handle.length - HANDLE_PATH, StandardCharsets.UTF_8);
-        try (BackingFile file = BackingFile.open(path, writable)) {
+        // Another container may have mounted the same folder elsewhere.
+boolean moved = directory != null && !Files.exists(Path.of(path));
+try (BackingFile file = BackingFile.open(moved ? directory + "/" + Path.of(path).getFileName() : path, writable)) {
             if (file.size() < nbytes) {
                 throw new GexException("%s has %d bytes, but its owner made %d".formatted(path, file.size(), nbytes));
             }

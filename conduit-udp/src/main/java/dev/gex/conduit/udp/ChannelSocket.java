@@ -30,7 +30,8 @@ final class ChannelSocket implements UdpSocket {
     };
     private String lastSendError = "";
 
-    ChannelSocket(InetAddress address, UdpCounters counters) {
+    ChannelSocket(InetSocketAddress local, UdpCounters counters) {
+InetAddress address = local.getAddress();
         this.counters = counters;
         DatagramChannel opened = null;
         Selector watching = null;
@@ -39,7 +40,7 @@ final class ChannelSocket implements UdpSocket {
                     address instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
             opened.setOption(StandardSocketOptions.SO_RCVBUF, WANTED_BUFFER)
                     .setOption(StandardSocketOptions.SO_SNDBUF, WANTED_BUFFER)
-                    .bind(new InetSocketAddress(address, 0))
+                    .bind(local)
                     .configureBlocking(false);
             bufferSize = Math.min(
                     opened.getOption(StandardSocketOptions.SO_RCVBUF),

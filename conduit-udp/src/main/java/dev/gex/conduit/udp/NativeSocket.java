@@ -80,13 +80,14 @@ final class NativeSocket implements UdpSocket {
     private int segment;
     private int total;
 
-    NativeSocket(InetAddress address, UdpCounters counters) {
+    NativeSocket(InetSocketAddress local, UdpCounters counters) {
+InetAddress address = local.getAddress();
         this.counters = counters;
         String purpose = "open a UDP socket on " + address.getHostAddress();
         descriptor = Libc.socket(purpose, family(address), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC);
         try {
             Memory bound = Memory.allocate(ADDRESS_SIZE);
-            writeAddress(bound, new InetSocketAddress(address, 0));
+            writeAddress(bound, local);
             Libc.bind(purpose, descriptor, bound);
             Libc.getsockname(purpose, descriptor, bound);
             port = Character.reverseBytes(bound.getChar(2));

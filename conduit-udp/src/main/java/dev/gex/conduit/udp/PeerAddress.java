@@ -9,8 +9,12 @@ import java.net.UnknownHostException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 
-/** What a rank tells the others at start-up: where it listens, its MTU, and the size of its socket's buffers. */
-record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
+/**
+ * What a rank tells the others at start-up: where it listens, its MTU, the size of its socket's buffers, and its
+ * salt if it encrypts.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Addresses are never compared.
+record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize, byte[] salt) {
     /** The MTU that every IPv4 host must accept. */
     static final int MIN_MTU = 576;
 
@@ -27,12 +31,14 @@ record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
             int mtu = buffer.getInt();
             int bufferSize = buffer.getInt();
             int port = buffer.getChar();
+byte[] salt = new byte[Byte.toUnsignedInt(buffer.get())];
+buffer.get(salt);
             byte[] host = new byte[buffer.remaining()];
             buffer.get(host);
             if (mtu < MIN_MTU) {
                 throw new GexException("rank %d has an MTU of %d, below %d".formatted(rank, mtu, MIN_MTU));
             }
-            return new PeerAddress(new InetSocketAddress(InetAddress.getByAddress(host), port), mtu, bufferSize);
+            return new PeerAddress(new InetSocketAddress(InetAddress.getByAddress(host), port), mtu, bufferSize, salt);
         } catch (BufferUnderflowException | UnknownHostException e) {
             throw new GexException("rank %d sent a UDP address of %d bytes".formatted(rank, bytes.length), e);
         }
@@ -40,12 +46,12 @@ record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
 
     byte[] encode() {
         byte[] host = socket.getAddress().getAddress();
-        return ByteBuffer.allocate(1 + 2 * Integer.BYTES + Character.BYTES + host.length)
+        return ByteBuffer.allocate(1 + 2 * Integer.BYTES + Character.BYTES + 1 + salt.length + host.length)
                 .put(DatagramHeader.CURRENT_VERSION)
                 .putInt(mtu)
                 .putInt(bufferSize)
                 .putChar((char) socket.getPort())
-                .put(host)
+                .put((byte) salt.length).put(salt).put(host)
                 .array();
     }
 
@@ -61,7 +67,7 @@ record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize) {
     PathLimits pathTo(PeerAddress peer) {
         int body = Math.min(mtu, peer.mtu)
                 - (isIpv4() ? IPV4_AND_UDP_HEADERS : IPV6_AND_UDP_HEADERS)
-                - DatagramHeader.SIZE;
+                - (salt.length == 0 ? 0 : DatagramCipher.OVERHEAD) - DatagramHeader.SIZE;
         return new PathLimits(Math.min(FrameBatch.LONGEST, body & -Long.BYTES), Math.min(bufferSize, peer.bufferSize));
     }
 

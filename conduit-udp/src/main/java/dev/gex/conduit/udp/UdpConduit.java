@@ -1,5 +1,8 @@
 package dev.gex.conduit.udp;
 
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
 import dev.gex.spi.Lane;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.ReceivedBatch;
@@ -36,11 +39,12 @@ final class UdpConduit implements NetworkConduit {
     private Lane claimedLane = Lane.REQUEST;
     private boolean closed;
 
-    UdpConduit(UdpConfig config, UdpSocket socket, DatagramOutput output, PeerAddress self) {
-        this.socket = socket;
+    /** Makes a conduit that encrypts if there is a secret. {@code faults} may put something in the way of its datagrams. */
+UdpConduit(UdpConfig config, UdpSocket bound, UnaryOperator<DatagramOutput> faults, PeerAddress self, Optional<byte[]> secret) {
+this.socket = secret.isEmpty() ? bound : new EncryptedSocket(bound, new DatagramCipher(secret.get(), config.rank(), config.size(), rank -> PeerAddress.decode(rank, addresses[rank]).salt()), config.counters());
         this.self = self;
         transport =
-                new ReliableTransport(config, output, rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
+                new ReliableTransport(config, faults.apply(socket), rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
     }
 
     @Override

@@ -1,5 +1,9 @@
 package dev.gex.conduit.udp;
 
+import dev.gex.spi.PortRange;
+import java.security.SecureRandom;
+import java.util.function.UnaryOperator;
+
 import dev.gex.GexException;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
@@ -29,6 +33,9 @@ public final class UdpProvider implements ConduitProvider {
     }
 
     @Override
+public boolean canEncrypt() { return true; }
+
+@Override
     public String describe(Settings settings) {
         try {
             Interfaces.Candidate chosen = Interfaces.ofHost().choose(settings.get(Setting.NET_INTERFACE), false);
@@ -46,13 +53,13 @@ public final class UdpProvider implements ConduitProvider {
                 Interfaces.ofHost().choose(settings.get(Setting.NET_INTERFACE), context.singleHost());
         int mtu = mtu(settings, chosen);
         UdpConfig config = UdpConfig.of(context);
-        UdpSocket socket = bind(chosen.address(), settings.get(Setting.UDP_NATIVE), config.counters());
-        double loss = settings.get(Setting.UDP_LOSS);
-        DatagramOutput output = loss == 0
-                ? socket
-                : new LossyOutput(socket, loss, new SplittableRandom(context.rank()), config.counters().injected);
-        InetSocketAddress bound = new InetSocketAddress(chosen.address(), socket.port());
-        return new UdpConduit(config, socket, output, new PeerAddress(bound, mtu, socket.bufferSize()));
+        UdpSocket socket = bind(chosen.address(), settings, config.counters());
+double loss = settings.get(Setting.UDP_LOSS);
+UnaryOperator<DatagramOutput> faults = output -> loss == 0 ? output : new LossyOutput(output, loss, new SplittableRandom(context.rank()), config.counters().injected);
+byte[] salt = new byte[context.secret().isPresent() ? DatagramCipher.SALT : 0];
+context.secret().ifPresent(unused -> new SecureRandom().nextBytes(salt));
+InetSocketAddress bound = new InetSocketAddress(chosen.address(), socket.port());
+return new UdpConduit(config, socket, faults, new PeerAddress(bound, mtu, socket.bufferSize(), salt), context.secret());
     }
 
     private static int mtu(Settings settings, Interfaces.Candidate chosen) {
@@ -67,11 +74,14 @@ public final class UdpProvider implements ConduitProvider {
         return (int) wanted;
     }
 
-    private static UdpSocket bind(InetAddress address, boolean allowNative, UdpCounters counters) {
-        return allowNative && hasNativeSocket()
-                ? new NativeSocket(address, counters)
-                : new ChannelSocket(address, counters);
-    }
+    private static UdpSocket bind(InetAddress host, Settings settings, UdpCounters counters) {
+boolean usesNative = settings.get(Setting.UDP_NATIVE) && hasNativeSocket();
+PortRange ports = settings.get(Setting.UDP_PORTS);
+for (int port = ports.first(); ; port++) {
+InetSocketAddress address = new InetSocketAddress(host, port);
+try { return usesNative ? new NativeSocket(address, counters) : new ChannelSocket(address, counters); }
+catch (GexException e) {
+if (port == ports.last()) { throw port == 0 ? e : new GexException("no port of GEX_UDP_PORTS=%s is free: %s".formatted(ports, e.getMessage()), e); } } } }
 
     private static boolean hasNativeSocket() {
         try {

@@ -73,18 +73,18 @@ class InterfacesTest {
     @CsvSource({"10.0.0.1, 9000, 1500, 1472", "2001:db8::1, 1280, 9000, 1232", "10.0.0.1, 1450, 1450, 1416"})
     void datagramsFitTheSmallerMtu(String address, int ours, int theirs, int longest) {
         InetSocketAddress socket = new InetSocketAddress(address, 40_000);
-        PeerAddress peer = PeerAddress.decode(1, new PeerAddress(socket, theirs, 1).encode());
+        PeerAddress peer = PeerAddress.decode(1, new PeerAddress(socket, theirs, 1, new byte[0]).encode());
         assertThat(peer.socket()).isEqualTo(socket);
         assertThat(DatagramHeader.SIZE
-                        + new PeerAddress(socket, ours, 1).pathTo(peer).stride())
+                        + new PeerAddress(socket, ours, 1, new byte[0]).pathTo(peer).stride())
                 .isEqualTo(longest);
     }
 
     @ParameterizedTest
     @CsvSource({"2001:db8::1", "127.0.0.1"})
     void aPeerOnAnotherKindOfAddressIsRefused(String address) {
-        PeerAddress self = new PeerAddress(new InetSocketAddress("10.0.0.1", 1), 1500, 1);
-        PeerAddress peer = new PeerAddress(new InetSocketAddress(address, 1), 1500, 1);
+        PeerAddress self = new PeerAddress(new InetSocketAddress("10.0.0.1", 1), 1500, 1, new byte[0]);
+        PeerAddress peer = new PeerAddress(new InetSocketAddress(address, 1), 1500, 1, new byte[0]);
         assertThatThrownBy(() -> self.requireReachable(3, peer)).hasMessageContaining("10.0.0.1 cannot reach rank 3");
     }
 

@@ -1,5 +1,7 @@
 package dev.gex.conduit.udp;
 
+import java.util.Optional;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -57,7 +59,7 @@ class UdpConduitTest {
             Settings settings = new Settings(options, new Properties(), Map.of());
             conduit = new UdpProvider()
                     .open(new ConduitContext(
-                            rank, size, true, -42, settings, counters, failures, other -> other == rank, List.of("")));
+                            rank, size, true, -42, settings, counters, failures, other -> other == rank, List.of(""), Optional.empty()));
         }
 
         void poll() {

@@ -1,5 +1,9 @@
 package dev.gex.internal.startup;
 
+import java.util.HashMap;
+import dev.gex.spi.Setting;
+import dev.gex.spi.Settings;
+
 import java.util.Map;
 import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
@@ -15,4 +19,10 @@ public record ClientOptions(
     public ClientOptions {
         settings = Map.copyOf(settings);
     }
+
+/** Returns these options with a setting that applies unless the program or its environment gives another. */
+ClientOptions withDefault(Setting<?> setting, String value) {
+Map<String, String> more = new HashMap<>(settings);
+if (Settings.ofProcess(settings).origin(setting).equals("default")) { more.put(setting.name(), value); }
+return new ClientOptions(more, threadFactory); }
 }

@@ -1,5 +1,10 @@
 package dev.gex.internal.startup;
 
+import dev.gex.plugin.BootstrapPlugin;
+import dev.gex.Job;
+import java.util.List;
+import java.util.function.Supplier;
+
 import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.GexException;
@@ -29,7 +34,10 @@ public final class Jobs {
         return setting.name();
     }
 
-    public static Client join(String name, ClientOptions options, boolean usesGasnet1) {
+    /** Joins the job at {@code place}, or if that is null the one that the settings or the environment lead to. */
+public static Client join(String name, ClientOptions options, boolean usesGasnet1, BootstrapPlugin.@Nullable Place place) { return join(name, options, usesGasnet1, () -> find(options, place)); }
+
+static Client join(String name, ClientOptions options, boolean usesGasnet1, Supplier<Bootstrap> connector) {
         if (!name.matches("[A-Z][A-Z0-9_]+")) {
             throw new IllegalArgumentException(
                     "Gex.init: the name '%s' does not match [A-Z][A-Z0-9_]+".formatted(name));
@@ -38,18 +46,16 @@ public final class Jobs {
         Optional<LegacyHook> legacy = ServiceLoader.load(LegacyHook.class, Jobs.class.getClassLoader())
                 .findFirst();
         if (legacy.isPresent()) {
-            return legacy.get().init(usesGasnet1, () -> connect(name, options, usesGasnet1 ? legacy.get() : null));
+            return legacy.get().init(usesGasnet1, () -> connect(name, options, connector.get(), usesGasnet1 ? legacy.get() : null));
         }
         if (usesGasnet1) {
             throw new GexException("Gex.init: usesGasnet1 needs dev.gex:gex-legacy on the class path");
         }
-        return connect(name, options, null);
+        return connect(name, options, connector.get(), null);
     }
 
-    private static Client connect(String name, ClientOptions options, @Nullable LegacyHook legacy) {
-        Optional<Bootstrap> launcher = findLauncher();
-        Bootstrap bootstrap = launcher.orElseGet(SoloBootstrap::new);
-        Client client = new Startup(bootstrap, launcher.isPresent() ? null : new JvmMemory()).run(name, options);
+    private static Client connect(String name, ClientOptions options, Bootstrap bootstrap, @Nullable LegacyHook legacy) {
+Client client = new Startup(bootstrap, bootstrap instanceof SoloBootstrap ? new JvmMemory() : null).run(name, options);
         if (legacy != null) {
             Duration timeout = Settings.ofProcess(options.settings()).get(Setting.EXIT_TIMEOUT);
             bootstrap.onShutdown(() -> legacy.shuttingDown(timeout));
@@ -57,20 +63,34 @@ public final class Jobs {
         return client;
     }
 
-    private static Optional<Bootstrap> findLauncher() {
+    private static Bootstrap find(ClientOptions options, BootstrapPlugin.@Nullable Place place) {
+if (place != null) { return Joining.throughHost(place, options); }
+// A bad setting is left for start-up to find, so that under a launcher it fails all ranks with its cause.
+if (Settings.isAnyGiven("join.", options.settings())) {
+Settings settings = Settings.ofProcess(options.settings());
+if (Joining.isByAddress(settings)) { return Joining.byAddress(settings, options); } }
+for (BootstrapPlugin plugin : ServiceLoader.load(BootstrapPlugin.class, Jobs.class.getClassLoader())) {
+Optional<BootstrapPlugin.Place> found = plugin.find();
+if (found.isPresent()) { return Joining.throughHost(found.get(), options); } }
         for (BootstrapProvider provider : ServiceLoader.load(BootstrapProvider.class, Jobs.class.getClassLoader())) {
             Optional<Bootstrap> bootstrap = provider.connect();
             if (bootstrap.isPresent()) {
-                return bootstrap;
-            }
+                return bootstrap.get(); }
         }
         LauncherVariables.requireAlone(System.getenv());
-        return Optional.empty();
-    }
+        return new SoloBootstrap(); }
 
     public static void runAsThreads(int ranks, ClientOptions options, Gex.Program program) {
         Objects.requireNonNull(program, "program");
         Prerequisites.check();
         new ThreadJob(ranks).run(options, program);
     }
+
+public static Job startThreads(int ranks, ClientOptions options, Gex.Program program) {
+Objects.requireNonNull(program, "program");
+Prerequisites.check();
+return new ThreadJob(ranks).start(options.withDefault(Setting.CLOSE_TIMEOUT, "0"), program); }
+
+public static Job startProcesses(int ranks, ClientOptions options, boolean usesGasnet1, Class<? extends Gex.Program> program, List<String> jvmOptions) {
+return ProcessJob.start(ranks, options.withDefault(Setting.CLOSE_TIMEOUT, "0").withDefault(Setting.ENCRYPT, "no"), usesGasnet1, program, jvmOptions); }
 }

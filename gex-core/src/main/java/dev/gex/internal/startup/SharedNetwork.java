@@ -79,7 +79,7 @@ final class SharedNetwork {
             Map<String, String> options) {
         // Containers that differ only in their process namespace rightly have the same addresses.
         List<String> stacks =
-                hostNames.stream().map(name -> name.split(" pid:", 2)[0]).toList();
+                hostNames.stream().map(ConfigExchange::networkOf).toList();
         if (stacks.stream().allMatch(stacks.get(0)::equals)) {
             return settings;
         }

@@ -72,17 +72,19 @@ public final class Startup {
         if (bootstrap.rank() == 0) {
             report(given);
         }
-        List<String> hosts = ConfigExchange.compare(entries, name, given);
-        Settings settings = SharedNetwork.settle(agreement, bootstrap.rank(), hosts, given, options.settings());
+        List<String> namespaces = ConfigExchange.namespaces(entries);
+List<String> hosts = ConfigExchange.hosts(entries, namespaces);
+ConfigExchange.requireSameTerms(agreement, entries, name, given);
+        Settings settings = SharedNetwork.settle(agreement, bootstrap.rank(), namespaces, given, options.settings());
         Neighbourhood neighbourhood = Neighbourhood.form(bootstrap, settings, hosts, jvmMemory);
         undo.push(neighbourhood.shm()::close);
         Topology topology = neighbourhood.topology();
         if (topology.neighbourhoodCount() > 1) {
-            network = new NetworkSetup(agreement, settings, topology, bootstrap.rank()).connect(counters, clientState);
+            network = new NetworkSetup(agreement, settings, topology, bootstrap.rank()).connect(counters, clientState, namespaces.stream().map(ConfigExchange::networkOf).distinct().count() == 1);
             undo.push(network::close);
         } else if (!List.of("auto", "smp").contains(settings.get(Setting.CONDUIT))) {
             // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
-            agreement.step(entry -> NetworkSetup.named(settings.get(Setting.CONDUIT)));
+            agreement.step(entry -> NetworkSetup.requireNamed(settings));
         }
 
         SegmentLimits limits = new SegmentLimits(entries, hosts, bootstrap.rank(), settings, neighbourhood.memory());
@@ -110,7 +112,7 @@ public final class Startup {
         NeighbourWatch.start(
                 engine,
                 threads,
-                ConfigExchange.neighbourProcesses(entries, bootstrap.rank(), topology.neighbours(bootstrap.rank())),
+                ConfigExchange.neighbourProcesses(entries, bootstrap.rank(), topology.neighbours(bootstrap.rank()), namespaces),
                 settings.get(Setting.PEER_TIMEOUT));
         if (client.hasProgressThread()) {
             threads.run("progress", () -> {

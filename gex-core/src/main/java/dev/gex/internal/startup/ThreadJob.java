@@ -1,5 +1,9 @@
 package dev.gex.internal.startup;
 
+import dev.gex.Job;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
 import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.GexException;
@@ -15,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A job whose ranks are threads, and their launcher. Its monitor guards all that changes. */
 final class ThreadJob {
-    private static final int MAX_RANKS = 4096;
+    /** The name of the clients that a program does not make itself. */
+static final String NAME = "GEX_RUN";
+
+private static final int MAX_RANKS = 4096;
 
     private final int size;
     private final JvmMemory memory = new JvmMemory();
@@ -41,8 +48,23 @@ final class ThreadJob {
         this.offers = new byte[size][];
     }
 
-    void run(ClientOptions options, Gex.Program program) {
-        for (int rank = 0; rank < size; rank++) {
+    void run(ClientOptions options, Gex.Program program) { startThreads(0, options, program); joinAll(); rethrow(); }
+
+/** Makes the caller rank 0, and runs the program on the others. */
+Job start(ClientOptions options, Gex.Program program) {
+startThreads(1, options, program);
+RankBootstrap own = new RankBootstrap(0);
+Client client;
+try { client = new Startup(own, memory).run(NAME, options); } catch (RuntimeException | Error e) { rankThrew(0, e); joinAll(); throw e; }
+return new StartedJob(client, nanos -> {
+long start = System.nanoTime();
+for (Thread thread : threads) { TimeUnit.NANOSECONDS.timedJoin(thread, nanos - (System.nanoTime() - start)); }
+return threads.stream().noneMatch(Thread::isAlive); }, () -> {
+joinAll();
+own.exitDelay.run();
+if (failure() != null) { throw new GexException("the job has ended: " + ending().getMessage(), failure()); } }); }
+
+private void startThreads(int first, ClientOptions options, Gex.Program program) { for (int rank = first; rank < size; rank++) {
             RankBootstrap bootstrap = new RankBootstrap(rank);
             threads.add(new Thread(() -> runRank(bootstrap, options, program), "gex-rank-" + rank));
         }
@@ -51,8 +73,9 @@ final class ThreadJob {
         } catch (OutOfMemoryError e) {
             fail(new GexException("Gex.run: cannot start " + size + " threads", e));
         }
-        joinAll();
-        Throwable thrown = failure();
+        }
+
+private void rethrow() { Throwable thrown = failure();
         if (thrown instanceof RuntimeException unchecked) {
             throw unchecked;
         }
@@ -62,7 +85,7 @@ final class ThreadJob {
     }
 
     private void runRank(RankBootstrap bootstrap, ClientOptions options, Gex.Program program) {
-        try (Client client = new Startup(bootstrap, memory).run("GEX_RUN", options)) {
+        try (Client client = new Startup(bootstrap, memory).run(NAME, options)) {
             // Caught before the client closes, since the other ranks may fail because it does.
             try {
                 program.run(client);
@@ -115,7 +138,9 @@ final class ThreadJob {
         return failure;
     }
 
-    private synchronized void listen(int rank, Failures failures) {
+    private synchronized RuntimeException ending() { return Objects.requireNonNull(ending); }
+
+private synchronized void listen(int rank, Failures failures) {
         listeners.put(rank, failures);
         if (ending != null) {
             failures.jobFailed(ending);

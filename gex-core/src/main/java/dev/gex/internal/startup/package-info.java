@@ -2,7 +2,8 @@
  * Joining a job: finding the launcher, comparing settings, forming neighbourhoods, opening the network and building
  * the client. This is the top layer.
  *
- * <p>It may use the internal packages {@code client}, {@code group}, {@code limits}, {@code memory}, {@code progress},
+ * <p>It may use the internal packages {@code client}, {@code group}, {@code join}, {@code limits}, {@code memory},
+ * {@code plugin}, {@code progress},
  * {@code segment}, {@code setup}, {@code shm} and {@code wire}.
  */
 @NullMarked

@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.gex</groupId>
+    <artifactId>gex-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>gex-conduit-tests</artifactId>
+  <description>The tests that a conduit plug-in must pass</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.gex</groupId>
+      <artifactId>gex-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+    </dependency>
+  </dependencies>
+</project>

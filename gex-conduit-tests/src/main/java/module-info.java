@@ -1,0 +1,7 @@
+/** The tests that a conduit plug-in must pass. */
+module dev.gex.contract {
+    requires transitive dev.gex;
+    requires transitive org.junit.jupiter.api;
+
+    exports dev.gex.contract;
+}
