@@ -4,7 +4,6 @@ import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.Job;
 import dev.gex.Rma;
-
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;

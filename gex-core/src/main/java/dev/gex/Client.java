@@ -1,7 +1,6 @@
 package dev.gex;
 
 import java.nio.file.Path;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -41,18 +40,18 @@ public interface Client extends AutoCloseable, ClientData {
     Segment createSegment(long nbytes);
 
     /**
- * Makes a segment of your own native memory, whose contents stay as they are. No other rank will map it. If the
- * memory is read-only, the segment refuses puts, Longs and atomics.
- */
-Segment createSegment(Memory memory);
+     * Makes a segment of your own native memory, whose contents stay as they are. No other rank will map it. If the
+     * memory is read-only, the segment refuses puts, Longs and atomics.
+     */
+    Segment createSegment(Memory memory);
 
-/**
- * Makes a segment of the whole of an existing file, which neighbours will map too. Puts to a writable one change the
- * file, and a read-only one refuses them. The file must not shrink while it is a segment.
- *
- * @throws GexException if the file is empty or cannot be mapped
- */
-Segment createSegment(Path file, boolean writable);
+    /**
+     * Makes a segment of the whole of an existing file, which neighbours will map too. Puts to a writable one change the
+     * file, and a read-only one refuses them. The file must not shrink while it is a segment.
+     *
+     * @throws GexException if the file is empty or cannot be mapped
+     */
+    Segment createSegment(Path file, boolean writable);
 
     /** Returns about the largest segment that all the ranks on this machine could each allocate now, in whole pages. */
     long maxSegmentSize();

@@ -119,16 +119,16 @@ public interface Collectives {
     }
 
     /**
- * Combines the members' sources, element by element, and gives each member one block of the result, in rank order.
- *
- * @param source as large as all the destinations, each of which holds whole elements
- */
-Event reduceScatterNb(Memory source, Memory destination, Reduction reduction);
+     * Combines the members' sources, element by element, and gives each member one block of the result, in rank order.
+     *
+     * @param source as large as all the destinations, each of which holds whole elements
+     */
+    Event reduceScatterNb(Memory source, Memory destination, Reduction reduction);
 
-/** Does {@link #reduceScatterNb} and waits. */
-void reduceScatter(Memory source, Memory destination, Reduction reduction);
+    /** Does {@link #reduceScatterNb} and waits. */
+    void reduceScatter(Memory source, Memory destination, Reduction reduction);
 
-/** Gives each member the combination of the sources of ranks 0 to its own. */
+    /** Gives each member the combination of the sources of ranks 0 to its own. */
     Event scanNb(Memory source, Memory destination, Reduction reduction);
 
     /** Does {@link #scanNb} and waits. */

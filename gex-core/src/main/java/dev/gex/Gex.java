@@ -1,11 +1,10 @@
 package dev.gex;
 
-import dev.gex.plugin.BootstrapPlugin;
-import java.util.List;
-
 import dev.gex.internal.startup.ClientOptions;
 import dev.gex.internal.startup.Jobs;
+import dev.gex.plugin.BootstrapPlugin;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
@@ -17,7 +16,7 @@ public final class Gex {
 
     /**
      * Joins the job that started this process or that the {@code join} settings name, or else makes a job of one rank.
- * Returns once every rank
+     * Returns once every rank
      * has joined. Corresponds to {@code gex_Client_Init}.
      *
      * @param name the client's name, matching {@code [A-Z][A-Z0-9_]+} and the same on every rank
@@ -49,12 +48,13 @@ public final class Gex {
     }
 
     /** An exchange among the ranks of a job that their host provides, such as a barrier stage of Spark. */
-@FunctionalInterface
-public interface AllGather {
-/** Gives this rank's bytes to all ranks, and returns those of all in rank order, once all have called. */
-List<byte[]> apply(byte[] mine) throws Exception; }
+    @FunctionalInterface
+    public interface AllGather {
+        /** Gives this rank's bytes to all ranks, and returns those of all in rank order, once all have called. */
+        List<byte[]> apply(byte[] mine) throws Exception;
+    }
 
-/**
+    /**
      * Settings for one client. A value given here wins over the system property {@code gex.NAME}, which wins over the
      * variable {@code GEX_NAME}. Not thread-safe.
      */
@@ -62,7 +62,7 @@ List<byte[]> apply(byte[] mine) throws Exception; }
         private final Map<String, String> options = new HashMap<>();
         private @Nullable ThreadFactory threadFactory;
         private boolean usesGasnet1;
-private BootstrapPlugin.@Nullable Place place;
+        private BootstrapPlugin.@Nullable Place place;
 
         private Builder() {}
 
@@ -106,35 +106,50 @@ private BootstrapPlugin.@Nullable Place place;
         }
 
         /**
- * Has {@link #init} join a job through its host's own channel, which it calls twice, on its own thread. The ranks then keep a
- * connection of their own, over which they hear of failures. Another rank's failure or {@code exit} never ends this JVM.
- */
-public Builder join(int rank, int size, AllGather allGather) { place = new BootstrapPlugin.Place(rank, size, allGather); return this; }
+         * Has {@link #init} join a job through its host's own channel, which it calls twice, on its own thread. The ranks then keep a
+         * connection of their own, over which they hear of failures. Another rank's failure or {@code exit} never ends this JVM.
+         */
+        public Builder join(int rank, int size, AllGather allGather) {
+            place = new BootstrapPlugin.Place(rank, size, allGather);
+            return this;
+        }
 
-/** Like {@link Gex#init}, with these settings. */
+        /** Like {@link Gex#init}, with these settings. */
         public Client init(String name) {
-            return Jobs.join(name, new ClientOptions(options, threadFactory), usesGasnet1, place); }
+            return Jobs.join(name, new ClientOptions(options, threadFactory), usesGasnet1, place);
+        }
 
-/**
- * Starts a job in which the caller is rank 0, and the other ranks are threads that run {@code others}. When that returns
- * they close their clients, and so go on running handlers and serving transfers until the job is closed. If it throws, the
- * job fails.
- */
-public Job startThreads(int ranks, Program others) { return Jobs.startThreads(ranks, forThreads("Gex.startThreads"), others); }
+        /**
+         * Starts a job in which the caller is rank 0, and the other ranks are threads that run {@code others}. When that returns
+         * they close their clients, and so go on running handlers and serving transfers until the job is closed. If it throws, the
+         * job fails.
+         */
+        public Job startThreads(int ranks, Program others) {
+            return Jobs.startThreads(ranks, forThreads("Gex.startThreads"), others);
+        }
 
-/**
- * Does {@link #startThreads} with a new JVM on this host for each other rank. Those get this one's class path, environment and
- * settings, and end if it does.
- *
- * @param others a class that has a constructor with no arguments
- */
-public Job startProcesses(int ranks, Class<? extends Program> others, String... jvmOptions) { return Jobs.startProcesses(ranks, new ClientOptions(options, threadFactory), usesGasnet1, others, List.of(jvmOptions)); }
+        /**
+         * Does {@link #startThreads} with a new JVM on this host for each other rank. Those get this one's class path, environment and
+         * settings, and end if it does.
+         *
+         * @param others a class that has a constructor with no arguments
+         */
+        public Job startProcesses(int ranks, Class<? extends Program> others, String... jvmOptions) {
+            return Jobs.startProcesses(
+                    ranks, new ClientOptions(options, threadFactory), usesGasnet1, others, List.of(jvmOptions));
+        }
 
         /** Like {@link Gex#run}, with these settings. */
-        public void run(int ranks, Program program) { Jobs.runAsThreads(ranks, forThreads("Gex.run"), program); }
+        public void run(int ranks, Program program) {
+            Jobs.runAsThreads(ranks, forThreads("Gex.run"), program);
+        }
 
-private ClientOptions forThreads(String operation) {
-if (usesGasnet1) { throw new IllegalStateException(operation + ": GASNet-1 has one node in a process, so usesGasnet1 needs Gex.init"); }
-return new ClientOptions(options, threadFactory); }
+        private ClientOptions forThreads(String operation) {
+            if (usesGasnet1) {
+                throw new IllegalStateException(
+                        operation + ": GASNet-1 has one node in a process, so usesGasnet1 needs Gex.init");
+            }
+            return new ClientOptions(options, threadFactory);
+        }
     }
 }

@@ -57,9 +57,9 @@ public sealed interface Memory permits Span {
     /**
      * Views the bytes between a buffer's position and its limit, as they are now. A read-only buffer gives a view that
      * throws {@link IllegalArgumentException} if it is written to.
- *
- * @throws IllegalArgumentException if it views a {@code MemorySegment} whose arena can be closed
- */
+     *
+     * @throws IllegalArgumentException if it views a {@code MemorySegment} whose arena can be closed
+     */
     static Memory of(ByteBuffer buffer) {
         return Spans.of(buffer);
     }
@@ -168,48 +168,76 @@ public sealed interface Memory permits Span {
     void putDouble(long offset, double value);
 
     /** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
-default void getBytes(long index, byte[] target, int targetIndex, int count) { Spans.copyElements("getBytes", this, index, of(target), targetIndex, count, Byte.BYTES); }
+    default void getBytes(long index, byte[] target, int targetIndex, int count) {
+        Spans.copyElements("getBytes", this, index, of(target), targetIndex, count, Byte.BYTES);
+    }
 
-/** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
-default void putBytes(long index, byte[] source, int sourceIndex, int count) { Spans.copyElements("putBytes", of(source), sourceIndex, this, index, count, Byte.BYTES); }
+    /** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
+    default void putBytes(long index, byte[] source, int sourceIndex, int count) {
+        Spans.copyElements("putBytes", of(source), sourceIndex, this, index, count, Byte.BYTES);
+    }
 
-/** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
-default void getShorts(long index, short[] target, int targetIndex, int count) { Spans.copyElements("getShorts", this, index, of(target), targetIndex, count, Short.BYTES); }
+    /** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
+    default void getShorts(long index, short[] target, int targetIndex, int count) {
+        Spans.copyElements("getShorts", this, index, of(target), targetIndex, count, Short.BYTES);
+    }
 
-/** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
-default void putShorts(long index, short[] source, int sourceIndex, int count) { Spans.copyElements("putShorts", of(source), sourceIndex, this, index, count, Short.BYTES); }
+    /** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
+    default void putShorts(long index, short[] source, int sourceIndex, int count) {
+        Spans.copyElements("putShorts", of(source), sourceIndex, this, index, count, Short.BYTES);
+    }
 
-/** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
-default void getChars(long index, char[] target, int targetIndex, int count) { Spans.copyElements("getChars", this, index, of(target), targetIndex, count, Character.BYTES); }
+    /** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
+    default void getChars(long index, char[] target, int targetIndex, int count) {
+        Spans.copyElements("getChars", this, index, of(target), targetIndex, count, Character.BYTES);
+    }
 
-/** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
-default void putChars(long index, char[] source, int sourceIndex, int count) { Spans.copyElements("putChars", of(source), sourceIndex, this, index, count, Character.BYTES); }
+    /** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
+    default void putChars(long index, char[] source, int sourceIndex, int count) {
+        Spans.copyElements("putChars", of(source), sourceIndex, this, index, count, Character.BYTES);
+    }
 
-/** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
-default void getInts(long index, int[] target, int targetIndex, int count) { Spans.copyElements("getInts", this, index, of(target), targetIndex, count, Integer.BYTES); }
+    /** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
+    default void getInts(long index, int[] target, int targetIndex, int count) {
+        Spans.copyElements("getInts", this, index, of(target), targetIndex, count, Integer.BYTES);
+    }
 
-/** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
-default void putInts(long index, int[] source, int sourceIndex, int count) { Spans.copyElements("putInts", of(source), sourceIndex, this, index, count, Integer.BYTES); }
+    /** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
+    default void putInts(long index, int[] source, int sourceIndex, int count) {
+        Spans.copyElements("putInts", of(source), sourceIndex, this, index, count, Integer.BYTES);
+    }
 
-/** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
-default void getLongs(long index, long[] target, int targetIndex, int count) { Spans.copyElements("getLongs", this, index, of(target), targetIndex, count, Long.BYTES); }
+    /** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
+    default void getLongs(long index, long[] target, int targetIndex, int count) {
+        Spans.copyElements("getLongs", this, index, of(target), targetIndex, count, Long.BYTES);
+    }
 
-/** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
-default void putLongs(long index, long[] source, int sourceIndex, int count) { Spans.copyElements("putLongs", of(source), sourceIndex, this, index, count, Long.BYTES); }
+    /** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
+    default void putLongs(long index, long[] source, int sourceIndex, int count) {
+        Spans.copyElements("putLongs", of(source), sourceIndex, this, index, count, Long.BYTES);
+    }
 
-/** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
-default void getFloats(long index, float[] target, int targetIndex, int count) { Spans.copyElements("getFloats", this, index, of(target), targetIndex, count, Float.BYTES); }
+    /** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
+    default void getFloats(long index, float[] target, int targetIndex, int count) {
+        Spans.copyElements("getFloats", this, index, of(target), targetIndex, count, Float.BYTES);
+    }
 
-/** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
-default void putFloats(long index, float[] source, int sourceIndex, int count) { Spans.copyElements("putFloats", of(source), sourceIndex, this, index, count, Float.BYTES); }
+    /** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
+    default void putFloats(long index, float[] source, int sourceIndex, int count) {
+        Spans.copyElements("putFloats", of(source), sourceIndex, this, index, count, Float.BYTES);
+    }
 
-/** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
-default void getDoubles(long index, double[] target, int targetIndex, int count) { Spans.copyElements("getDoubles", this, index, of(target), targetIndex, count, Double.BYTES); }
+    /** Copies {@code count} elements to an array, from element {@code index} of this memory on. */
+    default void getDoubles(long index, double[] target, int targetIndex, int count) {
+        Spans.copyElements("getDoubles", this, index, of(target), targetIndex, count, Double.BYTES);
+    }
 
-/** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
-default void putDoubles(long index, double[] source, int sourceIndex, int count) { Spans.copyElements("putDoubles", of(source), sourceIndex, this, index, count, Double.BYTES); }
+    /** Copies {@code count} elements from an array, to element {@code index} of this memory on. */
+    default void putDoubles(long index, double[] source, int sourceIndex, int count) {
+        Spans.copyElements("putDoubles", of(source), sourceIndex, this, index, count, Double.BYTES);
+    }
 
-/** Reads an aligned int with volatile ordering. */
+    /** Reads an aligned int with volatile ordering. */
     int getIntVolatile(long offset);
 
     /** Writes an aligned int with volatile ordering. */

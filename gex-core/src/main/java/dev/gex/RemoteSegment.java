@@ -13,6 +13,6 @@ public interface RemoteSegment {
     /** Returns the contents, for plain loads and stores, if the segment is mapped into this process. */
     Optional<Memory> mapped();
 
-/** Says whether the segment refuses puts, Longs and atomics. */
-boolean isReadOnly();
+    /** Says whether the segment refuses puts, Longs and atomics. */
+    boolean isReadOnly();
 }

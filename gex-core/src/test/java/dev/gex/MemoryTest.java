@@ -178,24 +178,29 @@ class MemoryTest {
         return bytes;
     }
 
-@Test
-void bulkCopiesCountInElements() {
-Memory memory = Memory.allocate(35);
-memory.putDoubles(1, new double[] {9, 1.5, 2.5, 3.5}, 1, 3);
-double[] back = new double[4];
-memory.getDoubles(2, back, 1, 2);
+    @Test
+    void bulkCopiesCountInElements() {
+        Memory memory = Memory.allocate(35);
+        memory.putDoubles(1, new double[] {9, 1.5, 2.5, 3.5}, 1, 3);
+        double[] back = new double[4];
+        memory.getDoubles(2, back, 1, 2);
 
-assertThat(memory.getDouble(8)).isEqualTo(1.5);
-assertThat(back).containsExactly(0, 2.5, 3.5, 0);
-assertThatThrownBy(() -> memory.getInts(7, new int[2], 0, 2)).hasMessage("getInts: 2 elements from index 7 are outside the source of 8 elements");
-assertThatThrownBy(() -> memory.putLongs(1L << 61, new long[1], 0, 1)).isInstanceOf(IndexOutOfBoundsException.class); }
+        assertThat(memory.getDouble(8)).isEqualTo(1.5);
+        assertThat(back).containsExactly(0, 2.5, 3.5, 0);
+        assertThatThrownBy(() -> memory.getInts(7, new int[2], 0, 2))
+                .hasMessage("getInts: 2 elements from index 7 are outside the source of 8 elements");
+        assertThatThrownBy(() -> memory.putLongs(1L << 61, new long[1], 0, 1))
+                .isInstanceOf(IndexOutOfBoundsException.class);
+    }
 
-@Test
-void nativeAccessesAreCheckedAtEveryAlignment() {
-Memory memory = Memory.allocate(20);
-memory.putLong(12, 7);
+    @Test
+    void nativeAccessesAreCheckedAtEveryAlignment() {
+        Memory memory = Memory.allocate(20);
+        memory.putLong(12, 7);
 
-assertThat(memory.getLong(12)).isEqualTo(7);
-for (long offset : new long[] {13, 16, -8, -1, 1L << 35, (1L << 35) + 8, Long.MIN_VALUE, Long.MAX_VALUE}) {
-assertThatThrownBy(() -> memory.getLong(offset)).isInstanceOf(IndexOutOfBoundsException.class); } }
+        assertThat(memory.getLong(12)).isEqualTo(7);
+        for (long offset : new long[] {13, 16, -8, -1, 1L << 35, (1L << 35) + 8, Long.MIN_VALUE, Long.MAX_VALUE}) {
+            assertThatThrownBy(() -> memory.getLong(offset)).isInstanceOf(IndexOutOfBoundsException.class);
+        }
+    }
 }

@@ -15,7 +15,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** Active Messages, doing the same work as GASNet's {@code testam}: each reply carries its request's payload back. */
 @State(Scope.Benchmark)
-public class AmBenchmark {
+public class AmBenchmark extends JobState {
     private static final int PONG = 200;
     private static final int PING = 201;
     private static final int ECHO = 202;

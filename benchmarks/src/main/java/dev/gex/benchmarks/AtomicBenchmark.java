@@ -10,7 +10,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** Blocking atomics on one word on the peer, doing the same work as GASNet's {@code testfaddperf}. */
 @State(Scope.Benchmark)
-public class AtomicBenchmark {
+public class AtomicBenchmark extends JobState {
     private final BenchmarkJob job = BenchmarkJob.current();
     private final AtomicDomain domain =
             job.world().atomicDomain(DataType.I64, EnumSet.of(AtomicOp.FETCH_ADD, AtomicOp.FETCH_CAS));

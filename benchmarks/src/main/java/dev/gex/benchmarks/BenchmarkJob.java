@@ -1,6 +1,8 @@
 package dev.gex.benchmarks;
 
 import dev.gex.Client;
+import dev.gex.Gex;
+import dev.gex.Job;
 import dev.gex.Memory;
 import dev.gex.Message;
 import dev.gex.Segment;
@@ -12,9 +14,9 @@ import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BooleanSupplier;
@@ -28,7 +30,11 @@ public final class BenchmarkJob {
     /** The largest transfer. A segment holds two, so that one half can be a source and the other a target. */
     public static final int MAX_SIZE = 16 << 20;
 
+    /** The system property that gives the number of ranks, which is 2 by default. */
+    public static final String RANKS = "ranks";
+
     private static @Nullable BenchmarkJob current;
+    private static @Nullable Job started;
 
     private final Client client;
     private final Segment segment;
@@ -63,17 +69,38 @@ public final class BenchmarkJob {
         this.segment = client.world().attach(client.world().size() > 2 ? 1 << 20 : 2L * MAX_SIZE);
     }
 
-    static BenchmarkJob join(Client client) {
-        current = new BenchmarkJob(client);
-        return current;
+    /** What the ranks other than 0 run. */
+    static final class Peer implements Gex.Program {
+        @Override
+        public void run(Client client) {
+            current = new BenchmarkJob(client);
+            current.serve();
+        }
     }
 
     /**
-     * Returns this process's job. It is static because JMH constructs the benchmark states, so the job cannot be passed
-     * to them.
+     * Returns this process's job, which the first call starts. It is static because JMH constructs the benchmark states, and
+     * several of them share the job.
      */
-    public static BenchmarkJob current() {
-        return Objects.requireNonNull(current, "start the benchmarks with benchmarks/run");
+    public static synchronized BenchmarkJob current() {
+        if (current == null) {
+            String[] options =
+                    ManagementFactory.getRuntimeMXBean().getInputArguments().toArray(String[]::new);
+            started = Gex.builder().usesGasnet1().startProcesses(Integer.getInteger(RANKS, 2), Peer.class, options);
+            current = new BenchmarkJob(started.client());
+        }
+        return current;
+    }
+
+    /** Ends the job, if it is running. */
+    static synchronized void end() {
+        if (started != null) {
+            Job job = started;
+            started = null;
+            try (job) {
+                current().order(0, -1);
+            }
+        }
     }
 
     public Client client() {
@@ -102,7 +129,7 @@ public final class BenchmarkJob {
     }
 
     /** Runs the commands that rank 0 sends, until it is told to stop. */
-    void serve() {
+    private void serve() {
         BooleanSupplier ordered = () -> orderedRepeats != 0 || !setups.isEmpty();
         while (true) {
             client.pollUntil(ordered);
@@ -117,10 +144,6 @@ public final class BenchmarkJob {
                 repeat(orderedStep, times);
             }
         }
-    }
-
-    void stopPeers() {
-        order(0, -1);
     }
 
     private int prepare(Setup setup) {

@@ -15,7 +15,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** Collectives on the world team, back to back, in batches that hide the cost of telling the other ranks to start. */
 @State(Scope.Benchmark)
-public class CollectiveBenchmark {
+public class CollectiveBenchmark extends JobState {
     private static final int BATCH = 2_000;
     private static final int SIZED_BATCH = 32;
 

@@ -1,8 +1,5 @@
 package dev.gex.benchmarks;
 
-import dev.gex.Client;
-import dev.gex.Gex;
-
 /**
  * Times {@link LegacyBenchmark}'s pairs in short alternating bursts. A difference of a nanosecond is lost between two
  * JMH runs, since a shared machine's speed drifts by more than that.
@@ -15,17 +12,10 @@ public final class FacadeProbe {
 
     /** Prints the median nanoseconds of the core's call and of the legacy one, for each pair. */
     public static void main(String[] args) {
-        try (Client client = Gex.builder().usesGasnet1().init("FACADE")) {
-            BenchmarkJob job = BenchmarkJob.join(client);
-            if (client.world().rank() != 0) {
-                job.serve();
-                return;
-            }
-            try {
-                measure(new LegacyBenchmark());
-            } finally {
-                job.stopPeers();
-            }
+        try {
+            measure(new LegacyBenchmark());
+        } finally {
+            BenchmarkJob.end();
         }
     }
 
@@ -42,7 +32,7 @@ public final class FacadeProbe {
             }
         }
         for (double[] times : nanos) {
-            System.out.println(Rank.RESULT + Figures.median(times, 0));
+            System.out.println(Figures.RESULT + Figures.median(times, 0));
         }
     }
 

@@ -4,13 +4,16 @@ import dev.gex.Team;
 import java.util.Arrays;
 
 /** How the probes report figures by name to the driver. */
-final class Figures {
+public final class Figures {
+    /** The prefix of each line of results. The fields are separated by tabs. */
+    public static final String RESULT = "result\t";
+
     private Figures() {}
 
     /** Prints a figure if this is rank 0. */
     static void print(Team world, String name, double value) {
         if (world.rank() == 0) {
-            System.out.println(Rank.RESULT + name + "\t" + value);
+            System.out.println(RESULT + name + "\t" + value);
         }
     }
 

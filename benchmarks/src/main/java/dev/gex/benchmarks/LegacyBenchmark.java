@@ -23,7 +23,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** Calls through the GASNet-1 API, each beside the same call on the core. The difference is the facade's cost. */
 @State(Scope.Benchmark)
-public class LegacyBenchmark {
+public class LegacyBenchmark extends JobState {
     private static final int PONG = 220;
     private static final int PING = 221;
     private static final int LEGACY_PONG = 222;

@@ -29,7 +29,7 @@ public final class Probe {
                         default -> throw new IllegalArgumentException("there is no probe " + args[0]);
                     };
             if (client.world().rank() == 0) {
-                System.out.println(Rank.RESULT + figure);
+                System.out.println(Figures.RESULT + figure);
             }
         }
     }
@@ -59,7 +59,7 @@ public final class Probe {
                     .filter(pool -> pool.getType() == MemoryType.HEAP)
                     .mapToLong(pool -> pool.getCollectionUsage().getUsed())
                     .sum();
-            System.out.println(Rank.RESULT + used);
+            System.out.println(Figures.RESULT + used);
         }
         client.world().barrier();
     }

@@ -11,7 +11,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** The costs that grow with the number of ranks on a host, or of threads in a rank. */
 @State(Scope.Benchmark)
-public class ProgressBenchmark {
+public class ProgressBenchmark extends JobState {
     private static final int IGNORE = 210;
     private static final int BURST = 1_000;
 

@@ -12,7 +12,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** Put and get between two segments, doing the same work as GASNet's {@code testsmall} and {@code testlarge}. */
 @State(Scope.Thread)
-public class RmaBenchmark {
+public class RmaBenchmark extends JobState {
     private static final int IN_FLIGHT = 16;
     private static final AtomicInteger THREADS = new AtomicInteger();
 

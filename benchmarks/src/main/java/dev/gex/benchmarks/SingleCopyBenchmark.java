@@ -14,7 +14,7 @@ import org.openjdk.jmh.annotations.State;
  * by the kernel, and {@code GEX_RMA_SINGLE_COPY=0} makes it two copies through the inbox.
  */
 @State(Scope.Thread)
-public class SingleCopyBenchmark {
+public class SingleCopyBenchmark extends JobState {
     private static final int IN_FLIGHT = 16;
 
     private final BenchmarkJob job = BenchmarkJob.current();

@@ -9,7 +9,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** A column of 4,096 words, as one strided transfer and as a put for each word. */
 @State(Scope.Benchmark)
-public class StridedBenchmark {
+public class StridedBenchmark extends JobState {
     private static final int PIECES = 4096;
     private static final int STRIDE = 64;
 

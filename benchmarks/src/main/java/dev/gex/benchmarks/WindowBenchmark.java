@@ -18,7 +18,7 @@ import org.openjdk.jmh.annotations.State;
 /** Windows: the three protocols against each other, and non-contiguous transfers against a transfer for each piece. */
 @State(Scope.Thread)
 @SuppressWarnings("NullAway.Init") // JMH calls each @Setup method first.
-public class WindowBenchmark {
+public class WindowBenchmark extends JobState {
     private static final int PIECES = 4096;
     private static final int IN_FLIGHT = 16;
     private static final int BLOCK = 1024;

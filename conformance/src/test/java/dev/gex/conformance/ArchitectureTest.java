@@ -1,11 +1,5 @@
 package dev.gex.conformance;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-
 import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
@@ -27,9 +21,14 @@ import dev.gex.Memory;
 import dev.gex.Reduction;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Reclaimer;
-import org.jspecify.annotations.NullMarked;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -47,7 +46,7 @@ class ArchitectureTest {
     @ParameterizedTest
     @CsvSource({
         "dev.gex.spi, dev.gex.plugin dev.gex.internal.memory",
-"dev.gex.plugin, dev.gex",
+        "dev.gex.plugin, dev.gex",
         "dev.gex.internal.., dev.gex.spi dev.gex.plugin",
         "dev.gex.libc, dev.gex.internal.memory",
         "dev.gex.conduit.smp.., dev.gex.spi dev.gex.libc dev.gex.internal.memory",
@@ -73,22 +72,40 @@ class ArchitectureTest {
     }
 
     /** A package's documentation is the one statement of what it may use, so that the two cannot drift apart. */
-@Test
-void eachInternalPackageUsesOnlyThePackagesThatItsDocumentationNames() throws IOException {
-String prefix = "dev.gex.internal.";
-List<String> parts = GEX.stream().map(JavaClass::getPackageName).filter(name -> name.startsWith(prefix)).distinct().toList();
-assertThat(parts).hasSizeGreaterThan(10);
-for (String part : parts) {
-String text = Files.readString(Path.of("../gex-core/src/main/java", part.replace('.', '/'), "package-info.java")).replaceAll("\\s*\\n \\*\\s*", " ");
-Matcher sentence = Pattern.compile("(may use|uses no other)(.*?)\\.( |/|$)").matcher(text);
-assertThat(sentence.find()).as("%s says what it may use", part).isTrue();
-String[] allowed = Stream.concat(Stream.of(part, part + ".."), Pattern.compile("\\{@code ([a-z.]+)}").matcher(sentence.group(2)).results().map(name -> prefix + name.group(1))).toArray(String[]::new);
-noClasses().that().resideInAPackage(part).should()
-.dependOnClassesThat(resideInAPackage(prefix + ".").and(DescribedPredicate.not(resideInAnyPackage(allowed)))).check(GEX);
-}
-}
+    @Test
+    void eachInternalPackageUsesOnlyThePackagesThatItsDocumentationNames() throws IOException {
+        String prefix = "dev.gex.internal.";
+        List<String> parts = GEX.stream()
+                .map(JavaClass::getPackageName)
+                .filter(name -> name.startsWith(prefix))
+                .distinct()
+                .toList();
+        assertThat(parts).hasSizeGreaterThan(10);
+        for (String part : parts) {
+            String text = Files.readString(
+                            Path.of("../gex-core/src/main/java", part.replace('.', '/'), "package-info.java"))
+                    .replaceAll("\\s*\\n \\*\\s*", " ");
+            Matcher sentence =
+                    Pattern.compile("(may use|uses no other)(.*?)\\.( |/|$)").matcher(text);
+            assertThat(sentence.find()).as("%s says what it may use", part).isTrue();
+            String[] allowed = Stream.concat(
+                            Stream.of(part, part + ".."),
+                            Pattern.compile("\\{@code ([a-z.]+)}")
+                                    .matcher(sentence.group(2))
+                                    .results()
+                                    .map(name -> prefix + name.group(1)))
+                    .toArray(String[]::new);
+            noClasses()
+                    .that()
+                    .resideInAPackage(part)
+                    .should()
+                    .dependOnClassesThat(
+                            resideInAPackage(prefix + ".").and(DescribedPredicate.not(resideInAnyPackage(allowed))))
+                    .check(GEX);
+        }
+    }
 
-@Test
+    @Test
     void onlyTheFactoriesLookBehindTheApi() {
         noClasses()
                 .that(resideInAPackage("dev.gex").and(DescribedPredicate.not(FACTORIES)))
@@ -145,10 +162,7 @@ noClasses().that().resideInAPackage(part).should()
                 .and()
                 .areDeclaredInClassesThat()
                 .resideInAnyPackage(
-                        "dev.gex", "dev.gex.spi",
-                        "dev.gex.runtime..",
-                        "dev.gex.window..",
-                        "dev.gex.internal..")
+                        "dev.gex", "dev.gex.spi", "dev.gex.runtime..", "dev.gex.window..", "dev.gex.internal..")
                 .and()
                 .areNotDeclaredIn(Reclaimer.class)
                 .should()

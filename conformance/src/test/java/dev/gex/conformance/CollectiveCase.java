@@ -37,7 +37,11 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
         BARRIER,
         BROADCAST,
         REDUCE,
-        ALL_REDUCE, REDUCE_SCATTER, SCAN, EXCLUSIVE_SCAN, GATHER,
+        ALL_REDUCE,
+        REDUCE_SCATTER,
+        SCAN,
+        EXCLUSIVE_SCAN,
+        GATHER,
         SCATTER,
         ALL_GATHER,
         ALL_TO_ALL,
@@ -65,12 +69,16 @@ record CollectiveCase(Call call, int size, long seed) implements Serializable {
     }
 
     /** Starts the collective, and returns what waits for it and checks it. */
-    Runnable start(Team team) { return start(team, false); }
+    Runnable start(Team team) {
+        return start(team, false);
+    }
 
-/** Does the collective, in its blocking form on some ranks and its non-blocking form on others, and checks it. */
-void check(Team team) { start(team, new SplittableRandom(~seed + team.rank()).nextInt(4) > 0).run(); }
+    /** Does the collective, in its blocking form on some ranks and its non-blocking form on others, and checks it. */
+    void check(Team team) {
+        start(team, new SplittableRandom(~seed + team.rank()).nextInt(4) > 0).run();
+    }
 
-private Runnable start(Team team, boolean blocking) {
+    private Runnable start(Team team, boolean blocking) {
         int me = team.rank();
         int ranks = team.size();
         byte[] input = input(me, ranks);
@@ -89,7 +97,12 @@ private Runnable start(Team team, boolean blocking) {
             System.arraycopy(result, 0, expected, to, result.length);
         }
 
-        Event event = start(blocking ? blockingForms(team.collectives()) : team.collectives(), me, ranks, all.slice(MARGIN, input.length), all.slice(to, written));
+        Event event = start(
+                blocking ? blockingForms(team.collectives()) : team.collectives(),
+                me,
+                ranks,
+                all.slice(MARGIN, input.length),
+                all.slice(to, written));
         return () -> {
             event.await();
             byte[] actual = new byte[expected.length];
@@ -109,7 +122,7 @@ private Runnable start(Team team, boolean blocking) {
             case REDUCE -> collectives.reduceNb(root, source, me == root ? destination : null, reduction);
             case ALL_REDUCE -> collectives.allReduceNb(source, destination, reduction);
             case REDUCE_SCATTER -> collectives.reduceScatterNb(source, destination, reduction);
-case SCAN -> collectives.scanNb(source, destination, reduction);
+            case SCAN -> collectives.scanNb(source, destination, reduction);
             case EXCLUSIVE_SCAN -> collectives.exclusiveScanNb(source, destination, reduction);
             case GATHER -> collectives.gatherNb(root, source, me == root ? destination : null);
             case SCATTER -> collectives.scatterNb(root, me == root ? source : null, destination);
@@ -129,17 +142,25 @@ case SCAN -> collectives.scanNb(source, destination, reduction);
     }
 
     /** Returns collectives whose non-blocking calls make the blocking call of the same name. */
-private static Collectives blockingForms(Collectives collectives) {
-return (Collectives) Proxy.newProxyInstance(Collectives.class.getClassLoader(), new Class<?>[] {Collectives.class}, (proxy, method, args) -> {
-Collectives.class.getMethod(method.getName().replace("Nb", ""), method.getParameterTypes()).invoke(collectives, args);
-return Event.done(); }); }
+    private static Collectives blockingForms(Collectives collectives) {
+        return (Collectives) Proxy.newProxyInstance(
+                Collectives.class.getClassLoader(), new Class<?>[] {Collectives.class}, (proxy, method, args) -> {
+                    Collectives.class
+                            .getMethod(method.getName().replace("Nb", ""), method.getParameterTypes())
+                            .invoke(collectives, args);
+                    return Event.done();
+                });
+    }
 
-private byte[] input(int me, int ranks) {
+    private byte[] input(int me, int ranks) {
         return switch (call) {
             case BARRIER -> new byte[0];
             case BROADCAST, GATHER, ALL_GATHER -> block(me, 0);
             case REDUCE, ALL_REDUCE, SCAN, EXCLUSIVE_SCAN -> operands(me, 0);
-case REDUCE_SCATTER -> joined(IntStream.range(0, ranks).mapToObj(to -> operands(me, to)).toList());
+            case REDUCE_SCATTER ->
+                joined(IntStream.range(0, ranks)
+                        .mapToObj(to -> operands(me, to))
+                        .toList());
             case SCATTER, ALL_TO_ALL, UNEVEN_ALL_TO_ALL ->
                 joined(IntStream.range(0, ranks).mapToObj(to -> block(me, to)).toList());
         };
@@ -153,7 +174,7 @@ case REDUCE_SCATTER -> joined(IntStream.range(0, ranks).mapToObj(to -> operands(
             case BROADCAST -> block(root, 0);
             case REDUCE -> me == root ? fold(ranks, 0) : null;
             case ALL_REDUCE -> fold(ranks, 0);
-case REDUCE_SCATTER -> fold(ranks, me);
+            case REDUCE_SCATTER -> fold(ranks, me);
             case SCAN -> fold(me + 1, 0);
             case EXCLUSIVE_SCAN -> fold(me, 0);
             case GATHER -> me == root ? blocksFor(0, ranks) : null;

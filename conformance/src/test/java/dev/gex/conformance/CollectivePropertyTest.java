@@ -1,13 +1,10 @@
 package dev.gex.conformance;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.stream.IntStream;
-import org.junit.jupiter.params.ParameterizedTest;
-
 import dev.gex.Team;
 import dev.gex.conformance.CollectiveCase.Call;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -17,6 +14,8 @@ import net.jqwik.api.Provide;
 import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.Tuple;
 import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Random collectives on random teams and machines, against the sequential model. */
 class CollectivePropertyTest {
@@ -38,18 +37,36 @@ class CollectivePropertyTest {
                             .split(random.nextInt(5) / 4, teamSeed % 3 == 0 ? 0 : random.nextInt())
                             .orElseThrow();
                     CollectiveCase.checkTogether(team, cases);
-cases.forEach(each -> each.check(team)); }); }
+                    cases.forEach(each -> each.check(team));
+                });
+    }
 
-/** The limit of a header's payload is 9,184 bytes with up to 4 neighbours, and 4,448 with 5 to 8. */
-@ParameterizedTest
-@CsvSource({"2, 0", "3, 0", "5, 0", "3, 1", "5, 2", "7, 3"})
-void everyAlgorithmMatchesTheModelOnBothSidesOfItsThresholds(int ranks, int neighbourhoodSize) {
-int payload = neighbourhoodSize == 0 && ranks > 4 ? 4448 : 9184;
-int[] sizes = IntStream.of(payload, payload / ranks, payload / ranks / ranks, 256, 4096, 1024 * ranks, 1024 * ranks * ranks, 64_512).flatMap(limit -> IntStream.of(limit - 8, limit, limit + 8)).toArray();
-Transport.named("threads").with("conduit", "udp").with("neighbourhood.size", String.valueOf(neighbourhoodSize)).run(ranks, client -> {
-// In this order, neighbours do not have adjacent ranks.
-Team team = client.world().split(0, client.world().rank() % 2).orElseThrow();
-CollectiveCase.every(ranks, sizes).forEach(each -> each.check(team)); }); }
+    /** The limit of a header's payload is 9,184 bytes with up to 4 neighbours, and 4,448 with 5 to 8. */
+    @ParameterizedTest
+    @CsvSource({"2, 0", "3, 0", "5, 0", "3, 1", "5, 2", "7, 3"})
+    void everyAlgorithmMatchesTheModelOnBothSidesOfItsThresholds(int ranks, int neighbourhoodSize) {
+        int payload = neighbourhoodSize == 0 && ranks > 4 ? 4448 : 9184;
+        int[] sizes = IntStream.of(
+                        payload,
+                        payload / ranks,
+                        payload / ranks / ranks,
+                        256,
+                        4096,
+                        1024 * ranks,
+                        1024 * ranks * ranks,
+                        64_512)
+                .flatMap(limit -> IntStream.of(limit - 8, limit, limit + 8))
+                .toArray();
+        Transport.named("threads")
+                .with("conduit", "udp")
+                .with("neighbourhood.size", String.valueOf(neighbourhoodSize))
+                .run(ranks, client -> {
+                    // In this order, neighbours do not have adjacent ranks.
+                    Team team =
+                            client.world().split(0, client.world().rank() % 2).orElseThrow();
+                    CollectiveCase.every(ranks, sizes).forEach(each -> each.check(team));
+                });
+    }
 
     @Provide
     Arbitrary<List<CollectiveCase>> cases() {

@@ -28,15 +28,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Gex as a guest in a JVM that outlives it, or that lays objects out in another way. */
 class EmbeddingTest {
-    
 
     @ParameterizedTest
     @ValueSource(strings = {"smp", "udp", "ofi"})
     @Execution(CONCURRENT)
     void closedClientsKeepNoThreadAndNoClassLoader(String conduit, @TempDir Path folder) {
         Transport.named(conduit);
-        Outcome outcome =
-                Commands.run(Commands.java(List.of(Container.class.getName(), conduit, folder.toString())));
+        Outcome outcome = Commands.run(Commands.java(List.of(Container.class.getName(), conduit, folder.toString())));
         assertThat(outcome.out()).as(outcome.err()).isEqualToIgnoringNewLines("loader kept: false, threads: []");
     }
 
@@ -44,8 +42,8 @@ class EmbeddingTest {
     @Execution(CONCURRENT)
     void volatileLongsWorkWithCompactObjectHeaders() {
         assumeTrue(Runtime.version().feature() >= 25, "this needs JDK 25");
-        Outcome outcome = Commands.run(
-                Commands.java(List.of("-XX:+UseCompactObjectHeaders", VolatileLongs.class.getName())));
+        Outcome outcome =
+                Commands.run(Commands.java(List.of("-XX:+UseCompactObjectHeaders", VolatileLongs.class.getName())));
         assertThat(outcome.status()).as(outcome.err()).isZero();
     }
 

@@ -1,7 +1,5 @@
 package dev.gex.conformance;
 
-import org.junit.jupiter.params.provider.CsvSource;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
@@ -20,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs Ring, WordCount, Gups and TreeSearch from their sources, as the README does. */
@@ -101,17 +100,21 @@ class ExampleProgramsTest {
     }
 
     @Test
-@Execution(CONCURRENT)
-void treeSearchCountsThePublishedTree() { assertThat(outputOf(3, "TreeSearch.java")).startsWith("4130071 nodes, 3305118 leaves, depth 10"); }
+    @Execution(CONCURRENT)
+    void treeSearchCountsThePublishedTree() {
+        assertThat(outputOf(3, "TreeSearch.java")).startsWith("4130071 nodes, 3305118 leaves, depth 10");
+    }
 
-@Tag("slow")
-@ParameterizedTest
-@CsvSource({"smp, 1", "smp, 5", "udp, 2", "udp, 5", "ofi, 4"})
-void treeSearchCountsItOnEveryConduit(String conduit, int ranks) {
-Outcome outcome = Commands.run(Commands.gexrun(ranks, Transport.named(conduit).settings(), List.of("../examples/TreeSearch.java")));
-assertThat(outcome.out()).as(outcome.err()).startsWith("4130071 nodes, 3305118 leaves, depth 10"); }
+    @Tag("slow")
+    @ParameterizedTest
+    @CsvSource({"smp, 1", "smp, 5", "udp, 2", "udp, 5", "ofi, 4"})
+    void treeSearchCountsItOnEveryConduit(String conduit, int ranks) {
+        Outcome outcome = Commands.run(
+                Commands.gexrun(ranks, Transport.named(conduit).settings(), List.of("../examples/TreeSearch.java")));
+        assertThat(outcome.out()).as(outcome.err()).startsWith("4130071 nodes, 3305118 leaves, depth 10");
+    }
 
-/** Makes text of a few common words and many rare ones, and counts them as it goes. */
+    /** Makes text of a few common words and many rare ones, and counts them as it goes. */
     private static String randomText(Map<String, Integer> counts, int words) {
         Random random = new Random(1);
         List<String> stems = List.of("w", "W", "\u00fc", "\u0a20\u2020", "\ud83d\ude00");

@@ -1,58 +1,85 @@
 package dev.gex.conformance;
 
-import dev.gex.Client;
-import dev.gex.Gex;
-import java.io.IOException;
-import dev.gex.Job;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Tag;
-import dev.gex.Team;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.gex.Client;
+import dev.gex.Gex;
+import dev.gex.Job;
+import dev.gex.Team;
+import java.io.IOException;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** Jobs that a program starts, and in which it is rank 0. */
 class StartedJobTest {
-private static final String QUICK = "-XX:TieredStopAtLevel=1";
+    private static final String QUICK = "-XX:TieredStopAtLevel=1";
 
-private static Job start(Gex.Builder builder, boolean processes, Gex.Program program) { return processes ? builder.startProcesses(3, program.getClass(), QUICK) : builder.startThreads(3, program); }
+    private static Job start(Gex.Builder builder, boolean processes, Gex.Program program) {
+        return processes ? builder.startProcesses(3, program.getClass(), QUICK) : builder.startThreads(3, program);
+    }
 
-static final class Server implements Gex.Program {
-@Override
-public void run(Client client) { client.world().attach(8).memory().putLong(0, client.world().rank()); client.world().barrier(); } }
+    static final class Server implements Gex.Program {
+        @Override
+        public void run(Client client) {
+            client.world().attach(8).memory().putLong(0, client.world().rank());
+            client.world().barrier();
+        }
+    }
 
-static final class Thrower implements Gex.Program {
-@Override
-public void run(Client client) throws IOException { throw new IOException("no input"); } }
+    static final class Thrower implements Gex.Program {
+        @Override
+        public void run(Client client) throws IOException {
+            throw new IOException("no input");
+        }
+    }
 
-static final class Waiter implements Gex.Program {
-@Override
-public void run(Client client) { client.pollUntil(() -> false); } }
+    static final class Waiter implements Gex.Program {
+        @Override
+        public void run(Client client) {
+            client.pollUntil(() -> false);
+        }
+    }
 
-@ParameterizedTest
-@ValueSource(booleans = {false, true})
-void theOtherRanksGetTheSettingsAndServeUntilTheJobIsClosed(boolean processes) {
-Job job = start(Gex.builder().set("use.shm", "no").conduit("udp"), processes, new Server());
-try (job) {
-Team world = job.client().world();
-new Server().run(job.client());
-assertThat(world.segmentOf(2).mapped()).isEmpty();
-assertThat(world.rma().getValue(2, world.segmentOf(2).address(), 8)).isEqualTo(2); }
-job.close();
-assertThatThrownBy(job.client()::poll).hasMessageContaining("closed"); }
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theOtherRanksGetTheSettingsAndServeUntilTheJobIsClosed(boolean processes) {
+        Job job = start(Gex.builder().set("use.shm", "no").conduit("udp"), processes, new Server());
+        try (job) {
+            Team world = job.client().world();
+            new Server().run(job.client());
+            assertThat(world.segmentOf(2).mapped()).isEmpty();
+            assertThat(world.rma().getValue(2, world.segmentOf(2).address(), 8)).isEqualTo(2);
+        }
+        job.close();
+        assertThatThrownBy(job.client()::poll).hasMessageContaining("closed");
+    }
 
-@ParameterizedTest
-@ValueSource(booleans = {false, true})
-void anotherRanksExceptionReachesTheCaller(boolean processes) {
-assertThatThrownBy(() -> { try (Job job = start(Gex.builder(), processes, new Thrower())) { job.client().pollUntil(() -> false); } }).hasMessageContaining("IOException: no input"); }
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anotherRanksExceptionReachesTheCaller(boolean processes) {
+        assertThatThrownBy(() -> {
+                    try (Job job = start(Gex.builder(), processes, new Thrower())) {
+                        job.client().pollUntil(() -> false);
+                    }
+                })
+                .hasMessageContaining("IOException: no input");
+    }
 
-@Tag("slow")
-@ParameterizedTest
-@ValueSource(booleans = {false, true})
-void ranksThatWouldWaitForEverAreEnded(boolean processes) { assertThatThrownBy(start(Gex.builder(), processes, new Waiter())::close).hasMessageContaining("other ranks have not ended"); }
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void ranksThatWouldWaitForEverAreEnded(boolean processes) {
+        assertThatThrownBy(start(Gex.builder(), processes, new Waiter())::close)
+                .hasMessageContaining("other ranks have not ended");
+    }
 
-@Test
-void aProcessThatCannotStartIsReportedAtOnce() {
-assertThatThrownBy(() -> Gex.builder().startProcesses(2, Server.class, "-Xmx1k", "-XX:+DisplayVMOutputToStderr")).hasMessageContaining("rank 1 has ended before it joined, with the status 1"); }
+    @Test
+    void aProcessThatCannotStartIsReportedAtOnce() {
+        assertThatThrownBy(
+                        () -> Gex.builder().startProcesses(2, Server.class, "-Xmx1k", "-XX:+DisplayVMOutputToStderr"))
+                .hasMessageContaining("rank 1 has ended before it joined, with the status 1");
+    }
 }

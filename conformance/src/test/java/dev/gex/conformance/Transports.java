@@ -33,7 +33,10 @@ final class Transports {
 
     private static final List<Transport> ON_REQUEST = List.of(
             tight(alone(udp("udp-tight"))),
-alone(udp("udp-encrypted")).with("encrypt", "yes").with("udp.mtu", "1500").with("udp.loss", "1%"),
+            alone(udp("udp-encrypted"))
+                    .with("encrypt", "yes")
+                    .with("udp.mtu", "1500")
+                    .with("udp.loss", "1%"),
             tight(alone(ofi("ofi-tight", "tcp;ofi_rxm"))),
             alone(ofi("ofi-shm", "shm")),
             alone(ofi("ofi-rxd", "udp;ofi_rxd")),

@@ -1,92 +1,131 @@
 package dev.gex.contract;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.function.BooleanSupplier;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.gex.plugin.ConduitPlugin;
-import java.time.Duration;
-import dev.gex.plugin.FrameTransport;
-import java.util.HashMap;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.function.Predicate;
-import java.util.Set;
-import java.util.SplittableRandom;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.gex.plugin.ConduitPlugin;
+import dev.gex.plugin.FrameTransport;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
 /** The connected ends of a conduit for a few ranks, which one thread drives, and a record of the frames on their way. */
+@SuppressWarnings("ByteBufferBackingArray") // Its buffers are whole arrays.
 final class Ends implements AutoCloseable {
-final List<FrameTransport> transports = new ArrayList<>();
+    final List<FrameTransport> transports = new ArrayList<>();
 
-/** The links that have been given up, as "rank:peer". */
-final Set<String> unreachable = ConcurrentHashMap.newKeySet();
+    /** The links that have been given up, as "rank:peer". */
+    final Set<String> unreachable = ConcurrentHashMap.newKeySet();
 
-/** Says which frames their target refuses. */
-Predicate<Frame> refused = frame -> false;
+    /** Says which frames their target refuses. */
+    Predicate<Frame> refused = frame -> false;
 
-private final Map<Long, Frame> travelling = new HashMap<>();
-private long lastId;
+    private final Map<Long, Frame> travelling = new HashMap<>();
+    private long lastId;
 
-/** A frame starts with its id, which seeds the rest of its bytes. */
-record Frame(long id, int source, int target, int lane, int length) {
-ByteBuffer bytes() { byte[] bytes = new byte[length]; new SplittableRandom(id).nextBytes(bytes); return ByteBuffer.wrap(bytes).putLong(0, id); } }
+    /** A frame starts with its id, which seeds the rest of its bytes. */
+    record Frame(long id, int source, int target, int lane, int length) {
+        ByteBuffer bytes() {
+            byte[] bytes = new byte[length];
+            new SplittableRandom(id).nextBytes(bytes);
+            return ByteBuffer.wrap(bytes).putLong(0, id);
+        }
+    }
 
-Ends(ConduitPlugin plugin, int size) throws IOException {
-for (int rank = 0; rank < size; rank++) { transports.add(plugin.open(new TestContext(plugin, rank, size, unreachable))); }
-List<byte[]> addresses = transports.stream().map(FrameTransport::address).toList();
-transports.forEach(transport -> transport.connect(addresses)); }
+    Ends(ConduitPlugin plugin, int size) throws IOException {
+        for (int rank = 0; rank < size; rank++) {
+            transports.add(plugin.open(new TestContext(plugin, rank, size, unreachable)));
+        }
+        List<byte[]> addresses =
+                transports.stream().map(FrameTransport::address).toList();
+        transports.forEach(transport -> transport.connect(addresses));
+    }
 
-/** Sends a frame if there is room, and then overwrites the buffer. */
-boolean trySend(int source, int target, int lane, int length) {
-if (!transports.get(source).hasRoom(target, lane, length)) { return false; }
-Frame frame = new Frame(++lastId, source, target, lane, length);
-ByteBuffer bytes = frame.bytes();
-travelling.put(frame.id(), frame);
-transports.get(source).send(target, lane, bytes);
-Arrays.fill(bytes.array(), (byte) -1);
-return true; }
+    /** Sends a frame if there is room, and then overwrites the buffer. */
+    boolean trySend(int source, int target, int lane, int length) {
+        if (!transports.get(source).hasRoom(target, lane, length)) {
+            return false;
+        }
+        Frame frame = new Frame(++lastId, source, target, lane, length);
+        ByteBuffer bytes = frame.bytes();
+        travelling.put(frame.id(), frame);
+        transports.get(source).send(target, lane, bytes);
+        Arrays.fill(bytes.array(), (byte) -1);
+        return true;
+    }
 
-void send(int source, int target, int lane, int length) { pollUntil(() -> trySend(source, target, lane, length)); }
+    void send(int source, int target, int lane, int length) {
+        pollUntil(() -> trySend(source, target, lane, length));
+    }
 
-boolean hasArrived(Predicate<Frame> which) { return travelling.values().stream().noneMatch(which); }
+    boolean hasArrived(Predicate<Frame> which) {
+        return travelling.values().stream().noneMatch(which);
+    }
 
-void pollUntil(BooleanSupplier condition) {
-while (!condition.getAsBoolean()) {
-assertTrue(!Thread.currentThread().isInterrupted(), "the time ran out");
-IntStream.range(0, transports.size()).forEach(this::poll); } }
+    void pollUntil(BooleanSupplier condition) {
+        while (!condition.getAsBoolean()) {
+            assertTrue(!Thread.currentThread().isInterrupted(), "the time ran out");
+            IntStream.range(0, transports.size()).forEach(this::poll);
+        }
+    }
 
-boolean poll(int rank) {
-return transports.get(rank).poll((source, lane, bytes) -> {
-Frame frame = travelling.get(bytes.duplicate().order(ByteOrder.BIG_ENDIAN).getLong());
-assertEquals(frame, new Frame(frame == null ? 0 : frame.id(), source, rank, lane, bytes.remaining()), "a frame arrives once, as it was sent");
-assertEquals(Objects.requireNonNull(frame).bytes(), bytes, "a frame's bytes");
-return !refused.test(frame) && travelling.remove(frame.id()) != null; }); }
+    boolean poll(int rank) {
+        return transports.get(rank).poll((source, lane, bytes) -> {
+            Frame frame =
+                    travelling.get(bytes.duplicate().order(ByteOrder.BIG_ENDIAN).getLong());
+            assertEquals(
+                    frame,
+                    new Frame(frame == null ? 0 : frame.id(), source, rank, lane, bytes.remaining()),
+                    "a frame arrives once, as it was sent");
+            assertEquals(Objects.requireNonNull(frame).bytes(), bytes, "a frame's bytes");
+            return !refused.test(frame) && travelling.remove(frame.id()) != null;
+        });
+    }
 
-@Override
-public void close() { transports.forEach(FrameTransport::close); }
+    @Override
+    public void close() {
+        transports.forEach(FrameTransport::close);
+    }
 
-private record TestContext(ConduitPlugin plugin, int rank, int size, Set<String> lost) implements ConduitPlugin.Context {
-@Override
-public long key() { return 0x1234_5678_9abcL; }
+    private record TestContext(ConduitPlugin plugin, int rank, int size, Set<String> lost)
+            implements ConduitPlugin.Context {
+        @Override
+        public long key() {
+            return 0x1234_5678_9abcL;
+        }
 
-@Override
-public InetAddress localAddress() { return InetAddress.getLoopbackAddress(); }
+        @Override
+        public InetAddress localAddress() {
+            return InetAddress.getLoopbackAddress();
+        }
 
-@Override
-public Duration peerTimeout() { return Duration.ofSeconds(5); }
+        @Override
+        public Duration peerTimeout() {
+            return Duration.ofSeconds(5);
+        }
 
-@Override
-public String setting(String key) { return Objects.requireNonNull(plugin.settings().get(key), () -> key + " is not declared"); }
+        @Override
+        public String setting(String key) {
+            return Objects.requireNonNull(plugin.settings().get(key), () -> key + " is not declared");
+        }
 
-@Override
-public void unreachable(int peer, String reason) { lost.add(rank + ":" + peer); } }
+        @Override
+        public void unreachable(int peer, String reason) {
+            lost.add(rank + ":" + peer);
+        }
+    }
 }

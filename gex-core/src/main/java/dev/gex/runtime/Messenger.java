@@ -214,11 +214,15 @@ public final class Messenger {
         }
 
         @Override
-protected void failed() {
-if (queue().stream().findFirst().orElse(null) == this) { startNext(); } else { queue().remove(this); }
-}
+        protected void failed() {
+            if (queue().stream().findFirst().orElse(null) == this) {
+                startNext();
+            } else {
+                queue().remove(this);
+            }
+        }
 
-private void startNext() {
+        private void startNext() {
             queue().remove(this);
             queue().stream().findFirst().ifPresent(Rpc::resume);
         }

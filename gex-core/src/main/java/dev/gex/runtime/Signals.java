@@ -111,7 +111,7 @@ public final class Signals {
         peer.checkCanCall(operation, mode.waits());
         View view = viewOf(rank);
         SegmentView segment = view.segment();
-segment.requireWritable(service.engine().state(), operation);
+        segment.requireWritable(service.engine().state(), operation);
         if (op != AtomicOp.SET && op != AtomicOp.ADD) {
             throw new IllegalArgumentException(service.message(operation, "a signal takes SET or ADD, not " + op));
         }

@@ -1,8 +1,7 @@
 package dev.gex.spi;
 
-import java.util.Optional;
-
 import java.util.List;
+import java.util.Optional;
 import java.util.function.IntPredicate;
 
 /**
@@ -25,4 +24,5 @@ public record ConduitContext(
         Counters counters,
         Failures failures,
         IntPredicate sharesMemory,
-        List<String> affinities, Optional<byte[]> secret) {}
+        List<String> affinities,
+        Optional<byte[]> secret) {}

@@ -25,9 +25,11 @@ public interface ConduitProvider {
     }
 
     /** Says whether this transport encrypts its traffic when its context has a secret. */
-default boolean canEncrypt() { return false; }
+    default boolean canEncrypt() {
+        return false;
+    }
 
-/** Describes, for people, what this transport can do on this host or why it cannot work. */
+    /** Describes, for people, what this transport can do on this host or why it cannot work. */
     String describe(Settings settings);
 
     /**

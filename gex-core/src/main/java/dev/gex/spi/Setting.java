@@ -1,15 +1,14 @@
 package dev.gex.spi;
 
+import dev.gex.WaitMode;
 import dev.gex.plugin.ConduitPlugin;
 import java.net.InetSocketAddress;
-import java.util.ServiceLoader;
-
-import dev.gex.WaitMode;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.ServiceLoader;
 
 /** The one list of settings. Each is a builder option, a system property and an environment variable. */
 public final class Setting<T> {
@@ -74,28 +73,41 @@ public final class Setting<T> {
                     "verbose", "no", Syntax.flag(), "Whether rank 0 prints every setting and its origin at start-up.")
             .alsoFrom("GASNET_VERBOSEENV");
 
-    public static final Setting<Encrypt> ENCRYPT = jobWide("encrypt", "auto", Syntax.choice(Encrypt.class), "Whether network traffic is encrypted; auto does so for a job that joins by address.");
+    public static final Setting<Encrypt> ENCRYPT = jobWide(
+            "encrypt",
+            "auto",
+            Syntax.choice(Encrypt.class),
+            "Whether network traffic is encrypted; auto does so for a job that joins by address.");
 
-public static final Setting<InetSocketAddress> JOIN_ADDRESS = local("join.address", "", Syntax.address(), "Where rank 0 listens, for a job that no launcher starts.");
+    public static final Setting<InetSocketAddress> JOIN_ADDRESS =
+            local("join.address", "", Syntax.address(), "Where rank 0 listens, for a job that no launcher starts.");
 
-public static final Setting<Long> JOIN_RANK = local("join.rank", "", Syntax.number(0, 4095).orElse(-1L), "This rank's number in such a job.");
+    public static final Setting<Long> JOIN_RANK =
+            local("join.rank", "", Syntax.number(0, 4095).orElse(-1L), "This rank's number in such a job.");
 
-public static final Setting<Long> JOIN_SIZE = local("join.size", "", Syntax.number(1, 4096).orElse(-1L), "The number of ranks in such a job.");
+    public static final Setting<Long> JOIN_SIZE =
+            local("join.size", "", Syntax.number(1, 4096).orElse(-1L), "The number of ranks in such a job.");
 
-public static final Setting<String> JOIN_SECRET = local("join.secret", "", Syntax.text(), "What the ranks of such a job must all know. It is never sent or printed.");
+    public static final Setting<String> JOIN_SECRET = local(
+            "join.secret",
+            "",
+            Syntax.text(),
+            "What the ranks of such a job must all know. It is never sent or printed.");
 
-public static final Setting<Duration> JOIN_TIMEOUT = local("join.timeout", "5min", Syntax.duration(), "How long a rank waits for the others to join; 0 for ever.");
+    public static final Setting<Duration> JOIN_TIMEOUT = local(
+            "join.timeout", "5min", Syntax.duration(), "How long a rank waits for the others to join; 0 for ever.");
 
-public static final Setting<String> SMP_DIRECTORY = local(
+    public static final Setting<String> SMP_DIRECTORY = local(
             "smp.directory", "", Syntax.text(), "A directory for the files behind shared memory; empty for no files.");
 
     public static final Setting<String> NET_INTERFACE = local(
             "net.interface", "", Syntax.text(), "The network interface, by name or by subnet; empty to pick one.");
     public static final Setting<Long> UDP_MTU =
             local("udp.mtu", "0", Syntax.size(0, 65_536), "The path's MTU; 0 for the interface's.");
-    public static final Setting<PortRange> UDP_PORTS = local("udp.ports", "0", Syntax.ports(), "The ports that udp and the join channel may take; 0 for any.");
+    public static final Setting<PortRange> UDP_PORTS =
+            local("udp.ports", "0", Syntax.ports(), "The ports that udp and the join channel may take; 0 for any.");
 
-public static final Setting<Double> UDP_LOSS =
+    public static final Setting<Double> UDP_LOSS =
             local("udp.loss", "0", Syntax.fraction(), "The share of datagrams to drop on purpose, for tests.");
 
     public static final Setting<Boolean> UDP_NATIVE = local(
@@ -136,19 +148,27 @@ public static final Setting<Double> UDP_LOSS =
     }
 
     /** The values of {@link #ENCRYPT}. */
-public enum Encrypt { AUTO, YES, NO }
+    public enum Encrypt {
+        AUTO,
+        YES,
+        NO
+    }
 
-/** Returns Gex's own settings. */
-public static List<Setting<?>> all() {
+    /** Returns Gex's own settings. */
+    public static List<Setting<?>> all() {
         return Collections.unmodifiableList(ALL);
     }
 
-/** Returns those, and the ones that conduit plug-ins declare. */
-static List<Setting<?>> withPlugins() {
-List<Setting<?>> settings = new ArrayList<>(ALL);
-for (ConduitPlugin plugin : ServiceLoader.load(ConduitPlugin.class, ConduitPlugin.class.getClassLoader())) {
-plugin.settings().forEach((name, value) -> settings.add(new Setting<>(plugin.name() + "." + name, value, Syntax.text(), false, ""))); }
-return settings; }
+    /** Returns those, and the ones that conduit plug-ins declare. */
+    static List<Setting<?>> withPlugins() {
+        List<Setting<?>> settings = new ArrayList<>(ALL);
+        for (ConduitPlugin plugin : ServiceLoader.load(ConduitPlugin.class, ConduitPlugin.class.getClassLoader())) {
+            plugin.settings()
+                    .forEach((name, value) ->
+                            settings.add(new Setting<>(plugin.name() + "." + name, value, Syntax.text(), false, "")));
+        }
+        return settings;
+    }
 
     private static <T> Setting<T> jobWide(String name, String defaultText, Syntax<T> syntax, String description) {
         return listed(new Setting<>(name, defaultText, syntax, true, description));

@@ -16,7 +16,7 @@ public final class Settings {
     public static final String LAUNCHER_PREFIX = "GEX_RUN_";
 
     private final Map<String, Choice> choices = new LinkedHashMap<>();
-private final List<Setting<?>> known = Setting.withPlugins();
+    private final List<Setting<?>> known = Setting.withPlugins();
     private final List<String> warnings = new ArrayList<>();
 
     private record Choice(String text, String origin) {}
@@ -62,12 +62,19 @@ private final List<Setting<?>> known = Setting.withPlugins();
     }
 
     /** Says whether this process or the options give any of Gex's settings whose name begins so, without reading a value. */
-public static boolean isAnyGiven(String prefix, Map<String, String> options) {
-for (Setting<?> setting : Setting.all()) {
-if (setting.name().startsWith(prefix) && (options.containsKey(setting.name()) || System.getProperty(setting.property()) != null || System.getenv(setting.variables().get(0)) != null)) { return true; } }
-return false; }
+    public static boolean isAnyGiven(String prefix, Map<String, String> options) {
+        for (Setting<?> setting : Setting.all()) {
+            if (setting.name().startsWith(prefix)
+                    && (options.containsKey(setting.name())
+                            || System.getProperty(setting.property()) != null
+                            || System.getenv(setting.variables().get(0)) != null)) {
+                return true;
+            }
+        }
+        return false;
+    }
 
-/** Finds a setting by any of its spellings, or throws an {@link IllegalArgumentException} with the nearest. */
+    /** Finds a setting by any of its spellings, or throws an {@link IllegalArgumentException} with the nearest. */
     public static Setting<?> named(String name) {
         Setting<?> nearest = nearest(name, Setting.withPlugins());
         if (!nearest.name().equals(plain(name))) {
@@ -81,23 +88,29 @@ return false; }
     }
 
     /** Returns the value of a setting as it was written. */
-public String text(String name) {
-Choice choice = choices.get(name);
-if (choice == null) { throw new IllegalArgumentException(unknown(name, nearest(name).name())); }
-return choice.text().strip(); }
+    public String text(String name) {
+        Choice choice = choices.get(name);
+        if (choice == null) {
+            throw new IllegalArgumentException(unknown(name, nearest(name).name()));
+        }
+        return choice.text().strip();
+    }
 
-/** Says where a value came from, such as "variable GEX_CONDUIT". */
+    /** Says where a value came from, such as "variable GEX_CONDUIT". */
     public String origin(Setting<?> setting) {
         return choiceOf(setting).origin();
     }
 
     /** Returns the variables that would give another process the values that are not defaults. */
-public Map<String, String> asVariables() {
-Map<String, String> variables = new LinkedHashMap<>();
-known.stream().filter(setting -> !origin(setting).equals("default")).forEach(setting -> variables.put(setting.variables().get(0), text(setting.name())));
-return variables; }
+    public Map<String, String> asVariables() {
+        Map<String, String> variables = new LinkedHashMap<>();
+        known.stream()
+                .filter(setting -> !origin(setting).equals("default"))
+                .forEach(setting -> variables.put(setting.variables().get(0), text(setting.name())));
+        return variables;
+    }
 
-/** Returns a line for each name that looks like a setting and is none. */
+    /** Returns a line for each name that looks like a setting and is none. */
     public List<String> warnings() {
         return List.copyOf(warnings);
     }
@@ -107,8 +120,13 @@ return variables; }
     public String toString() {
         StringBuilder text = new StringBuilder();
         for (Setting<?> setting : known) {
-String value = text(setting.name());
-text.append("%-24s %-12s (%s)%n".formatted(setting.variables().get(0), setting == Setting.JOIN_SECRET && !value.isEmpty() ? "(hidden)" : value, origin(setting))); }
+            String value = text(setting.name());
+            text.append("%-24s %-12s (%s)%n"
+                    .formatted(
+                            setting.variables().get(0),
+                            setting == Setting.JOIN_SECRET && !value.isEmpty() ? "(hidden)" : value,
+                            origin(setting)));
+        }
         return text.toString();
     }
 
@@ -124,9 +142,11 @@ text.append("%-24s %-12s (%s)%n".formatted(setting.variables().get(0), setting =
         return name.strip().toLowerCase(Locale.ROOT).replaceAll("[_-]", ".").replaceFirst("^gex\\.", "");
     }
 
-    private Setting<?> nearest(String name) { return nearest(name, known); }
+    private Setting<?> nearest(String name) {
+        return nearest(name, known);
+    }
 
-private static Setting<?> nearest(String name, List<Setting<?>> among) {
+    private static Setting<?> nearest(String name, List<Setting<?>> among) {
         String wanted = plain(name);
         return among.stream()
                 .min(Comparator.comparingInt(setting -> editDistance(wanted, setting.name())))

@@ -1,7 +1,6 @@
 package dev.gex.spi;
 
 import java.nio.file.Path;
-
 import java.util.Optional;
 import org.agrona.concurrent.Agent;
 
@@ -28,13 +27,13 @@ public interface SharedMemory {
     Region create(long nbytes, boolean backed);
 
     /**
- * Maps the whole of a user's file as a region.
- *
- * @throws dev.gex.GexException with the cause
- */
-Region mapFile(Path file, boolean writable);
+     * Maps the whole of a user's file as a region.
+     *
+     * @throws dev.gex.GexException with the cause
+     */
+    Region mapFile(Path file, boolean writable);
 
-/**
+    /**
      * Maps a region that another rank made and has not yet {@linkplain Region#seal sealed}.
      *
      * @throws dev.gex.GexException with the cause
@@ -74,7 +73,7 @@ Region mapFile(Path file, boolean writable);
     interface Region {
         long address();
 
-long size();
+        long size();
 
         /** Returns what another rank passes to {@link SharedMemory#open}. */
         byte[] handle();

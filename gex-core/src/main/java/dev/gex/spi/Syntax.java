@@ -1,9 +1,8 @@
 package dev.gex.spi;
 
-import java.net.InetSocketAddress;
-
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
@@ -25,9 +24,9 @@ record Syntax<T>(String allowed, Function<String, Optional<T>> parser) {
     private static final Pattern HEXADECIMAL = Pattern.compile("0x([0-9a-f]+)\\s*([a-z]*)");
     private static final Pattern EXPONENTIAL = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)(e[-+]?\\d{1,2})?");
     private static final Pattern PORTS = Pattern.compile("(\\d{1,5})(?:\\s*[-:]\\s*(\\d{1,5}))?");
-private static final Pattern ADDRESS = Pattern.compile("([\\w.-]+|\\[[\\w:.%]+]):([1-9]\\d{0,4})");
-private static final int MAX_PORT = 65_535;
-private static final Map<String, Long> NANOS = Map.of(
+    private static final Pattern ADDRESS = Pattern.compile("([\\w.-]+|\\[[\\w:.%]+]):([1-9]\\d{0,4})");
+    private static final int MAX_PORT = 65_535;
+    private static final Map<String, Long> NANOS = Map.of(
             "us", 1_000L,
             "ms", 1_000_000L,
             "", 1_000_000_000L,
@@ -91,20 +90,34 @@ private static final Map<String, Long> NANOS = Map.of(
     }
 
     static Syntax<PortRange> ports() {
-return new Syntax<>("a range of ports such as 7000-7099, or 0 for any", text -> Optional.of(PORTS.matcher(text)).filter(Matcher::matches)
-.map(range -> new PortRange(Integer.parseInt(range.group(1)), Integer.parseInt(range.group(range.group(2) == null ? 1 : 2))))
-.filter(range -> range.first() <= range.last() && range.last() <= MAX_PORT && (range.first() > 0 || range.last() == 0))); }
+        return new Syntax<>("a range of ports such as 7000-7099, or 0 for any", text -> Optional.of(PORTS.matcher(text))
+                .filter(Matcher::matches)
+                .map(range -> new PortRange(
+                        Integer.parseInt(range.group(1)),
+                        Integer.parseInt(range.group(range.group(2) == null ? 1 : 2))))
+                .filter(range -> range.first() <= range.last()
+                        && range.last() <= MAX_PORT
+                        && (range.first() > 0 || range.last() == 0)));
+    }
 
-/** The empty text stands for no address, which has the port 0. */
-static Syntax<InetSocketAddress> address() {
-return new Syntax<>("a host and a port, such as node0:7000 or [fd00::1]:7000", text -> text.isEmpty() ? Optional.of(InetSocketAddress.createUnresolved("", 0)) : Optional.of(ADDRESS.matcher(text))
-.filter(address -> address.matches() && Integer.parseInt(address.group(2)) <= MAX_PORT)
-.map(address -> InetSocketAddress.createUnresolved(address.group(1), Integer.parseInt(address.group(2))))); }
+    /** The empty text stands for no address, which has the port 0. */
+    static Syntax<InetSocketAddress> address() {
+        return new Syntax<>(
+                "a host and a port, such as node0:7000 or [fd00::1]:7000",
+                text -> text.isEmpty()
+                        ? Optional.of(InetSocketAddress.createUnresolved("", 0))
+                        : Optional.of(ADDRESS.matcher(text))
+                                .filter(address -> address.matches() && Integer.parseInt(address.group(2)) <= MAX_PORT)
+                                .map(address -> InetSocketAddress.createUnresolved(
+                                        address.group(1), Integer.parseInt(address.group(2)))));
+    }
 
-/** Lets the empty text stand for a value that says "not set". */
-Syntax<T> orElse(T absent) { return new Syntax<>(allowed, text -> text.isEmpty() ? Optional.of(absent) : parser.apply(text)); }
+    /** Lets the empty text stand for a value that says "not set". */
+    Syntax<T> orElse(T absent) {
+        return new Syntax<>(allowed, text -> text.isEmpty() ? Optional.of(absent) : parser.apply(text));
+    }
 
-static Syntax<Double> fraction() {
+    static Syntax<Double> fraction() {
         Map<String, BigDecimal> units = Map.of("", BigDecimal.ONE, "%", new BigDecimal("0.01"));
         return new Syntax<>(
                 "a share below 1, such as 0.05 or 5%",

@@ -6,7 +6,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,6 +21,9 @@ import picocli.CommandLine.Parameters;
  */
 @Command(name = "compare", description = "Alternates Gex with GASNet's test programs, and prints each target's ratio.")
 final class Compare implements Callable<Integer> {
+    /** The last has no target: it is every size at 2 and 4 ranks. */
+    private static final List<String> COLLECTIVE_ROWS = List.of("K1", "K2", "C1", "sizes");
+
     @Mixin
     Common options = new Common();
 
@@ -53,12 +59,11 @@ final class Compare implements Callable<Integer> {
         if (!Files.isDirectory(folder)) {
             throw new IOException(folder + " is not a folder");
         }
-        List<Row> rows = Row.ALL.stream()
-                .filter(row -> prefixes.isEmpty() || prefixes.stream().anyMatch(row.id()::startsWith))
-                .toList();
-        if (rows.isEmpty()) {
+        List<Row> rows = Row.ALL.stream().filter(row -> isWanted(row.id())).toList();
+        if (rows.isEmpty() && COLLECTIVE_ROWS.stream().noneMatch(this::isWanted)) {
             throw new IOException("no row begins with " + prefixes + "; the rows are "
-                    + Row.ALL.stream().map(Row::id).toList());
+                    + Stream.concat(Row.ALL.stream().map(Row::id), COLLECTIVE_ROWS.stream())
+                            .toList());
         }
         for (Row row : rows) {
             PeerProgram peer = row.peer();
@@ -70,41 +75,133 @@ final class Compare implements Callable<Integer> {
                 measure(row);
             }
         }
+        measureCollectives();
         System.out.print(table.toText());
         options.write("compare.csv", table.toCsv());
         options.write("compare.svg", chart.toBars());
         return 0;
     }
 
+    private boolean isWanted(String id) {
+        return prefixes.isEmpty() || prefixes.stream().anyMatch(id::startsWith);
+    }
+
+    private boolean isWanted(String id, Path program) {
+        if (isWanted(id) && !Files.isExecutable(program)) {
+            System.err.println(id + " is left out: there is no " + program);
+        }
+        return isWanted(id) && Files.isExecutable(program);
+    }
+
+    private int pairs() {
+        return pairs > 0 ? pairs : options.quick ? 1 : 5;
+    }
+
+    private void measureCollectives() throws IOException, InterruptedException {
+        CollectiveRuns runs = new CollectiveRuns(options, folder);
+        for (String conduit : List.of("smp", "udp", "ofi")) {
+            boolean smp = conduit.equals("smp");
+            Trial job = new Trial("", conduit, 2, Network.HOST);
+            if (isWanted(smp ? "K1" : "K2", runs.mpiProgram())) {
+                alternate(
+                        new Row(
+                                smp ? "K1" : "K2",
+                                "(Open MPI)",
+                                job,
+                                0,
+                                null,
+                                null,
+                                false,
+                                smp ? 1.1 : 1.5,
+                                smp ? 0.6 : 0.9),
+                        pairs(),
+                        () -> runs.gex(conduit, 2, CollectiveRuns.TARGET_SIZES),
+                        () -> runs.mpi(conduit, 2, CollectiveRuns.TARGET_SIZES));
+            }
+            if (!conduit.equals("ofi") && isWanted("C1", runs.releaseLauncher())) {
+                alternate(
+                        new Row("C1", "1 KiB allReduce (the first release)", job, 0, null, null, false, 0.33, 0.1),
+                        pairs(),
+                        () -> runs.cold(conduit, false),
+                        () -> runs.cold(conduit, true));
+            }
+            for (int ranks : smp && isWanted("sizes", runs.mpiProgram()) ? List.of(2, 4) : List.<Integer>of()) {
+                alternate(
+                        new Row(
+                                "sizes",
+                                "on " + ranks + " ranks (Open MPI)",
+                                job,
+                                0,
+                                null,
+                                null,
+                                false,
+                                Double.NaN,
+                                Double.NaN),
+                        1,
+                        () -> runs.gex(conduit, ranks, CollectiveRuns.ALL_SIZES),
+                        () -> runs.mpi(conduit, ranks, CollectiveRuns.ALL_SIZES));
+            }
+        }
+    }
+
+    /** A program that prints several figures in one run. */
+    @FunctionalInterface
+    private interface Run {
+        Map<String, Double> figures() throws IOException, InterruptedException;
+    }
+
+    private void alternate(Row row, int count, Run gex, Run peer) throws IOException, InterruptedException {
+        List<Map<String, Double>> ours = new ArrayList<>();
+        List<Map<String, Double>> theirs = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            theirs.add(peer.figures());
+            ours.add(gex.figures());
+            System.err.printf(
+                    "%s on %s [%d/%d] gex %s, peer %s%n",
+                    row.id(), row.ours().conduit(), i + 1, count, ours.get(i), theirs.get(i));
+        }
+        for (String name : ours.get(0).keySet()) {
+            // A small broadcast of MPI's does not wait for the other ranks, as all of Gex's collectives do.
+            String like = name.matches("broadcast \\d{1,4}") ? name.replace("broadcast", "allReduce") : name;
+            add(row, name + " " + row.measure(), column(ours, name), column(theirs, like));
+        }
+    }
+
+    private static double[] column(List<Map<String, Double>> runs, String name) {
+        return runs.stream()
+                .mapToDouble(run -> run.getOrDefault(name, Double.NaN))
+                .toArray();
+    }
+
     private void measure(Row row) throws IOException, InterruptedException {
-        int count = pairs > 0 ? pairs : options.quick ? 1 : 5;
+        int count = pairs();
         double[] ours = new double[count];
         double[] theirs = new double[count];
         Trial trial = row.ours();
         PeerProgram peer = row.peer();
         for (int i = 0; i < count; i++) {
-            theirs[i] = peer != null
-                    ? peer.run(folder, trial)
-                    : run(
-                            row,
-                            new Trial(
-                                    trial.benchmark(),
-                                    trial.conduit(),
-                                    trial.ranks(),
-                                    trial.network().withoutLoss()));
+            theirs[i] = peer != null ? peer.run(folder, trial) : run(row, Objects.requireNonNull(row.baseline()));
             ours[i] = run(row, trial);
             System.err.printf(
                     "%s [%d/%d] gex %s ns, peer %s ns%n",
                     row.id(), i + 1, count, Table.text(ours[i]), Table.text(theirs[i]));
         }
+        add(row, row.measure(), ours, theirs);
+        if (peer != null && Double.isFinite(median(theirs))) {
+            chart.add(trial.conduit() + ": " + row.measure(), 1, median(theirs) / median(ours));
+        }
+    }
+
+    /** Sorts both sides' times, and adds their line to the table. */
+    private void add(Row row, String measure, double[] ours, double[] theirs) {
         Arrays.sort(ours);
         Arrays.sort(theirs);
         double ratio = row.ratio(median(ours), median(theirs));
-        String sense = row.bandwidth() ? ">= " : "<= ";
+        String sense = Double.isNaN(row.must()) ? "" : row.bandwidth() ? ">= " : "<= ";
         table.add(
                 row.id(),
-                trial.conduit(),
-                row.measure(),
+                row.ours().conduit(),
+                measure,
                 row.bandwidth() ? "GB/s" : "ns",
                 shown(row, median(ours)),
                 shown(row, median(theirs)),
@@ -116,10 +213,11 @@ final class Compare implements Callable<Integer> {
                 sense + Table.text(row.aim()),
                 Double.isInfinite(median(theirs))
                         ? "peer timed out"
-                        : row.meets(ratio, row.aim()) ? "aim" : row.meets(ratio, row.must()) ? "reached" : "MISSED");
-        if (peer != null && Double.isFinite(median(theirs))) {
-            chart.add(trial.conduit() + ": " + row.measure(), 1, median(theirs) / median(ours));
-        }
+                        : sense.isEmpty()
+                                ? ""
+                                : row.meets(ratio, row.aim())
+                                        ? "aim"
+                                        : row.meets(ratio, row.must()) ? "reached" : "MISSED");
     }
 
     private double run(Row row, Trial trial) throws IOException, InterruptedException {

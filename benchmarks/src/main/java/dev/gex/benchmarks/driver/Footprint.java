@@ -1,11 +1,10 @@
 package dev.gex.benchmarks.driver;
 
 import dev.gex.benchmarks.FacadeProbe;
+import dev.gex.benchmarks.Figures;
 import dev.gex.benchmarks.Probe;
-import dev.gex.benchmarks.Rank;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -121,12 +120,14 @@ final class Footprint implements Callable<Integer> {
 
     private List<Double> figures(Class<?> main, String conduit, int ranks, String... arguments)
             throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(Trial.launcher(options, conduit, ranks, main));
+        List<String> command = main == FacadeProbe.class
+                ? Trial.plainJvm(options, conduit, main)
+                : Trial.launcher(options, conduit, ranks, main);
         command.addAll(List.of(arguments));
         List<Double> figures = Processes.run(command, Trial.variables(conduit), Duration.ofMinutes(5)).stream()
                 .flatMap(String::lines)
-                .filter(line -> line.startsWith(Rank.RESULT))
-                .map(line -> Double.valueOf(line.substring(Rank.RESULT.length())))
+                .filter(line -> line.startsWith(Figures.RESULT))
+                .map(line -> Double.valueOf(line.substring(Figures.RESULT.length())))
                 .toList();
         if (figures.isEmpty()) {
             throw new IOException(main.getSimpleName() + " " + List.of(arguments) + " gave no result in time");

@@ -7,10 +7,6 @@ import java.util.List;
 record Network(int mtu, int lossPercent, boolean offload) {
     static final Network HOST = new Network(0, 0, true);
 
-    Network withoutLoss() {
-        return new Network(mtu, 0, offload);
-    }
-
     List<String> around(List<String> command) {
         if (equals(HOST)) {
             return command;

@@ -71,12 +71,10 @@ record PeerProgram(String commandLine, Pattern pattern, double nanosPerUnit, boo
         String ranks = String.valueOf(like.ranks());
         List<String> command = new ArrayList<>();
         Map<String, String> variables = new HashMap<>();
-        // A site can put a script named "start" beside the programs, which takes a rank count and a command.
-        Path starter = program.resolveSibling("start");
-        if (Files.isExecutable(starter)) {
-            command.addAll(List.of(starter.toString(), ranks, program.toString()));
-        } else if (words().get(0).equals(MPI) || like.conduit().equals("ofi")) {
-            command.addAll(List.of("mpirun", "-n", ranks, program.toString()));
+        if (Files.isExecutable(program.resolveSibling("start"))
+                || words().get(0).equals(MPI)
+                || like.conduit().equals("ofi")) {
+            command.addAll(underMpi(program, like.ranks()));
         } else if (like.conduit().equals("udp")) {
             command.addAll(List.of(program.toString(), ranks));
             variables.putAll(
@@ -92,6 +90,14 @@ record PeerProgram(String commandLine, Pattern pattern, double nanosPerUnit, boo
         command.addAll(words().subList(1, words().size()));
         Optional<String> output = Processes.run(like.network().around(command), variables, LIMIT);
         return output.isPresent() ? read(output.get()) : Double.POSITIVE_INFINITY;
+    }
+
+    /** A site can put a script named "start" beside the programs, which takes a rank count and a command. */
+    static List<String> underMpi(Path program, int ranks) {
+        Path starter = program.resolveSibling("start");
+        return Files.isExecutable(starter)
+                ? List.of(starter.toString(), String.valueOf(ranks), program.toString())
+                : List.of("mpirun", "-n", String.valueOf(ranks), program.toString());
     }
 
     double read(String output) throws IOException {

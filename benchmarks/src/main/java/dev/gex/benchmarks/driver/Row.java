@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One speed target: our benchmark, the peer's program for the same work, and the ratio to reach.
  *
- * @param peer null if the baseline is our own benchmark on the same network without loss
+ * @param peer null if the baseline is a benchmark of our own
+ * @param baseline that benchmark, or null if there is a peer
  * @param bandwidth true if the ratio compares rates and the target is a minimum; false if it compares times and the
  *     target is a maximum
  */
@@ -23,6 +24,7 @@ record Row(
         Trial ours,
         int bytes,
         @Nullable PeerProgram peer,
+        @Nullable Trial baseline,
         boolean bandwidth,
         double must,
         double aim) {
@@ -34,8 +36,8 @@ record Row(
     private static final String BARRIER = "CollectiveBenchmark.barrier";
 
     static final List<Row> ALL = List.of(
-            time("S1", "Short request and reply", on("smp", ROUND_TRIP), 0, pingPong(1_000_000), 0.75, 0.5),
-            time("S2", "one-way Short flood", on("smp", FLOOD), 0, flood(1_000_000), 0.4, 0.2),
+            time("S1", "Short request and reply", on("smp", ROUND_TRIP), 0, pingPong(1_000_000), 0.75, 0.4),
+            time("S2", "one-way Short flood", on("smp", FLOOD), 0, flood(1_000_000), 0.4, 0.1),
             time(
                     "S3",
                     "4 KiB Medium request and reply",
@@ -43,7 +45,7 @@ record Row(
                     4096,
                     testam(200_000, 4096, "B", "4096 AMMedium +ping-pong roundtrip ReqRep"),
                     1,
-                    0.8),
+                    0.5),
             time("S4p", "blocking 8 B put", on("smp", PUT), 8, testsmall(100_000_000, "PutBlocking"), 1.25, 0.8),
             time(
                     "S4g",
@@ -53,9 +55,9 @@ record Row(
                     testsmall(100_000_000, "GetBlocking"),
                     1.25,
                     0.8),
-            rate("S5a", "64 KiB puts", on("smp", PUT), 65_536, testlarge(500_000, 65_536, "A"), 0.85, 1),
-            rate("S5b", "4 MiB puts", on("smp", PUT), MIB4, testlarge(5_000, MIB4, "A"), 0.85, 1),
-            time("S6", "barrier, 2 ranks", on("smp", BARRIER), 0, testbarrier(1_000_000), 0.85, 0.5),
+            rate("S5a", "64 KiB puts", on("smp", PUT), 65_536, testlarge(500_000, 65_536, "A"), 0.85, 1.1),
+            rate("S5b", "4 MiB puts", on("smp", PUT), MIB4, testlarge(5_000, MIB4, "A"), 0.85, 1.1),
+            time("S6", "barrier, 2 ranks", on("smp", BARRIER), 0, testbarrier(1_000_000), 0.85, 0.4),
             time(
                     "S7",
                     "barrier, 8 ranks",
@@ -79,17 +81,76 @@ record Row(
                     0,
                     allReduce(1_000_000),
                     0.9,
-                    0.5),
-            time("U1", "Short request and reply", on("udp", ROUND_TRIP), 0, pingPong(30_000), 0.9, 0.75),
-            time("U2", "one-way Short flood", on("udp", FLOOD), 0, flood(30_000), 0.1, 0.02),
-            rate("U3a", "4 MiB puts, MTU 65536", udp(PUTS, 65_536, 0), MIB4, testlarge(400, MIB4, "B"), 0.9, 1.2),
-            rate("U3b", "4 MiB puts, MTU 1500", udp(PUTS, 1500, 0), MIB4, testlarge(100, MIB4, "B"), 0.9, 3),
-            time("U4", "request and reply, 1% loss", udp(ROUND_TRIP, 65_536, 1), 0, pingPong(500), 0.03, 0.01),
-            rate("U5", "4 MiB puts, 1% loss (ours, no loss)", udp(PUTS, 1500, 1), MIB4, null, 0.5, 0.85),
-            time("O1", "Short request and reply", on("ofi", ROUND_TRIP), 0, pingPong(15_000), 1, 0.6),
-            time("O2", "one-way Short flood", on("ofi", FLOOD), 0, flood(15_000), 0.2, 0.03),
-            time("O3", "blocking 8 B put", on("ofi", PUT), 8, testsmall(30_000, "PutBlocking"), 1.1, 0.9),
-            rate("O4", "4 MiB puts", on("ofi", PUTS), MIB4, testlarge(400, MIB4, "B"), 0.9, 1.1));
+                    0.3),
+            time("U1", "Short request and reply", on("udp", ROUND_TRIP), 0, pingPong(30_000), 0.9, 0.6),
+            time("U2", "one-way Short flood", on("udp", FLOOD), 0, flood(30_000), 0.1, 0.004),
+            rate("U3a", "4 MiB puts, MTU 65536", udp(PUTS, 65_536, 0), MIB4, testlarge(400, MIB4, "B"), 0.9, 1.5),
+            rate("U3b", "4 MiB puts, MTU 1500", udp(PUTS, 1500, 0), MIB4, testlarge(100, MIB4, "B"), 0.9, 4),
+            time("U4", "request and reply, 1% loss", udp(ROUND_TRIP, 65_536, 1), 0, pingPong(500), 0.03, 0.005),
+            new Row(
+                    "U5",
+                    "4 MiB puts, 1% loss (no loss)",
+                    udp(PUTS, 1500, 1),
+                    MIB4,
+                    null,
+                    new Trial(PUTS, "udp", 2, new Network(1500, 0, false)),
+                    true,
+                    0.5,
+                    0.95),
+            new Row(
+                    "U6",
+                    "4 MiB putNbi (with DEFER)",
+                    on("udp", PUTS),
+                    MIB4,
+                    null,
+                    on("udp", PUTS + "Deferred"),
+                    false,
+                    1.15,
+                    1),
+            time("O1", "Short request and reply", on("ofi", ROUND_TRIP), 0, pingPong(15_000), 1, 0.45),
+            time("O2", "one-way Short flood", on("ofi", FLOOD), 0, flood(15_000), 0.2, 0.003),
+            time("O3", "blocking 8 B put", on("ofi", PUT), 8, testsmall(30_000, "PutBlocking"), 1.1, 0.5),
+            rate("O4", "4 MiB puts", on("ofi", PUTS), MIB4, testlarge(400, MIB4, "B"), 0.9, 1.2),
+            new Row(
+                    "R1",
+                    "remote call of 64 B (a Medium and its reply)",
+                    on("smp", "CallBenchmark.roundTrip"),
+                    64,
+                    null,
+                    on("smp", "AmBenchmark.mediumRoundTrip"),
+                    false,
+                    2,
+                    1.3),
+            new Row(
+                    "A1",
+                    "loop over Memory (DoubleBuffer)",
+                    on("smp", "MemoryBenchmark.throughMemory"),
+                    0,
+                    null,
+                    on("smp", "MemoryBenchmark.throughDoubleBuffer"),
+                    false,
+                    1.2,
+                    0.3),
+            new Row(
+                    "E1a",
+                    "encrypted request and reply (plain)",
+                    encrypted(ROUND_TRIP),
+                    0,
+                    null,
+                    on("udp", ROUND_TRIP),
+                    false,
+                    1.25,
+                    1.1),
+            new Row(
+                    "E1b",
+                    "encrypted 4 MiB puts (plain)",
+                    encrypted(PUTS),
+                    MIB4,
+                    null,
+                    on("udp", PUTS),
+                    true,
+                    0.35,
+                    0.6));
 
     /** Returns the ratio to compare with this row's target: of rates for a bandwidth row, and otherwise of times. */
     double ratio(double ourNanos, double peerNanos) {
@@ -102,12 +163,16 @@ record Row(
 
     private static Row time(
             String id, String measure, Trial ours, int bytes, PeerProgram peer, double must, double aim) {
-        return new Row(id, measure, ours, bytes, peer, false, must, aim);
+        return new Row(id, measure, ours, bytes, peer, null, false, must, aim);
     }
 
     private static Row rate(
-            String id, String measure, Trial ours, int bytes, @Nullable PeerProgram peer, double must, double aim) {
-        return new Row(id, measure, ours, bytes, peer, true, must, aim);
+            String id, String measure, Trial ours, int bytes, PeerProgram peer, double must, double aim) {
+        return new Row(id, measure, ours, bytes, peer, null, true, must, aim);
+    }
+
+    private static Trial encrypted(String benchmark) {
+        return new Trial(benchmark, "udp", 2, Network.HOST, true);
     }
 
     private static Trial on(String conduit, String benchmark) {

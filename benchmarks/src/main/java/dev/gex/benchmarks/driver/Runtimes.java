@@ -1,6 +1,5 @@
 package dev.gex.benchmarks.driver;
 
-import dev.gex.benchmarks.Rank;
 import dev.gex.benchmarks.ThreadKind;
 import dev.gex.benchmarks.ThreadProbe;
 import dev.gex.benchmarks.WaitProbe;
@@ -13,7 +12,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -198,11 +196,7 @@ final class Runtimes implements Callable<Integer> {
         }
 
         private Printed figures(List<String> command) throws IOException, InterruptedException {
-            return new Printed(output(command)
-                    .lines()
-                    .filter(line -> line.startsWith(Rank.RESULT))
-                    .map(line -> line.split("\t", -1))
-                    .collect(Collectors.toMap(fields -> fields[1], fields -> Double.valueOf(fields[2]))));
+            return new Printed(Trial.figures(output(command)));
         }
 
         private String output(List<String> command) throws IOException, InterruptedException {

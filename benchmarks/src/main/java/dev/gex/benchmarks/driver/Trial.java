@@ -1,10 +1,13 @@
 package dev.gex.benchmarks.driver;
 
-import dev.gex.benchmarks.Rank;
+import dev.gex.benchmarks.BenchmarkJob;
+import dev.gex.benchmarks.Figures;
+import dev.gex.benchmarks.JmhMain;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -13,8 +16,12 @@ import java.util.Map;
  *
  * @param benchmark a class and a method, such as {@code AmBenchmark.shortFlood}
  */
-record Trial(String benchmark, String conduit, int ranks, Network network) {
+record Trial(String benchmark, String conduit, int ranks, Network network, boolean encrypted) {
     private static final Duration LIMIT = Duration.ofMinutes(20);
+
+    Trial(String benchmark, String conduit, int ranks, Network network) {
+        this(benchmark, conduit, ranks, network, false);
+    }
 
     /** One line of results. Times are in nanoseconds per operation, and allocation in bytes per operation. */
     record Result(String mode, String parameters, double mean, double p50, double p99, double p999, double allocated) {
@@ -30,7 +37,8 @@ record Trial(String benchmark, String conduit, int ranks, Network network) {
 
     /** Runs it, with further arguments for JMH. */
     List<Result> run(Common options, String... jmh) throws IOException, InterruptedException {
-        List<String> command = launcher(options, conduit, ranks, Rank.class);
+        List<String> command = plainJvm(
+                options, conduit, JmhMain.class, "-D" + BenchmarkJob.RANKS + "=" + ranks, "-Dgex.encrypt=" + encrypted);
         // The network conduits have more code to compile, and the compiler shares the cores with two busy ranks.
         String warmUp = options.quick ? "500ms" : conduit.equals("smp") ? "700ms" : "1700ms";
         String time = options.quick ? "200ms" : "400ms";
@@ -41,7 +49,7 @@ record Trial(String benchmark, String conduit, int ranks, Network network) {
                 .orElseThrow(
                         () -> new IOException(benchmark + " did not end within " + LIMIT.toMinutes() + " minutes"));
         List<Result> results = output.lines()
-                .filter(line -> line.startsWith(Rank.RESULT))
+                .filter(line -> line.startsWith(Figures.RESULT))
                 .map(Result::parse)
                 .toList();
         if (results.isEmpty()) {
@@ -50,7 +58,28 @@ record Trial(String benchmark, String conduit, int ranks, Network network) {
         return results;
     }
 
-    /** Returns the command that starts a job, to which its arguments can be added. */
+    /** Returns the command for a JVM that starts a job by itself, to which its arguments can be added. */
+    static List<String> plainJvm(Common options, String conduit, Class<?> main, String... jvmOptions) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), "-Dgex.conduit=" + conduit));
+        command.addAll(List.of(jvmOptions));
+        command.addAll(options.jvmOptions);
+        command.add(main.getName());
+        return command;
+    }
+
+    /** Returns the figures that a program has printed, by name and in order. */
+    static Map<String, Double> figures(String output) {
+        Map<String, Double> figures = new LinkedHashMap<>();
+        output.lines()
+                .filter(line -> line.startsWith(Figures.RESULT))
+                .map(line -> line.split("\t", -1))
+                .forEach(fields -> figures.put(fields[1], Double.valueOf(fields[2])));
+        return figures;
+    }
+
+    /** Returns the command that starts a job under gexrun, to which its arguments can be added. */
     static List<String> launcher(Common options, String conduit, int ranks, Class<?> main) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());

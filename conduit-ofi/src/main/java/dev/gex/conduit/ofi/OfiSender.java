@@ -229,7 +229,7 @@ final class OfiSender {
     /**
      * Sends what is waiting, and returns the number of packets.
      *
-     * @param patient whether a batch that is still growing may stay
+     * @param mayHold whether a batch that is still growing may stay
      */
     int flush(boolean mayHold) {
         if (backlog.isEmpty()) {

@@ -1,12 +1,11 @@
 package dev.gex.conduit.ofi;
 
-import dev.gex.internal.memory.Span;
-
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.conduit.ofi.libfabric.Abi;
 import dev.gex.conduit.ofi.libfabric.MemoryRegion;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
+import dev.gex.internal.memory.Span;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Counters.Counter;
 import dev.gex.spi.NativeRma.Target;
@@ -80,7 +79,11 @@ final class Regions {
     }
 
     RegionLease addSegment(Memory memory) {
-        RegionLease lease = new RegionLease(endpoint.registerRemote(memory.address(), memory.size(), !Span.of(memory).isReadOnly()), memory); segments.add(lease);
+        RegionLease lease = new RegionLease(
+                endpoint.registerRemote(
+                        memory.address(), memory.size(), !Span.of(memory).isReadOnly()),
+                memory);
+        segments.add(lease);
         return lease;
     }
 

@@ -1,7 +1,5 @@
 package dev.gex.conduit.ofi;
 
-import java.util.Optional;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,6 +14,7 @@ import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -113,7 +112,8 @@ class FallBackTest {
                         job.counters(),
                         job.failures(),
                         job.sharesMemory(),
-                        job.affinities(), Optional.empty()));
+                        job.affinities(),
+                        Optional.empty()));
     }
 
     private static void sum(String conduit) {

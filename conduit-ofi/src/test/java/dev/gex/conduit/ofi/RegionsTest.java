@@ -82,8 +82,8 @@ class RegionsTest {
         assertThat(willing.close()).isTrue();
 
         OfiEndpoint unwilling = open(forced);
-        Refusal refusal =
-                new Refusal(unwilling.registerRemote(memory.address(), 4096, true).fid(), "-16");
+        Refusal refusal = new Refusal(
+                unwilling.registerRemote(memory.address(), 4096, true).fid(), "-16");
         assertThat(unwilling.close()).isFalse();
         refusal.end();
         Reference.reachabilityFence(memory);

@@ -1,7 +1,5 @@
 package dev.gex.conduit.ofi;
 
-import java.util.Optional;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.Memory;
@@ -21,6 +19,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -60,7 +59,16 @@ final class Rig implements AutoCloseable {
         Rank(int rank, int size, long key, Settings settings) {
             conduit = new OfiProvider()
                     .open(new ConduitContext(
-                            rank, size, true, key, settings, counters, this, other -> other == rank, List.of(""), Optional.empty()));
+                            rank,
+                            size,
+                            true,
+                            key,
+                            settings,
+                            counters,
+                            this,
+                            other -> other == rank,
+                            List.of(""),
+                            Optional.empty()));
         }
 
         boolean trySend(int target, Lane lane, int id, int length) {

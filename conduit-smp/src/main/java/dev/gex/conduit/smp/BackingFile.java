@@ -29,10 +29,13 @@ final class BackingFile implements AutoCloseable {
 
     static BackingFile anonymous(String label) {
         int descriptor = Libc.memfdCreate("make shared memory", label, MFD_CLOEXEC);
-        return new BackingFile(descriptor, procPath(descriptor), false); }
+        return new BackingFile(descriptor, procPath(descriptor), false);
+    }
 
-/** Returns the path by which a process in the same namespace opens one of this process's descriptors. */
-static String procPath(int descriptor) { return "/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor; }
+    /** Returns the path by which a process in the same namespace opens one of this process's descriptors. */
+    static String procPath(int descriptor) {
+        return "/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor;
+    }
 
     /** Makes a file with a fresh name, which only this user can open. */
     static BackingFile in(String directory) {

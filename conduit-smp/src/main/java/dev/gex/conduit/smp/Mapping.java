@@ -13,7 +13,7 @@ import java.lang.ref.Reference;
  */
 final class Mapping implements Region {
     private static final int PROT_READ = 1;
-private static final int PROT_READ_WRITE = 3;
+    private static final int PROT_READ_WRITE = 3;
     private static final int MAP_SHARED = 0x01;
     private static final int MAP_FIXED = 0x10;
     private static final int MAP_ANONYMOUS = 0x20;
@@ -30,7 +30,8 @@ private static final int PROT_READ_WRITE = 3;
 
     Mapping(int descriptor, long nbytes, boolean writable, boolean sparse, byte[] handle, Runnable seal) {
         MappingLimits.requireMapping(nbytes);
-        this.address = Libc.mmap("map " + nbytes + " bytes", 0, nbytes, writable ? PROT_READ_WRITE : PROT_READ, MAP_SHARED, descriptor);
+        this.address = Libc.mmap(
+                "map " + nbytes + " bytes", 0, nbytes, writable ? PROT_READ_WRITE : PROT_READ, MAP_SHARED, descriptor);
         this.nbytes = nbytes;
         this.sparse = sparse;
         this.handle = handle;
@@ -44,9 +45,11 @@ private static final int PROT_READ_WRITE = 3;
     }
 
     @Override
-public long size() { return nbytes; }
+    public long size() {
+        return nbytes;
+    }
 
-@Override
+    @Override
     public byte[] handle() {
         return handle;
     }

@@ -1,8 +1,5 @@
 package dev.gex.conduit.smp;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
-
 import dev.gex.GexException;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
@@ -11,6 +8,8 @@ import dev.gex.spi.SharedMemory.Region;
 import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Optional;
 import org.agrona.concurrent.Agent;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 public final class ProcessMemory implements SharedMemory {
     private static final String FALLBACK_DIRECTORY = "/dev/shm";
 
-/** A handle is the size, a byte that says whether the region is writable, and the path. */
-private static final int HANDLE_PATH = Long.BYTES + 1;
+    /** A handle is the size, a byte that says whether the region is writable, and the path. */
+    private static final int HANDLE_PATH = Long.BYTES + 1;
 
     /** Where named files go, or null for anonymous ones. */
     private final @Nullable String directory;
@@ -51,7 +50,8 @@ private static final int HANDLE_PATH = Long.BYTES + 1;
             // A file system can fill up, and a page that it cannot supply would be a SIGBUS.
             boolean reserved = backed || directory != null;
             file.resize(nbytes, reserved);
-            return new Mapping(file.descriptor(), nbytes, true, !reserved, handle(nbytes, true, file.path()), file::close);
+            return new Mapping(
+                    file.descriptor(), nbytes, true, !reserved, handle(nbytes, true, file.path()), file::close);
         } catch (RuntimeException e) {
             file.close();
             throw e;
@@ -59,18 +59,26 @@ private static final int HANDLE_PATH = Long.BYTES + 1;
     }
 
     @Override
-public Region mapFile(Path path, boolean writable) {
-// Opening a pipe could block for ever.
-if (!Files.isRegularFile(path) || path.toFile().length() == 0) { throw new GexException("%s %s".formatted(path, Files.exists(path) ? "is empty, or is not a regular file" : "does not exist")); }
-BackingFile file = BackingFile.open(path.toAbsolutePath().toString(), writable);
-try {
-MappingLimits.requireSpareDescriptors(file.descriptor());
-long nbytes = file.size();
-String shared = directory == null ? BackingFile.procPath(file.descriptor()) : file.path();
-return new Mapping(file.descriptor(), nbytes, writable, false, handle(nbytes, writable, shared), file::close);
-} catch (RuntimeException e) { file.close(); throw e; } }
+    public Region mapFile(Path path, boolean writable) {
+        // Opening a pipe could block for ever.
+        if (!Files.isRegularFile(path) || path.toFile().length() == 0) {
+            throw new GexException("%s %s"
+                    .formatted(path, Files.exists(path) ? "is empty, or is not a regular file" : "does not exist"));
+        }
+        BackingFile file = BackingFile.open(path.toAbsolutePath().toString(), writable);
+        try {
+            MappingLimits.requireSpareDescriptors(file.descriptor());
+            long nbytes = file.size();
+            String shared = directory == null ? BackingFile.procPath(file.descriptor()) : file.path();
+            return new Mapping(
+                    file.descriptor(), nbytes, writable, false, handle(nbytes, writable, shared), file::close);
+        } catch (RuntimeException e) {
+            file.close();
+            throw e;
+        }
+    }
 
-@Override
+    @Override
     public long freeSpace() {
         return directory == null ? Long.MAX_VALUE : new File(directory).getUsableSpace();
     }
@@ -94,10 +102,11 @@ return new Mapping(file.descriptor(), nbytes, writable, false, handle(nbytes, wr
     public Region open(byte[] handle) {
         long nbytes = ByteBuffer.wrap(handle).getLong();
         boolean writable = handle[Long.BYTES] != 0;
-String path = new String(handle, HANDLE_PATH, handle.length - HANDLE_PATH, StandardCharsets.UTF_8);
+        String path = new String(handle, HANDLE_PATH, handle.length - HANDLE_PATH, StandardCharsets.UTF_8);
         // Another container may have mounted the same folder elsewhere.
-boolean moved = directory != null && !Files.exists(Path.of(path));
-try (BackingFile file = BackingFile.open(moved ? directory + "/" + Path.of(path).getFileName() : path, writable)) {
+        boolean moved = directory != null && !Files.exists(Path.of(path));
+        try (BackingFile file =
+                BackingFile.open(moved ? directory + "/" + Path.of(path).getFileName() : path, writable)) {
             if (file.size() < nbytes) {
                 throw new GexException("%s has %d bytes, but its owner made %d".formatted(path, file.size(), nbytes));
             }
@@ -105,7 +114,12 @@ try (BackingFile file = BackingFile.open(moved ? directory + "/" + Path.of(path)
         }
     }
 
-private static byte[] handle(long nbytes, boolean writable, String path) {
-byte[] name = path.getBytes(StandardCharsets.UTF_8);
-return ByteBuffer.allocate(HANDLE_PATH + name.length).putLong(nbytes).put((byte) (writable ? 1 : 0)).put(name).array(); }
+    private static byte[] handle(long nbytes, boolean writable, String path) {
+        byte[] name = path.getBytes(StandardCharsets.UTF_8);
+        return ByteBuffer.allocate(HANDLE_PATH + name.length)
+                .putLong(nbytes)
+                .put((byte) (writable ? 1 : 0))
+                .put(name)
+                .array();
+    }
 }

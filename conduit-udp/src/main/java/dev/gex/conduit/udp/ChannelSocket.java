@@ -31,7 +31,7 @@ final class ChannelSocket implements UdpSocket {
     private String lastSendError = "";
 
     ChannelSocket(InetSocketAddress local, UdpCounters counters) {
-InetAddress address = local.getAddress();
+        InetAddress address = local.getAddress();
         this.counters = counters;
         DatagramChannel opened = null;
         Selector watching = null;

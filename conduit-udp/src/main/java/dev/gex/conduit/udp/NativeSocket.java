@@ -81,7 +81,7 @@ final class NativeSocket implements UdpSocket {
     private int total;
 
     NativeSocket(InetSocketAddress local, UdpCounters counters) {
-InetAddress address = local.getAddress();
+        InetAddress address = local.getAddress();
         this.counters = counters;
         String purpose = "open a UDP socket on " + address.getHostAddress();
         descriptor = Libc.socket(purpose, family(address), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC);

@@ -31,8 +31,8 @@ record PeerAddress(InetSocketAddress socket, int mtu, int bufferSize, byte[] sal
             int mtu = buffer.getInt();
             int bufferSize = buffer.getInt();
             int port = buffer.getChar();
-byte[] salt = new byte[Byte.toUnsignedInt(buffer.get())];
-buffer.get(salt);
+            byte[] salt = new byte[Byte.toUnsignedInt(buffer.get())];
+            buffer.get(salt);
             byte[] host = new byte[buffer.remaining()];
             buffer.get(host);
             if (mtu < MIN_MTU) {
@@ -51,7 +51,9 @@ buffer.get(salt);
                 .putInt(mtu)
                 .putInt(bufferSize)
                 .putChar((char) socket.getPort())
-                .put((byte) salt.length).put(salt).put(host)
+                .put((byte) salt.length)
+                .put(salt)
+                .put(host)
                 .array();
     }
 
@@ -67,7 +69,8 @@ buffer.get(salt);
     PathLimits pathTo(PeerAddress peer) {
         int body = Math.min(mtu, peer.mtu)
                 - (isIpv4() ? IPV4_AND_UDP_HEADERS : IPV6_AND_UDP_HEADERS)
-                - (salt.length == 0 ? 0 : DatagramCipher.OVERHEAD) - DatagramHeader.SIZE;
+                - (salt.length == 0 ? 0 : DatagramCipher.OVERHEAD)
+                - DatagramHeader.SIZE;
         return new PathLimits(Math.min(FrameBatch.LONGEST, body & -Long.BYTES), Math.min(bufferSize, peer.bufferSize));
     }
 

@@ -1,12 +1,11 @@
 package dev.gex.conduit.udp;
 
-import java.util.Optional;
-import java.util.function.UnaryOperator;
-
 import dev.gex.spi.Lane;
 import dev.gex.spi.NetworkConduit;
 import dev.gex.spi.ReceivedBatch;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the {@link ReliableTransport} on a socket. */
@@ -40,11 +39,23 @@ final class UdpConduit implements NetworkConduit {
     private boolean closed;
 
     /** Makes a conduit that encrypts if there is a secret. {@code faults} may put something in the way of its datagrams. */
-UdpConduit(UdpConfig config, UdpSocket bound, UnaryOperator<DatagramOutput> faults, PeerAddress self, Optional<byte[]> secret) {
-this.socket = secret.isEmpty() ? bound : new EncryptedSocket(bound, new DatagramCipher(secret.get(), config.rank(), config.size(), rank -> PeerAddress.decode(rank, addresses[rank]).salt()), config.counters());
+    UdpConduit(
+            UdpConfig config,
+            UdpSocket bound,
+            UnaryOperator<DatagramOutput> faults,
+            PeerAddress self,
+            Optional<byte[]> secret) {
+        this.socket = secret.isEmpty()
+                ? bound
+                : new EncryptedSocket(
+                        bound,
+                        new DatagramCipher(secret.get(), config.rank(), config.size(), rank -> PeerAddress.decode(
+                                        rank, addresses[rank])
+                                .salt()),
+                        config.counters());
         this.self = self;
-        transport =
-                new ReliableTransport(config, faults.apply(socket), rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
+        transport = new ReliableTransport(
+                config, faults.apply(socket), rank -> self.pathTo(PeerAddress.decode(rank, addresses[rank])));
     }
 
     @Override

@@ -20,8 +20,8 @@ final class UdpCounters {
     final Counter overrun;
     final Counter unsent;
     final Counter injected;
-final Counter forged;
-final Counter replayed;
+    final Counter forged;
+    final Counter replayed;
 
     UdpCounters(Counters counters) {
         sent = counters.counter("udp.sent");
@@ -39,8 +39,8 @@ final Counter replayed;
         overrun = counters.counter("udp.dropped.overrun");
         unsent = counters.counter("udp.dropped.unsent");
         injected = counters.counter("udp.dropped.injected");
-forged = counters.counter("udp.dropped.forged");
-replayed = counters.counter("udp.dropped.replayed");
+        forged = counters.counter("udp.dropped.forged");
+        replayed = counters.counter("udp.dropped.replayed");
     }
 
     Counter of(DatagramHeader.Validity verdict) {

@@ -1,19 +1,18 @@
 package dev.gex.conduit.udp;
 
-import dev.gex.spi.PortRange;
-import java.security.SecureRandom;
-import java.util.function.UnaryOperator;
-
 import dev.gex.GexException;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
 import dev.gex.spi.Interfaces;
 import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.PortRange;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.security.SecureRandom;
 import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
 
 /** The {@code udp} conduit, which works wherever there is IP. */
 public final class UdpProvider implements ConduitProvider {
@@ -33,9 +32,11 @@ public final class UdpProvider implements ConduitProvider {
     }
 
     @Override
-public boolean canEncrypt() { return true; }
+    public boolean canEncrypt() {
+        return true;
+    }
 
-@Override
+    @Override
     public String describe(Settings settings) {
         try {
             Interfaces.Candidate chosen = Interfaces.ofHost().choose(settings.get(Setting.NET_INTERFACE), false);
@@ -54,12 +55,15 @@ public boolean canEncrypt() { return true; }
         int mtu = mtu(settings, chosen);
         UdpConfig config = UdpConfig.of(context);
         UdpSocket socket = bind(chosen.address(), settings, config.counters());
-double loss = settings.get(Setting.UDP_LOSS);
-UnaryOperator<DatagramOutput> faults = output -> loss == 0 ? output : new LossyOutput(output, loss, new SplittableRandom(context.rank()), config.counters().injected);
-byte[] salt = new byte[context.secret().isPresent() ? DatagramCipher.SALT : 0];
-context.secret().ifPresent(unused -> new SecureRandom().nextBytes(salt));
-InetSocketAddress bound = new InetSocketAddress(chosen.address(), socket.port());
-return new UdpConduit(config, socket, faults, new PeerAddress(bound, mtu, socket.bufferSize(), salt), context.secret());
+        double loss = settings.get(Setting.UDP_LOSS);
+        UnaryOperator<DatagramOutput> faults = output -> loss == 0
+                ? output
+                : new LossyOutput(output, loss, new SplittableRandom(context.rank()), config.counters().injected);
+        byte[] salt = new byte[context.secret().isPresent() ? DatagramCipher.SALT : 0];
+        context.secret().ifPresent(unused -> new SecureRandom().nextBytes(salt));
+        InetSocketAddress bound = new InetSocketAddress(chosen.address(), socket.port());
+        return new UdpConduit(
+                config, socket, faults, new PeerAddress(bound, mtu, socket.bufferSize(), salt), context.secret());
     }
 
     private static int mtu(Settings settings, Interfaces.Candidate chosen) {
@@ -75,13 +79,22 @@ return new UdpConduit(config, socket, faults, new PeerAddress(bound, mtu, socket
     }
 
     private static UdpSocket bind(InetAddress host, Settings settings, UdpCounters counters) {
-boolean usesNative = settings.get(Setting.UDP_NATIVE) && hasNativeSocket();
-PortRange ports = settings.get(Setting.UDP_PORTS);
-for (int port = ports.first(); ; port++) {
-InetSocketAddress address = new InetSocketAddress(host, port);
-try { return usesNative ? new NativeSocket(address, counters) : new ChannelSocket(address, counters); }
-catch (GexException e) {
-if (port == ports.last()) { throw port == 0 ? e : new GexException("no port of GEX_UDP_PORTS=%s is free: %s".formatted(ports, e.getMessage()), e); } } } }
+        boolean usesNative = settings.get(Setting.UDP_NATIVE) && hasNativeSocket();
+        PortRange ports = settings.get(Setting.UDP_PORTS);
+        for (int port = ports.first(); ; port++) {
+            InetSocketAddress address = new InetSocketAddress(host, port);
+            try {
+                return usesNative ? new NativeSocket(address, counters) : new ChannelSocket(address, counters);
+            } catch (GexException e) {
+                if (port == ports.last()) {
+                    throw port == 0
+                            ? e
+                            : new GexException(
+                                    "no port of GEX_UDP_PORTS=%s is free: %s".formatted(ports, e.getMessage()), e);
+                }
+            }
+        }
+    }
 
     private static boolean hasNativeSocket() {
         try {

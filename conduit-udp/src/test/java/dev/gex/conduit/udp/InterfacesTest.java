@@ -76,7 +76,9 @@ class InterfacesTest {
         PeerAddress peer = PeerAddress.decode(1, new PeerAddress(socket, theirs, 1, new byte[0]).encode());
         assertThat(peer.socket()).isEqualTo(socket);
         assertThat(DatagramHeader.SIZE
-                        + new PeerAddress(socket, ours, 1, new byte[0]).pathTo(peer).stride())
+                        + new PeerAddress(socket, ours, 1, new byte[0])
+                                .pathTo(peer)
+                                .stride())
                 .isEqualTo(longest);
     }
 

@@ -1,7 +1,5 @@
 package dev.gex.conduit.udp;
 
-import java.util.Optional;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -27,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -59,7 +58,16 @@ class UdpConduitTest {
             Settings settings = new Settings(options, new Properties(), Map.of());
             conduit = new UdpProvider()
                     .open(new ConduitContext(
-                            rank, size, true, -42, settings, counters, failures, other -> other == rank, List.of(""), Optional.empty()));
+                            rank,
+                            size,
+                            true,
+                            -42,
+                            settings,
+                            counters,
+                            failures,
+                            other -> other == rank,
+                            List.of(""),
+                            Optional.empty()));
         }
 
         void poll() {

@@ -236,7 +236,6 @@ class SegmentTest {
             assertBadArgument(() -> client.createSegment(0), "not 0");
             assertBadArgument(() -> client.createSegment(Memory.of(new byte[8])), "native");
             assertBadArgument(() -> client.createSegment(Memory.allocate(0)), "at least 1 byte");
-            
 
             Segment segment = client.createSegment(8);
             client.endpoint().bind(segment);

@@ -287,7 +287,15 @@ final class Token extends AmSender implements Message {
             int argCount) {
         long endpoints = checkCanReply(operation);
         SourceDescriptor prepared = descriptor.prepare(
-                operation, wait, Objects.requireNonNull(kind, "kind"), source, endpoints, buffer, least, most, argCount);
+                operation,
+                wait,
+                Objects.requireNonNull(kind, "kind"),
+                source,
+                endpoints,
+                buffer,
+                least,
+                most,
+                argCount);
         replied = prepared != null;
         return prepared;
     }
@@ -339,7 +347,8 @@ final class Token extends AmSender implements Message {
         checkPayload(operation, from, offset, nbytes, AmFrame.MAX_LONG);
         SegmentView view = nbytes == 0
                 ? SegmentView.NONE
-                : context.directory().require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes, true);
+                : context.directory()
+                        .require(operation, source, AmFrame.sourceEndpoint(header), destination, nbytes, true);
         replied = sendLong(operation, wait, source, reply, packed, args, from, offset, nbytes, view, destination);
         return replied;
     }

@@ -116,7 +116,7 @@ public final class SegmentExchange {
         long serial = offer.number();
         long address = offer.number();
         long size = offer.number();
-boolean readOnly = offer.number() != 0;
+        boolean readOnly = offer.number() != 0;
         byte[] key = offer.bytes();
         byte[] handle = offer.bytes();
         byte[] exportHandle = offer.bytes();
@@ -130,7 +130,7 @@ boolean readOnly = offer.number() != 0;
                 segments.isDirect() && handle.length > 0 && context.router().isNeighbour(rank);
         Region mapping = mappable ? segments.memory().open(handle) : null;
         Span contents = mapping == null ? null : Span.wrap(mapping.address(), size, mapping);
-contents = contents != null && readOnly ? contents.asReadOnly() : contents;
+        contents = contents != null && readOnly ? contents.asReadOnly() : contents;
         SegmentView view = SegmentView.ofPeer(
                 rank, address, size, key, contents, imported, context.router().hasNativeRmaTo(rank), readOnly);
         directory.add(endpoints[0], serial, view, mapping);

@@ -1,9 +1,7 @@
 package dev.gex.internal.attach;
 
-import dev.gex.GexException;
-import java.nio.file.Path;
-
 import dev.gex.Client;
+import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.internal.limits.SegmentLimits;
@@ -21,6 +19,7 @@ import dev.gex.spi.NativeRma.Registration;
 import dev.gex.spi.Setting;
 import dev.gex.spi.SharedMemory;
 import dev.gex.spi.SharedMemory.Region;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -95,15 +94,23 @@ public final class Segments {
     }
 
     /** Makes a segment of a whole file, which neighbours will map too. */
-public LocalSegment map(String operation, Path file, boolean writable) {
-Region region;
-try { region = memory.mapFile(file, writable); } catch (GexException e) { throw new GexException(clientState.message(operation, String.valueOf(e.getMessage())), e); }
-try {
-Span contents = Span.wrap(region.address(), region.size(), region);
-return enlist(operation, writable ? contents : contents.asReadOnly(), region);
-} catch (RuntimeException e) { release(region); throw e; } }
+    public LocalSegment map(String operation, Path file, boolean writable) {
+        Region region;
+        try {
+            region = memory.mapFile(file, writable);
+        } catch (GexException e) {
+            throw new GexException(clientState.message(operation, String.valueOf(e.getMessage())), e);
+        }
+        try {
+            Span contents = Span.wrap(region.address(), region.size(), region);
+            return enlist(operation, writable ? contents : contents.asReadOnly(), region);
+        } catch (RuntimeException e) {
+            release(region);
+            throw e;
+        }
+    }
 
-public LocalSegment adopt(String operation, Span contents) {
+    public LocalSegment adopt(String operation, Span contents) {
         if (!contents.isNative() || contents.size() == 0) {
             throw new IllegalArgumentException(clientState.message(
                     operation, "a segment needs native memory of at least 1 byte, not " + contents));

@@ -1,9 +1,8 @@
 package dev.gex.internal.call;
 
-import java.util.ArrayDeque;
-import dev.gex.internal.wire.PendingQueue;
 import dev.gex.internal.progress.WorkCounter;
-
+import dev.gex.internal.wire.PendingQueue;
+import java.util.ArrayDeque;
 import org.agrona.collections.Int2ObjectHashMap;
 
 /**
@@ -12,87 +11,123 @@ import org.agrona.collections.Int2ObjectHashMap;
  * Used under the router's lock.
  */
 final class CallWindows {
-private static final long TARGET_BUDGET = 64 << 20;
-private static final long SMALLEST_WINDOW = 64 << 10;
-private static final long LARGEST_WINDOW = 1 << 20;
+    private static final long TARGET_BUDGET = 64 << 20;
+    private static final long SMALLEST_WINDOW = 64 << 10;
+    private static final long LARGEST_WINDOW = 1 << 20;
 
-/** The bytes of waiting calls past which callers are slowed. */
-private static final long BACKLOG_BUDGET = Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 16);
+    /** The bytes of waiting calls past which callers are slowed. */
+    private static final long BACKLOG_BUDGET =
+            Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 16);
 
-private final PendingQueue pending;
-private final WorkCounter work;
-private final long window;
-private final Int2ObjectHashMap<Peer> peers = new Int2ObjectHashMap<>();
+    private final PendingQueue pending;
+    private final WorkCounter work;
+    private final long window;
+    private final Int2ObjectHashMap<Peer> peers = new Int2ObjectHashMap<>();
 
-private volatile long backlogBytes;
-private volatile long refunds;
+    private volatile long backlogBytes;
+    private volatile long refunds;
 
-private static final class Peer {
-final ArrayDeque<CallMessage> backlog = new ArrayDeque<>(0);
-long waiting;
-long spent;
+    private static final class Peer {
+        final ArrayDeque<CallMessage> backlog = new ArrayDeque<>(0);
+        long waiting;
+        long spent;
 
-/** The credit that this rank owes the peer. */
-long owed; }
+        /** The credit that this rank owes the peer. */
+        long owed;
+    }
 
-CallWindows(PendingQueue pending, WorkCounter work, int jobSize) {
-this.pending = pending; this.work = work;
-this.window = Math.max(SMALLEST_WINDOW, Math.min(LARGEST_WINDOW, TARGET_BUDGET / jobSize)); }
+    CallWindows(PendingQueue pending, WorkCounter work, int jobSize) {
+        this.pending = pending;
+        this.work = work;
+        this.window = Math.max(SMALLEST_WINDOW, Math.min(LARGEST_WINDOW, TARGET_BUDGET / jobSize));
+    }
 
-/** Says whether any caller may have to slow down. Needs no lock. */
-boolean isOverBudget() { return backlogBytes > BACKLOG_BUDGET; }
+    /** Says whether any caller may have to slow down. Needs no lock. */
+    boolean isOverBudget() {
+        return backlogBytes > BACKLOG_BUDGET;
+    }
 
-/** Says whether the callers of one rank have to. A rank that keeps up is not held back by one that does not. */
-boolean isOverBudget(int rank) { return isOverBudget() && peer(rank).waiting > window; }
+    /** Says whether the callers of one rank have to. A rank that keeps up is not held back by one that does not. */
+    boolean isOverBudget(int rank) {
+        return isOverBudget() && peer(rank).waiting > window;
+    }
 
-/** Returns how often credit has come back. Needs no lock. */
-long refunds() { return refunds; }
+    /** Returns how often credit has come back. Needs no lock. */
+    long refunds() {
+        return refunds;
+    }
 
-/** A window that has any room takes a call of any size. */
-void send(CallMessage call) {
-Peer peer = peer(call.rank());
-if (peer.spent < window) { peer.spent += call.cost(); pending.post(call); }
-else { peer.backlog.add(call); account(peer, call.cost()); } }
+    /** A window that has any room takes a call of any size. */
+    void send(CallMessage call) {
+        Peer peer = peer(call.rank());
+        if (peer.spent < window) {
+            peer.spent += call.cost();
+            pending.post(call);
+        } else {
+            peer.backlog.add(call);
+            account(peer, call.cost());
+        }
+    }
 
-/** Takes back credit from a rank, and sends the calls that now fit. */
-@SuppressWarnings("NonAtomicVolatileUpdate") // Writers hold the lock.
-void refund(int rank, long amount) {
-Peer peer = peer(rank);
-peer.spent -= amount;
-refunds++;
-release(peer, window); }
+    /** Takes back credit from a rank, and sends the calls that now fit. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Writers hold the lock.
+    void refund(int rank, long amount) {
+        Peer peer = peer(rank);
+        peer.spent -= amount;
+        refunds++;
+        release(peer, window);
+    }
 
-/** Notes that one of a rank's calls has begun, and returns the credit to send it now, or 0. */
-long owe(int rank, long cost) {
-Peer peer = peer(rank);
-long owed = peer.owed + cost;
-peer.owed = owed < window / 4 ? owed : 0;
-return owed - peer.owed; }
+    /** Notes that one of a rank's calls has begun, and returns the credit to send it now, or 0. */
+    long owe(int rank, long cost) {
+        Peer peer = peer(rank);
+        long owed = peer.owed + cost;
+        peer.owed = owed < window / 4 ? owed : 0;
+        return owed - peer.owed;
+    }
 
-/** Sends every call that waits, whatever the windows say, because the client is closing. */
-void releaseAll() { if (backlogBytes > 0) { peers.values().forEach(peer -> release(peer, Long.MAX_VALUE)); } }
+    /** Sends every call that waits, whatever the windows say, because the client is closing. */
+    void releaseAll() {
+        if (backlogBytes > 0) {
+            peers.values().forEach(peer -> release(peer, Long.MAX_VALUE));
+        }
+    }
 
-/** Drops the calls that wait for a rank that has failed. */
-void forget(int rank) {
-Peer peer = peers.remove(rank);
-if (peer != null && peer.waiting > 0) { account(peer, -peer.waiting); } }
+    /** Drops the calls that wait for a rank that has failed. */
+    void forget(int rank) {
+        Peer peer = peers.remove(rank);
+        if (peer != null && peer.waiting > 0) {
+            account(peer, -peer.waiting);
+        }
+    }
 
-private void release(Peer peer, long limit) {
-for (CallMessage call; peer.spent < limit && (call = peer.backlog.poll()) != null; ) {
-peer.spent += call.cost();
-pending.post(call);
-account(peer, -call.cost()); } }
+    private void release(Peer peer, long limit) {
+        for (CallMessage call; peer.spent < limit && (call = peer.backlog.poll()) != null; ) {
+            peer.spent += call.cost();
+            pending.post(call);
+            account(peer, -call.cost());
+        }
+    }
 
-/** A backlog counts as work, since its calls are not yet among the messages sent. */
-@SuppressWarnings("NonAtomicVolatileUpdate") // Writers hold the lock.
-private void account(Peer peer, long change) {
-if (backlogBytes == 0) { work.begin(); }
-peer.waiting += change;
-backlogBytes += change;
-if (backlogBytes == 0) { work.end(); } }
+    /** A backlog counts as work, since its calls are not yet among the messages sent. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Writers hold the lock.
+    private void account(Peer peer, long change) {
+        if (backlogBytes == 0) {
+            work.begin();
+        }
+        peer.waiting += change;
+        backlogBytes += change;
+        if (backlogBytes == 0) {
+            work.end();
+        }
+    }
 
-private Peer peer(int rank) {
-Peer peer = peers.get(rank);
-if (peer == null) { peer = new Peer(); peers.put(rank, peer); }
-return peer; }
+    private Peer peer(int rank) {
+        Peer peer = peers.get(rank);
+        if (peer == null) {
+            peer = new Peer();
+            peers.put(rank, peer);
+        }
+        return peer;
+    }
 }

@@ -1,7 +1,5 @@
 package dev.gex.internal.client;
 
-import java.nio.file.Path;
-
 import dev.gex.Client;
 import dev.gex.Endpoint;
 import dev.gex.Event;
@@ -24,6 +22,7 @@ import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Setting;
 import dev.gex.spi.SharedMemory;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -94,9 +93,12 @@ public final class LocalClient extends WithClientData implements Client {
     }
 
     @Override
-public Segment createSegment(Path file, boolean writable) { engine.checkCanCommunicate("createSegment"); return services.segments().map("createSegment", file, writable); }
+    public Segment createSegment(Path file, boolean writable) {
+        engine.checkCanCommunicate("createSegment");
+        return services.segments().map("createSegment", file, writable);
+    }
 
-@Override
+    @Override
     public long maxSegmentSize() {
         return services.segments().limits().maxSize();
     }

@@ -111,8 +111,8 @@ final class LocalTeam extends LocalPeers implements Team {
     @Override
     public void quiesce() {
         context.engine().checkCanCommunicate("quiesce");
-group.check("quiesce");
-Quiescence.await(context, group, collectives);
+        group.check("quiesce");
+        Quiescence.await(context, group, collectives);
     }
 
     @Override

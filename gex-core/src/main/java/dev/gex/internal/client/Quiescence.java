@@ -1,14 +1,10 @@
 package dev.gex.internal.client;
 
 import dev.gex.internal.collective.TeamCollectives;
-
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.setup.SetupAgreement;
-import dev.gex.internal.setup.SetupMessage;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
-import java.util.List;
 
 /**
  * Finds that no message among a team's processes is left, by counting in waves. One wave in which as many were handled
@@ -23,11 +19,12 @@ final class Quiescence {
         long previous = -1;
         while (true) {
             long[] totals = collectives.sum("quiesce", () -> {
-// Whatever this rank can finish alone should not cost a wave each.
-engine.waits().awaitCondition(() -> engine.poll() == 0 && isAtRest(context), "quiesce");
-return engine.lockedGet(() -> context.router().lockedGet(() -> count(context, group))); });
-long sent = totals[0];
-boolean balanced = sent == totals[1] && totals[2] == 0;
+                // Whatever this rank can finish alone should not cost a wave each.
+                engine.waits().awaitCondition(() -> engine.poll() == 0 && isAtRest(context), "quiesce");
+                return engine.lockedGet(() -> context.router().lockedGet(() -> count(context, group)));
+            });
+            long sent = totals[0];
+            boolean balanced = sent == totals[1] && totals[2] == 0;
             if (balanced && sent == previous) {
                 return;
             }
@@ -36,7 +33,7 @@ boolean balanced = sent == totals[1] && totals[2] == 0;
     }
 
     /** Returns the messages sent, the messages handled, and 1 if this rank is still busy. */
-private static long[] count(ClientContext context, Group group) {
+    private static long[] count(ClientContext context, Group group) {
         // First, since a task that ends later may send until then.
         boolean atRest = isAtRest(context);
         long sent = 0;
@@ -60,8 +57,9 @@ private static long[] count(ClientContext context, Group group) {
      */
     private static boolean isAtRest(ClientContext context) {
         FrameRouter router = context.router();
-return context.engine()
-                .lockedGet(() -> router.lockedGet(() -> context.engine().work().isIdle() && router.isDrained()
+        return context.engine()
+                .lockedGet(() -> router.lockedGet(() -> context.engine().work().isIdle()
+                        && router.isDrained()
                         && context.operations().isEmpty()
                         && context.engine().isIdle()));
     }

@@ -1,16 +1,15 @@
 package dev.gex.internal.collective;
 
-import dev.gex.internal.collective.algorithm.CollectiveRequest;
-import java.util.Objects;
-import dev.gex.internal.collective.schedule.Signature;
-
 import dev.gex.Memory;
 import dev.gex.Reduction;
 import dev.gex.internal.collective.algorithm.Blocks;
+import dev.gex.internal.collective.algorithm.CollectiveRequest;
 import dev.gex.internal.collective.schedule.CollectiveKind;
+import dev.gex.internal.collective.schedule.Signature;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The checks that one rank can make on a collective's arguments without communicating. */
@@ -24,45 +23,63 @@ final class Arguments {
     }
 
     CollectiveRequest broadcast(int root, Memory data) {
-CollectiveKind kind = CollectiveKind.BROADCAST;
-Span from = isRoot(kind, root) ? source(kind, data) : Span.EMPTY;
-Span to = root == group.rank() ? Span.EMPTY : destination(kind, data);
-return new CollectiveRequest(kind, root, from.size() + to.size(), from, to, null); }
+        CollectiveKind kind = CollectiveKind.BROADCAST;
+        Span from = isRoot(kind, root) ? source(kind, data) : Span.EMPTY;
+        Span to = root == group.rank() ? Span.EMPTY : destination(kind, data);
+        return new CollectiveRequest(kind, root, from.size() + to.size(), from, to, null);
+    }
 
-CollectiveRequest reduction(CollectiveKind kind, int root, Memory source, @Nullable Memory destination, Reduction reduction) {
-Span from = elements(kind, source, Objects.requireNonNull(reduction, "reduction"));
-if (kind == CollectiveKind.REDUCE_SCATTER) {
-Span block = destination(kind, destination);
-requireBlockEach(kind, "source", from, block.size());
-if (block.size() % reduction.elementSize() != 0) { throw refusal(kind, "the destination has %d bytes, which is not a whole number of elements of %d".formatted(block.size(), reduction.elementSize())); }
-return new CollectiveRequest(kind, root, block.size(), from, block, reduction); }
-boolean hasResult = kind != CollectiveKind.REDUCE || isRoot(kind, root);
-Span to = hasResult ? result(kind, destination, from.size()) : Span.EMPTY;
-return new CollectiveRequest(kind, root, from.size(), from, to, reduction); }
+    CollectiveRequest reduction(
+            CollectiveKind kind, int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+        Span from = elements(kind, source, Objects.requireNonNull(reduction, "reduction"));
+        if (kind == CollectiveKind.REDUCE_SCATTER) {
+            Span block = destination(kind, destination);
+            requireBlockEach(kind, "source", from, block.size());
+            if (block.size() % reduction.elementSize() != 0) {
+                throw refusal(
+                        kind,
+                        "the destination has %d bytes, which is not a whole number of elements of %d"
+                                .formatted(block.size(), reduction.elementSize()));
+            }
+            return new CollectiveRequest(kind, root, block.size(), from, block, reduction);
+        }
+        boolean hasResult = kind != CollectiveKind.REDUCE || isRoot(kind, root);
+        Span to = hasResult ? result(kind, destination, from.size()) : Span.EMPTY;
+        return new CollectiveRequest(kind, root, from.size(), from, to, reduction);
+    }
 
-/** Checks a gather or an all-gather. */
-CollectiveRequest gather(CollectiveKind kind, int root, Memory source, @Nullable Memory destination) {
-Span from = source(kind, source);
-Span to = Span.EMPTY;
-if (kind == CollectiveKind.ALL_GATHER || isRoot(kind, root)) { to = destination(kind, destination); requireBlockEach(kind, "destination", to, from.size()); }
-return new CollectiveRequest(kind, root, from.size(), from, to, null); }
+    /** Checks a gather or an all-gather. */
+    CollectiveRequest gather(CollectiveKind kind, int root, Memory source, @Nullable Memory destination) {
+        Span from = source(kind, source);
+        Span to = Span.EMPTY;
+        if (kind == CollectiveKind.ALL_GATHER || isRoot(kind, root)) {
+            to = destination(kind, destination);
+            requireBlockEach(kind, "destination", to, from.size());
+        }
+        return new CollectiveRequest(kind, root, from.size(), from, to, null);
+    }
 
-CollectiveRequest scatter(int root, @Nullable Memory source, Memory destination) {
-CollectiveKind kind = CollectiveKind.SCATTER;
-Span to = destination(kind, destination);
-Span from = Span.EMPTY;
-if (isRoot(kind, root)) { from = source(kind, source); requireBlockEach(kind, "source", from, to.size()); }
-return new CollectiveRequest(kind, root, to.size(), from, to, null); }
+    CollectiveRequest scatter(int root, @Nullable Memory source, Memory destination) {
+        CollectiveKind kind = CollectiveKind.SCATTER;
+        Span to = destination(kind, destination);
+        Span from = Span.EMPTY;
+        if (isRoot(kind, root)) {
+            from = source(kind, source);
+            requireBlockEach(kind, "source", from, to.size());
+        }
+        return new CollectiveRequest(kind, root, to.size(), from, to, null);
+    }
 
-CollectiveRequest allToAll(Memory source, Memory destination) {
-CollectiveKind kind = CollectiveKind.ALL_TO_ALL;
-Span from = source(kind, source);
-Span to = destination(kind, destination);
-long nbytes = blockSize(kind, from);
-requireBlockEach(kind, "destination", to, nbytes);
-return new CollectiveRequest(kind, Signature.NO_ROOT, nbytes, from, to, null); }
+    CollectiveRequest allToAll(Memory source, Memory destination) {
+        CollectiveKind kind = CollectiveKind.ALL_TO_ALL;
+        Span from = source(kind, source);
+        Span to = destination(kind, destination);
+        long nbytes = blockSize(kind, from);
+        requireBlockEach(kind, "destination", to, nbytes);
+        return new CollectiveRequest(kind, Signature.NO_ROOT, nbytes, from, to, null);
+    }
 
-/** Checks a root, and says whether it is this rank. */
+    /** Checks a root, and says whether it is this rank. */
     boolean isRoot(CollectiveKind kind, int root) {
         group.check(kind.call(), root);
         return root == group.rank();

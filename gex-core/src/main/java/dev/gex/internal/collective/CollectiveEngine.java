@@ -1,8 +1,7 @@
 package dev.gex.internal.collective;
 
-import dev.gex.internal.collective.reduction.Combiner;
-
 import dev.gex.GexException;
+import dev.gex.internal.collective.reduction.Combiner;
 import dev.gex.internal.collective.transport.AbortCause;
 import dev.gex.internal.collective.transport.CollectiveTransport;
 import dev.gex.internal.collective.transport.TeamChannel;
@@ -20,7 +19,7 @@ public final class CollectiveEngine implements ProgressEngine.Task {
     private final ClientContext context;
     private final ClientState clientState;
     private final CollectiveTransport transport;
-private final Combiner combiner = new Combiner();
+    private final Combiner combiner = new Combiner();
     private final List<ProgressTask> active = new ArrayList<>();
 
     /** All shrinks ever started. A finished one must still pass on its decision if its leader fails. */
@@ -89,8 +88,10 @@ private final Combiner combiner = new Combiner();
         return context;
     }
 
-/** Returns the combiner of whichever thread holds the dispatch lock. */
-Combiner combiner() { return combiner; }
+    /** Returns the combiner of whichever thread holds the dispatch lock. */
+    Combiner combiner() {
+        return combiner;
+    }
 
     /** Says whether the client has closed, so that nothing may be sent. Needs no lock. */
     boolean isStopped() {

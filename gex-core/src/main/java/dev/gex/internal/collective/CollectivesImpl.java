@@ -1,8 +1,5 @@
 package dev.gex.internal.collective;
 
-import dev.gex.internal.collective.algorithm.CollectiveRequest;
-import java.util.function.Supplier;
-
 import static dev.gex.internal.collective.schedule.Signature.NO_ROOT;
 
 import dev.gex.Collectives;
@@ -13,6 +10,7 @@ import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Reduction;
 import dev.gex.internal.collective.algorithm.Blocks;
+import dev.gex.internal.collective.algorithm.CollectiveRequest;
 import dev.gex.internal.collective.reduction.BuiltInReduction;
 import dev.gex.internal.collective.schedule.CollectiveKind;
 import dev.gex.internal.collective.schedule.Signature;
@@ -24,11 +22,11 @@ import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of each collective call, and starts its algorithm. */
 class CollectivesImpl implements Collectives {
-    
 
     private final TeamState team;
     private final InlineCollective inline;
@@ -54,70 +52,112 @@ class CollectivesImpl implements Collectives {
 
     @Override
     public final Event barrierNb() {
-        return team.start(token, new CollectiveRequest(CollectiveKind.BARRIER, NO_ROOT, 0, Span.EMPTY, Span.EMPTY, null));
+        return team.start(
+                token, new CollectiveRequest(CollectiveKind.BARRIER, NO_ROOT, 0, Span.EMPTY, Span.EMPTY, null));
     }
 
     @Override
-public final Event broadcastNb(int root, Memory data) { return team.start(token, arguments.broadcast(root, data)); }
+    public final Event broadcastNb(int root, Memory data) {
+        return team.start(token, arguments.broadcast(root, data));
+    }
 
-@Override
-public final void broadcast(int root, Memory data) { inline.run(token, arguments.broadcast(root, data)); }
+    @Override
+    public final void broadcast(int root, Memory data) {
+        inline.run(token, arguments.broadcast(root, data));
+    }
 
-@Override
-public final Event reduceNb(int root, Memory source, @Nullable Memory destination, Reduction reduction) { return team.start(token, arguments.reduction(CollectiveKind.REDUCE, root, source, destination, reduction)); }
+    @Override
+    public final Event reduceNb(int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+        return team.start(token, arguments.reduction(CollectiveKind.REDUCE, root, source, destination, reduction));
+    }
 
-@Override
-public final void reduce(int root, Memory source, @Nullable Memory destination, Reduction reduction) { inline.run(token, arguments.reduction(CollectiveKind.REDUCE, root, source, destination, reduction)); }
+    @Override
+    public final void reduce(int root, Memory source, @Nullable Memory destination, Reduction reduction) {
+        inline.run(token, arguments.reduction(CollectiveKind.REDUCE, root, source, destination, reduction));
+    }
 
-@Override
-public final Event allReduceNb(Memory source, Memory destination, Reduction reduction) { return team.start(token, arguments.reduction(CollectiveKind.ALL_REDUCE, NO_ROOT, source, destination, reduction)); }
+    @Override
+    public final Event allReduceNb(Memory source, Memory destination, Reduction reduction) {
+        return team.start(
+                token, arguments.reduction(CollectiveKind.ALL_REDUCE, NO_ROOT, source, destination, reduction));
+    }
 
-@Override
-public final void allReduce(Memory source, Memory destination, Reduction reduction) { inline.run(token, arguments.reduction(CollectiveKind.ALL_REDUCE, NO_ROOT, source, destination, reduction)); }
+    @Override
+    public final void allReduce(Memory source, Memory destination, Reduction reduction) {
+        inline.run(token, arguments.reduction(CollectiveKind.ALL_REDUCE, NO_ROOT, source, destination, reduction));
+    }
 
-@Override
-public final Event reduceScatterNb(Memory source, Memory destination, Reduction reduction) { return team.start(token, arguments.reduction(CollectiveKind.REDUCE_SCATTER, NO_ROOT, source, destination, reduction)); }
+    @Override
+    public final Event reduceScatterNb(Memory source, Memory destination, Reduction reduction) {
+        return team.start(
+                token, arguments.reduction(CollectiveKind.REDUCE_SCATTER, NO_ROOT, source, destination, reduction));
+    }
 
-@Override
-public final void reduceScatter(Memory source, Memory destination, Reduction reduction) { inline.run(token, arguments.reduction(CollectiveKind.REDUCE_SCATTER, NO_ROOT, source, destination, reduction)); }
+    @Override
+    public final void reduceScatter(Memory source, Memory destination, Reduction reduction) {
+        inline.run(token, arguments.reduction(CollectiveKind.REDUCE_SCATTER, NO_ROOT, source, destination, reduction));
+    }
 
-@Override
-public final Event scanNb(Memory source, Memory destination, Reduction reduction) { return team.start(token, arguments.reduction(CollectiveKind.SCAN, NO_ROOT, source, destination, reduction)); }
+    @Override
+    public final Event scanNb(Memory source, Memory destination, Reduction reduction) {
+        return team.start(token, arguments.reduction(CollectiveKind.SCAN, NO_ROOT, source, destination, reduction));
+    }
 
-@Override
-public final void scan(Memory source, Memory destination, Reduction reduction) { inline.run(token, arguments.reduction(CollectiveKind.SCAN, NO_ROOT, source, destination, reduction)); }
+    @Override
+    public final void scan(Memory source, Memory destination, Reduction reduction) {
+        inline.run(token, arguments.reduction(CollectiveKind.SCAN, NO_ROOT, source, destination, reduction));
+    }
 
-@Override
-public final Event exclusiveScanNb(Memory source, Memory destination, Reduction reduction) { return team.start(token, arguments.reduction(CollectiveKind.EXCLUSIVE_SCAN, NO_ROOT, source, destination, reduction)); }
+    @Override
+    public final Event exclusiveScanNb(Memory source, Memory destination, Reduction reduction) {
+        return team.start(
+                token, arguments.reduction(CollectiveKind.EXCLUSIVE_SCAN, NO_ROOT, source, destination, reduction));
+    }
 
-@Override
-public final void exclusiveScan(Memory source, Memory destination, Reduction reduction) { inline.run(token, arguments.reduction(CollectiveKind.EXCLUSIVE_SCAN, NO_ROOT, source, destination, reduction)); }
+    @Override
+    public final void exclusiveScan(Memory source, Memory destination, Reduction reduction) {
+        inline.run(token, arguments.reduction(CollectiveKind.EXCLUSIVE_SCAN, NO_ROOT, source, destination, reduction));
+    }
 
-@Override
-public final Event gatherNb(int root, Memory source, @Nullable Memory destination) { return team.start(token, arguments.gather(CollectiveKind.GATHER, root, source, destination)); }
+    @Override
+    public final Event gatherNb(int root, Memory source, @Nullable Memory destination) {
+        return team.start(token, arguments.gather(CollectiveKind.GATHER, root, source, destination));
+    }
 
-@Override
-public final void gather(int root, Memory source, @Nullable Memory destination) { inline.run(token, arguments.gather(CollectiveKind.GATHER, root, source, destination)); }
+    @Override
+    public final void gather(int root, Memory source, @Nullable Memory destination) {
+        inline.run(token, arguments.gather(CollectiveKind.GATHER, root, source, destination));
+    }
 
-@Override
-public final Event scatterNb(int root, @Nullable Memory source, Memory destination) { return team.start(token, arguments.scatter(root, source, destination)); }
+    @Override
+    public final Event scatterNb(int root, @Nullable Memory source, Memory destination) {
+        return team.start(token, arguments.scatter(root, source, destination));
+    }
 
-@Override
-public final void scatter(int root, @Nullable Memory source, Memory destination) { inline.run(token, arguments.scatter(root, source, destination)); }
+    @Override
+    public final void scatter(int root, @Nullable Memory source, Memory destination) {
+        inline.run(token, arguments.scatter(root, source, destination));
+    }
 
-@Override
-public final Event allGatherNb(Memory source, Memory destination) { return team.start(token, arguments.gather(CollectiveKind.ALL_GATHER, NO_ROOT, source, destination)); }
+    @Override
+    public final Event allGatherNb(Memory source, Memory destination) {
+        return team.start(token, arguments.gather(CollectiveKind.ALL_GATHER, NO_ROOT, source, destination));
+    }
 
-@Override
-public final void allGather(Memory source, Memory destination) { inline.run(token, arguments.gather(CollectiveKind.ALL_GATHER, NO_ROOT, source, destination)); }
+    @Override
+    public final void allGather(Memory source, Memory destination) {
+        inline.run(token, arguments.gather(CollectiveKind.ALL_GATHER, NO_ROOT, source, destination));
+    }
 
-@Override
-public final Event allToAllNb(Memory source, Memory destination) { return team.start(token, arguments.allToAll(source, destination)); }
+    @Override
+    public final Event allToAllNb(Memory source, Memory destination) {
+        return team.start(token, arguments.allToAll(source, destination));
+    }
 
-@Override
-public final void allToAll(Memory source, Memory destination) { inline.run(token, arguments.allToAll(source, destination)); }
-
-
+    @Override
+    public final void allToAll(Memory source, Memory destination) {
+        inline.run(token, arguments.allToAll(source, destination));
+    }
 
     @Override
     public final long broadcast(int root, long value) {
@@ -125,10 +165,9 @@ public final void allToAll(Memory source, Memory destination) { inline.run(token
                 token,
                 CollectiveKind.BROADCAST,
                 root,
-                arguments.isRoot(CollectiveKind.BROADCAST, root) ? value : 0, null);
+                arguments.isRoot(CollectiveKind.BROADCAST, root) ? value : 0,
+                null);
     }
-
-    
 
     @Override
     public final long allReduce(long value, ReduceOp op) {
@@ -141,8 +180,6 @@ public final void allToAll(Memory source, Memory destination) { inline.run(token
         return Double.longBitsToDouble(
                 inline.run(token, CollectiveKind.ALL_REDUCE, NO_ROOT, bits, BuiltInReduction.of(DataType.DOUBLE, op)));
     }
-
-    
 
     @Override
     public final long[] allGather(long value) {
@@ -190,22 +227,20 @@ public final void allToAll(Memory source, Memory destination) { inline.run(token
         return all;
     }
 
-    
-
     @Override
     public final Event allToAllNb(Memory source, long[] sourceSizes, Memory destination, long[] destinationSizes) {
         CollectiveKind kind = CollectiveKind.UNEVEN_ALL_TO_ALL;
         Blocks from = arguments.blocks(kind, "source", arguments.source(kind, source), sourceSizes);
         Blocks to = arguments.blocks(kind, "destination", arguments.destination(kind, destination), destinationSizes);
-        return team.start(token, kind.call(), Signature.of(kind, NO_ROOT, 0), from.all(), collective -> team.algorithms().planAllToAll(collective, from, to));
+        return team.start(
+                token, kind.call(), Signature.of(kind, NO_ROOT, 0), from.all(), collective -> team.algorithms()
+                        .planAllToAll(collective, from, to));
     }
-
-    
 
     @Override
     public final void allToAll(Memory source, long[] sourceSizes, Memory destination, long[] destinationSizes) {
         // A completion callback may start a collective but not wait, so this refuses before it starts.
-engine.checkUnrestricted(CollectiveKind.UNEVEN_ALL_TO_ALL.call());
+        engine.checkUnrestricted(CollectiveKind.UNEVEN_ALL_TO_ALL.call());
         team.await(allToAllNb(source, sourceSizes, destination, destinationSizes));
     }
 
@@ -216,33 +251,58 @@ engine.checkUnrestricted(CollectiveKind.UNEVEN_ALL_TO_ALL.call());
     }
 
     /**
- * Adds up the ranks' numbers for a set-up call. It takes two rounds for the reason that {@link #allGather(String, byte[])}
- * gives. An interrupt of {@code supplier} also makes it fail on all ranks.
- */
-public final long[] sum(String call, Supplier<long[]> supplier) {
-Signature first = Signature.ofExchange(call, 0);
-long[] numbers;
-try { numbers = supplier.get(); } catch (GexException e) {
-if (Interrupts.caused(e)) { team.start(token, call, first, Span.EMPTY, collective -> {}); withdraw(call); }
-throw e; }
-awaitFirstRound(call, team.start(token, call, first, Span.EMPTY, collective -> {}));
-Span bytes = Span.of(Memory.of(numbers));
-Event second = team.start(token, call, Signature.ofExchange(call, 1), bytes, collective -> collective.contribute(bytes, collective.operatorOf(BuiltInReduction.of(DataType.I64, ReduceOp.ADD)), total -> Scratch.copy(total, bytes)));
-Interrupts.postpone(second::await);
-return numbers; }
-
-private void awaitFirstRound(String call, Event round) {
-try { round.await(); } catch (GexException e) { if (Interrupts.caused(e)) { withdraw(call); } throw e; } }
-
-private void withdraw(String call) { team.abandon(team.start(token, call, Signature.ofExchange(call, Signature.WITHDRAWAL), Span.EMPTY, collective -> {})); }
-
-private Event exchange(String call, int round, Memory mine, Blocks all) {
-        engine.checkUnrestricted(call);
-        Span source = Span.of(mine);
-        return team.start(token, call, Signature.ofExchange(call, round), source, collective -> team.algorithms().planAllGather(collective, source, all));
+     * Adds up the ranks' numbers for a set-up call. It takes two rounds for the reason that {@link #allGather(String, byte[])}
+     * gives. An interrupt of {@code supplier} also makes it fail on all ranks.
+     */
+    public final long[] sum(String call, Supplier<long[]> supplier) {
+        Signature first = Signature.ofExchange(call, 0);
+        long[] numbers;
+        try {
+            numbers = supplier.get();
+        } catch (GexException e) {
+            if (Interrupts.caused(e)) {
+                team.start(token, call, first, Span.EMPTY, collective -> {});
+                withdraw(call);
+            }
+            throw e;
+        }
+        awaitFirstRound(call, team.start(token, call, first, Span.EMPTY, collective -> {}));
+        Span bytes = Span.of(Memory.of(numbers));
+        Event second = team.start(
+                token,
+                call,
+                Signature.ofExchange(call, 1),
+                bytes,
+                collective -> collective.contribute(
+                        bytes,
+                        collective.operatorOf(BuiltInReduction.of(DataType.I64, ReduceOp.ADD)),
+                        total -> Scratch.copy(total, bytes)));
+        Interrupts.postpone(second::await);
+        return numbers;
     }
 
-    
+    private void awaitFirstRound(String call, Event round) {
+        try {
+            round.await();
+        } catch (GexException e) {
+            if (Interrupts.caused(e)) {
+                withdraw(call);
+            }
+            throw e;
+        }
+    }
+
+    private void withdraw(String call) {
+        team.abandon(team.start(
+                token, call, Signature.ofExchange(call, Signature.WITHDRAWAL), Span.EMPTY, collective -> {}));
+    }
+
+    private Event exchange(String call, int round, Memory mine, Blocks all) {
+        engine.checkUnrestricted(call);
+        Span source = Span.of(mine);
+        return team.start(token, call, Signature.ofExchange(call, round), source, collective -> team.algorithms()
+                .planAllGather(collective, source, all));
+    }
 
     private static final class Reserved extends CollectivesImpl implements Reservation {
         private final TeamState holder;

@@ -1,13 +1,10 @@
 package dev.gex.internal.collective;
 
-import dev.gex.internal.progress.OutOfLine;
-
-import dev.gex.internal.collective.algorithm.CollectiveRequest;
-import dev.gex.internal.collective.reduction.Combiner;
-import dev.gex.Memory;
-
 import dev.gex.Event;
+import dev.gex.Memory;
+import dev.gex.internal.collective.algorithm.CollectiveRequest;
 import dev.gex.internal.collective.reduction.BuiltInReduction;
+import dev.gex.internal.collective.reduction.Combiner;
 import dev.gex.internal.collective.schedule.Collective;
 import dev.gex.internal.collective.schedule.CollectiveKind;
 import dev.gex.internal.collective.schedule.Contribution;
@@ -15,6 +12,7 @@ import dev.gex.internal.collective.schedule.SharedSlots;
 import dev.gex.internal.collective.schedule.Signature;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.OutOfLine;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +36,7 @@ final class InlineCollective {
     // These belong to the thread that runs the collective inline.
     private final StallTimer stallTimer = new StallTimer();
     private final Combiner combiner = new Combiner();
-private long awaitedFlag;
+    private long awaitedFlag;
     private long awaitedSequence;
 
     // The conditions of its wait before and after it falls asleep, made once so that a barrier allocates nothing.
@@ -56,101 +54,171 @@ private long awaitedFlag;
     }
 
     /** Does a barrier, or a broadcast or an all-reduce of one word. Only the last has a {@code reduction}. */
-long run(TeamState.@Nullable ReservationToken token, CollectiveKind kind, int root, long value, @Nullable BuiltInReduction reduction) {
-engine.checkUnrestricted(kind.call());
-int size = kind == CollectiveKind.BARRIER ? 0 : Long.BYTES;
-long head = head(kind, root, reduction, root == Signature.NO_ROOT || root == rank ? size : 0);
-SharedSlots shared = null;
-long sequence = 0;
-if (!Collective.isRecorded()) {
-engine.lock();
-try {
-team.checkCanStart(token, kind.call());
-if (alone) { return value; }
-shared = team.idleSharedSlots();
-if (shared != null) {
-sequence = team.beginInline();
-Raw.putLong(payload(shared, rank, sequence), value);
-publish(shared, sequence, head, size, reduction); }
-} finally { engine.unlock(); } }
-if (shared == null) {
-CollectiveRequest request = wordRequest(kind, root, value, reduction);
-return await(team.start(token, request), request, value); }
-boolean agreed;
-try { agreed = awaitAgreement(shared, sequence, head, size, kind); }
-catch (RuntimeException | Error e) {
-// The wait is over, but the collective goes on.
-team.adopt(sequence, wordRequest(kind, root, value, reduction));
-throw e; }
-if (!agreed) {
-CollectiveRequest request = wordRequest(kind, root, value, reduction);
-return await(team.adopt(sequence, request), request, value); }
-long result = size == 0 ? 0 : word(shared, Math.max(0, root), sequence, value);
-for (int other = 1; reduction != null && other < shared.size(); other++) { result = reduction.apply(result, word(shared, other, sequence, value)); }
-end();
-return result; }
+    long run(
+            TeamState.@Nullable ReservationToken token,
+            CollectiveKind kind,
+            int root,
+            long value,
+            @Nullable BuiltInReduction reduction) {
+        engine.checkUnrestricted(kind.call());
+        int size = kind == CollectiveKind.BARRIER ? 0 : Long.BYTES;
+        long head = head(kind, root, reduction, root == Signature.NO_ROOT || root == rank ? size : 0);
+        SharedSlots shared = null;
+        long sequence = 0;
+        if (!Collective.isRecorded()) {
+            engine.lock();
+            try {
+                team.checkCanStart(token, kind.call());
+                if (alone) {
+                    return value;
+                }
+                shared = team.idleSharedSlots();
+                if (shared != null) {
+                    sequence = team.beginInline();
+                    Raw.putLong(payload(shared, rank, sequence), value);
+                    publish(shared, sequence, head, size, reduction);
+                }
+            } finally {
+                engine.unlock();
+            }
+        }
+        if (shared == null) {
+            CollectiveRequest request = wordRequest(kind, root, value, reduction);
+            return await(team.start(token, request), request, value);
+        }
+        boolean agreed;
+        try {
+            agreed = awaitAgreement(shared, sequence, head, size, kind);
+        } catch (RuntimeException | Error e) {
+            // The wait is over, but the collective goes on.
+            team.adopt(sequence, wordRequest(kind, root, value, reduction));
+            throw e;
+        }
+        if (!agreed) {
+            CollectiveRequest request = wordRequest(kind, root, value, reduction);
+            return await(team.adopt(sequence, request), request, value);
+        }
+        long result = size == 0 ? 0 : word(shared, Math.max(0, root), sequence, value);
+        for (int other = 1; reduction != null && other < shared.size(); other++) {
+            result = reduction.apply(result, word(shared, other, sequence, value));
+        }
+        end();
+        return result;
+    }
 
-/** Does any blocking collective, inline if that is possible. */
-void run(TeamState.@Nullable ReservationToken token, CollectiveRequest request) {
-CollectiveKind kind = request.kind();
-engine.checkUnrestricted(kind.call());
-BuiltInReduction reduction = request.reduction() instanceof BuiltInReduction builtIn ? builtIn : null;
-long head = head(kind, request.root(), reduction, (int) request.source().size());
-SharedSlots shared = null;
-long sequence = 0;
-if (request.reduction() == reduction && !request.isScan() && team.algorithms().fitsHeader(request) && !Collective.isRecorded()) {
-engine.lock();
-try {
-team.checkCanStart(token, kind.call());
-shared = team.idleSharedSlots();
-if (shared != null) {
-sequence = team.beginInline();
-request.source().copyToAddress(0, payload(shared, rank, sequence), request.source().size());
-publish(shared, sequence, head, request.size(), reduction); }
-} finally { engine.unlock(); } }
-if (shared == null) { OutOfLine.run(() -> team.await(team.start(token, request))); return; }
-boolean agreed;
-try { agreed = awaitAgreement(shared, sequence, head, request.size(), kind); }
-catch (RuntimeException | Error e) { team.adopt(sequence, request); throw e; }
-if (!agreed) { team.adopt(sequence, request).await(); return; }
-try { deliver(shared, sequence, request, reduction); } finally { end(); } }
+    /** Does any blocking collective, inline if that is possible. */
+    void run(TeamState.@Nullable ReservationToken token, CollectiveRequest request) {
+        CollectiveKind kind = request.kind();
+        engine.checkUnrestricted(kind.call());
+        BuiltInReduction reduction = request.reduction() instanceof BuiltInReduction builtIn ? builtIn : null;
+        long head = head(kind, request.root(), reduction, (int) request.source().size());
+        SharedSlots shared = null;
+        long sequence = 0;
+        if (request.reduction() == reduction
+                && !request.isScan()
+                && team.algorithms().fitsHeader(request)
+                && !Collective.isRecorded()) {
+            engine.lock();
+            try {
+                team.checkCanStart(token, kind.call());
+                shared = team.idleSharedSlots();
+                if (shared != null) {
+                    sequence = team.beginInline();
+                    request.source()
+                            .copyToAddress(
+                                    0,
+                                    payload(shared, rank, sequence),
+                                    request.source().size());
+                    publish(shared, sequence, head, request.size(), reduction);
+                }
+            } finally {
+                engine.unlock();
+            }
+        }
+        if (shared == null) {
+            OutOfLine.run(() -> team.await(team.start(token, request)));
+            return;
+        }
+        boolean agreed;
+        try {
+            agreed = awaitAgreement(shared, sequence, head, request.size(), kind);
+        } catch (RuntimeException | Error e) {
+            team.adopt(sequence, request);
+            throw e;
+        }
+        if (!agreed) {
+            team.adopt(sequence, request).await();
+            return;
+        }
+        try {
+            deliver(shared, sequence, request, reduction);
+        } finally {
+            end();
+        }
+    }
 
-private void deliver(SharedSlots shared, long sequence, CollectiveRequest request, @Nullable BuiltInReduction reduction) {
-Span destination = request.destination();
-long size = request.size();
-long offset = request.offsetFor(rank);
-if (destination.size() == 0) { return; }
-if (reduction != null) {
-Span total = Span.wrap(payload(shared, 0, sequence) + offset, size, null);
-for (int other = 1; other < shared.size(); other++) {
-combiner.combine(reduction, total, Span.wrap(payload(shared, other, sequence) + offset, size, null), destination);
-total = destination; } }
-else if (request.isFromRoot()) { destination.copyFromAddress(0, payload(shared, request.root(), sequence) + offset, size); }
-else { for (int other = 0; other < shared.size(); other++) { destination.copyFromAddress(other * size, payload(shared, other, sequence) + offset, size); } } }
+    private void deliver(
+            SharedSlots shared, long sequence, CollectiveRequest request, @Nullable BuiltInReduction reduction) {
+        Span destination = request.destination();
+        long size = request.size();
+        long offset = request.offsetFor(rank);
+        if (destination.size() == 0) {
+            return;
+        }
+        if (reduction != null) {
+            Span total = Span.wrap(payload(shared, 0, sequence) + offset, size, null);
+            for (int other = 1; other < shared.size(); other++) {
+                combiner.combine(
+                        reduction,
+                        total,
+                        Span.wrap(payload(shared, other, sequence) + offset, size, null),
+                        destination);
+                total = destination;
+            }
+        } else if (request.isFromRoot()) {
+            destination.copyFromAddress(0, payload(shared, request.root(), sequence) + offset, size);
+        } else {
+            for (int other = 0; other < shared.size(); other++) {
+                destination.copyFromAddress(other * size, payload(shared, other, sequence) + offset, size);
+            }
+        }
+    }
 
-/** Writes the header of a payload that is in place, and sets the flag. */
-private void publish(SharedSlots shared, long sequence, long head, long size, @Nullable BuiltInReduction reduction) {
-long flag = shared.flagAddress(rank, sequence);
-long contribution = flag + SharedSlots.CONTRIBUTION;
-Raw.putLong(contribution, head);
-Raw.putLong(contribution + Contribution.SIZE, size);
-Raw.putInt(contribution + Contribution.ELEMENT_SIZE, reduction == null ? 0 : reduction.elementSize());
-Raw.putInt(contribution + Contribution.REPORTING_RANK, rank);
-shared.setFlag(flag, sequence); }
+    /** Writes the header of a payload that is in place, and sets the flag. */
+    private void publish(
+            SharedSlots shared, long sequence, long head, long size, @Nullable BuiltInReduction reduction) {
+        long flag = shared.flagAddress(rank, sequence);
+        long contribution = flag + SharedSlots.CONTRIBUTION;
+        Raw.putLong(contribution, head);
+        Raw.putLong(contribution + Contribution.SIZE, size);
+        Raw.putInt(contribution + Contribution.ELEMENT_SIZE, reduction == null ? 0 : reduction.elementSize());
+        Raw.putInt(contribution + Contribution.REPORTING_RANK, rank);
+        shared.setFlag(flag, sequence);
+    }
 
-/** Waits for every other rank's contribution. Returns false if one is for another call, or is long in coming. */
-private boolean awaitAgreement(SharedSlots shared, long sequence, long head, long size, CollectiveKind kind) {
-for (int other = 0; other < shared.size(); other++) {
-if (other != rank) {
-long flag = shared.flagAddress(other, sequence);
-long contribution = flag + SharedSlots.CONTRIBUTION;
-if (!(spinFor(flag, sequence) || pollFor(flag, sequence, kind)) || !Contribution.agree(head, Raw.getLong(contribution)) || Raw.getLong(contribution + Contribution.SIZE) != size) { return false; } } }
-return true; }
+    /** Waits for every other rank's contribution. Returns false if one is for another call, or is long in coming. */
+    private boolean awaitAgreement(SharedSlots shared, long sequence, long head, long size, CollectiveKind kind) {
+        for (int other = 0; other < shared.size(); other++) {
+            if (other != rank) {
+                long flag = shared.flagAddress(other, sequence);
+                long contribution = flag + SharedSlots.CONTRIBUTION;
+                if (!(spinFor(flag, sequence) || pollFor(flag, sequence, kind))
+                        || !Contribution.agree(head, Raw.getLong(contribution))
+                        || Raw.getLong(contribution + Contribution.SIZE) != size) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
 
-private void end() {
-team.endInline();
-// A close on another thread may have replaced the pages that were read.
-if (team.collectives.isStopped()) { throw team.collectives.closed(); } }
+    private void end() {
+        team.endInline();
+        // A close on another thread may have replaced the pages that were read.
+        if (team.collectives.isStopped()) {
+            throw team.collectives.closed();
+        }
+    }
 
     private boolean spinFor(long flag, long sequence) {
         for (int left = spins; !SharedSlots.isPublished(flag, sequence); left--) {
@@ -164,32 +232,55 @@ if (team.collectives.isStopped()) { throw team.collectives.closed(); } }
 
     /** Waits until a flag is set, or returns false once the wait is so long that its cause must be looked into. */
     private boolean pollFor(long flag, long sequence, CollectiveKind kind) {
-stallTimer.reset();
-awaitedFlag = flag;
-awaitedSequence = sequence;
-engine.waits().awaitAwake(awake, kind.call());
-if (!isPublished()) {
-engine.lock();
-try { team.watchInline(asleep); } finally { engine.unlock(); }
-engine.waits().awaitAsleep(asleep, kind.call()); }
-return isPublished(); }
+        stallTimer.reset();
+        awaitedFlag = flag;
+        awaitedSequence = sequence;
+        engine.waits().awaitAwake(awake, kind.call());
+        if (!isPublished()) {
+            engine.lock();
+            try {
+                team.watchInline(asleep);
+            } finally {
+                engine.unlock();
+            }
+            engine.waits().awaitAsleep(asleep, kind.call());
+        }
+        return isPublished();
+    }
 
-private boolean isPublished() { return SharedSlots.isPublished(awaitedFlag, awaitedSequence); }
+    private boolean isPublished() {
+        return SharedSlots.isPublished(awaitedFlag, awaitedSequence);
+    }
 
-/** This rank's own word is not read back, since a neighbour may have taken its cache line. */
-private long word(SharedSlots shared, int other, long sequence, long mine) { return other == rank ? mine : Raw.getLong(payload(shared, other, sequence)); }
+    /** This rank's own word is not read back, since a neighbour may have taken its cache line. */
+    private long word(SharedSlots shared, int other, long sequence, long mine) {
+        return other == rank ? mine : Raw.getLong(payload(shared, other, sequence));
+    }
 
-private CollectiveRequest wordRequest(CollectiveKind kind, int root, long value, @Nullable BuiltInReduction reduction) {
-Span word = kind == CollectiveKind.BARRIER ? Span.EMPTY : Span.of(Memory.of(new long[] {value}));
-return new CollectiveRequest(kind, root, word.size(), root == Signature.NO_ROOT || root == rank ? word : Span.EMPTY, root == rank ? Span.EMPTY : word, reduction); }
+    private CollectiveRequest wordRequest(
+            CollectiveKind kind, int root, long value, @Nullable BuiltInReduction reduction) {
+        Span word = kind == CollectiveKind.BARRIER ? Span.EMPTY : Span.of(Memory.of(new long[] {value}));
+        return new CollectiveRequest(
+                kind,
+                root,
+                word.size(),
+                root == Signature.NO_ROOT || root == rank ? word : Span.EMPTY,
+                root == rank ? Span.EMPTY : word,
+                reduction);
+    }
 
-private static long await(Event event, CollectiveRequest request, long mine) {
-event.await();
-return request.destination().size() == 0 ? mine : request.destination().getLong(0); }
+    private static long await(Event event, CollectiveRequest request, long mine) {
+        event.await();
+        return request.destination().size() == 0 ? mine : request.destination().getLong(0);
+    }
 
-/** In a team that is one node group, a rank's index among the slots is its rank. */
-private static long payload(SharedSlots shared, int rank, long sequence) { return shared.flagAddress(rank, sequence) + SharedSlots.CONTRIBUTION + Contribution.PAYLOAD; }
+    /** In a team that is one node group, a rank's index among the slots is its rank. */
+    private static long payload(SharedSlots shared, int rank, long sequence) {
+        return shared.flagAddress(rank, sequence) + SharedSlots.CONTRIBUTION + Contribution.PAYLOAD;
+    }
 
-private static long head(CollectiveKind kind, int root, @Nullable BuiltInReduction reduction, int payloadLength) {
-return Contribution.head(kind, reduction == null ? Signature.NO_OPERATOR : Signature.codeOf(reduction), payloadLength, root); }
+    private static long head(CollectiveKind kind, int root, @Nullable BuiltInReduction reduction, int payloadLength) {
+        return Contribution.head(
+                kind, reduction == null ? Signature.NO_OPERATOR : Signature.codeOf(reduction), payloadLength, root);
+    }
 }

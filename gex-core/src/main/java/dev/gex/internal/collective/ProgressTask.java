@@ -1,9 +1,8 @@
 package dev.gex.internal.collective;
 
-import dev.gex.internal.progress.OutOfLine;
-
 import dev.gex.GexException;
 import dev.gex.internal.collective.transport.TeamChannel;
+import dev.gex.internal.progress.OutOfLine;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -16,7 +15,7 @@ abstract class ProgressTask {
     final TeamChannel channel;
     private final StallTimer stallTimer = new StallTimer();
     private final OutOfLine step = new OutOfLine(this::advance);
-private boolean listed;
+    private boolean listed;
 
     ProgressTask(CollectiveEngine collectives, TeamChannel channel) {
         this.collectives = collectives;
@@ -93,7 +92,8 @@ private boolean listed;
      */
     private int advanceOrFailJob() {
         try {
-            return step.call(); } catch (Throwable thrown) {
+            return step.call();
+        } catch (Throwable thrown) {
             collectives.context().state().failJob("a collective cannot go on: " + thrown, thrown);
             abort(new GexException(collectives.context().state().message("collective", "the job has ended"), thrown));
             return 1;

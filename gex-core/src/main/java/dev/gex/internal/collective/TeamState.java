@@ -1,20 +1,15 @@
 package dev.gex.internal.collective;
 
-import dev.gex.internal.progress.OutOfLine;
-
-import dev.gex.internal.collective.algorithm.AlgorithmSelector;
-import dev.gex.internal.wire.ClientContext;
-import dev.gex.internal.collective.algorithm.CollectiveRequest;
-import java.util.Iterator;
-import dev.gex.internal.collective.schedule.TeamContext;
-
 import dev.gex.Event;
 import dev.gex.GexException;
+import dev.gex.internal.collective.algorithm.AlgorithmSelector;
+import dev.gex.internal.collective.algorithm.CollectiveRequest;
 import dev.gex.internal.collective.schedule.Collective;
 import dev.gex.internal.collective.schedule.NodeGroup;
 import dev.gex.internal.collective.schedule.RankOrder;
 import dev.gex.internal.collective.schedule.SharedSlots;
 import dev.gex.internal.collective.schedule.Signature;
+import dev.gex.internal.collective.schedule.TeamContext;
 import dev.gex.internal.collective.transport.AbortCause;
 import dev.gex.internal.collective.transport.MatchTable;
 import dev.gex.internal.collective.transport.TeamChannel;
@@ -22,9 +17,12 @@ import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.Completion;
+import dev.gex.internal.progress.OutOfLine;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.wire.ClientContext;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -38,17 +36,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class TeamState extends ProgressTask {
     /**
- * How many of the oldest collectives that move data each poll advances, so that a poll takes no longer however many are
- * pending. Every rank has the same order, so the oldest of all is advanced everywhere.
- */
-private static final int WINDOW = 16;
+     * How many of the oldest collectives that move data each poll advances, so that a poll takes no longer however many are
+     * pending. Every rank has the same order, so the oldest of all is advanced everywhere.
+     */
+    private static final int WINDOW = 16;
 
-private final ProgressEngine engine;
+    private final ProgressEngine engine;
     private final ClientState clientState;
     private final Group group;
     private final MatchTable matchTable;
     private final AlgorithmSelector algorithms;
-private final TeamContext context;
+    private final TeamContext context;
     private final NodeGroup node;
     private final ArrayDeque<Collective> awaitingHeader = new ArrayDeque<>();
     private final ArrayDeque<Collective> transferring = new ArrayDeque<>();
@@ -85,17 +83,26 @@ private final TeamContext context;
         this.group = channel.group();
         this.matchTable = channel.matchTable();
         ClientContext client = collectives.context();
-RankOrder order = RankOrder.byNeighbourhood(group, client.topology());
-this.node = new NodeGroup(client, group, order);
-this.algorithms = new AlgorithmSelector(group, client.topology(), order, node);
-this.context = new TeamContext(engine, channel, node, collectives.combiner(), client.router().buffers());
-}
+        RankOrder order = RankOrder.byNeighbourhood(group, client.topology());
+        this.node = new NodeGroup(client, group, order);
+        this.algorithms = new AlgorithmSelector(group, client.topology(), order, node);
+        this.context = new TeamContext(
+                engine, channel, node, collectives.combiner(), client.router().buffers());
+    }
 
-AlgorithmSelector algorithms() { return algorithms; }
+    AlgorithmSelector algorithms() {
+        return algorithms;
+    }
 
-/** Starts a collective. Takes the lock. */
-Event start(@Nullable ReservationToken token, CollectiveRequest request) {
-return start(token, request.kind().call(), request.signature(), request.source(), collective -> algorithms.plan(collective, request)); }
+    /** Starts a collective. Takes the lock. */
+    Event start(@Nullable ReservationToken token, CollectiveRequest request) {
+        return start(
+                token,
+                request.kind().call(),
+                request.signature(),
+                request.source(),
+                collective -> algorithms.plan(collective, request));
+    }
 
     /**
      * Starts a collective that {@code algorithm} schedules, and that reads the user's {@code source}. Takes the lock.
@@ -227,12 +234,21 @@ return start(token, request.kind().call(), request.signature(), request.source()
 
     /** Continues an inline collective that its caller cannot finish. Its source is copied before this returns. */
     Event adopt(long sequence, CollectiveRequest request) {
-Collective collective = new Collective(context, request.kind().call(), request.signature(), sequence, Span.EMPTY);
-algorithms.plan(collective, request);
-engine.locked(() -> {
-inline.set(false); inlineWait = null; awaitingHeader.addFirst(collective);
-if (collectives.isStopped()) { abort(collectives.closed()); } else { wake(); } });
-return collective.completion(); }
+        Collective collective =
+                new Collective(context, request.kind().call(), request.signature(), sequence, Span.EMPTY);
+        algorithms.plan(collective, request);
+        engine.locked(() -> {
+            inline.set(false);
+            inlineWait = null;
+            awaitingHeader.addFirst(collective);
+            if (collectives.isStopped()) {
+                abort(collectives.closed());
+            } else {
+                wake();
+            }
+        });
+        return collective.completion();
+    }
 
     /** Says whether a completed header has shown that every rank has joined the team. */
     boolean isEstablished() {
@@ -291,7 +307,9 @@ return collective.completion(); }
             inlineWait = null;
             work++;
         }
-        if (!transferring.isEmpty()) { work += advanceTransfers(); }
+        if (!transferring.isEmpty()) {
+            work += advanceTransfers();
+        }
         for (Collective next; !inline.get() && (next = awaitingHeader.peek()) != null; ) {
             work += next.advance();
             if (!next.isHeaderDone()) {
@@ -303,7 +321,7 @@ return collective.completion(); }
                 transferring.add(next);
             }
         }
-        
+
         // Failures are checked last, so that a collective can still complete if the failed rank had done its part.
         checkForFailures();
         return matchTable.isAborted(matchTable.started() - 1) ? work + failAborted() : work;
@@ -339,15 +357,23 @@ return collective.completion(); }
     }
 
     private int advanceTransfers() {
-int work = 0;
-Iterator<Collective> oldest = transferring.iterator();
-for (int unfinished = 0; unfinished < WINDOW && oldest.hasNext(); ) {
-Collective collective = oldest.next();
-work += collective.advance();
-if (collective.isDone()) { oldest.remove(); } else { unfinished++; } }
-return work; }
+        int work = 0;
+        Iterator<Collective> oldest = transferring.iterator();
+        for (int unfinished = 0; unfinished < WINDOW && oldest.hasNext(); ) {
+            Collective collective = oldest.next();
+            work += collective.advance();
+            if (collective.isDone()) {
+                oldest.remove();
+            } else {
+                unfinished++;
+            }
+        }
+        return work;
+    }
 
-private List<Collective> underWay() { List<Collective> all = new ArrayList<>(transferring.stream().limit(WINDOW).toList());
+    private List<Collective> underWay() {
+        List<Collective> all =
+                new ArrayList<>(transferring.stream().limit(WINDOW).toList());
         if (!inline.get() && !awaitingHeader.isEmpty()) {
             all.add(awaitingHeader.element());
         }

@@ -12,7 +12,7 @@ import java.util.Map;
 public final class Topology {
     private final int[] hosts;
     private final int[] neighbourhoods;
-private final int largestNeighbourhood;
+    private final int largestNeighbourhood;
 
     /**
      * Takes two keys for each job rank. Ranks on the same host have equal host keys, and ranks that share memory have
@@ -21,10 +21,12 @@ private final int largestNeighbourhood;
     public Topology(List<?> hostKeys, List<?> neighbourhoodKeys) {
         hosts = number(hostKeys);
         neighbourhoods = number(neighbourhoodKeys);
-int[] sizes = new int[neighbourhoods.length];
-int largest = 0;
-for (int neighbourhood : neighbourhoods) { largest = Math.max(largest, ++sizes[neighbourhood]); }
-largestNeighbourhood = largest;
+        int[] sizes = new int[neighbourhoods.length];
+        int largest = 0;
+        for (int neighbourhood : neighbourhoods) {
+            largest = Math.max(largest, ++sizes[neighbourhood]);
+        }
+        largestNeighbourhood = largest;
     }
 
     public int size() {
@@ -44,9 +46,11 @@ largestNeighbourhood = largest;
     }
 
     /** Returns the number of ranks in the largest neighbourhood. */
-public int largestNeighbourhood() { return largestNeighbourhood; }
+    public int largestNeighbourhood() {
+        return largestNeighbourhood;
+    }
 
-public int neighbourhoodCount() {
+    public int neighbourhoodCount() {
         return neighbourhood(0).count();
     }
 

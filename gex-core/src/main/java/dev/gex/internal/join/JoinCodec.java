@@ -1,17 +1,18 @@
 package dev.gex.internal.join;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.gex.GexException;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
-import dev.gex.GexException;
-import javax.crypto.Mac;
 import java.security.MessageDigest;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.net.ProtocolException;
-import javax.crypto.spec.SecretKeySpec;
 import java.security.SecureRandom;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
+import java.util.Objects;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes of one end of a connection on the join channel. Each end first sends a greeting with a random challenge. The
@@ -23,98 +24,153 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  *   frame     length of the rest (4), message, HMAC-SHA256 of the frame's number and the message (32)
  * </pre>
  */
+@SuppressWarnings("ByteBufferBackingArray") // Its buffers are whole arrays.
 final class JoinCodec {
-/** The limit on a frame until the other end has proved the secret. */
-static final int MAX_FIRST_FRAME = 1 << 10;
+    /** The limit on a frame until the other end has proved the secret. */
+    static final int MAX_FIRST_FRAME = 1 << 10;
 
-static final int MAX_FRAME = 64 << 20;
+    static final int MAX_FRAME = 64 << 20;
 
-private static final int MAGIC = 0x4745584a;
-private static final int VERSION = 1;
-private static final int CHALLENGE = 16;
-private static final int GREETING = 2 * Integer.BYTES + CHALLENGE;
-private static final int CODE = 32;
+    private static final int MAGIC = 0x4745584a;
+    private static final int VERSION = 1;
+    private static final int CHALLENGE = 16;
+    private static final int GREETING = 2 * Integer.BYTES + CHALLENGE;
+    private static final int CODE = 32;
 
-/** Stands in place of a length, since ends with different secrets can exchange no frame. */
-private static final int WRONG_SECRET = -1;
+    /** Stands in place of a length, since ends with different secrets can exchange no frame. */
+    private static final int WRONG_SECRET = -1;
 
-private final byte[] secret;
-private final boolean dialer;
-private final byte[] challenge = new byte[CHALLENGE];
-private @Nullable Mac outbound;
-private @Nullable Mac inbound;
-private long sent;
-private long received;
+    private final byte[] secret;
+    private final boolean dialer;
+    private final byte[] challenge = new byte[CHALLENGE];
+    private @Nullable Mac outbound;
+    private @Nullable Mac inbound;
+    private long sent;
+    private long received;
 
-/** The greeting, length or frame that is being read. */
-private ByteBuffer reading = ByteBuffer.allocate(GREETING);
+    /** The greeting, length or frame that is being read. */
+    private ByteBuffer reading = ByteBuffer.allocate(GREETING);
 
-private boolean inFrame;
+    private boolean inFrame;
 
-JoinCodec(byte[] secret, boolean dialer, SecureRandom random) { this.secret = secret; this.dialer = dialer; random.nextBytes(challenge); }
+    JoinCodec(byte[] secret, boolean dialer, SecureRandom random) {
+        this.secret = secret;
+        this.dialer = dialer;
+        random.nextBytes(challenge);
+    }
 
-static ByteBuffer wrongSecret() { return ByteBuffer.allocate(Integer.BYTES).putInt(0, WRONG_SECRET); }
+    static ByteBuffer wrongSecret() {
+        return ByteBuffer.allocate(Integer.BYTES).putInt(0, WRONG_SECRET);
+    }
 
-ByteBuffer greeting() { return ByteBuffer.allocate(GREETING).putInt(MAGIC).putInt(VERSION).put(challenge).flip(); }
+    ByteBuffer greeting() {
+        return ByteBuffer.allocate(GREETING)
+                .putInt(MAGIC)
+                .putInt(VERSION)
+                .put(challenge)
+                .flip();
+    }
 
-/** Says whether the other end's greeting has come, so that frames can be sent. */
-boolean isKeyed() { return outbound != null; }
+    /** Says whether the other end's greeting has come, so that frames can be sent. */
+    boolean isKeyed() {
+        return outbound != null;
+    }
 
-boolean isProved() { return received > 0; }
+    boolean isProved() {
+        return received > 0;
+    }
 
-ByteBuffer encode(JoinMessage message) {
-byte[] body = message.encode();
-return ByteBuffer.allocate(Integer.BYTES + body.length + CODE).putInt(body.length + CODE).put(body).put(code(outbound, sent++, body, body.length)).flip(); }
+    ByteBuffer encode(JoinMessage message) {
+        byte[] body = message.encode();
+        return ByteBuffer.allocate(Integer.BYTES + body.length + CODE)
+                .putInt(body.length + CODE)
+                .put(body)
+                .put(code(outbound, sent++, body, body.length))
+                .flip();
+    }
 
-/** Takes bytes from {@code input} until a message is whole, or returns null if they run out first. */
-@Nullable JoinMessage decode(ByteBuffer input) throws ProtocolException {
-while (input.hasRemaining()) {
-int count = Math.min(input.remaining(), reading.remaining());
-reading.put(input.slice(input.position(), count));
-input.position(input.position() + count);
-if (!reading.hasRemaining()) {
-ByteBuffer whole = reading.flip();
-reading = ByteBuffer.allocate(Integer.BYTES);
-if (!isKeyed()) { readGreeting(whole); }
-else if (inFrame) { inFrame = false; return readFrame(whole); }
-else { reading = ByteBuffer.allocate(checkLength(whole.getInt())); inFrame = true; } } }
-return null; }
+    /** Takes bytes from {@code input} until a message is whole, or returns null if they run out first. */
+    @Nullable
+    JoinMessage decode(ByteBuffer input) throws ProtocolException {
+        while (input.hasRemaining()) {
+            int count = Math.min(input.remaining(), reading.remaining());
+            reading.put(input.slice(input.position(), count));
+            input.position(input.position() + count);
+            if (!reading.hasRemaining()) {
+                ByteBuffer whole = reading.flip();
+                reading = ByteBuffer.allocate(Integer.BYTES);
+                if (!isKeyed()) {
+                    readGreeting(whole);
+                } else if (inFrame) {
+                    inFrame = false;
+                    return readFrame(whole);
+                } else {
+                    reading = ByteBuffer.allocate(checkLength(whole.getInt()));
+                    inFrame = true;
+                }
+            }
+        }
+        return null;
+    }
 
-private void readGreeting(ByteBuffer greeting) throws ProtocolException {
-if (greeting.getInt() != MAGIC) { throw new ProtocolException("it is not a rank of Gex"); }
-int version = greeting.getInt();
-if (version != VERSION) { throw new ProtocolException("it speaks version %d of the join protocol, and this rank version %d".formatted(version, VERSION)); }
-byte[] theirs = new byte[CHALLENGE];
-greeting.get(theirs);
-outbound = key(dialer, challenge, theirs);
-inbound = key(!dialer, theirs, challenge); }
+    private void readGreeting(ByteBuffer greeting) throws ProtocolException {
+        if (greeting.getInt() != MAGIC) {
+            throw new ProtocolException("it is not a rank of Gex");
+        }
+        int version = greeting.getInt();
+        if (version != VERSION) {
+            throw new ProtocolException(
+                    "it speaks version %d of the join protocol, and this rank version %d".formatted(version, VERSION));
+        }
+        byte[] theirs = new byte[CHALLENGE];
+        greeting.get(theirs);
+        outbound = key(dialer, challenge, theirs);
+        inbound = key(!dialer, theirs, challenge);
+    }
 
-private int checkLength(int length) throws ProtocolException {
-if (length == WRONG_SECRET && !isProved()) { throw new ProtocolException("it has a different GEX_JOIN_SECRET"); }
-int limit = isProved() ? MAX_FRAME : MAX_FIRST_FRAME;
-if (length <= CODE || length > limit) { throw new ProtocolException("it sent a frame of %d bytes, where the limit is %d".formatted(length, limit)); }
-return length; }
+    private int checkLength(int length) throws ProtocolException {
+        if (length == WRONG_SECRET && !isProved()) {
+            throw new ProtocolException("it has a different GEX_JOIN_SECRET");
+        }
+        int limit = isProved() ? MAX_FRAME : MAX_FIRST_FRAME;
+        if (length <= CODE || length > limit) {
+            throw new ProtocolException("it sent a frame of %d bytes, where the limit is %d".formatted(length, limit));
+        }
+        return length;
+    }
 
-private JoinMessage readFrame(ByteBuffer frame) throws ProtocolException {
-int length = frame.limit() - CODE;
-if (!MessageDigest.isEqual(code(inbound, received, frame.array(), length), Arrays.copyOfRange(frame.array(), length, frame.limit()))) {
-throw new ProtocolException("it sent a frame that does not prove GEX_JOIN_SECRET"); }
-received++;
-return JoinMessage.decode(frame.limit(length)); }
+    private JoinMessage readFrame(ByteBuffer frame) throws ProtocolException {
+        int length = frame.limit() - CODE;
+        if (!MessageDigest.isEqual(
+                code(inbound, received, frame.array(), length),
+                Arrays.copyOfRange(frame.array(), length, frame.limit()))) {
+            throw new ProtocolException("it sent a frame that does not prove GEX_JOIN_SECRET");
+        }
+        received++;
+        return JoinMessage.decode(frame.limit(length));
+    }
 
-private Mac key(boolean fromDialer, byte[] senders, byte[] receivers) {
-Mac derivation = mac(secret);
-derivation.update((fromDialer ? "gex join dialer" : "gex join listener").getBytes(UTF_8));
-derivation.update(senders);
-return mac(derivation.doFinal(receivers)); }
+    private Mac key(boolean fromDialer, byte[] senders, byte[] receivers) {
+        Mac derivation = mac(secret);
+        derivation.update((fromDialer ? "gex join dialer" : "gex join listener").getBytes(UTF_8));
+        derivation.update(senders);
+        return mac(derivation.doFinal(receivers));
+    }
 
-private static byte[] code(@Nullable Mac key, long number, byte[] body, int length) {
-Mac mac = Objects.requireNonNull(key);
-mac.update(ByteBuffer.allocate(Long.BYTES).putLong(0, number));
-mac.update(body, 0, length);
-return mac.doFinal(); }
+    private static byte[] code(@Nullable Mac key, long number, byte[] body, int length) {
+        Mac mac = Objects.requireNonNull(key);
+        mac.update(ByteBuffer.allocate(Long.BYTES).putLong(0, number));
+        mac.update(body, 0, length);
+        return mac.doFinal();
+    }
 
-private static Mac mac(byte[] key) {
-try { Mac mac = Mac.getInstance("HmacSHA256"); mac.init(new SecretKeySpec(key, "HmacSHA256")); return mac; }
-catch (GeneralSecurityException e) { throw new GexException("this JVM has no HMAC-SHA256: " + e, e); } }
+    private static Mac mac(byte[] key) {
+        try {
+            Mac mac = Mac.getInstance("HmacSHA256");
+            mac.init(new SecretKeySpec(key, "HmacSHA256"));
+            return mac;
+        } catch (GeneralSecurityException e) {
+            throw new GexException("this JVM has no HMAC-SHA256: " + e, e);
+        }
+    }
 }

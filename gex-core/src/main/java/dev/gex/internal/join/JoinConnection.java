@@ -1,101 +1,159 @@
 package dev.gex.internal.join;
 
-import java.util.ArrayDeque;
-import java.nio.ByteBuffer;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.util.Queue;
+import java.net.SocketTimeoutException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
-import java.net.StandardSocketOptions;
-
-import java.net.SocketTimeoutException;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import org.agrona.CloseHelper;
 
 /** One TCP connection of the join channel. It never blocks, and is used under the monitor of its {@link JoinLoop}. */
 final class JoinConnection {
-/** A stranger gets this long to prove the secret. */
-private static final long PROOF_NANOS = 30_000_000_000L;
+    /** A stranger gets this long to prove the secret. */
+    private static final long PROOF_NANOS = 30_000_000_000L;
 
-/** The rank at the other end, once it has been admitted, or -1. */
-int rank = -1;
+    /** The rank at the other end, once it has been admitted, or -1. */
+    int rank = -1;
 
-final SocketChannel channel;
+    final SocketChannel channel;
 
-private final SelectionKey key;
-private final JoinCodec codec;
-private final Listener listener;
-private final boolean dialer;
-private final Queue<JoinMessage> unkeyed = new ArrayDeque<>();
-private final Queue<ByteBuffer> output = new ArrayDeque<>();
-private boolean connected;
-private boolean finishing;
-private long silentNanos;
-private boolean pinged;
+    private final SelectionKey key;
+    private final JoinCodec codec;
+    private final Listener listener;
+    private final boolean dialer;
+    private final Queue<JoinMessage> unkeyed = new ArrayDeque<>();
+    private final Queue<ByteBuffer> output = new ArrayDeque<>();
+    private boolean connected;
+    private boolean finishing;
+    private long silentNanos;
+    private boolean pinged;
 
-interface Listener {
-void onMessage(JoinConnection from, JoinMessage message);
+    interface Listener {
+        void onMessage(JoinConnection from, JoinMessage message);
 
-/** Hears that the connection is about to be closed. {@code cause} is a {@link SocketTimeoutException} for silence. */
-void onLost(JoinConnection connection, IOException cause); }
+        /** Hears that the connection is about to be closed. {@code cause} is a {@link SocketTimeoutException} for silence. */
+        void onLost(JoinConnection connection, IOException cause);
+    }
 
-JoinConnection(SocketChannel channel, Selector selector, JoinCodec codec, boolean dialer, Listener listener) throws IOException {
-this.channel = channel; this.codec = codec; this.dialer = dialer; this.listener = listener;
-this.connected = channel.isConnected();
-channel.configureBlocking(false);
-channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-this.key = channel.register(selector, connected ? SelectionKey.OP_READ | SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT, this);
-output.add(codec.greeting()); }
+    JoinConnection(SocketChannel channel, Selector selector, JoinCodec codec, boolean dialer, Listener listener)
+            throws IOException {
+        this.channel = channel;
+        this.codec = codec;
+        this.dialer = dialer;
+        this.listener = listener;
+        this.connected = channel.isConnected();
+        channel.configureBlocking(false);
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        this.key = channel.register(
+                selector, connected ? SelectionKey.OP_READ | SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT, this);
+        output.add(codec.greeting());
+    }
 
-boolean isStranger() { return !dialer && !codec.isProved(); }
+    boolean isStranger() {
+        return !dialer && !codec.isProved();
+    }
 
-boolean hasConnected() { return connected; }
+    boolean hasConnected() {
+        return connected;
+    }
 
-void send(JoinMessage message) { if (!finishing && channel.isOpen()) { unkeyed.add(message); flush(); } }
+    void send(JoinMessage message) {
+        if (!finishing && channel.isOpen()) {
+            unkeyed.add(message);
+            flush();
+        }
+    }
 
-/** Sends what is queued, and closes once the other end has. A plain close could reset the connection and lose that. */
-void finish() { finishing = true; flush(); }
+    /** Sends what is queued, and closes once the other end has. A plain close could reset the connection and lose that. */
+    void finish() {
+        finishing = true;
+        flush();
+    }
 
-void close() { finishing = true; CloseHelper.quietClose(channel); }
+    void close() {
+        finishing = true;
+        CloseHelper.quietClose(channel);
+    }
 
-void onReady(ByteBuffer input) {
-try {
-connected = connected || channel.finishConnect();
-if (connected && channel.read(input.clear()) < 0) { throw new EOFException("the connection was closed"); }
-if (connected) { deliver(input.flip()); flush(); }
-} catch (IOException e) {
-if (e instanceof ProtocolException && isStranger()) { output.add(JoinCodec.wrongSecret()); flush(); }
-lose(e); } }
+    void onReady(ByteBuffer input) {
+        try {
+            connected = connected || channel.finishConnect();
+            if (connected && channel.read(input.clear()) < 0) {
+                throw new EOFException("the connection was closed");
+            }
+            if (connected) {
+                deliver(input.flip());
+                flush();
+            }
+        } catch (IOException e) {
+            if (e instanceof ProtocolException && isStranger()) {
+                output.add(JoinCodec.wrongSecret());
+                flush();
+            }
+            lose(e);
+        }
+    }
 
-/** Counts time in which this process ran, and gives up a connection that has been silent for {@code timeout}, unless that is 0. */
-void onTick(long elapsed, long timeout) {
-long limit = isStranger() || finishing ? PROOF_NANOS : timeout;
-silentNanos += elapsed;
-if (limit > 0 && silentNanos > limit) { lose(new SocketTimeoutException("it has not answered for %d ms (GEX_PEER_TIMEOUT)".formatted(limit / 1_000_000))); }
-else if (limit > 0 && silentNanos > limit / 4 && codec.isProved() && !pinged) { pinged = true; send(JoinMessage.of(JoinMessage.Kind.PING, 0, 0)); } }
+    /** Counts time in which this process ran, and gives up a connection that has been silent for {@code timeout}, unless that is 0. */
+    void onTick(long elapsed, long timeout) {
+        long limit = isStranger() || finishing ? PROOF_NANOS : timeout;
+        silentNanos += elapsed;
+        if (limit > 0 && silentNanos > limit) {
+            lose(new SocketTimeoutException(
+                    "it has not answered for %d ms (GEX_PEER_TIMEOUT)".formatted(limit / 1_000_000)));
+        } else if (limit > 0 && silentNanos > limit / 4 && codec.isProved() && !pinged) {
+            pinged = true;
+            send(JoinMessage.of(JoinMessage.Kind.PING, 0, 0));
+        }
+    }
 
-private void deliver(ByteBuffer input) throws ProtocolException {
-for (JoinMessage message; channel.isOpen() && (message = codec.decode(input)) != null; ) {
-silentNanos = 0;
-pinged = false;
-if (message.kind() == JoinMessage.Kind.PING) { send(JoinMessage.of(JoinMessage.Kind.PONG, 0, 0)); }
-else if (message.kind() != JoinMessage.Kind.PONG && !finishing) { listener.onMessage(this, message); } } }
+    private void deliver(ByteBuffer input) throws ProtocolException {
+        for (JoinMessage message; channel.isOpen() && (message = codec.decode(input)) != null; ) {
+            silentNanos = 0;
+            pinged = false;
+            if (message.kind() == JoinMessage.Kind.PING) {
+                send(JoinMessage.of(JoinMessage.Kind.PONG, 0, 0));
+            } else if (message.kind() != JoinMessage.Kind.PONG && !finishing) {
+                listener.onMessage(this, message);
+            }
+        }
+    }
 
-private void lose(IOException cause) {
-if (!finishing) { listener.onLost(this, cause); }
-close(); }
+    private void lose(IOException cause) {
+        if (!finishing) {
+            listener.onLost(this, cause);
+        }
+        close();
+    }
 
-private void flush() {
-if (!connected || !channel.isOpen()) { return; }
-while (codec.isKeyed() && !unkeyed.isEmpty()) { output.add(codec.encode(unkeyed.remove())); }
-try {
-for (ByteBuffer next; (next = output.peek()) != null && channel.write(next) >= 0 && !next.hasRemaining(); ) { output.remove(); }
-if (finishing && output.isEmpty() && unkeyed.isEmpty()) { channel.shutdownOutput(); }
-} catch (IOException broken) {
-// The next read finds the same, after whatever the other end sent before it.
-output.clear(); }
-key.interestOps(SelectionKey.OP_READ | (output.isEmpty() ? 0 : SelectionKey.OP_WRITE));
-if (!output.isEmpty()) { key.selector().wakeup(); } }
+    private void flush() {
+        if (!connected || !channel.isOpen()) {
+            return;
+        }
+        while (codec.isKeyed() && !unkeyed.isEmpty()) {
+            output.add(codec.encode(unkeyed.remove()));
+        }
+        try {
+            for (ByteBuffer next;
+                    (next = output.peek()) != null && channel.write(next) >= 0 && !next.hasRemaining(); ) {
+                output.remove();
+            }
+            if (finishing && output.isEmpty() && unkeyed.isEmpty()) {
+                channel.shutdownOutput();
+            }
+        } catch (IOException broken) {
+            // The next read finds the same, after whatever the other end sent before it.
+            output.clear();
+        }
+        key.interestOps(SelectionKey.OP_READ | (output.isEmpty() ? 0 : SelectionKey.OP_WRITE));
+        if (!output.isEmpty()) {
+            key.selector().wakeup();
+        }
+    }
 }

@@ -1,126 +1,179 @@
 package dev.gex.internal.join;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
-import java.time.Duration;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.List;
-import java.util.function.LongConsumer;
-import org.jspecify.annotations.Nullable;
-import java.util.Queue;
-import java.security.SecureRandom;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.net.StandardSocketOptions;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /** One rank's sockets on the join channel, and the thread that serves them. Its monitor guards all of the channel's state. */
 final class JoinLoop implements Runnable {
-private static final long TICK_MILLIS = 200;
-private static final long LINGER_NANOS = 1_000_000_000;
+    private static final long TICK_MILLIS = 200;
+    private static final long LINGER_NANOS = 1_000_000_000;
 
-/** With more connections than this that have yet to prove the secret, the oldest is dropped. A rank would try again. */
-private static final int MAX_STRANGERS = 256;
+    /** With more connections than this that have yet to prove the secret, the oldest is dropped. A rank would try again. */
+    private static final int MAX_STRANGERS = 256;
 
-private static final int BACKLOG = 1024;
+    private static final int BACKLOG = 1024;
 
-private final byte[] secret;
-private final long timeout;
-private final SecureRandom random = new SecureRandom();
-private final Selector selector;
-private final ByteBuffer input = ByteBuffer.allocate(16 << 10);
-private final List<JoinConnection> connections = new ArrayList<>();
-private final Queue<Runnable> unlocked = new ConcurrentLinkedQueue<>();
-private final Consumer<Throwable> onCrash;
-private LongConsumer onTick = elapsed -> {};
-private @Nullable ServerSocketChannel server;
-private long tickedAt = System.nanoTime();
-private boolean stopping;
-private long stopAt;
+    private final byte[] secret;
+    private final long timeout;
+    private final SecureRandom random = new SecureRandom();
+    private final Selector selector;
+    private final ByteBuffer input = ByteBuffer.allocate(16 << 10);
+    private final List<JoinConnection> connections = new ArrayList<>();
+    private final Queue<Runnable> unlocked = new ConcurrentLinkedQueue<>();
+    private final Consumer<Throwable> onCrash;
+    private LongConsumer onTick = elapsed -> {};
+    private @Nullable ServerSocketChannel server;
+    private long tickedAt = System.nanoTime();
+    private boolean stopping;
+    private long stopAt;
 
-JoinLoop(byte[] secret, Duration timeout, Consumer<Throwable> onCrash) throws IOException { this.secret = secret; this.timeout = timeout.toNanos(); this.onCrash = onCrash; this.selector = Selector.open(); }
+    JoinLoop(byte[] secret, Duration timeout, Consumer<Throwable> onCrash) throws IOException {
+        this.secret = secret;
+        this.timeout = timeout.toNanos();
+        this.onCrash = onCrash;
+        this.selector = Selector.open();
+    }
 
-/** Listens at an address, and returns the port. */
-int listen(InetSocketAddress address, Coordinator coordinator) throws IOException {
-ServerSocketChannel opened = ServerSocketChannel.open();
-try {
-opened.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(address, BACKLOG).configureBlocking(false);
-opened.register(selector, SelectionKey.OP_ACCEPT, coordinator);
-} catch (IOException e) { opened.close(); throw e; }
-server = opened;
-onTick = coordinator::onTick;
-selector.wakeup();
-return opened.socket().getLocalPort(); }
+    /** Listens at an address, and returns the port. */
+    int listen(InetSocketAddress address, Coordinator coordinator) throws IOException {
+        ServerSocketChannel opened = ServerSocketChannel.open();
+        try {
+            opened.setOption(StandardSocketOptions.SO_REUSEADDR, true)
+                    .bind(address, BACKLOG)
+                    .configureBlocking(false);
+            opened.register(selector, SelectionKey.OP_ACCEPT, coordinator);
+        } catch (IOException e) {
+            opened.close();
+            throw e;
+        }
+        server = opened;
+        onTick = coordinator::onTick;
+        selector.wakeup();
+        return opened.socket().getLocalPort();
+    }
 
-void stopListening() { CloseHelper.quietClose(server); selector.wakeup(); }
+    void stopListening() {
+        CloseHelper.quietClose(server);
+        selector.wakeup();
+    }
 
-/** Starts to connect. The listener hears of a failure, unless this throws it. */
-JoinConnection dial(InetSocketAddress address, JoinConnection.Listener listener) throws IOException {
-SocketChannel channel = SocketChannel.open();
-try { channel.configureBlocking(false); channel.connect(address); } catch (IOException e) { channel.close(); throw e; }
-return adopt(channel, true, listener); }
+    /** Starts to connect. The listener hears of a failure, unless this throws it. */
+    JoinConnection dial(InetSocketAddress address, JoinConnection.Listener listener) throws IOException {
+        SocketChannel channel = SocketChannel.open();
+        try {
+            channel.configureBlocking(false);
+            channel.connect(address);
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
+        return adopt(channel, true, listener);
+    }
 
-JoinConnection adopt(SocketChannel channel, boolean dialer, JoinConnection.Listener listener) throws IOException {
-try {
-JoinConnection connection = new JoinConnection(channel, selector, new JoinCodec(secret, dialer, random), dialer, listener);
-connections.add(connection);
-selector.wakeup();
-return connection;
-} catch (IOException e) { channel.close(); throw e; } }
+    JoinConnection adopt(SocketChannel channel, boolean dialer, JoinConnection.Listener listener) throws IOException {
+        try {
+            JoinConnection connection =
+                    new JoinConnection(channel, selector, new JoinCodec(secret, dialer, random), dialer, listener);
+            connections.add(connection);
+            selector.wakeup();
+            return connection;
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
+    }
 
-/** Has the thread run the user's code, which must not be under the monitor. */
-void runUnlocked(Runnable action) { unlocked.add(action); }
+    /** Has the thread run the user's code, which must not be under the monitor. */
+    void runUnlocked(Runnable action) {
+        unlocked.add(action);
+    }
 
-/** Has the thread end once every connection has closed, or a second has passed. */
-void stop() {
-stopping = true;
-stopAt = System.nanoTime() + LINGER_NANOS;
-stopListening();
-connections.stream().filter(JoinConnection::isStranger).forEach(JoinConnection::close); }
+    /** Has the thread end once every connection has closed, or a second has passed. */
+    void stop() {
+        stopping = true;
+        stopAt = System.nanoTime() + LINGER_NANOS;
+        stopListening();
+        connections.stream().filter(JoinConnection::isStranger).forEach(JoinConnection::close);
+    }
 
-@Override
-public void run() {
-try {
-for (boolean going = true; going; ) {
-// An interrupt that is meant for a whole thread group would end every select at once.
-Thread.interrupted();
-selector.select(TICK_MILLIS);
-going = serve();
-for (Runnable action; (action = unlocked.poll()) != null; ) { action.run(); } }
-} catch (IOException | RuntimeException | Error e) { onCrash.accept(e); }
-finally { closeAll(); } }
+    @Override
+    public void run() {
+        try {
+            for (boolean going = true; going; ) {
+                // An interrupt that is meant for a whole thread group would end every select at once.
+                Thread.interrupted();
+                selector.select(TICK_MILLIS);
+                going = serve();
+                for (Runnable action; (action = unlocked.poll()) != null; ) {
+                    action.run();
+                }
+            }
+        } catch (IOException | RuntimeException | Error e) {
+            onCrash.accept(e);
+        } finally {
+            closeAll();
+        }
+    }
 
-synchronized void closeAll() { connections.forEach(JoinConnection::close); CloseHelper.quietCloseAll(server, selector); }
+    synchronized void closeAll() {
+        connections.forEach(JoinConnection::close);
+        CloseHelper.quietCloseAll(server, selector);
+    }
 
-private synchronized boolean serve() {
-for (SelectionKey key : selector.selectedKeys()) {
-if (key.isValid() && key.attachment() instanceof JoinConnection connection) { connection.onReady(input); }
-else if (key.isValid()) { accept((ServerSocketChannel) key.channel(), (Coordinator) key.attachment()); } }
-selector.selectedKeys().clear();
-long now = System.nanoTime();
-long tick = TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS);
-if (now - tickedAt >= tick) {
-// Time in which this process was itself stopped is not held against the others.
-long elapsed = Math.min(now - tickedAt, 2 * tick);
-tickedAt = now;
-List.copyOf(connections).forEach(connection -> connection.onTick(elapsed, timeout));
-onTick.accept(elapsed); }
-connections.removeIf(connection -> !connection.channel.isOpen());
-notifyAll();
-return !stopping || (!connections.isEmpty() && now - stopAt < 0); }
+    private synchronized boolean serve() {
+        for (SelectionKey key : selector.selectedKeys()) {
+            if (key.isValid() && key.attachment() instanceof JoinConnection connection) {
+                connection.onReady(input);
+            } else if (key.isValid()) {
+                accept((ServerSocketChannel) key.channel(), (Coordinator) key.attachment());
+            }
+        }
+        selector.selectedKeys().clear();
+        long now = System.nanoTime();
+        long tick = TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS);
+        if (now - tickedAt >= tick) {
+            // Time in which this process was itself stopped is not held against the others.
+            long elapsed = Math.min(now - tickedAt, 2 * tick);
+            tickedAt = now;
+            List.copyOf(connections).forEach(connection -> connection.onTick(elapsed, timeout));
+            onTick.accept(elapsed);
+        }
+        connections.removeIf(connection -> !connection.channel.isOpen());
+        notifyAll();
+        return !stopping || (!connections.isEmpty() && now - stopAt < 0);
+    }
 
-private void accept(ServerSocketChannel from, Coordinator coordinator) {
-List<JoinConnection> strangers = connections.stream().filter(each -> each.isStranger() && each.channel.isOpen()).toList();
-if (strangers.size() >= MAX_STRANGERS) { strangers.get(0).close(); }
-try {
-SocketChannel channel = from.accept();
-if (channel != null) { adopt(channel, false, coordinator); }
-} catch (IOException noDescriptor) { strangers.stream().findFirst().ifPresent(JoinConnection::close); } }
+    private void accept(ServerSocketChannel from, Coordinator coordinator) {
+        List<JoinConnection> strangers = connections.stream()
+                .filter(each -> each.isStranger() && each.channel.isOpen())
+                .toList();
+        if (strangers.size() >= MAX_STRANGERS) {
+            strangers.get(0).close();
+        }
+        try {
+            SocketChannel channel = from.accept();
+            if (channel != null) {
+                adopt(channel, false, coordinator);
+            }
+        } catch (IOException noDescriptor) {
+            strangers.stream().findFirst().ifPresent(JoinConnection::close);
+        }
+    }
 }

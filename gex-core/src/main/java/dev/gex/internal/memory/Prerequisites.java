@@ -21,16 +21,23 @@ public final class Prerequisites {
     }
 
     /** Throws unless Agrona's buffers can work. */
-static void checkAgrona() {
-if (!Raw.INTERNAL) { throw new GexException("an Agrona buffer needs this JVM flag: " + flag()); } }
+    static void checkAgrona() {
+        if (!Raw.INTERNAL) {
+            throw new GexException("an Agrona buffer needs this JVM flag: " + flag());
+        }
+    }
 
-private static String flag() {
-Module agrona = AtomicBuffer.class.getModule();
-return "--add-opens java.base/jdk.internal.misc=" + (agrona.isNamed() ? agrona.getName() : "ALL-UNNAMED"); }
+    private static String flag() {
+        Module agrona = AtomicBuffer.class.getModule();
+        return "--add-opens java.base/jdk.internal.misc=" + (agrona.isNamed() ? agrona.getName() : "ALL-UNNAMED");
+    }
 
-private static @Nullable String findProblem() {
-try { Raw.arrayStart(new byte[0]); } catch (UnsupportedOperationException denied) {
-return "this JVM denies access through sun.misc.Unsafe, so Gex needs this JVM flag: " + flag(); }
+    private static @Nullable String findProblem() {
+        try {
+            Raw.arrayStart(new byte[0]);
+        } catch (UnsupportedOperationException denied) {
+            return "this JVM denies access through sun.misc.Unsafe, so Gex needs this JVM flag: " + flag();
+        }
         return ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? null : "Gex needs a little-endian machine";
     }
 }

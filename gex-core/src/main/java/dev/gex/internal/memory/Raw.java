@@ -1,8 +1,9 @@
 package dev.gex.internal.memory;
 
+import static org.jctools.util.UnsafeAccess.UNSAFE;
+
 import java.lang.reflect.Field;
 import org.agrona.UnsafeApi;
-import static org.jctools.util.UnsafeAccess.UNSAFE;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,22 +18,25 @@ public final class Raw {
      */
     private static final long STEP = 4 << 20;
 
-/**
- * Whether the JVM lets Agrona use its internal class. If not, accesses go through {@code sun.misc.Unsafe}, which needs no
- * flag but which Java 24 and later warn of. The compiler folds this constant, so both ways are as fast.
- */
-static final boolean INTERNAL = Object.class.getModule().isExported("jdk.internal.misc", UnsafeApi.class.getModule());
+    /**
+     * Whether the JVM lets Agrona use its internal class. If not, accesses go through {@code sun.misc.Unsafe}, which needs no
+     * flag but which Java 24 and later warn of. The compiler folds this constant, so both ways are as fast.
+     */
+    static final boolean INTERNAL =
+            Object.class.getModule().isExported("jdk.internal.misc", UnsafeApi.class.getModule());
 
-
-
-private Raw() {}
+    private Raw() {}
 
     public static byte getByte(long address) {
         return INTERNAL ? UnsafeApi.getByte(address) : UNSAFE.getByte(address);
     }
 
     public static void putByte(long address, byte value) {
-        if (INTERNAL) { UnsafeApi.putByte(address, value); } else { UNSAFE.putByte(address, value); }
+        if (INTERNAL) {
+            UnsafeApi.putByte(address, value);
+        } else {
+            UNSAFE.putByte(address, value);
+        }
     }
 
     public static byte getByte(@Nullable Object base, long offset) {
@@ -40,7 +44,11 @@ private Raw() {}
     }
 
     public static void putByte(@Nullable Object base, long offset, byte value) {
-        if (INTERNAL) { UnsafeApi.putByte(base, offset, value); } else { UNSAFE.putByte(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putByte(base, offset, value);
+        } else {
+            UNSAFE.putByte(base, offset, value);
+        }
     }
 
     public static short getShort(long address) {
@@ -48,7 +56,11 @@ private Raw() {}
     }
 
     public static void putShort(long address, short value) {
-        if (INTERNAL) { UnsafeApi.putShort(address, value); } else { UNSAFE.putShort(address, value); }
+        if (INTERNAL) {
+            UnsafeApi.putShort(address, value);
+        } else {
+            UNSAFE.putShort(address, value);
+        }
     }
 
     public static short getShort(@Nullable Object base, long offset) {
@@ -56,7 +68,11 @@ private Raw() {}
     }
 
     public static void putShort(@Nullable Object base, long offset, short value) {
-        if (INTERNAL) { UnsafeApi.putShort(base, offset, value); } else { UNSAFE.putShort(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putShort(base, offset, value);
+        } else {
+            UNSAFE.putShort(base, offset, value);
+        }
     }
 
     public static char getChar(@Nullable Object base, long offset) {
@@ -64,7 +80,11 @@ private Raw() {}
     }
 
     public static void putChar(@Nullable Object base, long offset, char value) {
-        if (INTERNAL) { UnsafeApi.putChar(base, offset, value); } else { UNSAFE.putChar(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putChar(base, offset, value);
+        } else {
+            UNSAFE.putChar(base, offset, value);
+        }
     }
 
     public static int getInt(long address) {
@@ -72,7 +92,11 @@ private Raw() {}
     }
 
     public static void putInt(long address, int value) {
-        if (INTERNAL) { UnsafeApi.putInt(address, value); } else { UNSAFE.putInt(address, value); }
+        if (INTERNAL) {
+            UnsafeApi.putInt(address, value);
+        } else {
+            UNSAFE.putInt(address, value);
+        }
     }
 
     public static int getInt(@Nullable Object base, long offset) {
@@ -80,7 +104,11 @@ private Raw() {}
     }
 
     public static void putInt(@Nullable Object base, long offset, int value) {
-        if (INTERNAL) { UnsafeApi.putInt(base, offset, value); } else { UNSAFE.putInt(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putInt(base, offset, value);
+        } else {
+            UNSAFE.putInt(base, offset, value);
+        }
     }
 
     public static long getLong(long address) {
@@ -88,7 +116,11 @@ private Raw() {}
     }
 
     public static void putLong(long address, long value) {
-        if (INTERNAL) { UnsafeApi.putLong(address, value); } else { UNSAFE.putLong(address, value); }
+        if (INTERNAL) {
+            UnsafeApi.putLong(address, value);
+        } else {
+            UNSAFE.putLong(address, value);
+        }
     }
 
     public static long getLong(@Nullable Object base, long offset) {
@@ -96,7 +128,11 @@ private Raw() {}
     }
 
     public static void putLong(@Nullable Object base, long offset, long value) {
-        if (INTERNAL) { UnsafeApi.putLong(base, offset, value); } else { UNSAFE.putLong(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putLong(base, offset, value);
+        } else {
+            UNSAFE.putLong(base, offset, value);
+        }
     }
 
     public static float getFloat(@Nullable Object base, long offset) {
@@ -104,7 +140,11 @@ private Raw() {}
     }
 
     public static void putFloat(@Nullable Object base, long offset, float value) {
-        if (INTERNAL) { UnsafeApi.putFloat(base, offset, value); } else { UNSAFE.putFloat(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putFloat(base, offset, value);
+        } else {
+            UNSAFE.putFloat(base, offset, value);
+        }
     }
 
     public static double getDouble(@Nullable Object base, long offset) {
@@ -112,27 +152,59 @@ private Raw() {}
     }
 
     public static void putDouble(@Nullable Object base, long offset, double value) {
-        if (INTERNAL) { UnsafeApi.putDouble(base, offset, value); } else { UNSAFE.putDouble(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putDouble(base, offset, value);
+        } else {
+            UNSAFE.putDouble(base, offset, value);
+        }
     }
 
-    public static char getChar(long address) { return INTERNAL ? UnsafeApi.getChar(address) : UNSAFE.getChar(address); }
+    public static char getChar(long address) {
+        return INTERNAL ? UnsafeApi.getChar(address) : UNSAFE.getChar(address);
+    }
 
-public static void putChar(long address, char value) { if (INTERNAL) { UnsafeApi.putChar(address, value); } else { UNSAFE.putChar(address, value); } }
+    public static void putChar(long address, char value) {
+        if (INTERNAL) {
+            UnsafeApi.putChar(address, value);
+        } else {
+            UNSAFE.putChar(address, value);
+        }
+    }
 
-public static float getFloat(long address) { return INTERNAL ? UnsafeApi.getFloat(address) : UNSAFE.getFloat(address); }
+    public static float getFloat(long address) {
+        return INTERNAL ? UnsafeApi.getFloat(address) : UNSAFE.getFloat(address);
+    }
 
-public static void putFloat(long address, float value) { if (INTERNAL) { UnsafeApi.putFloat(address, value); } else { UNSAFE.putFloat(address, value); } }
+    public static void putFloat(long address, float value) {
+        if (INTERNAL) {
+            UnsafeApi.putFloat(address, value);
+        } else {
+            UNSAFE.putFloat(address, value);
+        }
+    }
 
-public static double getDouble(long address) { return INTERNAL ? UnsafeApi.getDouble(address) : UNSAFE.getDouble(address); }
+    public static double getDouble(long address) {
+        return INTERNAL ? UnsafeApi.getDouble(address) : UNSAFE.getDouble(address);
+    }
 
-public static void putDouble(long address, double value) { if (INTERNAL) { UnsafeApi.putDouble(address, value); } else { UNSAFE.putDouble(address, value); } }
+    public static void putDouble(long address, double value) {
+        if (INTERNAL) {
+            UnsafeApi.putDouble(address, value);
+        } else {
+            UNSAFE.putDouble(address, value);
+        }
+    }
 
-public static int getIntVolatile(@Nullable Object base, long offset) {
+    public static int getIntVolatile(@Nullable Object base, long offset) {
         return INTERNAL ? UnsafeApi.getIntVolatile(base, offset) : UNSAFE.getIntVolatile(base, offset);
     }
 
     public static void putIntVolatile(@Nullable Object base, long offset, int value) {
-        if (INTERNAL) { UnsafeApi.putIntVolatile(base, offset, value); } else { UNSAFE.putIntVolatile(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putIntVolatile(base, offset, value);
+        } else {
+            UNSAFE.putIntVolatile(base, offset, value);
+        }
     }
 
     public static int getIntAcquire(long address) {
@@ -140,7 +212,11 @@ public static int getIntVolatile(@Nullable Object base, long offset) {
     }
 
     public static void putIntRelease(long address, int value) {
-        if (INTERNAL) { UnsafeApi.putIntRelease(null, address, value); } else { UNSAFE.putOrderedInt(null, address, value); }
+        if (INTERNAL) {
+            UnsafeApi.putIntRelease(null, address, value);
+        } else {
+            UNSAFE.putOrderedInt(null, address, value);
+        }
     }
 
     public static int getAndAddInt(long address, int delta) {
@@ -153,9 +229,15 @@ public static int getIntVolatile(@Nullable Object base, long offset) {
 
     /** Returns the value found, which equals {@code expected} if it was replaced. */
     public static int compareAndExchangeInt(long address, int expected, int value) {
-        if (INTERNAL) { return UnsafeApi.compareAndExchangeInt(null, address, expected, value); }
-while (true) { int found = UNSAFE.getIntVolatile(null, address);
-if (found != expected || UNSAFE.compareAndSwapInt(null, address, expected, value)) { return found; } }
+        if (INTERNAL) {
+            return UnsafeApi.compareAndExchangeInt(null, address, expected, value);
+        }
+        while (true) {
+            int found = UNSAFE.getIntVolatile(null, address);
+            if (found != expected || UNSAFE.compareAndSwapInt(null, address, expected, value)) {
+                return found;
+            }
+        }
     }
 
     public static long getLongVolatile(@Nullable Object base, long offset) {
@@ -163,7 +245,11 @@ if (found != expected || UNSAFE.compareAndSwapInt(null, address, expected, value
     }
 
     public static void putLongVolatile(@Nullable Object base, long offset, long value) {
-        if (INTERNAL) { UnsafeApi.putLongVolatile(base, offset, value); } else { UNSAFE.putLongVolatile(base, offset, value); }
+        if (INTERNAL) {
+            UnsafeApi.putLongVolatile(base, offset, value);
+        } else {
+            UNSAFE.putLongVolatile(base, offset, value);
+        }
     }
 
     public static long getLongAcquire(long address) {
@@ -171,7 +257,11 @@ if (found != expected || UNSAFE.compareAndSwapInt(null, address, expected, value
     }
 
     public static void putLongRelease(long address, long value) {
-        if (INTERNAL) { UnsafeApi.putLongRelease(null, address, value); } else { UNSAFE.putOrderedLong(null, address, value); }
+        if (INTERNAL) {
+            UnsafeApi.putLongRelease(null, address, value);
+        } else {
+            UNSAFE.putOrderedLong(null, address, value);
+        }
     }
 
     public static long getAndAddLong(long address, long delta) {
@@ -184,9 +274,15 @@ if (found != expected || UNSAFE.compareAndSwapInt(null, address, expected, value
 
     /** Returns the value found, which equals {@code expected} if it was replaced. */
     public static long compareAndExchangeLong(long address, long expected, long value) {
-        if (INTERNAL) { return UnsafeApi.compareAndExchangeLong(null, address, expected, value); }
-while (true) { long found = UNSAFE.getLongVolatile(null, address);
-if (found != expected || UNSAFE.compareAndSwapLong(null, address, expected, value)) { return found; } }
+        if (INTERNAL) {
+            return UnsafeApi.compareAndExchangeLong(null, address, expected, value);
+        }
+        while (true) {
+            long found = UNSAFE.getLongVolatile(null, address);
+            if (found != expected || UNSAFE.compareAndSwapLong(null, address, expected, value)) {
+                return found;
+            }
+        }
     }
 
     /** Reads an unsigned little-endian integer of 1 to 8 bytes. */
@@ -240,7 +336,11 @@ if (found != expected || UNSAFE.compareAndSwapLong(null, address, expected, valu
 
     public static void fill(@Nullable Object base, long offset, long nbytes, byte value) {
         for (long done = 0; done < nbytes; done += STEP) {
-            if (INTERNAL) { UnsafeApi.setMemory(base, offset + done, Math.min(STEP, nbytes - done), value); } else { UNSAFE.setMemory(base, offset + done, Math.min(STEP, nbytes - done), value); }
+            if (INTERNAL) {
+                UnsafeApi.setMemory(base, offset + done, Math.min(STEP, nbytes - done), value);
+            } else {
+                UNSAFE.setMemory(base, offset + done, Math.min(STEP, nbytes - done), value);
+            }
         }
     }
 
@@ -249,7 +349,11 @@ if (found != expected || UNSAFE.compareAndSwapLong(null, address, expected, valu
     }
 
     static void free(long address) {
-        if (INTERNAL) { UnsafeApi.freeMemory(address); } else { UNSAFE.freeMemory(address); }
+        if (INTERNAL) {
+            UnsafeApi.freeMemory(address);
+        } else {
+            UNSAFE.freeMemory(address);
+        }
     }
 
     /** Returns the offset of an array's first element. */
@@ -257,16 +361,33 @@ if (found != expected || UNSAFE.compareAndSwapLong(null, address, expected, valu
         return INTERNAL ? UnsafeApi.arrayBaseOffset(array.getClass()) : UNSAFE.arrayBaseOffset(array.getClass());
     }
 
-static @Nullable Object getReference(Object object, long offset) { return INTERNAL ? UnsafeApi.getReference(object, offset) : UNSAFE.getObject(object, offset); }
+    static @Nullable Object getReference(Object object, long offset) {
+        return INTERNAL ? UnsafeApi.getReference(object, offset) : UNSAFE.getObject(object, offset);
+    }
 
-static void putReference(Object object, long offset, Object value) { if (INTERNAL) { UnsafeApi.putReference(object, offset, value); } else { UNSAFE.putObject(object, offset, value); } }
+    static void putReference(Object object, long offset, Object value) {
+        if (INTERNAL) {
+            UnsafeApi.putReference(object, offset, value);
+        } else {
+            UNSAFE.putObject(object, offset, value);
+        }
+    }
 
-static long fieldOffset(Class<?> owner, String name) {
-try { Field field = owner.getDeclaredField(name); return INTERNAL ? UnsafeApi.objectFieldOffset(field) : UNSAFE.objectFieldOffset(field); }
-catch (NoSuchFieldException e) { throw new LinkageError(e.toString(), e); } }
+    static long fieldOffset(Class<?> owner, String name) {
+        try {
+            Field field = owner.getDeclaredField(name);
+            return INTERNAL ? UnsafeApi.objectFieldOffset(field) : UNSAFE.objectFieldOffset(field);
+        } catch (NoSuchFieldException e) {
+            throw new LinkageError(e.toString(), e);
+        }
+    }
 
-private static void copyMemory(@Nullable Object fromBase, long from, @Nullable Object toBase, long to, long nbytes) {
-if (INTERNAL) { UnsafeApi.copyMemory(fromBase, from, toBase, to, nbytes); } else { UNSAFE.copyMemory(fromBase, from, toBase, to, nbytes); } }
-
-
+    private static void copyMemory(
+            @Nullable Object fromBase, long from, @Nullable Object toBase, long to, long nbytes) {
+        if (INTERNAL) {
+            UnsafeApi.copyMemory(fromBase, from, toBase, to, nbytes);
+        } else {
+            UNSAFE.copyMemory(fromBase, from, toBase, to, nbytes);
+        }
+    }
 }

@@ -62,9 +62,11 @@ public sealed class Span implements Memory permits NativeSpan {
     }
 
     /** Returns a view of the same bytes that refuses writes. */
-public Span asReadOnly() { return view(start, size, true); }
+    public Span asReadOnly() {
+        return view(start, size, true);
+    }
 
-/** Makes every later access through this view throw. */
+    /** Makes every later access through this view throw. */
     public void revoke() {
         size = 0;
     }
@@ -149,7 +151,8 @@ public Span asReadOnly() { return view(start, size, true); }
 
     @Override
     public Span slice(long offset, long nbytes) {
-        return view(readable("slice", offset, nbytes), nbytes, readOnly); }
+        return view(readable("slice", offset, nbytes), nbytes, readOnly);
+    }
 
     @Override
     public void copyTo(long offset, Memory target, long targetOffset, long nbytes) {
@@ -175,7 +178,7 @@ public Span asReadOnly() { return view(start, size, true); }
     @Override
     public AtomicBuffer asAgronaBuffer(long offset, int nbytes) {
         Prerequisites.checkAgrona();
-writable("asAgronaBuffer", offset, nbytes);
+        writable("asAgronaBuffer", offset, nbytes);
         return new UnsafeBuffer(asByteBuffer(offset, nbytes));
     }
 
@@ -311,9 +314,12 @@ writable("asAgronaBuffer", offset, nbytes);
     }
 
     private Span view(long from, long nbytes, boolean refusesWrites) {
-return base == null ? new NativeSpan(from, nbytes, owner, refusesWrites) : new Span(base, from, nbytes, owner, refusesWrites); }
+        return base == null
+                ? new NativeSpan(from, nbytes, owner, refusesWrites)
+                : new Span(base, from, nbytes, owner, refusesWrites);
+    }
 
-final long readable(String operation, long offset, long nbytes) {
+    final long readable(String operation, long offset, long nbytes) {
         if (!holds(offset, nbytes)) {
             throw new IndexOutOfBoundsException(operation + ": " + describeMiss(offset, nbytes));
         }

@@ -1,8 +1,7 @@
 package dev.gex.internal.memory;
 
-import dev.gex.Memory;
-
 import dev.gex.GexException;
+import dev.gex.Memory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.agrona.DirectBuffer;
@@ -75,15 +74,21 @@ public final class Spans {
     }
 
     /** Copies between two memories, which are indexed in elements of {@code width} bytes. */
-public static void copyElements(String operation, Memory from, long fromIndex, Memory to, long toIndex, int count, int width) {
-requireElements(operation, "source", from.size() / width, fromIndex, count);
-requireElements(operation, "destination", to.size() / width, toIndex, count);
-from.copyTo(fromIndex * width, to, toIndex * width, (long) count * width); }
+    public static void copyElements(
+            String operation, Memory from, long fromIndex, Memory to, long toIndex, int count, int width) {
+        requireElements(operation, "source", from.size() / width, fromIndex, count);
+        requireElements(operation, "destination", to.size() / width, toIndex, count);
+        from.copyTo(fromIndex * width, to, toIndex * width, (long) count * width);
+    }
 
-private static void requireElements(String operation, String role, long length, long index, int count) {
-if (!Span.fits(index, count, length)) { throw new IndexOutOfBoundsException("%s: %d elements from index %d are outside the %s of %d elements".formatted(operation, count, index, role, length)); } }
+    private static void requireElements(String operation, String role, long length, long index, int count) {
+        if (!Span.fits(index, count, length)) {
+            throw new IndexOutOfBoundsException("%s: %d elements from index %d are outside the %s of %d elements"
+                    .formatted(operation, count, index, role, length));
+        }
+    }
 
-static ByteBuffer byteBuffer(@Nullable Object base, long start, int nbytes, @Nullable Object owner) {
+    static ByteBuffer byteBuffer(@Nullable Object base, long start, int nbytes, @Nullable Object owner) {
         if (base == null) {
             return Buffers.direct(start, nbytes, owner).order(ByteOrder.nativeOrder());
         }
@@ -96,5 +101,8 @@ static ByteBuffer byteBuffer(@Nullable Object base, long start, int nbytes, @Nul
                 .formatted(base.getClass().getSimpleName()));
     }
 
-    private static Span whole(ByteBuffer buffer) { Prerequisites.check(); return Buffers.whole(buffer); }
+    private static Span whole(ByteBuffer buffer) {
+        Prerequisites.check();
+        return Buffers.whole(buffer);
+    }
 }

@@ -37,7 +37,10 @@ public abstract sealed class CallRules permits ProgressEngine {
      */
     private int prepared;
 
-    CallRules(ClientState state) { this.state = state; this.safeLocks = new SafeLocks(state); }
+    CallRules(ClientState state) {
+        this.state = state;
+        this.safeLocks = new SafeLocks(state);
+    }
 
     public ClientState state() {
         return state;

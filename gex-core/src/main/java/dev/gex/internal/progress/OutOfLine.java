@@ -13,21 +13,25 @@ import org.agrona.LangUtil;
  */
 public final class OutOfLine {
     /** An array's elements are not constants to the compiler. */
-private static final MethodHandle[] RUN = {find(Runnable.class, "run", void.class)};
+    private static final MethodHandle[] RUN = {find(Runnable.class, "run", void.class)};
 
-private final MethodHandle handle = find(IntSupplier.class, "getAsInt", int.class);
+    private final MethodHandle handle = find(IntSupplier.class, "getAsInt", int.class);
     private final IntSupplier target;
 
     public OutOfLine(IntSupplier target) {
         this.target = target;
-        
     }
 
     /** Runs an action that has arguments, without inlining it. */
-public static void run(Runnable action) {
-try { RUN[0].invokeExact(action); } catch (Throwable thrown) { LangUtil.rethrowUnchecked(thrown); } }
+    public static void run(Runnable action) {
+        try {
+            RUN[0].invokeExact(action);
+        } catch (Throwable thrown) {
+            LangUtil.rethrowUnchecked(thrown);
+        }
+    }
 
-public int call() {
+    public int call() {
         try {
             return (int) handle.invokeExact(target);
         } catch (Throwable thrown) {
@@ -36,7 +40,11 @@ public int call() {
         }
     }
 
-private static MethodHandle find(Class<?> type, String name, Class<?> result) {
-try { return MethodHandles.publicLookup().findVirtual(type, name, MethodType.methodType(result)); }
-catch (ReflectiveOperationException e) { throw new LinkageError(e.toString(), e); } }
+    private static MethodHandle find(Class<?> type, String name, Class<?> result) {
+        try {
+            return MethodHandles.publicLookup().findVirtual(type, name, MethodType.methodType(result));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.toString(), e);
+        }
+    }
 }

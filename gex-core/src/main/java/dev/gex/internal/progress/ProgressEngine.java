@@ -1,17 +1,12 @@
 package dev.gex.internal.progress;
 
 import dev.gex.WaitMode;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
-import org.jctools.queues.atomic.MpscUnboundedAtomicArrayQueue;
 
 /**
  * One client's polling. Whichever thread holds the dispatch lock takes in frames, advances collectives, and runs the
@@ -22,33 +17,28 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
     /** What a poll returns if another thread held the dispatch lock. */
     static final int BUSY = -1;
 
-    
-
     /** An armed watcher polls this often at least, so that a long wait is reported and asks after the other ranks. */
     private static final long LONGEST_SLEEP_NANOS = 100_000_000;
-
-    
 
     private final ProgressLock lock = new ProgressLock();
     private final OutOfLine taskStep = new OutOfLine(this::advanceTasks);
     private final OutOfLine sleeperPoll = new OutOfLine(this::pollOrFindBusy);
-    
+
     private final Waiters waiters = new Waiters(this, LONGEST_SLEEP_NANOS);
     private final IdleStrategy idle;
     private final WaitLoop waits;
     private final ImplicitOperations implicit = new ImplicitOperations(this);
-    
+
     private final WorkCounter outsideWork = new WorkCounter();
-private final DeferredTasks deferred;
+    private final DeferredTasks deferred;
     private final StallWatch stalls;
     private final List<Runnable> stopActions = new CopyOnWriteArrayList<>();
 
     private final CallbackQueue callbacks = new CallbackQueue();
-private final FailureListeners failureListeners;
+    private final FailureListeners failureListeners;
 
     private volatile Poller poller = new Poller() {};
     private Task[] tasks = {};
-    
 
     /** Whether any task has something pending. A poll that skips them needs no lock. */
     private volatile boolean tasksDue;
@@ -103,9 +93,11 @@ private final FailureListeners failureListeners;
         });
     }
 
-    public WorkCounter work() { return outsideWork; }
+    public WorkCounter work() {
+        return outsideWork;
+    }
 
-public WaitLoop waits() {
+    public WaitLoop waits() {
         return waits;
     }
 
@@ -143,7 +135,7 @@ public WaitLoop waits() {
     }
 
     /** Called at start-up, or under the lock. */
-public void addTask(Task task) {
+    public void addTask(Task task) {
         tasks = Arrays.copyOf(tasks, tasks.length + 1);
         tasks[tasks.length - 1] = task;
     }
@@ -165,7 +157,9 @@ public void addTask(Task task) {
         poller = new Poller() {};
         tasks = new Task[0];
         failureListeners.clear();
-        while (!callbacks.isEmpty()) { callbacks.run(); }
+        while (!callbacks.isEmpty()) {
+            callbacks.run();
+        }
     }
 
     /** Takes the dispatch lock, which may mean waiting for a handler. */
@@ -341,7 +335,4 @@ public void addTask(Task task) {
         }
         return work;
     }
-
-    
-
 }

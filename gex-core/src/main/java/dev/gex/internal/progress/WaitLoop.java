@@ -120,12 +120,15 @@ public final class WaitLoop {
     }
 
     /** Polls a few times, and says whether a condition has come to hold. A caller can so put off preparing for a long wait. */
-public boolean pollBriefly(BooleanSupplier condition, String operation) {
-boolean done = pollBriefly(condition, ORDINARY, 0, FOREVER, operation) == Outcome.DONE;
-if (done) { activity.noteSuccess(); }
-return done; }
+    public boolean pollBriefly(BooleanSupplier condition, String operation) {
+        boolean done = pollBriefly(condition, ORDINARY, 0, FOREVER, operation) == Outcome.DONE;
+        if (done) {
+            activity.noteSuccess();
+        }
+        return done;
+    }
 
-/** Polls until a condition holds, or for as long as a wait would before it sleeps. */
+    /** Polls until a condition holds, or for as long as a wait would before it sleeps. */
     public void awaitAwake(BooleanSupplier condition, String operation) {
         stayAwake(condition, ORDINARY, 0, FOREVER, false, operation);
         // Each collective comes here only once, so the one before it has succeeded.

@@ -151,7 +151,8 @@ public final class TeamRma implements Rma {
     public long getValue(int rank, long remoteAddress, int nbytes) {
         checkWidth(RmaVariant.GET_VALUE, nbytes);
         SegmentView view = cached(rank);
-        if (view.holdsDirectly(remoteAddress, nbytes, false) && !engine.isRestricted()) { long value = Raw.getValue(view.localAddress(remoteAddress), nbytes);
+        if (view.holdsDirectly(remoteAddress, nbytes, false) && !engine.isRestricted()) {
+            long value = Raw.getValue(view.localAddress(remoteAddress), nbytes);
             view.endLoad(engine, "getValue");
             return value;
         }
@@ -227,7 +228,9 @@ public final class TeamRma implements Rma {
         router.locked(() -> router.counters().countSent(view.rank(), call.put ? Kind.PUT : Kind.GET, nbytes));
     }
 
-    private boolean isPlainCopy(SegmentView view, long remoteAddress, Span local, long offset, long nbytes, boolean put) { return view.holdsDirectly(remoteAddress, nbytes, put)
+    private boolean isPlainCopy(
+            SegmentView view, long remoteAddress, Span local, long offset, long nbytes, boolean put) {
+        return view.holdsDirectly(remoteAddress, nbytes, put)
                 && local.holds(offset, nbytes)
                 && !local.overlaps(offset, view.localAddress(remoteAddress), nbytes)
                 && !engine.isRestricted();

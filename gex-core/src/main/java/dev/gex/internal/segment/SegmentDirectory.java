@@ -38,9 +38,13 @@ public final class SegmentDirectory {
     }
 
     /** Returns an endpoint's segment, or throws if it has none or the range is not wholly inside it, or cannot be written. */
-    public SegmentView require(String operation, int rank, int endpoint, long remoteAddress, long nbytes, boolean write) { SegmentView view = require(operation, rank, endpoint);
-if (write) { view.requireWritable(clientState, operation); }
-if (!view.holds(remoteAddress, nbytes, write)) {
+    public SegmentView require(
+            String operation, int rank, int endpoint, long remoteAddress, long nbytes, boolean write) {
+        SegmentView view = require(operation, rank, endpoint);
+        if (write) {
+            view.requireWritable(clientState, operation);
+        }
+        if (!view.holds(remoteAddress, nbytes, write)) {
             throw new IndexOutOfBoundsException(
                     clientState.message(operation, view.describeMiss(remoteAddress, nbytes)));
         }

@@ -1,10 +1,9 @@
 package dev.gex.internal.segment;
 
-import dev.gex.internal.progress.ClientState;
-
 import dev.gex.Memory;
 import dev.gex.RemoteSegment;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.spi.NativeRma;
 import java.lang.invoke.VarHandle;
@@ -28,7 +27,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     private final long localStart;
     private final @Nullable CmaImport cmaImport;
     private final Mechanism mechanism;
-private final boolean readOnly;
+    private final boolean readOnly;
 
     private boolean retired;
 
@@ -43,8 +42,8 @@ private final boolean readOnly;
      */
     private long directSize;
 
-/** The same for stores. */
-private long writableSize;
+    /** The same for stores. */
+    private long writableSize;
 
     /**
      * Describes one of this rank's own segments.
@@ -52,7 +51,15 @@ private long writableSize;
      * @param direct whether operations may load and store, which a setting can forbid
      */
     public SegmentView(int rank, long address, long size, byte[] key, @Nullable Span contents, boolean direct) {
-        this(rank, address, size, key, contents, null, direct ? Mechanism.MAPPED : Mechanism.MESSAGES, contents != null && contents.isReadOnly());
+        this(
+                rank,
+                address,
+                size,
+                key,
+                contents,
+                null,
+                direct ? Mechanism.MAPPED : Mechanism.MESSAGES,
+                contents != null && contents.isReadOnly());
     }
 
     private SegmentView(
@@ -62,7 +69,9 @@ private long writableSize;
             byte[] key,
             @Nullable Span contents,
             @Nullable CmaImport cmaImport,
-            Mechanism mechanism, boolean readOnly) { this.rank = rank;
+            Mechanism mechanism,
+            boolean readOnly) {
+        this.rank = rank;
         this.address = address;
         this.size = size;
         this.key = key;
@@ -71,8 +80,9 @@ private long writableSize;
         this.mechanism = mechanism;
         this.localStart = contents == null ? 0 : contents.start();
         this.directSize = mechanism == Mechanism.MAPPED ? size : -1;
-this.readOnly = readOnly;
-this.writableSize = readOnly ? -1 : directSize; }
+        this.readOnly = readOnly;
+        this.writableSize = readOnly ? -1 : directSize;
+    }
 
     /**
      * Describes another rank's segment, and chooses the fastest mechanism that reaches it.
@@ -88,7 +98,8 @@ this.writableSize = readOnly ? -1 : directSize; }
             byte[] key,
             @Nullable Span mapping,
             @Nullable CmaImport cmaImport,
-            boolean nativeRma, boolean readOnly) {
+            boolean nativeRma,
+            boolean readOnly) {
         Mechanism mechanism;
         if (mapping != null) {
             mechanism = Mechanism.MAPPED;
@@ -158,20 +169,32 @@ this.writableSize = readOnly ? -1 : directSize; }
     }
 
     @Override
-public boolean isReadOnly() { return readOnly; }
+    public boolean isReadOnly() {
+        return readOnly;
+    }
 
-/** Says whether the range, in the owner's addresses, lies within the segment and may be written. */
-public boolean holds(long remoteAddress, long nbytes) { return holds(remoteAddress, nbytes, true); }
+    /** Says whether the range, in the owner's addresses, lies within the segment and may be written. */
+    public boolean holds(long remoteAddress, long nbytes) {
+        return holds(remoteAddress, nbytes, true);
+    }
 
-/** Says whether the range lies within the segment, and with {@code write} whether it may be written. */
-public boolean holds(long remoteAddress, long nbytes, boolean write) { return Span.fits(remoteAddress - address, nbytes, size) && !(write && readOnly); }
+    /** Says whether the range lies within the segment, and with {@code write} whether it may be written. */
+    public boolean holds(long remoteAddress, long nbytes, boolean write) {
+        return Span.fits(remoteAddress - address, nbytes, size) && !(write && readOnly);
+    }
 
-/** Says whether the range lies within the segment, and can be reached with stores, or without {@code write} with loads. */
-public boolean holdsDirectly(long remoteAddress, long nbytes, boolean write) { return Span.fits(remoteAddress - address, nbytes, write ? writableSize : directSize); }
+    /** Says whether the range lies within the segment, and can be reached with stores, or without {@code write} with loads. */
+    public boolean holdsDirectly(long remoteAddress, long nbytes, boolean write) {
+        return Span.fits(remoteAddress - address, nbytes, write ? writableSize : directSize);
+    }
 
-/** Throws if the segment is read-only. */
-public void requireWritable(ClientState clientState, String operation) {
-if (readOnly) { throw new IllegalArgumentException(clientState.message(operation, "rank %d's segment is read-only".formatted(rank))); } }
+    /** Throws if the segment is read-only. */
+    public void requireWritable(ClientState clientState, String operation) {
+        if (readOnly) {
+            throw new IllegalArgumentException(
+                    clientState.message(operation, "rank %d's segment is read-only".formatted(rank)));
+        }
+    }
 
     public boolean isDirect() {
         return directSize >= 0;
@@ -201,7 +224,10 @@ if (readOnly) { throw new IllegalArgumentException(clientState.message(operation
 
     /** Says what is wrong with a range that the segment does not hold. */
     public String describeMiss(long remoteAddress, long nbytes) {
-if (holds(remoteAddress, nbytes, false)) { return "%d bytes at 0x%x are in rank %d's segment, which is read-only".formatted(nbytes, remoteAddress, rank); }
+        if (holds(remoteAddress, nbytes, false)) {
+            return "%d bytes at 0x%x are in rank %d's segment, which is read-only"
+                    .formatted(nbytes, remoteAddress, rank);
+        }
         return "%d bytes at 0x%x (offset %d) are outside rank %d's segment of %d bytes at 0x%x"
                 .formatted(nbytes, remoteAddress, remoteAddress - address, rank, size, address);
     }
@@ -220,7 +246,8 @@ if (holds(remoteAddress, nbytes, false)) { return "%d bytes at 0x%x are in rank 
 
     void withdraw() {
         directSize = -1;
-writableSize = -1; }
+        writableSize = -1;
+    }
 
     @Override
     public String toString() {

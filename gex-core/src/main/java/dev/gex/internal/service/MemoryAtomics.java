@@ -1,9 +1,8 @@
 package dev.gex.internal.service;
 
+import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-
-import dev.gex.Memory;
 import java.lang.ref.Reference;
 
 /**
@@ -14,7 +13,9 @@ import java.lang.ref.Reference;
 public final class MemoryAtomics {
     private final Span memory;
 
-public MemoryAtomics(Memory memory) { this.memory = Span.of(memory.slice(0, memory.size())); }
+    public MemoryAtomics(Memory memory) {
+        this.memory = Span.of(memory.slice(0, memory.size()));
+    }
 
     public int getInt(long offset) {
         int value = Raw.getIntVolatile(null, word(offset, Integer.BYTES, false));
@@ -65,7 +66,12 @@ public MemoryAtomics(Memory memory) { this.memory = Span.of(memory.slice(0, memo
     }
 
     private long word(long offset, int width, boolean write) {
-if (!memory.holds(offset, width)) { throw new IndexOutOfBoundsException(memory.describeMiss(offset, width)); }
-if (write && memory.isReadOnly()) { throw new IllegalArgumentException("the segment is read-only"); }
-return memory.address() + offset; }
+        if (!memory.holds(offset, width)) {
+            throw new IndexOutOfBoundsException(memory.describeMiss(offset, width));
+        }
+        if (write && memory.isReadOnly()) {
+            throw new IllegalArgumentException("the segment is read-only");
+        }
+        return memory.address() + offset;
+    }
 }

@@ -1,9 +1,8 @@
 package dev.gex.internal.service;
 
-import dev.gex.internal.call.CallProtocol;
-
 import dev.gex.Client;
 import dev.gex.Team;
+import dev.gex.internal.call.CallProtocol;
 import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.Interrupts;
@@ -101,9 +100,11 @@ public final class ServiceEndpoint {
     }
 
     /** Returns the client's end of all remote calls, which is made on first use. */
-public CallProtocol calls() { return client.world().attachment(CallProtocol.class, world -> new CallProtocol(context())); }
+    public CallProtocol calls() {
+        return client.world().attachment(CallProtocol.class, world -> new CallProtocol(context()));
+    }
 
-/** Returns the number of members. */
+    /** Returns the number of members. */
     public int size() {
         return peers.length();
     }

@@ -9,20 +9,31 @@ import java.util.List;
 public final class SetupMessage {
     private static final int MORE = 0x80;
 
-private final ByteArrayOutputStream buffer = new ByteArrayOutputStream();
+    private final ByteArrayOutputStream buffer = new ByteArrayOutputStream();
 
-/** Adds a number as a varint: seven bits to a byte, lowest first. Every rank gets every message, so size matters. */
-public SetupMessage add(long value) {
-long rest = value;
-for (; (rest & -MORE) != 0; rest >>>= 7) { buffer.write((int) rest | MORE); }
-buffer.write((int) rest);
-return this; }
+    /** Adds a number as a varint: seven bits to a byte, lowest first. Every rank gets every message, so size matters. */
+    public SetupMessage add(long value) {
+        long rest = value;
+        for (; (rest & -MORE) != 0; rest >>>= 7) {
+            buffer.write((int) rest | MORE);
+        }
+        buffer.write((int) rest);
+        return this;
+    }
 
-public SetupMessage add(byte[] bytes) { add(bytes.length); buffer.writeBytes(bytes); return this; }
+    public SetupMessage add(byte[] bytes) {
+        add(bytes.length);
+        buffer.writeBytes(bytes);
+        return this;
+    }
 
-public SetupMessage add(String text) { return add(text.getBytes(StandardCharsets.UTF_8)); }
+    public SetupMessage add(String text) {
+        return add(text.getBytes(StandardCharsets.UTF_8));
+    }
 
-public byte[] toBytes() { return buffer.toByteArray(); }
+    public byte[] toBytes() {
+        return buffer.toByteArray();
+    }
 
     public static List<Reader> readers(List<byte[]> entries) {
         return entries.stream().map(Reader::new).toList();
@@ -40,7 +51,13 @@ public byte[] toBytes() { return buffer.toByteArray(); }
 
         public long number() {
             long value = 0;
-for (int shift = 0; ; shift += 7) { int next = bytes.get(); value |= (long) (next & (MORE - 1)) << shift; if (next >= 0) { return value; } }
+            for (int shift = 0; ; shift += 7) {
+                int next = bytes.get();
+                value |= (long) (next & (MORE - 1)) << shift;
+                if (next >= 0) {
+                    return value;
+                }
+            }
         }
 
         public int smallNumber() {

@@ -32,7 +32,6 @@ import dev.gex.spi.SharedMemory;
  * @param buffers the number of buffers for requests, and again for replies
  */
 public record InboxLayout(int members, int capacity, int sharedCapacity, int threadRings, int buffers) {
-    
 
     /** A buffer starts with an "in use" word, and its data comes at this offset. */
     static final int BUFFER_DATA = 128;
@@ -117,9 +116,11 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
     }
 
     /** A rank that is alone needs slots only for teams that hold several of its endpoints. */
-int collectiveAreaSize() { return ShmTransport.collectiveAreaSize(members == 1 ? Integer.MAX_VALUE : members); }
+    int collectiveAreaSize() {
+        return ShmTransport.collectiveAreaSize(members == 1 ? Integer.MAX_VALUE : members);
+    }
 
-int sharedRing(int neighbour) {
+    int sharedRing(int neighbour) {
         return neighbour;
     }
 

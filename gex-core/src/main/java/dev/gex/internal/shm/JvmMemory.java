@@ -1,7 +1,5 @@
 package dev.gex.internal.shm;
 
-import java.nio.file.Path;
-
 import dev.gex.GexException;
 import dev.gex.internal.memory.Reclaimer;
 import dev.gex.internal.memory.Span;
@@ -9,6 +7,7 @@ import dev.gex.internal.memory.Spans;
 import dev.gex.spi.SharedMemory;
 import dev.gex.spi.SharedMemory.Region;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -39,15 +38,18 @@ public final class JvmMemory implements SharedMemory {
     }
 
     @Override
-public Region mapFile(Path file, boolean writable) {
-Region mapping = ServiceLoader.load(SharedMemory.class, SharedMemory.class.getClassLoader()).findFirst()
-.orElseThrow(() -> new GexException("mapping a file needs dev.gex:conduit-smp on the class path")).mapFile(file, writable);
-mapping.seal();
-Block block = new Block(Span.wrap(mapping.address(), mapping.size(), mapping), null);
-unsealed.put(block.address(), block);
-return block; }
+    public Region mapFile(Path file, boolean writable) {
+        Region mapping = ServiceLoader.load(SharedMemory.class, SharedMemory.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(() -> new GexException("mapping a file needs dev.gex:conduit-smp on the class path"))
+                .mapFile(file, writable);
+        mapping.seal();
+        Block block = new Block(Span.wrap(mapping.address(), mapping.size(), mapping), null);
+        unsealed.put(block.address(), block);
+        return block;
+    }
 
-@Override
+    @Override
     public Region open(byte[] handle) {
         return new Block(
                 Objects.requireNonNull(unsealed.get(ByteBuffer.wrap(handle).getLong())).span, null);
@@ -103,9 +105,11 @@ return block; }
         }
 
         @Override
-public long size() { return span.size(); }
+        public long size() {
+            return span.size();
+        }
 
-@Override
+        @Override
         public byte[] handle() {
             return ByteBuffer.allocate(Long.BYTES).putLong(address()).array();
         }

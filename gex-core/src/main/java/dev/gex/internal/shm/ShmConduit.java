@@ -78,12 +78,12 @@ public final class ShmConduit implements ShmTransport {
         return layout.collectiveArea(inboxAt(indexOf(rank)));
     }
 
-    
+    @Override
+    public int collectiveAreaSize() {
+        return layout.collectiveAreaSize();
+    }
 
     @Override
-public int collectiveAreaSize() { return layout.collectiveAreaSize(); }
-
-@Override
     public Doorbell doorbell() {
         return doorbell;
     }

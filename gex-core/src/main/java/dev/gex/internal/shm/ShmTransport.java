@@ -49,10 +49,12 @@ public interface ShmTransport {
     long collectiveAreaOf(int rank);
 
     /** Returns the bytes in each such area. */
-int collectiveAreaSize();
+    int collectiveAreaSize();
 
-/** Returns that size for any neighbourhood: 8 MiB for the whole neighbourhood, but from 128 KiB to 2 MiB each. */
-static int collectiveAreaSize(int neighbours) { return Math.max(128 << 10, Integer.highestOneBit((8 << 20) / Math.max(4, neighbours))); }
+    /** Returns that size for any neighbourhood: 8 MiB for the whole neighbourhood, but from 128 KiB to 2 MiB each. */
+    static int collectiveAreaSize(int neighbours) {
+        return Math.max(128 << 10, Integer.highestOneBit((8 << 20) / Math.max(4, neighbours)));
+    }
 
     /** Frees any buffer that a neighbour was filling when it died. */
     void forget(int rank);

@@ -1,7 +1,5 @@
 package dev.gex.internal.startup;
 
-import java.util.HashSet;
-import dev.gex.internal.setup.SetupAgreement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gex.GexException;
@@ -9,6 +7,7 @@ import dev.gex.internal.limits.CpuLimits;
 import dev.gex.internal.limits.SegmentLimits;
 import dev.gex.internal.progress.CpuShare;
 import dev.gex.internal.progress.NeighbourWatch.Neighbour;
+import dev.gex.internal.setup.SetupAgreement;
 import dev.gex.internal.setup.SetupMessage;
 import dev.gex.internal.wire.Opcodes;
 import dev.gex.spi.Setting;
@@ -18,14 +17,15 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.zip.CRC32;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.zip.CRC32;
 
 /** The first exchange of a job: where each rank runs, and whether all agree on what they must. */
 final class ConfigExchange {
@@ -34,39 +34,52 @@ final class ConfigExchange {
     /** Writes this rank's entry. */
     static void describe(SetupMessage entry, String name, Settings settings) {
         entry.add(Opcodes.VERSION).add(host()).add(directory(settings));
-entry.add(digest(terms(name, settings)));
+        entry.add(digest(terms(name, settings)));
         entry.add(SegmentLimits.describe(settings));
         CpuLimits.read(Path.of("/")).writeTo(entry);
         entry.add(process());
     }
 
     /** Throws, on every rank alike, unless all have one version. Returns each rank's namespaces, as {@link #host} names them. */
-static List<String> namespaces(List<SetupMessage.Reader> entries) {
-requireSame("the protocol version of Gex", entries.stream().map(SetupMessage.Reader::number).toList());
-return entries.stream().map(SetupMessage.Reader::text).toList(); }
+    static List<String> namespaces(List<SetupMessage.Reader> entries) {
+        requireSame(
+                "the protocol version of Gex",
+                entries.stream().map(SetupMessage.Reader::number).toList());
+        return entries.stream().map(SetupMessage.Reader::text).toList();
+    }
 
-/** Returns each rank's host. Ranks in different namespaces are on one host if they have the same {@code smp.directory}. */
-static List<String> hosts(List<SetupMessage.Reader> entries, List<String> namespaces) {
-Map<String, String> known = new HashMap<>();
-List<String> hosts = new ArrayList<>();
-for (String own : namespaces) {
-String directory = entries.get(hosts.size()).text();
-String folder = directory.isEmpty() ? own : own.split(" ", 2)[0] + " " + directory;
-String host = known.getOrDefault(own, known.getOrDefault(folder, own));
-known.putIfAbsent(own, host);
-known.putIfAbsent(folder, host);
-hosts.add(host); }
-return hosts; }
+    /** Returns each rank's host. Ranks in different namespaces are on one host if they have the same {@code smp.directory}. */
+    static List<String> hosts(List<SetupMessage.Reader> entries, List<String> namespaces) {
+        Map<String, String> known = new HashMap<>();
+        List<String> hosts = new ArrayList<>();
+        for (String own : namespaces) {
+            String directory = entries.get(hosts.size()).text();
+            String folder = directory.isEmpty() ? own : own.split(" ", 2)[0] + " " + directory;
+            String host = known.getOrDefault(own, known.getOrDefault(folder, own));
+            known.putIfAbsent(own, host);
+            known.putIfAbsent(folder, host);
+            hosts.add(host);
+        }
+        return hosts;
+    }
 
-/** Throws, on every rank alike, unless all agree on what they must. The values themselves are exchanged only if they differ. */
-static void requireSameTerms(SetupAgreement agreement, List<SetupMessage.Reader> entries, String name, Settings settings) {
-if (new HashSet<>(entries.stream().map(SetupMessage.Reader::number).toList()).size() > 1) {
-Map<String, String> terms = terms(name, settings);
-List<SetupMessage.Reader> values = agreement.step(entry -> terms.values().forEach(entry::add));
-terms.keySet().forEach(term -> requireSame(term, values.stream().map(SetupMessage.Reader::text).toList())); } }
+    /** Throws, on every rank alike, unless all agree on what they must. The values themselves are exchanged only if they differ. */
+    static void requireSameTerms(
+            SetupAgreement agreement, List<SetupMessage.Reader> entries, String name, Settings settings) {
+        if (new HashSet<>(entries.stream().map(SetupMessage.Reader::number).toList()).size() > 1) {
+            Map<String, String> terms = terms(name, settings);
+            List<SetupMessage.Reader> values =
+                    agreement.step(entry -> terms.values().forEach(entry::add));
+            terms.keySet()
+                    .forEach(term -> requireSame(
+                            term, values.stream().map(SetupMessage.Reader::text).toList()));
+        }
+    }
 
-/** Returns the part of a host's name that is the same for ranks that share a network stack. */
-static String networkOf(String host) { return host.split(" pid:", 2)[0]; }
+    /** Returns the part of a host's name that is the same for ranks that share a network stack. */
+    static String networkOf(String host) {
+        return host.split(" pid:", 2)[0];
+    }
 
     /** Returns what a rank has of its host's processors, from entries that {@link SegmentLimits} has read. */
     static CpuShare cpuShare(List<SetupMessage.Reader> entries, int rank, int[] hostMates) {
@@ -81,14 +94,17 @@ static String networkOf(String host) { return host.split(" pid:", 2)[0]; }
      * Returns the neighbours that are other processes, from this rank's successor on. It reads the last part of their
      * entries, so {@link #cpuShare} comes first.
      */
-    static List<Neighbour> neighbourProcesses(List<SetupMessage.Reader> entries, int rank, int[] neighbours, List<String> namespaces) {
+    static List<Neighbour> neighbourProcesses(
+            List<SetupMessage.Reader> entries, int rank, int[] neighbours, List<String> namespaces) {
         String own = entries.get(rank).text();
         int place = Arrays.binarySearch(neighbours, rank);
         List<Neighbour> ring = new ArrayList<>();
         for (int distance = 1; distance < neighbours.length; distance++) {
             int neighbour = neighbours[(place + distance) % neighbours.length];
             String process = entries.get(neighbour).text();
-            if (!process.isEmpty() && !process.equals(own) && namespaces.get(neighbour).equals(namespaces.get(rank))) {
+            if (!process.isEmpty()
+                    && !process.equals(own)
+                    && namespaces.get(neighbour).equals(namespaces.get(rank))) {
                 ring.add(new Neighbour(neighbour, Path.of("/proc", process)));
             }
         }
@@ -105,17 +121,28 @@ static String networkOf(String host) { return host.split(" pid:", 2)[0]; }
     }
 
     /** Returns the device and inode of the folder for shared memory, which are the same wherever it is mounted, or nothing. */
-private static String directory(Settings settings) {
-String path = settings.get(Setting.SMP_DIRECTORY);
-try { return path.isEmpty() ? "" : String.valueOf(Files.readAttributes(Path.of(path), BasicFileAttributes.class).fileKey()); }
-catch (IOException reportedWhenItIsUsed) { return ""; } }
+    private static String directory(Settings settings) {
+        String path = settings.get(Setting.SMP_DIRECTORY);
+        try {
+            return path.isEmpty()
+                    ? ""
+                    : String.valueOf(Files.readAttributes(Path.of(path), BasicFileAttributes.class)
+                            .fileKey());
+        } catch (IOException reportedWhenItIsUsed) {
+            return "";
+        }
+    }
 
-private static long digest(Map<String, String> terms) { CRC32 checksum = new CRC32(); checksum.update(terms.toString().getBytes(UTF_8)); return checksum.getValue(); }
+    private static long digest(Map<String, String> terms) {
+        CRC32 checksum = new CRC32();
+        checksum.update(terms.toString().getBytes(UTF_8));
+        return checksum.getValue();
+    }
 
-private static Map<String, String> terms(String name, Settings settings) {
+    private static Map<String, String> terms(String name, Settings settings) {
         Map<String, String> terms = new LinkedHashMap<>();
         terms.put("the client's name", name);
-terms.put("whether to encrypt (GEX_ENCRYPT)", String.valueOf(NetworkSetup.encrypts(settings)));
+        terms.put("whether to encrypt (GEX_ENCRYPT)", String.valueOf(NetworkSetup.encrypts(settings)));
         for (Setting<?> setting : Setting.all()) {
             if (setting.isJobWide()) {
                 terms.put(setting.variables().get(0), String.valueOf(settings.get(setting)));

@@ -1,24 +1,23 @@
 package dev.gex.internal.startup;
 
-import dev.gex.plugin.BootstrapPlugin;
-import dev.gex.Job;
-import java.util.List;
-import java.util.function.Supplier;
-
 import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.GexException;
+import dev.gex.Job;
 import dev.gex.internal.memory.Prerequisites;
 import dev.gex.internal.shm.JvmMemory;
+import dev.gex.plugin.BootstrapPlugin;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.BootstrapProvider;
 import dev.gex.spi.LegacyHook;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The ways into a job, which {@link Gex} offers. */
@@ -35,9 +34,12 @@ public final class Jobs {
     }
 
     /** Joins the job at {@code place}, or if that is null the one that the settings or the environment lead to. */
-public static Client join(String name, ClientOptions options, boolean usesGasnet1, BootstrapPlugin.@Nullable Place place) { return join(name, options, usesGasnet1, () -> find(options, place)); }
+    public static Client join(
+            String name, ClientOptions options, boolean usesGasnet1, BootstrapPlugin.@Nullable Place place) {
+        return join(name, options, usesGasnet1, () -> find(options, place));
+    }
 
-static Client join(String name, ClientOptions options, boolean usesGasnet1, Supplier<Bootstrap> connector) {
+    static Client join(String name, ClientOptions options, boolean usesGasnet1, Supplier<Bootstrap> connector) {
         if (!name.matches("[A-Z][A-Z0-9_]+")) {
             throw new IllegalArgumentException(
                     "Gex.init: the name '%s' does not match [A-Z][A-Z0-9_]+".formatted(name));
@@ -46,7 +48,10 @@ static Client join(String name, ClientOptions options, boolean usesGasnet1, Supp
         Optional<LegacyHook> legacy = ServiceLoader.load(LegacyHook.class, Jobs.class.getClassLoader())
                 .findFirst();
         if (legacy.isPresent()) {
-            return legacy.get().init(usesGasnet1, () -> connect(name, options, connector.get(), usesGasnet1 ? legacy.get() : null));
+            return legacy.get()
+                    .init(
+                            usesGasnet1,
+                            () -> connect(name, options, connector.get(), usesGasnet1 ? legacy.get() : null));
         }
         if (usesGasnet1) {
             throw new GexException("Gex.init: usesGasnet1 needs dev.gex:gex-legacy on the class path");
@@ -54,8 +59,10 @@ static Client join(String name, ClientOptions options, boolean usesGasnet1, Supp
         return connect(name, options, connector.get(), null);
     }
 
-    private static Client connect(String name, ClientOptions options, Bootstrap bootstrap, @Nullable LegacyHook legacy) {
-Client client = new Startup(bootstrap, bootstrap instanceof SoloBootstrap ? new JvmMemory() : null).run(name, options);
+    private static Client connect(
+            String name, ClientOptions options, Bootstrap bootstrap, @Nullable LegacyHook legacy) {
+        Client client =
+                new Startup(bootstrap, bootstrap instanceof SoloBootstrap ? new JvmMemory() : null).run(name, options);
         if (legacy != null) {
             Duration timeout = Settings.ofProcess(options.settings()).get(Setting.EXIT_TIMEOUT);
             bootstrap.onShutdown(() -> legacy.shuttingDown(timeout));
@@ -64,21 +71,31 @@ Client client = new Startup(bootstrap, bootstrap instanceof SoloBootstrap ? new 
     }
 
     private static Bootstrap find(ClientOptions options, BootstrapPlugin.@Nullable Place place) {
-if (place != null) { return Joining.throughHost(place, options); }
-// A bad setting is left for start-up to find, so that under a launcher it fails all ranks with its cause.
-if (Settings.isAnyGiven("join.", options.settings())) {
-Settings settings = Settings.ofProcess(options.settings());
-if (Joining.isByAddress(settings)) { return Joining.byAddress(settings, options); } }
-for (BootstrapPlugin plugin : ServiceLoader.load(BootstrapPlugin.class, Jobs.class.getClassLoader())) {
-Optional<BootstrapPlugin.Place> found = plugin.find();
-if (found.isPresent()) { return Joining.throughHost(found.get(), options); } }
+        if (place != null) {
+            return Joining.throughHost(place, options);
+        }
+        // A bad setting is left for start-up to find, so that under a launcher it fails all ranks with its cause.
+        if (Settings.isAnyGiven("join.", options.settings())) {
+            Settings settings = Settings.ofProcess(options.settings());
+            if (Joining.isByAddress(settings)) {
+                return Joining.byAddress(settings, options);
+            }
+        }
+        for (BootstrapPlugin plugin : ServiceLoader.load(BootstrapPlugin.class, Jobs.class.getClassLoader())) {
+            Optional<BootstrapPlugin.Place> found = plugin.find();
+            if (found.isPresent()) {
+                return Joining.throughHost(found.get(), options);
+            }
+        }
         for (BootstrapProvider provider : ServiceLoader.load(BootstrapProvider.class, Jobs.class.getClassLoader())) {
             Optional<Bootstrap> bootstrap = provider.connect();
             if (bootstrap.isPresent()) {
-                return bootstrap.get(); }
+                return bootstrap.get();
+            }
         }
         LauncherVariables.requireAlone(System.getenv());
-        return new SoloBootstrap(); }
+        return new SoloBootstrap();
+    }
 
     public static void runAsThreads(int ranks, ClientOptions options, Gex.Program program) {
         Objects.requireNonNull(program, "program");
@@ -86,11 +103,23 @@ if (found.isPresent()) { return Joining.throughHost(found.get(), options); } }
         new ThreadJob(ranks).run(options, program);
     }
 
-public static Job startThreads(int ranks, ClientOptions options, Gex.Program program) {
-Objects.requireNonNull(program, "program");
-Prerequisites.check();
-return new ThreadJob(ranks).start(options.withDefault(Setting.CLOSE_TIMEOUT, "0"), program); }
+    public static Job startThreads(int ranks, ClientOptions options, Gex.Program program) {
+        Objects.requireNonNull(program, "program");
+        Prerequisites.check();
+        return new ThreadJob(ranks).start(options.withDefault(Setting.CLOSE_TIMEOUT, "0"), program);
+    }
 
-public static Job startProcesses(int ranks, ClientOptions options, boolean usesGasnet1, Class<? extends Gex.Program> program, List<String> jvmOptions) {
-return ProcessJob.start(ranks, options.withDefault(Setting.CLOSE_TIMEOUT, "0").withDefault(Setting.ENCRYPT, "no"), usesGasnet1, program, jvmOptions); }
+    public static Job startProcesses(
+            int ranks,
+            ClientOptions options,
+            boolean usesGasnet1,
+            Class<? extends Gex.Program> program,
+            List<String> jvmOptions) {
+        return ProcessJob.start(
+                ranks,
+                options.withDefault(Setting.CLOSE_TIMEOUT, "0").withDefault(Setting.ENCRYPT, "no"),
+                usesGasnet1,
+                program,
+                jvmOptions);
+    }
 }

@@ -1,16 +1,15 @@
 package dev.gex.internal.startup;
 
-import dev.gex.plugin.ConduitPlugin;
-import dev.gex.internal.join.JoinSetup;
-import java.util.Optional;
-import dev.gex.internal.plugin.PluginProvider;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gex.GexException;
 import dev.gex.internal.group.Topology;
+import dev.gex.internal.join.JoinSetup;
 import dev.gex.internal.memory.Cgroups;
+import dev.gex.internal.plugin.PluginProvider;
 import dev.gex.internal.setup.SetupAgreement;
 import dev.gex.internal.setup.SetupMessage;
+import dev.gex.plugin.ConduitPlugin;
 import dev.gex.spi.ConduitContext;
 import dev.gex.spi.ConduitProvider;
 import dev.gex.spi.Counters;
@@ -25,6 +24,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -68,27 +68,36 @@ final class NetworkSetup {
     }
 
     /** Throws unless the conduit that the settings name exists, and can encrypt if it must. */
-static void requireNamed(Settings settings) {
-ConduitProvider provider = find(settings.get(Setting.CONDUIT), providers());
-if (encrypts(settings) && !provider.canEncrypt()) {
-throw new IllegalArgumentException("the %s conduit cannot encrypt, as GEX_ENCRYPT asks or a job that joins by address does by default; use udp, or on a trusted network set GEX_ENCRYPT=no".formatted(provider.name())); } }
+    static void requireNamed(Settings settings) {
+        ConduitProvider provider = find(settings.get(Setting.CONDUIT), providers());
+        if (encrypts(settings) && !provider.canEncrypt()) {
+            throw new IllegalArgumentException(
+                    "the %s conduit cannot encrypt, as GEX_ENCRYPT asks or a job that joins by address does by default; use udp, or on a trusted network set GEX_ENCRYPT=no"
+                            .formatted(provider.name()));
+        }
+    }
 
-static boolean encrypts(Settings settings) {
-Setting.Encrypt wanted = settings.get(Setting.ENCRYPT);
-return wanted == Setting.Encrypt.AUTO ? Joining.isByAddress(settings) : wanted == Setting.Encrypt.YES; }
+    static boolean encrypts(Settings settings) {
+        Setting.Encrypt wanted = settings.get(Setting.ENCRYPT);
+        return wanted == Setting.Encrypt.AUTO ? Joining.isByAddress(settings) : wanted == Setting.Encrypt.YES;
+    }
 
     /** Returns a connected conduit, collectively. */
-    NetworkConduit connect(Counters counters, Failures failures, boolean singleHost) { List<SetupMessage.Reader> entries = agreement.step(entry -> {
+    NetworkConduit connect(Counters counters, Failures failures, boolean singleHost) {
+        List<SetupMessage.Reader> entries = agreement.step(entry -> {
             List<Proposal> mine = propose();
             entry.add(rank == 0 ? new SecureRandom().nextLong() : 0)
-                    .add(rank == 0 && encrypts(settings) ? JoinSetup.newSecret() : "").add(affinity())
+                    .add(rank == 0 && encrypts(settings) ? JoinSetup.newSecret() : "")
+                    .add(affinity())
                     .add(mine.size());
             mine.forEach(each -> entry.add(each.name).add(each.preference).add(each.optional ? 1 : 0));
         });
         long key = entries.stream().map(SetupMessage.Reader::number).toList().get(0);
-        // Rank 0's random secret is as private as the launcher's channel. The join channel is not, but has a secret of its own.
-String secret = settings.get(Setting.JOIN_SECRET) + entries.stream().map(SetupMessage.Reader::text).toList().get(0);
-List<String> affinities = new ArrayList<>();
+        // Rank 0's random secret is as private as the launcher's channel. The join channel is not, but has a secret of
+        // its own.
+        String secret = settings.get(Setting.JOIN_SECRET)
+                + entries.stream().map(SetupMessage.Reader::text).toList().get(0);
+        List<String> affinities = new ArrayList<>();
         for (int other = 0; other < entries.size(); other++) {
             String affinity = entries.get(other).text();
             if (other <= rank && topology.hostOf(other) == topology.hostOf(rank)) {
@@ -104,7 +113,9 @@ List<String> affinities = new ArrayList<>();
                 counters,
                 failures,
                 other -> topology.neighbourhoodOf(other) == topology.neighbourhoodOf(rank),
-                affinities, encrypts(settings) ? Optional.of(secret.getBytes(UTF_8)) : Optional.empty()); return firstThatOpens(bestFirst(entries), context);
+                affinities,
+                encrypts(settings) ? Optional.of(secret.getBytes(UTF_8)) : Optional.empty());
+        return firstThatOpens(bestFirst(entries), context);
     }
 
     private NetworkConduit firstThatOpens(List<Proposal> proposals, ConduitContext context) {
@@ -175,10 +186,12 @@ List<String> affinities = new ArrayList<>();
 
     private List<Proposal> propose() {
         if (!isAuto()) {
-requireNamed(settings);
+            requireNamed(settings);
             return List.of(new Proposal(settings.get(Setting.CONDUIT), 0, false));
         }
-        return candidates().stream().filter(each -> each.canEncrypt() || !encrypts(settings)).map(each -> new Proposal(each.name(), each.preference(settings), each.isOptional(settings)))
+        return candidates().stream()
+                .filter(each -> each.canEncrypt() || !encrypts(settings))
+                .map(each -> new Proposal(each.name(), each.preference(settings), each.isOptional(settings)))
                 .filter(proposal -> proposal.preference >= 0)
                 .toList();
     }
@@ -221,10 +234,11 @@ requireNamed(settings);
 
     private static List<ConduitProvider> providers() {
         List<ConduitProvider> providers = new ArrayList<>();
-ClassLoader loader = ConduitProvider.class.getClassLoader();
-ServiceLoader.load(ConduitProvider.class, loader).forEach(providers::add);
-ServiceLoader.load(ConduitPlugin.class, loader).forEach(plugin -> providers.add(new PluginProvider(plugin)));
-return providers; }
+        ClassLoader loader = ConduitProvider.class.getClassLoader();
+        ServiceLoader.load(ConduitProvider.class, loader).forEach(providers::add);
+        ServiceLoader.load(ConduitPlugin.class, loader).forEach(plugin -> providers.add(new PluginProvider(plugin)));
+        return providers;
+    }
 
     /** Returns the processors that this thread may run on, or nothing if Linux does not say. */
     private static String affinity() {

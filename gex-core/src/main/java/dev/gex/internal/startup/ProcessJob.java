@@ -1,108 +1,190 @@
 package dev.gex.internal.startup;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.gex.spi.Bootstrap;
-import dev.gex.plugin.BootstrapPlugin;
 import dev.gex.Client;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import java.io.File;
 import dev.gex.Gex;
 import dev.gex.GexException;
-import java.io.IOException;
-import java.net.InetAddress;
 import dev.gex.Job;
 import dev.gex.internal.join.JoinBootstrap;
 import dev.gex.internal.join.JoinSetup;
+import dev.gex.plugin.BootstrapPlugin;
+import dev.gex.spi.Bootstrap;
+import dev.gex.spi.Settings;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.reflect.Constructor;
+import java.net.InetAddress;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.security.CodeSource;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import dev.gex.spi.Settings;
-import java.util.stream.Stream;
 import java.util.concurrent.TimeUnit;
-import java.net.URISyntaxException;
-
-import java.lang.reflect.Constructor;
-import java.security.CodeSource;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Starts the other ranks of a job as JVMs on this host, which join over loopback. It is also their main class. */
 public final class ProcessJob {
-private final List<Process> children = new ArrayList<>();
+    private final List<Process> children = new ArrayList<>();
 
-private ProcessJob() {}
+    private ProcessJob() {}
 
-/** Runs one of those ranks. The arguments are the program's class, and whether it uses the GASNet-1 API. */
-public static void main(String[] args) throws ReflectiveOperationException {
-Thread watcher = new Thread(ProcessJob::haltWithParent, "gex-parent");
-watcher.setDaemon(true);
-watcher.start();
-Constructor<? extends Gex.Program> constructor = Class.forName(args[0]).asSubclass(Gex.Program.class).getDeclaredConstructor();
-constructor.setAccessible(true);
-Gex.Program program = constructor.newInstance();
-try (Client client = Jobs.join(ThreadJob.NAME, new ClientOptions(Map.of(), null), Boolean.parseBoolean(args[1]), (BootstrapPlugin.Place) null)) {
-try { program.run(client); } catch (Exception | Error thrown) { client.abort(thrown); } } }
+    /** Runs one of those ranks. The arguments are the program's class, and whether it uses the GASNet-1 API. */
+    public static void main(String[] args) throws ReflectiveOperationException {
+        Thread watcher = new Thread(ProcessJob::haltWithParent, "gex-parent");
+        watcher.setDaemon(true);
+        watcher.start();
+        Constructor<? extends Gex.Program> constructor =
+                Class.forName(args[0]).asSubclass(Gex.Program.class).getDeclaredConstructor();
+        constructor.setAccessible(true);
+        Gex.Program program = constructor.newInstance();
+        try (Client client = Jobs.join(
+                ThreadJob.NAME,
+                new ClientOptions(Map.of(), null),
+                Boolean.parseBoolean(args[1]),
+                (BootstrapPlugin.Place) null)) {
+            try {
+                program.run(client);
+            } catch (Exception | Error thrown) {
+                client.abort(thrown);
+            }
+        }
+    }
 
-static Job start(int ranks, ClientOptions options, boolean usesGasnet1, Class<? extends Gex.Program> program, List<String> jvmOptions) {
-if (ranks < 1 || ranks > JoinBootstrap.MAX_RANKS) { throw new IllegalArgumentException("Gex.startProcesses: %d ranks is outside 1 to %d".formatted(ranks, JoinBootstrap.MAX_RANKS)); }
-try { program.getDeclaredConstructor(); } catch (NoSuchMethodException e) {
-throw new IllegalArgumentException("Gex.startProcesses: %s needs a constructor with no arguments, so it cannot be a lambda or an inner class".formatted(program.getName()), e); }
-Settings settings = Settings.ofProcess(options.settings());
-List<String> command = command(jvmOptions, program, usesGasnet1);
-ProcessJob job = new ProcessJob();
-try { return new StartedJob(Jobs.join(ThreadJob.NAME, options, usesGasnet1, () -> job.spawn(ranks, command, settings, options)), job::await, job::reap); }
-catch (RuntimeException | Error e) { job.kill(); throw e; } }
+    static Job start(
+            int ranks,
+            ClientOptions options,
+            boolean usesGasnet1,
+            Class<? extends Gex.Program> program,
+            List<String> jvmOptions) {
+        if (ranks < 1 || ranks > JoinBootstrap.MAX_RANKS) {
+            throw new IllegalArgumentException(
+                    "Gex.startProcesses: %d ranks is outside 1 to %d".formatted(ranks, JoinBootstrap.MAX_RANKS));
+        }
+        if (Arrays.stream(program.getDeclaredConstructors()).noneMatch(each -> each.getParameterCount() == 0)) {
+            throw new IllegalArgumentException(
+                    "Gex.startProcesses: %s needs a constructor with no arguments, so it cannot be a lambda or an inner class"
+                            .formatted(program.getName()));
+        }
+        Settings settings = Settings.ofProcess(options.settings());
+        List<String> command = command(jvmOptions, program, usesGasnet1);
+        ProcessJob job = new ProcessJob();
+        try {
+            return new StartedJob(
+                    Jobs.join(ThreadJob.NAME, options, usesGasnet1, () -> job.spawn(ranks, command, settings, options)),
+                    job::await,
+                    job::reap);
+        } catch (RuntimeException | Error e) {
+            job.kill();
+            throw e;
+        }
+    }
 
-private static List<String> command(List<String> jvmOptions, Class<?> program, boolean usesGasnet1) {
-List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-"--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "--enable-native-access=ALL-UNNAMED", "-cp",
-Stream.of(System.getProperty("java.class.path", ""), System.getProperty("jdk.module.path", ""), locationOf(program)).filter(path -> !path.isEmpty()).collect(Collectors.joining(File.pathSeparator))));
-command.addAll(jvmOptions);
-command.addAll(List.of(ProcessJob.class.getName(), program.getName(), String.valueOf(usesGasnet1)));
-return command; }
+    private static List<String> command(List<String> jvmOptions, Class<?> program, boolean usesGasnet1) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                Stream.of(
+                                System.getProperty("java.class.path", ""),
+                                System.getProperty("jdk.module.path", ""),
+                                locationOf(program))
+                        .filter(path -> !path.isEmpty())
+                        .collect(Collectors.joining(File.pathSeparator))));
+        command.addAll(jvmOptions);
+        command.addAll(List.of(ProcessJob.class.getName(), program.getName(), String.valueOf(usesGasnet1)));
+        return command;
+    }
 
-private static String locationOf(Class<?> type) {
-CodeSource source = type.getProtectionDomain().getCodeSource();
-try { return source == null || source.getLocation() == null || !source.getLocation().getProtocol().equals("file") ? "" : Path.of(source.getLocation().toURI()).toString(); }
-catch (URISyntaxException e) { return ""; } }
+    private static String locationOf(Class<?> type) {
+        CodeSource source = type.getProtectionDomain().getCodeSource();
+        try {
+            return source == null
+                            || source.getLocation() == null
+                            || !source.getLocation().getProtocol().equals("file")
+                    ? ""
+                    : Path.of(source.getLocation().toURI()).toString();
+        } catch (URISyntaxException e) {
+            return "";
+        }
+    }
 
-private Bootstrap spawn(int ranks, List<String> command, Settings settings, ClientOptions options) {
-String secret = JoinSetup.newSecret();
-InetAddress loopback = InetAddress.getLoopbackAddress();
-JoinSetup setup = new JoinSetup(0, ranks, secret, settings, options.threadFactory());
-int port = setup.listen(loopback);
-ProcessBuilder builder = new ProcessBuilder(command).redirectOutput(ProcessBuilder.Redirect.INHERIT).redirectError(ProcessBuilder.Redirect.INHERIT);
-Map<String, String> variables = builder.environment();
-variables.putAll(settings.asVariables());
-variables.putAll(Map.of("GEX_JOIN_ADDRESS", "localhost:" + port, "GEX_JOIN_SIZE", String.valueOf(ranks), "GEX_JOIN_SECRET", secret));
-AtomicBoolean joined = new AtomicBoolean();
-try {
-for (int rank = 1; rank < ranks; rank++) {
-String ended = "the process of rank " + rank + " has ended before it joined, with the status ";
-variables.put("GEX_JOIN_RANK", String.valueOf(rank));
-Process child = builder.start();
-children.add(child);
-CompletableFuture<?> unused = child.onExit().thenRun(() -> { if (!joined.get()) { setup.bootstrap().abort(new GexException(ended + child.exitValue())); } }); }
-} catch (IOException e) { setup.bootstrap().close(); throw new GexException("Gex.startProcesses: cannot start a JVM: " + e.getMessage(), e); }
-Bootstrap bootstrap = setup.join(loopback.getHostAddress(), port);
-joined.set(true);
-return bootstrap; }
+    @SuppressWarnings("FutureReturnValueIgnored") // An abort does not throw.
+    private Bootstrap spawn(int ranks, List<String> command, Settings settings, ClientOptions options) {
+        String secret = JoinSetup.newSecret();
+        InetAddress loopback = InetAddress.getLoopbackAddress();
+        JoinSetup setup = new JoinSetup(0, ranks, secret, settings, options.threadFactory());
+        int port = setup.listen(loopback);
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .redirectOutput(ProcessBuilder.Redirect.INHERIT)
+                .redirectError(ProcessBuilder.Redirect.INHERIT);
+        Map<String, String> variables = builder.environment();
+        variables.putAll(settings.asVariables());
+        variables.putAll(Map.of(
+                "GEX_JOIN_ADDRESS",
+                "localhost:" + port,
+                "GEX_JOIN_SIZE",
+                String.valueOf(ranks),
+                "GEX_JOIN_SECRET",
+                secret));
+        AtomicBoolean joined = new AtomicBoolean();
+        try {
+            for (int rank = 1; rank < ranks; rank++) {
+                String ended = "the process of rank " + rank + " has ended before it joined, with the status ";
+                variables.put("GEX_JOIN_RANK", String.valueOf(rank));
+                Process child = builder.start();
+                children.add(child);
+                child.onExit().thenRun(() -> {
+                    if (!joined.get()) {
+                        setup.bootstrap().abort(new GexException(ended + child.exitValue()));
+                    }
+                });
+            }
+        } catch (IOException e) {
+            setup.bootstrap().close();
+            throw new GexException("Gex.startProcesses: cannot start a JVM: " + e.getMessage(), e);
+        }
+        Bootstrap bootstrap = setup.join(loopback.getHostAddress(), port);
+        joined.set(true);
+        return bootstrap;
+    }
 
-private boolean await(long nanos) throws InterruptedException {
-long start = System.nanoTime();
-for (Process child : children) { if (!child.waitFor(nanos - (System.nanoTime() - start), TimeUnit.NANOSECONDS)) { return false; } }
-return true; }
+    private boolean await(long nanos) throws InterruptedException {
+        long start = System.nanoTime();
+        for (Process child : children) {
+            if (!child.waitFor(nanos - (System.nanoTime() - start), TimeUnit.NANOSECONDS)) {
+                return false;
+            }
+        }
+        return true;
+    }
 
-private void kill() { children.forEach(Process::destroyForcibly); children.forEach(child -> child.onExit().join()); }
+    private void kill() {
+        children.forEach(Process::destroyForcibly);
+        children.forEach(child -> child.onExit().join());
+    }
 
-private void reap() {
-kill();
-for (int i = 0; i < children.size(); i++) {
-if (children.get(i).exitValue() != 0) { throw new GexException("the process of rank %d has ended with the status %d".formatted(i + 1, children.get(i).exitValue())); } } }
+    private void reap() {
+        kill();
+        for (int i = 0; i < children.size(); i++) {
+            if (children.get(i).exitValue() != 0) {
+                throw new GexException("the process of rank %d has ended with the status %d"
+                        .formatted(i + 1, children.get(i).exitValue()));
+            }
+        }
+    }
 
-/** The parent holds the other end of the standard input, and never writes to it. */
-private static void haltWithParent() {
-try { System.in.transferTo(OutputStream.nullOutputStream()); } catch (IOException closedByTheProgram) { return; }
-Runtime.getRuntime().halt(1); }
+    /** The parent holds the other end of the standard input, and never writes to it. */
+    private static void haltWithParent() {
+        try {
+            System.in.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException closedByTheProgram) {
+            return;
+        }
+        Runtime.getRuntime().halt(1);
+    }
 }

@@ -78,8 +78,7 @@ final class SharedNetwork {
             Settings settings,
             Map<String, String> options) {
         // Containers that differ only in their process namespace rightly have the same addresses.
-        List<String> stacks =
-                hostNames.stream().map(ConfigExchange::networkOf).toList();
+        List<String> stacks = hostNames.stream().map(ConfigExchange::networkOf).toList();
         if (stacks.stream().allMatch(stacks.get(0)::equals)) {
             return settings;
         }

@@ -1,44 +1,71 @@
 package dev.gex.internal.startup;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import dev.gex.Client;
 import dev.gex.GexException;
 import dev.gex.Job;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The handle of a job whose other ranks this JVM has started, as threads or as processes. */
 final class StartedJob implements Job {
-/** How long the other ranks have to end, once rank 0's {@code close} has returned. */
-private static final long GRACE_NANOS = 5_000_000_000L;
+    /** How long the other ranks have to end, once rank 0's {@code close} has returned. */
+    private static final long GRACE_NANOS = 5_000_000_000L;
 
-private final Client client;
-private final Ranks others;
-private final Runnable reaper;
-private final AtomicBoolean closed = new AtomicBoolean();
+    private final Client client;
+    private final Ranks others;
+    private final Runnable reaper;
+    private final AtomicBoolean closed = new AtomicBoolean();
 
-@FunctionalInterface
-interface Ranks {
-/** Waits for at most so long, and says whether all have ended. */
-boolean await(long nanos) throws InterruptedException; }
+    @FunctionalInterface
+    interface Ranks {
+        /** Waits for at most so long, and says whether all have ended. */
+        boolean await(long nanos) throws InterruptedException;
+    }
 
-/** Makes a handle. {@code reaper} returns once no other rank is left, and throws if one has failed. */
-StartedJob(Client client, Ranks others, Runnable reaper) { this.client = client; this.others = others; this.reaper = reaper; }
+    /** Makes a handle. {@code reaper} returns once no other rank is left, and throws if one has failed. */
+    StartedJob(Client client, Ranks others, Runnable reaper) {
+        this.client = client;
+        this.others = others;
+        this.reaper = reaper;
+    }
 
-@Override
-public Client client() { return client; }
+    @Override
+    public Client client() {
+        return client;
+    }
 
-@Override
-public void close() {
-if (closed.getAndSet(true)) { return; }
-RuntimeException first = null;
-for (Runnable step : List.<Runnable>of(client::close, this::awaitOthers, reaper)) {
-try { step.run(); } catch (RuntimeException e) { first = first == null ? e : first; } }
-if (first != null) { throw first; } }
+    @Override
+    public void close() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        RuntimeException first = null;
+        for (Runnable step : List.<Runnable>of(client::close, this::awaitOthers, reaper)) {
+            try {
+                step.run();
+            } catch (RuntimeException e) {
+                first = first == null ? e : first;
+            }
+        }
+        if (first != null) {
+            throw first;
+        }
+    }
 
-/** An interrupt that was set before does not shorten the wait, as it does not that of {@link Client#close}. */
-private void awaitOthers() {
-boolean interrupted = Thread.interrupted();
-try { if (!others.await(GRACE_NANOS)) { client.abort(new GexException("rank 0 has closed the job, but other ranks have not ended")); } }
-catch (InterruptedException e) { interrupted = true; client.abort(e); }
-finally { if (interrupted) { Thread.currentThread().interrupt(); } } }
+    /** An interrupt that was set before does not shorten the wait, as it does not that of {@link Client#close}. */
+    private void awaitOthers() {
+        boolean interrupted = Thread.interrupted();
+        try {
+            if (!others.await(GRACE_NANOS)) {
+                client.abort(new GexException("rank 0 has closed the job, but other ranks have not ended"));
+            }
+        } catch (InterruptedException e) {
+            interrupted = true;
+            client.abort(e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
 }

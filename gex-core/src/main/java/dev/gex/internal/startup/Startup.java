@@ -73,14 +73,22 @@ public final class Startup {
             report(given);
         }
         List<String> namespaces = ConfigExchange.namespaces(entries);
-List<String> hosts = ConfigExchange.hosts(entries, namespaces);
-ConfigExchange.requireSameTerms(agreement, entries, name, given);
+        List<String> hosts = ConfigExchange.hosts(entries, namespaces);
+        ConfigExchange.requireSameTerms(agreement, entries, name, given);
         Settings settings = SharedNetwork.settle(agreement, bootstrap.rank(), namespaces, given, options.settings());
         Neighbourhood neighbourhood = Neighbourhood.form(bootstrap, settings, hosts, jvmMemory);
         undo.push(neighbourhood.shm()::close);
         Topology topology = neighbourhood.topology();
         if (topology.neighbourhoodCount() > 1) {
-            network = new NetworkSetup(agreement, settings, topology, bootstrap.rank()).connect(counters, clientState, namespaces.stream().map(ConfigExchange::networkOf).distinct().count() == 1);
+            network = new NetworkSetup(agreement, settings, topology, bootstrap.rank())
+                    .connect(
+                            counters,
+                            clientState,
+                            namespaces.stream()
+                                            .map(ConfigExchange::networkOf)
+                                            .distinct()
+                                            .count()
+                                    == 1);
             undo.push(network::close);
         } else if (!List.of("auto", "smp").contains(settings.get(Setting.CONDUIT))) {
             // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
@@ -112,7 +120,8 @@ ConfigExchange.requireSameTerms(agreement, entries, name, given);
         NeighbourWatch.start(
                 engine,
                 threads,
-                ConfigExchange.neighbourProcesses(entries, bootstrap.rank(), topology.neighbours(bootstrap.rank()), namespaces),
+                ConfigExchange.neighbourProcesses(
+                        entries, bootstrap.rank(), topology.neighbours(bootstrap.rank()), namespaces),
                 settings.get(Setting.PEER_TIMEOUT));
         if (client.hasProgressThread()) {
             threads.run("progress", () -> {

@@ -1,28 +1,27 @@
 package dev.gex.internal.startup;
 
-import dev.gex.Job;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-
 import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.GexException;
+import dev.gex.Job;
 import dev.gex.internal.shm.JvmMemory;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A job whose ranks are threads, and their launcher. Its monitor guards all that changes. */
 final class ThreadJob {
     /** The name of the clients that a program does not make itself. */
-static final String NAME = "GEX_RUN";
+    static final String NAME = "GEX_RUN";
 
-private static final int MAX_RANKS = 4096;
+    private static final int MAX_RANKS = 4096;
 
     private final int size;
     private final JvmMemory memory = new JvmMemory();
@@ -48,23 +47,44 @@ private static final int MAX_RANKS = 4096;
         this.offers = new byte[size][];
     }
 
-    void run(ClientOptions options, Gex.Program program) { startThreads(0, options, program); joinAll(); rethrow(); }
+    void run(ClientOptions options, Gex.Program program) {
+        startThreads(0, options, program);
+        joinAll();
+        rethrow();
+    }
 
-/** Makes the caller rank 0, and runs the program on the others. */
-Job start(ClientOptions options, Gex.Program program) {
-startThreads(1, options, program);
-RankBootstrap own = new RankBootstrap(0);
-Client client;
-try { client = new Startup(own, memory).run(NAME, options); } catch (RuntimeException | Error e) { rankThrew(0, e); joinAll(); throw e; }
-return new StartedJob(client, nanos -> {
-long start = System.nanoTime();
-for (Thread thread : threads) { TimeUnit.NANOSECONDS.timedJoin(thread, nanos - (System.nanoTime() - start)); }
-return threads.stream().noneMatch(Thread::isAlive); }, () -> {
-joinAll();
-own.exitDelay.run();
-if (failure() != null) { throw new GexException("the job has ended: " + ending().getMessage(), failure()); } }); }
+    /** Makes the caller rank 0, and runs the program on the others. */
+    Job start(ClientOptions options, Gex.Program program) {
+        startThreads(1, options, program);
+        RankBootstrap own = new RankBootstrap(0);
+        Client client;
+        try {
+            client = new Startup(own, memory).run(NAME, options);
+        } catch (RuntimeException | Error e) {
+            rankThrew(0, e);
+            joinAll();
+            throw e;
+        }
+        return new StartedJob(
+                client,
+                nanos -> {
+                    long start = System.nanoTime();
+                    for (Thread thread : threads) {
+                        TimeUnit.NANOSECONDS.timedJoin(thread, nanos - (System.nanoTime() - start));
+                    }
+                    return threads.stream().noneMatch(Thread::isAlive);
+                },
+                () -> {
+                    joinAll();
+                    own.exitDelay.run();
+                    if (failure() != null) {
+                        throw new GexException("the job has ended: " + ending().getMessage(), failure());
+                    }
+                });
+    }
 
-private void startThreads(int first, ClientOptions options, Gex.Program program) { for (int rank = first; rank < size; rank++) {
+    private void startThreads(int first, ClientOptions options, Gex.Program program) {
+        for (int rank = first; rank < size; rank++) {
             RankBootstrap bootstrap = new RankBootstrap(rank);
             threads.add(new Thread(() -> runRank(bootstrap, options, program), "gex-rank-" + rank));
         }
@@ -73,9 +93,10 @@ private void startThreads(int first, ClientOptions options, Gex.Program program)
         } catch (OutOfMemoryError e) {
             fail(new GexException("Gex.run: cannot start " + size + " threads", e));
         }
-        }
+    }
 
-private void rethrow() { Throwable thrown = failure();
+    private void rethrow() {
+        Throwable thrown = failure();
         if (thrown instanceof RuntimeException unchecked) {
             throw unchecked;
         }
@@ -138,9 +159,11 @@ private void rethrow() { Throwable thrown = failure();
         return failure;
     }
 
-    private synchronized RuntimeException ending() { return Objects.requireNonNull(ending); }
+    private synchronized RuntimeException ending() {
+        return Objects.requireNonNull(ending);
+    }
 
-private synchronized void listen(int rank, Failures failures) {
+    private synchronized void listen(int rank, Failures failures) {
         listeners.put(rank, failures);
         if (ending != null) {
             failures.jobFailed(ending);

@@ -97,7 +97,7 @@ final class PackedProtocol {
         PackedDescriptor pieces = new PackedDescriptor(request + BODY, length - BODY - (opcode == PUT ? part : 0));
         SegmentView segment = context.directory().own(Short.toUnsignedInt(Raw.getShort(request + ENDPOINT)));
         boolean allowed = pieces.isInside(segment, position, part) && !(opcode == PUT && segment.isReadOnly());
-int answer = !allowed ? REFUSED : opcode == PUT ? DONE : DATA;
+        int answer = !allowed ? REFUSED : opcode == PUT ? DONE : DATA;
         if (answer == DONE) {
             pieces.stream(segment, position, part, request + BODY + pieces.size(), false);
         }

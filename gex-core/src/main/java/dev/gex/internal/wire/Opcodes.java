@@ -15,7 +15,7 @@ public final class Opcodes {
     public static final int SEGMENT = 40;
     public static final int RPC = 48;
     public static final int CLOSE = 56;
-public static final int CALL = 64;
+    public static final int CALL = 64;
     public static final int FIRST_USER = 128;
 
     private Opcodes() {}

@@ -79,14 +79,16 @@ public abstract class PutOperation extends Operation {
         // After a failure the conduit may still be reading the copy.
         if (failure == null) {
             table.buffers().give(copy);
-}
-copy = Span.EMPTY;
-freeSource(failure);
-if (failure != null) { failed(); }
-}
+        }
+        copy = Span.EMPTY;
+        freeSource(failure);
+        if (failure != null) {
+            failed();
+        }
+    }
 
-/** Runs once if the operation fails. */
-protected void failed() {}
+    /** Runs once if the operation fails. */
+    protected void failed() {}
 
     final long copyableBytes() {
         return sourceFree ? 0 : unsentIfCopyable();

@@ -10,7 +10,6 @@ import java.util.function.Consumer;
 
 /** Schedules all-to-alls. Large blocks go straight to their ranks, and small ones by Bruck's logarithmic algorithm. */
 final class AllToAllAlgorithms {
-    
 
     private static final int DIRECT_TAG = 0;
 
@@ -37,7 +36,7 @@ final class AllToAllAlgorithms {
     }
 
     /** Uses Bruck's algorithm if no block is larger than {@code bruckLimit}, as {@link #uneven} does. */
-void even(long bruckLimit) {
+    void even(long bruckLimit) {
         long nbytes = source.sizeOf(0);
         if (nbytes <= bruckLimit) {
             bruck(source, nbytes, this::deliver);
@@ -65,8 +64,6 @@ void even(long bruckLimit) {
             }
         });
     }
-
-    
 
     /** Each member starts with a different rank, so that none is everybody's first. */
     private void direct() {

@@ -1,8 +1,6 @@
 package dev.gex.internal.collective.algorithm;
 
 import dev.gex.internal.collective.schedule.Collective;
-
-import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
 import java.util.function.IntToLongFunction;
 
@@ -21,11 +19,12 @@ public final class Blocks {
     }
 
     /** Divides whole elements among the ranks as evenly as possible. */
-static Blocks shares(Span all, int ranks, int elementSize) {
-long elements = all.size() / elementSize;
-return new Blocks(all, rank -> elements * rank / ranks * elementSize); }
+    static Blocks shares(Span all, int ranks, int elementSize) {
+        long elements = all.size() / elementSize;
+        return new Blocks(all, rank -> elements * rank / ranks * elementSize);
+    }
 
-/** Divides the start of {@code all}, which must be large enough. */
+    /** Divides the start of {@code all}, which must be large enough. */
     public static Blocks uneven(Span all, long[] sizes) {
         long[] offsets = new long[sizes.length + 1];
         for (int rank = 0; rank < sizes.length; rank++) {
@@ -56,6 +55,7 @@ return new Blocks(all, rank -> elements * rank / ranks * elementSize); }
     }
 
     /** Returns these blocks, or a copy of them if writing to {@code destination} would change them. */
-    Blocks apartFrom(Span destination, Collective collective) { return new Blocks(collective.apart(all, destination), offsets);
+    Blocks apartFrom(Span destination, Collective collective) {
+        return new Blocks(collective.apart(all, destination), offsets);
     }
 }

@@ -1,11 +1,11 @@
 package dev.gex.internal.collective.algorithm;
 
-import dev.gex.internal.collective.schedule.CollectiveKind;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.gex.Reduction;
+import dev.gex.internal.collective.schedule.CollectiveKind;
 import dev.gex.internal.collective.schedule.Signature;
 import dev.gex.internal.memory.Span;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The checked arguments of one collective call on one rank.
@@ -14,19 +14,39 @@ import dev.gex.internal.memory.Span;
  * @param source what this rank gives, which is empty if it gives nothing
  * @param destination where this rank's result goes, which is empty if it gets none
  */
-public record CollectiveRequest(CollectiveKind kind, int root, long size, Span source, Span destination, @Nullable Reduction reduction) {
-public Signature signature() { return reduction == null ? Signature.of(kind, root, size) : Signature.of(kind, root, size, reduction); }
+public record CollectiveRequest(
+        CollectiveKind kind,
+        int root,
+        long size,
+        Span source,
+        Span destination,
+        @Nullable Reduction reduction) {
+    public Signature signature() {
+        return reduction == null ? Signature.of(kind, root, size) : Signature.of(kind, root, size, reduction);
+    }
 
-/** Says whether a source holds a block for each rank. */
-boolean hasBlockEach() { return kind == CollectiveKind.SCATTER || kind == CollectiveKind.ALL_TO_ALL || kind == CollectiveKind.REDUCE_SCATTER; }
+    /** Says whether a source holds a block for each rank. */
+    boolean hasBlockEach() {
+        return kind == CollectiveKind.SCATTER
+                || kind == CollectiveKind.ALL_TO_ALL
+                || kind == CollectiveKind.REDUCE_SCATTER;
+    }
 
-/** Returns where, in any rank's source, the block for {@code rank} begins. */
-public long offsetFor(int rank) { return hasBlockEach() ? rank * size : 0; }
+    /** Returns where, in any rank's source, the block for {@code rank} begins. */
+    public long offsetFor(int rank) {
+        return hasBlockEach() ? rank * size : 0;
+    }
 
-/** Says whether the root alone has a source. */
-public boolean isFromRoot() { return kind == CollectiveKind.BROADCAST || kind == CollectiveKind.SCATTER; }
+    /** Says whether the root alone has a source. */
+    public boolean isFromRoot() {
+        return kind == CollectiveKind.BROADCAST || kind == CollectiveKind.SCATTER;
+    }
 
-public boolean isScan() { return kind == CollectiveKind.SCAN || kind == CollectiveKind.EXCLUSIVE_SCAN; }
+    public boolean isScan() {
+        return kind == CollectiveKind.SCAN || kind == CollectiveKind.EXCLUSIVE_SCAN;
+    }
 
-Reduction requireReduction() { return Objects.requireNonNull(reduction); }
+    Reduction requireReduction() {
+        return Objects.requireNonNull(reduction);
+    }
 }

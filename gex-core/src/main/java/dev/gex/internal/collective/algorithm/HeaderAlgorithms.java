@@ -1,46 +1,67 @@
 package dev.gex.internal.collective.algorithm;
 
+import dev.gex.Reduction;
 import dev.gex.internal.collective.schedule.Collective;
 import dev.gex.internal.collective.schedule.CollectiveKind;
 import dev.gex.internal.collective.schedule.RankOrder;
-import dev.gex.Reduction;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
 
 /** Collectives whose data all travels with the header, so that they need no further message. */
 final class HeaderAlgorithms {
-private HeaderAlgorithms() {}
+    private HeaderAlgorithms() {}
 
-static void plan(Collective collective, RankOrder order, CollectiveRequest request) {
-Span source = request.source();
-Span destination = request.destination();
-long offset = request.offsetFor(collective.rank());
-if (destination.size() == 0 && source.size() == 0) { return; }
-if (request.isScan()) { scan(collective, order, request); }
-else if (request.reduction() != null) { collective.contribute(source, collective.operatorOf(request.requireReduction()), all -> all.copyTo(offset, destination, 0, destination.size())); }
-else if (request.isFromRoot()) { collective.contribute(source, all -> all.copyTo(offset, destination, 0, destination.size())); }
-else {
-long size = request.size();
-collective.contribute(source, all -> {
-for (int rank = 0; rank * size < destination.size(); rank++) { all.copyTo(order.positionOf(rank) * source.size() + offset, destination, rank * size, size); } }); } }
+    static void plan(Collective collective, RankOrder order, CollectiveRequest request) {
+        Span source = request.source();
+        Span destination = request.destination();
+        long offset = request.offsetFor(collective.rank());
+        if (destination.size() == 0 && source.size() == 0) {
+            return;
+        }
+        if (request.isScan()) {
+            scan(collective, order, request);
+        } else if (request.reduction() != null) {
+            collective.contribute(
+                    source,
+                    collective.operatorOf(request.requireReduction()),
+                    all -> all.copyTo(offset, destination, 0, destination.size()));
+        } else if (request.isFromRoot()) {
+            collective.contribute(source, all -> all.copyTo(offset, destination, 0, destination.size()));
+        } else {
+            long size = request.size();
+            collective.contribute(source, all -> {
+                for (int rank = 0; rank * size < destination.size(); rank++) {
+                    all.copyTo(order.positionOf(rank) * source.size() + offset, destination, rank * size, size);
+                }
+            });
+        }
+    }
 
-static void allGather(Collective collective, RankOrder order, Span source, Blocks destination) {
-collective.contribute(source, all -> {
-long at = 0;
-for (int position = 0; position < order.size(); position++) {
-Span block = destination.get(order.rankAt(position));
-all.copyTo(at, block, 0, block.size());
-at += block.size(); } }); }
+    static void allGather(Collective collective, RankOrder order, Span source, Blocks destination) {
+        collective.contribute(source, all -> {
+            long at = 0;
+            for (int position = 0; position < order.size(); position++) {
+                Span block = destination.get(order.rankAt(position));
+                all.copyTo(at, block, 0, block.size());
+                at += block.size();
+            }
+        });
+    }
 
-private static void scan(Collective collective, RankOrder order, CollectiveRequest request) {
-Reduction.Operator operator = collective.operatorOf(request.requireReduction());
-int ranks = collective.rank() + (request.kind() == CollectiveKind.SCAN ? 1 : 0);
-collective.contribute(request.source(), all -> {
-Blocks operands = Blocks.even(all, request.size());
-Span prefix = Span.EMPTY;
-for (int rank = 0; rank < ranks; rank++) {
-Span next = Scratch.copyOf(operands.get(order.positionOf(rank)));
-if (rank > 0) { operator.combine(prefix, next); }
-prefix = next; }
-Scratch.copy(prefix, request.destination()); }); }
+    private static void scan(Collective collective, RankOrder order, CollectiveRequest request) {
+        Reduction.Operator operator = collective.operatorOf(request.requireReduction());
+        int ranks = collective.rank() + (request.kind() == CollectiveKind.SCAN ? 1 : 0);
+        collective.contribute(request.source(), all -> {
+            Blocks operands = Blocks.even(all, request.size());
+            Span prefix = Span.EMPTY;
+            for (int rank = 0; rank < ranks; rank++) {
+                Span next = Scratch.copyOf(operands.get(order.positionOf(rank)));
+                if (rank > 0) {
+                    operator.combine(prefix, next);
+                }
+                prefix = next;
+            }
+            Scratch.copy(prefix, request.destination());
+        });
+    }
 }

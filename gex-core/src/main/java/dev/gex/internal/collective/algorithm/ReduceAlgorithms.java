@@ -1,8 +1,7 @@
 package dev.gex.internal.collective.algorithm;
 
-import dev.gex.internal.collective.reduction.BuiltInReduction;
-
 import dev.gex.Reduction;
+import dev.gex.internal.collective.reduction.BuiltInReduction;
 import dev.gex.internal.collective.schedule.Collective;
 import dev.gex.internal.collective.schedule.RankOrder;
 import dev.gex.internal.collective.schedule.Schedule;
@@ -29,7 +28,6 @@ final class ReduceAlgorithms {
     private static final int CREDIT = 2;
     private static final int TAGS = 3;
 
-    
     private final RankOrder order;
     private final Schedule schedule;
     private final Reduction.Operator operator;
@@ -40,9 +38,8 @@ final class ReduceAlgorithms {
     private final int me;
 
     /** Prepares to build a schedule; {@code destination} is empty on a rank that gets no result. */
-    ReduceAlgorithms(
-            Collective collective, RankOrder order, Span source, Span destination, Reduction reduction) {
-        
+    ReduceAlgorithms(Collective collective, RankOrder order, Span source, Span destination, Reduction reduction) {
+
         this.order = order;
         this.schedule = collective.schedule();
         this.operator = collective.operatorOf(reduction);
@@ -54,15 +51,20 @@ final class ReduceAlgorithms {
     }
 
     /**
- * Returns the source, or a copy if the result would overwrite it. In place is safe as it is, because a piece of the result
- * is written only after that piece of the source has been used.
- */
-static Span operands(Collective collective, Span source, Span destination, Reduction reduction) {
-if (Scratch.coincide(source, destination) || !Scratch.overlap(source, destination)) { return source; }
-return reduction instanceof BuiltInReduction ? collective.apart(source, destination) : Scratch.copyOf(source); }
+     * Returns the source, or a copy if the result would overwrite it. In place is safe as it is, because a piece of the result
+     * is written only after that piece of the source has been used.
+     */
+    static Span operands(Collective collective, Span source, Span destination, Reduction reduction) {
+        if (Scratch.coincide(source, destination) || !Scratch.overlap(source, destination)) {
+            return source;
+        }
+        return reduction instanceof BuiltInReduction ? collective.apart(source, destination) : Scratch.copyOf(source);
+    }
 
-/** Returns the bytes in as many whole elements as fit a frame, or in one element if none does. */
-static long pieceSize(Reduction reduction) { return (long) Math.max(1, CollectiveTransport.PIECE / reduction.elementSize()) * reduction.elementSize(); }
+    /** Returns the bytes in as many whole elements as fit a frame, or in one element if none does. */
+    static long pieceSize(Reduction reduction) {
+        return (long) Math.max(1, CollectiveTransport.PIECE / reduction.elementSize()) * reduction.elementSize();
+    }
 
     void reduce(int root) {
         Tree tree = new Tree(order, root, me);
@@ -86,7 +88,7 @@ static long pieceSize(Reduction reduction) { return (long) Math.max(1, Collectiv
 
     /** Scans along a rank order that is in rank order. */
     void scan(boolean inclusive) {
-        
+
         Tree tree = balancedTree();
         ArrayDeque<ReceiveRequest[]> received = new ArrayDeque<>();
         pipeline(

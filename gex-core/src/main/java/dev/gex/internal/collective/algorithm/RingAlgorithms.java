@@ -1,17 +1,16 @@
 package dev.gex.internal.collective.algorithm;
 
-import dev.gex.internal.collective.transport.ReceiveRequest;
-
-import java.util.ArrayList;
+import dev.gex.Reduction;
 import dev.gex.internal.collective.reduction.BuiltInReduction;
 import dev.gex.internal.collective.schedule.Collective;
-import java.util.function.IntFunction;
-import java.util.List;
 import dev.gex.internal.collective.schedule.RankOrder;
-import dev.gex.Reduction;
 import dev.gex.internal.collective.schedule.Schedule;
+import dev.gex.internal.collective.transport.ReceiveRequest;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
 
 /**
  * Schedules collectives on large data around a ring of the ranks. Every link is busy all the time, and data enters each
@@ -19,77 +18,120 @@ import dev.gex.internal.memory.Span;
  * its owner, so the order of its operands is fixed.
  */
 final class RingAlgorithms {
-private final Collective collective;
-private final Schedule schedule;
-private final RankOrder order;
-private final int teamSize;
-private final int position;
-private final int next;
-private final int previous;
-private long pieceSize;
+    private final Collective collective;
+    private final Schedule schedule;
+    private final RankOrder order;
+    private final int teamSize;
+    private final int position;
+    private final int next;
+    private final int previous;
+    private long pieceSize;
 
-// Each link carries its messages in one order, so numbering them gives both ends the same tags.
-private int sent;
-private int received;
+    // Each link carries its messages in one order, so numbering them gives both ends the same tags.
+    private int sent;
+    private int received;
 
-RingAlgorithms(Collective collective, RankOrder order) {
-this.collective = collective; this.schedule = collective.schedule(); this.order = order; this.teamSize = order.size();
-this.position = order.positionOf(collective.rank()); this.next = behind(teamSize - 1); this.previous = behind(1); }
+    RingAlgorithms(Collective collective, RankOrder order) {
+        this.collective = collective;
+        this.schedule = collective.schedule();
+        this.order = order;
+        this.teamSize = order.size();
+        this.position = order.positionOf(collective.rank());
+        this.next = behind(teamSize - 1);
+        this.previous = behind(1);
+    }
 
-void allGather(Span source, Blocks destination) {
-Span mine = destination.get(collective.rank());
-Span from = Scratch.coincide(source, mine) ? source : collective.apart(source, destination.all());
-if (teamSize > 1) { schedule.sendSource(next, sent++, from); }
-schedule.copySource(from, mine);
-for (int distance = 1; distance < teamSize; distance++) {
-Span block = destination.get(behind(distance));
-schedule.receive(previous, received++, block);
-if (distance < teamSize - 1) { schedule.send(next, sent++, block); } } }
+    void allGather(Span source, Blocks destination) {
+        Span mine = destination.get(collective.rank());
+        Span from = Scratch.coincide(source, mine) ? source : collective.apart(source, destination.all());
+        if (teamSize > 1) {
+            schedule.sendSource(next, sent++, from);
+        }
+        schedule.copySource(from, mine);
+        for (int distance = 1; distance < teamSize; distance++) {
+            Span block = destination.get(behind(distance));
+            schedule.receive(previous, received++, block);
+            if (distance < teamSize - 1) {
+                schedule.send(next, sent++, block);
+            }
+        }
+    }
 
-/** A reduce-scatter and then an all-gather, in which each rank sends less than twice the data. */
-void allReduce(Span source, Span destination, Reduction reduction) {
+    /** A reduce-scatter and then an all-gather, in which each rank sends less than twice the data. */
+    void allReduce(Span source, Span destination, Reduction reduction) {
 
-Span from = ReduceAlgorithms.operands(collective, source, destination, reduction);
-Blocks results = Blocks.shares(destination, teamSize, reduction.elementSize());
-reduce(Blocks.shares(from, teamSize, reduction.elementSize()), results::get, reduction, true);
-for (int distance = 1; distance < teamSize; distance++) {
-for (Span piece : pieces(results.get(behind(distance)))) {
-schedule.receive(previous, received++, piece);
-if (distance < teamSize - 1) { schedule.send(next, sent++, piece); } } } }
+        Span from = ReduceAlgorithms.operands(collective, source, destination, reduction);
+        Blocks results = Blocks.shares(destination, teamSize, reduction.elementSize());
+        reduce(Blocks.shares(from, teamSize, reduction.elementSize()), results::get, reduction, true);
+        for (int distance = 1; distance < teamSize; distance++) {
+            for (Span piece : pieces(results.get(behind(distance)))) {
+                schedule.receive(previous, received++, piece);
+                if (distance < teamSize - 1) {
+                    schedule.send(next, sent++, piece);
+                }
+            }
+        }
+    }
 
-void reduceScatter(Span source, Span destination, Reduction reduction) {
-long size = destination.size();
-Blocks partials = Blocks.even(collective.borrow(teamSize > 2 ? source.size() : 0), size);
-int me = collective.rank();
-reduce(Blocks.even(collective.apart(source, destination), size), owner -> owner == me ? destination : partials.get(owner), reduction, false); }
+    void reduceScatter(Span source, Span destination, Reduction reduction) {
+        long size = destination.size();
+        Blocks partials = Blocks.even(collective.borrow(teamSize > 2 ? source.size() : 0), size);
+        int me = collective.rank();
+        reduce(
+                Blocks.even(collective.apart(source, destination), size),
+                owner -> owner == me ? destination : partials.get(owner),
+                reduction,
+                false);
+    }
 
-/** Adds this rank's operands to each block as it passes, and with {@code share} also sends on its own finished block. */
-private void reduce(Blocks operands, IntFunction<Span> results, Reduction reduction, boolean share) {
-pieceSize = ReduceAlgorithms.pieceSize(reduction);
-for (Span piece : pieces(operands.get(previous))) { schedule.sendSource(next, sent++, piece); }
-for (int distance = 2; distance <= teamSize; distance++) {
-List<Span> mine = pieces(operands.get(behind(distance)));
-List<Span> sums = pieces(results.apply(behind(distance)));
-for (int i = 0; i < mine.size(); i++) {
-receiveAndCombine(mine.get(i), sums.get(i), reduction);
-if (distance < teamSize || share) { schedule.send(next, sent++, sums.get(i)); } } } }
+    /** Adds this rank's operands to each block as it passes, and with {@code share} also sends on its own finished block. */
+    private void reduce(Blocks operands, IntFunction<Span> results, Reduction reduction, boolean share) {
+        pieceSize = ReduceAlgorithms.pieceSize(reduction);
+        for (Span piece : pieces(operands.get(previous))) {
+            schedule.sendSource(next, sent++, piece);
+        }
+        for (int distance = 2; distance <= teamSize; distance++) {
+            List<Span> mine = pieces(operands.get(behind(distance)));
+            List<Span> sums = pieces(results.apply(behind(distance)));
+            for (int i = 0; i < mine.size(); i++) {
+                receiveAndCombine(mine.get(i), sums.get(i), reduction);
+                if (distance < teamSize || share) {
+                    schedule.send(next, sent++, sums.get(i));
+                }
+            }
+        }
+    }
 
-/** A built-in operator reads the frame where it lies, which saves a copy. */
-private void receiveAndCombine(Span mine, Span sum, Reduction reduction) {
-if (reduction instanceof BuiltInReduction builtIn) {
-schedule.consume(previous, received++, theirs -> {
-if (theirs.size() != sum.size()) { throw new IllegalStateException("%d bytes arrived for a piece of %d".formatted(theirs.size(), sum.size())); }
-collective.combiner().combine(builtIn, theirs, schedule.source(mine), sum); }); }
-else {
-Reduction.Operator operator = collective.operatorOf(reduction);
-ReceiveRequest theirs = schedule.receive(previous, received++);
-schedule.then(() -> { operator.combine(schedule.source(mine), theirs.bytes()); Scratch.copy(theirs.bytes(), sum); }); } }
+    /** A built-in operator reads the frame where it lies, which saves a copy. */
+    private void receiveAndCombine(Span mine, Span sum, Reduction reduction) {
+        if (reduction instanceof BuiltInReduction builtIn) {
+            schedule.consume(previous, received++, theirs -> {
+                if (theirs.size() != sum.size()) {
+                    throw new IllegalStateException(
+                            "%d bytes arrived for a piece of %d".formatted(theirs.size(), sum.size()));
+                }
+                collective.combiner().combine(builtIn, theirs, schedule.source(mine), sum);
+            });
+        } else {
+            Reduction.Operator operator = collective.operatorOf(reduction);
+            ReceiveRequest theirs = schedule.receive(previous, received++);
+            schedule.then(() -> {
+                operator.combine(schedule.source(mine), theirs.bytes());
+                Scratch.copy(theirs.bytes(), sum);
+            });
+        }
+    }
 
-private List<Span> pieces(Span block) {
-List<Span> pieces = new ArrayList<>();
-for (long at = 0; at < block.size(); at += pieceSize) { pieces.add(block.slice(at, Math.min(pieceSize, block.size() - at))); }
-return pieces; }
+    private List<Span> pieces(Span block) {
+        List<Span> pieces = new ArrayList<>();
+        for (long at = 0; at < block.size(); at += pieceSize) {
+            pieces.add(block.slice(at, Math.min(pieceSize, block.size() - at)));
+        }
+        return pieces;
+    }
 
-/** Returns the rank that lies so many places before this one in the ring. */
-private int behind(int distance) { return order.rankAt((position + teamSize - distance) % teamSize); }
+    /** Returns the rank that lies so many places before this one in the ring. */
+    private int behind(int distance) {
+        return order.rankAt((position + teamSize - distance) % teamSize);
+    }
 }

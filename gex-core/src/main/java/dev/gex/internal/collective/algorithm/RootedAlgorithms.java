@@ -13,7 +13,6 @@ import java.util.Arrays;
  * {@link Tree}, in logarithmically many steps, and large ones on their own, with no copy in between.
  */
 final class RootedAlgorithms {
-    
 
     private static final int BLOCK_TAG = 0;
     private static final int FIRST_PIECE_TAG = 1;
@@ -77,16 +76,15 @@ final class RootedAlgorithms {
     }
 
     /** Gathers small blocks up the tree, and broadcasts them all down it. */
-void allGather(Span source, Blocks destination) {
-            long[] sizes = new long[teamSize];
-            Arrays.setAll(sizes, position -> destination.sizeOf(order.rankAt(position)));
-            Blocks packed = Blocks.uneven(collective.borrow(destination.all().size()), sizes);
-            Tree tree = new Tree(order, order.rankAt(teamSize / 2), me);
-            // What comes down cannot overwrite what has yet to go up, because the root has had all of that.
-            passUp(tree, source, packed, 0);
-            passDown(tree, packed.all());
-            schedule.then(() -> unpack(packed, destination));
-        
+    void allGather(Span source, Blocks destination) {
+        long[] sizes = new long[teamSize];
+        Arrays.setAll(sizes, position -> destination.sizeOf(order.rankAt(position)));
+        Blocks packed = Blocks.uneven(collective.borrow(destination.all().size()), sizes);
+        Tree tree = new Tree(order, order.rankAt(teamSize / 2), me);
+        // What comes down cannot overwrite what has yet to go up, because the root has had all of that.
+        passUp(tree, source, packed, 0);
+        passDown(tree, packed.all());
+        schedule.then(() -> unpack(packed, destination));
     }
 
     /** Sends each piece on as soon as it is here. */
@@ -129,8 +127,6 @@ void allGather(Span source, Blocks destination) {
         }
         schedule.then(() -> Scratch.copy(packed.get(tree.position() - first), destination));
     }
-
-    
 
     private void unpack(Blocks byPosition, Blocks byRank) {
         for (int position = 0; position < teamSize; position++) {

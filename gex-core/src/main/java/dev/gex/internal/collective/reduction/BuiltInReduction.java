@@ -4,10 +4,7 @@ import dev.gex.DataType;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Reduction;
-import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import java.lang.ref.Reference;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A built-in operator on a built-in type. Every NaN that it makes is the canonical one: which operand's NaN the hardware
@@ -39,11 +36,15 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
         return ALL[index];
     }
 
-    DataType type() { return type; }
+    DataType type() {
+        return type;
+    }
 
-ReduceOp op() { return op; }
+    ReduceOp op() {
+        return op;
+    }
 
-public int index() {
+    public int index() {
         return type.ordinal() * OPS + op.ordinal();
     }
 
@@ -86,8 +87,6 @@ public int index() {
     public String toString() {
         return op + " of " + type;
     }
-
-    
 
     private double onReals(double left, double right) {
         if (op == ReduceOp.ADD) {

@@ -1,19 +1,17 @@
 package dev.gex.internal.collective.schedule;
 
-import java.util.ArrayList;
-import dev.gex.internal.collective.reduction.Combiner;
-import java.util.List;
-
 import dev.gex.GexException;
-import dev.gex.Memory;
 import dev.gex.Reduction;
 import dev.gex.internal.collective.reduction.BuiltInReduction;
+import dev.gex.internal.collective.reduction.Combiner;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.collective.transport.TeamChannel;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.ProgressEngine;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import jdk.jfr.FlightRecorder;
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Collective {
     private final TeamContext team;
-private final ProgressEngine engine;
+    private final ProgressEngine engine;
     private final TeamChannel channel;
     private final String call;
     private final Signature signature;
@@ -35,15 +33,17 @@ private final ProgressEngine engine;
     private final @Nullable Object recording;
     private Span contribution = Span.EMPTY;
     private Reduction.@Nullable Operator operator;
-private @Nullable List<Span> borrowed;
+    private @Nullable List<Span> borrowed;
     private @Nullable Consumer<Span> onResult;
     private @Nullable HeaderAllReduce header;
     private @Nullable GexException refusal;
     private boolean headerDone;
     private boolean done;
 
-    public Collective(
-            TeamContext team, String call, Signature signature, long sequence, Span source) { this.team = team; this.engine = team.engine(); this.channel = team.channel();
+    public Collective(TeamContext team, String call, Signature signature, long sequence, Span source) {
+        this.team = team;
+        this.engine = team.engine();
+        this.channel = team.channel();
         this.call = call;
         this.signature = signature;
         this.sequence = sequence;
@@ -57,8 +57,6 @@ private @Nullable List<Span> borrowed;
     public static boolean isRecorded() {
         return FlightRecorder.isInitialized() && CollectiveEvent.isWanted();
     }
-
-    
 
     /** Returns this rank's number in the team. */
     public int rank() {
@@ -95,28 +93,41 @@ private @Nullable List<Span> borrowed;
     }
 
     /** Sends bytes with the header, and passes all ranks' bytes, concatenated in rank order by neighbourhood, to {@code result}. */
-public void contribute(Span bytes, Consumer<Span> result) { contribution = bytes; onResult = result; }
+    public void contribute(Span bytes, Consumer<Span> result) {
+        contribution = bytes;
+        onResult = result;
+    }
 
-/** Returns working memory with undefined contents, which is reused once the collective ends. Users must never see it. */
-public Span borrow(long nbytes) {
-if (borrowed == null) { borrowed = new ArrayList<>(2); }
-Span buffer = team.buffers().take(nbytes);
-borrowed.add(buffer);
-return buffer; }
+    /** Returns working memory with undefined contents, which is reused once the collective ends. Users must never see it. */
+    public Span borrow(long nbytes) {
+        if (borrowed == null) {
+            borrowed = new ArrayList<>(2);
+        }
+        Span buffer = team.buffers().take(nbytes);
+        borrowed.add(buffer);
+        return buffer;
+    }
 
-/** Returns {@code source}, or a borrowed copy of it if writing to {@code destination} would change it. */
-public Span apart(Span source, Span destination) {
-if (!Scratch.overlap(source, destination)) { return source; }
-Span copy = borrow(source.size());
-Scratch.copy(source, copy);
-return copy; }
+    /** Returns {@code source}, or a borrowed copy of it if writing to {@code destination} would change it. */
+    public Span apart(Span source, Span destination) {
+        if (!Scratch.overlap(source, destination)) {
+            return source;
+        }
+        Span copy = borrow(source.size());
+        Scratch.copy(source, copy);
+        return copy;
+    }
 
-public Combiner combiner() { return team.combiner(); }
+    public Combiner combiner() {
+        return team.combiner();
+    }
 
     /** Returns a reduction's operator in a form that may be called from a step. */
     public Reduction.Operator operatorOf(Reduction reduction) {
         Reduction.Operator given = reduction.operator();
-        if (given instanceof BuiltInReduction builtIn) { return (left, right) -> combiner().combine(builtIn, Span.of(left), Span.of(right), Span.of(right)); }
+        if (given instanceof BuiltInReduction builtIn) {
+            return (left, right) -> combiner().combine(builtIn, Span.of(left), Span.of(right), Span.of(right));
+        }
         return (left, right) -> {
             engine.runCallback("the operator of " + call, () -> given.combine(left, right));
             // If the operator threw, its partial result must not reach another rank.
@@ -175,7 +186,8 @@ public Combiner combiner() { return team.combiner(); }
     private int advanceHeader() {
         if (header == null) {
             Span mine = Contribution.of(signature, rank(), schedule.source(contribution));
-            header = new HeaderAllReduce(team.node(), new Schedule(channel, sequence, Span.EMPTY), sequence, mine, operator);
+            header = new HeaderAllReduce(
+                    team.node(), new Schedule(channel, sequence, Span.EMPTY), sequence, mine, operator);
         }
         int work = header.schedule().advance();
         if (!header.schedule().isDone()) {
@@ -196,10 +208,10 @@ public Combiner combiner() { return team.combiner(); }
             CollectiveEvent.finish(
                     recording, call, signature, group, engine.state().rank(), failure != null);
         }
-        if (borrowed != null) { borrowed.forEach(team.buffers()::give); }
-done = true;
+        if (borrowed != null) {
+            borrowed.forEach(team.buffers()::give);
+        }
+        done = true;
         completion.arrive(failure);
     }
-
-    
 }

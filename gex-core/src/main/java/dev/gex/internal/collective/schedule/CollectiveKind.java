@@ -8,7 +8,7 @@ public enum CollectiveKind {
     BROADCAST("broadcast"),
     REDUCE("reduce"),
     ALL_REDUCE("allReduce"),
-REDUCE_SCATTER("reduceScatter"),
+    REDUCE_SCATTER("reduceScatter"),
     SCAN("scan"),
     EXCLUSIVE_SCAN("exclusiveScan"),
     GATHER("gather"),

@@ -1,11 +1,10 @@
 package dev.gex.internal.collective.schedule;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-
 import dev.gex.Reduction;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one or more members bring to a header phase, as the bytes that travel by message or in a shared slot. A contribution is never
@@ -26,7 +25,7 @@ public final class Contribution {
     public static final int REPORTING_RANK = 20;
     public static final int PAYLOAD = 24;
     /** The payload length in a head. Only a shared slot needs it, since a message has a length of its own. */
-private static final long LENGTH_BITS = 0xffffL << 16;
+    private static final long LENGTH_BITS = 0xffffL << 16;
 
     private Contribution() {}
 
@@ -36,10 +35,13 @@ private static final long LENGTH_BITS = 0xffffL << 16;
 
     /** Returns the length of the contribution that begins with {@code head}. */
     static int length(long head) {
-        return PAYLOAD + ((int) head >>> 16); }
+        return PAYLOAD + ((int) head >>> 16);
+    }
 
-/** Says whether two heads are for the same kind of call, with the same operator and root. */
-public static boolean agree(long head, long other) { return ((head ^ other) & ~LENGTH_BITS) == 0; }
+    /** Says whether two heads are for the same kind of call, with the same operator and root. */
+    public static boolean agree(long head, long other) {
+        return ((head ^ other) & ~LENGTH_BITS) == 0;
+    }
 
     static Span of(Signature signature, int rank, Span payload) {
         Span contribution = Scratch.of(PAYLOAD + payload.size());
@@ -67,10 +69,10 @@ public static boolean agree(long head, long other) { return ((head ^ other) & ~L
     }
 
     /**
- * Returns the contribution for the members of both. One of the two must be for the call that {@code operator} belongs to.
- * With no operator the payloads are concatenated.
- */
-static Span merge(Span left, Span right, Reduction.@Nullable Operator operator) {
+     * Returns the contribution for the members of both. One of the two must be for the call that {@code operator} belongs to.
+     * With no operator the payloads are concatenated.
+     */
+    static Span merge(Span left, Span right, Reduction.@Nullable Operator operator) {
         if (isConflict(left) || isConflict(right)) {
             return isConflict(left) ? left : right;
         }
@@ -80,26 +82,35 @@ static Span merge(Span left, Span right, Reduction.@Nullable Operator operator) 
             right.copyTo(0, both, PAYLOAD, PAYLOAD);
             return of(Signature.of(CollectiveKind.CONFLICT, Signature.NO_ROOT, 0), 0, both);
         }
-        if (left.size() == PAYLOAD || right.size() == PAYLOAD) { return left.size() == PAYLOAD ? right : left; }
-if (operator == null) { return concatenate(List.of(left, right)); }
+        if (left.size() == PAYLOAD || right.size() == PAYLOAD) {
+            return left.size() == PAYLOAD ? right : left;
+        }
+        if (operator == null) {
+            return concatenate(List.of(left, right));
+        }
         Span merged = Scratch.copyOf(right);
         operator.combine(payload(left), payload(merged));
         return merged;
     }
 
     /** Returns the contribution whose payload is those of several that agree, one after another. */
-static Span concatenate(List<Span> parts) {
-long length = 0;
-for (Span part : parts) { length += part.size() - PAYLOAD; }
-Span all = Scratch.of(PAYLOAD + length);
-parts.get(0).copyTo(0, all, 0, PAYLOAD);
-all.putLong(0, (all.getLong(0) & ~LENGTH_BITS) | (length << 16 & LENGTH_BITS));
-long at = PAYLOAD;
-for (Span part : parts) { part.copyTo(PAYLOAD, all, at, part.size() - PAYLOAD); at += part.size() - PAYLOAD; }
-return all;
-}
+    static Span concatenate(List<Span> parts) {
+        long length = 0;
+        for (Span part : parts) {
+            length += part.size() - PAYLOAD;
+        }
+        Span all = Scratch.of(PAYLOAD + length);
+        parts.get(0).copyTo(0, all, 0, PAYLOAD);
+        all.putLong(0, (all.getLong(0) & ~LENGTH_BITS) | (length << 16 & LENGTH_BITS));
+        long at = PAYLOAD;
+        for (Span part : parts) {
+            part.copyTo(PAYLOAD, all, at, part.size() - PAYLOAD);
+            at += part.size() - PAYLOAD;
+        }
+        return all;
+    }
 
-static String describeConflict(Span conflict) {
+    static String describeConflict(Span conflict) {
         for (long at = PAYLOAD; at <= 2 * PAYLOAD; at += PAYLOAD) {
             if (conflict.getByte(at) == CollectiveKind.EXCHANGE.ordinal()
                     && conflict.getInt(at + ELEMENT_SIZE) == Signature.WITHDRAWAL) {

@@ -1,14 +1,13 @@
 package dev.gex.internal.collective.schedule;
 
-import java.util.ArrayList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-
 import dev.gex.Reduction;
 import dev.gex.internal.collective.transport.Awaited;
 import dev.gex.internal.collective.transport.ReceiveRequest;
 import dev.gex.internal.memory.Span;
+import java.util.ArrayList;
+import java.util.List;
 import org.agrona.collections.IntArrayList;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The all-reduce of the ranks' {@linkplain Contribution contributions} with which every collective begins. Each node
@@ -41,7 +40,12 @@ final class HeaderAllReduce {
     /**
      * Adds the steps to an empty schedule. This rank must have finished the header of the team's previous collective.
      */
-    HeaderAllReduce(NodeGroup node, Schedule schedule, long sequence, Span contribution, Reduction.@Nullable Operator operator) {
+    HeaderAllReduce(
+            NodeGroup node,
+            Schedule schedule,
+            long sequence,
+            Span contribution,
+            Reduction.@Nullable Operator operator) {
         this.node = node;
         this.schedule = schedule;
         this.sequence = sequence;
@@ -100,14 +104,21 @@ final class HeaderAllReduce {
 
     private Span fold(SharedSlots shared) {
         List<Span> parts = new ArrayList<>(node.size());
-for (int i = 0; i < node.size(); i++) {
-Span next = i == node.index() ? contribution : shared.read(i, sequence);
-if (!Contribution.agree(contribution, next)) { return Contribution.merge(contribution, next, operator); }
-parts.add(next); }
-if (operator == null) { return Contribution.concatenate(parts); }
-Span all = parts.get(0);
-for (int i = 1; i < parts.size(); i++) { all = Contribution.merge(all, parts.get(i), operator); }
-return all;
+        for (int i = 0; i < node.size(); i++) {
+            Span next = i == node.index() ? contribution : shared.read(i, sequence);
+            if (!Contribution.agree(contribution, next)) {
+                return Contribution.merge(contribution, next, operator);
+            }
+            parts.add(next);
+        }
+        if (operator == null) {
+            return Contribution.concatenate(parts);
+        }
+        Span all = parts.get(0);
+        for (int i = 1; i < parts.size(); i++) {
+            all = Contribution.merge(all, parts.get(i), operator);
+        }
+        return all;
     }
 
     private void awaitFlag(SharedSlots shared, int index) {

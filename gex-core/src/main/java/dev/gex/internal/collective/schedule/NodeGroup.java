@@ -27,8 +27,8 @@ public final class NodeGroup {
     private final int[] ranks;
     private final int number;
     private final int index;
-private final int buffer;
-private final boolean shared;
+    private final int buffer;
+    private final boolean shared;
     private boolean setUp;
     private @Nullable SharedSlots sharedSlots;
 
@@ -36,7 +36,8 @@ private final boolean shared;
         this.shm = context.router().shm();
         this.group = group;
         boolean mapped = context.settings().get(Setting.RMA_MAPPED);
-this.buffer = SharedSlots.bufferSize(ShmTransport.collectiveAreaSize(context.topology().largestNeighbourhood()));
+        this.buffer = SharedSlots.bufferSize(
+                ShmTransport.collectiveAreaSize(context.topology().largestNeighbourhood()));
         // Without shared slots or a network, groups of one take the fewest steps.
         int most = mapped ? MAX_SIZE : order.runs() == 1 ? 1 : order.size();
         int position = order.positionOf(group.rank());
@@ -55,7 +56,7 @@ this.buffer = SharedSlots.bufferSize(ShmTransport.collectiveAreaSize(context.top
         this.leaders = found.toIntArray();
         this.number = found.indexOf(ranks[0]);
         this.shared = mapped && leaders.length == 1;
-this.setUp = !mapped || ranks.length == 1;
+        this.setUp = !mapped || ranks.length == 1;
         if (!setUp && group.id() == Group.WORLD) {
             finishSetUp(new int[ranks.length]);
         }
@@ -67,12 +68,16 @@ this.setUp = !mapped || ranks.length == 1;
     }
 
     /** Returns the most bytes that can travel with a header. It is the same on every rank of the job. */
-public int maxPayload() { return buffer - SharedSlots.CONTRIBUTION - Contribution.PAYLOAD; }
+    public int maxPayload() {
+        return buffer - SharedSlots.CONTRIBUTION - Contribution.PAYLOAD;
+    }
 
-/** Says whether this is the team's only node group, and may use slots. No slot then holds more than one rank's data. */
-public boolean isWholeTeam() { return shared; }
+    /** Says whether this is the team's only node group, and may use slots. No slot then holds more than one rank's data. */
+    public boolean isWholeTeam() {
+        return shared;
+    }
 
-/** Returns this node group's number. */
+    /** Returns this node group's number. */
     int number() {
         return number;
     }

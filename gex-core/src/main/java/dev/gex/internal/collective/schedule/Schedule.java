@@ -1,9 +1,5 @@
 package dev.gex.internal.collective.schedule;
 
-import dev.gex.internal.progress.OutOfLine;
-
-import java.util.function.Consumer;
-
 import dev.gex.internal.collective.transport.Awaited;
 import dev.gex.internal.collective.transport.CollectiveTransport;
 import dev.gex.internal.collective.transport.ReceiveRequest;
@@ -11,7 +7,9 @@ import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.collective.transport.SourceBuffer;
 import dev.gex.internal.collective.transport.TeamChannel;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.OutOfLine;
 import java.util.ArrayDeque;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -58,10 +56,13 @@ public final class Schedule {
      * Only for schedules that are drawn up before the collective's header phase.
      */
     public void receive(int from, int tag, Span target) {
-        await(channel.matchTable().expect(sequence, from, tag, target, null)); }
+        await(channel.matchTable().expect(sequence, from, tag, target, null));
+    }
 
-/** Does the same for a message of one frame, which {@code sink} reads where it lies and must not keep. */
-public void consume(int from, int tag, Consumer<Span> sink) { await(channel.matchTable().expect(sequence, from, tag, null, sink)); }
+    /** Does the same for a message of one frame, which {@code sink} reads where it lies and must not keep. */
+    public void consume(int from, int tag, Consumer<Span> sink) {
+        await(channel.matchTable().expect(sequence, from, tag, null, sink));
+    }
 
     /** Adds a step that sends what {@code bytes} will hold by then. */
     public void send(int to, int tag, Span bytes) {

@@ -4,7 +4,6 @@ import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.shm.Doorbell;
-import dev.gex.internal.shm.InboxLayout;
 
 /**
  * Shared memory in which the members of a node group show each other their contributions, with no message. Each has a slot in its
@@ -37,20 +36,24 @@ public final class SharedSlots {
     private final long[] slots;
     private final Doorbell[] doorbells;
     private final int me;
-private final int buffer;
+    private final int buffer;
 
     /** Makes the slots from the {@linkplain #address addresses} of the node group's slots, of which number {@code me} is ours. */
     SharedSlots(long[] slots, int buffer, Doorbell[] doorbells, int me) {
-this.buffer = buffer;
+        this.buffer = buffer;
         this.doorbells = doorbells;
         this.slots = slots;
         this.me = me;
     }
 
     /** Returns the bytes for a flag and its contribution, if a collective area has this size. */
-static int bufferSize(int areaSize) { return (areaSize / SLOTS - FIRST_BUFFER) / 2 & -FIRST_BUFFER; }
+    static int bufferSize(int areaSize) {
+        return (areaSize / SLOTS - FIRST_BUFFER) / 2 & -FIRST_BUFFER;
+    }
 
-static long address(long area, int buffer, int slot) { return area + slot * (FIRST_BUFFER + 2L * buffer); }
+    static long address(long area, int buffer, int slot) {
+        return area + slot * (FIRST_BUFFER + 2L * buffer);
+    }
 
     /** Takes a slot of this process's collective area for a node group of {@code users}, or returns {@link #NO_SLOT}. */
     static int allocate(long area, int areaSize, int buffer, int users) {
@@ -67,7 +70,8 @@ static long address(long area, int buffer, int slot) { return area + slot * (FIR
     }
 
     /** Frees a slot that no other member will look at. */
-    static void free(long slot) { Raw.putIntRelease(slot, 0);
+    static void free(long slot) {
+        Raw.putIntRelease(slot, 0);
     }
 
     public int size() {

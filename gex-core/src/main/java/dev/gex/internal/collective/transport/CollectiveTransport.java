@@ -1,10 +1,9 @@
 package dev.gex.internal.collective.transport;
 
-import dev.gex.internal.progress.OutOfLine;
-
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.OutOfLine;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Opcodes;
@@ -99,7 +98,11 @@ public final class CollectiveTransport {
         this.router = context.router();
         this.neighbourMessages = context.counters().counter("collective.messages.neighbour");
         this.networkMessages = context.counters().counter("collective.messages.network");
-        context.poller().serve(Lane.REQUEST, DATA, (source, frame, length, owner) -> OutOfLine.run(() -> onData(frame, length)));
+        context.poller()
+                .serve(
+                        Lane.REQUEST,
+                        DATA,
+                        (source, frame, length, owner) -> OutOfLine.run(() -> onData(frame, length)));
         context.poller().serve(Lane.REQUEST, WATCH, (source, frame, length, owner) -> onWatch(source, frame));
         context.poller().serve(Lane.REQUEST, NOTICE, (source, frame, length, owner) -> onNotice(frame));
     }
@@ -126,7 +129,7 @@ public final class CollectiveTransport {
         (router.isNeighbour(jobRank) ? neighbourMessages : networkMessages).increment();
         sends.waiting.incrementAndGet();
         SendRequest request = new SendRequest(DATA, from, jobRank, to, sequence, tag, bytes, sends);
-OutOfLine.run(() -> router.post(request));
+        OutOfLine.run(() -> router.post(request));
     }
 
     /** Cancels the unsent messages, whose bytes are then never read again. */

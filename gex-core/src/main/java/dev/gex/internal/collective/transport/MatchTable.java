@@ -1,13 +1,12 @@
 package dev.gex.internal.collective.transport;
 
-import java.util.function.Consumer;
-import java.util.Objects;
-
 import dev.gex.internal.memory.Span;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +18,9 @@ public final class MatchTable {
     private static final long NEVER = Long.MAX_VALUE;
 
     /**
- * By sequence number, and then by sender and tag. A receive is listed from when it is posted or its first frame
- * arrives, until it is both posted and complete.
- */
+     * By sequence number, and then by sender and tag. A receive is listed from when it is posted or its first frame
+     * arrives, until it is both posted and complete.
+     */
     private final Long2ObjectHashMap<Long2ObjectHashMap<ReceiveRequest>> receives = new Long2ObjectHashMap<>();
 
     private final Set<Integer> watched = new HashSet<>();
@@ -30,8 +29,6 @@ public final class MatchTable {
     private long abortedFrom = NEVER;
     private @Nullable AbortCause abortCause;
     private long discardFrom = NEVER;
-
-    
 
     /** Returns how many collectives the member has started, which is the sequence number of its next. */
     public long started() {
@@ -44,25 +41,38 @@ public final class MatchTable {
     }
 
     /** Posts a receive. One with a {@code target} or a {@code sink} must be posted before its message can be sent. */
-public ReceiveRequest expect(long sequence, int from, int tag, @Nullable Span target, @Nullable Consumer<Span> sink) {
-ReceiveRequest request = find(sequence, from, tag, target, sink);
-request.markExpected();
-if (request.hasArrived()) { remove(sequence, from, tag); }
-return request; }
+    public ReceiveRequest expect(
+            long sequence, int from, int tag, @Nullable Span target, @Nullable Consumer<Span> sink) {
+        ReceiveRequest request = find(sequence, from, tag, target, sink);
+        request.markExpected();
+        if (request.hasArrived()) {
+            remove(sequence, from, tag);
+        }
+        return request;
+    }
 
-/** Accepts one frame of a message. */
-void deliver(long sequence, int from, int tag, long total, long offset, long address, int length) {
-if (sequence >= discardFrom) { return; }
-ReceiveRequest request = find(sequence, from, tag, null, null);
-request.fill(total, offset, address, length);
-if (request.hasArrived() && request.isExpected()) { remove(sequence, from, tag); } }
+    /** Accepts one frame of a message. */
+    void deliver(long sequence, int from, int tag, long total, long offset, long address, int length) {
+        if (sequence >= discardFrom) {
+            return;
+        }
+        ReceiveRequest request = find(sequence, from, tag, null, null);
+        request.fill(total, offset, address, length);
+        if (request.hasArrived() && request.isExpected()) {
+            remove(sequence, from, tag);
+        }
+    }
 
-/** Cancels one collective's incomplete receives, so that nothing more is written for it. */
-public void forget(long sequence) {
-Long2ObjectHashMap<ReceiveRequest> listed = receives.get(sequence);
-if (listed != null) {
-listed.values().removeIf(ReceiveRequest::isExpected);
-if (listed.isEmpty()) { receives.remove(sequence); } } }
+    /** Cancels one collective's incomplete receives, so that nothing more is written for it. */
+    public void forget(long sequence) {
+        Long2ObjectHashMap<ReceiveRequest> listed = receives.get(sequence);
+        if (listed != null) {
+            listed.values().removeIf(ReceiveRequest::isExpected);
+            if (listed.isEmpty()) {
+                receives.remove(sequence);
+            }
+        }
+    }
 
     /** Records that no collective from {@code sequence} on can complete, and says whether that was not known before. */
     boolean abortFrom(long sequence, AbortCause cause) {
@@ -105,17 +115,30 @@ if (listed.isEmpty()) { receives.remove(sequence); } } }
         return watchers;
     }
 
-private ReceiveRequest find(long sequence, int from, int tag, @Nullable Span target, @Nullable Consumer<Span> sink) {
-Long2ObjectHashMap<ReceiveRequest> listed = receives.get(sequence);
-if (listed == null) { listed = new Long2ObjectHashMap<>(); receives.put(sequence, listed); }
-ReceiveRequest request = listed.get(label(from, tag));
-if (request == null) { request = new ReceiveRequest(from, target, sink); listed.put(label(from, tag), request); }
-return request; }
+    private ReceiveRequest find(
+            long sequence, int from, int tag, @Nullable Span target, @Nullable Consumer<Span> sink) {
+        Long2ObjectHashMap<ReceiveRequest> listed = receives.get(sequence);
+        if (listed == null) {
+            listed = new Long2ObjectHashMap<>();
+            receives.put(sequence, listed);
+        }
+        ReceiveRequest request = listed.get(label(from, tag));
+        if (request == null) {
+            request = new ReceiveRequest(from, target, sink);
+            listed.put(label(from, tag), request);
+        }
+        return request;
+    }
 
-private void remove(long sequence, int from, int tag) {
-Long2ObjectHashMap<ReceiveRequest> listed = Objects.requireNonNull(receives.get(sequence));
-listed.remove(label(from, tag));
-if (listed.isEmpty()) { receives.remove(sequence); } }
+    private void remove(long sequence, int from, int tag) {
+        Long2ObjectHashMap<ReceiveRequest> listed = Objects.requireNonNull(receives.get(sequence));
+        listed.remove(label(from, tag));
+        if (listed.isEmpty()) {
+            receives.remove(sequence);
+        }
+    }
 
-private static long label(int from, int tag) { return (long) from << Integer.SIZE | Integer.toUnsignedLong(tag); }
+    private static long label(int from, int tag) {
+        return (long) from << Integer.SIZE | Integer.toUnsignedLong(tag);
+    }
 }

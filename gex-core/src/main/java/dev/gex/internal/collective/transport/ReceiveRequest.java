@@ -1,23 +1,22 @@
 package dev.gex.internal.collective.transport;
 
-import java.util.function.Consumer;
-
 import dev.gex.internal.memory.Span;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One message from another rank, assembled from frames that arrive in any order. */
 public final class ReceiveRequest implements Awaited {
     private final int from;
-private final @Nullable Consumer<Span> sink;
+    private final @Nullable Consumer<Span> sink;
     private @Nullable Span bytes;
     private long received;
     private boolean arrived;
     private boolean expected;
 
     /** Makes a receive into {@code target}, or for {@code sink}, or with neither into new memory. */
-ReceiveRequest(int from, @Nullable Span target, @Nullable Consumer<Span> sink) {
-this.sink = sink;
+    ReceiveRequest(int from, @Nullable Span target, @Nullable Consumer<Span> sink) {
+        this.sink = sink;
         this.from = from;
         this.bytes = target;
     }
@@ -47,8 +46,12 @@ this.sink = sink;
 
     /** Takes {@code length} bytes at a native address, which belong at {@code offset} of {@code total}. */
     void fill(long total, long offset, long address, int length) {
-        if (sink != null) { sink.accept(Span.wrap(address, length, null)); arrived = true; return; }
-if (bytes == null) {
+        if (sink != null) {
+            sink.accept(Span.wrap(address, length, null));
+            arrived = true;
+            return;
+        }
+        if (bytes == null) {
             bytes = Scratch.of(total);
         }
         if (total != bytes.size() || !bytes.holds(offset, length)) {

@@ -28,8 +28,11 @@ public final class Scratch {
     }
 
     /** Says whether two spans share a byte. */
-public static boolean overlap(Span one, Span other) {
-return one.base() == other.base() && one.start() < other.start() + other.size() && other.start() < one.start() + one.size(); }
+    public static boolean overlap(Span one, Span other) {
+        return one.base() == other.base()
+                && one.start() < other.start() + other.size()
+                && other.start() < one.start() + one.size();
+    }
 
     /** Says whether two spans begin at the same byte. */
     public static boolean coincide(Span one, Span other) {

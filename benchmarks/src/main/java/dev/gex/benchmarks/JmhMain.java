@@ -1,7 +1,5 @@
 package dev.gex.benchmarks;
 
-import dev.gex.Client;
-import dev.gex.Gex;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import org.openjdk.jmh.results.Result;
@@ -13,33 +11,20 @@ import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 
 /**
- * The main class of the benchmark ranks. It takes JMH's own arguments. JMH may not fork, since a fork would not be in
- * the job, so the driver starts a new job for each benchmark instead.
+ * Runs JMH with its own arguments, and prints the results for the driver. Each fork starts a job of its own.
  */
-public final class Rank {
-    /** The prefix of each line of results. The fields are separated by tabs. */
-    public static final String RESULT = "result\t";
+public final class JmhMain {
 
-    private Rank() {}
+    private JmhMain() {}
 
     public static void main(String[] args) throws RunnerException, CommandLineOptionException {
-        try (Client client = Gex.builder().usesGasnet1().init("BENCHMARKS")) {
-            BenchmarkJob job = BenchmarkJob.join(client);
-            if (client.world().rank() != 0) {
-                job.serve();
-                return;
-            }
-            try {
-                // JMH's lock file guards against other benchmarks on the host, but one left by another user would stop
-                // this run.
-                System.setProperty("jmh.ignoreLock", "true");
-                OptionsBuilder options = new OptionsBuilder();
-                options.parent(new CommandLineOptions(args)).forks(0).shouldFailOnError(true);
-                new Runner(options.build()).run().forEach(Rank::print);
-            } finally {
-                job.stopPeers();
-            }
-        }
+
+        // JMH's lock file guards against other benchmarks on the host, but one left by another user would stop
+        // this run.
+        System.setProperty("jmh.ignoreLock", "true");
+        OptionsBuilder options = new OptionsBuilder();
+        options.parent(new CommandLineOptions(args)).forks(1).shouldFailOnError(true);
+        new Runner(options.build()).run().forEach(JmhMain::print);
     }
 
     private static void print(RunResult run) {
@@ -51,7 +36,7 @@ public final class Rank {
         System.out.printf(
                 Locale.ROOT,
                 "%s%s\t%s\t%f\t%f\t%f\t%f\t%f%n",
-                RESULT,
+                Figures.RESULT,
                 run.getParams().getMode().shortLabel(),
                 parameters,
                 primary.getScore(),
