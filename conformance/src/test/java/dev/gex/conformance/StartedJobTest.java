@@ -46,7 +46,7 @@ class StartedJobTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void theOtherRanksGetTheSettingsAndServeUntilTheJobIsClosed(boolean processes) {
-        Job job = start(Gex.builder().set("use.shm", "no").conduit("udp"), processes, new Server());
+        Job job = start(Gex.builder().set("use.shm", "no").set("encrypt", "yes"), processes, new Server());
         try (job) {
             Team world = job.client().world();
             new Server().run(job.client());

@@ -49,7 +49,10 @@ public interface Bootstrap {
         return false;
     }
 
-    /** Reads a variable as it was where the job was launched. */
+    /** Returns what all ranks know and others cannot learn, if {@link #allGather} itself can be overheard. */
+default String secret() { return ""; }
+
+/** Reads a variable as it was where the job was launched. */
     default Optional<String> consoleVariable(String name) {
         return Optional.ofNullable(System.getenv(name));
     }

@@ -1,5 +1,7 @@
 package dev.gex.internal.join;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.gex.GexException;
 import dev.gex.PeerFailedException;
 import dev.gex.internal.join.JoinMessage.Kind;
@@ -39,6 +41,7 @@ public final class JoinBootstrap implements Bootstrap {
 
     private final int rank;
     private final int size;
+private final String secret;
     private final Thread thread;
     private final JoinConnection.Listener upstreamListener = new Upstream();
 
@@ -57,11 +60,12 @@ public final class JoinBootstrap implements Bootstrap {
     private boolean detached;
     private boolean exitEchoed;
 
-    JoinBootstrap(int rank, int size, byte[] secret, Duration timeout, Function<Runnable, Thread> threads)
+    JoinBootstrap(int rank, int size, String secret, Duration timeout, Function<Runnable, Thread> threads)
             throws IOException {
         this.rank = rank;
         this.size = size;
-        this.loop = new JoinLoop(secret, timeout, this::onCrash);
+this.secret = secret;
+        this.loop = new JoinLoop(secret.getBytes(UTF_8), timeout, this::onCrash);
         this.coordinator = new Coordinator(loop, rank, size, timeout);
         try {
             this.thread = threads.apply(loop);
@@ -112,6 +116,9 @@ public final class JoinBootstrap implements Bootstrap {
     }
 
     @Override
+public String secret() { return secret; }
+
+@Override
     public int size() {
         return size;
     }

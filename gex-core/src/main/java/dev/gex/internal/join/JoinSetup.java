@@ -1,6 +1,5 @@
 package dev.gex.internal.join;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gex.GexException;
 import dev.gex.spi.PortRange;
@@ -42,7 +41,7 @@ public final class JoinSetup {
             this.bootstrap = new JoinBootstrap(
                     rank,
                     size,
-                    secret.getBytes(UTF_8),
+                    secret,
                     settings.get(Setting.PEER_TIMEOUT),
                     task -> newThread(factory, task));
         } catch (IOException e) {

@@ -34,7 +34,7 @@ public final class Prerequisites {
 
     private static @Nullable String findProblem() {
         try {
-            Raw.arrayStart(new byte[0]);
+            Raw.arrayStart(new char[0]);
         } catch (UnsupportedOperationException denied) {
             return "this JVM denies access through sun.misc.Unsafe, so Gex needs this JVM flag: " + flag();
         }

@@ -83,8 +83,7 @@ final class NetworkSetup {
     }
 
     /** Returns a connected conduit, collectively. */
-    NetworkConduit connect(Counters counters, Failures failures, boolean singleHost) {
-        List<SetupMessage.Reader> entries = agreement.step(entry -> {
+    NetworkConduit connect(Counters counters, Failures failures, boolean singleHost, String launcherSecret) { List<SetupMessage.Reader> entries = agreement.step(entry -> {
             List<Proposal> mine = propose();
             entry.add(rank == 0 ? new SecureRandom().nextLong() : 0)
                     .add(rank == 0 && encrypts(settings) ? JoinSetup.newSecret() : "")
@@ -95,7 +94,7 @@ final class NetworkSetup {
         long key = entries.stream().map(SetupMessage.Reader::number).toList().get(0);
         // Rank 0's random secret is as private as the launcher's channel. The join channel is not, but has a secret of
         // its own.
-        String secret = settings.get(Setting.JOIN_SECRET)
+        String secret = launcherSecret
                 + entries.stream().map(SetupMessage.Reader::text).toList().get(0);
         List<String> affinities = new ArrayList<>();
         for (int other = 0; other < entries.size(); other++) {
