@@ -1,6 +1,7 @@
 package dev.gex.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.spi.Setting;
@@ -44,7 +45,15 @@ class ManualTest {
     void aProgramRunsAndPrintsWhatItsPageSays(MatchResult program, @TempDir Path folder) throws IOException {
         Path source = Files.writeString(folder.resolve(program.group(2) + ".java"), program.group(1));
 
-        Outcome outcome = Commands.run(Commands.gexrun(4, Map.of(), List.of(source.toString())));
+        assumeTrue(
+                Runtime.version().feature() >= 22 || !program.group(1).contains("java.lang.foreign"),
+                "this needs Java 22");
+        List<String> arguments = new ArrayList<>();
+        if (program.group(1).contains("org.apache.arrow")) {
+            arguments.add("-J--add-opens=java.base/java.nio=ALL-UNNAMED");
+        }
+        arguments.add(source.toString());
+        Outcome outcome = Commands.run(Commands.gexrun(4, Map.of(), arguments));
 
         assertThat(outcome.status()).as(outcome.err()).isZero();
         if (program.group(3) != null) {
@@ -59,6 +68,14 @@ class ManualTest {
         String test = Files.readString(ROOT.resolve(".ci/consumer/src/test/java/demo/SumTest.java"));
 
         assertThat(ROOT.resolve("README.md")).content().contains(test.substring(test.indexOf("class SumTest")));
+    }
+
+    @Test
+    void theManualsBenchmarkIsTheOneThatCiRuns() throws IOException {
+        String benchmark = Files.readString(ROOT.resolve(".ci/consumer/src/test/java/demo/GetBenchmark.java"));
+        assertThat(ROOT.resolve("docs/embedding.md"))
+                .content()
+                .contains(benchmark.substring(benchmark.indexOf("@State")));
     }
 
     @Test

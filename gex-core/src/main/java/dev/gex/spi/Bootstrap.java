@@ -50,9 +50,11 @@ public interface Bootstrap {
     }
 
     /** Returns what all ranks know and others cannot learn, if {@link #allGather} itself can be overheard. */
-default String secret() { return ""; }
+    default String secret() {
+        return "";
+    }
 
-/** Reads a variable as it was where the job was launched. */
+    /** Reads a variable as it was where the job was launched. */
     default Optional<String> consoleVariable(String name) {
         return Optional.ofNullable(System.getenv(name));
     }

@@ -39,8 +39,12 @@ record Trial(String benchmark, String conduit, int ranks, Network network, boole
     List<Result> run(Common options, String... jmh) throws IOException, InterruptedException {
         List<String> command = plainJvm(
                 options, conduit, JmhMain.class, "-D" + BenchmarkJob.RANKS + "=" + ranks, "-Dgex.encrypt=" + encrypted);
-        // The network conduits have more code to compile, and the compiler shares the cores with two busy ranks.
-        String warmUp = options.quick ? "500ms" : conduit.equals("smp") ? "700ms" : "1700ms";
+        // Remote calls and the network conduits have more code to compile, and the compiler shares the cores with two
+        // busy ranks.
+        String warmUp =
+                options.quick ? "500ms" : conduit.equals("smp") && !benchmark.startsWith("Call") ? "700ms" : "1700ms";
+        // The JDK's cipher is many times slower until the optimizing compiler has reached it.
+        warmUp = encrypted && !options.quick ? "4s" : warmUp;
         String time = options.quick ? "200ms" : "400ms";
         command.addAll(List.of("\\." + benchmark + "$", "-tu", "ns", "-v", "SILENT"));
         command.addAll(List.of("-wi", "3", "-w", warmUp, "-i", "3", "-r", time));

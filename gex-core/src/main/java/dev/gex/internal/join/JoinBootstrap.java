@@ -41,7 +41,7 @@ public final class JoinBootstrap implements Bootstrap {
 
     private final int rank;
     private final int size;
-private final String secret;
+    private final String secret;
     private final Thread thread;
     private final JoinConnection.Listener upstreamListener = new Upstream();
 
@@ -64,7 +64,7 @@ private final String secret;
             throws IOException {
         this.rank = rank;
         this.size = size;
-this.secret = secret;
+        this.secret = secret;
         this.loop = new JoinLoop(secret.getBytes(UTF_8), timeout, this::onCrash);
         this.coordinator = new Coordinator(loop, rank, size, timeout);
         try {
@@ -116,9 +116,11 @@ this.secret = secret;
     }
 
     @Override
-public String secret() { return secret; }
+    public String secret() {
+        return secret;
+    }
 
-@Override
+    @Override
     public int size() {
         return size;
     }

@@ -1,6 +1,5 @@
 package dev.gex.internal.join;
 
-
 import dev.gex.GexException;
 import dev.gex.spi.PortRange;
 import dev.gex.spi.Setting;
@@ -39,11 +38,7 @@ public final class JoinSetup {
         this.deadline = new JoinDeadline(settings.get(Setting.JOIN_TIMEOUT), System.nanoTime());
         try {
             this.bootstrap = new JoinBootstrap(
-                    rank,
-                    size,
-                    secret,
-                    settings.get(Setting.PEER_TIMEOUT),
-                    task -> newThread(factory, task));
+                    rank, size, secret, settings.get(Setting.PEER_TIMEOUT), task -> newThread(factory, task));
         } catch (IOException e) {
             throw failure("the join channel cannot be opened", e);
         }

@@ -358,14 +358,25 @@ public final class Raw {
 
     /** Returns the offset of an array's first element. */
     public static long arrayStart(Object array) {
-if (array instanceof byte[] || array instanceof boolean[]) { return ArrayStarts.BYTES; }
-if (array instanceof long[] || array instanceof double[]) { return ArrayStarts.LONGS; }
-return array instanceof int[] || array instanceof float[] ? ArrayStarts.INTS : arrayStart(array.getClass()); }
+        if (array instanceof byte[] || array instanceof boolean[]) {
+            return ArrayStarts.BYTES;
+        }
+        if (array instanceof long[] || array instanceof double[]) {
+            return ArrayStarts.LONGS;
+        }
+        return array instanceof int[] || array instanceof float[] ? ArrayStarts.INTS : arrayStart(array.getClass());
+    }
 
-private static long arrayStart(Class<?> type) { return INTERNAL ? UnsafeApi.arrayBaseOffset(type) : UNSAFE.arrayBaseOffset(type); }
+    private static long arrayStart(Class<?> type) {
+        return INTERNAL ? UnsafeApi.arrayBaseOffset(type) : UNSAFE.arrayBaseOffset(type);
+    }
 
-/** Asking the JVM is a native call, so the common answers are kept. They depend only on the size of an element. */
-private static final class ArrayStarts { static final long BYTES = arrayStart(byte[].class); static final long INTS = arrayStart(int[].class); static final long LONGS = arrayStart(long[].class); }
+    /** Asking the JVM is a native call, so the common answers are kept. They depend only on the size of an element. */
+    private static final class ArrayStarts {
+        static final long BYTES = arrayStart(byte[].class);
+        static final long INTS = arrayStart(int[].class);
+        static final long LONGS = arrayStart(long[].class);
+    }
 
     static @Nullable Object getReference(Object object, long offset) {
         return INTERNAL ? UnsafeApi.getReference(object, offset) : UNSAFE.getObject(object, offset);

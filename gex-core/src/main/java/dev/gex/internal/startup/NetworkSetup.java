@@ -83,7 +83,8 @@ final class NetworkSetup {
     }
 
     /** Returns a connected conduit, collectively. */
-    NetworkConduit connect(Counters counters, Failures failures, boolean singleHost, String launcherSecret) { List<SetupMessage.Reader> entries = agreement.step(entry -> {
+    NetworkConduit connect(Counters counters, Failures failures, boolean singleHost, String launcherSecret) {
+        List<SetupMessage.Reader> entries = agreement.step(entry -> {
             List<Proposal> mine = propose();
             entry.add(rank == 0 ? new SecureRandom().nextLong() : 0)
                     .add(rank == 0 && encrypts(settings) ? JoinSetup.newSecret() : "")

@@ -87,7 +87,9 @@ public final class Startup {
                             namespaces.stream()
                                             .map(ConfigExchange::networkOf)
                                             .distinct()
-                                            .count() == 1, bootstrap.secret());
+                                            .count()
+                                    == 1,
+                            bootstrap.secret());
             undo.push(network::close);
         } else if (!List.of("auto", "smp").contains(settings.get(Setting.CONDUIT))) {
             // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
