@@ -40,7 +40,9 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <!-- javac stops at the first class with a warning. To see them all, pass -Dlint.werror=-g. -->
     <lint.werror>-Werror</lint.werror>
-    <excludedGroups>slow</excludedGroups>
+    <excludedGroups>slow,ci</excludedGroups>
+    <!-- The optimizing compiler would take more time than most modules' tests. CI turns it on. -->
+    <test.jvm>-XX:TieredStopAtLevel=1</test.jvm>
     <slf4j.version>2.0.20</slf4j.version>
     <gex.jvm.flags>--add-opens java.base/jdk.internal.misc=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</gex.jvm.flags>
   </properties>
@@ -193,7 +195,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>${gex.jvm.flags}</argLine>
+            <argLine>${gex.jvm.flags} ${test.jvm}</argLine>
             <useModulePath>false</useModulePath>
             <trimStackTrace>false</trimStackTrace>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>

@@ -23,9 +23,11 @@ import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tag;
 import org.jspecify.annotations.Nullable;
 
 /** Holds every type, operation and form of atomic against a model that knows nothing of bits or of the processor. */
+@Tag("ci")
 class AtomicModelTest {
     private static final long GUARD = 0x5a5a_5a5a_5a5a_5a5aL;
 

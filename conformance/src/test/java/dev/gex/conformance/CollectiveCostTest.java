@@ -97,10 +97,10 @@ class CollectiveCostTest {
                     team.barrier();
                     assertThat(messagesFor(client, NETWORK, team::barrier)).isEqualTo(2);
                     assertThat(messagesFor(
-                                    client, NETWORK, () -> team.collectives().broadcast(3, Memory.allocate(9000))))
+                                    client, NETWORK, () -> team.collectives().broadcast(3, Memory.allocate(20_000))))
                             .isEqualTo(2 + 1);
                     assertThat(messagesFor(
-                                    client, NETWORK, () -> team.collectives().allReduce(new long[900], ReduceOp.ADD)))
+                                    client, NETWORK, () -> team.collectives().allReduce(new long[2000], ReduceOp.ADD)))
                             .isEqualTo(2 + 2);
                 });
     }

@@ -24,6 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Collectives when ranks really die, under {@code gexrun --keep-going}. */
+@Tag("ci")
 class CollectiveFailureTest {
     @Test
     @Execution(CONCURRENT)

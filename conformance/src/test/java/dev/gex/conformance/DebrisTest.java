@@ -25,6 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a job leaves behind, and how it gets on with others. */
+@Tag("ci")
 class DebrisTest {
     @OnEveryTransport
     void closeRacingWithOtherThreadsGivesThemOnlyExceptions(Transport transport) {

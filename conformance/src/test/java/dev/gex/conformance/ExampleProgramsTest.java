@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs Ring, WordCount, Gups and TreeSearch from their sources, as the README does. */
+@Tag("ci")
 class ExampleProgramsTest {
     private static final String[] GAPS = {" ", "\r\n", "\n", "\t", "  ", "\u00a0", "\r"};
 

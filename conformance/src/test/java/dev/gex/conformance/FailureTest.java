@@ -26,6 +26,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real processes that die, stop, throw or exit. */
+@Tag("ci")
 class FailureTest {
     private static final String MISHAP = Mishap.class.getName();
     private static final int EXIT_RANKS = 5;

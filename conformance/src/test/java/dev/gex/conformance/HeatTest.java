@@ -22,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the Heat example from its source, and holds its field against a plain sequential solver's. */
+@Tag("ci")
 class HeatTest {
     @TempDir
     @SuppressWarnings("NullAway.Init") // JUnit sets it.

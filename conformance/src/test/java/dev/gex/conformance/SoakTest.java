@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 
+@Tag("ci")
 class SoakTest {
     @OnEveryTransport
     void randomOperationsFromSeveralThreadsAgreeWithAModel(Transport transport) {

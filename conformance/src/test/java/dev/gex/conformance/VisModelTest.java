@@ -27,10 +27,12 @@ import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tag;
 import net.jqwik.api.Tuple;
 import org.jspecify.annotations.Nullable;
 
 /** Holds strided, vector and indexed transfers against a model that lists the place of every byte at each end. */
+@Tag("ci")
 class VisModelTest {
     private static final int SLOT = 400_000;
     private static final int MARGIN = 9;

@@ -27,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 
 /** Whole programs on windows, in JVMs of their own. */
+@Tag("ci")
 class WindowProgramsTest {
     @Test
     @Execution(CONCURRENT)

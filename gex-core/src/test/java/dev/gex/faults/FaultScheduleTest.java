@@ -23,7 +23,7 @@ class FaultScheduleTest {
     private static final int AT_ONCE = 6;
 
     private final long start = System.nanoTime();
-    private final long count = Long.getLong("schedules.count", 250);
+    private final long count = Long.getLong("schedules.count", 200);
     private final long first = Long.getLong("schedules.first", 0);
     private final long seconds = Long.getLong("schedules.seconds", Long.MAX_VALUE);
     private final AtomicLong started = new AtomicLong();

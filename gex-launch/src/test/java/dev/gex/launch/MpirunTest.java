@@ -11,6 +11,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Jobs under the real launchers: MPICH's speaks PMI, and Open MPI's PMIx. */
 @ParameterizedClass
 @ValueSource(strings = {"mpirun.mpich", "mpirun.openmpi --allow-run-as-root --oversubscribe"})
+@Tag("ci")
 class MpirunTest {
     private final String mpirun;
 

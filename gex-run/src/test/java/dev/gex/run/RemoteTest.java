@@ -11,10 +11,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Jobs on several hosts, through a remote shell that stays on this one. A real sshd is used in {@code .ci/steps}. */
+@Tag("ci")
 class RemoteTest {
     /** Behaves as ssh does: a new environment and folder, a talkative login, and a command that is parsed again. */
     private static final String SHELL = """

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Jobs among what a site imposes: JVM options, signals, limits, allocations and networks. */
+@Tag("ci")
 class SiteTest {
     private static final String PROGRAM = SiteScenarios.class.getName();
 

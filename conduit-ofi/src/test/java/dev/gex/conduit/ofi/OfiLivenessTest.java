@@ -8,10 +8,12 @@ import dev.gex.spi.Lane;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@Tag("ci")
 class OfiLivenessTest implements Failures {
     private static final long SECOND = 1_000_000_000;
 

@@ -12,12 +12,14 @@ import dev.gex.conformance.Transport;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What {@code GEX_USE_SHM} decides, with real processes. */
+@Tag("ci")
 class SharedMemoryChoiceTest {
     private static final String NOWHERE = "/nonexistent/gex";
 

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The ways in which a job of two GASNet-1 nodes ends: with what status, and whose listener hears what. */
+@Tag("ci")
 class LegacyExitTest {
     @Test
     @Execution(CONCURRENT)
