@@ -255,6 +255,7 @@ class CollectiveTest {
     }
 
     @Test
+    @Tag("ci")
     void everyCollectiveMatchesTheModelAt256Ranks() {
         checkAt256Ranks(CollectiveCase.every(3, 8));
     }

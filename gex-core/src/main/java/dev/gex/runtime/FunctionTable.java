@@ -141,7 +141,7 @@ final class FunctionTable {
         } else if (call.header().kind() == CallMessage.Kind.CALL) {
             try {
                 protocol.answer(call, true, encode(entry.result(), result));
-            } catch (RuntimeException | OutOfMemoryError e) {
+            } catch (RuntimeException | Error e) {
                 fail(call, entry.name(), e);
             }
         }

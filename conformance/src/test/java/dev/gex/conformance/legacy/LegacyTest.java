@@ -78,6 +78,7 @@ class LegacyTest {
 
     @Test
     @Execution(CONCURRENT)
+    @Tag("ci")
     void thePureExampleRuns() {
         assertThat(example("LegacyRing.java"))
                 .containsExactlyInAnyOrder(
@@ -88,6 +89,7 @@ class LegacyTest {
 
     @Test
     @Execution(CONCURRENT)
+    @Tag("ci")
     void theRemoteTaskExampleRuns() {
         assertThat(example("LegacyTasks.java"))
                 .containsExactlyInAnyOrder(
@@ -107,6 +109,7 @@ class LegacyTest {
 
     @Test
     @Execution(CONCURRENT)
+    @Tag("ci")
     void theMixedExampleRuns() {
         assertThat(example("MixedClient.java"))
                 .containsExactly("3 nodes sent 3 greetings, and their values add up to 6");

@@ -382,9 +382,12 @@ public final class JoinBootstrap implements Bootstrap {
 
         @Override
         public void onLost(JoinConnection connection, IOException cause) {
+            if (ending != null || detached) {
+                return;
+            }
             if (addresses.isEmpty()) {
                 lostBeforeStart = cause;
-            } else if (ending == null && !detached) {
+            } else {
                 String reason = "has left the job without closing its client: " + cause.getMessage();
                 // If the coordinator was only stopped, this tells it that the job has gone on without it.
                 send(JoinMessage.of(Kind.FAILED, leader, reason));
