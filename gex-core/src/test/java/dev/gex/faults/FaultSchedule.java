@@ -82,7 +82,10 @@ final class FaultSchedule {
         if (random.nextBoolean()) {
             network.links().forEach(link -> link.reorder().refuseAtRandom(0.1).delayUpTo(Duration.ofNanos(100_000)));
         }
-        launcher = new LaggingLauncher(size, random.split(), problems::add);
+        launcher = new LaggingLauncher(
+                size,
+                random.split(),
+                cause -> problems.add(new AssertionError("the job has failed" + stacks(), cause)));
         ranks = Stream.generate(() -> new ScheduledRank(moves, launcher::hasEvicted))
                 .limit(size)
                 .toList();

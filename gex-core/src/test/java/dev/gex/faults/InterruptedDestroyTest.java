@@ -33,4 +33,16 @@ class InterruptedDestroyTest {
             assertThatThrownBy(window::free).hasMessageContaining("has been freed");
         });
     }
+
+    @Test
+    void aShrinkThatIsRepeatedAfterAnInterruptHearsThatAMemberHasClosed() {
+        Gex.run(2, client -> {
+            if (client.world().rank() == 0) {
+                Thread.currentThread().interrupt();
+                assertThatThrownBy(client.world()::shrink).hasMessageContaining("interrupted");
+                assertThat(Thread.interrupted()).isTrue();
+                assertThatThrownBy(client.world()::shrink).hasMessageContaining("rank 1 has begun to close");
+            }
+        });
+    }
 }

@@ -20,7 +20,8 @@ class AllocationTest {
     @ParameterizedTest
     @ValueSource(strings = {"threads", "smp"})
     void messagesTransfersAndBarriersAllocateNothing(String name) {
-        Transport.named(name).run(2, client -> {
+        // A wait that falls asleep allocates, and on a busy host many would.
+        Transport.named(name).with("wait.mode", "spin").run(2, client -> {
             Team world = client.world();
             ActiveMessages am = world.am();
             Rma rma = world.rma();

@@ -50,23 +50,23 @@ final class ShrinkAgreement extends ProgressTask {
     private int failuresSeen;
     private @Nullable Span decision;
 
-    /** Starts a shrink. {@code loss} is what has broken the team's collectives, if anything. */
+    /** Starts a shrink. {@code abortCause} is what has broken the team's collectives, if anything. */
     ShrinkAgreement(
-            CollectiveEngine coordinator,
+            CollectiveEngine engine,
             TeamChannel channel,
-            @Nullable AbortCause loss,
+            @Nullable AbortCause abortCause,
             boolean withdrawing,
             boolean established) {
-        super(coordinator, channel);
-        ClientContext context = coordinator.context();
+        super(engine, channel);
+        ClientContext context = engine.context();
         this.clientState = context.state();
         this.group = channel.group();
         this.established = established;
         this.sequence = channel.matchTable().start();
         this.completion = new Completion(context.engine(), CALL);
         completion.expect();
-        if (loss != null && loss.failed()) {
-            markFailed(loss.jobRank());
+        if (abortCause != null && abortCause.failed()) {
+            markFailed(abortCause.jobRank());
         }
         if (withdrawing) {
             decision = encode(~group.rank());
@@ -117,11 +117,11 @@ final class ShrinkAgreement extends ProgressTask {
             }
             return 1;
         }
-        AbortCause loss = channel.matchTable().abortCauseOf(sequence);
-        if (loss != null) {
-            abort(loss.toException(clientState, CALL));
+        AbortCause abortCause = channel.matchTable().abortCauseOf(sequence);
+        if (abortCause != null) {
+            abort(abortCause.toException(clientState, CALL));
         }
-        return loss == null ? 0 : 1;
+        return abortCause == null ? 0 : 1;
     }
 
     @Override
@@ -131,7 +131,10 @@ final class ShrinkAgreement extends ProgressTask {
 
     @Override
     void watchAwaited() {
-        forEachAwaited(member -> channel.watch(member, sequence, established));
+        // After an interrupt several shrinks are pending, and the member may have begun none. Only a watch for the
+        // first
+        // makes it take notice, and one watch serves them all.
+        forEachAwaited(member -> channel.watch(member, 0, established));
     }
 
     @Override
@@ -151,7 +154,7 @@ final class ShrinkAgreement extends ProgressTask {
         awaited.forEach(request -> action.accept(request.from()));
     }
 
-    /** Parcels are tagged with the leader that they are to or from. */
+    /** Messages are tagged with the leader that they are to or from. */
     private void turnTo(int newLeader) {
         leader = newLeader;
         waiting = true;

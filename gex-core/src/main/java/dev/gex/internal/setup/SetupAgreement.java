@@ -27,7 +27,7 @@ public final class SetupAgreement {
      * an exception of the same kind, for the lowest such rank.
      */
     public List<SetupMessage.Reader> step(Consumer<SetupMessage> step) {
-        SetupMessage entry = new SetupMessage().add(FINE);
+        SetupMessage entry = new SetupMessage().addFixed(FINE);
         Throwable mine = null;
         try {
             step.accept(entry);
@@ -38,7 +38,7 @@ public final class SetupAgreement {
                     ? BAD_ARGUMENT
                     : e instanceof IllegalStateException ? BAD_STATE : FAILED;
             entry = new SetupMessage()
-                    .add(kind)
+                    .addFixed(kind)
                     .add(
                             kind == FAILED && !(e instanceof GexException)
                                     ? e.toString()
@@ -46,7 +46,7 @@ public final class SetupAgreement {
         }
         List<SetupMessage.Reader> entries = SetupMessage.readers(allGather.apply(entry.toBytes()));
         for (int rank = 0; rank < entries.size(); rank++) {
-            int kind = entries.get(rank).smallNumber();
+            int kind = (int) entries.get(rank).fixedNumber();
             if (kind != FINE) {
                 throw failure(
                         kind,

@@ -21,6 +21,12 @@ public final class SetupMessage {
         return this;
     }
 
+    /** Adds a number as eight bytes, which every release reads alike. A job's first words are such, so that versions can be compared. */
+    public SetupMessage addFixed(long value) {
+        buffer.writeBytes(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
+        return this;
+    }
+
     public SetupMessage add(byte[] bytes) {
         add(bytes.length);
         buffer.writeBytes(bytes);
@@ -58,6 +64,10 @@ public final class SetupMessage {
                     return value;
                 }
             }
+        }
+
+        public long fixedNumber() {
+            return bytes.getLong();
         }
 
         public int smallNumber() {

@@ -33,7 +33,7 @@ final class ConfigExchange {
 
     /** Writes this rank's entry. */
     static void describe(SetupMessage entry, String name, Settings settings) {
-        entry.add(Opcodes.VERSION).add(host()).add(directory(settings));
+        entry.addFixed(Opcodes.VERSION).add(host()).add(directory(settings));
         entry.add(digest(terms(name, settings)));
         entry.add(SegmentLimits.describe(settings));
         CpuLimits.read(Path.of("/")).writeTo(entry);
@@ -44,7 +44,7 @@ final class ConfigExchange {
     static List<String> namespaces(List<SetupMessage.Reader> entries) {
         requireSame(
                 "the protocol version of Gex",
-                entries.stream().map(SetupMessage.Reader::number).toList());
+                entries.stream().map(SetupMessage.Reader::fixedNumber).toList());
         return entries.stream().map(SetupMessage.Reader::text).toList();
     }
 
