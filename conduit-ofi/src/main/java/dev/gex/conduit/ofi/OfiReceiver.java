@@ -6,7 +6,6 @@ import dev.gex.conduit.ofi.OfiReceiveQueue.ReceivedPacket;
 import dev.gex.conduit.ofi.libfabric.Abi;
 import dev.gex.conduit.ofi.libfabric.CompletionQueue.CompletionError;
 import dev.gex.conduit.ofi.libfabric.OfiEndpoint;
-import dev.gex.conduit.ofi.libfabric.ProviderSelector;
 import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.ConduitContext;
@@ -31,9 +30,13 @@ final class OfiReceiver {
     static final int PREPOSTED_WINDOW = 64 << 10;
 
     private static final int BUFFERS = 6;
-    private static final int BUFFER_SIZE = 512 << 10;
+
+    /** How much a buffer takes before it has only room left for the longest packet. */
+    private static final int ROOM = 448 << 10;
+
     private static final int MIN_BUFFERS = 1;
-    private static final int MIN_BUFFER_SIZE = 128 << 10;
+    private static final int MIN_ROOM = 64 << 10;
+    private static final int SMALL_QUEUE = 128 << 10;
 
     /** Beyond those posted, there are the buffers with a message that a stalled peer has begun and not finished. */
     private static final int SPARE_BUFFERS = 64;
@@ -43,6 +46,7 @@ final class OfiReceiver {
     private final OfiLinks links;
     private final OfiSender sender;
     private final int key;
+    private final int longestPacket;
     private final int bufferSize;
     private final int buffersToPost;
     private final boolean releasesEarly;
@@ -103,7 +107,7 @@ final class OfiReceiver {
 
         /** Says whether there is no gap, and the message that left too little room for another has completed. */
         private boolean isComplete() {
-            return filled == highWaterMark && bufferSize - highWaterMark < ProviderSelector.MAX_MESSAGE;
+            return filled == highWaterMark && bufferSize - highWaterMark < longestPacket;
         }
     }
 
@@ -124,10 +128,11 @@ final class OfiReceiver {
         this.spilled = context.counters().counter("ofi.packets.spilled");
         long queueSize = context.settings().get(Setting.QUEUE_SIZE);
         boolean ample = endpoint.traits().needsPrepostedBuffers();
-        boolean small = queueSize != 0 && queueSize < MIN_BUFFER_SIZE && !ample;
-        int usual = small ? MIN_BUFFER_SIZE : BUFFER_SIZE;
+        boolean small = queueSize != 0 && queueSize < SMALL_QUEUE && !ample;
+        this.longestPacket = endpoint.traits().longestPacket();
+        int usual = (small ? MIN_ROOM : ROOM) + longestPacket;
         // A buffer of the longest message's size is released after any one message.
-        this.bufferSize = endpoint.traits().resumesOneSender() ? ProviderSelector.MAX_MESSAGE : usual;
+        this.bufferSize = endpoint.traits().resumesOneSender() ? longestPacket : usual;
         int enough = small ? MIN_BUFFERS : BUFFERS * (usual / bufferSize);
         this.buffersToPost = ample ? 2 * (context.size() + 1) : enough;
         this.buffers = slots.pool(bufferSize, buffersToPost + SPARE_BUFFERS, MultiReceiveBuffer::new);
@@ -183,7 +188,7 @@ final class OfiReceiver {
         if (used < 0
                 || Raw.getInt(packet + PacketHeader.KEY) != key
                 || !links.isRank(PacketHeader.source(packet))
-                || used > FrameBatch.LONGEST
+                || length > longestPacket
                 || !FrameBatch.isWellFormed(frames, used)) {
             foreign.increment();
             return;

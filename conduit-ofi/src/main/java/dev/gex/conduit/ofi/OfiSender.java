@@ -34,6 +34,7 @@ final class OfiSender {
 
     private static final int SLOTS_PER_LANE = 256;
     private static final int SLOTS_PER_FLOW = 16;
+    private static final int BULK_SLOTS = 16;
 
     /** A provider's queue is shared by all peers, and one that has stopped must not be able to fill it. */
     private static final int MAX_UNCONFIRMED_PACKETS = 256;
@@ -53,6 +54,10 @@ final class OfiSender {
     private final Slots.SlotPool<OutgoingPacket> requestSlots;
     private final Slots.SlotPool<OutgoingPacket> replySlots;
     private final Slots.SlotPool<OutgoingPacket> oneSidedSlots;
+
+    /** For long frames that follow a packet which is still on its way. When there is none, they go one to a packet. */
+    private final Slots.SlotPool<OutgoingPacket> bulkSlots;
+
     private final Memory bareHeader = Memory.allocate(PacketHeader.SIZE);
     private final long injectSize;
     private final int rank;
@@ -73,8 +78,24 @@ final class OfiSender {
         private @Nullable Flow flow;
         private int used;
 
+        /** The bytes of frames up to which more may join. */
+        private final int limit;
+
         private OutgoingPacket(SlotLocation location) {
+            this(location, MAX_BATCH_BYTES);
+        }
+
+        private OutgoingPacket(SlotLocation location, int limit) {
             super(location);
+            this.limit = limit;
+        }
+
+        boolean isBulk() {
+            return limit > MAX_BATCH_BYTES;
+        }
+
+        Slots.SlotPool<OutgoingPacket> pool() {
+            return isBulk() ? bulkSlots : poolOf(flow());
         }
 
         long batch() {
@@ -91,7 +112,7 @@ final class OfiSender {
             if (owner.slots < 0) {
                 // Written off by forget.
                 poolOf(owner).adjustLimit(-1);
-                poolOf(owner).release(this);
+                pool().release(this);
             } else {
                 recycle(this);
             }
@@ -120,6 +141,11 @@ final class OfiSender {
         this.requestSlots = slots.pool(ProviderSelector.MAX_MESSAGE, SLOTS_PER_LANE, OutgoingPacket::new);
         this.replySlots = slots.pool(ProviderSelector.MAX_MESSAGE, SLOTS_PER_LANE, OutgoingPacket::new);
         this.oneSidedSlots = slots.pool(ProviderSelector.MAX_MESSAGE, SLOTS_PER_LANE, OutgoingPacket::new);
+        int longest = endpoint.traits().longestPacket();
+        this.bulkSlots = slots.pool(
+                longest,
+                longest > ProviderSelector.MAX_MESSAGE ? BULK_SLOTS : 0,
+                location -> new OutgoingPacket(location, longest - PacketHeader.SIZE));
         this.packets = context.counters().counter("ofi.packets.sent");
         this.frames = context.counters().counter("ofi.frames.sent");
         this.probes = context.counters().counter("ofi.probes");
@@ -134,11 +160,11 @@ final class OfiSender {
             return Conduit.FULL;
         }
         OutgoingPacket packet = flow.open;
-        if (packet != null && packet.used + FrameBatch.spaceFor(length) > MAX_BATCH_BYTES && !sendOpen(flow)) {
+        if (packet != null && packet.used + FrameBatch.spaceFor(length) > packet.limit && !sendOpen(flow)) {
             return Conduit.FULL;
         }
         if (flow.open == null) {
-            flow.open = take(flow);
+            flow.open = take(flow, length > MAX_BATCH_BYTES && flow.slots > 0);
         }
         packet = flow.open;
         if (packet == null) {
@@ -156,10 +182,12 @@ final class OfiSender {
         packet.used = FrameBatch.add(packet.batch(), packet.used, length);
         flow.creditSpent += FrameBatch.spaceFor(length);
         frames.increment();
-        boolean goes = packet.used > MAX_BATCH_BYTES / 2 && first;
+        boolean goes = packet.isBulk()
+                ? packet.used + FrameBatch.LONGEST > packet.limit
+                : packet.used > MAX_BATCH_BYTES / 2 && first;
         if (first && !goes) {
             long now = System.nanoTime();
-            goes = flow.receivedSinceLastSend || flow.pacer.isLone(now);
+            goes = !packet.isBulk() && (flow.receivedSinceLastSend || flow.pacer.isLone(now));
             flow.pacer.opened(now);
         }
         if (!goes || !sendOpen(flow)) {
@@ -364,8 +392,14 @@ final class OfiSender {
         }
     }
 
-    private @Nullable OutgoingPacket take(Flow flow) {
-        OutgoingPacket packet = flow.slots < SLOTS_PER_FLOW ? poolOf(flow).take() : null;
+    private @Nullable OutgoingPacket take(Flow flow, boolean bulk) {
+        if (flow.slots >= SLOTS_PER_FLOW) {
+            return null;
+        }
+        OutgoingPacket packet = bulk ? bulkSlots.take() : null;
+        if (packet == null) {
+            packet = poolOf(flow).take();
+        }
         if (packet != null) {
             flow.slots++;
             packet.flow = flow;
@@ -381,7 +415,7 @@ final class OfiSender {
 
     private void recycle(OutgoingPacket packet) {
         packet.flow().slots--;
-        poolOf(packet.flow()).release(packet);
+        packet.pool().release(packet);
     }
 
     private Slots.SlotPool<OutgoingPacket> poolOf(Flow flow) {

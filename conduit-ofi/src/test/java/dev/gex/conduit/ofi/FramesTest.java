@@ -122,6 +122,25 @@ class FramesTest {
     }
 
     @Test
+    void longFramesInABurstSharePacketsOnRxm() {
+        try (Rig rig = new Rig(2, Installed.RXM)) {
+            Rank sender = rig.rank(0);
+            rig.send(0, 1, Lane.REQUEST, 0, 8);
+            rig.pollUntil(sender.conduit::isFlushed);
+            long before = sender.count("ofi.packets.sent");
+            for (int id = 1; id <= 9; id++) {
+                assertThat(sender.trySend(1, Lane.REQUEST, id, Conduit.MAX_FRAME))
+                        .isTrue();
+            }
+            assertThat(sender.count("ofi.packets.sent") - before)
+                    .as("one alone, and then fours")
+                    .isEqualTo(3);
+            rig.pollUntil(() -> rig.rank(1).requests.size() == 10);
+            assertHasIds(rig.rank(1).requests, 10);
+        }
+    }
+
+    @Test
     void aFloodSharesPackets() {
         try (Rig rig = new Rig(2, Installed.RXM)) {
             int count = 50_000;

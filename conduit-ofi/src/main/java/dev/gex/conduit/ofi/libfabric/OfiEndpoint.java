@@ -261,7 +261,7 @@ public final class OfiEndpoint {
     }
 
     private void setMinMultiReceive() {
-        result.putLong(0, ProviderSelector.MAX_MESSAGE);
+        result.putLong(0, traits.longestPacket());
         long set = Fid.method(endpoint, FID_EP__OPS, FI_OPS_EP__SETOPT);
         library.check(
                 "fi_setopt(FI_OPT_MIN_MULTI_RECV)",

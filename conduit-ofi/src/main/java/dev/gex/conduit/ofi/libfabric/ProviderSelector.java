@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** Chooses a provider and a device from the settings, or explains why there is none. */
 public final class ProviderSelector {
-    /** The longest message, which a provider must be able to carry. */
+    /** The length of message that every provider must be able to carry. */
     public static final int MAX_MESSAGE = 64 << 10;
 
     private static final List<String> LONE_RANK = List.of("");

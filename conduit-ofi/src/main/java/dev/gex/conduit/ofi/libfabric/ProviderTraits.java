@@ -49,6 +49,14 @@ public record ProviderTraits(
         return provider.equals("cxi") || provider.equals("verbs;ofi_rxm");
     }
 
+    /**
+     * Returns the length of the longest packet. rxm copies a message of up to 128 KiB in segments of 16 KiB, and has the
+     * receiver fetch a longer one with a single RMA read, which is faster.
+     */
+    public int longestPacket() {
+        return provider.endsWith(";ofi_rxm") ? 256 << 10 : ProviderSelector.MAX_MESSAGE;
+    }
+
     /** Says whether a descriptor signals all of the provider's work. Others have none, or have timers of their own. */
     public boolean canBlock() {
         return provider.endsWith("ofi_rxm") || provider.equals("tcp") || provider.equals("net");
