@@ -9,7 +9,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 
 /** A process's connection to its launcher. It outlives each client, so that the process can start another. */
 final class LauncherSession {
@@ -66,11 +65,7 @@ final class LauncherSession {
     }
 
     private synchronized List<byte[]> exchange(String key, byte[] mine) {
-        launcher.put(key, mine);
-        launcher.barrier();
-        return IntStream.range(0, launcher.size())
-                .mapToObj(rank -> rank == launcher.rank() ? mine : launcher.get(rank, key))
-                .toList();
+        return KeyValueExchange.allGather(launcher, key, mine);
     }
 
     private synchronized void barrier() {

@@ -29,6 +29,14 @@ class MpirunTest {
     }
 
     @Test
+    @Tag("slow")
+    void enoughRanksToExchangeInGroupsJoinAndExitTogether() throws Exception {
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 10", "all-exit", "0");
+        assertThat(outcome.output().lines()).hasSize(10).containsOnly("hook ran");
+        assertThat(outcome.status()).isZero();
+    }
+
+    @Test
     void exitOnOneRankEndsTheJobWithItsCode() throws Exception {
         Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "exit", "7");
         assertThat(outcome.output()).contains("last words");

@@ -1,6 +1,7 @@
 package dev.gex.internal.join;
 
 import dev.gex.internal.join.JoinMessage.Kind;
+import dev.gex.spi.PackedEntries;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -208,7 +209,8 @@ final class Coordinator implements JoinConnection.Listener {
     private boolean completeExchange(Kind kind) {
         boolean complete = offers.size() == size;
         if (complete) {
-            broadcast(new JoinMessage(kind, ownRank, 0, List.copyOf(offers.values())));
+            List<byte[]> all = List.copyOf(offers.values());
+            broadcast(new JoinMessage(kind, ownRank, 0, kind == Kind.GATHER ? List.of(PackedEntries.pack(all)) : all));
             offers.clear();
         }
         return complete;

@@ -7,6 +7,7 @@ import dev.gex.PeerFailedException;
 import dev.gex.internal.join.JoinMessage.Kind;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
+import dev.gex.spi.PackedEntries;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -52,7 +53,7 @@ public final class JoinBootstrap implements Bootstrap {
     private @Nullable IOException lostBeforeStart;
     private @Nullable Failures failures;
     private @Nullable RuntimeException ending;
-    private @Nullable List<byte[]> gathered;
+    private byte @Nullable [] gathered;
     private int leader;
     private long fences;
     private long released;
@@ -141,7 +142,7 @@ public final class JoinBootstrap implements Bootstrap {
                         first.getKey(),
                         "rank %d: Gex.init: rank %d %s".formatted(rank, first.getKey(), first.getValue()));
             }
-            return gathered;
+            return PackedEntries.unpack(gathered);
         }
     }
 
@@ -368,7 +369,7 @@ public final class JoinBootstrap implements Bootstrap {
                             .map(bytes ->
                                     decodeAddress(bytes, from.channel.socket().getInetAddress()))
                             .toList();
-                case GATHER -> gathered = message.parts();
+                case GATHER -> gathered = message.bytes();
                 case FENCE -> released = Math.max(released, message.number());
                 case FAILED -> onFailed(message.rank(), message.text());
                 case EXIT -> onExit(message.rank(), (int) message.number());

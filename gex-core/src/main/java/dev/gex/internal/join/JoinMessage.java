@@ -25,7 +25,7 @@ record JoinMessage(Kind kind, int rank, long number, List<byte[]> parts) {
         GIVE_UP,
         /** All have joined. The parts are their addresses. */
         START,
-        /** A rank's bytes, or from the coordinator those of all ranks. */
+        /** A rank's bytes, or from the coordinator those of all ranks, {@linkplain dev.gex.spi.PackedEntries packed}. */
         GATHER,
         /** The number of fences that a rank has reached, or from the coordinator that all have. */
         FENCE,

@@ -2,6 +2,7 @@ package dev.gex.run.job;
 
 import dev.gex.run.protocol.ControlKind;
 import dev.gex.run.protocol.ControlPacket;
+import dev.gex.spi.PackedEntries;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -30,8 +31,11 @@ final class Exchanges {
         session.contributed.set(rank);
         if (session.contributed.cardinality() == size) {
             session.contributed.clear();
-            ranks.accept(
-                    new ControlPacket(ControlKind.RELEASE, ControlPacket.ALL, number, List.of(session.contributions)));
+            ranks.accept(new ControlPacket(
+                    ControlKind.RELEASE,
+                    ControlPacket.ALL,
+                    number,
+                    List.of(PackedEntries.pack(List.of(session.contributions)))));
         }
     }
 

@@ -13,7 +13,7 @@ import java.util.List;
 
 /** Packets over a pair of byte streams. Any thread may send, and one may receive. */
 public final class ControlChannel {
-    public static final int VERSION = 5;
+    public static final int VERSION = 6;
 
     /**
      * Starts the greeting in every version. Its first byte never occurs in UTF-8 text, nor elsewhere in this number.

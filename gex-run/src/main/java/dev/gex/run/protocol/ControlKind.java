@@ -49,7 +49,7 @@ public enum ControlKind {
     REFUSED,
     /** Launcher to rank: the {@link Program}, once every host has started. Always the first packet. */
     START,
-    /** Launcher to rank: every rank's bytes for the session {@code number}, or none after a fence. */
+    /** Launcher to rank: every rank's bytes for the session {@code number}, packed in one part, or none after a fence. */
     RELEASE,
     /**
      * Launcher to rank: a rank has dropped out of the session {@code number}, or of all sessions if that is negative;

@@ -7,6 +7,7 @@ import dev.gex.run.protocol.ControlPacket;
 import dev.gex.run.protocol.ControlParts;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
+import dev.gex.spi.PackedEntries;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +42,7 @@ final class GexrunSession implements Bootstrap {
     @Override
     public List<byte[]> allGather(byte[] mine) {
         connection.send(new ControlPacket(ControlKind.GATHER, rank(), number, List.of(mine)));
-        return awaitRelease(false);
+        return PackedEntries.unpack(awaitRelease(false).get(0));
     }
 
     @Override
