@@ -29,6 +29,7 @@ public final class JmhMain {
 
     private static void print(RunResult run) {
         Result<?> primary = run.getPrimaryResult();
+        // The median leaves out the last iteration's extra, which is the closing of the job.
         Result<?> allocation = run.getSecondaryResults().get("gc.alloc.rate.norm");
         String parameters = run.getParams().getParamsKeys().stream()
                 .map(key -> key + "=" + run.getParams().getParam(key))
@@ -43,6 +44,6 @@ public final class JmhMain {
                 primary.getStatistics().getPercentile(50),
                 primary.getStatistics().getPercentile(99),
                 primary.getStatistics().getPercentile(99.9),
-                allocation == null ? Double.NaN : allocation.getScore());
+                allocation == null ? Double.NaN : allocation.getStatistics().getPercentile(50));
     }
 }

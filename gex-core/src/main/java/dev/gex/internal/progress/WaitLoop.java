@@ -107,12 +107,12 @@ public final class WaitLoop {
 
     /** Waits for room to send to a job rank. The condition must also hold, or throw, once that rank has failed. */
     public void awaitRoom(int rank, BooleanSupplier hasRoom, String operation) {
-        if (pollBriefly(hasRoom, ORDINARY, 0, FOREVER, operation) == Outcome.IDLE) {
+        // Many threads can want the same room, so only one with a permit stays awake for it.
+        if (pollBriefly(hasRoom, ORDINARY, 0, FOREVER, operation) == Outcome.IDLE
+                && (!idle.tryAcquirePermit()
+                        || spin(hasRoom, ORDINARY, 0, FOREVER, false, operation) == Outcome.IDLE)) {
             try {
-                // Many threads can want the same room, so only one with a permit stays awake for it.
-                if (!idle.tryAcquirePermit() || spin(hasRoom, ORDINARY, 0, FOREVER, false, operation) == Outcome.IDLE) {
-                    sleep(hasRoom, waiters.roomAt(rank), false, ORDINARY, 0, FOREVER, operation);
-                }
+                sleep(hasRoom, waiters.roomAt(rank), false, ORDINARY, 0, FOREVER, operation);
             } finally {
                 waiters.wakeNextForRoom(rank);
             }
@@ -319,9 +319,13 @@ public final class WaitLoop {
         }
     }
 
-    /** The first in a line for room keeps trying for a while, since nobody else will wake the next. */
+    /**
+     * The first in a line for room keeps trying for a while, so that it can soon wake the next. It does not if another
+     * thread is spinning, because the two could keep the target that has to make room off the cores.
+     */
     private boolean wakesUp(Object topic, @Nullable Wakeup wakeup) {
-        return (topic instanceof Waiters.Room && wakeup == Wakeup.SIGNALLED) || idle.awakeNanos() == FOREVER;
+        return (topic instanceof Waiters.Room && wakeup == Wakeup.SIGNALLED && !idle.isAnotherSpinning())
+                || idle.awakeNanos() == FOREVER;
     }
 
     private void prepareToSleep(Object topic, @Nullable Wakeup last) {
