@@ -10,13 +10,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * A rank's links, each made on first use, and the watch on whether their peers live.
  *
- * <p>Most providers say nothing about a dead peer, or refuse operations for ever. So a quiet peer is probed: at once if it
+ * <p>Most providers say nothing about a dead peer, or refuse operations for ever. So a quiet peer is probed: soon if it
  * owes something, and otherwise after a quarter of the timeout, since this rank may be waiting for its next message.
  * Its service thread answers even while it computes.
  */
 final class OfiLinks {
     private static final long MIN_CHECK_INTERVAL = 1_000_000;
     private static final long MAX_CHECK_INTERVAL = 250_000_000;
+
+    /** A peer that computes can owe credit for long, and each probe wakes both ranks. */
+    private static final long LONGEST_PROBE_DELAY = 2_000_000_000;
 
     private final @Nullable OfiLink[] byRank;
     private final List<OfiLink> inUse = new ArrayList<>();
@@ -80,7 +83,9 @@ final class OfiLinks {
                                 .formatted(timeout / 1_000_000));
             } else {
                 link.silentNanos += counted;
-                prober.accept(link);
+                if (link.idleNanos + link.silentNanos >= Math.min(LONGEST_PROBE_DELAY, timeout / 8)) {
+                    prober.accept(link);
+                }
             }
         }
     }

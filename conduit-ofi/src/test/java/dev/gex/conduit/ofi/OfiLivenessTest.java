@@ -60,7 +60,12 @@ class OfiLivenessTest implements Failures {
         OfiLink link = links.get(1);
         link.sent = 1;
         link.requests.creditSpent = 600;
-        pass(600, () -> link.applyHeader(1, 0, 0, 0));
+        AtomicInteger probes = new AtomicInteger();
+        pass(600, () -> {
+            probes.incrementAndGet();
+            link.applyHeader(1, 0, 0, 0);
+        });
+        assertThat(probes).hasValueBetween(200, 300);
         assertThat(reports).isEmpty();
     }
 
@@ -68,7 +73,8 @@ class OfiLivenessTest implements Failures {
     void aPeerThatAnswersButHasLostAPacketFails() {
         OfiLink link = links.get(1);
         link.sent = 2;
-        pass(32, () -> link.applyHeader(1, 0, 0, 0));
+        // The first probe, after 2 s, confirms one packet, and the timeout runs from there.
+        pass(34, () -> link.applyHeader(1, 0, 0, 0));
         assertThat(reports).hasSize(1);
     }
 
