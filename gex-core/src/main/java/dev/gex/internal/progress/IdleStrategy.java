@@ -2,9 +2,12 @@ package dev.gex.internal.progress;
 
 import dev.gex.WaitMode;
 import dev.gex.spi.NativeRma;
-import java.lang.reflect.Method;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.locks.LockSupport;
+import org.agrona.LangUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,8 +47,8 @@ final class IdleStrategy {
     /** With more ranks than this, waking them all so often would leave a core no time for work. */
     private static final int SLEEPERS_FOR_A_CORE = 16;
 
-    /** {@code Thread.isVirtual}, which Java 17 lacks. */
-    private static final @Nullable Method IS_VIRTUAL = findIsVirtual();
+    /** {@code Thread.isVirtual}, which Java 17 lacks. A call by reflection would allocate. */
+    private static final @Nullable MethodHandle IS_VIRTUAL = findIsVirtual();
 
     private final CpuShare share;
     private final int freePolls;
@@ -158,16 +161,18 @@ final class IdleStrategy {
 
     private static boolean isVirtual() {
         try {
-            return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invoke(Thread.currentThread());
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError(e.toString(), e);
+            return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
+        } catch (Throwable thrown) {
+            LangUtil.rethrowUnchecked(thrown);
+            return false;
         }
     }
 
-    private static @Nullable Method findIsVirtual() {
+    private static @Nullable MethodHandle findIsVirtual() {
         try {
-            return Thread.class.getMethod("isVirtual");
-        } catch (NoSuchMethodException beforeJava21) {
+            return MethodHandles.publicLookup()
+                    .findVirtual(Thread.class, "isVirtual", MethodType.methodType(boolean.class));
+        } catch (ReflectiveOperationException beforeJava21) {
             return null;
         }
     }
