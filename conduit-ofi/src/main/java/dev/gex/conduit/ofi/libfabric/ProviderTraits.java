@@ -29,6 +29,8 @@ public record ProviderTraits(
     /** Providers that drive a cluster's own network, the best first. */
     static final List<String> FABRICS = List.of("cxi", "efa", "opx", "psm2", "verbs", "psm3");
 
+    static final int LONGEST_RXM_PACKET = 256 << 10;
+
     private static final Set<String> OVER_SOCKETS = Set.of("tcp", "net", "udp", "sockets");
 
     /** Returns the provider's name without its layers. */
@@ -50,11 +52,11 @@ public record ProviderTraits(
     }
 
     /**
-     * Returns the length of the longest packet. rxm copies a message of up to 128 KiB in segments of 16 KiB, and has the
-     * receiver fetch a longer one with a single RMA read, which is faster.
+     * Returns the length of the longest packet. On verbs, rxm copies a message of up to 128 KiB in segments of 16 KiB,
+     * and has the receiver fetch a longer one with a single RMA read. Over TCP, a longer packet saves system calls.
      */
     public int longestPacket() {
-        return provider.endsWith(";ofi_rxm") ? 256 << 10 : ProviderSelector.MAX_MESSAGE;
+        return provider.endsWith(";ofi_rxm") ? LONGEST_RXM_PACKET : ProviderSelector.MAX_MESSAGE;
     }
 
     /** Says whether a descriptor signals all of the provider's work. Others have none, or have timers of their own. */
