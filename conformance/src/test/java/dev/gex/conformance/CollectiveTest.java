@@ -51,6 +51,9 @@ class CollectiveTest {
             for (Call call : List.of(Call.BROADCAST, Call.REDUCE, Call.ALL_REDUCE, Call.SCAN)) {
                 new CollectiveCase(call, 1_700_000, 4).start(client.world()).run();
             }
+            for (Call call : List.of(Call.GATHER, Call.SCATTER, Call.ALL_GATHER, Call.ALL_TO_ALL)) {
+                new CollectiveCase(call, 600_008, 4).start(client.world()).run();
+            }
         });
     }
 

@@ -18,6 +18,11 @@ import org.jspecify.annotations.Nullable;
  * step may add more. A send never delays a later step, but the schedule is not done until all its sends are.
  */
 public final class Schedule {
+    private static final int COPY_STEP = 256 << 10;
+
+    /** A step with nothing to await or do ends a call of {@link #advance}, so that a poll comes before the next. */
+    private static final Step PAUSE = new Step(null, null);
+
     private final TeamChannel channel;
     private final long sequence;
     private final ArrayDeque<Step> steps = new ArrayDeque<>();
@@ -74,9 +79,20 @@ public final class Schedule {
         then(() -> sendNow(to, tag, source(part)));
     }
 
-    /** Adds a step that copies bytes that may be a part of the user's source. */
+    /**
+     * Adds steps that copy bytes that may be a part of the user's source. A long copy is spread over several polls.
+     * Otherwise messages would stop meanwhile, and the service thread would copy aside those that arrive.
+     */
     public void copySource(Span part, Span to) {
-        then(() -> Scratch.copy(source(part), to));
+        long step = Scratch.overlap(part, to) ? part.size() : COPY_STEP;
+        for (long at = 0; at < part.size(); at += step) {
+            if (at > 0) {
+                steps.add(PAUSE);
+            }
+            Span from = part.slice(at, Math.min(step, part.size() - at));
+            Span into = to.slice(at, from.size());
+            then(() -> Scratch.copy(source(from), into));
+        }
     }
 
     /** Returns where a step is to read bytes that may be a part of the user's source. */
@@ -101,10 +117,12 @@ public final class Schedule {
                 (step = steps.peek()) != null
                         && (step.awaited() == null || step.awaited().hasArrived()); ) {
             steps.remove();
+            taken++;
             if (step.action() != null) {
                 OutOfLine.run(step.action());
+            } else if (step.awaited() == null) {
+                break;
             }
-            taken++;
         }
         return taken;
     }
