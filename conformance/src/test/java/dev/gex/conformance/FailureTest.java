@@ -158,12 +158,11 @@ class FailureTest {
 
     @Tag("slow")
     @TestFactory
-    List<DynamicTest> timeAloneEndsAJobOnlyWhenItsLimitHasPassed() {
+    List<DynamicTest> aSilentRankFailsOnlyWhenThePeerTimeOutHasPassed() {
         return new SideBySide()
                 .start("a rank that is stopped for 10 s has not failed", CONDUITS, FailureTest::stopARank)
                 .start("a cut fails a transfer after the set time", NETWORKS, net -> cutTheNetwork(net, "transfer"))
                 .start("a cut fails a rank that only waits", NETWORKS, net -> cutTheNetwork(net, "poll"))
-                .start("--timeout shows where each rank was", CONDUITS, FailureTest::runOutOfTime)
                 .tests();
     }
 
@@ -174,16 +173,19 @@ class FailureTest {
         assertThat(outcome.out()).contains("0: all are here", "1: all are here");
     }
 
-    /** On a busy host the time may run out while the JVMs start, and such a job shows nothing about its conduit. */
-    private static void runOutOfTime(Transport transport) {
-        Outcome outcome;
-        int seconds = 5;
-        do {
-            outcome = Commands.run(gexrun(2, transport, "--timeout", seconds + "s", MISHAP, "hang"));
-            assertThat(outcome.status()).as(outcome.err()).isEqualTo(124);
-            seconds *= 2;
-        } while (outcome.out().lines().count() < 2);
+    /** The limit includes the start of the JVMs, so these jobs do not share the cores with other tests. */
+    @Tag("slow")
+    @TestFactory
+    List<DynamicTest> aJobThatRunsOutOfTimeShowsWhereEachRankWas() {
+        return new SideBySide()
+                .start("--timeout", CONDUITS, FailureTest::runOutOfTime)
+                .tests();
+    }
 
+    private static void runOutOfTime(Transport transport) {
+        Outcome outcome = Commands.run(gexrun(2, transport, "--timeout", "20s", MISHAP, "hang"));
+
+        assertThat(outcome.status()).as(outcome.err()).isEqualTo(124);
         assertThat(outcome.err())
                 .containsSubsequence(
                         "run out of time",

@@ -183,12 +183,10 @@ public final class Mishap {
     }
 
     private void hangInAPoll() {
-        say("hanging");
         keepDoing("poll");
     }
 
     private void hangInABarrier() {
-        say("hanging");
         keepDoing("barrier");
     }
 

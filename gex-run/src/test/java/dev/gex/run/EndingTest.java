@@ -116,7 +116,7 @@ class EndingTest {
 
     @Test
     void aTimeOutShowsWhereEachRankWas() throws Exception {
-        try (Run run = Run.scenario(folder, 2, "idle", "--timeout", "3s")) {
+        try (Run run = Run.scenario(folder, 2, "idle", "--timeout", "8s")) {
             run.assertStatus(124);
             assertThat(run.err())
                     .containsSubsequence("run out of time", "rank 0 was in", "RankMain", "rank 1 was in", "RankMain");
