@@ -173,7 +173,7 @@ class FailureTest {
         assertThat(outcome.out()).contains("0: all are here", "1: all are here");
     }
 
-    /** The limit includes the start of the JVMs, so these jobs do not share the cores with other tests. */
+    /** The limit includes the start of the JVMs, so these jobs do not run beside the seven of the peer time-out. */
     @Tag("slow")
     @TestFactory
     List<DynamicTest> aJobThatRunsOutOfTimeShowsWhereEachRankWas() {
