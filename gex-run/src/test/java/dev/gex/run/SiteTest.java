@@ -148,6 +148,12 @@ class SiteTest {
                     for device in lo lan nat router; do ip -n $host link set $device up; done
                     ip -n $host route add default via 10.0.2.2
                 done
+                # Linux may take a second to mark a new link as running, and until then Java calls it down.
+                for host in a b; do
+                    for device in lan nat; do
+                        until ip -n $host link show $device | grep -q 'state UP'; do sleep 0.1; done
+                    done
+                done
                 exec "$@"
                 """;
         List<String> prefix = List.of("unshare", "--map-root-user", "--net", "--mount", "sh", "-c", script, second);
