@@ -7,15 +7,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** What libraries keep with one team. */
 final class Attachments {
     private final ProgressEngine engine;
-    private final Map<Class<?>, Object> values = new LinkedHashMap<>();
 
-    /** Held while a factory runs, which may be collective and may ask for another attachment. */
+    /** Oldest first. Each change replaces the map, so that a handler reads it with no lock. */
+    private volatile Map<Class<?>, Object> values = Map.of();
+
+    /** Held for each change, and while a factory runs, which may be collective and may ask for another attachment. */
     private final ReentrantLock making = new ReentrantLock();
 
     Attachments(ProgressEngine engine) {
@@ -23,16 +25,17 @@ final class Attachments {
     }
 
     <T> T get(Class<T> key, Supplier<? extends T> factory) {
-        Object value = find(key);
+        Object value = values.get(key);
         if (value == null) {
             // A handler that waited for another thread's factory would keep that from ever polling.
             engine.checkUnrestricted("a new attachment");
             making.lock();
             try {
-                value = find(key);
+                value = values.get(key);
                 if (value == null) {
-                    value = Objects.requireNonNull(factory.get(), "attachment");
-                    put(key, value);
+                    Object made = Objects.requireNonNull(factory.get(), "attachment");
+                    change(map -> map.put(key, made));
+                    value = made;
                 }
             } finally {
                 making.unlock();
@@ -46,12 +49,18 @@ final class Attachments {
      * because their closing may be collective. A {@link RetriedCloseable} that throws is kept.
      */
     void close() {
-        List<AutoCloseable> all = takeCloseables();
+        List<AutoCloseable> all = values.values().stream()
+                .filter(AutoCloseable.class::isInstance)
+                .map(AutoCloseable.class::cast)
+                .toList();
+        change(map ->
+                map.values().removeIf(value -> value instanceof AutoCloseable && !(value instanceof RetriedCloseable)));
         GexException failure = null;
         for (int i = all.size() - 1; i >= 0; i--) {
+            AutoCloseable value = all.get(i);
             try {
-                all.get(i).close();
-                forget(all.get(i));
+                value.close();
+                change(map -> map.values().removeIf(other -> other == value));
             } catch (Exception e) {
                 if (failure == null) {
                     failure = new GexException("closing an attachment threw " + e, e);
@@ -65,24 +74,14 @@ final class Attachments {
         }
     }
 
-    private synchronized @Nullable Object find(Class<?> key) {
-        return values.get(key);
-    }
-
-    private synchronized void put(Class<?> key, Object value) {
-        values.put(key, value);
-    }
-
-    private synchronized List<AutoCloseable> takeCloseables() {
-        List<AutoCloseable> taken = values.values().stream()
-                .filter(AutoCloseable.class::isInstance)
-                .map(AutoCloseable.class::cast)
-                .toList();
-        values.values().removeIf(value -> value instanceof AutoCloseable && !(value instanceof RetriedCloseable));
-        return taken;
-    }
-
-    private synchronized void forget(AutoCloseable closed) {
-        values.values().removeIf(value -> value == closed);
+    private void change(Consumer<Map<Class<?>, Object>> edit) {
+        making.lock();
+        try {
+            Map<Class<?>, Object> copy = new LinkedHashMap<>(values);
+            edit.accept(copy);
+            values = copy;
+        } finally {
+            making.unlock();
+        }
     }
 }

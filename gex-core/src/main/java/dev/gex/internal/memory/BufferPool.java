@@ -1,8 +1,7 @@
 package dev.gex.internal.memory;
 
-import java.lang.ref.Cleaner.Cleanable;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A buffer that the user sees is {@linkplain #lend lent}. It is reused too, but only the collector frees it, since a view
  * may outlive it. One that a conduit may still be using, as after a failure, is simply not given back.
+ *
+ * <p>The pool has no lock, since buffers are given back under locks that polls need.
  */
 public final class BufferPool {
     /** The most bytes that are kept for reuse. */
@@ -23,16 +24,22 @@ public final class BufferPool {
     /** Sizes are rounded up to one of this many steps between two powers of two, so that similar requests share blocks. */
     private static final int STEPS = 8;
 
-    /** Oldest first. There are few, since each has 64 KiB or more. */
-    private final List<Block> spares = new ArrayList<>();
+    /** Any slot may be empty. There is one for each of the smallest blocks that could be kept. */
+    private final AtomicReferenceArray<@Nullable Block> spares =
+            new AtomicReferenceArray<>((int) (SPARE_BYTES / Spans.MAX_HEAP_COPY));
 
-    private long spareBytes;
-    private boolean closed;
+    private final AtomicLong spareBytes = new AtomicLong();
+    private volatile boolean closed;
+
+    /** The slot whose block is dropped next. Racy on purpose: it only spreads the choice. */
+    private int victim;
 
     private static final class Block {
         final long address;
         final long capacity;
-        final Cleanable release;
+
+        /** Frees the memory, once. Unlike cleaning a {@link java.lang.ref.Cleaner}'s action early, it takes no monitor. */
+        final Runnable free;
 
         /** The one view through which a block that users see is lent, so that lending allocates nothing. */
         final @Nullable Span shown;
@@ -45,7 +52,9 @@ public final class BufferPool {
             long allocated = Spans.malloc(capacity, Spans.CACHE_LINE);
             this.address = (allocated + Spans.CACHE_LINE - 1) & -Spans.CACHE_LINE;
             this.capacity = capacity;
-            this.release = Reclaimer.register(this, forUser ? capacity : 0, () -> Raw.free(allocated));
+            AtomicLong unfreed = new AtomicLong(allocated);
+            this.free = () -> Raw.free(unfreed.getAndSet(0));
+            Reclaimer.register(this, forUser ? capacity : 0, free);
             this.shown = forUser ? Span.wrap(address, 0, this) : null;
         }
     }
@@ -67,15 +76,17 @@ public final class BufferPool {
 
     /** Takes back a buffer that nothing will use again. It ignores any other span, such as a slice or the user's own. */
     public void give(Span buffer) {
-        if (buffer.owner() instanceof Block block) {
-            keep(block, buffer);
+        if (buffer.owner() instanceof Block block && block.lent == buffer) {
+            block.lent = null;
+            buffer.revoke();
+            keep(block);
         }
     }
 
     /** Frees the spare memory, and any that is given back later. */
-    public synchronized void close() {
+    public void close() {
         closed = true;
-        trim();
+        trim(0);
     }
 
     private Span open(long nbytes, boolean forUser) {
@@ -90,34 +101,50 @@ public final class BufferPool {
         return buffer;
     }
 
-    private synchronized @Nullable Block takeSpare(long capacity, boolean forUser) {
-        for (int i = spares.size() - 1; i >= 0; i--) {
-            if (spares.get(i).capacity == capacity && (spares.get(i).shown != null) == forUser) {
-                spareBytes -= capacity;
-                return spares.remove(i);
+    private @Nullable Block takeSpare(long capacity, boolean forUser) {
+        for (int i = 0; i < spares.length(); i++) {
+            Block block = spares.get(i);
+            if (block != null
+                    && block.capacity == capacity
+                    && (block.shown != null) == forUser
+                    && spares.compareAndSet(i, block, null)) {
+                spareBytes.addAndGet(-capacity);
+                return block;
             }
         }
         return null;
     }
 
-    private synchronized void keep(Block block, Span buffer) {
-        if (block.lent == buffer) {
-            block.lent = null;
-            buffer.revoke();
-            // A block that could never be kept goes first, rather than pushing out all the others.
-            spares.add(block.capacity > SPARE_BYTES ? 0 : spares.size(), block);
-            spareBytes += block.capacity;
-            trim();
+    private void keep(Block block) {
+        if (block.capacity <= SPARE_BYTES) {
+            trim(SPARE_BYTES - block.capacity);
+            for (int i = 0; i < spares.length(); i++) {
+                if (spares.get(i) == null && spares.compareAndSet(i, null, block)) {
+                    spareBytes.addAndGet(block.capacity);
+                    // A close that this thread does not see here sees the block.
+                    trim(closed ? 0 : SPARE_BYTES);
+                    return;
+                }
+            }
+        }
+        drop(block);
+    }
+
+    private void trim(long limit) {
+        for (int i = 0, first = victim; i < spares.length() && (limit == 0 || spareBytes.get() > limit); i++) {
+            int slot = (first + i) % spares.length();
+            Block block = spares.get(slot);
+            if (block != null && spares.compareAndSet(slot, block, null)) {
+                victim = slot + 1;
+                spareBytes.addAndGet(-block.capacity);
+                drop(block);
+            }
         }
     }
 
-    private void trim() {
-        while (spareBytes > (closed ? 0 : SPARE_BYTES)) {
-            Block oldest = spares.remove(0);
-            spareBytes -= oldest.capacity;
-            if (oldest.shown == null) {
-                oldest.release.clean();
-            }
+    private static void drop(Block block) {
+        if (block.shown == null) {
+            block.free.run();
         }
     }
 }

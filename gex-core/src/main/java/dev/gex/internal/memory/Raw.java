@@ -28,15 +28,11 @@ public final class Raw {
     private Raw() {}
 
     public static byte getByte(long address) {
-        return INTERNAL ? UnsafeApi.getByte(address) : UNSAFE.getByte(address);
+        return getByte(null, address);
     }
 
     public static void putByte(long address, byte value) {
-        if (INTERNAL) {
-            UnsafeApi.putByte(address, value);
-        } else {
-            UNSAFE.putByte(address, value);
-        }
+        putByte(null, address, value);
     }
 
     public static byte getByte(@Nullable Object base, long offset) {
@@ -52,15 +48,11 @@ public final class Raw {
     }
 
     public static short getShort(long address) {
-        return INTERNAL ? UnsafeApi.getShort(address) : UNSAFE.getShort(address);
+        return getShort(null, address);
     }
 
     public static void putShort(long address, short value) {
-        if (INTERNAL) {
-            UnsafeApi.putShort(address, value);
-        } else {
-            UNSAFE.putShort(address, value);
-        }
+        putShort(null, address, value);
     }
 
     public static short getShort(@Nullable Object base, long offset) {
@@ -76,27 +68,23 @@ public final class Raw {
     }
 
     public static char getChar(@Nullable Object base, long offset) {
-        return INTERNAL ? UnsafeApi.getChar(base, offset) : UNSAFE.getChar(base, offset);
+        return (char) getShort(base, offset);
     }
 
-    public static void putChar(@Nullable Object base, long offset, char value) {
-        if (INTERNAL) {
-            UnsafeApi.putChar(base, offset, value);
-        } else {
-            UNSAFE.putChar(base, offset, value);
-        }
+    public static char getChar(long address) {
+        return (char) getShort(null, address);
+    }
+
+    public static void putChar(long address, char value) {
+        putShort(null, address, (short) value);
     }
 
     public static int getInt(long address) {
-        return INTERNAL ? UnsafeApi.getInt(address) : UNSAFE.getInt(address);
+        return getInt(null, address);
     }
 
     public static void putInt(long address, int value) {
-        if (INTERNAL) {
-            UnsafeApi.putInt(address, value);
-        } else {
-            UNSAFE.putInt(address, value);
-        }
+        putInt(null, address, value);
     }
 
     public static int getInt(@Nullable Object base, long offset) {
@@ -112,15 +100,11 @@ public final class Raw {
     }
 
     public static long getLong(long address) {
-        return INTERNAL ? UnsafeApi.getLong(address) : UNSAFE.getLong(address);
+        return getLong(null, address);
     }
 
     public static void putLong(long address, long value) {
-        if (INTERNAL) {
-            UnsafeApi.putLong(address, value);
-        } else {
-            UNSAFE.putLong(address, value);
-        }
+        putLong(null, address, value);
     }
 
     public static long getLong(@Nullable Object base, long offset) {
@@ -159,40 +143,20 @@ public final class Raw {
         }
     }
 
-    public static char getChar(long address) {
-        return INTERNAL ? UnsafeApi.getChar(address) : UNSAFE.getChar(address);
-    }
-
-    public static void putChar(long address, char value) {
-        if (INTERNAL) {
-            UnsafeApi.putChar(address, value);
-        } else {
-            UNSAFE.putChar(address, value);
-        }
-    }
-
     public static float getFloat(long address) {
-        return INTERNAL ? UnsafeApi.getFloat(address) : UNSAFE.getFloat(address);
+        return getFloat(null, address);
     }
 
     public static void putFloat(long address, float value) {
-        if (INTERNAL) {
-            UnsafeApi.putFloat(address, value);
-        } else {
-            UNSAFE.putFloat(address, value);
-        }
+        putFloat(null, address, value);
     }
 
     public static double getDouble(long address) {
-        return INTERNAL ? UnsafeApi.getDouble(address) : UNSAFE.getDouble(address);
+        return getDouble(null, address);
     }
 
     public static void putDouble(long address, double value) {
-        if (INTERNAL) {
-            UnsafeApi.putDouble(address, value);
-        } else {
-            UNSAFE.putDouble(address, value);
-        }
+        putDouble(null, address, value);
     }
 
     public static int getIntVolatile(@Nullable Object base, long offset) {

@@ -2,7 +2,6 @@ package dev.gex.internal.memory;
 
 import dev.gex.GexException;
 import java.lang.ref.Cleaner;
-import java.lang.ref.Cleaner.Cleanable;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.LockSupport;
@@ -33,12 +32,11 @@ public final class Reclaimer {
     private Reclaimer() {}
 
     /**
-     * Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable or the returned
-     * cleanable is cleaned.
+     * Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable.
      */
-    public static Cleanable register(Object owner, long weight, Runnable release) {
+    public static void register(Object owner, long weight, Runnable release) {
         Cleaner cleaner = cleaner();
-        Cleanable cleanable = cleaner.register(owner, () -> {
+        cleaner.register(owner, () -> {
             release.run();
             forget(weight);
             Reference.reachabilityFence(cleaner);
@@ -46,7 +44,6 @@ public final class Reclaimer {
         if (add(weight)) {
             System.gc();
         }
-        return cleanable;
     }
 
     /**

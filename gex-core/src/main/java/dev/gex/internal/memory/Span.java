@@ -215,7 +215,7 @@ public sealed class Span implements Memory permits NativeSpan {
 
     @Override
     public void putChar(long offset, char value) {
-        Raw.putChar(base, writable("putChar", offset, 2), value);
+        Raw.putShort(base, writable("putChar", offset, 2), (short) value);
         Reference.reachabilityFence(this);
     }
 

@@ -54,7 +54,7 @@ public final class CmaImport {
     }
 
     /** Says whether the kernel lets this process read the owner's memory, and the pid really is the owner's. */
-    public synchronized boolean probe() {
+    public boolean probe() {
         long now = System.nanoTime();
         if (processes.copy(owner, cookieAddress, found.start(), Long.BYTES, false) && found.getLong(0) == cookie) {
             verifiedAt = now;

@@ -2,12 +2,20 @@ package dev.gex.internal.segment;
 
 import dev.gex.internal.progress.ClientState;
 import dev.gex.spi.SharedMemory.Region;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The segments that this rank knows of, its own included, by job rank and endpoint. Only changes need the lock. */
 public final class SegmentDirectory {
     private final ClientState clientState;
-    private final EndpointMap<Entry> entries;
+
+    /** By job rank, an array by endpoint. A change replaces that array. */
+    private final AtomicReferenceArray<@Nullable Entry @Nullable []> entries;
 
     /** A segment's endpoints share one. It leaves any of them only when the segment ends, so the first to go drops it. */
     private record Entry(
@@ -20,20 +28,20 @@ public final class SegmentDirectory {
     }
 
     public SegmentDirectory(ClientState clientState, int ranks) {
-        this.entries = new EndpointMap<>(ranks);
+        this.entries = new AtomicReferenceArray<>(ranks);
         this.clientState = clientState;
         clientState.watch(this::withdrawUnusable);
     }
 
     /** Returns an endpoint's segment, or {@link SegmentView#NONE}. */
     public SegmentView find(int rank, int endpoint) {
-        Entry entry = entries.get(rank, endpoint);
+        Entry entry = entryAt(rank, endpoint);
         return entry == null ? SegmentView.NONE : entry.view();
     }
 
     /** Does {@link #find(int, int)} for one segment, and not a later one at the same endpoint. */
     public SegmentView find(int rank, int endpoint, long serial) {
-        Entry entry = entries.get(rank, endpoint);
+        Entry entry = entryAt(rank, endpoint);
         return entry == null || entry.serial() != serial ? SegmentView.NONE : entry.view();
     }
 
@@ -79,7 +87,7 @@ public final class SegmentDirectory {
     /** If a segment is known at any of these endpoints, records it for all of them and returns true. */
     public boolean extend(int rank, int[] endpoints, long serial) {
         for (int known : endpoints) {
-            Entry entry = entries.get(rank, known);
+            Entry entry = entryAt(rank, known);
             if (entry != null && entry.serial() == serial) {
                 for (int endpoint : endpoints) {
                     put(endpoint, entry);
@@ -92,27 +100,49 @@ public final class SegmentDirectory {
 
     /** Forgets a segment, unless the endpoint has been given another since. */
     public void remove(int rank, int endpoint, long serial) {
-        Entry former = entries.get(rank, endpoint);
-        if (former != null && former.serial() == serial && entries.remove(rank, endpoint, former)) {
+        Entry former = entryAt(rank, endpoint);
+        if (former != null && former.serial() == serial) {
+            set(rank, endpoint, null);
             former.drop();
         }
     }
 
     public void close() {
-        entries.values().forEach(Entry::drop);
-        entries.clear();
+        all().forEach(Entry::drop);
+        IntStream.range(0, entries.length()).forEach(rank -> entries.set(rank, null));
     }
 
     private void put(int endpoint, Entry entry) {
-        Entry former = entries.put(entry.view().rank(), endpoint, entry);
+        Entry former = entryAt(entry.view().rank(), endpoint);
+        set(entry.view().rank(), endpoint, entry);
         if (former != null && former.serial() != entry.serial()) {
             former.drop();
         }
     }
 
+    private @Nullable Entry entryAt(int rank, int endpoint) {
+        @Nullable Entry[] row = entries.get(rank);
+        return row != null && endpoint < row.length ? row[endpoint] : null;
+    }
+
+    private void set(int rank, int endpoint, @Nullable Entry entry) {
+        @Nullable Entry[] row = entries.get(rank);
+        row = row == null ? new Entry[endpoint + 1] : Arrays.copyOf(row, Math.max(row.length, endpoint + 1));
+        row[endpoint] = entry;
+        entries.set(rank, row);
+    }
+
+    private List<Entry> all() {
+        return IntStream.range(0, entries.length())
+                .mapToObj(entries::get)
+                .flatMap(row -> row == null ? Stream.empty() : Arrays.stream(row))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
     private void withdrawUnusable() {
         boolean all = clientState.isClosing() || clientState.hasJobFailed();
-        for (Entry entry : entries.values()) {
+        for (Entry entry : all()) {
             if (all || clientState.hasFailed(entry.view().rank())) {
                 entry.view().withdraw();
             }

@@ -20,6 +20,7 @@ import dev.gex.spi.NativeRma;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +63,7 @@ public final class FrameRouter {
     private @Nullable PeerSender claimedFrom;
 
     /** Where a frame is written if there is no room for it. */
-    private @Nullable Span staging;
+    private final Span staging = Spans.allocate(Conduit.MAX_FRAME);
 
     /** The target of the frame that is being written there, or -1. */
     private int stagedFor = -1;
@@ -254,16 +255,13 @@ public final class FrameRouter {
         if (frame != Conduit.FULL) {
             return frame;
         }
-        if (staging == null) {
-            staging = Spans.allocate(Conduit.MAX_FRAME);
-        }
         stagedFor = rank;
         stagedLane = lane;
         return staging.start();
     }
 
     public void commit(int length) {
-        if (stagedFor >= 0 && staging != null) {
+        if (stagedFor >= 0) {
             pending.defer(new CopiedFrame(this, stagedFor, stagedLane, staging.snapshot(0, length)));
             stagedFor = -1;
         } else if (claimedFrom != null) {
@@ -339,13 +337,15 @@ public final class FrameRouter {
     }
 
     /**
-     * Keeps a caller that has just queued an operation from outrunning its target. It polls, and goes on polling while
-     * {@link PendingQueue#isFarAhead} holds. Called <em>without</em> the lock.
+     * Polls for a caller that has just queued an operation, which slows it down. If what is queued puts the heap at risk,
+     * it also waits for the target. Called <em>without</em> the lock.
      */
     public void throttle(String operation, int rank) {
         if (engine.mayWait()) {
             engine.poll();
-            engine.waits().await(Wait.ANYTHING, () -> !lockedGet(() -> pending.isFarAhead(rank)), operation);
+            BooleanSupplier mayGoOn =
+                    () -> !pending.budget().isExhausted() || lockedGet(() -> pending.isClear(rank, Lane.ONE_SIDED));
+            engine.waits().await(Wait.ANYTHING, mayGoOn, operation);
         }
     }
 

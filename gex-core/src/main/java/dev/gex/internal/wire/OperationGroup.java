@@ -87,7 +87,7 @@ public final class OperationGroup {
     }
 
     /**
-     * Ends a call that does not block: it keeps the caller from outrunning the target, if it {@code mayWait}.
+     * Ends a call that does not block: it {@linkplain FrameRouter#throttle throttles} a caller that {@code mayWait}.
      *
      * @param freeNow whether the source must be free on return
      */

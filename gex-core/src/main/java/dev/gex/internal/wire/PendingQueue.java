@@ -15,12 +15,6 @@ import org.jspecify.annotations.Nullable;
  * other. Every method needs the {@link FrameRouter}'s lock unless it says otherwise.
  */
 public final class PendingQueue {
-    /** A longer backlog would not keep a conduit any busier. */
-    private static final int AMPLE_BYTES = 1024 * Budget.OVERHEAD;
-
-    /** A rank that takes nothing for this long is not polling, and waiting for it would block a non-blocking call. */
-    private static final long STALL_NANOS = 5_000_000;
-
     private static final int LANES = Lane.values().length;
 
     private final ClientState clientState;
@@ -36,10 +30,6 @@ public final class PendingQueue {
         final int rank;
         final Lane lane;
         final ArrayDeque<PendingSend> queue = new ArrayDeque<>();
-        long bytes;
-        long sent;
-        long sentWhenLastSeen = -1;
-        long lastSeenMoving;
 
         Backlog(int rank, Lane lane) {
             this.rank = rank;
@@ -144,23 +134,6 @@ public final class PendingQueue {
         backlogs.forEach(backlog -> action.accept(backlog.rank));
     }
 
-    /**
-     * Says whether a caller should wait for a rank's backlog of operations. That is so if the backlog is long enough to keep
-     * the conduit busy and the rank is taking from it, or if it puts the heap at risk.
-     */
-    boolean isFarAhead(int rank) {
-        Backlog backlog = byKey.get(key(rank, Lane.ONE_SIDED));
-        if (backlog == null || backlog.bytes <= AMPLE_BYTES) {
-            return false;
-        }
-        long now = System.nanoTime();
-        if (backlog.sent != backlog.sentWhenLastSeen) {
-            backlog.sentWhenLastSeen = backlog.sent;
-            backlog.lastSeenMoving = now;
-        }
-        return now - backlog.lastSeenMoving < STALL_NANOS || budget.isExhausted();
-    }
-
     private int drain(Backlog backlog) {
         int work = 0;
         for (PendingSend send; (send = backlog.queue.peek()) != null; work++) {
@@ -170,7 +143,6 @@ public final class PendingQueue {
                 return work;
             }
             backlog.queue.remove();
-            backlog.sent++;
             charge(backlog, -cost);
         }
         remove(backlog);
@@ -192,7 +164,6 @@ public final class PendingQueue {
     }
 
     private void charge(Backlog backlog, long nbytes) {
-        backlog.bytes += nbytes;
         if (backlog.lane == Lane.REPLY) {
             budget.chargeAnswer(backlog.rank, nbytes);
         } else {
