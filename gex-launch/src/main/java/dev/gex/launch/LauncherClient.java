@@ -21,6 +21,14 @@ interface LauncherClient {
     /** Says, as the process ends, that it has left the job in good order. */
     void leaveNormally();
 
-    /** Sees to it, as the process ends, that no other rank goes on waiting for it. */
-    void leaveAbnormally();
+    /**
+     * Ends the job as the process ends, so that no other rank goes on waiting for it. Slurm would leave them waiting,
+     * and Hydra would kill them and might call that a success.
+     */
+    default void leaveAbnormally() {
+        if (size() > 1) {
+            System.err.println("rank " + rank() + ": the process ended without closing its client, so the job ends");
+            abort(1);
+        }
+    }
 }

@@ -97,15 +97,6 @@ final class Pmi implements LauncherClient {
         request("finalize", "cmd");
     }
 
-    @Override
-    public void leaveAbnormally() {
-        // Slurm would leave the other ranks waiting, and Hydra would kill them and might call that a success.
-        if (size > 1) {
-            System.err.println("rank " + rank + ": the process ended without closing its client, so the job ends");
-            abort(1);
-        }
-    }
-
     private String keyFields(int owner, String key, int piece) {
         return "kvsname=" + store + " key=" + key + "-" + owner + "-" + piece;
     }

@@ -103,7 +103,10 @@ final class Pmix implements LauncherClient {
 
     @Override
     public void leaveAbnormally() {
-        // A PMIx server ends the job by itself when a process goes without PMIx_Finalize.
+        // Open MPI ends the job by itself, with the process's own status, when one goes without PMIx_Finalize.
+        if (System.getenv().getOrDefault("PMIX_NAMESPACE", "").startsWith("slurm.")) {
+            LauncherClient.super.leaveAbnormally();
+        }
     }
 
     /** Returns a {@code pmix_value_t} that the caller frees. */
