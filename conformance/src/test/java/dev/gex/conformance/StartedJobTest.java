@@ -2,6 +2,7 @@ package dev.gex.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.Client;
 import dev.gex.Gex;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -72,6 +74,7 @@ class StartedJobTest {
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Execution(CONCURRENT)
     void closeWaitsForRanksThatOnlyWaitUntilItIsInterrupted(boolean processes) throws InterruptedException {
         FutureTask<?> closing = new FutureTask<>(start(Gex.builder(), processes, new Waiter())::close, null);
         Thread closer = new Thread(closing);
