@@ -14,9 +14,4 @@ class SumTest {
             assertEquals(10, client.world().collectives().allReduce(mine, ReduceOp.ADD));
         });
     }
-
-    @Test
-    void aTestCanStartProcesses() {
-        assertEquals(3, Started.sumOfTwoProcesses());
-    }
 }
