@@ -54,7 +54,10 @@ public interface Client extends AutoCloseable, ClientData {
      */
     Segment createSegment(Path file, boolean writable);
 
-    /** Returns about the largest segment that this rank and the others on its machine or in its cgroup could each allocate now, in whole pages. */
+    /**
+     * Estimates the largest segment that this rank and the others on its machine or in its cgroup could each
+     * allocate now, in whole pages.
+     */
     long maxSegmentSize();
 
     /** Returns the ranks that share memory with this one. */
@@ -72,8 +75,8 @@ public interface Client extends AutoCloseable, ClientData {
     /**
      * Polls until {@code condition} holds. Corresponds to {@code GASNET_BLOCKUNTIL}.
      *
-     * @throws PeerFailedException if any rank fails during the wait, since the condition may depend on it. So it does
-     *     for an earlier failure that no exception, {@link Team#agree} or {@link Team#shrink} has reported.
+     * @throws PeerFailedException if any rank fails during the wait, since the condition may depend on it. It also
+     *     throws for an earlier failure that no exception, {@link Team#agree} or {@link Team#shrink} has reported.
      */
     void pollUntil(BooleanSupplier condition);
 
@@ -163,8 +166,8 @@ public interface Client extends AutoCloseable, ClientData {
     SortedMap<String, Long> counters();
 
     /**
-     * Returns how the job is now, in its latest generation. Any thread may call at any time, and need not poll. The call
-     * never waits or throws, and changes nothing.
+     * Returns the job's present status, in its latest generation. Any thread may call at any time, and need not poll.
+     * The call never waits or throws, and changes nothing.
      *
      * @since 0.2.0
      */
@@ -202,14 +205,14 @@ public interface Client extends AutoCloseable, ClientData {
     boolean isRegrouping();
 
     /**
-     * Begins the job's next generation, and returns this process's client in it. Its members are those who call this, which
-     * every member must that does not fail, leave or close, and the {@linkplain #waitingRanks processes that wait}. For those,
-     * {@link Gex#init} returns.
+     * Begins the job's next generation, and returns this process's client in it. Every member that does not fail, leave
+     * or close must call it. The new members are those callers and the {@linkplain #waitingRanks processes that wait}.
+     * For those, {@link Gex#init} returns.
      *
-     * <p>First this client closes, as by {@link #close}, but its segments keep their contents and addresses for as long as
-     * their {@link Memory} is reachable. Give that to {@link #createSegment(Memory)} of the new client. Like any other, that
-     * starts with no handlers, listeners, segments or teams but its world. Closing or leaving through an earlier client
-     * acts on the latest.
+     * <p>First this client closes, as by {@link #close}, but its segments keep their contents and addresses for as long
+     * as their {@link Memory} is reachable. Give that to {@link #createSegment(Memory)} of the new client. Like any
+     * client, it starts with no handlers, listeners, segments or teams but its world. Closing or leaving through an
+     * earlier client acts on the latest.
      *
      * <p>A process that fails meanwhile, or a newcomer that cannot start, is left out. An interrupt does not end the call.
      *

@@ -351,8 +351,8 @@ public interface Collectives {
     byte[][] allToAll(byte[][] blocks);
 
     /**
-     * Keeps this member's collectives for one user, such as a split-phase barrier that nothing may come between. Until
-     * the reservation is closed, a collective call on the team by any other route throws
+     * Reserves this member's collectives for one user, such as a split-phase barrier that nothing may come between.
+     * Until the reservation is closed, a collective call on the team by any other route throws
      * {@link IllegalStateException}. It does not communicate.
      *
      * @param holder names the user in that exception

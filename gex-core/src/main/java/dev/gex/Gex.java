@@ -121,8 +121,9 @@ public final class Gex {
         }
 
         /**
-         * Has {@link #init} join a job through its host's own channel, which it calls twice, on its own thread. The ranks then keep a
-         * connection of their own, over which they hear of failures. Another rank's failure or {@code exit} never ends this JVM.
+         * Has {@link #init} join a job through an exchange that its host provides, which it calls twice, on the calling
+         * thread. The ranks then keep a connection of their own, over which they hear of failures. Another rank's
+         * failure or {@code exit} never ends this JVM.
          */
         public Builder join(int rank, int size, AllGather allGather) {
             place = new BootstrapPlugin.Place(rank, size, allGather);

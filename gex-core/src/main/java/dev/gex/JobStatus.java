@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * How a job is at one moment, as one of its ranks sees it.
+ * The status of a job at one moment, as one of its ranks sees it.
  *
  * @param members the job ranks that are not known to have failed or left, in ascending order
- * @param conduit what joins this rank to the farthest others: a network conduit such as {@code udp} or {@code ofi},
+ * @param conduit the conduit to the most distant ranks: a network conduit such as {@code udp} or {@code ofi},
  *     {@code smp} if all share memory, or {@code threads} if they are all in this JVM
  * @param encrypted whether the job has network traffic, and all of that is encrypted
  * @param cause why the job has ended, if the state is {@link State#ABORTED}

@@ -19,8 +19,7 @@ public final class JmhMain {
 
     public static void main(String[] args) throws RunnerException, CommandLineOptionException {
 
-        // JMH's lock file guards against other benchmarks on the host, but one left by another user would stop
-        // this run.
+        // A lock file that another user's JMH has left on the host would stop this run.
         System.setProperty("jmh.ignoreLock", "true");
         OptionsBuilder options = new OptionsBuilder();
         options.parent(new CommandLineOptions(args)).forks(1).shouldFailOnError(true);
@@ -29,7 +28,7 @@ public final class JmhMain {
 
     private static void print(RunResult run) {
         Result<?> primary = run.getPrimaryResult();
-        // The median leaves out the last iteration's extra, which is the closing of the job.
+        // The last iteration also allocates for closing the job, which the median ignores.
         Result<?> allocation = run.getSecondaryResults().get("gc.alloc.rate.norm");
         String parameters = run.getParams().getParamsKeys().stream()
                 .map(key -> key + "=" + run.getParams().getParam(key))

@@ -94,8 +94,7 @@ public final class WaitProbe {
         }
         int trips = quick ? 201 : 1001;
         Figures.print(world, "socket", socketTrip(1, trips));
-        // Rank 1 makes no Gex call until a datagram arrives. If the gets needed it to poll, it would time out after 10
-        // s.
+        // Rank 1 makes no Gex call until a datagram arrives, so gets that needed it to poll would time out.
         try (DatagramSocket socket = connect()) {
             if (measuring) {
                 Thread.sleep(100);

@@ -55,7 +55,7 @@ final class Inflow {
         }
         boolean accepted = owed > before;
         owed -= owed == 0 ? 0 : channel.write(ByteBuffer.allocate(owed));
-        // What lies behind a frame that was refused is no reason to wake up.
+        // Data that waits behind a refused frame is no reason to wake up.
         key.interestOps((refused ? 0 : SelectionKey.OP_READ) | (owed > 0 ? SelectionKey.OP_WRITE : 0));
         return read > 0 || accepted;
     }

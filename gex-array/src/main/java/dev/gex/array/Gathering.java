@@ -9,7 +9,7 @@ import java.util.function.IntFunction;
 
 /** One round of a gather. It sorts indices into a bucket for each owner until one is full, and then asks each owner once. */
 final class Gathering {
-    /** A bucket's offsets fill one frame, unless all buckets together would have more than the second number. */
+    /** A bucket's offsets fill one frame, unless that would take all buckets together past their limit. */
     private static final int LARGEST_BUCKET = 8_000;
 
     private static final int ALL_BUCKETS = 128 << 10;

@@ -12,7 +12,7 @@ import dev.gex.Team;
  * @since 0.2.0
  */
 public final class Layout {
-    /** A {@linkplain #locate location} has the owner in so many low bits, and the position in its part above them. */
+    /** A {@linkplain #locate location} has the owner in this many low bits, and the position in its part above them. */
     static final int OWNER_BITS = 21;
 
     private static final long MAX_SIZE = 1L << 56;

@@ -29,7 +29,7 @@ import java.util.stream.IntStream;
 final class Ends implements AutoCloseable {
     private static final int POLLS_WHILE_FULL = 200;
 
-    /** That many of the longest frames are 128 MiB, for one rank and lane. */
+    /** The most frames that may queue for one rank and lane. At the longest length, that is 128 MiB. */
     private static final int MAX_QUEUED = 2048;
 
     final List<FrameTransport> transports = new ArrayList<>();
@@ -94,7 +94,7 @@ final class Ends implements AutoCloseable {
         return travelling.values().stream().noneMatch(which);
     }
 
-    /** Polls all ends until a condition holds, and fails with the rule if it does not come to. */
+    /** Polls all ends until a condition holds, and fails with the rule if it never does. */
     void pollUntil(String rule, BooleanSupplier condition) {
         pollOthersUntil(-1, rule, condition);
     }

@@ -11,7 +11,10 @@ final class Decoder {
     private long position;
     private int depth;
 
-    /** Each element takes a byte at least. Counting them over the whole value keeps nested lengths from sharing bytes. */
+    /**
+     * Each element takes at least a byte. One count for the whole value keeps nested collections from each
+     * claiming the same bytes.
+     */
     private long elementsLeft;
 
     Decoder(Memory source) {
@@ -68,7 +71,7 @@ final class Decoder {
         return (int) length;
     }
 
-    /** Reads the index of one of so many choices. */
+    /** Reads an index that must be below {@code choices}. */
     int getChoice(int choices) {
         long index = getCount();
         if (index >= choices) {

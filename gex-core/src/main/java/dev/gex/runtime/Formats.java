@@ -17,7 +17,7 @@ final class Formats {
     private final Map<Object, Codec<?>> custom;
     private final Map<BoundType, Format> known = new HashMap<>();
 
-    /** The components that lead to the type in hand, for errors. */
+    /** The components that lead to the current type, for errors. */
     private final Deque<String> path = new ArrayDeque<>();
 
     record Component(Class<?> record, String name) {}

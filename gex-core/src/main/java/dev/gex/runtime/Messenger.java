@@ -44,7 +44,7 @@ public final class Messenger {
     private final @Nullable ActiveMessages[] eager;
     private long[] remoteEndpoints = {};
 
-    /** By target, the last large message that has yet to go. Guarded by the router's lock. */
+    /** For each target, the newest large message that has not been sent yet. Guarded by the router's lock. */
     private final Map<Integer, Rendezvous> newest = new HashMap<>();
 
     /** The callback that runs when a whole message has arrived, under the rules for a {@link dev.gex.Handler}. */

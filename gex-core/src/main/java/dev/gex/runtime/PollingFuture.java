@@ -19,10 +19,13 @@ class PollingFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     private final ProgressEngine engine;
     private final String operation;
 
-    /** How often it was found to be pending. It is only a hint, so races do no harm. */
+    /** How often the program has found this future pending. It is only a hint, so races do no harm. */
     private byte asked;
 
-    /** What all waits for it share, since a stage cannot be taken off when one expires. A race only makes a second. */
+    /**
+     * All waits for this future share one completion, since a stage cannot be removed when a wait times out. A
+     * race only makes a spare one.
+     */
     private volatile @Nullable Completion shared;
 
     PollingFuture(RemoteCalls calls, String operation) {

@@ -178,7 +178,10 @@ public final class RemoteCalls {
         }
     }
 
-    /** The functions go even if a call has failed, and destroying the team leaves that to be thrown later. */
+    /**
+     * The functions are freed even if a call has failed. If the team is being destroyed, a
+     * later call throws that failure.
+     */
     private void quiesce() {
         try {
             service.team().quiesce();

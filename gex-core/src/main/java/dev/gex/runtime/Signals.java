@@ -217,7 +217,10 @@ public final class Signals {
                         team.locationOf(rank).index());
     }
 
-    /** Only this thread tests the user's condition. Any thread may look whether the word has changed, so one can for all. */
+    /**
+     * Only this thread tests the user's condition. Any thread may check whether the word has changed, so one
+     * thread can check for all waiters.
+     */
     private OptionalLong await(long address, LongPredicate condition, long nanos) {
         String operation = "Signals.waitUntil";
         service.checkOpen(operation);

@@ -106,7 +106,7 @@ public interface Bootstrap {
     /**
      * Has {@code wait} run before this rank's process ends, because its client is still closing in the background.
      *
-     * @return what calls that off, once the client has closed
+     * @return an action that cancels the delay, once the client has closed
      * @throws IllegalStateException if the process is ending already
      */
     default Runnable delayExit(Runnable wait) {

@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Words for a launcher to append to a message, which name any {@code ulimit} that may be the cause, or are empty. */
+/** Suffixes for a launcher's error messages. Each names any {@code ulimit} that may be the cause, or is empty. */
 public final class LimitAdvice {
     /** A rank's threads, and those that serve it here, with a margin. */
     private static final int THREADS_PER_RANK = 64;
@@ -40,7 +40,7 @@ public final class LimitAdvice {
         }
     }
 
-    /** Names what may have ended a JVM on a host with so many ranks. Its own last words never do. */
+    /** Names what may have ended a JVM on a host with so many ranks. The JVM's own output never names the limit. */
     public static String forJvm(int ranks) {
         List<ResourceLimit> suspects =
                 new ArrayList<>(List.of(ResourceLimit.ADDRESS_SPACE, ResourceLimit.DATA, ResourceLimit.CPU_TIME));

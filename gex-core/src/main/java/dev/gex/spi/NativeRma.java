@@ -5,9 +5,9 @@ import dev.gex.Memory;
 /** A conduit's own put and get. The rules of {@link Conduit} apply, and observers are called only inside its calls. */
 public interface NativeRma {
     /**
-     * How long a waiting rank goes on polling without sleeping after its last work, unless it was told to block or
-     * its core is wanted. A conduit whose target serves transfers unawares keeps it awake with traffic more frequent
-     * than this.
+     * How long a waiting rank goes on polling without sleeping after its last work, unless it was told to block or its
+     * core is wanted. If a target's polls serve transfers without counting them as work, the conduit keeps it awake
+     * with traffic more frequent than this.
      */
     long AWAKE_NANOS = 1_000_000;
 

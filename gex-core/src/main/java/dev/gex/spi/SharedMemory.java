@@ -86,7 +86,10 @@ public interface SharedMemory {
         /** Called by the maker once all have opened the region: drops its name or descriptor. */
         void seal();
 
-        /** Gives up this rank's share of the pages, sealing the region if need be. Later accesses find dead pages. */
+        /**
+         * Gives up this rank's share of the pages, sealing the region if need be. Later accesses find
+         * anonymous pages of no meaning.
+         */
         void release();
     }
 }

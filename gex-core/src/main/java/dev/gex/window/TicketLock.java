@@ -113,7 +113,7 @@ final class TicketLock {
             return;
         }
         try {
-            // A grant that an interrupt has repeated finds no waiter.
+            // If an interrupt makes this send the grant twice, the second finds no waiter and is ignored.
             Interrupts.postpone(() -> service.peer(operation, rank)
                     .call(
                             operation,

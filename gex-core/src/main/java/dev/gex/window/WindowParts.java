@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
+import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -116,7 +117,7 @@ final class WindowParts {
 
     /** Returns the offset of the lock that follows a part of this size. */
     static long lockOffset(long size) {
-        return (size + CACHE_LINE - 1) & -CACHE_LINE;
+        return BitUtil.align(size, CACHE_LINE);
     }
 
     long size(int rank) {
@@ -148,8 +149,7 @@ final class WindowParts {
     WindowPart of(String operation, int rank) {
         WindowPart part = service.isClosed() || rank < 0 || rank >= parts.length() ? null : parts.get(rank);
         if (part == null) {
-            // Read this before checking that the service is open, because closing marks the service first and then
-            // clears this field.
+            // Closing marks the service and then clears this field, so the field is read before the mark.
             LocalPart mine = own;
             ServicePeer peer = service.peer(operation, rank);
             parts.compareAndSet(

@@ -15,7 +15,7 @@ public final class ClusterLaunchers implements BootstrapProvider {
     /** A launcher accepts one connection from a process, so all of the process's clients share it. */
     private static @Nullable LauncherSession session;
 
-    /** How a launcher is spoken to. */
+    /** The protocol that a launcher speaks. */
     enum LauncherProtocol {
         NONE,
         PMI,

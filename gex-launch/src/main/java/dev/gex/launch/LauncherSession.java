@@ -15,7 +15,7 @@ final class LauncherSession {
     /** Launchers drop the output that they have not yet forwarded when a job is aborted. */
     private static final long OUTPUT_GRACE_MILLIS = 200;
 
-    /** How long a rank that has asked for the end waits to be killed, before it goes by itself. */
+    /** How long a rank that has aborted the job waits to be killed, before it halts by itself. */
     private static final long KILL_GRACE_MILLIS = 10_000;
 
     /** How long a rank that calls exit waits for all the others to call it too. */

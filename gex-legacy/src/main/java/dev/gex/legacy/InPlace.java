@@ -95,8 +95,7 @@ final class InPlace {
         }
         InvocationHandler view = (proxy, method, arguments) -> {
             try {
-                // Always call the real method, so that the core still rejects a message that is used after its handler
-                // has returned.
+                // The real method runs too, so that the core still rejects a message whose handler has returned.
                 Object result = method.invoke(message, arguments);
                 return switch (method.getName()) {
                     case "payload" -> payload;

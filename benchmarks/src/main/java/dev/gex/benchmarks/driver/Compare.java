@@ -194,7 +194,8 @@ final class Compare implements Callable<Integer> {
                     row.id(), row.ours().conduit(), i + 1, count, ours.get(i), theirs.get(i));
         }
         for (String name : ours.get(0).keySet()) {
-            // A small broadcast of MPI's does not wait for the other ranks, as all of Gex's collectives do.
+            // Unlike Gex's, MPI's small broadcast does not wait for the other ranks, so its
+            // all-reduce is the fair match.
             String like = name.matches("broadcast \\d{1,4}") ? name.replace("broadcast", "allReduce") : name;
             // C needs no warming up.
             like = like.replaceFirst("^warm ", "");

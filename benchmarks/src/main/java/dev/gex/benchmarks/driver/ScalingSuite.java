@@ -18,10 +18,10 @@ final class ScalingSuite implements Callable<Integer> {
             "CollectiveBenchmark.allReduceOne");
     private static final List<String> BY_THREADS = List.of("RmaBenchmark.putValue", "ProgressBenchmark.send");
 
-    /** A smaller host counts as having so many cores, so that each chart has a line. */
+    /** A smaller host is treated as having this many cores, so that each chart has a line. */
     private static final int LEAST_CORES = 4;
 
-    /** The most that one host may have. */
+    /** The most ranks that one host may have. */
     private static final int MOST_RANKS = 1024;
 
     @Mixin

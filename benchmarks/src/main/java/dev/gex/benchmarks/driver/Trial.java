@@ -41,8 +41,7 @@ record Trial(String benchmark, String conduit, int ranks, Network network, boole
     List<Result> run(Common options, String... jmh) throws IOException, InterruptedException {
         List<String> command = plainJvm(
                 options, conduit, JmhMain.class, "-D" + BenchmarkJob.RANKS + "=" + ranks, "-Dgex.encrypt=" + encrypted);
-        // Remote calls and the network conduits have more code to compile, and the compiler shares the cores with two
-        // busy ranks.
+        // Remote calls and network conduits have more code to compile, and two busy ranks leave no core for that.
         String warmUp =
                 options.quick ? "500ms" : conduit.equals("smp") && !benchmark.startsWith("Call") ? "700ms" : "1700ms";
         // The JDK's cipher is many times slower until the optimizing compiler has reached it.

@@ -24,7 +24,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 
-/** Says Gex's atomic operations in libfabric's terms, with results that match the reference protocol's bit for bit. */
+/** Translates Gex's atomic operations to libfabric's, with results that match the reference protocol's bit for bit. */
 final class OfiAtomics {
     private static final int DATATYPES = FI_DOUBLE - FI_INT32 + 1;
     private static final int[] OPS = {

@@ -36,8 +36,7 @@ final class OfiLink {
     long keepAwakeSentAt = System.nanoTime();
     long bytesSinceKeepAwake;
 
-    // Whether the peer has been heard since the last watch. If not, for how long it has been left alone, and then
-    // probed.
+    // Whether the peer was heard since the last watch. If not, the time before its first probe, and the time since.
     boolean heard;
     long idleNanos;
     long silentNanos;
@@ -56,7 +55,10 @@ final class OfiLink {
         /** Whether a claim has found that the open packet could not go. */
         boolean turnedAway;
 
-        /** Whether frames have come since the last went, which makes the next part of an exchange, not of a burst. */
+        /**
+         * Whether frames have arrived since the last send. If so, the next send is part of an
+         * exchange and not of a burst.
+         */
         boolean receivedSinceLastSend;
 
         // The cost of what this rank has sent, and of the part that the peer has handled.
@@ -84,8 +86,7 @@ final class OfiLink {
 
     /** Takes the counts from a packet's header. */
     void applyHeader(int packetsReceived, int requestsHandled, int repliesHandled, int oneSidedHandled) {
-        // A peer that answers but never gets the rest has lost it with a broken connection, and waiting would be a
-        // hang.
+        // If a peer answers but never gets the rest, a broken connection has lost it, and a wait would never end.
         if (packetsReceived == sent || packetsReceived - confirmed > 0) {
             confirmed = packetsReceived;
             heard = true;

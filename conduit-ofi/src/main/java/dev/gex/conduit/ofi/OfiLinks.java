@@ -90,7 +90,7 @@ final class OfiLinks {
         }
     }
 
-    /** Reports that an operation has failed because of the way to its peer. */
+    /** Reports that an operation has failed because of the path to its peer. */
     void unreachable(OfiLink link, String function, String error) {
         fail(link, "cannot be reached: %s failed: %s".formatted(function, error));
     }

@@ -255,7 +255,10 @@ final class OneSided {
         }
     }
 
-    /** Takes a slot for an operation on native memory. It bounces after all if that would have to be registered. */
+    /**
+     * Takes a slot for an operation on native memory. It uses a bounce buffer if that memory
+     * would have to be registered.
+     */
     private @Nullable OneSidedSlot takeInPlace(OfiLink link, Span local, long offset, long nbytes, boolean put) {
         OneSidedSlot operation = take(link, SlotSize.SMALL);
         if (operation == null) {

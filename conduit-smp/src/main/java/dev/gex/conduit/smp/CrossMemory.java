@@ -17,7 +17,7 @@ final class CrossMemory implements SharedMemory.Processes {
     /** A {@code struct iovec} is an address and a length. */
     private static final int IOVEC = 2 * Long.BYTES;
 
-    /** Of a class of the JDK's, so that a thread which outlives Gex does not keep its class loader. */
+    /** The value is of a JDK class, so that a thread which outlives Gex does not keep its class loader. */
     private static final ThreadLocal<ByteBuffer> VECTORS =
             ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(2 * IOVEC));
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class MappingLimits {
     private static final int SPARE_DESCRIPTORS = 8;
 
-    /** Counting the mappings takes up to tens of milliseconds, so so many are made between counts. */
+    /** Counting the mappings takes up to tens of milliseconds, so this many may be made between counts. */
     private static final int MAX_UNCOUNTED = 1024;
 
     private static final long DESCRIPTORS = ResourceLimit.OPEN_FILES.value();

@@ -38,7 +38,7 @@ final class NamedFiles {
         try {
             change.run();
         } catch (IllegalStateException exiting) {
-            // The hooks have begun. One that makes a client can close it too.
+            // The shutdown hooks are already running. A hook that makes a client can close it too.
         }
     }
 }

@@ -27,7 +27,7 @@ final class SemaphoreListener implements Agent {
         NativeCalls.call(SEM_POST, semaphore, 0, 0);
     }
 
-    /** A signal can end the wait too, and a ring too many does no harm. */
+    /** A signal can end the wait too, and a spurious ring does no harm. */
     @Override
     public int doWork() {
         NativeCalls.call(SEM_WAIT, semaphore, 0, 0);

@@ -14,7 +14,7 @@ final class BatchPool {
             .limit(Integer.numberOfTrailingZeros(Batch.MAX_CAPACITY) + 1)
             .toList();
 
-    /** Keeps even those that a failed rank's link took with it, since a user may still have a view of one. */
+    /** Keeps every buffer reachable, even those of a failed rank's link, since a user may still have a view of one. */
     private final List<Batch> all = new ArrayList<>();
 
     /** Returns an empty batch with room for at least {@code length} bytes. */

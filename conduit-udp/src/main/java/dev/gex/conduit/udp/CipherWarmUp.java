@@ -11,7 +11,7 @@ final class CipherWarmUp {
     private static final int CALLS = 10_000;
     private static final int SHORT = 64;
 
-    /** The calls that a datagram brings then take about as long as it does itself. */
+    /** With this many, the warm-up calls take about as long as the datagram that triggers them. */
     private static final int BYTES_PER_CALL = 128;
 
     private static final int LONG = 4 << 10;

@@ -42,7 +42,7 @@ final class CongestionWindow {
     }
 
     void arrived(int bytes) {
-        // A limit that the traffic does not press on has proved nothing.
+        // The limit grows only while the traffic uses much of it, since an unused limit says nothing about the path.
         if (inFlight >= limit / 4 && limit < maxLimit) {
             long growth = slowStart ? bytes : bytes / GROWTH_DIVISOR + (long) datagram * bytes / limit;
             limit = (int) Math.min(maxLimit, limit + growth);

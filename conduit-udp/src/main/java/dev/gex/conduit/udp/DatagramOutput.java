@@ -2,7 +2,7 @@ package dev.gex.conduit.udp;
 
 import org.jspecify.annotations.Nullable;
 
-/** Where the protocol puts its datagrams. Any of them may be lost. */
+/** Where the transport puts its datagrams. Any of them may be lost. */
 interface DatagramOutput {
     /** The longest head that can go before the rest of a body. */
     int MAX_HEAD = 192;

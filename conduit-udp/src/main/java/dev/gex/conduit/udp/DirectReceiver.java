@@ -26,7 +26,10 @@ final class DirectReceiver {
         this.landing = landing;
     }
 
-    /** Does {@link UdpSocket#receive} into the transport's buffer, which it tells if that gets only a frame's head. */
+    /**
+     * Does {@link UdpSocket#receive} into the transport's buffer, and tells the transport if that
+     * holds only a frame's head.
+     */
     int receive() {
         Batch buffer = transport.arrivals.buffer();
         transport.arrivals.holdsHeadOnly = false;

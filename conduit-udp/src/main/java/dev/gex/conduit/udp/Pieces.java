@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  *   16  its part of the whole
  * </pre>
  *
- * <p>Nothing here is trusted. A piece that lies spoils the whole that it names, which then fails its one check and counts as
- * lost.
+ * <p>Nothing here is trusted. A forged piece corrupts the datagram that it names, which then fails
+ * authentication and counts as lost.
  */
 final class Pieces {
     static final int PREFIX = 16;
@@ -27,10 +27,13 @@ final class Pieces {
     private static final int SIZE = 14;
     private static final int INDEX_SHIFT = 24;
 
-    /** No MTU makes a piece so short, and no whole then has more pieces than the index can count. */
+    /** No MTU makes a piece shorter than this, so no datagram has more pieces than the index can count. */
     private static final int MIN_SIZE = 256;
 
-    /** With more wholes than this under way, the oldest is given up, and its sender goes over to single pieces. */
+    /**
+     * With more incomplete datagrams than this, the oldest is dropped, and its sender switches
+     * to datagrams of one piece.
+     */
     private static final int MAX_OPEN = 32;
 
     private final Whole single = new Whole();
@@ -89,7 +92,10 @@ final class Pieces {
         return Raw.getInt(piece + SOURCE) & ((1 << INDEX_SHIFT) - 1);
     }
 
-    /** Takes a piece that {@link #lengthAt} has found. If that completes a whole, returns it for use until the next call. */
+    /**
+     * Takes a piece that {@link #lengthAt} has found. If that completes a datagram, returns it for
+     * use until the next call.
+     */
     @Nullable
     Whole add(long piece, int length) {
         int part = length - PREFIX;

@@ -23,7 +23,7 @@ final class Reassembly {
     }
 
     /**
-     * Stores the fragments of a sound datagram in the workspace, of which so many have not arrived before.
+     * Stores the fragments of a valid datagram in the staging buffer. It is told how many of them are new.
      *
      * @return its batch, which is whole if nothing is outstanding, or null if the datagram was dropped
      */

@@ -15,7 +15,8 @@ final class RttEstimator {
     private long deviation = INITIAL_RTT / 2;
 
     void sample(long nanos) {
-        // A peer that was busy is not a slow path. A path that has become slower still gets through, in a few steps.
+        // A sample is capped, since its cause may be a busy peer. If the path has become slower, the estimate
+        // still follows in a few steps.
         long error = Math.min(nanos, 2 * timeout(0)) - smoothed;
         smoothed += error / 8;
         deviation += (Math.abs(error) - deviation) / 4;

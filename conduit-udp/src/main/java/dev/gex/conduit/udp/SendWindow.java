@@ -218,7 +218,8 @@ final class SendWindow {
         fragment.state = FragmentState.IN_FLIGHT;
         fragment.serial = ++serial;
         fragment.sentAt = now;
-        // A few prompt answers for each window keep it from closing while acknowledgements wait for a ride.
+        // A few prompt answers for each window keep it from closing while acknowledgements wait for
+        // other traffic to carry them.
         bytesSinceUrgent += fragment.length + OVERHEAD;
         fragment.urgent = fragment.repeated || bytesSinceUrgent >= congestion.limit() / 4;
         if (fragment.urgent) {

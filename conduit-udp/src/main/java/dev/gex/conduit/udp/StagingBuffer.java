@@ -4,7 +4,7 @@ import dev.gex.internal.memory.Raw;
 
 /**
  * A full-sized buffer for bytes whose length or fate is not yet known: a claimed frame, or an arriving datagram. Short
- * contents are copied out. Long ones keep the buffer, and the workspace takes another.
+ * contents are copied out. Long ones keep the buffer, and this takes another from the pool.
  */
 final class StagingBuffer {
     /** Whether the datagram here is one frame, of which all but the head has gone to its landing. */
@@ -26,7 +26,7 @@ final class StagingBuffer {
         return current.base;
     }
 
-    /** Returns a batch of the given bytes of this workspace. The old ones stay readable until it is next filled. */
+    /** Returns a batch of the given bytes of this buffer. The old ones stay readable until it is next filled. */
     Batch extract(long start, int length) {
         Batch batch = buffers.take(length);
         if (batch.capacity == current.capacity) {

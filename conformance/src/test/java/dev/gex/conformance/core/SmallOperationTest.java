@@ -80,8 +80,7 @@ class SmallOperationTest {
     @ParameterizedTest
     @ValueSource(strings = {"threads-unmapped", "udp", "ofi"})
     void aFloodSharesFramesAndAllocatesNothingForEachOperation(String name) {
-        // The pool of batches grows whenever the target falls further behind than before, which cannot go on for so
-        // many rounds.
+        // The pool of batches grows only when the target falls further behind than before, which must stop.
         int rounds = 40;
         int count = 20_000;
         Transport.named(name).run(2, client -> {

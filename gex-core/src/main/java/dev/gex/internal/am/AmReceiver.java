@@ -43,7 +43,7 @@ final class AmReceiver implements FrameSink {
         this.requests = lane == Lane.REQUEST;
         this.token = new Token(context, tables, requests);
         engine.onPeerFailure(peer -> {
-            // The last parts of what a leaver has sent may have arrived, and not yet been read.
+            // The last frames of a rank that has left may have arrived, and not yet been read.
             if (!engine.state().hasBegunToLeave(peer)) {
                 longs.forget(peer);
             }
@@ -62,7 +62,7 @@ final class AmReceiver implements FrameSink {
         }
     }
 
-    /** Drops what earlier Shorts have shown, since an endpoint has come or gone. */
+    /** Clears the cache of checked Shorts, since an endpoint has been made or destroyed. */
     void forgetHandlers() {
         Arrays.fill(knownEntries, null);
     }

@@ -115,8 +115,7 @@ abstract class AmSender {
                 long frame = outlet.claim(operation, rank, length);
                 if (frame != Conduit.FULL) {
                     AmFrame.fillTail(frame, header, source, offset, nbytes, destination);
-                    // The header goes last, because a neighbour is polling its cache line and would take it back
-                    // meanwhile.
+                    // The header goes last, or a neighbour that polls its cache line would take it back.
                     AmFrame.write(frame, header, packed, args);
                     outlet.commit(rank, length, AmFrame.countedAs(header), nbytes);
                     return true;
@@ -130,7 +129,7 @@ abstract class AmSender {
         }
     }
 
-    /** Says whether a frame fits, has been waited for until it does, or is to be queued. */
+    /** Says whether the frame can be sent or queued, after waiting for room if the call may wait. */
     final boolean findRoom(String operation, WhenFull whenFull, int rank, int length) {
         Outlet outlet = outletTo(rank);
         if (outlet.findsRoom(operation, rank, length)) {

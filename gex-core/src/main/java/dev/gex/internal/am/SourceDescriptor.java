@@ -18,11 +18,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A prepared message. It holds no lock, and nothing that another thread needs. If the sender has a ring to itself and
- * the frame fits that, the user writes straight into the ring. Otherwise room is only looked for, and the payload goes
- * to a staging buffer or stays in the user's own until the commit.
+ * the frame fits that, the user writes straight into the ring. Otherwise it only checks that there is room, and the
+ * payload goes to a staging buffer or stays in the user's own until the commit.
  */
 final class SourceDescriptor implements PreparedMessage {
-    /** Worth having even when less would do, and small enough to be found when the largest frames are all taken. */
+    /**
+     * The size to offer if the caller would accept less. It is small enough to fit when the
+     * largest frames are all taken.
+     */
     private static final int MODEST = 512;
 
     private final AmSender sender;

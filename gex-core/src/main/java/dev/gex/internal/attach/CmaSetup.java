@@ -11,7 +11,10 @@ import dev.gex.spi.SharedMemory.Processes;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Sets up single copies while segments of user memory are published. A failure only leaves a segment to the inbox. */
+/**
+ * Sets up single copies while segments of user memory are published. If that fails, the segment is
+ * reached through the inbox.
+ */
 final class CmaSetup {
     private static final byte[] NO_HANDLE = {};
 

@@ -33,7 +33,7 @@ public final class LocalSegment extends WithClientData implements Segment {
     /** The indices of the endpoints that it is bound to. Empty once it has been destroyed. */
     final BitSet endpoints = new BitSet();
 
-    /** What this rank's directory holds for each of those. */
+    /** The view that this rank's directory holds for each of those endpoints. */
     final SegmentView view;
 
     /** Lets neighbours have the kernel copy to and from user memory. It is made when such a segment is first published. */

@@ -42,7 +42,7 @@ public final class SegmentExchange {
             segments.checkUnbound(group.endpoint());
             entry.add(nbytes);
         });
-        // A step of its own, so that no rank reads what is free while its host mates are already taking it.
+        // A step of its own, so that no rank reads what is free while others on its host are already allocating.
         agreement.step(entry -> segments.limits()
                 .requireTogether(
                         "segments",
@@ -72,7 +72,7 @@ public final class SegmentExchange {
             mine.addAll(source.get());
             entry.add(mine, (message, segment) -> offer(segment, message));
         });
-        // Also a barrier: nobody sends a Long until everybody could answer it with one.
+        // This is also a barrier, so that no rank sends a Long before every rank could reply with one.
         agreement.step(entry -> {
             for (int member = 0; member < offers.size(); member++) {
                 int rank = group.jobRankOf(member);

@@ -60,7 +60,7 @@ public final class CallProtocol implements ProgressEngine.Task {
         this.outbox = new Outbox(context, this, messages, limits);
         this.inbox = new Inbox(context, this, messages, limits, outbox);
         this.watch = new CallWatch(context, outbox, inbox);
-        // Loads what describes a failure, for which there may be no memory when it is needed.
+        // This loads the classes that describe a failure, since there may be no memory for them when one happens.
         CallFailure.decode(CallFailure.Thrown.UNDESCRIBED.encode());
         context.operations().setOneWayBacklog(outbox::hasOneWayBacklog);
         watch.start();

@@ -45,7 +45,7 @@ public final class CallTable {
         }
     }
 
-    /** Returns what names one of this table's functions among all those of its client. */
+    /** Returns the key that identifies one of this table's functions among all those of its client. */
     long keyOf(Signature signature) {
         return combine(signature.nameHash, id);
     }
@@ -70,7 +70,7 @@ public final class CallTable {
         return deadline + offsets[caller] + (deadline - startedAt) / DRIFT;
     }
 
-    /** Returns what names the calls with one key between this rank and another. */
+    /** Returns the id of the flow of calls with one key between this rank and another. */
     static long flowOf(long key, int rank) {
         return key + rank * 0xc2b2ae3d27d4eb4fL;
     }

@@ -10,9 +10,9 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that looks after pending calls when the program's own threads do not. It finds the executors that
- * are starved or have dropped tasks, and polls for a thread that waits for a call by other means than
- * Gex's. Nothing tells a future that {@code allOf} or a coroutine has begun to wait for it, so this has to look.
+ * The thread that looks after pending calls when the program's own threads do not. It finds the executors that are
+ * starved or have dropped tasks, and polls for a thread that waits for a call outside Gex. A future is not told when
+ * {@code allOf} or a coroutine begins to wait for it, so this thread checks periodically.
  *
  * <p>A program may count on its handlers running only inside its own calls of Gex. So this polls only while something
  * depends on a call's future, no thread is polling, and the thread that made the call is blocked or has long stayed away.

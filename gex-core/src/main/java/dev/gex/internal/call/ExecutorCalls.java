@@ -81,7 +81,10 @@ final class ExecutorCalls {
         return loads.stream().anyMatch(ExecutorLoad::hasQueued);
     }
 
-    /** Says whether a thread, by waiting for a call of some depth, may keep that from going on. Needs the lock. */
+    /**
+     * Says whether a thread that waits for a call of this depth could be what keeps that call from
+     * running. Needs the lock.
+     */
     boolean isStarvedBy(@Nullable Thread thread, long depth) {
         return thread != null && loads.stream().anyMatch(load -> load.isStarvedBy(thread, depth));
     }

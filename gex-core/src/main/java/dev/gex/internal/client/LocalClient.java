@@ -382,7 +382,7 @@ public final class LocalClient extends WithClientData implements Client {
     private void close(boolean inDoubt) {
         engine.checkUnrestricted("close");
         clientState.checkNotInTask("close");
-        // With no launcher, a JVM that is told to stop is usually the only one, and the others would never close.
+        // With no launcher, usually only this JVM has been told to stop, and the others would never close.
         if (bootstrap.regrouping().isPresent() && isJvmShuttingDown()) {
             depart(true);
             return;

@@ -19,7 +19,7 @@ final class Quiescence {
         long previous = -1;
         while (true) {
             long[] totals = collectives.sum("quiesce", () -> {
-                // Whatever this rank can finish alone should not cost a wave each.
+                // Local work is finished first, so that each piece of it does not cost another wave.
                 engine.waits().await(Wait.ANYTHING, () -> engine.poll() == 0 && context.isIdle(), "quiesce");
                 return engine.lockedGet(() -> context.router().lockedGet(() -> count(context, group)));
             });
@@ -37,7 +37,7 @@ final class Quiescence {
 
     /** Returns the messages sent, the messages handled, 1 if this rank is still busy, and 1 if work has failed here. */
     private static long[] count(ClientContext context, Group group) {
-        // First, since a task that ends later may send until then.
+        // This is read before the counts, since a task can send until it has ended.
         boolean atRest = context.isIdle();
         long sent = 0;
         long handled = 0;

@@ -3,7 +3,7 @@ package dev.gex.internal.clientdata;
 import dev.gex.ClientData;
 import org.jspecify.annotations.Nullable;
 
-/** The slot that each of the objects that users hold has for them. */
+/** The slot for the user's data in a client, an endpoint, a team, a segment or an atomic domain. */
 public abstract class WithClientData implements ClientData {
     private volatile @Nullable Object data;
 

@@ -248,7 +248,7 @@ final class ShrinkAgreement extends ProgressTask {
 
     private boolean lead() {
         for (ReceiveRequest report : awaited) {
-            // An earlier leader may have decided without a member that has failed, so its word no longer counts.
+            // An earlier leader may have decided without a member that has failed, so its messages are ignored.
             if (report.hasArrived() && !failed.get(report.from())) {
                 failed.or(failedIn(report.bytes()));
                 failed.clear(group.rank());
@@ -267,7 +267,7 @@ final class ShrinkAgreement extends ProgressTask {
             decision = encode(collectives.context().newTeamId());
         }
         for (int member = leader + 1; member < group.size(); member++) {
-            // One that only others take for failed is told too, or it would wait for ever.
+            // A member that only others believe to have failed is told too, or it would wait for ever.
             if (!clientState.hasFailed(group.jobRankOf(member))) {
                 send(member, decision);
             }

@@ -37,7 +37,7 @@ final class TeamState extends ProgressTask {
      * How many of the oldest collectives that move data each poll advances, so that a poll takes no longer however many are
      * pending. Every rank has the same order, so the oldest of all is advanced everywhere.
      */
-    private static final int WINDOW = 16;
+    private static final int MAX_ADVANCED = 16;
 
     private final ProgressEngine engine;
     private final ClientState clientState;
@@ -335,7 +335,7 @@ final class TeamState extends ProgressTask {
     private int advanceTransfers() {
         int work = 0;
         Iterator<Collective> oldest = transferring.iterator();
-        for (int unfinished = 0; unfinished < WINDOW && oldest.hasNext(); ) {
+        for (int unfinished = 0; unfinished < MAX_ADVANCED && oldest.hasNext(); ) {
             Collective collective = oldest.next();
             work += collective.advance();
             if (collective.isDone()) {
@@ -349,7 +349,7 @@ final class TeamState extends ProgressTask {
 
     private List<Collective> underWay() {
         List<Collective> all =
-                new ArrayList<>(transferring.stream().limit(WINDOW).toList());
+                new ArrayList<>(transferring.stream().limit(MAX_ADVANCED).toList());
         if (!inline.get() && !awaitingHeader.isEmpty()) {
             all.add(awaitingHeader.element());
         }

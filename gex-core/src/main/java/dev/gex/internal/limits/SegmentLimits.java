@@ -26,9 +26,9 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * What bounds one client's segments. The machine's memory is shared with every rank on it, whatever its namespaces, and a
- * cgroup's limit only with the ranks in that cgroup. One rank's segment is mapped by others, so of the limits on a process
- * the least count.
+ * What bounds one client's segments. The machine's memory is shared with every rank on it, whatever its namespaces, and
+ * a cgroup's limit only with the ranks in that cgroup. Other ranks map this one's segments, so for each per-process
+ * limit the lowest among them applies.
  */
 public final class SegmentLimits {
     private final Settings settings;
@@ -101,7 +101,10 @@ public final class SegmentLimits {
         return Math.max(0, Math.min(fixed, share - share / 4)) & -SharedMemory.PAGE;
     }
 
-    /** A page is charged to the process that touches it first. So says whether a new segment's owner must take all at once. */
+    /**
+     * Says whether a new segment's owner must touch all its pages at once, because a page is charged to the
+     * process that touches it first.
+     */
     public boolean mustBack() {
         return sharesWithOtherCgroups;
     }

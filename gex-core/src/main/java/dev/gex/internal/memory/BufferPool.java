@@ -2,6 +2,7 @@ package dev.gex.internal.memory;
 
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +51,7 @@ public final class BufferPool {
 
         Block(long capacity, boolean forUser) {
             long allocated = Spans.malloc(capacity, Spans.CACHE_LINE);
-            this.address = (allocated + Spans.CACHE_LINE - 1) & -Spans.CACHE_LINE;
+            this.address = BitUtil.align(allocated, Spans.CACHE_LINE);
             this.capacity = capacity;
             AtomicLong unfreed = new AtomicLong(allocated);
             this.free = () -> Raw.free(unfreed.getAndSet(0));
@@ -64,7 +65,7 @@ public final class BufferPool {
         return nbytes <= MOST_ON_HEAP ? Spans.ofArray(new byte[(int) nbytes], (int) nbytes, 1) : Spans.allocate(nbytes);
     }
 
-    /** Returns a buffer for the library's eyes only, whose contents are undefined. A small one is an array. */
+    /** Returns a buffer that users must never see, whose contents are undefined. A small one is an array. */
     public Span take(long nbytes) {
         return nbytes <= Spans.MAX_HEAP_COPY ? unpooled(nbytes) : open(nbytes, false);
     }
@@ -92,7 +93,7 @@ public final class BufferPool {
     private Span open(long nbytes, boolean forUser) {
         long least = Math.max(nbytes, Spans.MAX_HEAP_COPY);
         long step = Long.highestOneBit(least) / STEPS;
-        long capacity = (least + step - 1) & -step;
+        long capacity = BitUtil.align(least, step);
         Block spare = takeSpare(capacity, forUser);
         Block block = spare != null ? spare : new Block(capacity, forUser);
         Span buffer = block.shown != null ? block.shown : Span.wrap(block.address, nbytes, block);
@@ -121,7 +122,7 @@ public final class BufferPool {
             for (int i = 0; i < spares.length(); i++) {
                 if (spares.get(i) == null && spares.compareAndSet(i, null, block)) {
                     spareBytes.addAndGet(block.capacity);
-                    // A close that this thread does not see here sees the block.
+                    // If this thread misses a concurrent close here, that close sees the block and frees it.
                     trim(closed ? 0 : SPARE_BYTES);
                     return;
                 }

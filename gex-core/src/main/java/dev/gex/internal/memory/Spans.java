@@ -4,6 +4,7 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.agrona.BitUtil;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +58,7 @@ public final class Spans {
         long block = malloc(nbytes, alignment);
         Object owner = new Object();
         Reclaimer.register(owner, nbytes, () -> Raw.free(block));
-        Span span = Span.wrap((block + alignment - 1) & -alignment, nbytes, owner);
+        Span span = Span.wrap(BitUtil.align(block, alignment), nbytes, owner);
         span.fill(0, nbytes, (byte) 0);
         return span;
     }

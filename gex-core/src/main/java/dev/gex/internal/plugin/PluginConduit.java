@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("EnumOrdinal") // A plug-in knows a lane only by its number.
 final class PluginConduit implements NetworkConduit {
     /** How many batches from one rank on one lane may be unreleased before its frames are refused. */
-    private static final int WINDOW = 4;
+    private static final int MAX_UNRELEASED = 4;
 
     private static final int SPARE_BATCHES = 16;
 
@@ -148,7 +148,7 @@ final class PluginConduit implements NetworkConduit {
     @Override
     public void release(ReceivedBatch taken) {
         PluginBatch batch = (PluginBatch) taken;
-        reopened |= inflow(batch.source, batch.lane).unreleased-- == WINDOW;
+        reopened |= inflow(batch.source, batch.lane).unreleased-- == MAX_UNRELEASED;
         if (spares.size() < SPARE_BATCHES) {
             spares.push(batch);
         }
@@ -198,7 +198,7 @@ final class PluginConduit implements NetworkConduit {
         Inflow inflow = inflow(source, Objects.checkIndex(lane, FrameTransport.LANES));
         PluginBatch batch = inflow.open;
         if (batch == null || batch.used + FrameBatch.spaceFor(length) > FrameBatch.LONGEST) {
-            if (inflow.unreleased == WINDOW) {
+            if (inflow.unreleased == MAX_UNRELEASED) {
                 return false;
             }
             batch = spares.isEmpty() ? new PluginBatch() : spares.pop();

@@ -21,7 +21,7 @@ public class CompletionCounter implements BooleanSupplier {
     private final AtomicLong state = new AtomicLong();
     private volatile @Nullable GexException failure;
 
-    /** What is to wake the threads that sleep until this count is done, if any may. */
+    /** Wakes the threads that sleep until this count is done. Null if none can be asleep. */
     private volatile @Nullable Waiters waiters;
 
     /** Those threads. Guarded by the lock of the client's {@link Waiters}. */

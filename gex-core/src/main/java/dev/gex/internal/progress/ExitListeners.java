@@ -12,7 +12,7 @@ public final class ExitListeners {
     private final List<IntConsumer> listeners = new CopyOnWriteArrayList<>();
     private volatile @Nullable Thread telling;
 
-    /** Takes a listener that has called {@code exit} back to where it was called from. */
+    /** Unwinds a listener that has called {@code exit}. */
     private static final class Done extends Error {
         private static final long serialVersionUID = 1;
 
@@ -49,7 +49,7 @@ public final class ExitListeners {
         try {
             listener.accept(status);
         } catch (Done done) {
-            // That is how GASNet has a SIGQUIT handler end.
+            // In GASNet, a SIGQUIT handler ends by calling exit.
         } catch (RuntimeException e) {
             LoggerFactory.getLogger(ExitListeners.class).warn(clientState.message("exit", "a listener threw"), e);
         }

@@ -232,7 +232,9 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
         waiters.requestPoll();
     }
 
-    /** Has the sleeping threads prepare afresh, since there is more to ask the doorbells for or somebody will poll. */
+    /**
+     * Has the sleeping threads arm the doorbells again, because there is more to wait for or another thread will poll.
+     */
     public void disarmDoorbells() {
         waiters.disarm();
     }

@@ -81,7 +81,10 @@ public final class ProgressLock {
         }
     }
 
-    /** Says whether this thread holds the lock, and if so forgets its reentries, which an {@link Error} can leave wrong. */
+    /**
+     * Says whether this thread holds the lock. If so, it resets the count of reentries, which an
+     * {@link Error} can leave wrong.
+     */
     public boolean holdOnce() {
         boolean held = holder.isCurrent();
         if (held) {

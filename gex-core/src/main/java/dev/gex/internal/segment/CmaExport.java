@@ -44,7 +44,10 @@ public final class CmaExport {
 
     private boolean closed;
 
-    /** What is done about a neighbour that stays in a copy. It would write once it went on, so only its death helps. */
+    /**
+     * What is done about a neighbour that stays in a copy. It would write as soon as it was
+     * resumed, so it has to be killed.
+     */
     @FunctionalInterface
     public interface OverdueCopies {
         /** Hears for how long a neighbour has been waited for, and says whether its process will now be killed. */

@@ -20,7 +20,7 @@ public final class CmaImport {
     /** The most that is copied without looking at the export, and so the most that its owner waits for. */
     private static final long STEP = 4 << 20;
 
-    /** A killed owner closes no export. Its pid cannot come round to another process in less time than this. */
+    /** A killed owner closes no export. Its pid cannot be reused by another process in less time than this. */
     private static final long TRUST_NANOS = 10_000_000;
 
     private final Processes processes;

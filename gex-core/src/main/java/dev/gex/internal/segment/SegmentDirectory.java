@@ -17,7 +17,10 @@ public final class SegmentDirectory {
     /** By job rank, an array by endpoint. A change replaces that array. */
     private final AtomicReferenceArray<@Nullable Entry @Nullable []> entries;
 
-    /** A segment's endpoints share one. It leaves any of them only when the segment ends, so the first to go drops it. */
+    /**
+     * All endpoints of a segment share one mapping. They are unbound only when the segment ends, so the
+     * first to be unbound releases it.
+     */
     private record Entry(
             long serial, SegmentView view, @Nullable Region mapping) {
         void drop() {

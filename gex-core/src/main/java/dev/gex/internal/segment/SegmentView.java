@@ -32,14 +32,15 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
 
     private boolean retired;
 
-    // For a segment that the network reaches by itself. Guarded by the router's lock.
+    // The state of a segment that is reached by the conduit's native RMA. Guarded by the router's lock.
     private int inFlight;
     private boolean revoked;
     private @Nullable Runnable whenIdle;
 
     /**
      * The size while loads and stores may reach the segment, else -1. So the fast path's one range check also sends
-     * every kind of trouble to the slow path. Racy on purpose: at worst a late access touches dead pages.
+     * every kind of trouble to the slow path. Racy on purpose: at worst a late access touches the anonymous pages that
+     * have replaced the mapping.
      */
     private long directSize;
 
@@ -168,7 +169,7 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
 
     /**
      * Follows a load from the mapping. The fence keeps it before the next, and out of the compiler's reach in a loop
-     * that watches a flag. Throws if another thread's close may have put dead pages under it.
+     * that watches a flag. Throws if another thread's close may have replaced the mapping with anonymous pages.
      */
     public void endLoad(ProgressEngine engine, String operation) {
         VarHandle.acquireFence();

@@ -27,12 +27,12 @@ public final class Targets {
         clear();
     }
 
-    /** Returns the same targets with nothing ever at hand, which sends every operation to its slow path. */
+    /** Returns the same targets with a cache that stays empty, which sends every operation to its slow path. */
     public Targets uncached() {
         return new Targets(group, directory, 0);
     }
 
-    /** For fast paths: returns a member's view if it is at hand, else {@link SegmentView#NONE}. Never throws. */
+    /** For fast paths: returns a member's view if it is cached, else {@link SegmentView#NONE}. Never throws. */
     public SegmentView cached(int member) {
         return cached(views, member);
     }
@@ -57,7 +57,7 @@ public final class Targets {
         return directory.require(operation, group.check(operation, member), group.endpointOf(member));
     }
 
-    /** Returns a member's segment, and keeps it at hand, or throws if the range is not wholly inside it. */
+    /** Returns a member's segment, and caches it, or throws if the range is not wholly inside it. */
     public SegmentView require(String operation, int member, long remoteAddress, long nbytes, boolean write) {
         SegmentView view = cached(member);
         if (!view.holdsDirectly(remoteAddress, nbytes, write)) {

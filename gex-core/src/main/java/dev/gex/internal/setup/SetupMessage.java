@@ -28,7 +28,10 @@ public final class SetupMessage {
         return this;
     }
 
-    /** Adds a number as eight bytes, which every release reads alike. A job's first words are such, so that versions can be compared. */
+    /**
+     * Adds a number as eight bytes. A job's first exchange starts with these, so that ranks of any two versions
+     * can compare their versions.
+     */
     public SetupMessage addFixed(long value) {
         buffer.writeBytes(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
         return this;

@@ -24,11 +24,11 @@ final class FrameBuffers {
 
     private static final int WANTED = 64;
 
-    // A neighbour's index plus one means that it is filling the buffer, and its negative less two that it is reserved.
+    // A state of i + 1 means that neighbour i is filling the buffer, and -i - 2 that it is reserved for that neighbour.
     private static final int FREE = 0;
     private static final int SENT = -1;
 
-    /** A reservation lapses once so many other frames have passed, which is longer than a neighbour takes to wake. */
+    /** A reservation lapses once this many other frames have passed, which is longer than a neighbour takes to wake. */
     private static final int RESERVATION_FRAMES = 256;
 
     private final long states;
@@ -58,14 +58,15 @@ final class FrameBuffers {
         return first + (long) Objects.checkIndex(buffer, count) * Conduit.MAX_FRAME;
     }
 
-    /** For a neighbour: returns a buffer that it could take, or else joins the round and returns {@link #NONE}. */
+    /**
+     * For a neighbour: returns a buffer that it could take, or else joins the waiting list and returns {@link #NONE}.
+     */
     int find(int neighbour) {
         int buffer = scan(neighbour);
         if (buffer != NONE) {
             return buffer;
         }
-        // The owner reads the bits after it has freed a buffer, so either it sees this one or the second scan sees
-        // that.
+        // The owner frees a buffer and then reads the bits, so it sees this bit or the second scan sees the buffer.
         Bitmap.set(states + WANTED, neighbour);
         return scan(neighbour);
     }
@@ -112,7 +113,7 @@ final class FrameBuffers {
         announceFree(tell);
     }
 
-    /** For the owner: tells every neighbour in the round if a buffer is free. */
+    /** For the owner: tells every waiting neighbour if a buffer is free. */
     void announceFree(IntConsumer tell) {
         int next = Bitmap.next(states + WANTED, members, 0);
         if (next >= 0 && scan(members) != NONE) {

@@ -23,13 +23,13 @@ public final class Inbox {
     /** What {@link #ringOf} returns for a frame that did not come through a ring. */
     public static final int NO_RING = -1;
 
-    /** So many rings are watched however quiet they are. */
+    /** This many rings are watched however quiet they are. */
     private static final int ALWAYS_WATCHED = 4;
 
-    /** After so many reads of empty rings, a poll looks at the clock to see whether any has fallen quiet. */
+    /** After this many reads of empty rings, a poll looks at the clock to see whether any has fallen quiet. */
     private static final int READS_PER_REVIEW = 4096;
 
-    /** A ring is marked once it has been empty for so long, and dropped after as long again. */
+    /** A ring is marked once it has been empty for this long, and dropped after as long again. */
     private static final long QUIET_NANOS = 1_000_000;
 
     final Region region;

@@ -45,10 +45,10 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
     private static final int SHARED_BUDGET = 512 << 10;
     private static final int RING_BUDGET = 2816 << 10;
 
-    /** Whatever the budget, there is a thread ring for each neighbour or for each core, and so many more. */
+    /** Whatever the budget, there is a thread ring for each neighbour or for each core, and this many more. */
     private static final int FEWEST_SPARE_RINGS = 4;
 
-    /** So many of a rank's threads may have rings of their own, however few cores there are. */
+    /** This many of a rank's threads may have rings of their own, however few cores there are. */
     private static final int FEWEST_THREADS = 8;
 
     /** Sizes an inbox for a neighbourhood, the cores that its ranks have together, and the {@code queue.size} setting. */

@@ -47,8 +47,7 @@ final class PeerReceiver {
 
     private boolean paused;
 
-    // Whether polls read this ring, whether its writer is told so, and whether it has had a frame since the last
-    // review.
+    // Whether polls read this ring, whether its writer knows that, and whether it was used since the last review.
     private boolean listed;
     private boolean watched;
     private boolean busy;

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PeerSender {
     /**
-     * The type of a record that holds two ints: the number of a buffer, and the length of the frame in it. A lower type
-     * is so many bytes of gap and then a frame.
+     * The type of a record that holds two ints: the number of a buffer, and the length of the frame in it. Any lower
+     * type is the number of padding bytes that precede a frame.
      */
     static final int BUFFERED = Ring.SLOT;
 

@@ -108,7 +108,8 @@ public final class RingReader {
         tag = Ring.tag(next);
         if (next - credited >= capacity / 4) {
             credited = next;
-            // Like every store that makes room, this has a fence, for the load of the wish for room that follows.
+            // Like every store that makes room, this has a fence, which orders it before the load of the
+            // writer's request for room.
             Raw.putLongVolatile(null, ring, next);
         }
     }

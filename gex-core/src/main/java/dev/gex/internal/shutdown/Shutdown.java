@@ -102,8 +102,8 @@ public final class Shutdown {
     }
 
     /**
-     * Goes alone. The rank finishes its own operations, serves the others until they have let it go, and flushes its last
-     * replies. With {@code unlessAllClose}, it closes instead if it finds all others closing.
+     * Leaves the job alone. The rank finishes its own operations, serves the others until they have let it go, and
+     * flushes its last replies. With {@code unlessAllClose}, it closes instead if it finds all others closing.
      */
     public void leave(boolean unlessAllClose) {
         steps.add(this::hasFinishedOwnWork);
@@ -234,8 +234,7 @@ public final class Shutdown {
 
     /** Adds a round that may be the last. From its fence on, this rank may need its links no more. */
     private void addRound() {
-        // All ranks are closing by now, so each collective that has been started either ends or is found to lack a
-        // member.
+        // All ranks are closing by now, so each started collective either ends or is found to lack a member.
         steps.add(() -> engine.lockedGet(collectives::isIdle));
         steps.add(this::isSettled);
         steps.add(() -> {
@@ -257,8 +256,8 @@ public final class Shutdown {
     }
 
     /**
-     * Unlike {@link #isQuiet}, this comes to hold while other ranks go on sending. Remote calls and collectives depend on the
-     * others' programs, so they get only a while.
+     * Unlike {@link #isQuiet}, this can become true while other ranks go on sending. Remote calls and collectives
+     * depend on the others' programs, so they get only a while.
      */
     private boolean hasFinishedOwnWork() {
         boolean patient = System.nanoTime() - start < Departures.CALL_NANOS;
@@ -268,7 +267,7 @@ public final class Shutdown {
                 && (!patient || engine.lockedGet(collectives::isIdle));
     }
 
-    /** Says whether this rank is quiet, with no message sent during that very test, and if so notes what it has sent. */
+    /** Says whether this rank is quiet, with no message sent during the test, and if so notes what it has sent. */
     private boolean isSettled() {
         long before = countSent();
         if (!isQuiet() || countSent() != before) {

@@ -96,7 +96,7 @@ final class ChildClassPath {
     /** Returns the folder or the jar that has the resource at its top, if that is a file of this host. */
     private static Optional<String> rootOf(URL url, String resource) {
         String text = url.toString();
-        // The URL may escape letters of the resource's name, so its steps are removed by count.
+        // The URL may escape letters of the resource's name, so its path segments are removed by count.
         for (int steps = resource.isEmpty() ? 0 : resource.split("/", -1).length; steps > 0; steps--) {
             text = text.substring(0, text.lastIndexOf('/', text.length() - 2) + 1);
         }

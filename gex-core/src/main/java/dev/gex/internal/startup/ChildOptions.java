@@ -7,7 +7,10 @@ import java.util.regex.Pattern;
 
 /** Chooses which of this JVM's options the processes that it starts get too. */
 final class ChildOptions {
-    /** What shapes a JVM's behaviour. Agents and logs are left out, as are options about modules of the program. */
+    /**
+     * The options that affect a JVM's behaviour. Agents and logs are left out, as are options
+     * about modules of the program.
+     */
     private static final Pattern INHERITED =
             Pattern.compile("-D|-XX:|-Xm[nsx]|-Xss|-Xint|-[ed]s?a|-(en|dis)able\\w*assertions"
                     + "|--enable-preview|--sun-misc-unsafe-memory-access"

@@ -74,7 +74,8 @@ public final class Jobs {
                 }
                 return client;
             } catch (PeerFailedException e) {
-                // A running job outlives a rank that fails while this one is being admitted, so this one comes again.
+                // If another rank fails while this one is being admitted, the running job goes
+                // on, so this one tries again.
                 if (bootstrap
                         .regrouping()
                         .filter(job -> job.generation().number() > 0)

@@ -5,7 +5,10 @@ import dev.gex.spi.Settings;
 import java.util.List;
 import java.util.Map;
 
-/** The variables in which launchers tell a process its place. They keep a lost rank from running as a job of one. */
+/**
+ * The variables in which launchers tell a process its place. They keep a rank that cannot reach its launcher from
+ * running as a job of one.
+ */
 final class LauncherVariables {
     private static final String SLURM_SIZE = "SLURM_STEP_NUM_TASKS";
     private static final String OPEN_MPI_SIZE = "OMPI_COMM_WORLD_SIZE";

@@ -135,7 +135,7 @@ record Neighbourhood(Topology topology, SharedMemory memory, ShmConduit shm) {
                     new ShmConduit(layout, memory, members, Arrays.binarySearch(members, rank), inboxes));
         }
 
-        /** Sends the ranks of the neighbourhoods that could not be set up to the network, if that is allowed. */
+        /** Has the ranks of any neighbourhood that could not be set up use the network instead, if that is allowed. */
         private Topology dissolve(Topology planned, Map<Integer, String> broken) {
             String cause = broken.values().iterator().next();
             if (required) {

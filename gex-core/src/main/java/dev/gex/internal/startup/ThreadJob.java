@@ -26,7 +26,7 @@ final class ThreadJob {
 
     private static final int MAX_RANKS = 4096;
 
-    /** So few ranks take less memory than a JVM's own use varies by, and are not checked. */
+    /** Jobs up to this size are not checked, since they take less memory than a JVM's own use varies by. */
     private static final int ALWAYS_FIT = 8;
 
     private final int size;
@@ -224,7 +224,8 @@ final class ThreadJob {
         BitSet holding = new BitSet();
         holding.set(0, size);
         holding.clear(rank);
-        // A rank may still be starting, but it has said where to report before the exchanges that this one has passed.
+        // Another rank may still be starting, but it set its failure listener before the exchanges
+        // that this one has passed.
         listeners.forEach((other, listener) -> {
             if (other != rank) {
                 listener.peerLeaving(rank, () -> letGo(holding, other));

@@ -27,7 +27,7 @@ final class ClientBean implements ClientMXBean {
         return !MBeanServerFactory.findMBeanServer(null).isEmpty();
     }
 
-    /** Registers a client until it has closed. A job is worth more than its metrics, so a refusal is only logged. */
+    /** Registers a client until it has closed. A refusal is only logged, since the job can run without its metrics. */
     static void publish(String name, ClientMonitor monitor, ClientContext context) {
         ClientState clientState = context.state();
         try {

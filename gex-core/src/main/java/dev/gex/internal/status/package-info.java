@@ -1,5 +1,5 @@
 /**
- * Shows how a client is to threads that do not poll: its status, its end, the log and JMX.
+ * Shows a client's state to threads that do not poll: its status, its end, the log and JMX.
  *
  * <p>It may use the internal packages {@code group}, {@code memory}, {@code progress} and {@code wire}.
  */

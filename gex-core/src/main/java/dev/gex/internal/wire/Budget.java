@@ -8,9 +8,9 @@ import java.util.concurrent.atomic.AtomicLongArray;
  * sources, and the arguments and results of remote calls. All back-pressure is decided from it. Any thread may use it,
  * with any lock held. A charge never fails; whoever would add more asks first.
  *
- * <p>What this rank began holds back its own callers. What it owes in answer cannot, since a reply never waits. So that
- * holds back the rank that asks, whose requests are {@linkplain #isPaused paused}. They go on as soon as it polls, since
- * replies are never paused.
+ * <p>Memory held for this rank's own requests makes its callers wait. Memory held for replies cannot do that, since a
+ * reply never waits. It {@linkplain #isPaused pauses} the requests of the rank that asked instead. They resume as soon
+ * as that rank polls, since replies are never paused.
  */
 public final class Budget {
     /** About what a queued message or operation takes on the heap, besides its data. */

@@ -118,7 +118,7 @@ public abstract class FragmentSender implements PendingSend {
         return headLength() + partAt(sent);
     }
 
-    /** Hears that the conduit has done with so many of the bytes that were {@linkplain #lend lent} to it. */
+    /** Notes that the conduit has finished with some of the bytes that were {@linkplain #lend lent} to it. */
     public final void sourceFreed(long length) {
         lent -= length;
         if (allSent && lent == 0) {

@@ -184,7 +184,7 @@ public final class Operations {
         return false;
     }
 
-    /** Names what knows of the one-way calls that wait for credit. They have no answer, and so are not in this table. */
+    /** Sets the test for one-way calls that wait for credit. They have no answer, and so are not in this table. */
     public void setOneWayBacklog(IntPredicate hasAnyFor) {
         oneWayBacklog = hasAnyFor;
     }

@@ -137,7 +137,7 @@ public final class PendingQueue {
     private int drain(Backlog backlog) {
         int work = 0;
         for (PendingSend send; (send = backlog.queue.peek()) != null; work++) {
-            // Once it has gone, it no longer knows what it had copied.
+            // This is read first, because a finished send no longer reports the bytes that it had copied.
             long cost = costOf(send);
             if (!send.send()) {
                 return work;

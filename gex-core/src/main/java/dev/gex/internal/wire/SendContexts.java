@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * the {@link FrameRouter}'s. A thread keeps only a number, so it need not give anything back.
  */
 public final class SendContexts {
-    /** While every context has a living owner, only one send in so many looks for an owner that has ended. */
+    /** While every context has a living owner, only one send in this many looks for an owner that has ended. */
     private static final int SENDS_PER_SEARCH = 64;
 
     private final IntFunction<SendContext> factory;

@@ -37,8 +37,7 @@ public final class SharedOutlet implements Outlet {
     @Override
     public void commit(int rank, int length, SendCounters.Kind kind, long nbytes) {
         router.commit(length);
-        // Quiescence sums the counts under this lock, so this one may follow its message, and a failed copy is not
-        // counted.
+        // Quiescence sums the counts under this lock, so it is safe to count after the copy, which may fail.
         router.counters().countSent(rank, kind, nbytes);
     }
 

@@ -59,8 +59,7 @@ class CrowdedInboxTest {
         poll();
         review();
         review();
-        // The ring is marked now. Its sender has read the mark too soon, so no bit in the summary is set for this
-        // frame.
+        // The ring is marked now. Its sender read the mark too soon, so it sets no summary bit for this frame.
         long summary = inbox.layout.summary(inbox.region.address());
         send(5, Lane.REQUEST, 8);
         assertThat(Bitmap.clear(summary, inbox.layout.sharedRing(5))).isTrue();

@@ -155,8 +155,7 @@ public final class LocalHost implements Host {
         ProcessBuilder builder = new ProcessBuilder();
         Map<String, String> variables = builder.environment();
         JvmOptions.restore(variables);
-        // The ranks inherit the ignored state of SIGUSR1 and SIGUSR2. This variable keeps HotSpot from using SIGUSR2
-        // itself.
+        // The ranks inherit SIGUSR1 and SIGUSR2 as ignored. This variable keeps HotSpot from using SIGUSR2.
         variables.putIfAbsent(UserSignal.SUSPEND_VARIABLE, UserSignal.SPARE_NUMBER);
         variables.putAll(launch.variables());
         variables.put(Variables.SIZE, Integer.toString(launch.jobSize()));

@@ -67,8 +67,7 @@ public final class StandardInput {
     }
 
     private static int read(byte[] buffer) throws InterruptedException {
-        // Give up only after two failures in the foreground, since the job may have been moved there just after the
-        // first.
+        // It takes two failures in the foreground, since the job may have been moved there just after the first.
         for (int failures = 0; failures < 2; ) {
             try {
                 return System.in.read(buffer);

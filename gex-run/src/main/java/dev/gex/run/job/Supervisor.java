@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when a job ends, with what status, and what the user is told. Who is in each session is left to its
- * {@link Membership}. Like that, it does no I/O and reads no clock: the caller passes in the packets and the time.
+ * Decides when a job ends, with what status, and what the user is told. Its {@link Membership} decides who is in each
+ * session. Like that class, it does no I/O and reads no clock: the caller passes in the packets and the time.
  */
 final class Supervisor {
     static final long NEVER = Membership.NEVER;
@@ -81,7 +81,7 @@ final class Supervisor {
     private OptionalInt status = OptionalInt.empty();
     private boolean hasAborted;
 
-    /** How many of the failures a rank that was still at work has outlived, with {@code --keep-going}. */
+    /** The number of failures that some working rank has survived, with {@code --keep-going}. */
     private int survived;
 
     private long packetCount;
@@ -304,8 +304,7 @@ final class Supervisor {
         if (!packet.parts().isEmpty()) {
             fail(Failure.fault(rank, packet.text(0), packetCount));
         } else if (packet.number() != 0) {
-            // If a rank handles a signal by calling exit, that call sets the status, although its JVM exits with the
-            // signal's.
+            // A call of exit in a signal's handler sets the status, although that JVM exits with the signal's.
             if (!calledExit.get(rank) || !ranHooks.get(rank)) {
                 fail(Failure.ofStatus(rank, packet.number(), ranHooks.get(rank), packetCount));
             }
@@ -357,7 +356,7 @@ final class Supervisor {
         return sessions.values().stream().anyMatch(session -> session.hasJoined(rank) && session.isLiving(rank));
     }
 
-    /** A rank that begins to close or to leave, or calls exit, and has not failed, has seen the job through the failures so far. */
+    /** Notes that the job has recovered from the failures so far, since a healthy rank closes, leaves or calls exit. */
     private void survive(int rank) {
         if (policy.keepGoing() && phase == Phase.RUNNING && !failed.get(rank)) {
             survived = failures.size();

@@ -88,8 +88,8 @@ record FabricInfo(long info) {
             memoryMode |= forced.memoryBit;
             mode |= forced.modeBit;
         }
-        // rxm needs the provider below it to address regions as it does, and passes that on only in its oldest
-        // spelling.
+        // rxm needs the provider below it to address regions as it does, but passes on only the
+        // oldest form of that mode.
         boolean addressing = modes.contains(ProviderMode.VIRT_ADDR) || modes.contains(ProviderMode.LOCAL);
         if (addressing && traits().isOverSockets() && traits().provider().endsWith(";ofi_rxm")) {
             mode |= modes.contains(ProviderMode.LOCAL) ? FI_LOCAL_MR : 0;

@@ -5,7 +5,7 @@ import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
 
-/** A duty that a provider may lay on its user, as a rule by a bit of {@code mr_mode} or of {@code mode}. */
+/** A requirement that a provider may place on its user, usually through a bit of {@code mr_mode} or of {@code mode}. */
 public enum ProviderMode {
     /** Local buffers are registered too. */
     LOCAL(Abi.FI_MR_LOCAL, 0),

@@ -118,7 +118,7 @@ public final class ProviderSelector {
                 index++;
             }
             FabricInfo best = plain.list().get(index);
-            // Atomics are a bonus. Asking for them at first would hide a better provider that has none.
+            // Atomics are optional. Asking for them at first would hide a better provider that has none.
             try (FabricInfoList richer = library.queryUsable(traits.provider(), singleHost, true)) {
                 return use.apply(richer.list().stream()
                         .filter(info -> {
@@ -133,7 +133,7 @@ public final class ProviderSelector {
         }
     }
 
-    /** Takes the best provider, and this rank's among its best devices. Equals keep the library's order. */
+    /** Takes the best provider, and this rank's among its best devices. Ties keep the library's order. */
     private ProviderTraits pick(List<ProviderTraits> all, List<String> affinities) {
         // The setting may be meant for the launcher, so a fabric's device that it does not name is still used.
         Comparator<ProviderTraits> order = Comparator.<ProviderTraits>comparingInt(

@@ -52,7 +52,8 @@ final class AllToAllAlgorithms {
             summary.putLong(BALANCE, summary.getLong(BALANCE) + balance);
             summary.putLong(LARGEST, Math.max(summary.getLong(LARGEST), source.sizeOf(other)));
         }
-        // Blocks land in place only if they are expected before the header phase, so that is planned in any case.
+        // A block is received in place only if its receive is posted before the header phase, so the
+        // receives are always scheduled.
         direct();
         collective.contribute(summary, AllToAllAlgorithms::combineSummaries, result -> {
             if (result.getLong(BALANCE) != 0) {
@@ -65,7 +66,7 @@ final class AllToAllAlgorithms {
         });
     }
 
-    /** Each member starts with a different rank, so that none is everybody's first. */
+    /** Each member starts with a different rank, so that they do not all send to the same one first. */
     private void direct() {
         for (int step = 1; step < teamSize; step++) {
             int to = (me + step) % teamSize;

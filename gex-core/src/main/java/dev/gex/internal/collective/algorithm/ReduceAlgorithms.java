@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReduceAlgorithms {
     /** The pieces that a child may send ahead of its parent, which bounds the parent's memory. */
-    private static final int WINDOW = 16;
+    private static final int PIPELINE_DEPTH = 16;
 
     private static final int UP = 0;
     private static final int DOWN = 1;
@@ -86,7 +86,7 @@ final class ReduceAlgorithms {
         });
     }
 
-    /** Scans along a rank order that is in rank order. */
+    /** Schedules a scan. The tree's positions must be in rank order. */
     void scan(boolean inclusive) {
 
         Tree tree = balancedTree();
@@ -193,12 +193,12 @@ final class ReduceAlgorithms {
         for (int i = 0; i < parts.length; i++) {
             parts[i] = schedule.receive(children.get(i).rank(), tag(piece, UP));
         }
-        if (piece % (WINDOW / 2) == 0) {
-            if (piece >= WINDOW && !tree.isRoot()) {
+        if (piece % (PIPELINE_DEPTH / 2) == 0) {
+            if (piece >= PIPELINE_DEPTH && !tree.isRoot()) {
                 schedule.receive(tree.parent(), tag(piece, CREDIT));
             }
-            if (piece + WINDOW < pieces) {
-                children.forEach(child -> schedule.send(child.rank(), tag(piece + WINDOW, CREDIT), Span.EMPTY));
+            if (piece + PIPELINE_DEPTH < pieces) {
+                children.forEach(child -> schedule.send(child.rank(), tag(piece + PIPELINE_DEPTH, CREDIT), Span.EMPTY));
             }
         }
         return parts;
