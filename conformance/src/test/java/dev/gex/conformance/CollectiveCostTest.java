@@ -2,6 +2,7 @@ package dev.gex.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
 import dev.gex.Client;
@@ -9,6 +10,7 @@ import dev.gex.Gex;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Team;
+import dev.gex.conformance.CollectiveCase.Call;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -21,6 +23,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -83,6 +86,66 @@ class CollectiveCostTest {
             Team fresh = world.split(0, 0).orElseThrow();
             fresh.barrier();
             assertThat(messagesFor(client, NEIGHBOUR, fresh::barrier)).isZero();
+        });
+    }
+
+    @Test
+    void middlingDataNeedsNoMessageOnAnyTeamOfNeighbours() {
+        Transport.named("threads").run(4, client -> {
+            List<Team> teams = meetingTeams(client.world(), 64);
+            teams.add(client.world());
+            Runnable all = () -> teams.forEach(team -> {
+                new CollectiveCase(Call.ALL_REDUCE, 16 << 10, 1).check(team);
+                new CollectiveCase(Call.ALL_TO_ALL, 16 << 10, 1).check(team);
+            });
+            assertThat(messagesFor(client, NEIGHBOUR, all)).isZero();
+            Team last = teams.get(63);
+            List<CollectiveCase> cases = CollectiveCase.every(2, 8 << 10, 16 << 10).stream()
+                    .filter(each -> each.call() != Call.UNEVEN_ALL_TO_ALL && each.call() != Call.REDUCE_SCATTER)
+                    .toList();
+            assertThat(messagesFor(client, NEIGHBOUR, () -> cases.forEach(each -> each.check(last))))
+                    .isZero();
+        });
+    }
+
+    @Test
+    void aRankWhoseLargeBuffersAreAllInUseSendsMessagesUntilTheyComeBack() {
+        Transport.named("threads").run(3, client -> {
+            Team world = client.world();
+            List<Team> teams = meetingTeams(world, 30);
+            CollectiveCase held = new CollectiveCase(Call.ALL_GATHER, 12_000, 1);
+            // Only rank 0 starts these, so its buffers stay taken while all ranks use the last team.
+            List<Runnable> checks = new ArrayList<>();
+            Runnable startHeld = () -> teams.subList(0, 29).forEach(team -> checks.add(held.start(team)));
+            if (world.rank() == 0) {
+                startHeld.run();
+            }
+            Team last = teams.get(29);
+            assertThat(messagesFor(client, NEIGHBOUR, () -> held.check(last))).isEqualTo(2);
+            CollectiveCase.every(3, 12_000).forEach(each -> each.check(last));
+            assertThatThrownBy(() -> last.collectives().broadcast(0, new byte[12_000 + world.rank()]))
+                    .hasMessageContaining("disagree");
+            if (world.rank() != 0) {
+                startHeld.run();
+            }
+            checks.forEach(Runnable::run);
+            for (int i = 0; i < 20; i++) {
+                assertThatThrownBy(() -> last.collectives().broadcast(0, new byte[12_000 + world.rank()]))
+                        .hasMessageContaining("disagree");
+            }
+            world.barrier();
+            assertThat(messagesFor(client, NEIGHBOUR, () -> held.check(last))).isZero();
+        });
+    }
+
+    @Tag("ci")
+    @Test
+    void aTeamThatIsLargeEnoughForACombiningTreeBorrowsBuffersToo() {
+        Transport.named("threads").run(18, client -> {
+            Team team = meetingTeams(client.world(), 1).get(0);
+            CollectiveCase.every(4, 400, 1000, 8000).forEach(each -> each.check(team));
+            assertThat(messagesFor(client, NEIGHBOUR, () -> team.collectives().broadcast(0, new byte[8000])))
+                    .isZero();
         });
     }
 
@@ -175,6 +238,16 @@ class CollectiveCostTest {
                 world.collectives().allReduce(1, ReduceOp.ADD);
             }
         }
+    }
+
+    /** Returns copies of a team whose members have told each other their slots. */
+    private static List<Team> meetingTeams(Team parent, int count) {
+        List<Team> teams = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            teams.add(parent.split(0, 0).orElseThrow());
+            teams.get(i).barrier();
+        }
+        return teams;
     }
 
     /** Returns the messages that all ranks send for an action. Counting them is a collective, but comes after. */

@@ -1,5 +1,7 @@
 package dev.gex.internal.collective;
 
+import static dev.gex.internal.collective.schedule.SharedSlots.NOWHERE;
+
 import dev.gex.Event;
 import dev.gex.Memory;
 import dev.gex.internal.collective.algorithm.CollectiveRequest;
@@ -72,7 +74,7 @@ final class InlineCollective {
                 shared = team.idleSharedSlots();
                 if (shared != null) {
                     sequence = team.beginInline();
-                    Raw.putLong(payload(shared, rank, sequence), value);
+                    Raw.putLong(shared.placePayload(sequence, size), value);
                     publish(shared, sequence, head, size, reduction);
                 }
             } finally {
@@ -110,7 +112,8 @@ final class InlineCollective {
         CollectiveKind kind = request.kind();
         engine.checkUnrestricted(kind.call());
         BuiltInReduction reduction = request.reduction() instanceof BuiltInReduction builtIn ? builtIn : null;
-        long head = head(kind, request.root(), reduction, (int) request.source().size());
+        Span source = request.source();
+        long head = head(kind, request.root(), reduction, (int) source.size());
         SharedSlots shared = null;
         long sequence = 0;
         if (request.reduction() == reduction
@@ -121,13 +124,14 @@ final class InlineCollective {
             try {
                 team.checkCanStart(token, kind.call());
                 shared = team.idleSharedSlots();
-                if (shared != null) {
+                long place = shared == null
+                        ? NOWHERE
+                        : shared.placePayload(team.channel.matchTable().started(), source.size());
+                if (shared == null || place == NOWHERE) {
+                    shared = null;
+                } else {
                     sequence = team.beginInline();
-                    request.source()
-                            .copyToAddress(
-                                    0,
-                                    payload(shared, rank, sequence),
-                                    request.source().size());
+                    source.copyToAddress(0, place, source.size());
                     publish(shared, sequence, head, request.size(), reduction);
                 }
             } finally {
@@ -145,6 +149,10 @@ final class InlineCollective {
             team.adopt(sequence, request);
             throw e;
         }
+        boolean large = request.sourceSize(shared.size()) > shared.room();
+        for (int other = 0; large && other < shared.size(); other++) {
+            agreed = agreed && !shared.comesByMessage(other, sequence);
+        }
         if (!agreed) {
             team.adopt(sequence, request).await();
             return;
@@ -152,6 +160,9 @@ final class InlineCollective {
         try {
             deliver(shared, sequence, request, reduction);
         } finally {
+            if (large) {
+                shared.releasePayloads(sequence);
+            }
             end();
         }
     }
@@ -165,12 +176,12 @@ final class InlineCollective {
             return;
         }
         if (reduction != null) {
-            Span total = Span.wrap(payload(shared.partAddress(0, sequence)) + offset, size, null);
+            Span total = Span.wrap(shared.payloadAt(shared.partAddress(0, sequence)) + offset, size, null);
             if (shared.parts() == 1) {
                 total.copyTo(0, destination, 0, size);
             }
             for (int part = 1; part < shared.parts(); part++) {
-                Span next = Span.wrap(payload(shared.partAddress(part, sequence)) + offset, size, null);
+                Span next = Span.wrap(shared.payloadAt(shared.partAddress(part, sequence)) + offset, size, null);
                 combiner.combine(reduction, total, next, destination);
                 total = destination;
             }
@@ -243,7 +254,7 @@ final class InlineCollective {
 
     /** This rank's own word is not read back, since a neighbour may have taken its cache line. */
     private static long word(SharedSlots shared, int part, long sequence, long mine) {
-        return shared.isOwn(part) ? mine : Raw.getLong(payload(shared.partAddress(part, sequence)));
+        return shared.isOwn(part) ? mine : Raw.getLong(shared.partAddress(part, sequence) + SharedSlots.PAYLOAD);
     }
 
     private long rootsWord(SharedSlots shared, int root, long sequence, long mine) {
@@ -269,11 +280,7 @@ final class InlineCollective {
 
     /** In a team that is one node group, a rank's index among the slots is its rank. */
     private static long payload(SharedSlots shared, int rank, long sequence) {
-        return payload(shared.flagAddress(rank, sequence));
-    }
-
-    private static long payload(long flag) {
-        return flag + SharedSlots.CONTRIBUTION + Contribution.PAYLOAD;
+        return shared.payloadAt(shared.flagAddress(rank, sequence));
     }
 
     private static long head(CollectiveKind kind, int root, @Nullable BuiltInReduction reduction, int payloadLength) {

@@ -42,8 +42,7 @@ public final class AlgorithmSelector {
     private final Topology topology;
     private final RankOrder order;
     private final int teamSize;
-    private final int maxPayload;
-    private final boolean oneNode;
+    private final NodeGroup node;
     private @Nullable RankOrder byRank;
 
     /** Makes the selector of a team whose headers are combined in {@code order}. */
@@ -52,8 +51,7 @@ public final class AlgorithmSelector {
         this.topology = topology;
         this.order = order;
         this.teamSize = group.size();
-        this.maxPayload = node.maxPayload();
-        this.oneNode = node.isWholeTeam();
+        this.node = node;
     }
 
     /** Says whether all of a collective's data travels with its header. Needs no lock. */
@@ -66,8 +64,8 @@ public final class AlgorithmSelector {
         if (reduction != null && request.source().size() > MAX_HEADER_OPERAND) {
             return false;
         }
-        long sources = oneNode || combined || request.isFromRoot() ? 1 : teamSize;
-        return request.size() <= maxPayload / (request.hasBlockEach() ? sources * teamSize : sources);
+        long sources = node.isWholeTeam() || combined || request.isFromRoot() ? 1 : teamSize;
+        return request.size() <= node.maxPayload(combined) / (request.hasBlockEach() ? sources * teamSize : sources);
     }
 
     /** Fills in the schedule of a collective. */
@@ -96,7 +94,7 @@ public final class AlgorithmSelector {
     /** Fills in the schedule of an all-gather whose blocks may differ in size. */
     public void planAllGather(Collective collective, Span source, Blocks destination) {
         long total = destination.all().size();
-        if (total <= maxPayload) {
+        if (total <= node.maxPayload(false)) {
             HeaderAlgorithms.allGather(collective, order, source, destination);
         } else if (total / teamSize <= PACKED_BLOCK) {
             new RootedAlgorithms(collective, order).allGather(source, destination);

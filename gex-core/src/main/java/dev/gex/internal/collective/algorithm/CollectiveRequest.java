@@ -32,6 +32,11 @@ public record CollectiveRequest(
                 || kind == CollectiveKind.REDUCE_SCATTER;
     }
 
+    /** Returns the bytes in the source of each rank that has one. */
+    public long sourceSize(int teamSize) {
+        return hasBlockEach() ? teamSize * size : size;
+    }
+
     /** Returns where, in any rank's source, the block for {@code rank} begins. */
     public long offsetFor(int rank) {
         return hasBlockEach() ? rank * size : 0;

@@ -42,8 +42,9 @@ final class CombiningTree {
         return slots.nodeAddress(ROOT);
     }
 
-    /** Says whether a result stands for all contributions, or whether the members' slots must be read. */
-    static boolean isWhole(Span result) {
+    /** Says whether the result stands for all contributions, or whether the members' slots must be read. */
+    boolean isWhole() {
+        Span result = Span.wrap(resultFlag() + SharedSlots.CONTRIBUTION, Contribution.PAYLOAD, this);
         return !Contribution.isConflict(result) && result.getInt(Contribution.REPORTING_RANK) != PARTIAL;
     }
 
@@ -80,11 +81,13 @@ final class CombiningTree {
         long node = nodeFlag + SharedSlots.CONTRIBUTION;
         long part = flag + SharedSlots.CONTRIBUTION;
         long head = Raw.getLong(part);
-        int payload = Math.min(slots.maxPayload(), Contribution.length(head) - Contribution.PAYLOAD);
+        int payload = Math.min(slots.room(), Contribution.payloadLength(head));
         BuiltInReduction reduction = reductionOf(head);
+        total.rebase(node, Contribution.PAYLOAD, this);
+        next.rebase(part, Contribution.PAYLOAD, this);
         if (isFirst) {
             Raw.copy(null, part, null, node, Contribution.PAYLOAD + (reduction == null ? 0L : payload));
-        } else if (!agree(node, part)) {
+        } else if (!Contribution.agree(total, next)) {
             Raw.putLong(node, Contribution.head(CollectiveKind.CONFLICT, Signature.NO_OPERATOR, 0, 0));
         } else if (reduction != null && payload > 0) {
             total.rebase(node + Contribution.PAYLOAD, payload, this);
@@ -94,12 +97,6 @@ final class CombiningTree {
         if ((reduction == null && payload > 0) || Raw.getInt(part + Contribution.REPORTING_RANK) == PARTIAL) {
             Raw.putInt(node + Contribution.REPORTING_RANK, PARTIAL);
         }
-    }
-
-    private static boolean agree(long one, long other) {
-        return Contribution.agree(Raw.getLong(one), Raw.getLong(other))
-                && Raw.getLong(one + Contribution.SIZE) == Raw.getLong(other + Contribution.SIZE)
-                && Raw.getInt(one + Contribution.ELEMENT_SIZE) == Raw.getInt(other + Contribution.ELEMENT_SIZE);
     }
 
     private static @Nullable BuiltInReduction reductionOf(long head) {

@@ -33,9 +33,8 @@ public final class Contribution {
         return kind.ordinal() | (long) operator << 8 | ((long) payloadLength << 16 & LENGTH_BITS) | (long) root << 40;
     }
 
-    /** Returns the length of the contribution that begins with {@code head}. */
-    static int length(long head) {
-        return PAYLOAD + (int) ((head & LENGTH_BITS) >>> 16);
+    static int payloadLength(long head) {
+        return (int) ((head & LENGTH_BITS) >>> 16);
     }
 
     static int operator(long head) {

@@ -6,6 +6,7 @@ import dev.gex.internal.collective.transport.ReceiveRequest;
 import dev.gex.internal.memory.Span;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.agrona.collections.IntArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -75,9 +76,16 @@ final class HeaderAllReduce {
             buildTree();
         } else if (node.count() == 1) {
             shared.publish(sequence, contribution);
-            readAll(shared);
+            for (int i = 0; i < node.size() && shared.comesByMessage(node.index(), sequence); i++) {
+                if (i != node.index()) {
+                    schedule.sendNow(node.rankAt(i), TAG, contribution);
+                }
+            }
+            awaitAll(shared);
+            schedule.then(() -> receiveRest(shared));
         } else if (node.index() == 0) {
-            readAll(shared);
+            awaitAll(shared);
+            schedule.then(() -> contribution = fold(i -> shared.read(shared.flagAddress(i, sequence))));
             buildAmongLeaders();
             schedule.then(() -> shared.publish(sequence, contribution));
         } else {
@@ -94,26 +102,39 @@ final class HeaderAllReduce {
         }
     }
 
-    private void readAll(SharedSlots shared) {
+    private void awaitAll(SharedSlots shared) {
         for (int i = 0; i < node.size(); i++) {
             if (i != node.index()) {
                 awaitFlag(shared, i);
             }
         }
-        if (shared.hasTree()) {
+        if (shared.parts() < node.size()) {
             // The members' flags are awaited too, so that a long wait can name those that have not come.
             schedule.await(new Flag(Awaited.NOBODY, shared.partAddress(0, sequence), sequence));
         }
+    }
+
+    /** Waits for the contributions that have found no room in shared memory, and combines all. */
+    private void receiveRest(SharedSlots shared) {
+        ReceiveRequest[] sent = new ReceiveRequest[node.size()];
+        for (int i = 0; i < sent.length; i++) {
+            if (i != node.index() && shared.comesByMessage(i, sequence)) {
+                sent[i] = schedule.receive(node.rankAt(i), TAG);
+            }
+        }
         schedule.then(() -> {
-            Span result = shared.hasTree() ? shared.read(shared.partAddress(0, sequence)) : null;
-            contribution = result != null && CombiningTree.isWhole(result) ? result : fold(shared);
+            contribution = shared.hasResult()
+                    ? shared.read(shared.partAddress(0, sequence))
+                    : fold(i -> sent[i] != null ? sent[i].bytes() : shared.read(shared.flagAddress(i, sequence)));
+            shared.releasePayloads(sequence);
         });
     }
 
-    private Span fold(SharedSlots shared) {
+    /** Combines this member's contribution with those of the others, which a function gives by their index. */
+    private Span fold(IntFunction<Span> others) {
         List<Span> parts = new ArrayList<>(node.size());
         for (int i = 0; i < node.size(); i++) {
-            Span next = i == node.index() ? contribution : shared.read(shared.flagAddress(i, sequence));
+            Span next = i == node.index() ? contribution : others.apply(i);
             if (!Contribution.agree(contribution, next)) {
                 return Contribution.merge(contribution, next, operator);
             }

@@ -30,7 +30,7 @@ public final class NodeGroup {
     private final int[] ranks;
     private final int number;
     private final int index;
-    private final int neighbours;
+    private final CollectiveArea area;
     private final int buffer;
     private final boolean shared;
     private boolean setUp;
@@ -40,7 +40,10 @@ public final class NodeGroup {
         this.shm = context.router().shm();
         this.group = group;
         boolean mapped = context.settings().get(Setting.RMA_MAPPED);
-        this.neighbours = context.topology().largestNeighbourhood();
+        this.area = new CollectiveArea(
+                shm.collectiveAreaOf(context.state().rank()),
+                shm.collectiveAreaSize(),
+                context.topology().largestNeighbourhood());
         // Without shared slots or a network, groups of one take the fewest steps.
         int largest = order.runs() == 1 && order.size() <= MAX_SIZE ? MAX_SIZE : MAX_LED_SIZE;
         int most = mapped ? largest : order.runs() == 1 ? 1 : order.size();
@@ -60,11 +63,10 @@ public final class NodeGroup {
         this.leaders = found.toIntArray();
         this.number = found.indexOf(ranks[0]);
         this.shared = mapped && leaders.length == 1;
-        this.buffer = (shared && group.id() == Group.WORLD ? SharedSlots.WORLD_SLOTS : 1)
-                * SharedSlots.bufferSize(neighbours);
+        this.buffer = (shared && group.id() == Group.WORLD ? CollectiveArea.LARGE : 1) * area.bufferSize();
         this.setUp = !mapped || ranks.length == 1;
         if (!setUp && group.id() == Group.WORLD) {
-            // The world has slot 0 on every rank, so it needs no announcing.
+            // The world has the first slot on every rank, so it needs no announcing.
             finishSetUp(new int[ranks.length]);
         }
     }
@@ -74,9 +76,11 @@ public final class NodeGroup {
         return leaders.length;
     }
 
-    /** Returns the most bytes that can travel with a header. It is the same on every rank of the team. */
-    public int maxPayload() {
-        return buffer - SharedSlots.CONTRIBUTION - Contribution.PAYLOAD;
+    /** Returns the most bytes that can travel with a header, to be combined or not. It is the same on every rank of the team. */
+    public int maxPayload(boolean combined) {
+        // A tree's nodes have no more room than a slot.
+        boolean borrows = shared && !(combined && Math.min(ranks.length, area.neighbours()) > CombiningTree.FAN_IN);
+        return (borrows ? CollectiveArea.LARGE * area.bufferSize() : buffer) - SharedSlots.PAYLOAD;
     }
 
     /** Says whether this is the team's only node group, and may use slots. No slot then holds more than one rank's data. */
@@ -118,7 +122,7 @@ public final class NodeGroup {
     /** Adds the steps in which the members tell each other their slots. */
     void scheduleSetUp(Schedule schedule) {
         int[] slots = new int[ranks.length];
-        slots[index] = SharedSlots.allocate(areaOf(index), shm.collectiveAreaSize(), neighbours, ranks.length);
+        slots[index] = area.takeSlot(ranks.length);
         Span mine = Scratch.of(Integer.BYTES);
         mine.putInt(0, slots[index]);
         for (int i = 0; i < ranks.length; i++) {
@@ -137,20 +141,15 @@ public final class NodeGroup {
         long[] addresses = new long[slots.length];
         Doorbell[] doorbells = new Doorbell[slots.length];
         for (int i = 0; i < slots.length; i++) {
-            if (slots[i] == SharedSlots.NO_SLOT) {
-                if (slots[index] != SharedSlots.NO_SLOT) {
-                    SharedSlots.free(
-                            SharedSlots.address(areaOf(index), SharedSlots.slotSize(neighbours), slots[index]));
+            if (slots[i] == CollectiveArea.NONE) {
+                if (slots[index] != CollectiveArea.NONE) {
+                    CollectiveArea.release(area.address() + slots[index], slots.length);
                 }
                 return;
             }
-            addresses[i] = SharedSlots.address(areaOf(i), SharedSlots.slotSize(neighbours), slots[i]);
+            addresses[i] = shm.collectiveAreaOf(group.jobRankOf(ranks[i])) + slots[i];
             doorbells[i] = shm.doorbellOf(group.jobRankOf(ranks[i]));
         }
-        sharedSlots = new SharedSlots(addresses, neighbours, buffer, doorbells, index, leaders.length > 1);
-    }
-
-    private long areaOf(int at) {
-        return shm.collectiveAreaOf(group.jobRankOf(ranks[at]));
+        sharedSlots = new SharedSlots(area, addresses, buffer, doorbells, index, leaders.length > 1);
     }
 }

@@ -1,19 +1,20 @@
 package dev.gex.internal.collective.schedule;
 
+import static dev.gex.internal.collective.schedule.CollectiveArea.PREFIX;
+
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.shm.Doorbell;
-import dev.gex.internal.shm.InboxLayout;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Shared memory in which the members of a node group show each other their contributions, with no message. Each has a slot in its
- * own collective area:
+ * own {@link CollectiveArea}:
  *
  * <pre>
- *     0  users   the members that may still read the slot; it is free at 0
+ *     0  users   the members that may still read the slot
  *    64  arrivals at the node below
  *   128  flag and contribution of the last collective with an even sequence number
  *     …  the same for an odd one
@@ -23,25 +24,24 @@ import org.jspecify.annotations.Nullable;
  * <p>Two places are enough: a member gets past one header phase only when all have entered it, and so have finished reading
  * for the one before. A flag is the sequence number plus one, stored last with release and loaded first with acquire.
  * It shares a cache line with the contribution's header and first 32 bytes.
+ *
+ * <p>A payload that is too long for its place lies in a large buffer, and the place holds the distance to it. If no buffer
+ * was free, the distance is 0 and the contribution comes by message.
  */
 public final class SharedSlots {
-
-    /** The world takes the room of so many slots, since a collective that does not fit takes several times as long. */
-    static final int WORLD_SLOTS = 8;
-
-    static final int NO_SLOT = -1;
-
     /** Where a contribution begins, from its flag. */
     public static final int CONTRIBUTION = Long.BYTES;
 
-    /** Processors fetch cache lines in pairs. */
-    private static final int FIRST_BUFFER = 128;
+    /** Where its payload does. */
+    public static final int PAYLOAD = CONTRIBUTION + Contribution.PAYLOAD;
 
-    private static final int SLOTS = 113;
+    /** What {@link #placePayload} returns if no large buffer is free. */
+    public static final long NOWHERE = 0;
 
     /** Where a slot counts the arrivals at the node of a {@link CombiningTree}. */
     private static final int ARRIVALS = 64;
 
+    private final CollectiveArea area;
     private final long[] slots;
     private final Doorbell[] doorbells;
     private final int me;
@@ -55,51 +55,18 @@ public final class SharedSlots {
     /** The last collective that this member has published. */
     private long published = -1;
 
-    /** Makes the slots from the {@linkplain #address addresses} of the node group's slots, of which number {@code me} is ours. */
-    SharedSlots(long[] slots, int neighbours, int buffer, Doorbell[] doorbells, int me, boolean led) {
+    /** Makes the slots from the addresses of the node group's slots, of which number {@code me} is ours. */
+    SharedSlots(CollectiveArea area, long[] slots, int buffer, Doorbell[] doorbells, int me, boolean led) {
+        this.area = area;
         this.buffer = buffer;
         this.doorbells = doorbells;
         this.slots = slots;
         this.me = me;
         this.led = led;
         // A team with several endpoints of each process can be larger than any neighbourhood.
-        this.tree = !led && Math.min(slots.length, neighbours) > CombiningTree.FAN_IN ? new CombiningTree(this) : null;
-    }
-
-    /** Returns the bytes for a flag and its contribution, in a job with such a largest neighbourhood. */
-    static int bufferSize(int neighbours) {
-        return (InboxLayout.collectiveAreaSize(neighbours) / SLOTS - FIRST_BUFFER) / 2 & -FIRST_BUFFER;
-    }
-
-    /** Returns the bytes in a slot. Where a team can be large enough for a tree, there is room for a node too. */
-    static int slotSize(int neighbours) {
-        return FIRST_BUFFER + (neighbours > CombiningTree.FAN_IN ? 3 : 2) * bufferSize(neighbours);
-    }
-
-    static long address(long area, int slotSize, int slot) {
-        return area + (long) slot * slotSize;
-    }
-
-    /** Takes a slot of this process's collective area for a node group of {@code users}, or returns {@link #NO_SLOT}. */
-    static int allocate(long area, int areaSize, int neighbours, int users) {
-        int slotSize = slotSize(neighbours);
-        for (int slot = WORLD_SLOTS; slot < SLOTS && address(0, slotSize, slot + 1) <= areaSize; slot++) {
-            long address = address(area, slotSize, slot);
-            if (Raw.getIntAcquire(address) == 0) {
-                Raw.putInt(address, users);
-                Raw.putInt(address + ARRIVALS, 0);
-                for (int flag = FIRST_BUFFER; flag < slotSize; flag += bufferSize(neighbours)) {
-                    Raw.putLong(address + flag, 0);
-                }
-                return slot;
-            }
-        }
-        return NO_SLOT;
-    }
-
-    /** Frees a slot that no other member will look at. */
-    static void free(long slot) {
-        Raw.putIntRelease(slot, 0);
+        this.tree = !led && Math.min(slots.length, area.neighbours()) > CombiningTree.FAN_IN
+                ? new CombiningTree(this)
+                : null;
     }
 
     public int size() {
@@ -113,7 +80,7 @@ public final class SharedSlots {
 
     /** Returns the address of a member's flag for a collective. */
     public long flagAddress(int index, long sequence) {
-        return slots[index] + FIRST_BUFFER + (sequence & 1) * buffer;
+        return slots[index] + PREFIX + (sequence & 1) * buffer;
     }
 
     public static boolean isPublished(long flag, long sequence) {
@@ -148,34 +115,76 @@ public final class SharedSlots {
         }
     }
 
+    /** Returns the most bytes of a payload that need no large buffer. */
+    public int room() {
+        return buffer - PAYLOAD;
+    }
+
+    /** Returns where this member is to write a payload, or {@link #NOWHERE}. Needs the dispatch lock. */
+    public long placePayload(long sequence, long nbytes) {
+        long place = flagAddress(me, sequence) + PAYLOAD;
+        if (nbytes <= room()) {
+            return place;
+        }
+        int large = area.takeBuffer(slots.length);
+        long payload = large == CollectiveArea.NONE ? NOWHERE : area.address() + large + PREFIX;
+        Raw.putLong(place, payload == NOWHERE ? 0 : payload - place);
+        return payload;
+    }
+
+    /** Returns the address of the payload that belongs to a flag which has been set. */
+    public long payloadAt(long flag) {
+        return flag + PAYLOAD + (isLarge(flag) ? Raw.getLong(flag + PAYLOAD) : 0);
+    }
+
+    /** Says whether a member that has set its flag sends its contribution by message. */
+    public boolean comesByMessage(int index, long sequence) {
+        long flag = flagAddress(index, sequence);
+        return isLarge(flag) && Raw.getLong(flag + PAYLOAD) == 0;
+    }
+
+    /** Gives back the large buffers of a collective. Each member does so once, before it publishes the next. */
+    public void releasePayloads(long sequence) {
+        for (int i = 0; i < slots.length; i++) {
+            long flag = flagAddress(i, sequence);
+            long payload = payloadAt(flag);
+            if (payload != flag + PAYLOAD) {
+                CollectiveArea.release(payload - PREFIX, 1);
+            }
+        }
+    }
+
     /** Does nothing if the collective began inline, and has been published already. */
     void publish(long sequence, Span contribution) {
         if (published != sequence) {
             long flag = flagAddress(me, sequence);
-            contribution.copyToAddress(0, flag + CONTRIBUTION, contribution.size());
+            Span payload = Contribution.payload(contribution);
+            long place = placePayload(sequence, payload.size());
+            if (place != NOWHERE) {
+                payload.copyToAddress(0, place, payload.size());
+            }
+            contribution.copyToAddress(0, flag + CONTRIBUTION, Contribution.PAYLOAD);
             setFlag(flag, sequence);
         }
     }
 
     /** Copies the contribution after a flag that has been set. */
     Span read(long flag) {
-        long address = flag + CONTRIBUTION;
-        Span contribution = Scratch.of(Math.min(buffer - CONTRIBUTION, Contribution.length(Raw.getLong(address))));
-        contribution.copyFromAddress(0, address, contribution.size());
+        int length = Math.min(CollectiveArea.LARGE * area.bufferSize(), payloadLength(flag));
+        Span contribution = Scratch.of((long) Contribution.PAYLOAD + length);
+        contribution.copyFromAddress(0, flag + CONTRIBUTION, Contribution.PAYLOAD);
+        contribution.copyFromAddress(Contribution.PAYLOAD, payloadAt(flag), length);
         return contribution;
     }
 
-    boolean hasTree() {
-        return tree != null;
-    }
-
-    int maxPayload() {
-        return buffer - CONTRIBUTION - Contribution.PAYLOAD;
+    /** Says, once all have arrived, whether a tree's result stands for their contributions. */
+    boolean hasResult() {
+        return tree != null && tree.isWhole();
     }
 
     /** Returns the address of the flag of the tree's node that lives in a member's slot. */
     long nodeAddress(int index) {
-        return slots[index] + FIRST_BUFFER + 2L * buffer;
+        return slots[index] + PREFIX + 2L * buffer;
     }
 
     long arrivalsAddress(int index) {
@@ -185,8 +194,16 @@ public final class SharedSlots {
     /** Promises to read no more. */
     public void leave() {
         for (long slot : slots) {
-            Raw.getAndAddInt(slot, -1);
+            CollectiveArea.release(slot, 1);
         }
+    }
+
+    private boolean isLarge(long flag) {
+        return payloadLength(flag) > room();
+    }
+
+    private static int payloadLength(long flag) {
+        return Contribution.payloadLength(Raw.getLong(flag + CONTRIBUTION));
     }
 
     /**

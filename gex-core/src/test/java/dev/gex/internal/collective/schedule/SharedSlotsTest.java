@@ -22,7 +22,8 @@ class SharedSlotsTest {
     @ValueSource(ints = {2, 16, 17, 72, 128, 256})
     void aStaggeredBarrierWakesEachMemberOnceAndOnlyAtItsEnd(int size) {
         JvmMemory memory = new JvmMemory();
-        int stride = BELL + SharedSlots.slotSize(size);
+        CollectiveArea area = new CollectiveArea(0, 0, size);
+        int stride = BELL + area.slotSize();
         Region region = memory.create((long) size * stride, true);
         long[] addresses = new long[size];
         Doorbell[] doorbells = new Doorbell[size];
@@ -34,7 +35,7 @@ class SharedSlotsTest {
             doorbells[i].listen(() -> wakeUps[member]++);
         }
         List<SharedSlots> members = new ArrayList<>(IntStream.range(0, size)
-                .mapToObj(me -> new SharedSlots(addresses, size, SharedSlots.bufferSize(size), doorbells, me, false))
+                .mapToObj(me -> new SharedSlots(area, addresses, area.bufferSize(), doorbells, me, false))
                 .toList());
         Random random = new Random(size);
         for (long sequence = 0; sequence < 5; sequence++) {

@@ -42,6 +42,7 @@ class BarrierTest {
     /** Three ranks are the last three members. The first of them also arrives for any others. */
     private static void runRounds(int size, boolean led) {
         Host host = new Host(3);
+        CollectiveArea area = new CollectiveArea(0, 0, size);
         long[] slots = slots(size);
         Doorbell[] doorbells = doorbells(host, size);
         Runnable[] ranks = new Runnable[3];
@@ -50,11 +51,11 @@ class BarrierTest {
             int first = rank == 0 ? 0 : me;
             ProgressEngine engine = Rank.on(host.rank(me % 3), () -> {}).engine();
             engine.setWaitMode(WaitMode.BLOCK);
-            SharedSlots shared = new SharedSlots(slots, size, BUFFER, doorbells, me, led);
+            SharedSlots shared = new SharedSlots(area, slots, BUFFER, doorbells, me, led);
             ranks[rank] = () -> {
                 for (int round = 0; round < ROUNDS; round++) {
                     for (int other = first; other < me; other++) {
-                        arrive(new SharedSlots(slots, size, BUFFER, doorbells, other, led), round);
+                        arrive(new SharedSlots(area, slots, BUFFER, doorbells, other, led), round);
                     }
                     pass(engine, shared, led, round);
                     Scheduler.dawdle();

@@ -1,0 +1,70 @@
+package dev.gex.internal.collective.schedule;
+
+import dev.gex.internal.memory.Raw;
+import dev.gex.internal.shm.InboxLayout;
+
+/**
+ * How a process divides its shared memory for collectives: the world's slot, a slot for each of its other teams, and large
+ * buffers, which any of those teams borrows for one collective. Each piece begins with the count of those who may still
+ * read it, and is free at 0. Only its owner takes one, under the dispatch lock.
+ *
+ * @param size the bytes in the area
+ * @param neighbours the job's largest neighbourhood, from which all ranks derive the same sizes
+ */
+record CollectiveArea(long address, int size, int neighbours) {
+    /** The bytes of a piece before its first buffer. Processors fetch cache lines in pairs. */
+    static final int PREFIX = 128;
+
+    /** A large buffer, like each of the world's own, is so many times a team's. */
+    static final int LARGE = 8;
+
+    /** Stands for the offset of a piece when all are in use. */
+    static final int NONE = -1;
+
+    private static final int TEAMS = 64;
+
+    /** The area has room for so many slots of two buffers. */
+    private static final int SLOTS = 113;
+
+    /** Returns the bytes for a flag and its contribution in a team's slot. */
+    int bufferSize() {
+        return (InboxLayout.collectiveAreaSize(neighbours) / SLOTS - PREFIX) / 2 & -PREFIX;
+    }
+
+    /** Returns the bytes in a team's slot. Where a team can be large enough for a tree, there is room for a node too. */
+    int slotSize() {
+        return PREFIX + (neighbours > CombiningTree.FAN_IN ? 3 : 2) * bufferSize();
+    }
+
+    /** Takes a slot, clears its counts and flags, and returns its offset. */
+    int takeSlot(int users) {
+        int slot = take(LARGE * slotSize(), (LARGE + TEAMS) * slotSize(), slotSize(), users);
+        if (slot != NONE) {
+            Raw.fill(null, address + slot + Integer.BYTES, PREFIX - Integer.BYTES, (byte) 0);
+            for (int flag = PREFIX; flag < slotSize(); flag += bufferSize()) {
+                Raw.putLong(address + slot + flag, 0);
+            }
+        }
+        return slot;
+    }
+
+    /** Takes a large buffer, and returns its offset. */
+    int takeBuffer(int users) {
+        return take((LARGE + TEAMS) * slotSize(), size, PREFIX + LARGE * bufferSize(), users);
+    }
+
+    /** Counts out some users of the piece at an address, which may be in any process's area. */
+    static void release(long piece, int users) {
+        Raw.getAndAddInt(piece, -users);
+    }
+
+    private int take(int from, int to, int stride, int users) {
+        for (int piece = from; piece + stride <= Math.min(to, size); piece += stride) {
+            if (Raw.getIntAcquire(address + piece) == 0) {
+                Raw.putInt(address + piece, users);
+                return piece;
+            }
+        }
+        return NONE;
+    }
+}
