@@ -175,9 +175,9 @@ class VisTest {
             data.fill(0, data.size(), (byte) 1);
             Vis.Plan plan = world.vis().strided(0, mine.address(), of(32_768), data, 0, of(0), 16_384, pieces);
             Thread.currentThread().interrupt();
-            assertThatThrownBy(() -> plan.putNbi(LocalCompletion.DEFER)).hasMessageContaining("interrupted");
+            assertThatThrownBy(plan::put).hasMessageContaining("interrupted");
             assertThat(Thread.interrupted()).isTrue();
-            client.awaitNbi();
+            world.rma().fence();
             assertThat(LongStream.range(0, pieces)
                             .map(i -> mine.memory().getByte(32_768 * i))
                             .sum())

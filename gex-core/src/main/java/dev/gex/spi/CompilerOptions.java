@@ -40,7 +40,6 @@ public final class CompilerOptions {
             "internal.aggregate.BatchChannel::lockAndPump",
             "internal.rma.Batches::openBatch",
             "internal.rma.Batches::sendDue",
-            "internal.rma.Batches::keepPace",
             "internal.collective.Arguments::reduction",
             "internal.collective.InlineCollective::run",
             "internal.collective.InlineCollective::deliver",

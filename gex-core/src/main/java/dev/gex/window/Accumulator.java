@@ -1,32 +1,21 @@
 package dev.gex.window;
 
-import dev.gex.Memory;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.service.Procedure;
 import dev.gex.internal.service.Rpc;
 import dev.gex.internal.service.ServiceCall;
+import dev.gex.internal.vis.PackedRows;
+import dev.gex.internal.vis.Pieces;
 import dev.gex.spi.Lane;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Performs accumulates whose arguments have been checked: directly if the target's part is mapped, and otherwise by an
- * RPC to the target.
- *
- * <p>A contiguous range is sent as it is. A shape is sent as rows, each a header followed by its packed pieces, with as
- * many rows in each request as fit.
- */
+/** Does checked accumulates: directly if the call is null, which needs a mapped part, and otherwise by an RPC to the owner. */
 final class Accumulator {
-    private static final int ROW_OFFSET = 0;
-    private static final int ROW_STRIDE = 8;
-    private static final int ROW_PIECE_BYTES = 16;
-    private static final int ROW_COUNT = 20;
-    private static final int ROW_HEADER = 24;
-
-    /** The size of the largest element. Splitting a piece at a multiple of this never splits an element. */
-    private static final int MAX_ELEMENT_SIZE = 16;
-
     private static final Scale.Element[] ELEMENTS = Scale.Element.values();
+
+    /** The argument that follows the scale's. */
+    private static final int OFFSET = 3;
 
     private final WindowParts parts;
     private final Procedure addRange;
@@ -38,12 +27,11 @@ final class Accumulator {
         this.addRows = parts.service.serve("accumulate of rows", Lane.ONE_SIDED, this::applyRows);
     }
 
-    /** Accumulates a contiguous range. If {@code call} is null it does so directly, and the part must be mapped. */
     void range(
             @Nullable ServiceCall call,
             WindowPart part,
             long offset,
-            Memory source,
+            Span source,
             long from,
             long nbytes,
             Scale scale) {
@@ -54,30 +42,25 @@ final class Accumulator {
         }
     }
 
-    /** Starts accumulating a shape into a part that is not mapped. */
-    void rows(ServiceCall call, long offset, Memory source, long from, Shape shape, Scale scale) {
-        Shape.Reach reach = shape.memory;
-        Memory reached = source.slice(from + reach.low(), reach.high() - reach.low());
-        call.start(new RowsRpc(call, new Rows(shape, offset, -reach.low()), reached, shape, scale));
+    void rows(ServiceCall call, WindowPart part, Pieces pieces, Scale scale) {
+        call.start(addRows, part.place, pieces, argsOf(scale, pieces.lowest() - part.base));
     }
 
     private long applyRange(Procedure.Request request) {
-        Memory data = request.payload();
-        parts.localMemory().accumulate(scaleOf(request), request.arg(3) + request.position(), data, 0, data.size());
+        Span data = request.payload();
+        parts.localMemory()
+                .accumulate(scaleOf(request), request.arg(OFFSET) + request.position(), data, 0, data.size());
         return 0;
     }
 
     private long applyRows(Procedure.Request request) {
         Scale scale = scaleOf(request);
-        Memory data = request.payload();
-        for (long at = 0; at < data.size(); ) {
-            long offset = data.getLong(at + ROW_OFFSET);
-            long stride = data.getLong(at + ROW_STRIDE);
-            int pieceBytes = data.getInt(at + ROW_PIECE_BYTES);
-            int count = data.getInt(at + ROW_COUNT);
-            at += ROW_HEADER;
-            for (int piece = 0; piece < count; piece++, at += pieceBytes) {
-                parts.localMemory().accumulate(scale, offset + piece * stride, data, at, pieceBytes);
+        Span data = request.payload();
+        PartMemory part = parts.localMemory();
+        for (PackedRows row = new PackedRows(data.start(), data.size(), Long.MAX_VALUE, true); row.next(); ) {
+            for (long i = 0; i < row.count; i++) {
+                long offset = request.arg(OFFSET) + row.distance + i * row.stride;
+                part.accumulate(scale, offset, data, row.data - data.start() + i * row.size, row.size);
             }
         }
         return 0;
@@ -90,67 +73,5 @@ final class Accumulator {
 
     private static Scale scaleOf(Procedure.Request request) {
         return new Scale(ELEMENTS[Math.toIntExact(request.arg(0))], request.arg(1), request.arg(2));
-    }
-
-    private final class RowsRpc extends Rpc {
-        private final Rows rows;
-        private final Span packet;
-        private boolean more;
-        private int packed;
-
-        /** The next piece of the current row, and how much of it has been packed. */
-        private long piece;
-
-        private long within;
-
-        RowsRpc(ServiceCall call, Rows rows, Memory source, Shape shape, Scale scale) {
-            super(call, addRows, source, argsOf(scale, 0));
-            this.rows = rows;
-            this.more = rows.next();
-            double rowCount = shape.sizes.length;
-            for (int i = 1; i < shape.counts.length; i++) {
-                rowCount *= (double) shape.counts[i];
-            }
-            this.packet = Span.of(
-                    Memory.of(new byte[(int) Math.min(MAX_PART, (double) shape.nbytes + rowCount * ROW_HEADER)]));
-        }
-
-        @Override
-        protected long sendPart(long position) {
-            while (more && packRow()) {
-                if (piece == rows.count) {
-                    piece = 0;
-                    more = rows.next();
-                }
-            }
-            if (!sendFrame(0, packet, 0, packed)) {
-                return NO_ROOM;
-            }
-            packed = 0;
-            // Rows may lie anywhere in the source, so all of it counts as unsent until the last has gone.
-            return more ? 0 : nbytes();
-        }
-
-        /** Packs as many whole pieces of the row as fit, or else a fragment of one. Returns false if nothing fitted. */
-        private boolean packRow() {
-            long room = packet.size() - packed - ROW_HEADER;
-            long left = rows.pieceBytes - within;
-            long length = left <= room ? left : room & -MAX_ELEMENT_SIZE;
-            if (length <= 0) {
-                return false;
-            }
-            long count = length == rows.pieceBytes ? Math.min(rows.count - piece, room / length) : 1;
-            packet.putLong(packed + (long) ROW_OFFSET, rows.inWindow(piece) + within);
-            packet.putLong(packed + (long) ROW_STRIDE, rows.windowStride);
-            packet.putInt(packed + (long) ROW_PIECE_BYTES, (int) length);
-            packet.putInt(packed + (long) ROW_COUNT, (int) count);
-            packed += ROW_HEADER;
-            for (long i = 0; i < count; i++, packed += (int) length) {
-                source().copyTo(rows.inMemory(piece + i) + within, packet, packed, length);
-            }
-            within = length == left ? 0 : within + length;
-            piece += within == 0 ? count : 0;
-            return true;
-        }
     }
 }

@@ -6,13 +6,15 @@ import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.service.ServiceEndpoint;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** One client's threads that wait to be granted a {@link TicketLock}. Each sleeps alone, so a grant wakes no other. */
 final class Grants {
-    private final Map<Integer, Waiter> waiters = new ConcurrentHashMap<>();
+    /** A grant changes it under the router's lock, so it is a map that takes no monitor. */
+    private final Map<Integer, Waiter> waiters = new ConcurrentSkipListMap<>();
+
     private final AtomicInteger lastNumber = new AtomicInteger();
 
     /** One thread's wait. It is entered before the lock is asked for, since the grant may overtake the answer. */

@@ -3,7 +3,7 @@ package dev.gex.window;
 import dev.gex.AtomicOp;
 import dev.gex.DataType;
 import dev.gex.Memory;
-import dev.gex.internal.atomic.MappedAtomics;
+import dev.gex.internal.memory.MappedAtomics;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
@@ -65,8 +65,7 @@ final class PartMemory {
         return before;
     }
 
-    void accumulate(Scale scale, long offset, Memory source, long from, long nbytes) {
-        Span terms = Span.of(source);
+    void accumulate(Scale scale, long offset, Span terms, long from, long nbytes) {
         if (!Span.fits(offset, nbytes, size)
                 || !terms.holds(from, nbytes)
                 || (offset & (scale.element.alignment - 1)) != 0

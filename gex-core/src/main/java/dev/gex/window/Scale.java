@@ -2,7 +2,7 @@ package dev.gex.window;
 
 import dev.gex.AtomicOp;
 import dev.gex.DataType;
-import dev.gex.internal.atomic.MappedAtomics;
+import dev.gex.internal.memory.MappedAtomics;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import org.jspecify.annotations.Nullable;

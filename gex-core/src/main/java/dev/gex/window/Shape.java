@@ -1,5 +1,8 @@
 package dev.gex.window;
 
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.vis.Layout;
+import dev.gex.internal.vis.PieceList;
 import java.util.Arrays;
 
 /**
@@ -16,70 +19,37 @@ import java.util.Arrays;
  */
 public final class Shape {
     private static final long[] NONE = {};
-    private static final long[] ORIGIN = {0};
 
-    /** The pattern: a list of pieces. A strided shape has one. */
-    final long[] windowOffsets;
-
-    final long[] memoryOffsets;
-    final long[] sizes;
-
-    /** How the pattern repeats, innermost first. */
-    final long[] counts;
-
-    final long[] windowStrides;
-    final long[] memoryStrides;
+    final Layout layout;
     final boolean perPiece;
-
-    final long nbytes;
-    final Reach window;
-    final Reach memory;
 
     /** The bitwise OR of all sizes, and of all window offsets and strides, which shows their common alignment. */
     final long sizeBits;
 
     final long offsetBits;
 
-    /** The offsets of the first byte that one side touches, and of the byte after its last. */
-    record Reach(long low, long high) {
-        /** Returns whether this range, shifted by {@code offset}, lies within {@code size} bytes. */
-        boolean fits(long offset, long size) {
-            return offset >= 0 && offset <= size && low >= -offset && high <= size - offset;
-        }
-    }
+    private final Pattern pattern;
 
-    private Shape(long[][] pattern, long[][] repeats, boolean perPiece) {
-        this.windowOffsets = pattern[0];
-        this.memoryOffsets = pattern[1];
-        this.sizes = pattern[2];
-        this.counts = repeats[0];
-        this.windowStrides = repeats[1];
-        this.memoryStrides = repeats[2];
+    /** How the pattern repeats, innermost first: the counts, the window's strides and the memory's. */
+    private final long[][] repeats;
+
+    /** The pieces that are repeated, how many were given, and their part of the shape's alignment. */
+    private record Pattern(PieceList pieces, int given, long sizeBits, long offsetBits) {}
+
+    private Shape(Pattern pattern, long[][] repeats, boolean perPiece) {
+        this.pattern = pattern;
+        this.repeats = repeats;
         this.perPiece = perPiece;
         try {
-            long total = 0;
-            for (long size : sizes) {
-                total = Math.addExact(total, size);
-            }
-            for (long count : counts) {
-                total = Math.multiplyExact(total, count);
-            }
-            this.nbytes = total;
-            this.window = reach(windowOffsets, windowStrides);
-            this.memory = reach(memoryOffsets, memoryStrides);
+            this.layout = new Layout(pattern.pieces, repeats[0], repeats[1], repeats[2]);
         } catch (ArithmeticException e) {
-            throw new IllegalArgumentException("Shape: its size or an offset of it is too large for a long", e);
+            throw tooLarge(e);
         }
-        long ofSizes = 0;
-        long ofOffsets = 0;
-        for (int i = 0; i < sizes.length; i++) {
-            ofSizes |= sizes[i];
-            ofOffsets |= sizes[i] > 0 ? windowOffsets[i] : 0;
+        long ofOffsets = pattern.offsetBits;
+        for (int i = 0; i < repeats[0].length; i++) {
+            ofOffsets |= repeats[0][i] > 1 ? repeats[1][i] : 0;
         }
-        for (int i = 0; i < counts.length; i++) {
-            ofOffsets |= counts[i] > 1 ? windowStrides[i] : 0;
-        }
-        this.sizeBits = ofSizes;
+        this.sizeBits = pattern.sizeBits;
         this.offsetBits = ofOffsets;
     }
 
@@ -91,7 +61,7 @@ public final class Shape {
         checkNotNegative("size of a piece", pieceBytes);
         checkNotNegative("count", count);
         return new Shape(
-                new long[][] {ORIGIN, ORIGIN, {pieceBytes}},
+                new Pattern(PieceList.of(pieceBytes), 1, pieceBytes, 0),
                 new long[][] {{count}, {windowStride}, {memoryStride}},
                 false);
     }
@@ -110,20 +80,30 @@ public final class Shape {
             throw new IllegalArgumentException("Shape: there are %d window offsets, %d memory offsets and %d sizes"
                     .formatted(windowOffsets.length, memoryOffsets.length, pieceBytes.length));
         }
-        long[][] pattern = {windowOffsets.clone(), memoryOffsets.clone(), pieceBytes.clone()};
-        for (long size : pattern[2]) {
+        PieceList pieces = new PieceList(pieceBytes.length);
+        long sizeBits = 0;
+        long offsetBits = 0;
+        for (int i = 0; i < pieceBytes.length; i++) {
+            long size = pieceBytes[i];
+            long offset = windowOffsets[i];
             checkNotNegative("size of a piece", size);
+            sizeBits |= size;
+            offsetBits |= size > 0 ? offset : 0;
+            try {
+                pieces.add(offset, Span.EMPTY, memoryOffsets[i], size);
+            } catch (ArithmeticException e) {
+                throw tooLarge(e);
+            }
         }
+        Pattern pattern = new Pattern(pieces, pieceBytes.length, sizeBits, offsetBits);
         return new Shape(pattern, new long[][] {NONE, NONE, NONE}, false);
     }
 
     /** Returns {@code count} copies of this shape at regular distances. */
     public Shape repeat(long count, long windowStride, long memoryStride) {
         checkNotNegative("count", count);
-        long[][] repeats = {
-            append(counts, count), append(windowStrides, windowStride), append(memoryStrides, memoryStride)
-        };
-        return new Shape(new long[][] {windowOffsets, memoryOffsets, sizes}, repeats, perPiece);
+        long[][] more = {append(repeats[0], count), append(repeats[1], windowStride), append(repeats[2], memoryStride)};
+        return new Shape(pattern, more, perPiece);
     }
 
     /**
@@ -131,35 +111,16 @@ public final class Shape {
      * the same, so this is for comparing speeds.
      */
     public Shape perPiece() {
-        return new Shape(
-                new long[][] {windowOffsets, memoryOffsets, sizes},
-                new long[][] {counts, windowStrides, memoryStrides},
-                true);
+        return new Shape(pattern, repeats, true);
     }
 
     /** Returns the total size of the pieces. */
     public long nbytes() {
-        return nbytes;
+        return layout.nbytes;
     }
 
-    private Reach reach(long[] offsets, long[] strides) {
-        if (nbytes == 0) {
-            return new Reach(0, 0);
-        }
-        long low = Long.MAX_VALUE;
-        long high = Long.MIN_VALUE;
-        for (int i = 0; i < offsets.length; i++) {
-            if (sizes[i] > 0) {
-                low = Math.min(low, offsets[i]);
-                high = Math.max(high, Math.addExact(offsets[i], sizes[i]));
-            }
-        }
-        for (int i = 0; i < strides.length; i++) {
-            long span = Math.multiplyExact(counts[i] - 1, strides[i]);
-            low = Math.addExact(low, Math.min(span, 0));
-            high = Math.addExact(high, Math.max(span, 0));
-        }
-        return new Reach(low, high);
+    private static IllegalArgumentException tooLarge(ArithmeticException cause) {
+        return new IllegalArgumentException("Shape: its size or an offset of it is too large for a long", cause);
     }
 
     private static long[] append(long[] values, long value) {
@@ -176,6 +137,7 @@ public final class Shape {
 
     @Override
     public String toString() {
-        return "Shape[%d bytes: %d pieces, repeated %s]".formatted(nbytes, sizes.length, Arrays.toString(counts));
+        return "Shape[%d bytes: %d pieces, repeated %s]"
+                .formatted(nbytes(), pattern.given, Arrays.toString(repeats[0]));
     }
 }

@@ -5,12 +5,14 @@ import dev.gex.DataType;
 import dev.gex.Event;
 import dev.gex.Memory;
 import dev.gex.Team;
-import dev.gex.internal.atomic.MappedAtomics;
+import dev.gex.internal.memory.MappedAtomics;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.service.Checks;
 import dev.gex.internal.service.ServiceCall;
 import dev.gex.internal.service.ServiceEndpoint;
+import dev.gex.internal.vis.Layout;
+import dev.gex.internal.vis.Pieces;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,13 +21,13 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The implementation of {@link Window}. It checks each operation, starts it through {@link WindowTransfers}, and
+ * The implementation of {@link Window}. It checks each operation, starts it on a {@link WindowPart}, and
  * completes it according to the window's {@link Protocol}.
  */
 final class TeamWindow implements Window {
     private final ServiceEndpoint service;
     private final WindowParts parts;
-    private final WindowTransfers transfers;
+    private final Accumulator accumulator;
     private final Gather gather;
     private final Protocol protocol;
     private final ReentryGuard reentry;
@@ -53,7 +55,7 @@ final class TeamWindow implements Window {
     private TeamWindow(ServiceEndpoint service, Protocol protocol) {
         this.service = service;
         this.parts = new WindowParts(service);
-        this.transfers = new WindowTransfers(new Accumulator(parts));
+        this.accumulator = new Accumulator(parts);
         this.gather = new Gather(parts);
         this.protocol = protocol;
         this.reentry = ReentryGuard.of(service);
@@ -121,7 +123,7 @@ final class TeamWindow implements Window {
         if (part.memory != null && protocol != Protocol.LOCK_UNLOCK) {
             part.rma.put(part.jobRank, part.base + offset, memory, memoryOffset, nbytes);
         } else {
-            transfer(Call.PUT, part, offset, memory, memoryOffset, nbytes, null, null);
+            transferRange(Call.PUT, rank, offset, memory, memoryOffset, nbytes, null);
         }
     }
 
@@ -131,7 +133,7 @@ final class TeamWindow implements Window {
         if (part.memory != null && protocol != Protocol.LOCK_UNLOCK) {
             part.rma.get(part.jobRank, part.base + offset, memory, memoryOffset, nbytes);
         } else {
-            transfer(Call.GET, part, offset, memory, memoryOffset, nbytes, null, null);
+            transferRange(Call.GET, rank, offset, memory, memoryOffset, nbytes, null);
         }
     }
 
@@ -276,41 +278,46 @@ final class TeamWindow implements Window {
             checkElements(call, scale, offset, nbytes);
             checkNoOverlap(call, part, offset, memory, memoryOffset, nbytes);
         }
-        return transfer(call, part, offset, memory, memoryOffset, nbytes, null, scale);
+        return access(call.operation, part, call.blocking, !call.get, remote -> {
+            if (nbytes > 0) {
+                rangeAction(remote, call, part, scale).apply(part.base + offset, Span.of(memory), memoryOffset, nbytes);
+            }
+        });
     }
 
     private Event transferShape(
             Call call, int rank, long offset, Memory memory, long memoryOffset, Shape shape, @Nullable Scale scale) {
         WindowPart part = parts.of(call.operation, rank);
-        if (!shape.window.fits(offset, part.size)) {
-            throw outside(call, shape.window, offset, "rank %d's part of %d bytes".formatted(rank, part.size));
+        if (!shape.layout.remote.fits(offset, part.size)) {
+            throw outside(call, shape.layout.remote, offset, "rank %d's part of %d bytes".formatted(rank, part.size));
         }
-        if (!shape.memory.fits(memoryOffset, memory.size())) {
-            throw outside(call, shape.memory, memoryOffset, "the Memory of %d bytes".formatted(memory.size()));
+        if (!shape.layout.local.fits(memoryOffset, memory.size())) {
+            throw outside(call, shape.layout.local, memoryOffset, "the Memory of %d bytes".formatted(memory.size()));
         }
-        if (scale != null && shape.nbytes > 0) {
+        if (scale != null && shape.nbytes() > 0) {
             checkElements(call, scale, offset | shape.offsetBits, shape.sizeBits);
         }
-        return transfer(call, part, offset, memory, memoryOffset, shape.nbytes, shape, scale);
-    }
-
-    /** Carries out a checked transfer, which is an accumulate if it has a scale. */
-    private Event transfer(
-            Call call,
-            WindowPart part,
-            long offset,
-            Memory memory,
-            long memoryOffset,
-            long nbytes,
-            @Nullable Shape shape,
-            @Nullable Scale scale) {
+        Pieces pieces = new Pieces(shape.layout, part.base + offset, Span.of(memory), memoryOffset);
         return access(call.operation, part, call.blocking, !call.get, remote -> {
-            if (nbytes > 0 && shape == null) {
-                transfers.range(remote, part, call.get, offset, memory, memoryOffset, nbytes, scale);
-            } else if (nbytes > 0 && shape != null) {
-                transfers.shape(remote, part, call.get, offset, memory, memoryOffset, shape, scale);
+            if (shape.nbytes() == 0 || shape.perPiece || (scale != null && remote == null)) {
+                pieces.forEach(0, rangeAction(remote, call, part, scale));
+            } else if (scale != null && remote != null) {
+                accumulator.rows(remote, part, pieces, scale);
+            } else {
+                part.transfer(remote, call.operation, !call.get, pieces);
             }
         });
+    }
+
+    /** Returns what a call does with each checked range. It is an accumulate if it has a scale. */
+    private Pieces.Action rangeAction(@Nullable ServiceCall remote, Call call, WindowPart part, @Nullable Scale scale) {
+        return (address, local, from, nbytes) -> {
+            if (scale != null) {
+                accumulator.range(remote, part, address - part.base, local, from, nbytes, scale);
+            } else {
+                part.transfer(remote, !call.get, address, local, from, nbytes);
+            }
+        };
     }
 
     /** Runs {@code starter} under the protocol. It is given null if it is to use loads and stores. */
@@ -438,7 +445,7 @@ final class TeamWindow implements Window {
         }
     }
 
-    private IndexOutOfBoundsException outside(Call call, Shape.Reach reach, long offset, String whole) {
+    private IndexOutOfBoundsException outside(Call call, Layout.Reach reach, long offset, String whole) {
         return new IndexOutOfBoundsException(service.message(
                 call.operation,
                 "a shape that reaches from %d to %d, placed at offset %d, is outside %s"

@@ -2,10 +2,8 @@ package dev.gex.window;
 
 import dev.gex.AtomicOp;
 import dev.gex.DataType;
-import dev.gex.Memory;
 import dev.gex.Peers;
 import dev.gex.Rma;
-import dev.gex.Vis;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.rma.Transfer;
@@ -17,6 +15,7 @@ import dev.gex.internal.service.Rpc;
 import dev.gex.internal.service.ServiceCall;
 import dev.gex.internal.service.ServiceEndpoint;
 import dev.gex.internal.service.ServicePeer;
+import dev.gex.internal.vis.Pieces;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,16 +26,15 @@ final class WindowPart {
     final ServiceEndpoint service;
     final ServicePeer peer;
     final Rma rma;
-    final Vis vis;
     final int jobRank;
     final long base;
     final long size;
+    final Place place;
 
     /** Null if this process does not map the part. */
     final @Nullable PartMemory memory;
 
     private final SegmentView segment;
-    private final int endpoint;
     private final Procedure procedure;
 
     WindowPart(WindowParts parts, ServicePeer peer, Slab slab) {
@@ -44,12 +42,11 @@ final class WindowPart {
         this.service = parts.service;
         this.peer = peer;
         this.rma = pair.rma();
-        this.vis = pair.vis();
         this.jobRank = peer.jobRank();
         this.base = parts.base(peer.rank());
         this.size = parts.size(peer.rank());
         this.segment = (SegmentView) pair.segmentOf(jobRank);
-        this.endpoint = slab.endpointOf(peer.rank());
+        this.place = new Place(segment, slab.endpointOf(peer.rank()));
         this.procedure = parts.update;
         this.memory = segment.mapped()
                 .map(all -> parts.memoryAt(all, base - segment.address(), size))
@@ -63,17 +60,28 @@ final class WindowPart {
         return memory != null && segment.isDirect();
     }
 
-    /** Checks the local memory as {@link Rma} does, and describes a transfer to or from a part that is not mapped. */
-    Transfer.Range range(String operation, boolean get, long offset, Memory buffer, long from, long nbytes) {
+    /** Puts or gets a range: with loads and stores if {@code call} is null, and otherwise as an operation of it. */
+    void transfer(@Nullable ServiceCall call, boolean put, long address, Span local, long from, long nbytes) {
+        if (call == null) {
+            // The event is complete already, unless another thread has just begun to close the client.
+            (put ? rma.putNb(jobRank, address, local, from, nbytes) : rma.getNb(jobRank, address, local, from, nbytes))
+                    .await();
+            return;
+        }
         ClientState clientState = service.engine().state();
-        Span local = Span.of(buffer);
-        Targets.checkLocal(clientState, operation, local, from, nbytes, get);
-        Targets.checkApart(clientState, operation, segment, base + offset, local, from, nbytes);
-        return new Transfer.Range(segment, endpoint, base + offset, local, from, nbytes);
+        Targets.checkLocal(clientState, call.operation(), local, from, nbytes, !put);
+        Targets.checkApart(clientState, call.operation(), segment, address, local, from, nbytes);
+        call.transfer(put, new Transfer.Range(segment, place.endpoint(), address, local, from, nbytes));
     }
 
-    Place place() {
-        return new Place(segment, endpoint);
+    /** Does the same for pieces that lie within the part. */
+    void transfer(@Nullable ServiceCall call, String operation, boolean put, Pieces pieces) {
+        pieces.check(service.engine().state(), operation, segment, put);
+        if (call == null) {
+            pieces.copy(service.engine(), operation, segment, put);
+        } else {
+            call.transfer(put, place, pieces);
+        }
     }
 
     /** Applies an atomic to a checked word, and returns the word's former bits. */

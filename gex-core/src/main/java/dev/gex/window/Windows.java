@@ -101,7 +101,7 @@ public final class Windows {
                     operation,
                     "0x%x is in %s, whose words only its own calls update".formatted(address, window)));
         }
-        return window.parts().of(operation, rank).place();
+        return window.parts().of(operation, rank).place;
     }
 
     /** Returns null if the range begins in no window. */

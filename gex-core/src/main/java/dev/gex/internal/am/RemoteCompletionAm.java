@@ -3,6 +3,7 @@ package dev.gex.internal.am;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.wire.FragmentSender;
 import dev.gex.internal.wire.FrameRouter;
@@ -20,18 +21,22 @@ public final class RemoteCompletionAm extends FragmentSender {
     /** What a notice says, and to which endpoint of which job rank. Nobody changes the payload. */
     public record Content(int rank, int endpoint, int sourceEndpoint, int handler, Span payload) {}
 
-    /** Counts a notice in {@code counter} until it has gone. */
-    public RemoteCompletionAm(FrameRouter router, Content content, CompletionCounter counter) {
-        super(
-                router,
-                content.rank(),
-                Lane.REPLY,
-                content.payload(),
-                0,
-                content.payload().size());
+    private RemoteCompletionAm(FrameRouter router, Content content, Span payload, CompletionCounter counter) {
+        super(router, content.rank(), Lane.REPLY, payload, 0, payload.size());
         this.content = content;
         this.counter = counter;
+    }
+
+    /** Sends a notice once {@code data} has succeeded. {@code counter} counts it until it has gone or has failed. */
+    public static void sendAfter(FrameRouter router, Content content, Completion data, CompletionCounter counter) {
         counter.expect();
+        data.onCompletion(failure -> {
+            if (failure != null) {
+                counter.arrive(failure);
+            } else {
+                router.post(new RemoteCompletionAm(router, content, content.payload(), counter));
+            }
+        });
     }
 
     @Override

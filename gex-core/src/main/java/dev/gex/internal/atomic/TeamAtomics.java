@@ -9,16 +9,24 @@ import dev.gex.Memory;
 import dev.gex.Peers;
 import dev.gex.internal.clientdata.WithClientData;
 import dev.gex.internal.group.Group;
+import dev.gex.internal.memory.MappedAtomics;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.rma.BatchFrame;
 import dev.gex.internal.rma.Batches;
+import dev.gex.internal.rma.RmaVariant;
+import dev.gex.internal.rma.Transfers;
 import dev.gex.internal.segment.Place;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
+import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.internal.wire.OperationGroup;
+import dev.gex.spi.Counters.Counter;
+import dev.gex.spi.Lane;
 import dev.gex.spi.NativeAtomics;
 import java.lang.invoke.VarHandle;
 import java.util.Collections;
@@ -32,7 +40,8 @@ import org.jspecify.annotations.Nullable;
  * takes no lock. Anything else, errors included, goes to {@link #start}.
  */
 public final class TeamAtomics extends WithClientData implements AtomicDomain {
-    private final AtomicProtocol atomics;
+    private final ClientContext context;
+    private final Batches batches;
     private final ProgressEngine engine;
     private final Peers peers;
     private final Group group;
@@ -43,6 +52,7 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
     private final Set<AtomicOp> ops;
     private final int allowedOps;
     private final @Nullable NativeAtomics offload;
+    private final Counter offloaded;
     private volatile boolean destroyed;
 
     /** The operations that may go straight to a mapped word. Racy on purpose: a late reader does one more. */
@@ -51,33 +61,11 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
     /** Whether {@link #directOps} has a 64-bit integer fetch-add, which is common enough for a path of its own. */
     private boolean directFetchAdd;
 
-    /** The user's call, as far as the slow path cares. */
-    private enum Call {
-        BLOCKING("", false, true),
-        NB("Nb", false, true),
-        NBI("Nbi", true, true),
-        TRY_NB("Nb", false, false),
-        TRY_NBI("Nbi", true, false);
-
-        final String operation;
-        final boolean implicit;
-        final boolean mayWait;
-
-        @SuppressWarnings("ImmutableEnumChecker") // A record of a string and flags.
-        final Batches.Call batched;
-
-        Call(String suffix, boolean implicit, boolean mayWait) {
-            this.operation = "atomic " + (mayWait ? "apply" : "tryApply") + suffix;
-            this.implicit = implicit;
-            this.mayWait = mayWait;
-            this.batched = new Batches.Call(operation, !mayWait, suffix.isEmpty());
-        }
-    }
-
     public TeamAtomics(
-            AtomicProtocol atomics, Peers peers, Group group, Targets targets, DataType type, Set<AtomicOp> ops) {
-        this.atomics = atomics;
-        this.engine = atomics.engine();
+            Transfers transfers, Peers peers, Group group, Targets targets, DataType type, Set<AtomicOp> ops) {
+        this.context = transfers.context();
+        this.batches = transfers.batches();
+        this.engine = context.engine();
         this.peers = peers;
         this.group = group;
         this.targets = targets;
@@ -98,7 +86,8 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
             allowed |= bit(op);
         }
         this.allowedOps = allowed;
-        this.offload = atomics.offloadFor(type, this.ops);
+        this.offload = transfers.batchesNative() ? null : findOffload();
+        this.offloaded = transfers.nativeAtomics;
         this.directOps = offload == null ? allowed : 0;
         this.directFetchAdd = !floating && width == Long.BYTES && (directOps & bit(AtomicOp.FETCH_ADD)) != 0;
     }
@@ -120,61 +109,62 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
 
     @Override
     public long apply(int rank, long remoteAddress, AtomicOp op, long operand1, long operand2) {
-        checkIntegers(Call.BLOCKING, op, operand1, operand2);
+        checkIntegers(RmaVariant.APPLY, op, operand1, operand2);
         long bits = await(rank, remoteAddress, op, operand1, operand2);
         return width == Long.BYTES ? bits : type == DataType.I32 ? (int) bits : Integer.toUnsignedLong((int) bits);
     }
 
     @Override
     public double apply(int rank, long remoteAddress, AtomicOp op, double operand1, double operand2) {
-        long bits = await(rank, remoteAddress, op, bitsOf(Call.BLOCKING, operand1), bitsOf(Call.BLOCKING, operand2));
+        long bits =
+                await(rank, remoteAddress, op, bitsOf(RmaVariant.APPLY, operand1), bitsOf(RmaVariant.APPLY, operand2));
         return width == Long.BYTES ? Double.longBitsToDouble(bits) : Float.intBitsToFloat((int) bits);
     }
 
     @Override
     public Event applyNb(int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
-        return Objects.requireNonNull(onIntegers(Call.NB, rank, address, op, a, b, result, offset));
+        return Objects.requireNonNull(onIntegers(RmaVariant.APPLY_NB, rank, address, op, a, b, result, offset));
     }
 
     @Override
     public Event applyNb(
             int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
-        return Objects.requireNonNull(onFloats(Call.NB, rank, address, op, a, b, result, offset));
+        return Objects.requireNonNull(onFloats(RmaVariant.APPLY_NB, rank, address, op, a, b, result, offset));
     }
 
     @Override
     public void applyNbi(int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
-        onIntegers(Call.NBI, rank, address, op, a, b, result, offset);
+        onIntegers(RmaVariant.APPLY_NBI, rank, address, op, a, b, result, offset);
     }
 
     @Override
     public void applyNbi(
             int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
-        onFloats(Call.NBI, rank, address, op, a, b, result, offset);
+        onFloats(RmaVariant.APPLY_NBI, rank, address, op, a, b, result, offset);
     }
 
     @Override
     public @Nullable Event tryApplyNb(
             int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
-        return onIntegers(Call.TRY_NB, rank, address, op, a, b, result, offset);
+        return onIntegers(RmaVariant.TRY_APPLY_NB, rank, address, op, a, b, result, offset);
     }
 
     @Override
     public @Nullable Event tryApplyNb(
             int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
-        return onFloats(Call.TRY_NB, rank, address, op, a, b, result, offset);
+        return onFloats(RmaVariant.TRY_APPLY_NB, rank, address, op, a, b, result, offset);
     }
 
     @Override
     public boolean tryApplyNbi(
             int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
-        return onIntegers(Call.TRY_NBI, rank, address, op, a, b, result, offset) != null;
+        return onIntegers(RmaVariant.TRY_APPLY_NBI, rank, address, op, a, b, result, offset) != null;
     }
 
     @Override
     public boolean tryApplyNbi(
             int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
-        return onFloats(Call.TRY_NBI, rank, address, op, a, b, result, offset) != null;
+        return onFloats(RmaVariant.TRY_APPLY_NBI, rank, address, op, a, b, result, offset) != null;
     }
 
     @Override
@@ -227,13 +217,27 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
     }
 
     private @Nullable Event onIntegers(
-            Call call, int rank, long address, AtomicOp op, long a, long b, @Nullable Memory result, long offset) {
+            RmaVariant call,
+            int rank,
+            long address,
+            AtomicOp op,
+            long a,
+            long b,
+            @Nullable Memory result,
+            long offset) {
         checkIntegers(call, op, a, b);
         return begin(call, rank, address, op, a, b, result, offset);
     }
 
     private @Nullable Event onFloats(
-            Call call, int rank, long address, AtomicOp op, double a, double b, @Nullable Memory result, long offset) {
+            RmaVariant call,
+            int rank,
+            long address,
+            AtomicOp op,
+            double a,
+            double b,
+            @Nullable Memory result,
+            long offset) {
         return begin(call, rank, address, op, bitsOf(call, a), bitsOf(call, b), result, offset);
     }
 
@@ -244,18 +248,26 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
             long before = applyDirectly(view, address, op, a, b);
             return op.fetches() ? before : 0;
         }
-        Span result = Span.of(Memory.of(new long[1]));
-        Objects.requireNonNull(start(Call.BLOCKING, rank, address, op, a, b, op.fetches() ? result : null, 0))
+        long[] word = new long[1];
+        Span result = op.fetches() ? Span.of(Memory.of(word)) : Span.EMPTY;
+        Objects.requireNonNull(start(RmaVariant.APPLY, rank, address, op, a, b, result, 0))
                 .await();
-        return width == Long.BYTES ? result.getLong(0) : result.getInt(0);
+        return word[0];
     }
 
     private @Nullable Event begin(
-            Call call, int rank, long address, AtomicOp op, long a, long b, @Nullable Memory memory, long offset) {
-        Span result = op.fetches() ? checkResult(call, op, memory, offset) : null;
+            RmaVariant call,
+            int rank,
+            long address,
+            AtomicOp op,
+            long a,
+            long b,
+            @Nullable Memory memory,
+            long offset) {
+        Span result = op.fetches() ? checkResult(call, op, memory, offset) : Span.EMPTY;
         SegmentView view = targets.cached(rank);
         if (isDirect(view, address, op)) {
-            RemoteAtomic.deliver(result, offset, type, applyDirectly(view, address, op, a, b));
+            deliver(result, offset, applyDirectly(view, address, op, a, b));
             return Events.DONE;
         }
         return start(call, rank, address, op, a, b, result, offset);
@@ -280,13 +292,9 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
 
     /** Checks an operation and starts it. Returns null only for a call that may not wait. */
     private @Nullable Event start(
-            Call call, int rank, long address, AtomicOp op, long a, long b, @Nullable Span result, long offset) {
+            RmaVariant call, int rank, long address, AtomicOp op, long a, long b, Span result, long offset) {
         String operation = call.operation;
-        if (call == Call.BLOCKING) {
-            engine.checkCanCommunicate(operation);
-        } else {
-            engine.checkCanStart(operation);
-        }
+        call.checkAllowed(engine, operation);
         checkAlive(operation);
         engine.state().check(operation, group.check(operation, rank));
         if ((allowedOps & bit(op)) == 0) {
@@ -304,39 +312,69 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
         }
         // The first use of a mapped segment comes here, and so does each in a completion callback.
         if (((directOps & bit(op)) != 0 || window != null) && view.holdsDirectly(address, width, true)) {
-            RemoteAtomic.deliver(result, offset, type, applyDirectly(view, address, op, a, b));
+            deliver(result, offset, applyDirectly(view, address, op, a, b));
             return Events.DONE;
         }
-        Completion event = call.implicit ? null : new Completion(engine, operation);
-        CompletionCounter counter = event != null ? event : engine.implicit().counter(categoryOf(op));
-        int endpoint = window != null ? window.endpoint() : group.endpointOf(rank);
-        long mask = width == Long.BYTES ? -1 : 0xffff_ffffL;
+        CompletionCounter counter = call.newCounter(engine, operation, categoryOf(op));
         VarHandle.releaseFence();
-        boolean started = (offload == null || window != null)
-                ? atomics.batches()
-                        .atomic(
-                                call.batched,
-                                counter,
-                                view,
-                                endpoint,
-                                address,
-                                AtomicProtocol.codeOf(type, op),
-                                a,
-                                b,
-                                result,
-                                offset)
-                : atomics.start(
-                        operation,
-                        new RemoteAtomic.Request(offload, view, address, type, op, a & mask, b & mask, result, offset),
-                        counter,
-                        call.mayWait);
-        if (!started) {
-            return null;
+        NativeAtomics conduit = offload;
+        if (conduit == null || window != null) {
+            int endpoint = window != null ? window.endpoint() : group.endpointOf(rank);
+            long record = BatchFrame.record(type, op, address - view.address());
+            return batches.start(call, counter, view, endpoint, record, a, b, result, offset);
         }
-        return event == null ? Events.DONE : event.orDone();
+        SegmentView target = view;
+        long mask = width == Long.BYTES ? -1 : 0xffff_ffffL;
+        NativeAtomic atomic = new NativeAtomic(
+                context.operations(),
+                operation,
+                target,
+                observer -> conduit.start(target, address, type, op, a & mask, b & mask, observer),
+                fetched -> deliver(result, offset, fetched));
+        return start(call, atomic, counter);
     }
 
-    private void checkIntegers(Call call, AtomicOp op, long operand1, long operand2) {
+    private @Nullable Event start(RmaVariant call, NativeAtomic atomic, CompletionCounter counter) {
+        FrameRouter router = context.router();
+        if (call.isTry && !router.lockedGet(() -> router.pending().isClear(atomic.rank(), Lane.ONE_SIDED))) {
+            return null;
+        }
+        OperationGroup operations = new OperationGroup(context.operations(), call.operation, counter, null);
+        router.locked(() -> {
+            operations.start(atomic);
+            offloaded.increment();
+        });
+        operations.finish(call.mayWait(engine), false);
+        return call.eventOf(counter);
+    }
+
+    /**
+     * Returns the conduit's atomics if this domain is to use them. Every rank gets the same answer. They are not coherent
+     * with the processor's, so with neighbours they would cost the mapped path, which is far faster.
+     */
+    private @Nullable NativeAtomics findOffload() {
+        return context.router()
+                .nativeAtomics()
+                .filter(conduit -> ops.stream().allMatch(op -> conduit.supports(type, op)))
+                .filter(conduit ->
+                        context.topology().size() > 1 && context.topology().largestNeighbourhood() == 1)
+                .orElse(null);
+    }
+
+    /** Stores a fetched word, unless {@code result} is {@link Span#EMPTY}. Returns why it cannot, or null. */
+    private @Nullable String deliver(Span result, long offset, long bits) {
+        if (!result.holds(offset, width)) {
+            return result == Span.EMPTY ? null : "the result's " + result.describeMiss(offset, width);
+        }
+        if (width == Long.BYTES) {
+            result.putLong(offset, bits);
+        } else {
+            result.putInt(offset, (int) bits);
+        }
+        return null;
+    }
+
+    private void checkIntegers(RmaVariant call, AtomicOp op, long operand1, long operand2) {
         if (floating) {
             throw misuse(call.operation, "a domain of " + type + " takes double operands, not long");
         }
@@ -346,20 +384,20 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
         }
     }
 
-    private void checkNarrow(Call call, AtomicOp op, int position, long operand) {
+    private void checkNarrow(RmaVariant call, AtomicOp op, int position, long operand) {
         if (operand != (int) operand && operand >>> Integer.SIZE != 0 && position <= MappedAtomics.operandsOf(op)) {
             throw misuse(call.operation, "the operand %d does not fit the 32 bits of %s".formatted(operand, type));
         }
     }
 
-    private long bitsOf(Call call, double operand) {
+    private long bitsOf(RmaVariant call, double operand) {
         if (!floating) {
             throw misuse(call.operation, "a domain of " + type + " takes long operands, not double");
         }
         return width == Long.BYTES ? Double.doubleToRawLongBits(operand) : Float.floatToRawIntBits((float) operand);
     }
 
-    private Span checkResult(Call call, AtomicOp op, @Nullable Memory memory, long offset) {
+    private Span checkResult(RmaVariant call, AtomicOp op, @Nullable Memory memory, long offset) {
         if (memory == null) {
             throw misuse(call.operation, op + " fetches a value, but the Memory for its result is null");
         }

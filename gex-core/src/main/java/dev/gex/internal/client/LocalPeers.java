@@ -83,7 +83,7 @@ class LocalPeers extends WithClientData implements Peers {
 
     @Override
     public final AtomicDomain atomicDomain(DataType type, Set<AtomicOp> ops) {
-        return new TeamAtomics(services.atomics(), this, group, targets, type, ops);
+        return new TeamAtomics(services.transfers(), this, group, targets, type, ops);
     }
 
     /** Makes every later operation throw. */

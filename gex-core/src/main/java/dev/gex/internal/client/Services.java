@@ -2,7 +2,6 @@ package dev.gex.internal.client;
 
 import dev.gex.Client;
 import dev.gex.internal.am.HandlerTables;
-import dev.gex.internal.atomic.AtomicProtocol;
 import dev.gex.internal.attach.Segments;
 import dev.gex.internal.collective.CollectiveEngine;
 import dev.gex.internal.limits.SegmentLimits;
@@ -18,19 +17,17 @@ record Services(
         HandlerTables handlers,
         Transfers transfers,
         ScatteredTransfers scattered,
-        AtomicProtocol atomics,
         CollectiveEngine collectives,
         Segments segments,
         Endpoints endpoints,
         CloseProbe closeProbe) {
     static Services on(Client client, ClientContext context, SharedMemory memory, SegmentLimits limits) {
-        Transfers transfers = new Transfers(context, AtomicProtocol::apply);
+        Transfers transfers = new Transfers(context);
         return new Services(
                 context,
                 new HandlerTables(context),
                 transfers,
                 new ScatteredTransfers(context, transfers),
-                new AtomicProtocol(context, transfers),
                 new CollectiveEngine(context),
                 new Segments(client, context, memory, limits),
                 new Endpoints(),

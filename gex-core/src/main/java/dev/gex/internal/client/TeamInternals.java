@@ -5,6 +5,7 @@ import dev.gex.Team;
 import dev.gex.internal.rma.Transfers;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.setup.SetupAgreement;
+import dev.gex.internal.vis.ScatteredTransfers;
 import dev.gex.internal.wire.ClientContext;
 
 /** What the library's own services, such as windows, use of the core behind a team. */
@@ -35,6 +36,10 @@ public final class TeamInternals {
 
     public Transfers transfers() {
         return team.services.transfers();
+    }
+
+    public ScatteredTransfers scattered() {
+        return team.services.scattered();
     }
 
     /** Throws unless this rank's machine can back what its members ask for, given by rank. Errors call it {@code what}. */

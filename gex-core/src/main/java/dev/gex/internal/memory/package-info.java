@@ -1,5 +1,5 @@
 /**
- * Local memory: the checked view that users hold, buffer pools, and the one class that makes unchecked accesses.
+ * Local memory: the checked view that users hold, buffer pools, atomics, and the one class that makes unchecked accesses.
  *
  * <p>It uses no other internal package.
  */

@@ -4,8 +4,8 @@ import dev.gex.GexException;
 import dev.gex.PeerFailedException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.CompletionCounter;
+import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.Operation;
 import dev.gex.internal.wire.Operations;
@@ -32,7 +32,7 @@ final class Batch extends Operation {
     private static final long WORDS_START = Raw.arrayStart(new long[0]);
 
     private final Batches owner;
-    private final ClientState state;
+    private final ProgressEngine engine;
     private final List<Run> runs = new ArrayList<>();
     private SegmentView view = SegmentView.NONE;
     private int endpoint;
@@ -45,10 +45,6 @@ final class Batch extends Operation {
     private int fetchCount;
     private int answerBytes;
     private int runCount;
-
-    /** The run of the operation that is being added. */
-    private int current;
-
     private boolean writes;
 
     /** The next open batch for the same rank. */
@@ -71,10 +67,10 @@ final class Batch extends Operation {
         GexException failure;
     }
 
-    Batch(Batches owner, Operations table, ClientState state) {
+    Batch(Batches owner, Operations table, ProgressEngine engine) {
         super(table, "a small transfer", -1, Lane.ONE_SIDED, null, 0, 0);
         this.owner = owner;
-        this.state = state;
+        this.engine = engine;
     }
 
     void open(SegmentView segment, int segmentEndpoint) {
@@ -101,43 +97,38 @@ final class Batch extends Operation {
         return (long) Long.BYTES * (words.length + fetches.length + 8L * runs.size());
     }
 
-    /** Counts the operation that is added next. {@code results} is null if that fetches nothing. */
-    void count(String name, CompletionCounter counter, boolean inCallback, @Nullable Span results) {
-        for (int r = runCount - 1; r >= Math.max(0, runCount - LOOK_BACK); r--) {
-            Run run = runs.get(r);
-            if (run.counter == counter && run.inCallback == inCallback && (results == null || results == run.results)) {
-                current = r;
-                return;
-            }
+    /**
+     * Adds an operation that counts in {@code counter}. {@code local} at {@code offset} is its source or takes its result.
+     * A put whose {@code local} is {@link Span#EMPTY} has its data in the first operand.
+     */
+    void add(
+            String name,
+            CompletionCounter counter,
+            long record,
+            long operand1,
+            long operand2,
+            Span local,
+            long offset) {
+        int nbytes = BatchFrame.sizeOf(record);
+        int run = runFor(name, counter, BatchFrame.fetches(record) ? local : Span.EMPTY);
+        int body = wordCount + 1;
+        int end = body + BatchFrame.bodyWordsOf(record);
+        if (end > words.length) {
+            words = Arrays.copyOf(words, Integer.highestOneBit(end) * 2);
         }
-        beginRun(name, counter, inCallback, results == null ? Span.EMPTY : results);
-    }
-
-    void addPut(long address, Span source, long offset, int nbytes) {
-        int at = append(BatchFrame.PUT, nbytes, address, BatchFrame.wordsOf(nbytes));
-        Raw.copy(source.base(), source.start() + offset, words, WORDS_START + (long) Long.BYTES * at, nbytes);
-        Reference.reachabilityFence(source);
-    }
-
-    void addValue(long address, long value, int nbytes) {
-        int at = append(BatchFrame.PUT, nbytes, address, 1);
-        words[at] = value;
-    }
-
-    void addGet(long address, long offset, int nbytes) {
-        append(BatchFrame.GET, nbytes, address, 0);
-        fetch(offset, nbytes);
-    }
-
-    /** Adds an atomic, whose result goes to {@code offset} unless that is negative. */
-    void addAtomic(long address, int code, long operand1, long operand2, long offset) {
-        int operands = BatchFrame.operandsOf(code);
-        int at = append(offset < 0 ? BatchFrame.UPDATE : BatchFrame.FETCH, code, address, operands);
-        words[at + operands - 1] = operand2;
-        words[at] = operand1;
-        if (offset >= 0) {
-            fetch(offset, BatchFrame.widthOf(code));
+        words[body - 1] = record;
+        if (BatchFrame.kindOf(record) == BatchFrame.PUT && local != Span.EMPTY) {
+            Raw.copy(local.base(), local.start() + offset, words, WORDS_START + (long) Long.BYTES * body, nbytes);
+            Reference.reachabilityFence(local);
+        } else if (end > body) {
+            words[end - 1] = operand2;
+            words[body] = operand1;
         }
+        if (BatchFrame.fetches(record)) {
+            fetch(run, offset, nbytes);
+        }
+        writes |= BatchFrame.kindOf(record) != BatchFrame.GET;
+        wordCount = end;
     }
 
     @Override
@@ -172,7 +163,7 @@ final class Batch extends Operation {
                 run.results.copyFromAddress(offset, from, nbytes);
             } else {
                 run.failure = new GexException(
-                        state.message(run.name, "the result's " + run.results.describeMiss(offset, nbytes)));
+                        engine.state().message(run.name, "the result's " + run.results.describeMiss(offset, nbytes)));
             }
             from += (long) Long.BYTES * BatchFrame.wordsOf(nbytes);
         }
@@ -211,40 +202,43 @@ final class Batch extends Operation {
                 : new GexException(message, failure.getCause());
     }
 
+    /** Returns the index of a recent run that an operation can join, or else of a new one. */
+    private int runFor(String name, CompletionCounter counter, Span results) {
+        boolean inCallback = !engine.mayWait();
+        for (int r = runCount - 1; r >= Math.max(0, runCount - LOOK_BACK); r--) {
+            Run run = runs.get(r);
+            if (run.counter == counter
+                    && run.inCallback == inCallback
+                    && (results == Span.EMPTY || results == run.results)) {
+                return r;
+            }
+        }
+        beginRun(name, counter, inCallback, results);
+        return runCount - 1;
+    }
+
     private void beginRun(String name, CompletionCounter counter, boolean inCallback, Span results) {
         if (runCount == runs.size()) {
             runs.add(new Run());
         }
         Run run = runs.get(runCount);
-        CompletionCounter unfenced = owner.unfenced();
+        CompletionCounter unfenced = engine.implicit().unfenced();
         run.name = name;
         run.results = results;
         run.inCallback = inCallback;
-        current = runCount++;
+        runCount++;
         unfenced.expect();
         run.unfenced = unfenced;
         counter.expect();
         run.counter = counter;
     }
 
-    /** Adds a record, and returns the index of the words that follow its first. */
-    private int append(int kind, int detail, long address, int operands) {
-        int at = wordCount;
-        if (at + 1 + operands > words.length) {
-            words = Arrays.copyOf(words, Integer.highestOneBit(at + operands) * 2);
-        }
-        words[at] = BatchFrame.record(kind, detail, address - view.address());
-        wordCount = at + 1 + operands;
-        writes |= kind != BatchFrame.GET;
-        return at + 1;
-    }
-
-    private void fetch(long offset, int nbytes) {
+    private void fetch(int run, long offset, int nbytes) {
         if (fetchCount == fetches.length) {
             fetches = Arrays.copyOf(fetches, 2 * fetchCount);
         }
         fetches[fetchCount++] = offset;
-        fetches[fetchCount++] = (long) current << Integer.SIZE | nbytes;
+        fetches[fetchCount++] = (long) run << Integer.SIZE | nbytes;
         answerBytes += Long.BYTES * BatchFrame.wordsOf(nbytes);
     }
 }

@@ -1,6 +1,9 @@
 package dev.gex.internal.rma;
 
+import dev.gex.AtomicOp;
+import dev.gex.DataType;
 import dev.gex.GexException;
+import dev.gex.internal.memory.MappedAtomics;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.ClientContext;
@@ -15,7 +18,7 @@ import java.lang.ref.Reference;
  * <pre>
  *   head     the first word, whose detail is the endpoint; the segment's address (8) and size (8);
  *            the bytes of the answer (4); whether any record writes (4)
- *   record   a word with the offset in the segment (52 bits), a size or an atomic's code (10), and the kind (2)
+ *   record   a word with the offset in the segment (52 bits), a size, or an atomic's type and operation (10), and the kind (2)
  *   PUT      then the data          GET     the answer has the data
  *   UPDATE   then the operands      FETCH   the same, and the answer has the word from before
  * </pre>
@@ -23,12 +26,6 @@ import java.lang.ref.Reference;
  * <p>Data is padded to whole words. The target refuses the whole batch if it no longer has that segment.
  */
 public final class BatchFrame implements FrameSink {
-    /** Set in an atomic's code if its word has 8 bytes and not 4. The code's low byte is the {@link Atomics}' own. */
-    public static final int WIDE = 1 << 8;
-
-    /** Set in an atomic's code if it has two operands. */
-    public static final int TWO_OPERANDS = 1 << 9;
-
     static final int OPCODE = Opcodes.RMA + 2;
     static final int RECORDS = 32;
     static final int PUT = 0;
@@ -41,19 +38,20 @@ public final class BatchFrame implements FrameSink {
     private static final int WRITES = 28;
     private static final int KIND_BITS = 2;
     private static final int TAG_BITS = 12;
+    private static final int OP_BITS = 5;
+    private static final DataType[] TYPES = DataType.values();
+    private static final AtomicOp[] OPS = AtomicOp.values();
 
     private final ClientContext context;
-    private final Atomics atomics;
 
-    /** Applies the atomic that a code stands for to a checked word, and returns its bits from before. */
-    @FunctionalInterface
-    public interface Atomics {
-        long apply(long address, int code, long operand1, long operand2);
+    BatchFrame(ClientContext context) {
+        this.context = context;
     }
 
-    BatchFrame(ClientContext context, Atomics atomics) {
-        this.context = context;
-        this.atomics = atomics;
+    /** Returns the first word of an atomic's record. */
+    @SuppressWarnings("EnumOrdinal") // Ranks have one version of the protocol, and so of the enums.
+    public static long record(DataType type, AtomicOp op, long offset) {
+        return record(op.fetches() ? FETCH : UPDATE, type.ordinal() << OP_BITS | op.ordinal(), offset);
     }
 
     static void writeHead(long frame, SegmentView view, int answerBytes, boolean writes) {
@@ -63,7 +61,12 @@ public final class BatchFrame implements FrameSink {
         Raw.putInt(frame + WRITES, writes ? 1 : 0);
     }
 
-    static long record(int kind, int detail, long offset) {
+    /** Returns the first word of a put's or a get's record. */
+    static long record(RmaVariant call, int nbytes, long offset) {
+        return record(call.put ? PUT : GET, nbytes, offset);
+    }
+
+    private static long record(int kind, int detail, long offset) {
         return offset << TAG_BITS | (long) detail << KIND_BITS | kind;
     }
 
@@ -71,12 +74,37 @@ public final class BatchFrame implements FrameSink {
         return (nbytes + Long.BYTES - 1) >>> 3;
     }
 
-    static int operandsOf(int code) {
-        return (code & TWO_OPERANDS) != 0 ? 2 : 1;
+    static int kindOf(long record) {
+        return (int) record & ((1 << KIND_BITS) - 1);
     }
 
-    static int widthOf(int code) {
-        return (code & WIDE) != 0 ? Long.BYTES : Integer.BYTES;
+    static boolean fetches(long record) {
+        return kindOf(record) == GET || kindOf(record) == FETCH;
+    }
+
+    /** Returns how many bytes of the segment a record touches. */
+    static int sizeOf(long record) {
+        return kindOf(record) >= UPDATE ? typeOf(record).size() : detailOf(record);
+    }
+
+    /** Returns how many words follow a record's first. */
+    static int bodyWordsOf(long record) {
+        if (kindOf(record) >= UPDATE) {
+            return opOf(record) == AtomicOp.CAS || opOf(record) == AtomicOp.FETCH_CAS ? 2 : 1;
+        }
+        return kindOf(record) == PUT ? wordsOf(detailOf(record)) : 0;
+    }
+
+    private static int detailOf(long record) {
+        return ((int) record & ((1 << TAG_BITS) - 1)) >>> KIND_BITS;
+    }
+
+    private static DataType typeOf(long record) {
+        return TYPES[detailOf(record) >>> OP_BITS];
+    }
+
+    private static AtomicOp opOf(long record) {
+        return OPS[detailOf(record) & ((1 << OP_BITS) - 1)];
     }
 
     @Override
@@ -100,18 +128,18 @@ public final class BatchFrame implements FrameSink {
         table.commitAnswer(answerBytes);
     }
 
-    private void apply(long records, long end, long base, long size, boolean writes, long answer, long answerEnd) {
+    private static void apply(
+            long records, long end, long base, long size, boolean writes, long answer, long answerEnd) {
         long out = answer;
         for (long at = records; at + Long.BYTES <= end; ) {
             long record = Raw.getLong(at);
-            int kind = (int) record & ((1 << KIND_BITS) - 1);
-            int detail = ((int) record & ((1 << TAG_BITS) - 1)) >>> KIND_BITS;
+            int kind = kindOf(record);
             long offset = record >>> TAG_BITS;
             long body = at + Long.BYTES;
             long slot = out;
-            int nbytes = kind >= UPDATE ? widthOf(detail) : detail;
-            at = body + (long) Long.BYTES * (kind == GET ? 0 : kind == PUT ? wordsOf(nbytes) : operandsOf(detail));
-            out += kind == GET || kind == FETCH ? (long) Long.BYTES * wordsOf(nbytes) : 0;
+            int nbytes = sizeOf(record);
+            at = body + (long) Long.BYTES * bodyWordsOf(record);
+            out += fetches(record) ? (long) Long.BYTES * wordsOf(nbytes) : 0;
             require(offset + nbytes <= size && at <= end && out <= answerEnd && (writes || kind == GET));
             if (kind == PUT) {
                 Raw.copy(null, body, null, base + offset, nbytes);
@@ -119,7 +147,8 @@ public final class BatchFrame implements FrameSink {
                 Raw.copy(null, base + offset, null, slot, nbytes);
             } else {
                 require(((base + offset) & (nbytes - 1)) == 0);
-                long before = atomics.apply(base + offset, detail, Raw.getLong(body), Raw.getLong(at - Long.BYTES));
+                long before = MappedAtomics.apply(
+                        base + offset, typeOf(record), opOf(record), Raw.getLong(body), Raw.getLong(at - Long.BYTES));
                 if (kind == FETCH) {
                     Raw.putLong(slot, before);
                 }

@@ -1,5 +1,6 @@
 package dev.gex.internal.rma;
 
+import dev.gex.Event;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
@@ -31,11 +32,6 @@ public final class Batches {
 
     private static final long SPARE_BYTES = 8 << 20;
 
-    // What the caller is to do once it has let go of the lock.
-    private static final int GO_ON = 0;
-    private static final int POLL = 1;
-    private static final int SLOW_DOWN = 2;
-
     private final ClientContext context;
     private final ProgressEngine engine;
     private final ClientState state;
@@ -56,10 +52,7 @@ public final class Batches {
     /** Whether the batch of the operation being added is to go without waiting for others. */
     private boolean lone;
 
-    /** What a batch needs to know of the user's call. */
-    public record Call(String name, boolean isTry, boolean isBlocking) {}
-
-    public Batches(ClientContext context, BatchFrame.Atomics atomics) {
+    Batches(ClientContext context) {
         this.context = context;
         this.engine = context.engine();
         this.state = context.state();
@@ -68,78 +61,46 @@ public final class Batches {
         this.batchesSent = context.counters().counter("rma.batches");
         this.open = new Batch[context.topology().size()];
         this.unanswered = new int[open.length];
-        context.poller().serveOneSided(Lane.ONE_SIDED, BatchFrame.OPCODE, new BatchFrame(context, atomics));
+        context.poller().serveOneSided(Lane.ONE_SIDED, BatchFrame.OPCODE, new BatchFrame(context));
         engine.onStop(() -> router.locked(sendAll));
     }
 
     /**
-     * Starts a checked atomic, whose result goes to {@code offset} in {@code result} unless that is null. Returns false,
-     * having done nothing, if the call is a {@code try} form and there is no room.
+     * Starts a checked operation, given as to {@link Batch#add}, and returns its event. Returns null, having done nothing,
+     * if the call is a {@code try} form and there is no room.
      */
-    public boolean atomic(
-            Call call,
+    public @Nullable Event start(
+            RmaVariant call,
             CompletionCounter counter,
             SegmentView view,
             int endpoint,
-            long address,
-            int code,
+            long record,
             long operand1,
             long operand2,
-            @Nullable Span result,
+            Span local,
             long offset) {
-        int next;
+        boolean throttle;
         router.lock();
         try {
             Batch batch = batchFor(call, view, endpoint);
             if (batch == null) {
-                return false;
+                return null;
             }
-            batch.count(call.name(), counter, !engine.mayWait(), result);
-            batch.addAtomic(address, code, operand1, operand2, result == null ? -1 : offset);
-            atomicsSent.increment();
-            next = added(call, batch);
-        } finally {
-            router.unlock();
-        }
-        return next == GO_ON || keepPace(call, view, next);
-    }
-
-    /** Does {@link #atomic} for a put or a get. A put with no {@code local} memory stores {@code offset} itself. */
-    boolean transfer(
-            RmaVariant variant,
-            CompletionCounter counter,
-            SegmentView view,
-            int endpoint,
-            long address,
-            @Nullable Span local,
-            long offset,
-            int nbytes) {
-        Call call = variant.call;
-        int next;
-        router.lock();
-        try {
-            Batch batch = batchFor(call, view, endpoint);
-            if (batch == null) {
-                return false;
-            }
-            batch.count(call.name(), counter, !engine.mayWait(), variant.put ? null : local);
-            if (local == null) {
-                batch.addValue(address, offset, nbytes);
-            } else if (variant.put) {
-                batch.addPut(address, local, offset, nbytes);
+            batch.add(call.operation, counter, record, operand1, operand2, local, offset);
+            if (BatchFrame.kindOf(record) >= BatchFrame.UPDATE) {
+                atomicsSent.increment();
             } else {
-                batch.addGet(address, offset, nbytes);
+                router.counters().countSent(view.rank(), call.put ? Kind.PUT : Kind.GET, BatchFrame.sizeOf(record));
             }
-            router.counters().countSent(view.rank(), variant.put ? Kind.PUT : Kind.GET, nbytes);
-            next = added(call, batch);
+            throttle = added(call, batch);
         } finally {
             router.unlock();
         }
-        return next == GO_ON || keepPace(call, view, next);
-    }
-
-    CompletionCounter unfenced() {
-        return engine.implicit().unfenced();
+        if (throttle && !call.isTry) {
+            // The poll in this lets a flood take in its answers and serve other ranks.
+            router.throttle(call.operation, view.rank());
+        }
+        return call.eventOf(counter);
     }
 
     /** Hears that a batch has ended. One that has failed may still be queued, and so is not reused. */
@@ -151,7 +112,7 @@ public final class Batches {
         }
     }
 
-    private @Nullable Batch batchFor(Call call, SegmentView view, int endpoint) {
+    private @Nullable Batch batchFor(RmaVariant call, SegmentView view, int endpoint) {
         for (Batch batch = open[view.rank()]; batch != null; batch = batch.next) {
             if (batch.isFor(view, endpoint)) {
                 return batch;
@@ -161,20 +122,20 @@ public final class Batches {
     }
 
     /** Opens a batch, unless the call is a {@code try} form and there is no room. */
-    private @Nullable Batch openBatch(Call call, SegmentView view, int endpoint) {
+    private @Nullable Batch openBatch(RmaVariant call, SegmentView view, int endpoint) {
         int rank = view.rank();
-        state.check(call.name(), rank);
-        if (call.isTry() && !router.hasRoom(rank, Lane.ONE_SIDED, BatchFrame.RECORDS + 2 * Long.BYTES)) {
+        state.check(call.operation, rank);
+        if (call.isTry && !router.hasRoom(rank, Lane.ONE_SIDED, BatchFrame.RECORDS + 2 * Long.BYTES)) {
             return null;
         }
         Batch batch = spares.poll();
         if (batch == null) {
-            batch = new Batch(this, context.operations(), state);
+            batch = new Batch(this, context.operations(), engine);
         } else {
             spareBytes -= batch.footprint();
         }
         batch.open(view, endpoint);
-        lone = call.isBlocking() || unanswered[rank] == 0 || (held == 0 && pacer.isLone(System.nanoTime()));
+        lone = call.isBlocking || unanswered[rank] == 0 || (held == 0 && pacer.isLone(System.nanoTime()));
         if (!lone) {
             router.pending().holdUntilDrain(sendAll);
             holding.addInt(rank);
@@ -184,37 +145,23 @@ public final class Batches {
         return batch;
     }
 
-    /** Sends what is due now that an operation has been added, and returns what the caller is to do. */
+    /** Sends what is due now that an operation has been added, and says whether the caller is flooding or has had to queue. */
     @SuppressWarnings("ShortCircuitBoolean")
-    private int added(Call call, Batch batch) {
-        lone |= call.isBlocking();
+    private boolean added(RmaVariant call, Batch batch) {
+        lone |= call.isBlocking;
         held += lone ? 0 : 1;
         // One branch, so that the compiler has seen it taken.
-        if (lone | held >= MOST_HELD | batch.isFull()) {
-            return sendDue(batch.rank());
-        }
-        return GO_ON;
+        return (lone | held >= MOST_HELD | batch.isFull()) && sendDue(batch.rank());
     }
 
-    private int sendDue(int rank) {
+    private boolean sendDue(int rank) {
         boolean flood = !lone;
         lone = false;
         boolean gone = send(rank);
         if (held >= MOST_HELD) {
             sendAll();
         }
-        return !gone ? SLOW_DOWN : flood ? POLL : GO_ON;
-    }
-
-    /** Polls, so that a flood takes in its answers and serves other ranks, and does not outrun its target. */
-    private boolean keepPace(Call call, SegmentView view, int next) {
-        if (!call.isTry() && engine.mayWait()) {
-            engine.poll();
-            if (next == SLOW_DOWN) {
-                router.throttle(call.name(), view.rank());
-            }
-        }
-        return true;
+        return flood || !gone;
     }
 
     private void sendAll() {

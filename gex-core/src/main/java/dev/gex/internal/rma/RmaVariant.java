@@ -1,14 +1,15 @@
 package dev.gex.internal.rma;
 
+import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.LocalCompletion;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.CompletionCounter;
+import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.ProgressEngine;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
-/** Which put or get call the user made: its direction, and how it completes. */
+/** Which one-sided call the user made: what it does, and how it completes. */
 public enum RmaVariant {
     PUT("put", Direction.PUT, Form.BLOCKING),
     PUT_NB("putNb", Direction.PUT, Form.NB),
@@ -23,7 +24,12 @@ public enum RmaVariant {
     GET_NBI("getNbi", Direction.GET, Form.NBI),
     GET_VALUE("getValue", Direction.GET, Form.BLOCKING),
     TRY_GET_NB("tryGetNb", Direction.GET, Form.TRY_NB),
-    TRY_GET_NBI("tryGetNbi", Direction.GET, Form.TRY_NBI);
+    TRY_GET_NBI("tryGetNbi", Direction.GET, Form.TRY_NBI),
+    APPLY("atomic apply", Direction.UPDATE, Form.BLOCKING),
+    APPLY_NB("atomic applyNb", Direction.UPDATE, Form.NB),
+    APPLY_NBI("atomic applyNbi", Direction.UPDATE, Form.NBI),
+    TRY_APPLY_NB("atomic tryApplyNb", Direction.UPDATE, Form.TRY_NB),
+    TRY_APPLY_NBI("atomic tryApplyNbi", Direction.UPDATE, Form.TRY_NBI);
 
     /** What errors call it. */
     public final String operation;
@@ -39,12 +45,10 @@ public enum RmaVariant {
     /** Whether it returns only when the transfer is complete. */
     public final boolean isBlocking;
 
-    @SuppressWarnings("ImmutableEnumChecker") // A record of a string and flags.
-    final Batches.Call call;
-
     private enum Direction {
         PUT,
-        GET
+        GET,
+        UPDATE
     }
 
     private enum Form {
@@ -62,21 +66,21 @@ public enum RmaVariant {
         this.implicit = form == Form.NBI || form == Form.TRY_NBI;
         this.isTry = form == Form.TRY_NB || form == Form.TRY_NBI;
         this.isBlocking = form == Form.BLOCKING;
-        this.call = new Batches.Call(operation, isTry, isBlocking);
     }
 
-    /** Returns what counts a transfer until its source is free, or null if nobody can wait for that. */
-    public static @Nullable CompletionCounter sourceCounter(
-            ProgressEngine engine, LocalCompletion local, @Nullable Completion event) {
-        if (local == LocalCompletion.GROUP) {
-            return engine.implicit().counter(EventCategory.LOCAL);
-        }
-        return local == LocalCompletion.EVENT && event != null ? event.part(EventCategory.LOCAL) : null;
+    /** Returns what counts the call's operations until they are complete: a new event, unless the call is implicit. */
+    public CompletionCounter newCounter(ProgressEngine engine, String name, EventCategory category) {
+        return implicit ? engine.implicit().counter(category) : new Completion(engine, name);
     }
 
-    /** Returns what counts a transfer until it is complete: its event if it has one. */
-    public CompletionCounter counter(ProgressEngine engine, @Nullable Completion event) {
-        return event != null ? event : engine.implicit().counter(put ? EventCategory.PUT : EventCategory.GET);
+    /** Returns what the call returns once it has started its operations in {@link #newCounter}'s result. */
+    public Event eventOf(CompletionCounter counter) {
+        return implicit ? Events.DONE : ((Completion) counter).orDone();
+    }
+
+    /** Says whether the calling thread may poll and wait in this call. */
+    public boolean mayWait(ProgressEngine engine) {
+        return !isTry && engine.mayWait();
     }
 
     /** Throws unless this call offers that kind of local completion. */

@@ -8,14 +8,11 @@ import dev.gex.Rma;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.wire.FrameRouter;
-import dev.gex.internal.wire.SendCounters.Kind;
 import dev.gex.spi.Setting;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
@@ -29,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class TeamRma implements Rma {
     private final ProgressEngine engine;
     private final Transfers transfers;
-    private final FrameRouter router;
+    private final Batches batches;
     private final boolean counting;
     private final Group group;
     private final Targets targets;
@@ -38,7 +35,7 @@ public final class TeamRma implements Rma {
     public TeamRma(ProgressEngine engine, Transfers transfers, Group group, Targets targets) {
         this.engine = engine;
         this.transfers = transfers;
-        this.router = transfers.context().router();
+        this.batches = transfers.batches();
         this.counting = transfers.context().settings().get(Setting.STATS);
         this.group = group;
         this.targets = counting ? targets.uncached() : targets;
@@ -179,10 +176,13 @@ public final class TeamRma implements Rma {
         }
         check(call, rank);
         SegmentView target = targets.require(call.operation, rank, remoteAddress, nbytes, true);
-        return !target.isDirect() && transfers.isBatched(call, target, nbytes)
-                ? Objects.requireNonNull(
-                        batch(call, rank, target, remoteAddress, null, value, nbytes, LocalCompletion.DEFER))
-                : start(call, rank, remoteAddress, Memory.of(new long[] {value}), 0, nbytes, LocalCompletion.DEFER);
+        if (target.isDirect() || !transfers.isBatched(call, target, nbytes)) {
+            return start(call, rank, remoteAddress, Memory.of(new long[] {value}), 0, nbytes, LocalCompletion.DEFER);
+        }
+        long record = BatchFrame.record(call, nbytes, remoteAddress - target.address());
+        CompletionCounter counter = call.newCounter(engine, call.operation, EventCategory.PUT);
+        return Objects.requireNonNull(
+                batches.start(call, counter, target, group.endpointOf(rank), record, value, 0, Span.EMPTY, 0));
     }
 
     /** A word gets a call of its own, in which the compiler folds the size into every check. */
@@ -230,10 +230,6 @@ public final class TeamRma implements Rma {
         view.endLoad(engine, "get");
     }
 
-    private void count(RmaVariant call, SegmentView view, long nbytes) {
-        router.locked(() -> router.counters().countSent(view.rank(), call.put ? Kind.PUT : Kind.GET, nbytes));
-    }
-
     private boolean isPlainCopy(
             SegmentView view, long remoteAddress, Span local, long offset, long nbytes, boolean put) {
         return view.holdsDirectly(remoteAddress, nbytes, put)
@@ -279,42 +275,17 @@ public final class TeamRma implements Rma {
                 copyIn(view, remoteAddress, span, offset, nbytes);
             }
             if (counting) {
-                count(call, view, nbytes);
+                transfers.count(call.put, view, nbytes);
             }
             return Events.DONE;
         }
         if (transfers.isBatched(call, view, nbytes)) {
-            return batch(call, rank, view, remoteAddress, span, offset, (int) nbytes, local);
+            long record = BatchFrame.record(call, (int) nbytes, remoteAddress - view.address());
+            CompletionCounter counter = transfers.newCounter(call, operation, local);
+            return batches.start(call, counter, view, group.endpointOf(rank), record, 0, 0, span, offset);
         }
-        Completion event = call.implicit ? null : new Completion(engine, operation);
-        CompletionCounter whole = call.counter(engine, event);
-        CompletionCounter source = RmaVariant.sourceCounter(engine, local, event);
-        Transfer.Range range = new Transfer.Range(view, group.endpointOf(rank), remoteAddress, span, offset, nbytes);
-        if (!transfers.start(call, range, whole, source, local == LocalCompletion.NOW)) {
-            return null;
-        }
-        return event == null ? Events.DONE : event.orDone();
-    }
-
-    /** Adds a checked transfer to a batch, which copies its source at once. */
-    private @Nullable Event batch(
-            RmaVariant call,
-            int rank,
-            SegmentView view,
-            long address,
-            @Nullable Span span,
-            long offset,
-            int nbytes,
-            LocalCompletion local) {
-        Completion event = call.implicit ? null : new Completion(engine, call.operation);
-        if (event != null && local == LocalCompletion.EVENT) {
-            event.part(EventCategory.LOCAL);
-        }
-        CompletionCounter counter = call.counter(engine, event);
-        if (!transfers.batches().transfer(call, counter, view, group.endpointOf(rank), address, span, offset, nbytes)) {
-            return null;
-        }
-        return event == null ? Events.DONE : event.orDone();
+        return transfers.start(
+                call, new Transfer.Range(view, group.endpointOf(rank), remoteAddress, span, offset, nbytes), local);
     }
 
     private void check(RmaVariant call, int rank) {

@@ -60,17 +60,14 @@ public class Rpc extends Operation {
      */
     public static boolean trySend(
             FrameRouter router, int rank, long service, Procedure procedure, int id, Span payload, long[] args) {
-        int head = RpcProtocol.ARGS + Long.BYTES * args.length;
+        int head = RpcProtocol.headLength(args.length);
         int length = head + (int) payload.size();
         long frame = payload.size() > MAX_PART ? Conduit.FULL : router.tryClaimInTurn(rank, Lane.REQUEST, length);
         if (frame == Conduit.FULL) {
             return false;
         }
         payload.copyToAddress(0, frame + head, payload.size());
-        for (int i = 0; i < args.length; i++) {
-            Raw.putLong(frame + RpcProtocol.ARGS + (long) Long.BYTES * i, args[i]);
-        }
-        Raw.putLong(frame + RpcProtocol.SERVICE, service);
+        RpcProtocol.writeArgs(frame, service, args);
         Raw.putLong(frame, RpcProtocol.firstWordOf(procedure, args.length, id));
         router.counters().countSent(rank, Kind.MEDIUM, payload.size());
         router.commit(length);
@@ -87,19 +84,16 @@ public class Rpc extends Operation {
 
     @Override
     protected final int headLength() {
-        return RpcProtocol.ARGS + Long.BYTES * args.length + (isFragmented() ? Reassembler.HEADER : 0);
+        return RpcProtocol.headLength(args.length) + (isFragmented() ? Reassembler.HEADER : 0);
     }
 
     @Override
     protected final void writeHead(long frame, long position, int length) {
-        for (int i = 0; i < args.length; i++) {
-            Raw.putLong(frame + RpcProtocol.ARGS + (long) Long.BYTES * i, args[i]);
-        }
+        RpcProtocol.writeArgs(frame, service, args);
         if (isFragmented()) {
             writeFragmentHeader(frame + headLength() - Reassembler.HEADER, position);
         }
         boolean oneSided = lane() == Lane.ONE_SIDED;
-        Raw.putLong(frame + RpcProtocol.SERVICE, service);
         writeFirstWord(
                 frame,
                 oneSided ? RpcProtocol.ONE_SIDED : RpcProtocol.HANDLED,

@@ -64,6 +64,18 @@ public final class RpcProtocol {
         return client.world().attachment(RpcProtocol.class, RpcProtocol::new);
     }
 
+    static int headLength(int argCount) {
+        return ARGS + Long.BYTES * argCount;
+    }
+
+    /** Writes all of a request's head but its first word. */
+    static void writeArgs(long frame, long service, long[] args) {
+        for (int i = 0; i < args.length; i++) {
+            Raw.putLong(frame + headLength(i), args[i]);
+        }
+        Raw.putLong(frame + SERVICE, service);
+    }
+
     static int detailOf(Procedure procedure, int argCount, boolean fragment) {
         return procedure.index() | argCount << Byte.SIZE | (fragment ? 1 : 0) << Short.SIZE;
     }
@@ -90,7 +102,7 @@ public final class RpcProtocol {
 
     private void onRequest(int source, long frame, int length, Object owner) {
         boolean fragment = Raw.getByte(frame + FRAGMENT) != 0;
-        int head = ARGS + Long.BYTES * Raw.getByte(frame + ARG_COUNT);
+        int head = headLength(Raw.getByte(frame + ARG_COUNT));
         int data = fragment ? head + Reassembler.HEADER : head;
         Operations.requireLength(length, data);
         List<Procedure> procedures = services.get(Raw.getLong(frame + SERVICE));

@@ -1,12 +1,13 @@
 package dev.gex.internal.service;
 
-import dev.gex.Vis;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.Interrupts;
-import dev.gex.internal.rma.RmaVariant;
 import dev.gex.internal.rma.Transfer;
-import dev.gex.internal.vis.TeamVis;
+import dev.gex.internal.segment.Place;
+import dev.gex.internal.vis.PackedTransfer;
+import dev.gex.internal.vis.Pieces;
 import dev.gex.internal.wire.OperationGroup;
+import dev.gex.internal.wire.SendCounters.Kind;
 import org.jspecify.annotations.Nullable;
 
 /** The operations that one API call starts to one member. Starting them neither polls nor waits. */
@@ -45,12 +46,13 @@ public final class ServiceCall {
 
     /** Starts a checked put or get of at least one byte, with a segment that is not mapped. */
     public void transfer(boolean put, Transfer.Range range) {
-        peer.service.transfers().enqueue(group, whole, put, range);
+        peer.service.core.transfers().start(group, put, range);
     }
 
-    /** Starts a non-contiguous put or get. */
-    public void transfer(boolean put, Vis.Plan plan) {
-        TeamVis.enqueue(plan, put ? RmaVariant.PUT_NB : RmaVariant.GET_NB, group, whole);
+    /** Does the same for pieces. */
+    public void transfer(boolean put, Place target, Pieces pieces) {
+        boolean mayWait = peer.service.engine().mayWait();
+        peer.service.core.scattered().start(group, put, target, pieces, mayWait);
     }
 
     /** Starts an RPC that was created for this call. */
@@ -58,10 +60,30 @@ public final class ServiceCall {
         group.start(rpc);
     }
 
+    /** Starts an RPC of a one-sided procedure, whose payload is the {@link PackedRows} of a put of some pieces. */
+    public void start(Procedure procedure, Place target, Pieces pieces, long... args) {
+        long nbytes = pieces.layout().nbytes;
+        group.start(new PackedTransfer(peer.service.core.scattered(), operation(), target, pieces, nbytes, true) {
+            @Override
+            protected int headLength() {
+                return RpcProtocol.headLength(args.length);
+            }
+
+            @Override
+            protected void writeHead(long frame, long position, int part) {
+                RpcProtocol.writeArgs(frame, peer.remoteId, args);
+                writeFirstWord(frame, RpcProtocol.ONE_SIDED, RpcProtocol.detailOf(procedure, args.length, false));
+                router.counters().countSent(rank(), Kind.PUT, part);
+            }
+        });
+    }
+
     /** Starts a put, and an RPC that is sent only once the put's data is visible. */
     public void startAfterPut(Transfer.Range range, Rpc rpc) {
         Completion data = whole.child(operation());
-        peer.service.transfers().enqueue(group, data, true, range);
+        group.countIn(data);
+        transfer(true, range);
+        group.countIn(whole);
         rpc.suspend();
         start(rpc);
         data.onCompletion(failure ->

@@ -7,7 +7,6 @@ import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.rma.Transfers;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.setup.SetupAgreement;
 import dev.gex.internal.setup.SetupMessage;
@@ -29,10 +28,10 @@ import org.jspecify.annotations.Nullable;
  * together. Destroying the team closes any that are still open.
  */
 public final class ServiceEndpoint {
+    final TeamInternals core;
     private final Team team;
     private final Client client;
     private final String noun;
-    private final TeamInternals core;
     private final RpcProtocol protocol;
     private final ServiceEndpoints siblings;
     private final List<Procedure> procedures = new ArrayList<>(3);
@@ -232,10 +231,6 @@ public final class ServiceEndpoint {
 
     ClientContext context() {
         return core.context();
-    }
-
-    Transfers transfers() {
-        return core.transfers();
     }
 
     private void release() {

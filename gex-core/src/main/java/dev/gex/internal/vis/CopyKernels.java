@@ -26,7 +26,7 @@ final class CopyKernels {
         }
     }
 
-    /** Copies {@code count} evenly spaced elements. */
+    /** Copies {@code count} evenly spaced elements from the first place to the second if {@code forwards}, or else back. */
     static void row(
             @Nullable Object fromBase,
             long from,
@@ -35,16 +35,23 @@ final class CopyKernels {
             long to,
             long toStride,
             long size,
-            long count) {
-        long source = from;
-        long target = to;
-        if (size == Long.BYTES) {
-            for (long left = count; left > 0; left--, source += fromStride, target += toStride) {
-                Raw.putLong(toBase, target, Raw.getLong(fromBase, source));
+            long count,
+            boolean forwards) {
+        long source = forwards ? from : to;
+        long target = forwards ? to : from;
+        Object sourceBase = forwards ? fromBase : toBase;
+        Object targetBase = forwards ? toBase : fromBase;
+        long sourceStride = forwards ? fromStride : toStride;
+        long targetStride = forwards ? toStride : fromStride;
+        if (count == 1 || (sourceStride == size && targetStride == size)) {
+            one(sourceBase, source, targetBase, target, size * count);
+        } else if (size == Long.BYTES) {
+            for (long left = count; left > 0; left--, source += sourceStride, target += targetStride) {
+                Raw.putLong(targetBase, target, Raw.getLong(sourceBase, source));
             }
         } else {
-            for (long left = count; left > 0; left--, source += fromStride, target += toStride) {
-                one(fromBase, source, toBase, target, size);
+            for (long left = count; left > 0; left--, source += sourceStride, target += targetStride) {
+                one(sourceBase, source, targetBase, target, size);
             }
         }
     }

@@ -3,6 +3,7 @@ package dev.gex.internal.vis;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.segment.Place;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.Opcodes;
@@ -15,47 +16,43 @@ import dev.gex.spi.Lane;
 import java.lang.ref.Reference;
 
 /**
- * Moves the first bytes of a {@linkplain VisShape shape's stream}, with many small pieces packed into each frame. Each part
- * is one self-contained request and its answer, so parts may arrive in any order and the target keeps no state between
- * them. Used under the router's lock.
+ * Moves the first bytes of a {@linkplain Layout stream}, with many small pieces packed into each frame. Each part is one
+ * self-contained request and its answer, so parts may arrive in any order and the target keeps no state between them. A
+ * subclass may send the rows behind another head. Used under the router's lock.
  *
  * <pre>
- *   request   the first word, whose detail is the endpoint, the part's position in the stream (8), its size (8)
- *   PUT       then a {@link PackedDescriptor} and the data
- *   GET       then a descriptor, and the answer has the data
+ *   request   the first word, whose detail is the endpoint; the part's position in the stream (8) and its size (8);
+ *             the lowest address of the transfer (8) and its extent (8); {@link PackedRows}
  * </pre>
  *
- * <p>The target checks every piece again, and refuses unless its segment holds them all. Its value is the position.
+ * <p>The answer's value is the position, and that of a get has the data. The target refuses a part unless its segment
+ * holds the whole extent.
  */
-final class PackedTransfer extends Operation {
+public class PackedTransfer extends Operation {
     private static final int PUT = Opcodes.VIS;
     private static final int GET = Opcodes.VIS + 1;
     private static final int POSITION = 8;
     private static final int SIZE = 16;
-    private static final int BODY = 24;
+    private static final int LOWEST = 24;
+    private static final int EXTENT = 32;
+    private static final int ROWS = 40;
 
-    /** The bytes of a frame that the descriptor and the data have together. */
-    static final int ROOM = Conduit.MAX_FRAME - BODY;
+    /** A piece is split only at a multiple of this, the size of the largest element that can be accumulated. */
+    private static final int GRAIN = 16;
 
     private final Counter frames;
-    private final VisShape shape;
+    private final Pieces pieces;
     private final int endpoint;
     private final boolean put;
 
-    /** The source is the shape's pieces, which no span describes, until it is a copy of the stream. */
-    PackedTransfer(ScatteredTransfers transfers, ScatteredTransfers.Request request, long nbytes) {
-        super(
-                transfers.operations(),
-                request.call().planOperation,
-                request.view().rank(),
-                Lane.ONE_SIDED,
-                request.call().put ? Span.EMPTY : null,
-                0,
-                nbytes);
-        this.frames = transfers.frames;
-        this.shape = request.shape();
-        this.endpoint = request.endpoint();
-        this.put = request.call().put;
+    /** The source is the pieces, which no span describes, until it is a copy of the stream. */
+    protected PackedTransfer(
+            ScatteredTransfers owner, String name, Place target, Pieces pieces, long nbytes, boolean put) {
+        super(owner.operations, name, target.view().rank(), Lane.ONE_SIDED, put ? Span.EMPTY : null, 0, nbytes);
+        this.frames = owner.frames;
+        this.pieces = pieces;
+        this.endpoint = target.endpoint();
+        this.put = put;
     }
 
     /** Has a client serve other ranks' packed transfers. */
@@ -65,40 +62,45 @@ final class PackedTransfer extends Operation {
         context.poller().serveOneSided(Lane.ONE_SIDED, GET, server);
     }
 
-    /** Returns an upper bound, since a descriptor's length is known only when it has been written. */
+    /** Returns an upper bound. The edges of a frame can split two more rows off. */
     @Override
-    public int nextLength() {
-        long position = nbytes() - unsent();
-        return lengthOf(position, partAt(position));
+    public final int nextLength() {
+        Layout layout = pieces.layout();
+        long rows = Math.min(layout.list.count() * layout.repeats / layout.counts[0], Conduit.MAX_FRAME) + 2;
+        long data = put ? Math.min(unsent(), Conduit.MAX_FRAME) : 0;
+        return (int) Math.min(headLength() + rows * PackedRows.DESCRIPTION + data, Conduit.MAX_FRAME);
     }
 
     @Override
-    protected int partAt(long position) {
-        return shape.partAt(position, nbytes());
-    }
-
-    @Override
-    protected long sendPart(long position) {
-        int part = partAt(position);
-        long frame = router.tryClaim(rank(), lane(), lengthOf(position, part));
+    protected final long sendPart(long position) {
+        long frame = router.tryClaim(rank(), lane(), nextLength());
         if (frame == Conduit.FULL) {
             return NO_ROOM;
         }
-        writeHead(frame, position, part);
-        int head = BODY + shape.describe(position, part, frame + BODY);
-        if (put && source() == Span.EMPTY) {
-            shape.stream(position, part, null, frame + head, true);
-        } else if (put) {
-            source().copyToAddress(offsetOf(position), frame + head, part);
+        long next = frame + headLength();
+        // A get's data counts too, so that its answer fits a frame.
+        long room = (long) Conduit.MAX_FRAME - headLength() - PackedRows.DESCRIPTION;
+        Rows row = new Rows(pieces, position);
+        while (row.next(Math.min(room & -GRAIN, nbytes() - row.end))) {
+            long data = PackedRows.write(next, row, pieces.lowest(), pieces.layout().remoteStrides[0]);
+            if (put && source() == Span.EMPTY) {
+                row.copy(null, data, true);
+            } else if (put) {
+                source().copyToAddress(offsetOf(row.end - row.nbytes()), data, row.nbytes());
+            }
+            room -= data - next + row.nbytes();
+            next = put ? data + row.nbytes() : data;
         }
-        router.commit(put ? head + part : head);
+        writeHead(frame, position, (int) (row.end - position));
+        expect(1);
+        router.commit((int) (next - frame));
         frames.increment();
-        return part;
+        return row.end - position;
     }
 
     @Override
     protected int headLength() {
-        return BODY;
+        return ROWS;
     }
 
     @Override
@@ -106,55 +108,54 @@ final class PackedTransfer extends Operation {
         writeFirstWord(frame, put ? PUT : GET, endpoint);
         Raw.putLong(frame + POSITION, position);
         Raw.putLong(frame + SIZE, part);
-        expect(1);
+        Raw.putLong(frame + LOWEST, pieces.lowest());
+        Raw.putLong(frame + EXTENT, pieces.layout().remote.extent());
     }
 
     @Override
-    protected void copyUnsent(Span buffer) {
-        shape.stream(nbytes() - buffer.size(), buffer.size(), buffer.base(), buffer.start(), true);
+    protected final void copyUnsent(Span buffer) {
+        pieces.stream(nbytes() - buffer.size(), buffer.size(), buffer.base(), buffer.start(), true);
         Reference.reachabilityFence(buffer);
     }
 
     @Override
-    protected void onAnswer(long position, long data, int length) {
+    protected final void onAnswer(long position, long data, int length) {
         if (!Span.fits(position, length, nbytes() - unsent()) || put != (length == 0)) {
             throw new GexException("it answers a request that was not made");
         }
-        if (!put) {
-            shape.stream(position, length, null, data, false);
-        }
+        pieces.stream(position, length, null, data, false);
     }
 
     @Override
-    protected String describeRefusal(long position) {
+    protected final String describeRefusal(long position) {
         return "rank %d refused pieces within %d bytes at 0x%x, which are not in the segment that it has now"
-                .formatted(rank(), shape.extent(), shape.lowest());
-    }
-
-    private int lengthOf(long position, int part) {
-        return BODY + shape.descriptionLimit(position, part) + (put ? part : 0);
+                .formatted(rank(), pieces.layout().remote.extent(), pieces.lowest());
     }
 
     private static void onRequest(ClientContext context, int source, long request, int length) {
+        Operations.requireLength(length, ROWS);
+        Operations table = context.operations();
         boolean put = Raw.getByte(request) == PUT;
-        long size = length < BODY ? -1 : Raw.getLong(request + SIZE);
-        if (size <= 0 || size > (put ? length - BODY : ROOM)) {
-            throw new GexException("its %d bytes do not match its header".formatted(length));
-        }
-        int part = (int) size;
         int id = Operations.idOf(request);
         long position = Raw.getLong(request + POSITION);
-        Operations table = context.operations();
-        PackedDescriptor pieces = new PackedDescriptor(request + BODY, length - BODY - (put ? part : 0));
+        long lowest = Raw.getLong(request + LOWEST);
+        long extent = Raw.getLong(request + EXTENT);
         SegmentView segment = context.directory().own(Operations.detailOf(request));
-        if (!pieces.isInside(segment, position, part) || (put && segment.isReadOnly())) {
+        if (!segment.holds(lowest, extent, put)) {
             table.refuse(source, id, position);
-        } else if (put) {
-            pieces.stream(segment, position, part, request + BODY + pieces.size(), false);
-            table.answer(source, id, position);
-        } else {
-            pieces.stream(segment, position, part, table.claimAnswer(source, id, position, part), true);
-            table.commitAnswer(part);
+            return;
         }
+        long fetched = put ? 0 : Raw.getLong(request + SIZE);
+        PackedRows.require(fetched >= 0 && fetched <= Conduit.MAX_FRAME - Operations.DATA);
+        long answer = table.claimAnswer(source, id, position, (int) fetched);
+        long done = 0;
+        for (PackedRows row = new PackedRows(request + ROWS, length - ROWS, extent, put); row.next(); ) {
+            long packed = put ? row.data : answer + done;
+            done += put ? 0 : row.size * row.count;
+            PackedRows.require(done <= fetched);
+            CopyKernels.row(null, packed, row.size, null, lowest + row.distance, row.stride, row.size, row.count, put);
+        }
+        Reference.reachabilityFence(segment);
+        table.commitAnswer((int) fetched);
     }
 }

@@ -14,16 +14,16 @@ import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.rma.RmaVariant;
+import dev.gex.internal.segment.Place;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.vis.ScatteredTransfers.Request;
-import dev.gex.internal.wire.OperationGroup;
-import java.lang.invoke.VarHandle;
+import dev.gex.internal.wire.FrameRouter;
+import dev.gex.spi.Lane;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The implementation of {@link Vis.Plan}: a shape and its target rank. Every call checks the shape again, since the
+ * The implementation of {@link Vis.Plan}: pieces and their target rank. Every call checks them again, since the
  * target's segment may have changed.
  */
 final class TeamPlan implements Vis.Plan {
@@ -33,8 +33,7 @@ final class TeamPlan implements Vis.Plan {
     private final Group group;
     private final Targets targets;
     private final int rank;
-    private final VisShape shape;
-    private final VisShape.@Nullable Piece first;
+    private final Pieces pieces;
     private final RemoteCompletionAm.@Nullable Content completionAm;
 
     TeamPlan(
@@ -42,22 +41,21 @@ final class TeamPlan implements Vis.Plan {
             Group group,
             Targets targets,
             int rank,
-            VisShape shape,
+            Pieces pieces,
             RemoteCompletionAm.@Nullable Content completionAm) {
         this.transfers = transfers;
-        this.engine = transfers.engine();
+        this.engine = transfers.contiguous.context().engine();
         this.clientState = engine.state();
         this.group = group;
         this.targets = targets;
         this.rank = rank;
-        this.shape = shape;
-        this.first = shape.nbytes() == 0 ? null : shape.pieceAt(0);
+        this.pieces = pieces;
         this.completionAm = completionAm;
     }
 
     @Override
     public long nbytes() {
-        return shape.nbytes();
+        return pieces.layout().nbytes;
     }
 
     @Override
@@ -78,7 +76,7 @@ final class TeamPlan implements Vis.Plan {
         Targets.checkLocal(clientState, operation, source, offset, nbytes, false);
         RemoteCompletionAm.Content content = new RemoteCompletionAm.Content(
                 jobRank, group.endpointOf(rank), group.endpoint(), handler, source.snapshot(offset, nbytes));
-        return new TeamPlan(transfers, group, targets, rank, shape, content);
+        return new TeamPlan(transfers, group, targets, rank, pieces, content);
     }
 
     @Override
@@ -143,17 +141,7 @@ final class TeamPlan implements Vis.Plan {
 
     @Override
     public String toString() {
-        return "Plan[%d bytes with rank %d]".formatted(shape.nbytes(), rank);
-    }
-
-    /** Implements {@link TeamVis#enqueue}. */
-    void enqueue(RmaVariant call, OperationGroup operations, CompletionCounter counter) {
-        SegmentView view = check(call, LocalCompletion.DEFER);
-        if (first == null || view.isDirect()) {
-            copy(view, call);
-        } else {
-            transfers.start(new Request(call, shape, view, group.endpointOf(rank)), operations, counter);
-        }
+        return "Plan[%d bytes with rank %d]".formatted(nbytes(), rank);
     }
 
     private Event start(RmaVariant call, LocalCompletion local) {
@@ -163,54 +151,42 @@ final class TeamPlan implements Vis.Plan {
     /** Checks a transfer and starts it. Returns null only for a call that may not wait. */
     private @Nullable Event tryStart(RmaVariant call, LocalCompletion local) {
         SegmentView view = check(call, local);
-        boolean plain = first == null || view.isDirect();
+        boolean plain = nbytes() == 0 || view.isDirect();
         if (plain && completionAm == null) {
-            copy(view, call);
+            pieces.copy(engine, call.planOperation, view, call.put);
             return Events.DONE;
         }
-        Request request = plain ? null : new Request(call, shape, view, group.endpointOf(rank));
-        if (call.isTry
-                && !transfers.hasRoom(call.planOperation, group.jobRankOf(rank), request, completionAm != null)) {
+        FrameRouter router = transfers.contiguous.context().router();
+        Place target = plain ? null : new Place(view, group.endpointOf(rank));
+        if (call.isTry && !router.lockedGet(() -> hasRoom(router, call, target))) {
             return null;
         }
-        return send(call, local, view, request);
-    }
-
-    /**
-     * Starts a transfer that needs messages. It starts the request, or copies directly if that is null, and then
-     * arranges the remote completion AM if the plan has one.
-     */
-    private Event send(RmaVariant call, LocalCompletion local, SegmentView view, @Nullable Request request) {
-        Completion event = call.implicit ? null : new Completion(engine, call.planOperation);
-        CompletionCounter whole = call.counter(engine, event);
-        Completion data = completionAm == null ? null : new Completion(engine, call.planOperation);
-        OperationGroup operations = new OperationGroup(
-                transfers.operations(), call.planOperation, whole, RmaVariant.sourceCounter(engine, local, event));
-        try {
-            if (request == null) {
-                copy(view, call);
+        return transfers.contiguous.run(call, call.planOperation, local, operations -> {
+            Completion data = completionAm == null ? null : new Completion(engine, call.planOperation);
+            CompletionCounter whole = data == null ? null : operations.countIn(data);
+            if (target == null) {
+                pieces.copy(engine, call.planOperation, view, call.put);
             } else {
-                transfers.start(request, operations, data != null ? data : whole);
+                transfers.start(operations, call.put, target, pieces, call.mayWait(engine));
             }
-            if (completionAm != null && data != null) {
-                transfers.notifyAfter(call, data, completionAm, whole);
+            if (completionAm != null && data != null && whole != null) {
+                clientState.check(call.planOperation, completionAm.rank());
+                RemoteCompletionAm.sendAfter(router, completionAm, data, whole);
             }
-            operations.finish(transfers.mayWait(call), local == LocalCompletion.NOW);
-            if (call.isBlocking) {
-                engine.waits().await(whole, call.planOperation);
-            }
-        } catch (RuntimeException | Error e) {
-            operations.releaseSource();
-            throw e;
-        }
-        return event == null ? Events.DONE : event.orDone();
+        });
     }
 
-    /** Copies to or from a mapped segment, with the same memory fences as a contiguous transfer. */
-    private void copy(SegmentView view, RmaVariant call) {
-        VarHandle.releaseFence();
-        shape.copy(view.localAddress(0), call.put);
-        view.endLoad(engine, call.planOperation);
+    /** Says whether the transfer could start now. If it notifies the target, no earlier reply to that rank may be queued. */
+    private boolean hasRoom(FrameRouter router, RmaVariant call, @Nullable Place target) {
+        int jobRank = group.jobRankOf(rank);
+        clientState.check(call.planOperation, jobRank);
+        if (target != null) {
+            PackedTransfer all = new PackedTransfer(transfers, call.planOperation, target, pieces, nbytes(), call.put);
+            if (!router.hasRoom(jobRank, Lane.ONE_SIDED, all.nextLength())) {
+                return false;
+            }
+        }
+        return completionAm == null || router.pending().isClear(jobRank, Lane.REPLY);
     }
 
     /** Returns the segment that holds every remote piece, or {@link SegmentView#NONE} if there are no pieces. */
@@ -222,26 +198,24 @@ final class TeamPlan implements Vis.Plan {
         if (completionAm != null && !call.put) {
             throw new IllegalStateException(clientState.message(operation, "a plan that notifies can only put"));
         }
-        if (first == null) {
+        if (nbytes() == 0) {
             return SegmentView.NONE;
         }
         clientState.check(operation, group.check(operation, rank));
-        shape.check(clientState, operation, call.put);
+        long lowest = pieces.lowest();
+        long extent = pieces.layout().remote.extent();
         SegmentView view = targets.cached(rank);
-        if (!view.holdsDirectly(shape.lowest(), shape.extent(), call.put)) {
+        if (!view.holdsDirectly(lowest, extent, call.put)) {
             view = targets.require(operation, rank);
-            if (!view.holds(shape.lowest(), shape.extent(), false)) {
+            if (!view.holds(lowest, extent, false)) {
                 throw new IndexOutOfBoundsException(clientState.message(
                         operation,
-                        (shape instanceof StridedShape ? "the strides leave" : "a piece leaves") + " the segment: "
-                                + view.describeMiss(shape.lowest(), shape.extent())));
+                        (pieces.layout().strided ? "the strides leave" : "a piece leaves") + " the segment: "
+                                + view.describeMiss(lowest, extent)));
             }
-            view = targets.require(operation, rank, shape.lowest(), shape.extent(), call.put);
+            view = targets.require(operation, rank, lowest, extent, call.put);
         }
-        // Comparing every piece with every other is too expensive, but checking the first catches a transfer onto
-        // itself.
-        Targets.checkApart(
-                clientState, operation, view, first.address(), first.local(), first.offset(), first.nbytes());
+        pieces.check(clientState, operation, view, call.put);
         return view;
     }
 }

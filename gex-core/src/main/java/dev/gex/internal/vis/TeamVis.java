@@ -5,21 +5,19 @@ import dev.gex.Vis;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
-import dev.gex.internal.progress.CompletionCounter;
-import dev.gex.internal.rma.RmaVariant;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.wire.OperationGroup;
 import java.util.Arrays;
 import java.util.function.IntFunction;
 
 /**
- * Checks users' descriptions and makes shapes of them. Each array element is read once, or the array is copied first,
+ * Checks users' descriptions and makes {@link Pieces} of them. Each array element is read once, or the array is copied first,
  * so a thread that changes one meanwhile cannot slip a piece past the checks.
  */
 public final class TeamVis implements Vis {
     private static final String STRIDED = "vis strided";
     private static final String VECTOR = "vis vector";
     private static final String INDEXED = "vis indexed";
+    private static final long[] NONE = {};
 
     private final ScatteredTransfers transfers;
     private final ClientState clientState;
@@ -27,7 +25,7 @@ public final class TeamVis implements Vis {
     private final Targets targets;
 
     /** An iterator over the remote or the local list of pieces. */
-    private final class Pieces {
+    private final class Side {
         private final String operation;
         private final String side;
         private final long[] starts;
@@ -40,7 +38,7 @@ public final class TeamVis implements Vis {
         private long left;
         private long total;
 
-        Pieces(String operation, String side, long[] starts, long[] lengths) {
+        Side(String operation, String side, long[] starts, long[] lengths) {
             this.operation = operation;
             this.side = side;
             this.starts = starts;
@@ -78,14 +76,9 @@ public final class TeamVis implements Vis {
 
     public TeamVis(ScatteredTransfers transfers, Group group, Targets targets) {
         this.transfers = transfers;
-        this.clientState = transfers.engine().state();
+        this.clientState = transfers.contiguous.context().state();
         this.group = group;
         this.targets = targets;
-    }
-
-    /** Starts a plan that does not notify, in the manner of {@link dev.gex.internal.rma.Transfers#enqueue}. */
-    public static void enqueue(Vis.Plan plan, RmaVariant call, OperationGroup operations, CompletionCounter counter) {
-        ((TeamPlan) plan).enqueue(call, operations, counter);
     }
 
     @Override
@@ -101,23 +94,19 @@ public final class TeamVis implements Vis {
         if (elementSize < 0) {
             throw misuse(STRIDED, "the element size %d is negative".formatted(elementSize));
         }
-        if (elementSize == 0) {
-            return plan(rank, PieceList.EMPTY);
+        long[] fixedCounts = elementSize == 0 ? NONE : counts.clone();
+        if (elementSize == 0 || isEmpty(fixedCounts)) {
+            return plan(rank, new Pieces(new Layout(PieceList.of(0), NONE, NONE, NONE), 0, Span.EMPTY, 0));
         }
-        long[] fixedCounts = counts.clone();
-        if (isEmpty(fixedCounts)) {
-            return plan(rank, PieceList.EMPTY);
-        }
-        StridedLayout remote = layout("remote", elementSize, fixedCounts, remoteStrides);
-        StridedLayout local = layout("local", elementSize, fixedCounts, strides);
+        Layout layout = layout(elementSize, fixedCounts, remoteStrides, strides);
         Span span = Span.of(memory);
         // If this sum overflows, the result is outside every Memory, so the check below fails. The same holds for the
         // lowest remote address and the segment check.
-        long lowest = offset + local.low;
-        if (offset < 0 || !span.holds(lowest, local.extent)) {
-            throw outside(STRIDED, "the strides leave the Memory: " + span.describeMiss(lowest, local.extent));
+        long lowest = offset + layout.local.low();
+        if (offset < 0 || !span.holds(lowest, layout.local.extent())) {
+            throw outside(STRIDED, "the strides leave the Memory: " + span.describeMiss(lowest, layout.local.extent()));
         }
-        return plan(rank, new StridedShape(remoteAddress, remote, span, offset, local));
+        return plan(rank, new Pieces(layout, remoteAddress, span, offset));
     }
 
     @Override
@@ -155,19 +144,19 @@ public final class TeamVis implements Vis {
             long[] lengths) {
         requireSame(VECTOR, addresses.length, "remote addresses", remoteLengths.length, "remote lengths");
         requireSame(VECTOR, offsets.length, "offsets", lengths.length, "lengths");
-        Pieces remote = new Pieces(VECTOR, "remote", addresses, remoteLengths);
-        return plan(rank, pair(VECTOR, remote, new Pieces(VECTOR, "local", offsets, lengths), memories));
+        Side remote = new Side(VECTOR, "remote", addresses, remoteLengths);
+        return plan(rank, pair(VECTOR, remote, new Side(VECTOR, "local", offsets, lengths), memories));
     }
 
     private Plan indexed(
             int rank, long[] addresses, long remoteLength, IntFunction<Memory> memories, long[] offsets, long length) {
-        Pieces remote = new Pieces(INDEXED, "remote", addresses, new long[] {remoteLength});
-        return plan(rank, pair(INDEXED, remote, new Pieces(INDEXED, "local", offsets, new long[] {length}), memories));
+        Side remote = new Side(INDEXED, "remote", addresses, new long[] {remoteLength});
+        return plan(rank, pair(INDEXED, remote, new Side(INDEXED, "local", offsets, new long[] {length}), memories));
     }
 
     /** Walks both lists together, and splits the transfer at every piece boundary of either. */
-    private VisShape pair(String operation, Pieces remote, Pieces local, IntFunction<Memory> memories) {
-        PairedPieces list = new PairedPieces(Math.max(remote.starts.length, local.starts.length));
+    private Pieces pair(String operation, Side remote, Side local, IntFunction<Memory> memories) {
+        PieceList list = new PieceList(Math.max(remote.starts.length, local.starts.length));
         Span span = Span.EMPTY;
         while (remote.left > 0 || remote.next()) {
             if (local.left == 0) {
@@ -194,7 +183,7 @@ public final class TeamVis implements Vis {
                     "the remote pieces have %d bytes in all, but the local ones %d".formatted(remoteTotal, localTotal));
         }
         try {
-            return new PieceList(list);
+            return new Pieces(new Layout(list, NONE, NONE, NONE), 0, list.memory(0), 0);
         } catch (ArithmeticException e) {
             throw outside(operation, "the addresses of the remote pieces overflow a long");
         }
@@ -211,23 +200,29 @@ public final class TeamVis implements Vis {
         return empty;
     }
 
-    private StridedLayout layout(String side, long elementSize, long[] counts, long[] strides) {
+    private Layout layout(long elementSize, long[] counts, long[] remoteStrides, long[] strides) {
         if (counts.length == 0) {
-            return new StridedLayout(elementSize, counts, counts);
+            return new Layout(PieceList.of(elementSize), NONE, NONE, NONE);
         }
-        requireSame(STRIDED, strides.length, side + " strides", counts.length, "counts");
+        requireSame(STRIDED, remoteStrides.length, "remote strides", counts.length, "counts");
+        requireSame(STRIDED, strides.length, "local strides", counts.length, "counts");
         try {
-            return new StridedLayout(elementSize, counts, strides.clone());
+            return new Layout(PieceList.of(elementSize), counts, remoteStrides.clone(), strides.clone());
         } catch (ArithmeticException e) {
+            String problem =
+                    "elements of %d bytes with the counts %s, remote strides %s and local strides %s overflow a long";
             throw outside(
                     STRIDED,
-                    "elements of %d bytes with the counts %s and the %s strides %s overflow a long"
-                            .formatted(elementSize, Arrays.toString(counts), side, Arrays.toString(strides)));
+                    problem.formatted(
+                            elementSize,
+                            Arrays.toString(counts),
+                            Arrays.toString(remoteStrides),
+                            Arrays.toString(strides)));
         }
     }
 
-    private Plan plan(int rank, VisShape shape) {
-        return new TeamPlan(transfers, group, targets, rank, shape, null);
+    private Plan plan(int rank, Pieces pieces) {
+        return new TeamPlan(transfers, group, targets, rank, pieces, null);
     }
 
     private void requireSame(String operation, int count, String what, int otherCount, String other) {

@@ -20,7 +20,6 @@ import dev.gex.spi.NativeRma;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -343,10 +342,14 @@ public final class FrameRouter {
     public void throttle(String operation, int rank) {
         if (engine.mayWait()) {
             engine.poll();
-            BooleanSupplier mayGoOn =
-                    () -> !pending.budget().isExhausted() || lockedGet(() -> pending.isClear(rank, Lane.ONE_SIDED));
-            engine.waits().await(Wait.ANYTHING, mayGoOn, operation);
+            if (!mayQueue(rank)) {
+                engine.waits().await(Wait.ANYTHING, () -> mayQueue(rank), operation);
+            }
         }
+    }
+
+    private boolean mayQueue(int rank) {
+        return !pending.budget().isExhausted() || lockedGet(() -> pending.isClear(rank, Lane.ONE_SIDED));
     }
 
     /** Says whether nothing is queued. */

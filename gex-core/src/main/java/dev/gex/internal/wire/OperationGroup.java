@@ -24,7 +24,7 @@ public final class OperationGroup {
     private final ProgressEngine engine;
     private final FrameRouter router;
     private final String name;
-    private final CompletionCounter whole;
+    private CompletionCounter whole;
     private final @Nullable CompletionCounter source;
 
     /** The operations that may still read the user's source. */
@@ -52,17 +52,19 @@ public final class OperationGroup {
         return name;
     }
 
-    /** Starts an operation, or throws if the client or the target cannot take part. */
-    public void start(Operation operation) {
-        start(operation, whole);
+    /** Has another counter count the operations that are started from now on, and returns the one that has so far. */
+    public CompletionCounter countIn(CompletionCounter counter) {
+        CompletionCounter former = whole;
+        whole = counter;
+        return former;
     }
 
-    /** Does {@link #start(Operation)} for one that {@code counter} counts in place of the call's own. */
-    public void start(Operation operation, CompletionCounter counter) {
+    /** Starts an operation, or throws if the client or the target cannot take part. */
+    public void start(Operation operation) {
         router.lock();
         try {
             engine.state().check(name, operation.rank());
-            if (!table.start(operation, counter, source)) {
+            if (!table.start(operation, whole, source)) {
                 queuedFor = operation.rank();
             }
         } finally {
