@@ -36,6 +36,9 @@ public final class Backoff {
     /** For how long threads do not yield once a yield has handed a whole time slice to a thread that only computes. */
     private static final long SHUN_NANOS = 20 * AWAKE_NANOS;
 
+    /** Two switches of thread take longer than so many yields that switch none. */
+    private static final int YIELDS_PER_TURN = 6;
+
     // The polls that any thread may make before it needs a permit. They cover a round trip in shared memory.
     // A poll of a network is a system call, and takes ten times as long.
     private static final int FREE_POLLS = 64;
@@ -59,6 +62,15 @@ public final class Backoff {
     private volatile int freePolls;
     private volatile long shunYieldUntil = System.nanoTime();
 
+    /** What a yield takes if no other thread wants the core. This and the next are racy, since they only tune. */
+    private long quickestYield = AWAKE_NANOS;
+
+    /**
+     * Whether the last yield let another thread take a short turn. That is likely to be the rank that is waited for, as
+     * when a compiler has taken the other core, and spinning would keep it out. It takes a sixth off a job's first calls.
+     */
+    private boolean takingTurns;
+
     Backoff(CpuShare share, boolean network) {
         this.share = share;
         this.politePolls = share.lacksCores() ? 1 : network ? FREE_NETWORK_POLLS : FREE_POLLS;
@@ -74,8 +86,8 @@ public final class Backoff {
 
     /**
      * Pauses between tries for a lock, for a thread that holds another. A virtual thread's yield would give up its
-     * carrier, so it only spins. The holder of the lock cannot be waiting for that carrier unless it has blocked on a
-     * monitor or in a plug-in, and the nap after a million tries is for that case alone.
+     * carrier, so it only spins. The holder of the lock cannot be waiting for that carrier unless it has blocked in a
+     * plug-in or in the JDK, and the nap after a million tries is for that case alone.
      */
     @SuppressWarnings("ThreadPriorityCheck") // The holder may be waiting for this core.
     static void pauseAwake(int tries) {
@@ -115,12 +127,12 @@ public final class Backoff {
 
     /** Returns how often a wait polls before it asks for a permit. */
     int freePolls() {
-        return freePolls;
+        return takingTurns ? 1 : freePolls;
     }
 
     /** Returns how long after its last progress a thread spins. With too few cores it would keep out its partner. */
     long spinNanos() {
-        return share.lacksCores() ? 0 : SPIN_NANOS;
+        return share.lacksCores() || takingTurns ? 0 : SPIN_NANOS;
     }
 
     /** Returns how long after its last progress a thread sleeps. Yielding would use up a quota as spinning does. */
@@ -159,13 +171,18 @@ public final class Backoff {
             return nanosIdle < BRIEFLY_AWAKE_NANOS;
         } else {
             Thread.yield();
-            long after = System.nanoTime();
-            // With too few cores the slice may well have gone to other ranks, and sleeping only slows a barrier.
-            if (after - now > AWAKE_NANOS && !share.lacksCores()) {
-                shunYieldUntil = after + SHUN_NANOS;
-            }
+            noteYield(now, System.nanoTime() - now);
         }
         return true;
+    }
+
+    private void noteYield(long start, long nanos) {
+        quickestYield = Math.min(quickestYield, nanos);
+        takingTurns = nanos > YIELDS_PER_TURN * quickestYield && nanos <= AWAKE_NANOS;
+        // With too few cores the slice may well have gone to other ranks, and sleeping only slows a barrier.
+        if (nanos > AWAKE_NANOS && !share.lacksCores()) {
+            shunYieldUntil = start + nanos + SHUN_NANOS;
+        }
     }
 
     /**

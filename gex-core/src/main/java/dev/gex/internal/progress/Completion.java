@@ -4,22 +4,32 @@ import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.GexException;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The event of operations that may still be pending. It is handed to the user only after all have been counted. */
 public final class Completion extends CompletionCounter implements Event {
+    private static final Callback TAKEN = new Callback(cause -> {}, null);
+
+    private static final AtomicReferenceFieldUpdater<Completion, @Nullable Callback> CALLBACKS =
+            AtomicReferenceFieldUpdater.newUpdater(Completion.class, Callback.class, "callbacks");
+
     private final ProgressEngine engine;
     private final String operation;
     private @Nullable Map<EventCategory, Completion> leaves;
-    /** Guarded by this object's monitor. */
-    private @Nullable List<Consumer<@Nullable GexException>> callbacks;
+
+    /** The newest callback, or {@link #TAKEN}. A poll takes them, so a lock here could put it to sleep. */
+    private volatile @Nullable Callback callbacks;
+
+    private record Callback(
+            Consumer<@Nullable GexException> action,
+            @Nullable Callback earlier) {}
 
     /** Makes the event of the call named {@code operation}. */
     public Completion(ProgressEngine engine, String operation) {
@@ -94,12 +104,8 @@ public final class Completion extends CompletionCounter implements Event {
     @Override
     public void onCompletion(Consumer<@Nullable GexException> callback) {
         Objects.requireNonNull(callback, "callback");
-        synchronized (this) {
-            if (holdForCallbacks()) {
-                if (callbacks == null) {
-                    callbacks = new ArrayList<>(1);
-                }
-                callbacks.add(callback);
+        for (Callback earlier; holdForCallbacks() && (earlier = callbacks) != TAKEN; ) {
+            if (CALLBACKS.compareAndSet(this, earlier, new Callback(callback, earlier))) {
                 return;
             }
         }
@@ -120,11 +126,10 @@ public final class Completion extends CompletionCounter implements Event {
 
     /** Makes the event done, and runs its callbacks. Called under the dispatch lock. */
     void runCallbacks() {
-        List<Consumer<@Nullable GexException>> due;
-        synchronized (this) {
-            due = callbacks == null ? List.of() : callbacks;
-            callbacks = null;
-            beginCallbacks();
+        beginCallbacks();
+        ArrayDeque<Consumer<@Nullable GexException>> due = new ArrayDeque<>(1);
+        for (Callback each = CALLBACKS.getAndSet(this, TAKEN); each != null; each = each.earlier()) {
+            due.push(each.action());
         }
         for (Consumer<@Nullable GexException> callback : due) {
             engine.runContinuation("a completion callback of " + operation, () -> callback.accept(failure()));

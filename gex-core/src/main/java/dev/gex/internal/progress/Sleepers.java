@@ -1,13 +1,12 @@
 package dev.gex.internal.progress;
 
 import java.util.Iterator;
-import java.util.function.Predicate;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The sleeping threads, listed by the {@link Wait} that says what wakes them. Changed under the lock of {@link Waiters}. */
 final class Sleepers {
-    /** All of them. The first is the watcher. */
+    /** All of them, the oldest first. */
     final WaiterList all = new WaiterList();
 
     /** The threads that test their own conditions after any progress. */
@@ -44,6 +43,9 @@ final class Sleepers {
             topic.add(waiter.inTopic);
         }
         all.add(waiter.inAll);
+        if (watcher == null) {
+            watcher = waiter;
+        }
         if (topic == lookers || waiter.kind == Wait.ROOM) {
             swept = Math.min(swept, waiter.progressSeen);
         } else if (waiter.kind == Wait.WORD && (words++ == 0 || waiter.start - newestWordAt > 0)) {
@@ -55,6 +57,10 @@ final class Sleepers {
     void remove(Waiter waiter) {
         waiter.inAll.unlink();
         waiter.inTopic.unlink();
+        if (watcher == waiter) {
+            // The oldest is likely to be woken next, and would have to hand the watch on again.
+            watcher = all.last();
+        }
         words -= waiter.kind == Wait.WORD ? 1 : 0;
         if (lookers.size() == 0 && lines.isEmpty()) {
             swept = Backoff.FOREVER;
@@ -70,24 +76,25 @@ final class Sleepers {
     }
 
     /**
-     * Notes a sweep that covers so much progress, and returns how many threads it concerns. The caller then wakes the
-     * lookers.
-     *
-     * @param wakeFirst wakes the first in a line, and says whether there was one
+     * Notes a sweep that covers so much progress, and returns how many threads it concerns. The first in each line joins the
+     * lookers, whom the caller wakes once it has let go of the lock: a woken thread may take the core from it.
      */
-    int sweep(long progress, Predicate<WaiterList> wakeFirst) {
+    int sweep(long progress) {
         for (Iterator<WaiterList> each = lines.values().iterator(); each.hasNext(); ) {
-            if (!wakeFirst.test(each.next())) {
+            Waiter first = each.next().first();
+            if (first == null) {
                 each.remove();
+            } else {
+                first.inTopic.unlink();
+                lookers.add(first.inTopic);
             }
         }
         swept = lines.isEmpty() ? Backoff.FOREVER : progress;
-        return lookers.size() + lines.size();
+        return lookers.size();
     }
 
     private void publish() {
         anyWatched = watched.size() > 0;
         anyWord = words > 0;
-        watcher = all.first();
     }
 }

@@ -58,6 +58,11 @@ final class WaiterList {
         return first == null ? null : first.waiter;
     }
 
+    @Nullable
+    Waiter last() {
+        return last == null ? null : last.waiter;
+    }
+
     /** Returns the first whose condition holds. The list must be one whose conditions any thread may test. */
     @Nullable
     Waiter firstReady() {

@@ -3,18 +3,19 @@ package dev.gex.internal.progress;
 import static dev.gex.internal.progress.Backoff.FOREVER;
 import static dev.gex.internal.progress.Backoff.NAP_NANOS;
 
-import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.jctools.queues.atomic.MpmcAtomicArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Puts one client's waiting threads to sleep, and wakes them.
  *
- * <p>The oldest is the <em>watcher</em>, which sees to it that somebody polls. While the doorbells are armed it looks
+ * <p>One of them is the <em>watcher</em>, which sees to it that somebody polls. While the doorbells are armed it looks
  * once more after a nap, and then sleeps until one rings. Progress disarms them, so that a busy thread is not disturbed
  * by a ring for each frame. The watcher then naps for as long as progress goes on, and returns to poll when it ends.
  *
@@ -36,7 +37,7 @@ public final class Waiters {
     private final ProgressLock lock = new ProgressLock();
 
     private final Sleepers sleepers = new Sleepers();
-    private final ArrayDeque<Waiter> spare = new ArrayDeque<>();
+    private final MpmcAtomicArrayQueue<Waiter> spare = new MpmcAtomicArrayQueue<>(MOST_SPARE);
 
     /** Counts the polls that made progress while any wait was drowsy. */
     private final AtomicLong progress = new AtomicLong();
@@ -86,13 +87,7 @@ public final class Waiters {
 
     /** Begins the calling thread's wait. {@link #end} follows. */
     Waiter begin(Wait kind, BooleanSupplier condition, String operation) {
-        Waiter waiter;
-        lock.lockAwake();
-        try {
-            waiter = spare.isEmpty() ? new Waiter() : spare.pop();
-        } finally {
-            lock.unlock();
-        }
+        Waiter waiter = Objects.requireNonNullElseGet(spare.relaxedPoll(), Waiter::new);
         waiter.thread = Thread.currentThread();
         waiter.kind = kind;
         waiter.condition = condition;
@@ -112,14 +107,7 @@ public final class Waiters {
             }
         }
         waiter.clear();
-        lock.lockAwake();
-        try {
-            if (spare.size() < MOST_SPARE) {
-                spare.push(waiter);
-            }
-        } finally {
-            lock.unlock();
-        }
+        spare.relaxedOffer(waiter);
     }
 
     /** Called before each look that a sleep may follow, so that {@link #sleep} knows what the look has covered. */
@@ -354,7 +342,7 @@ public final class Waiters {
                 return;
             }
             sweptAt = now;
-            sweptThreads = sleepers.sweep(progress.get(), this::wakeFirst);
+            sweptThreads = sleepers.sweep(progress.get());
         } finally {
             lock.unlock();
         }

@@ -2,6 +2,7 @@ package dev.gex.internal.progress;
 
 import dev.gex.GexException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 public final class WorkCounter {
     private final AtomicLong unfinished = new AtomicLong();
 
-    // Guarded by this object's monitor.
-    private @Nullable GexException firstFailure;
-    private long failures;
+    private final AtomicReference<@Nullable Failures> failures = new AtomicReference<>();
+
+    private record Failures(GexException first, long others) {}
 
     public void begin() {
         unfinished.incrementAndGet();
@@ -28,24 +29,24 @@ public final class WorkCounter {
     }
 
     /** Records a failure. Only the first is kept, and the others are counted. */
-    public synchronized void fail(GexException failure) {
-        if (failures++ == 0) {
-            firstFailure = failure;
-        }
+    public void fail(GexException failure) {
+        failures.updateAndGet(
+                known -> known == null ? new Failures(failure, 0) : new Failures(known.first, known.others + 1));
     }
 
-    public synchronized boolean hasFailure() {
-        return failures > 0;
+    public boolean hasFailure() {
+        return failures.get() != null;
     }
 
     /** Returns what has failed since the last call, or null. */
-    public synchronized @Nullable GexException takeFailure() {
-        GexException first = firstFailure;
-        long others = failures - 1;
-        firstFailure = null;
-        failures = 0;
-        return first == null || others == 0
+    public @Nullable GexException takeFailure() {
+        Failures known = failures.getAndSet(null);
+        if (known == null) {
+            return null;
+        }
+        GexException first = known.first;
+        return known.others == 0
                 ? first
-                : new GexException("%s (and %d more have failed)".formatted(first.getMessage(), others), first);
+                : new GexException("%s (and %d more have failed)".formatted(first.getMessage(), known.others), first);
     }
 }
