@@ -102,6 +102,7 @@ public final class Completion extends CompletionCounter implements Event {
     }
 
     @Override
+    @SuppressWarnings("ReferenceEquality") // TAKEN is a marker.
     public void onCompletion(Consumer<@Nullable GexException> callback) {
         Objects.requireNonNull(callback, "callback");
         for (Callback earlier; holdForCallbacks() && (earlier = callbacks) != TAKEN; ) {

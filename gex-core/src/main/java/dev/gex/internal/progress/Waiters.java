@@ -29,7 +29,7 @@ public final class Waiters {
     private static final long SWEEP_NANOS = 10_000;
     private static final long BUSY_SWEEP_NANOS = 400_000;
 
-    private static final int MOST_SPARE = 64;
+    private static final int MOST_SPARE = 32;
 
     private final Doorbells doorbells;
     private final Backoff backoff;

@@ -18,6 +18,15 @@ public final class Raw {
         return 0;
     }
 
+    /** No scenario uses allocated memory. This address is outside {@link Words}, so one that began to would fail. */
+    public static long allocate(long nbytes) {
+        return Integer.MAX_VALUE;
+    }
+
+    public static void fill(Object base, long address, long nbytes, byte value) {}
+
+    public static void free(long address) {}
+
     public static byte getByte(long address) {
         return (byte) get(address);
     }
