@@ -148,7 +148,7 @@ class ArchitectureTest {
                 .check(GEX);
         noClasses()
                 .that()
-                .resideOutsideOfPackages("dev.gex.libc", "dev.gex.conduit.ofi.libfabric", "dev.gex.launch")
+                .resideOutsideOfPackages("dev.gex.libc", "dev.gex.launch")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("jnr..")

@@ -39,6 +39,7 @@ final class Transports {
                     .with("udp.loss", "1%"),
             tight(alone(ofi("ofi-tight", "tcp;ofi_rxm"))),
             alone(ofi("ofi-native", "tcp;ofi_rxm")).with("rma.emulated", "yes"),
+            alone(ofi("ofi-net", "net")),
             alone(ofi("ofi-shm", "shm")),
             alone(ofi("ofi-rxd", "udp;ofi_rxd")),
             alone(ofi("ofi-psm3", "psm3")),

@@ -52,6 +52,16 @@ public final class CompilerOptions {
             "internal.collective.schedule.Schedule::*",
             "internal.collective.transport.MatchTable::*",
             "internal.collective.reduction.Combiner::*",
+            "conduit.ofi.OfiConduit::claim",
+            "conduit.ofi.OfiConduit::receive",
+            "conduit.ofi.OfiConduit::release",
+            "conduit.ofi.OfiConduit::prepareToWait",
+            "conduit.ofi.OfiSender::send*",
+            "conduit.ofi.OfiSender::flush",
+            "conduit.ofi.OfiSender::take",
+            "conduit.ofi.OfiReceiver::accept",
+            "conduit.ofi.OneSided::transfer",
+            "conduit.ofi.OneSided::notifyObserver",
             "conduit.udp.UdpConduit::read",
             "conduit.udp.UdpConduit::receive",
             "conduit.udp.UdpConduit::flush",
@@ -70,7 +80,7 @@ public final class CompilerOptions {
             "conduit.udp.DatagramHeader::check");
 
     /** These take few of their branches, so a shorter profile is as good. A tenth of the usual length is too short. */
-    private static final List<String> COMPILED_SOONER = List.of("internal", "libc", "conduit.udp");
+    private static final List<String> COMPILED_SOONER = List.of("internal", "libc", "conduit.udp", "conduit.ofi");
 
     private CompilerOptions() {}
 

@@ -14,6 +14,9 @@ public interface Conduit {
     /** The longest frame, which every conduit must carry. It fits one UDP datagram with room for a header. */
     int MAX_FRAME = 63 * 1024 + 128;
 
+    /** A frame this long is usually part of a longer message, whose next part follows at once. */
+    int FULL_PART = 63 * 1024;
+
     /** From this size, a part of a frame is worth sending and receiving in place. */
     int LONG_PART = 32 << 10;
 

@@ -4,10 +4,9 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.ResourceLimit;
 import java.lang.ref.Reference;
-import java.util.Arrays;
 
 /**
- * The C library's functions that set up shared memory, sockets and PMI. They go through jffi alone, because a job that
+ * The C library's functions that set up shared memory, sockets, libfabric and PMI. They go through jffi alone, because a job that
  * needs only these should not pay for loading JNR-FFI.
  *
  * <p>A call is repeated if a signal interrupts it, and throws {@link GexException} if it fails. Its {@code purpose},
@@ -22,7 +21,6 @@ public final class Libc {
     private static final int STATX_BLOCKS = 0x400;
     private static final int STATX_SIZE = 256;
     private static final int STX_BLOCKS = 48;
-    private static final int MAX_ARGUMENTS = 6;
 
     private Libc() {}
 
@@ -48,16 +46,16 @@ public final class Libc {
     }
 
     public static int open(String purpose, String path, int flags) {
-        return callWithPath(purpose, "open", CStrings.of(path), flags);
+        return callWithText(purpose, "open", CStrings.of(path), flags);
     }
 
     public static int memfdCreate(String purpose, String name, int flags) {
-        return callWithPath(purpose, "memfd_create", CStrings.of(name), flags);
+        return callWithText(purpose, "memfd_create", CStrings.of(name), flags);
     }
 
     /** Makes a file, and writes its name over the template. */
     public static int mkostemp(String purpose, Memory template, int flags) {
-        return callWithPath(purpose, "mkostemp", template, flags);
+        return callWithText(purpose, "mkostemp", template, flags);
     }
 
     public static int eventfd(String purpose, int initialCount, int flags) {
@@ -108,6 +106,25 @@ public final class Libc {
 
     public static void mincore(String purpose, long address, long nbytes, Memory resident) {
         intCall(purpose, "mincore", address, nbytes, resident.address());
+    }
+
+    /** Sets a variable of the process's own environment, which {@link System#getenv} does not show. */
+    public static void setenv(String name, String value, boolean overwrite) {
+        Memory text = CStrings.of(value);
+        callWithText("set " + name, "setenv", CStrings.of(name), text.address(), overwrite ? 1 : 0);
+        Reference.reachabilityFence(text);
+    }
+
+    public static void unsetenv(String name) {
+        callWithText("unset " + name, "unsetenv", CStrings.of(name));
+    }
+
+    /** Returns a variable of the process's own environment, or no text if it is not set. */
+    public static String getenv(String name) {
+        Memory text = CStrings.of(name);
+        long value = NativeLibrary.process().call("getenv", text.address());
+        Reference.reachabilityFence(text);
+        return CStrings.read(value);
     }
 
     public static int pageSize() {
@@ -172,11 +189,15 @@ public final class Libc {
         return call(purpose, name, false, arguments);
     }
 
-    private static int callWithPath(String purpose, String name, Memory path, int flags) {
+    /** Calls a function whose first argument is a text. */
+    private static int callWithText(String purpose, String name, Memory text, long... rest) {
+        long[] arguments = new long[1 + rest.length];
+        arguments[0] = text.address();
+        System.arraycopy(rest, 0, arguments, 1, rest.length);
         try {
-            return intCall(purpose, name, path.address(), flags);
+            return intCall(purpose, name, arguments);
         } finally {
-            Reference.reachabilityFence(path);
+            Reference.reachabilityFence(text);
         }
     }
 
@@ -187,10 +208,8 @@ public final class Libc {
     }
 
     private static long call(String purpose, String name, boolean returnsInt, long[] arguments) {
-        long function = function(name);
-        long[] a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
         while (true) {
-            long result = NativeCalls.callWithErrno(function, a[0], a[1], a[2], a[3], a[4], a[5]);
+            long result = NativeLibrary.process().call(name, arguments);
             if ((returnsInt ? (int) result : result) != -1) {
                 return result;
             }

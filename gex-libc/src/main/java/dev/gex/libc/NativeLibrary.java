@@ -3,12 +3,15 @@ package dev.gex.libc;
 import com.kenai.jffi.Library;
 import dev.gex.GexException;
 import java.lang.reflect.Method;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A shared library. It is never unloaded, so the addresses of its functions stay valid. */
 public final class NativeLibrary {
+    private static final int MAX_ARGUMENTS = 6;
+
     /** Keeps the handles reachable, because jffi unloads a library when its handle is collected. */
     private static final Set<Library> LOADED = ConcurrentHashMap.newKeySet();
 
@@ -51,7 +54,7 @@ public final class NativeLibrary {
 
     /**
      * Returns an object whose methods call the library's functions of the same names. The first binding in a JVM loads
-     * JNR-FFI, which is too slow for the start-up of smp and udp.
+     * JNR-FFI, which is too slow for the start-up of a conduit.
      *
      * <p>The interface must be public, be annotated with {@code @NoX86}, and be in a package that its module opens. A
      * parameter may be a native {@link dev.gex.Memory}, which is passed by its address. Do not use JNR-FFI's callbacks,
@@ -68,6 +71,15 @@ public final class NativeLibrary {
             throw new GexException(
                     "cannot load native code: put com.github.jnr:jnr-ffi and its dependencies on the class path", e);
         }
+    }
+
+    /**
+     * Calls a function of up to six integers or pointers by its name, and keeps its {@link NativeCalls#errno}. Cast a C
+     * {@code int} result to {@code int}.
+     */
+    public long call(String symbol, long... arguments) {
+        long[] a = Arrays.copyOf(arguments, MAX_ARGUMENTS);
+        return NativeCalls.callWithErrno(function(symbol), a[0], a[1], a[2], a[3], a[4], a[5]);
     }
 
     /** Returns a function's address, for {@link NativeCalls}. */

@@ -1,12 +1,12 @@
 package dev.gex.conduit.ofi;
 
 import dev.gex.GexException;
+import dev.gex.spi.Protocol;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 
 /** What a rank tells the others at start-up: the packets' version, its provider, its atomics and its endpoint's name. */
 final class OfiAddress {
-    private static final int VERSION = 4;
     private static final int ATOMICS = Integer.BYTES;
     private static final int PROVIDER_LENGTH = ATOMICS + Long.BYTES;
     private static final int PROVIDER = PROVIDER_LENGTH + Integer.BYTES;
@@ -16,7 +16,7 @@ final class OfiAddress {
     static byte[] write(String provider, long atomics, byte[] name) {
         byte[] text = provider.getBytes(StandardCharsets.UTF_8);
         return ByteBuffer.allocate(PROVIDER + text.length + name.length)
-                .putInt(VERSION)
+                .putInt(Protocol.VERSION)
                 .putLong(atomics)
                 .putInt(text.length)
                 .put(text)
@@ -27,7 +27,7 @@ final class OfiAddress {
     /** Throws unless the card's owner can talk to a rank on {@code provider}. */
     static void check(byte[] address, int rank, String provider) {
         ByteBuffer buffer = ByteBuffer.wrap(address);
-        if (address.length < PROVIDER || buffer.getInt(0) != VERSION) {
+        if (address.length < PROVIDER || buffer.getInt(0) != Protocol.VERSION) {
             throw new GexException("rank %d runs another version of conduit-ofi".formatted(rank));
         }
         String theirs = new String(address, PROVIDER, buffer.getInt(PROVIDER_LENGTH), StandardCharsets.UTF_8);

@@ -32,6 +32,12 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
     private static final long MAX_PAUSE = 2_000_000;
     private static final int PAUSE_DIVISOR = 8;
 
+    /**
+     * How often a rank that serves a peer's transfers reports that as work. A thread whose core is wanted sleeps after
+     * twice this long, and would then have to be woken for each. In between, it is free to yield.
+     */
+    private static final long SERVING_PULSE = 25_000;
+
     /** Those whose provider would not close, and so may write to their memory for as long as the process lives. */
     private static final Queue<OfiConduit> UNCLOSED = new ConcurrentLinkedQueue<>();
 
@@ -145,6 +151,9 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
             }
             receiver.replenish();
             int work = completions.read(slots) + oneSided.reportCompletions();
+            if (work == 0 && now - lastWork > SERVING_PULSE && receiver.isServing(now)) {
+                work = 1;
+            }
             lastWork = work > 0 ? now : lastWork;
             return work;
         } catch (GexException e) {

@@ -62,6 +62,8 @@ final class OfiReceiver {
     /** Whether the provider has let go of a buffer since the last {@link #replenish}. */
     private boolean depleted;
 
+    private long servingUntil = System.nanoTime();
+
     private final class MultiReceiveBuffer extends Slot {
         final PacketStorage storage;
         boolean released;
@@ -148,6 +150,11 @@ final class OfiReceiver {
         return depleted;
     }
 
+    /** Says whether a peer has lately announced operations that the provider serves unseen. */
+    boolean isServing(long now) {
+        return now - servingUntil < 0;
+    }
+
     /** Empties the buffers that the provider has filled, and makes up their number. */
     void replenish() {
         depleted = false;
@@ -205,6 +212,9 @@ final class OfiReceiver {
         }
         if ((flags & PacketHeader.PROBE) != 0) {
             sender.sendHeaderSoon(link, PacketHeader.ANSWER);
+        }
+        if ((flags & PacketHeader.KEEP_AWAKE) != 0) {
+            servingUntil = System.nanoTime() + OfiSender.KEEP_AWAKE_NANOS;
         }
         if (used > 0) {
             Lane lane = PacketHeader.laneOf(flags);

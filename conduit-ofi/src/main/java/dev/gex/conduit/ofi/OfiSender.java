@@ -32,9 +32,6 @@ final class OfiSender {
     /** Frames share a packet up to this size, which the providers still send without a handshake. */
     private static final int MAX_BATCH_BYTES = 16_000;
 
-    /** A frame this long is usually part of a longer message, whose next part can share its packet. Over TCP that takes an all-to-all of 64 KiB from 51 to 47 µs. */
-    private static final int FULL_PART = 63 << 10;
-
     private static final int SLOTS_PER_LANE = 256;
     private static final int SLOTS_PER_FLOW = 16;
     private static final int BULK_SLOTS = 16;
@@ -42,7 +39,7 @@ final class OfiSender {
     /** A provider's queue is shared by all peers, and one that has stopped must not be able to fill it. */
     private static final int MAX_UNCONFIRMED_PACKETS = 256;
 
-    private static final long KEEP_AWAKE_NANOS = NativeRma.AWAKE_NANOS / 2;
+    static final long KEEP_AWAKE_NANOS = NativeRma.AWAKE_NANOS / 2;
     private static final long KEEP_AWAKE_BYTES = 2 << 20;
 
     // By default a lane's windows share a budget, since that is what a rank may have to hold for its peers.
@@ -58,7 +55,10 @@ final class OfiSender {
     private final Slots.SlotPool<OutgoingPacket> replySlots;
     private final Slots.SlotPool<OutgoingPacket> oneSidedSlots;
 
-    /** For long frames that others follow, or that follow a packet still on its way. When there is none, they go one to a packet. */
+    /**
+     * For long frames that others follow, or that follow a packet still on its way. When there is none, they go one to a
+     * packet. Over TCP, sharing takes an all-to-all of 64 KiB from 51 to 47 µs.
+     */
     private final Slots.SlotPool<OutgoingPacket> bulkSlots;
 
     private final Memory bareHeader = Memory.allocate(PacketHeader.SIZE);
@@ -171,7 +171,7 @@ final class OfiSender {
             return Conduit.FULL;
         }
         if (flow.open == null) {
-            flow.open = take(flow, length >= FULL_PART || (length > MAX_BATCH_BYTES && flow.slots > 0));
+            flow.open = take(flow, length >= Conduit.FULL_PART || (length > MAX_BATCH_BYTES && flow.slots > 0));
         }
         packet = flow.open;
         if (packet == null) {
@@ -241,6 +241,7 @@ final class OfiSender {
                 && (now - link.keepAwakeSentAt > KEEP_AWAKE_NANOS || link.bytesSinceKeepAwake >= KEEP_AWAKE_BYTES)) {
             link.keepAwakeSentAt = now;
             link.bytesSinceKeepAwake = 0;
+            link.flagsDue |= PacketHeader.KEEP_AWAKE;
             sendHeader(link);
         }
     }

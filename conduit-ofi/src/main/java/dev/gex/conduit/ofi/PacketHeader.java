@@ -37,6 +37,9 @@ final class PacketHeader {
     /** The frames are one-sided requests. */
     static final int ONE_SIDED = 8;
 
+    /** The source has puts, gets or atomics under way that the target's software serves, with no completion there. */
+    static final int KEEP_AWAKE = 16;
+
     static final int FLAGS_SHIFT = 24;
 
     /** Stands for what a provider keeps for each message, so that a window also bounds the number of tiny ones. */

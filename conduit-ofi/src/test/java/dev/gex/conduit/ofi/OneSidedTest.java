@@ -66,6 +66,25 @@ class OneSidedTest {
         }
     }
 
+    @Test
+    void aRankThatServesPutsReportsWorkBetweenThePacketsThatKeepItAwake() {
+        try (Rig rig = new Rig(2, Installed.RXM)) {
+            Exposed target = Exposed.on(rig, 1, Long.BYTES);
+            Memory source = Memory.allocate(Long.BYTES);
+            long[] work = {0};
+            Rig.await(() -> {
+                rma(rig, 0).put(target, target.address(), source, 0, Long.BYTES, new Tally());
+                rig.rank(0).serve();
+                for (int polls = 0; polls < 100; polls++) {
+                    work[0] += rig.rank(1).conduit.receive();
+                }
+                rig.rank(1).serve();
+                return work[0] > 10 + 2 * rig.rank(0).count("ofi.packets.sent");
+            });
+            rig.serveUntil(() -> rig.rank(1).conduit.receive() == 0);
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"local", "virt_addr", "allocated,prov_key", "endpoint", "context,context2", "short_inject"})
     void eachModeIsObeyedOnItsOwn(String forced) {

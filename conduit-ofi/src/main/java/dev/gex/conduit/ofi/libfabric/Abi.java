@@ -37,6 +37,7 @@ public final class Abi {
     static final int FID_FABRIC__OPS = 24;
     static final int FI_OPS_FABRIC__DOMAIN = 8;
     static final int FI_OPS_FABRIC__EQ_OPEN = 24;
+    static final int FI_OPS_FABRIC__WAIT_OPEN = 32;
     static final int FI_OPS_FABRIC__TRYWAIT = 40;
     static final int FID_EQ__OPS = 24;
     static final int FI_OPS_EQ__READERR = 16;
@@ -50,6 +51,8 @@ public final class Abi {
     static final int FID_MR__KEY = 32;
     static final int FID_AV__OPS = 24;
     static final int FI_OPS_AV__INSERT = 8;
+    static final int FID_WAIT__OPS = 24;
+    static final int FI_OPS_WAIT__WAIT = 8;
     static final int FID_CQ__OPS = 24;
     static final int FI_OPS_CQ__READ = 8;
     static final int FI_OPS_CQ__READERR = 24;
@@ -76,6 +79,8 @@ public final class Abi {
     static final int FI_CQ_ATTR__SIZE = 0;
     static final int FI_CQ_ATTR__FORMAT = 16;
     static final int FI_CQ_ATTR__WAIT_OBJ = 20;
+    static final int FI_CQ_ATTR__WAIT_SET = 32;
+    static final int FI_WAIT_ATTR__WAIT_OBJ = 0;
     static final int SIZEOF__FI_CQ_DATA_ENTRY = 40;
     static final int FI_CQ_DATA_ENTRY__OP_CONTEXT = 0;
     static final int FI_CQ_DATA_ENTRY__FLAGS = 8;
@@ -162,6 +167,7 @@ public final class Abi {
     static final int FI_RM_ENABLED = 2;
     static final int FI_GETWAIT = 5;
     static final int FI_ENABLE = 6;
+    static final int FI_WAIT_SET = 2;
     static final int FI_WAIT_FD = 3;
     static final int FI_OPT_ENDPOINT = 0;
     static final int FI_OPT_MIN_MULTI_RECV = 0;
@@ -171,6 +177,7 @@ public final class Abi {
     static final int FI_SOCKADDR_IN6 = 3;
 
     public static final int FI_EAGAIN = 11;
+    static final int FI_ETIMEDOUT = 110;
     static final int FI_EACCES = 13;
     public static final int FI_EBUSY = 16;
     static final int FI_EINVAL = 22;

@@ -1,6 +1,7 @@
 package dev.gex.conduit.ofi.libfabric;
 
 import dev.gex.libc.Libc;
+import dev.gex.libc.NativeLibrary;
 import java.io.File;
 import java.util.Map;
 
@@ -16,7 +17,7 @@ final class CacheMonitor {
     private CacheMonitor() {}
 
     /** Says whether to ask for userfaultfd, rather than leave the choice to the library. */
-    static boolean prefersUserfaultfd(ProcessFunctions process, int majorVersion) {
+    static boolean prefersUserfaultfd(int majorVersion) {
         if (majorVersion >= 2 && new File("/dev/kdreg2").exists()) {
             return false;
         }
@@ -26,7 +27,8 @@ final class CacheMonitor {
         }
         // Only trying tells, since vm.unprivileged_userfaultfd, capabilities and a container's filter all have a say.
         // Some builds of 2.x pass UFFD_USER_MODE_ONLY, which needs no privilege, but nothing says which do.
-        int descriptor = (int) process.syscall(number, 0);
+        // The function is variadic, but Linux on x86-64 and arm64 passes variadic integers like any others.
+        int descriptor = (int) NativeLibrary.process().call("syscall", number, 0);
         if (descriptor >= 0) {
             Libc.close(descriptor);
         }

@@ -41,8 +41,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
-import jnr.ffi.Pointer;
-import jnr.ffi.byref.PointerByReference;
 import org.jspecify.annotations.Nullable;
 
 /** One loaded copy of the library, and the few functions that it exports. */
@@ -60,30 +58,23 @@ public final class Libfabric {
     private static final Map<String, Libfabric> LOADED = new HashMap<>();
 
     private final String name;
-    private final ProviderVariables variables;
-    private final SignalHandlers signalHandlers;
-    private final LibfabricFunctions functions;
+    private final NativeLibrary functions;
     private final int version;
     private @Nullable RxmQueues queues;
     private boolean initialized;
 
     private Libfabric(String name) {
         this.name = name;
-        ProcessFunctions process = NativeLibrary.process().bind(ProcessFunctions.class);
-        this.variables = new ProviderVariables(process);
-        this.signalHandlers = new SignalHandlers(process);
-        variables.setForLoading();
+        ProviderVariables.setForLoading();
         try {
-            this.functions = signalHandlers
-                    .preserveAcross(() -> NativeLibrary.loadPrivately(name))
-                    .bind(LibfabricFunctions.class);
+            this.functions = SignalHandlers.preserveAcross(() -> NativeLibrary.loadPrivately(name));
+            this.version = (int) functions.call("fi_version");
         } catch (GexException e) {
             throw new GexException(
                     e.getMessage() + "; install libfabric 1.17 or later (Debian: libfabric1; conda-forge, Fedora and"
                             + " Spack: libfabric), or give its path in GEX_OFI_LIBRARY",
                     e);
         }
-        this.version = functions.fi_version();
         if (version < MIN_API) {
             throw new GexException("%s is too old; install 1.17 or later, or give its path in GEX_OFI_LIBRARY"
                     .formatted(description()));
@@ -107,14 +98,14 @@ public final class Libfabric {
     synchronized RxmQueues configure(int ranks, Duration peerTimeout, Supplier<VerbsLimits> limits) {
         if (queues == null) {
             queues = RxmQueues.forJob(ranks, limits);
-            variables.setForJob(queues, peerTimeout);
+            ProviderVariables.setForJob(queues, peerTimeout);
         }
         return queues;
     }
 
     /** Keeps a job's traffic apart from other jobs', before its endpoint is opened. Returns the UUID that psm2 has. */
     public synchronized String identifyJob(long key) {
-        return variables.setJobUuid(key);
+        return ProviderVariables.setJobUuid(key);
     }
 
     /** Names the version and the file. */
@@ -124,7 +115,7 @@ public final class Libfabric {
 
     /** Returns the library's words for an error number of either sign. */
     public String describe(int error) {
-        return functions.fi_strerror(Math.abs(error));
+        return CStrings.read(functions.call("fi_strerror", Math.abs(error)));
     }
 
     /** Throws, in the library's words, if a function that returns an {@code int} has failed. */
@@ -134,16 +125,11 @@ public final class Libfabric {
         }
     }
 
-    SignalHandlers signalHandlers() {
-        return signalHandlers;
-    }
-
     /** Opens the fabric that a provider belongs to, and returns the address of its {@code fid_fabric}. */
     long openFabric(FabricInfo info) {
-        PointerByReference fabric = new PointerByReference();
-        Pointer attributes = Pointer.wrap(jnr.ffi.Runtime.getSystemRuntime(), info.fabricAttributes());
-        check("fi_fabric", functions.fi_fabric(attributes, fabric, null));
-        return fabric.getValue().address();
+        Memory fabric = Memory.allocate(Long.BYTES);
+        check("fi_fabric", functions.call("fi_fabric", info.fabricAttributes(), fabric.address(), 0));
+        return fabric.getLong(0);
     }
 
     /**
@@ -153,11 +139,10 @@ public final class Libfabric {
      */
     FabricInfoList queryUsable(String provider, boolean singleHost, boolean atomics) {
         // Only the library knows how large its structs are, so it allocates the hints.
-        Pointer allocated = functions.fi_dupinfo(null);
-        if (allocated == null) {
+        long hints = functions.call("fi_dupinfo", 0);
+        if (hints == 0) {
             throw new GexException("fi_dupinfo failed: out of memory");
         }
-        long hints = allocated.address();
         // FI_REMOTE_COMM alone would let a provider drop the path to this host, which a rank's own atomics take too.
         long reach = singleHost ? 0 : FI_LOCAL_COMM | FI_REMOTE_COMM;
         long caps = FI_MSG | FI_MULTI_RECV | FI_RMA | (atomics ? FI_ATOMIC : 0) | reach;
@@ -173,40 +158,41 @@ public final class Libfabric {
         Raw.putInt(domain + FI_DOMAIN_ATTR__MR_MODE, ProviderMode.ALL_MEMORY_BITS);
         Raw.putLong(providerField, provider.isEmpty() ? 0 : providerName.address());
         try {
-            return query(allocated);
+            return query(hints);
         } finally {
             Raw.putLong(providerField, 0);
             Reference.reachabilityFence(providerName);
-            functions.fi_freeinfo(allocated);
+            functions.call("fi_freeinfo", hints);
         }
     }
 
     /** Lists everything that the library has on this host, whether it would do or not. */
     FabricInfoList queryAll() {
-        return query(null);
+        return query(0);
     }
 
-    private FabricInfoList query(@Nullable Pointer hints) {
-        PointerByReference list = new PointerByReference();
+    private FabricInfoList query(long hints) {
+        Memory list = Memory.allocate(Long.BYTES);
         // The first query loads the providers that are separate shared libraries, and they may replace signal handlers.
-        int status = signalHandlers.preserveAcross(() -> getInfo(hints, list));
+        int status = SignalHandlers.preserveAcross(() -> getInfo(hints, list));
         if (status != -FI_ENODATA) {
             check("fi_getinfo", status);
         }
-        Pointer first = list.getValue();
+        long first = list.getLong(0);
         List<FabricInfo> infos = new ArrayList<>();
-        for (long info = first == null ? 0 : first.address(); info != 0; info = Raw.getLong(info + FI_INFO__NEXT)) {
+        for (long info = first; info != 0; info = Raw.getLong(info + FI_INFO__NEXT)) {
             infos.add(new FabricInfo(info));
         }
-        return new FabricInfoList(infos, () -> functions.fi_freeinfo(first));
+        return new FabricInfoList(infos, () -> functions.call("fi_freeinfo", first));
     }
 
     /** Calls {@code fi_getinfo}. The library reads its environment variables during the first such call. */
-    private synchronized int getInfo(@Nullable Pointer hints, PointerByReference list) {
-        IntSupplier query = () -> functions.fi_getinfo(Math.min(version, PREFERRED_API), null, null, 0, hints, list);
+    private synchronized int getInfo(long hints, Memory list) {
+        IntSupplier query = () ->
+                (int) functions.call("fi_getinfo", Math.min(version, PREFERRED_API), 0, 0, 0, hints, list.address());
         boolean first = !initialized;
         initialized = true;
-        return first ? variables.withCacheMonitor(majorVersion(), query) : query.getAsInt();
+        return first ? ProviderVariables.withCacheMonitor(majorVersion(), query) : query.getAsInt();
     }
 
     /** The answer to a query, whose native structs live until it is closed. */

@@ -9,11 +9,13 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FID_EQ__OPS;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_FABRIC__OPS;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_MR__KEY;
 import static dev.gex.conduit.ofi.libfabric.Abi.FID_MR__MEM_DESC;
+import static dev.gex.conduit.ofi.libfabric.Abi.FID_WAIT__OPS;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_AV_ATTR__COUNT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_AV_ATTR__TYPE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__FORMAT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__SIZE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__WAIT_OBJ;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_ATTR__WAIT_SET;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_CQ_FORMAT_DATA;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_DOMAIN_ATTR__AV_TYPE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EBUSY;
@@ -21,6 +23,7 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_EINVAL;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_ENOSYS;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EQ_ERR_ENTRY__ERR;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_EQ_ERR_ENTRY__PROV_ERRNO;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_ETIMEDOUT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_GETWAIT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_AV__INSERT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_CM__GETNAME;
@@ -32,7 +35,9 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_EQ__READERR;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__DOMAIN;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__EQ_OPEN;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__TRYWAIT;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_FABRIC__WAIT_OPEN;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_MR__REG;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPS_WAIT__WAIT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPT_ENDPOINT;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_OPT_MIN_MULTI_RECV;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_READ;
@@ -40,7 +45,9 @@ import static dev.gex.conduit.ofi.libfabric.Abi.FI_RECV;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_REMOTE_READ;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_REMOTE_WRITE;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_SEND;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_WAIT_ATTR__WAIT_OBJ;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_WAIT_FD;
+import static dev.gex.conduit.ofi.libfabric.Abi.FI_WAIT_SET;
 import static dev.gex.conduit.ofi.libfabric.Abi.FI_WRITE;
 
 import dev.gex.GexException;
@@ -75,6 +82,7 @@ public final class OfiEndpoint {
     private long domain;
     private long addressVector;
     private long queue;
+    private long waitSet;
     private long events;
     private long endpoint;
     private int waitDescriptor = ReadableWait.NO_DESCRIPTOR;
@@ -85,8 +93,8 @@ public final class OfiEndpoint {
         this.forced = forced;
         try {
             // In two steps, so that the handlers are back before shm has any memory for its own to unlink.
-            library.signalHandlers().preserveAcross(() -> create(info, ranks));
-            library.signalHandlers().preserveAcross(this::enable);
+            SignalHandlers.preserveAcross(() -> create(info, ranks));
+            SignalHandlers.preserveAcross(this::enable);
         } catch (GexException e) {
             close();
             throw new GexException(
@@ -122,6 +130,10 @@ public final class OfiEndpoint {
 
     /** Says whether it is safe to block on that descriptor. If not, the queue has to be read first. */
     public boolean tryWait() {
+        if (waitSet != 0) {
+            return (int) NativeCalls.call(Fid.method(waitSet, FID_WAIT__OPS, FI_OPS_WAIT__WAIT), waitSet, 0, 0)
+                    == -FI_ETIMEDOUT;
+        }
         result.putLong(0, queue);
         return (int) NativeCalls.call(
                         Fid.method(fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__TRYWAIT), fabric, result.address(), 1)
@@ -193,12 +205,12 @@ public final class OfiEndpoint {
         closed &= Fid.close(endpoint) == 0;
         closed &= releaseAll() && regions.isEmpty();
         if (closed) {
-            for (long object : new long[] {addressVector, queue, domain, events, fabric}) {
+            for (long object : new long[] {addressVector, queue, waitSet, domain, events, fabric}) {
                 Fid.close(object);
             }
         }
         regions.clear();
-        endpoint = addressVector = queue = domain = events = fabric = 0;
+        endpoint = addressVector = queue = waitSet = domain = events = fabric = 0;
         return closed;
     }
 
@@ -226,22 +238,38 @@ public final class OfiEndpoint {
         Raw.putLong(attributes + FI_AV_ATTR__COUNT, ranks);
         addressVector = openChild("fi_av_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__AV_OPEN, attributes);
 
-        attributes = zeroedScratch();
-        // The queue of cxi's adapter cannot grow. Its own default is far larger, and a site can set that.
-        Raw.putLong(attributes + FI_CQ_ATTR__SIZE, traits.provider().equals("cxi") ? 0 : COMPLETIONS);
-        Raw.putInt(attributes + FI_CQ_ATTR__FORMAT, FI_CQ_FORMAT_DATA);
-        Raw.putInt(attributes + FI_CQ_ATTR__WAIT_OBJ, traits.canBlock() ? FI_WAIT_FD : 0);
-        queue = openChild("fi_cq_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__CQ_OPEN, attributes);
-        if (traits.canBlock()) {
-            library.check("fi_control(FI_GETWAIT)", Fid.control(queue, FI_GETWAIT, result.address()));
-            waitDescriptor = result.getInt(0);
-        }
-
+        openQueue();
         if (traits.modes().contains(ProviderMode.EVENTS)) {
             events = openChild("fi_eq_open", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__EQ_OPEN, zeroedScratch());
         }
         endpoint = openChild("fi_endpoint", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__ENDPOINT, info.info());
         return this;
+    }
+
+    private void openQueue() {
+        // Where fi_trywait leaves the descriptor readable, a wait of no time on a set of one queue does its job. That
+        // cannot be done for the queue that rxm keeps to itself.
+        boolean staysReadable = traits.staysReadable(library);
+        boolean blocks =
+                traits.canBlock() && !(staysReadable && traits.provider().endsWith("ofi_rxm"));
+        if (blocks && staysReadable) {
+            long attributes = zeroedScratch();
+            Raw.putInt(attributes + FI_WAIT_ATTR__WAIT_OBJ, FI_WAIT_FD);
+            waitSet = openChild("fi_wait_open", fabric, FID_FABRIC__OPS, FI_OPS_FABRIC__WAIT_OPEN, attributes);
+        }
+        long attributes = zeroedScratch();
+        // The queue of cxi's adapter cannot grow. Its own default is far larger, and a site can set that.
+        Raw.putLong(attributes + FI_CQ_ATTR__SIZE, traits.provider().equals("cxi") ? 0 : COMPLETIONS);
+        Raw.putInt(attributes + FI_CQ_ATTR__FORMAT, FI_CQ_FORMAT_DATA);
+        Raw.putInt(attributes + FI_CQ_ATTR__WAIT_OBJ, waitSet != 0 ? FI_WAIT_SET : blocks ? FI_WAIT_FD : 0);
+        Raw.putLong(attributes + FI_CQ_ATTR__WAIT_SET, waitSet);
+        queue = openChild("fi_cq_open", domain, FID_DOMAIN__OPS, FI_OPS_DOMAIN__CQ_OPEN, attributes);
+        if (blocks) {
+            library.check(
+                    "fi_control(FI_GETWAIT)",
+                    Fid.control(waitSet != 0 ? waitSet : queue, FI_GETWAIT, result.address()));
+            waitDescriptor = result.getInt(0);
+        }
     }
 
     private OfiEndpoint enable() {

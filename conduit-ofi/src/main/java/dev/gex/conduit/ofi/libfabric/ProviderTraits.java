@@ -65,6 +65,15 @@ public record ProviderTraits(
     }
 
     /**
+     * Says whether {@code fi_trywait} leaves the descriptor readable for ever after the first completion. The provider
+     * that does so was called net in 1.17 and tcp in 1.18.
+     */
+    boolean staysReadable(Libfabric library) {
+        return !library.isAtLeast(1, 19)
+                && (core().equals("net") || (core().equals("tcp") && library.isAtLeast(1, 18)));
+    }
+
+    /**
      * Says whether the room for a message must be set after {@code fi_enable}, because an earlier call crashes. There is
      * no safe time for all: in version 2, shm and efa ignore a later call, and then cut messages short.
      */

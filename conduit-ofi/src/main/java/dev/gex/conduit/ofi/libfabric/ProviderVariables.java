@@ -1,11 +1,9 @@
 package dev.gex.conduit.ofi.libfabric;
 
 import dev.gex.libc.Libc;
-import dev.gex.libc.NativeCalls;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.function.IntSupplier;
 
@@ -17,14 +15,10 @@ final class ProviderVariables {
     /** What the user has set. Java copies the environment when it is first asked, which must be before any change. */
     private static final List<String> SET_BY_USER = List.copyOf(System.getenv().keySet());
 
-    private final ProcessFunctions process;
-
-    ProviderVariables(ProcessFunctions process) {
-        this.process = process;
-    }
+    private ProviderVariables() {}
 
     /** Sets those that do not depend on the job, before the library is loaded. */
-    void setForLoading() {
+    static void setForLoading() {
         // Other threads may take a SIGSEGV before the handlers are put back, so PSM is also asked to leave them alone.
         setUnlessSet("IPATH_NO_BACKTRACE", 1);
         setUnlessSet("HFI_NO_BACKTRACE", 1);
@@ -39,7 +33,7 @@ final class ProviderVariables {
     }
 
     /** Sets those that depend on the job, before the library's first query. */
-    void setForJob(RxmQueues queues, Duration peerTimeout) {
+    static void setForJob(RxmQueues queues, Duration peerTimeout) {
         setUnlessSet("FI_UNIVERSE_SIZE", queues.connections());
         setUnlessSet("FI_OFI_RXM_MSG_TX_SIZE", queues.sends());
         // What this size means depends on whether the queue is shared, so the two are set together or not at all.
@@ -61,15 +55,13 @@ final class ProviderVariables {
      * Gives a job its own UUID, without which all jobs of Omni-Path's providers accept each other's packets. opx reads it
      * for each domain. psm2 reads it once, so this returns the one that psm2 has, which is that of the process's first job.
      */
-    String setJobUuid(long key) {
+    static String setJobUuid(long key) {
         String uuid = UUID.nameUUIDFromBytes(
                         ByteBuffer.allocate(Long.BYTES).putLong(key).array())
                 .toString();
-        if (!SET_BY_USER.contains("FI_OPX_UUID") && process.setenv("FI_OPX_UUID", uuid, true) != 0) {
-            throw Libc.failure("set FI_OPX_UUID", "setenv", NativeCalls.errno());
-        }
+        Libc.setenv("FI_OPX_UUID", uuid, !SET_BY_USER.contains("FI_OPX_UUID"));
         setUnlessSet("FI_PSM2_UUID", uuid);
-        return Objects.requireNonNull(process.getenv("FI_PSM2_UUID"));
+        return Libc.getenv("FI_PSM2_UUID");
     }
 
     /** Says whether the user has chosen how many peers rxm plans for. */
@@ -78,22 +70,18 @@ final class ProviderVariables {
     }
 
     /** Runs the library's first query, in which it chooses its cache's monitor. */
-    int withCacheMonitor(int majorVersion, IntSupplier query) {
-        if (SET_BY_USER.contains(MONITOR) || !CacheMonitor.prefersUserfaultfd(process, majorVersion)) {
+    static int withCacheMonitor(int majorVersion, IntSupplier query) {
+        if (SET_BY_USER.contains(MONITOR) || !CacheMonitor.prefersUserfaultfd(majorVersion)) {
             return query.getAsInt();
         }
         setUnlessSet(MONITOR, "userfaultfd");
         int result = query.getAsInt();
         // Should the monitor not start after all, cxi goes on without a cache only if it finds the variable unset.
-        if (process.unsetenv(MONITOR) != 0) {
-            throw Libc.failure("unset " + MONITOR, "unsetenv", NativeCalls.errno());
-        }
+        Libc.unsetenv(MONITOR);
         return result;
     }
 
-    private void setUnlessSet(String variable, Object value) {
-        if (process.setenv(variable, value.toString(), false) != 0) {
-            throw Libc.failure("set " + variable, "setenv", NativeCalls.errno());
-        }
+    private static void setUnlessSet(String variable, Object value) {
+        Libc.setenv(variable, value.toString(), false);
     }
 }

@@ -4,6 +4,8 @@ import static dev.gex.conduit.ofi.libfabric.Abi.SIGACTION__SA_HANDLER;
 import static dev.gex.conduit.ofi.libfabric.Abi.SIZEOF__SIGACTION;
 
 import dev.gex.Memory;
+import dev.gex.libc.NativeLibrary;
+import java.lang.ref.Reference;
 import java.util.function.Supplier;
 
 /**
@@ -16,19 +18,15 @@ import java.util.function.Supplier;
 final class SignalHandlers {
     private static final int LAST_STANDARD_SIGNAL = 31;
 
-    private final ProcessFunctions process;
-
-    SignalHandlers(ProcessFunctions process) {
-        this.process = process;
-    }
+    private SignalHandlers() {}
 
     /** Runs an action, and then restores each handler that it replaced. */
-    <T> T preserveAcross(Supplier<T> action) {
+    static <T> T preserveAcross(Supplier<T> action) {
         // Handlers belong to the process. Two actions at once could save a handler that the other had installed.
         synchronized (SignalHandlers.class) {
             Memory saved = Memory.allocate((LAST_STANDARD_SIGNAL + 1L) * SIZEOF__SIGACTION);
             for (int signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
-                process.sigaction(signal, null, entry(saved, signal));
+                sigaction(signal, 0, entry(saved, signal).address());
             }
             try {
                 return action.get();
@@ -38,16 +36,21 @@ final class SignalHandlers {
         }
     }
 
-    private void restore(Memory saved) {
+    private static void restore(Memory saved) {
         // There is no signal 0, so its entry is free for reading the current handler.
         Memory current = entry(saved, 0);
         for (int signal = 1; signal <= LAST_STANDARD_SIGNAL; signal++) {
             Memory former = entry(saved, signal);
-            process.sigaction(signal, null, current);
+            sigaction(signal, 0, current.address());
             if (current.getLong(SIGACTION__SA_HANDLER) != former.getLong(SIGACTION__SA_HANDLER)) {
-                process.sigaction(signal, former, null);
+                sigaction(signal, former.address(), 0);
             }
         }
+        Reference.reachabilityFence(saved);
+    }
+
+    private static void sigaction(int signal, long action, long oldAction) {
+        NativeLibrary.process().call("sigaction", signal, action, oldAction);
     }
 
     private static Memory entry(Memory actions, int signal) {

@@ -7,9 +7,10 @@ import static dev.gex.conduit.ofi.libfabric.Abi.SIZEOF__IBV_DEVICE_ATTR;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
+import dev.gex.libc.CStrings;
 import dev.gex.libc.NativeLibrary;
+import java.lang.ref.Reference;
 import java.util.Collection;
-import jnr.ffi.Pointer;
 
 /**
  * How long an adapter's queues may be. libfabric does not say, and fails if it is asked for more.
@@ -26,33 +27,34 @@ record VerbsLimits(int completions, int sharedReceives) {
         if (adapters.isEmpty()) {
             return NONE;
         }
-        VerbsFunctions verbs;
+        NativeLibrary verbs;
         try {
-            verbs = NativeLibrary.loadPrivately("libibverbs.so.1").bind(VerbsFunctions.class);
+            verbs = NativeLibrary.loadPrivately("libibverbs.so.1");
         } catch (GexException e) {
             // Without libibverbs, libfabric has no verbs provider either.
             return NONE;
         }
-        Pointer devices = verbs.ibv_get_device_list(null);
-        if (devices == null) {
+        long devices = verbs.call("ibv_get_device_list");
+        if (devices == 0) {
             return NONE;
         }
         VerbsLimits least = NONE;
         Memory attributes = Memory.allocate(SIZEOF__IBV_DEVICE_ATTR);
-        for (long entry = devices.address(); Raw.getLong(entry) != 0; entry += Long.BYTES) {
-            Pointer device = Pointer.wrap(devices.getRuntime(), Raw.getLong(entry));
-            Pointer context =
-                    adapters.contains(verbs.ibv_get_device_name(device)) ? verbs.ibv_open_device(device) : null;
-            if (context != null) {
-                if (verbs.ibv_query_device(context, attributes) == 0) {
+        for (long entry = devices; Raw.getLong(entry) != 0; entry += Long.BYTES) {
+            long device = Raw.getLong(entry);
+            String name = CStrings.read(verbs.call("ibv_get_device_name", device));
+            long context = adapters.contains(name) ? verbs.call("ibv_open_device", device) : 0;
+            if (context != 0) {
+                if ((int) verbs.call("ibv_query_device", context, attributes.address()) == 0) {
                     least = least.and(
                             attributes.getInt(IBV_DEVICE_ATTR__MAX_CQE),
                             attributes.getInt(IBV_DEVICE_ATTR__MAX_SRQ_WR));
                 }
-                verbs.ibv_close_device(context);
+                verbs.call("ibv_close_device", context);
             }
         }
-        verbs.ibv_free_device_list(devices);
+        verbs.call("ibv_free_device_list", devices);
+        Reference.reachabilityFence(attributes);
         return least;
     }
 
