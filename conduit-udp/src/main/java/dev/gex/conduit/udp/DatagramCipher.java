@@ -108,6 +108,7 @@ final class DatagramCipher {
         try {
             if (sealsFor != peer) {
                 initEncryptor(peer, other, peer.sent + 1);
+                finishSetUp(encryptor);
                 sealsFor = peer;
             }
             EpochKey key = peer.inbound;
@@ -115,6 +116,7 @@ final class DatagramCipher {
                 opensWith = key;
                 opensCounter = peer.highest + 1;
                 decryptor.init(Cipher.DECRYPT_MODE, key.key, nonce(opensCounter));
+                finishSetUp(decryptor);
             }
         } catch (GeneralSecurityException e) {
             throw unavailable(e);
@@ -152,6 +154,11 @@ final class DatagramCipher {
         peer.seen[slot] = counter;
         peer.highest = Math.max(peer.highest, counter);
         return length - TAG;
+    }
+
+    /** The JDK puts off part of a cipher's set-up until it is first asked anything. */
+    private static void finishSetUp(Cipher cipher) {
+        cipher.getOutputSize(0);
     }
 
     private void initEncryptor(Peer peer, int target, long counter) throws GeneralSecurityException {

@@ -3,13 +3,14 @@ package dev.gex.conduit.udp;
 import dev.gex.internal.memory.Raw;
 import dev.gex.spi.FrameBatch;
 import dev.gex.spi.Lane;
+import dev.gex.spi.Protocol;
 
 /**
  * The layout of a datagram, in the machine's byte order: a header, and then a body whose length is a multiple of 8.
  * With {@link #DATA} the body is a fragment, or a run of consecutive ones of a batch. Without, it is further words of {@link #SELECTIVE}.
  */
 final class DatagramHeader {
-    static final byte CURRENT_VERSION = 4;
+    static final byte CURRENT_VERSION = Protocol.VERSION;
 
     /** The job's random key (8 bytes). */
     static final int KEY = 0;

@@ -103,6 +103,11 @@ final class ReliableTransport {
         }
     }
 
+    /** Returns how many batches have had a loan since {@link #endLoans}. */
+    int loans() {
+        return lent.size();
+    }
+
     void endLoans() {
         while (!lent.isEmpty()) {
             lent.remove().endLoan(true);

@@ -121,6 +121,10 @@ final class UdpConduit implements NetworkConduit {
 
     @Override
     public void endLoans() {
+        if (transport.loans() > 2) {
+            // Each acknowledgement that is waiting saves a copy that takes many times as long as the read.
+            unreported += read(now());
+        }
         transport.endLoans();
     }
 

@@ -1,6 +1,7 @@
 package dev.gex.conduit.udp;
 
 import dev.gex.internal.memory.Raw;
+import dev.gex.spi.Conduit;
 import dev.gex.spi.FrameBatch;
 import dev.gex.spi.Lane;
 import java.time.Duration;
@@ -39,6 +40,13 @@ final class UdpLink {
     private long waitingSince;
     private long waited;
     private boolean wantsAnswer;
+
+    /**
+     * Whether the last batch was a full part of a put, which others will follow, and has not been acknowledged. The answers
+     * then wait for that acknowledgement, and do not take a datagram each.
+     */
+    private boolean streaming;
+
     private int pings;
     private boolean heardSinceSweep;
 
@@ -108,7 +116,8 @@ final class UdpLink {
         Flow flow = flow(lane);
         seal(flow, now);
         int space = FrameBatch.add(claims.address(), 0, length);
-        if (outbound.isEmpty() || flow.pacer.isLone(now) || space > FrameBatch.LONGEST / 2) {
+        boolean lone = (outbound.isEmpty() || flow.pacer.isLone(now)) && !(streaming && flow == replies);
+        if (lone || space > FrameBatch.LONGEST / 2) {
             flow.open = claims.extract(claims.address(), space);
             seal(flow, now);
         } else {
@@ -194,9 +203,11 @@ final class UdpLink {
         return isHolding() ? 0 : Math.min(ackAt, probeAt);
     }
 
-    /** Sends whatever is due, or with {@code all} every held frame too. No more replies can join those that are held. */
+    /** Sends whatever is due, or with {@code all} every held frame too. */
     void advance(long now, boolean all) {
-        sealIfDue(replies, true, now);
+        if (all || !streaming || now >= ackAt) {
+            seal(replies, now);
+        }
         sealIfDue(requests, all, now);
         sealIfDue(oneSided, all, now);
         if (now >= probeAt) {
@@ -261,6 +272,7 @@ final class UdpLink {
             return;
         }
         batch.source = rank;
+        streaming = batch.lane == Lane.ONE_SIDED && batch.sentLength > Conduit.FULL_PART;
         transport.ready(batch);
     }
 
@@ -413,6 +425,7 @@ final class UdpLink {
         Raw.putInt(header + DatagramHeader.CREDIT + Integer.BYTES, replies.credit.announce());
         Raw.putInt(header + DatagramHeader.ONE_SIDED_CREDIT, oneSided.credit.announce());
         config.counters().sent.increment();
+        streaming = false;
         return header;
     }
 }

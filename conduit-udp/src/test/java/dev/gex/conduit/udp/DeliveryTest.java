@@ -28,6 +28,30 @@ class DeliveryTest {
     private final Node sender = pair.node(0);
     private final Node receiver = pair.node(1);
 
+    @Test
+    void answersToTheFullPartsOfAPutShareDatagramsAndThatToItsLastPartGoesAtOnce() {
+        Simulation network = new Simulation(1, 2, 7, 1 << 20, FrameBatch.LONGEST);
+        Node origin = network.node(0);
+        Node target = network.node(1);
+        network.delay = 0;
+        int parts = 200;
+        for (int part = 1; part <= parts + 1; part++) {
+            int arrived = part;
+            origin.send(1, Lane.ONE_SIDED, part <= parts ? Conduit.MAX_FRAME : 40_000);
+            network.runUntil(() -> target.delivered == arrived, SECOND);
+            assertThat(target.trySend(0, Lane.REPLY, 16)).isTrue();
+        }
+        assertThat(target.count("sent")).isLessThan(parts / 2);
+        network.runFor(2 * network.step);
+        assertThat(origin.delivered).isEqualTo(parts + 1);
+
+        // If no other part follows after all, the answer is no later than the acknowledgement.
+        origin.send(1, Lane.ONE_SIDED, Conduit.MAX_FRAME);
+        network.runUntil(() -> target.delivered == parts + 2, SECOND);
+        target.send(0, Lane.REPLY, 16);
+        network.runUntil(() -> origin.delivered == parts + 2, RttEstimator.ACK_DELAY + network.step);
+    }
+
     static LongStream seeds() {
         return LongStream.range(0, 60);
     }
