@@ -29,4 +29,17 @@ class CompletionTest {
             require(event.isDone() && sum.get() == 22, "a callback was lost, ran twice or ran too early");
         });
     }
+
+    @Test
+    void aCallbackThatIsGivenWhileTheEarlierOnesAreTakenIsNotLost() {
+        ProgressEngine engine = new ProgressEngine(new ClientState(new SoloBootstrap()), new CpuShare(1, 1), false);
+        check(200, () -> {
+            Completion event = new Completion(engine, "event");
+            event.expect();
+            AtomicInteger ran = new AtomicInteger();
+            Runnable listen = () -> event.onCompletion(failure -> ran.incrementAndGet());
+            together(listen, event::runCallbacks);
+            require(ran.get() == 1, "the callback was lost or ran twice");
+        });
+    }
 }
