@@ -24,7 +24,7 @@ final class OfiAddress {
                 .array();
     }
 
-    /** Throws unless the card's owner can talk to a rank on {@code provider}. */
+    /** Throws unless the owner of this address can talk to a rank on {@code provider}. */
     static void check(byte[] address, int rank, String provider) {
         ByteBuffer buffer = ByteBuffer.wrap(address);
         if (address.length < PROVIDER || buffer.getInt(0) != Protocol.VERSION) {

@@ -82,8 +82,7 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
         this.atomics = new OfiAtomics(transmitter);
         this.ownAddress = OfiAddress.write(protocol, atomics.available(), endpoint.name());
         this.readable = new ReadableWait(endpoint.waitDescriptor());
-        // This comes last, because the job's other ranks would wait for ever for one that joined and then failed to
-        // open.
+        // This comes last, because the others would wait for ever for a rank that joined and then failed to open.
         if (endpoint.traits().sharesMappings()) {
             joinDeferredClose();
         }
@@ -222,7 +221,8 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
         sender.abandon();
         boolean flushed = true;
         for (OfiLink link : links.inUse()) {
-            // A send's own completion will not do: it says that the buffer is free, and an injection has none.
+            // A send's own completion does not show delivery: it says that the buffer is free,
+            // and an injection has none.
             if (!link.isFlushed()) {
                 flushed = false;
                 sender.probe(link);

@@ -56,8 +56,8 @@ final class OfiSender {
     private final Slots.SlotPool<OutgoingPacket> oneSidedSlots;
 
     /**
-     * For long frames that others follow, or that follow a packet still on its way. When there is none, they go one to a
-     * packet. Over TCP, sharing takes an all-to-all of 64 KiB from 51 to 47 µs.
+     * The large slots, for long frames that others follow or that follow a packet still on its way. When none is free,
+     * such frames go one to a packet. Over TCP, sharing takes an all-to-all of 64 KiB from 51 to 47 µs.
      */
     private final Slots.SlotPool<OutgoingPacket> bulkSlots;
 
@@ -389,7 +389,7 @@ final class OfiSender {
             link.oneSided.creditAnnounced = link.oneSided.creditFreed;
             packets.increment();
         } else if (status == -Abi.FI_EAGAIN) {
-            // No error, however often: the first send to a peer gets this thousands of times while it connects.
+            // This is never an error: the first send to a peer gets this thousands of times while it connects.
             retries.increment();
         } else {
             links.unreachable(link, "fi_send", library.describe(status));

@@ -16,12 +16,12 @@ final class UdpLink {
 
     private static final int MIN_HELD_CAPACITY = 16 << 10;
 
-    /** A datagram with no longer a body fits every MTU, together with its own, UDP's and IPv6's headers. */
+    /** A datagram whose body is at most this long fits every MTU, together with its own, UDP's and IPv6's headers. */
     private static final int SHORT_BODY = PeerAddress.MIN_MTU - DatagramHeader.SIZE - 48;
 
     final int rank;
 
-    /** Whether the protocol has this link on its list of those with a deadline. */
+    /** Whether the transport has this link on its list of those with a deadline. */
     boolean scheduled;
 
     private final ReliableTransport transport;
@@ -301,7 +301,7 @@ final class UdpLink {
         flow.credit.spend(batch.length);
         flow.pacer.sent(now);
         if (outbound.isEmpty()) {
-            // Any wait that is on is for credit, and may have grown far longer than a round trip.
+            // A wait that is in progress can only be for credit, and may have grown far longer than a round trip.
             probeAt = NEVER;
         }
         outbound.add(batch);
@@ -319,7 +319,7 @@ final class UdpLink {
         startProbeTimer(now);
     }
 
-    /** Starts the wait for an answer, if one is needed and no wait is on. */
+    /** Starts the wait for an answer, if one is needed and none is in progress. */
     private void startProbeTimer(long now) {
         if (probeAt == NEVER && (wantsAnswer || !outbound.isEmpty())) {
             waitingSince = now;

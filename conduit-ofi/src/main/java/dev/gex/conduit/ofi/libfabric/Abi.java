@@ -28,8 +28,7 @@ public final class Abi {
     static final int FI_FABRIC_ATTR__NAME = 8;
     static final int FI_FABRIC_ATTR__PROV_NAME = 16;
 
-    // An object points to tables of functions. The headers' fi_close, fi_sendmsg and so on are inline calls through
-    // them.
+    // An object points to tables of functions, which the headers' inline fi_close, fi_sendmsg and the like call.
     static final int FID__OPS = 16;
     static final int FI_OPS__CLOSE = 8;
     static final int FI_OPS__BIND = 16;

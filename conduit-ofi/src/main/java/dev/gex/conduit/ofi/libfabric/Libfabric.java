@@ -51,7 +51,10 @@ public final class Libfabric {
     /** The version of the interface that {@link Abi} describes. Later libraries honour it. */
     private static final int MIN_API = 1 << 16 | 17;
 
-    /** The same structs. Asked for less, efa leaves some adapters' RDMA unused, and aborts on some that have none. */
+    /**
+     * This version has the same structs. Asked for an older one, efa leaves some adapters' RDMA unused, and
+     * aborts on some that have none.
+     */
     private static final int PREFERRED_API = 1 << 16 | 18;
 
     /** A library stays loaded for the life of the process, so this is per process too. */
@@ -166,7 +169,7 @@ public final class Libfabric {
         }
     }
 
-    /** Lists everything that the library has on this host, whether it would do or not. */
+    /** Lists everything that the library has on this host, whether or not the conduit could use it. */
     FabricInfoList queryAll() {
         return query(0);
     }

@@ -92,7 +92,8 @@ public final class OfiEndpoint {
         this.traits = info.traits(forced);
         this.forced = forced;
         try {
-            // In two steps, so that the handlers are back before shm has any memory for its own to unlink.
+            // This takes two steps, so that the JVM's signal handlers are restored before shm has any memory that its
+            // own handlers could unlink.
             SignalHandlers.preserveAcross(() -> create(info, ranks));
             SignalHandlers.preserveAcross(this::enable);
         } catch (GexException e) {
