@@ -13,6 +13,7 @@
   <description>Checks of the concurrent structures, by model checkers and jcstress</description>
 
   <properties>
+    <maven.install.skip>true</maven.install.skip>
     <models.skip>true</models.skip>
   </properties>
 
@@ -60,12 +61,6 @@
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-install-plugin</artifactId>
-        <configuration>
-          <skip>true</skip>
         </configuration>
       </plugin>
       <plugin>
