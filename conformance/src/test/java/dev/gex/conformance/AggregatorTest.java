@@ -102,6 +102,46 @@ class AggregatorTest {
         });
     }
 
+    /** Rank 1 never polls before rank 0 has seen all that its threads have pushed there. */
+    @Test
+    void anInPlaceReceiverNeedsNoPoll() {
+        AtomicLong sum = new AtomicLong();
+        CountDownLatch seen = new CountDownLatch(1);
+        Gex.run(2, client -> {
+            int me = client.world().rank();
+            Aggregator aggregator = Aggregator.create(client.world(), 1, new Aggregator.InPlaceReceiver() {
+                @Override
+                public boolean receivesFor(int rank) {
+                    return rank == 1;
+                }
+
+                @Override
+                public void receive(Aggregator.Batch batch) {
+                    assertThat(List.of(me, batch.source(), batch.target())).containsExactly(0, 0, 1);
+                    for (int i = 0; i < batch.size(); i++) {
+                        sum.addAndGet(batch.get(i, 0));
+                    }
+                }
+            });
+            if (me == 0) {
+                aggregator.push(1, 1);
+                assertThat(sum).as("a lone item").hasValue(1);
+                inThreads(3, thread -> {
+                    for (int i = 1; i <= 20_000; i++) {
+                        aggregator.push(1, i);
+                        if (i % 9_001 == 0) {
+                            aggregator.flush();
+                        }
+                    }
+                });
+                aggregator.fence();
+                assertThat(sum).hasValue(1 + 3L * 20_000 * 20_001 / 2);
+                seen.countDown();
+            }
+            assertThat(seen.await(Deadline.LIMIT.toSeconds(), TimeUnit.SECONDS)).isTrue();
+        });
+    }
+
     @Test
     void aPairIsNeverSplitBetweenBatches() {
         AtomicLong pairs = new AtomicLong();
@@ -169,7 +209,7 @@ class AggregatorTest {
         long total = 2_000_000;
         AtomicLong pushed = new AtomicLong();
         AtomicLong arrived = new AtomicLong();
-        Gex.run(ranks, client -> {
+        Gex.builder().set("send.budget", "1m").run(ranks, client -> {
             int rank = client.world().rank();
             Aggregator aggregator = Aggregator.create(client.world(), 1, batch -> {
                 for (int i = 0; rank < ranks - 1 && i < batch.size(); i++) {

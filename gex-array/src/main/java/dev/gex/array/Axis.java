@@ -34,6 +34,10 @@ final class Axis {
         return block >= evenBlock(extent, owners);
     }
 
+    boolean isInOneBlock(long from, long length) {
+        return byBlock.divide(from) == byBlock.divide(from + length - 1);
+    }
+
     int ownerOf(long index) {
         long number = byBlock.divide(index);
         return (int) (number - byOwners.divide(number) * owners);

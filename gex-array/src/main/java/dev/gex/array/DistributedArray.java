@@ -24,10 +24,10 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p><b>Updates</b> of elements ({@code put}, {@code add}, {@code update} and the scatters) return at once, and travel in
- * batches that the owner applies when it polls or waits in any call. One thread's updates of an element take effect in
+ * batches. For a part that is not mapped, the owner applies those when it polls or waits in any call. One thread's updates of an element take effect in
  * order, and a thread reads its own: any other operation first waits for that thread's updates of the parts that it
- * touches. Other threads are sure to see them after a {@link #sync}. A handler may make updates too, and read
- * mapped parts. There it sees its own updates, but counts as another thread than the one that polls.
+ * touches. Other threads are sure to see them after a {@link #sync}. Handlers may make updates too, and read
+ * mapped parts. Together they count as one thread, and not as the one that polls.
  *
  * <p><b>Reads, atomics, ranges and patches</b> need nothing of the owner, as on a {@link dev.gex.window.Window}. A blocking
  * one has taken effect when it returns. After an {@code Nb} form, or an interrupt, leave the Java array alone until the

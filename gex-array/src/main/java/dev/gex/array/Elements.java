@@ -8,15 +8,14 @@ import dev.gex.runtime.Aggregator;
 import dev.gex.window.Protocol;
 import dev.gex.window.Window;
 import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The memory of an array, and the operations on single elements, which are given by {@linkplain Layout#locate location}
- * and as raw bits. The parts are a window. Updates are items of an aggregator, which the owner applies a batch at a time.
- * Whatever else a thread does to a part first {@linkplain #settle waits} for its own updates of that part.
- *
- * <p>A handler cannot wait, and runs on whichever thread polls. So it updates mapped parts in place, and ignores what that
- * thread has pending for them.
+ * and as raw bits. The parts are a window. Updates are items of an aggregator, and are applied a batch at a time:
+ * to a mapped part by the rank that makes them, and otherwise by the owner. Whatever else a thread does to a part first
+ * {@linkplain #settle waits} for its own updates of that part.
  */
 final class Elements {
     // The operations of updates. A switch on an enum would cost four more loads for each element.
@@ -32,12 +31,6 @@ final class Elements {
 
     /** The most cells in a part, so that a position fits a location. */
     private static final long MAX_CELLS = 1L << (Long.SIZE - 1 - Layout.OWNER_BITS);
-
-    /**
-     * So many updates of a mapped part are applied in place, after each sync or other access to it. A few updates
-     * between reads then need nothing of the owner, and only a flood is sent, which is five times faster.
-     */
-    private static final int UPDATES_IN_PLACE = 16;
 
     /**
      * An update is a word with, from the bottom: the operation, a flag, the position and half of the operand's bits. If that
@@ -68,19 +61,13 @@ final class Elements {
     private boolean updatesFreed;
     private final int me;
 
-    /** By owner. Racy on purpose: it only chooses between two right ways. */
-    private final int[] inPlaceLeft;
-
     /** It keeps the compiler from dropping the loads of a prefetch. */
     @SuppressWarnings("UnusedVariable")
     private int prefetched;
 
     /** The arithmetic of one type. */
     interface Kernel {
-        /** Updates one cell with plain loads and stores. */
-        void apply(Memory cells, long position, int op, long bits);
-
-        /** Does that for a stretch of items, which the static methods here take apart. */
+        /** Applies a stretch of items, which the static methods here take apart, with plain loads and stores. */
         void apply(Memory cells, Aggregator.Batch batch, int from, int to);
     }
 
@@ -97,7 +84,7 @@ final class Elements {
                     "a part of %d elements is over the limit of %d".formatted(layout.cells(0), MAX_CELLS)));
         }
         // A team that is destroyed frees the older first, and the last batches still need the window.
-        this.updates = Aggregator.create(team, 1, this::receive);
+        this.updates = Aggregator.create(team, 1, new Receiver());
         try {
             this.window = Window.allocate(team, layout.cells(me) * width, Protocol.LOCKED_UPDATES);
         } catch (RuntimeException e) {
@@ -111,8 +98,6 @@ final class Elements {
         this.own = window.local();
         this.mapped = new Memory[team.size()];
         Arrays.setAll(mapped, rank -> window.mapped(rank).orElse(null));
-        this.inPlaceLeft = new int[team.size()];
-        Arrays.fill(inPlaceLeft, UPDATES_IN_PLACE);
         // No batch may arrive before its owner has got this far.
         team.barrier();
     }
@@ -149,9 +134,6 @@ final class Elements {
     void update(long location, int op, long bits, int shift) {
         int owner = Layout.ownerAt(location);
         long position = Layout.positionAt(location);
-        if ((inPlaceLeft[owner] > 0 || updates.isInHandler()) && updateInPlace(owner, position, op, bits)) {
-            return;
-        }
         long word = position << POSITION_SHIFT | op;
         long half = bits >> shift << Integer.SIZE;
         if (position < NARROW_POSITIONS && narrowOperandOf(half, shift) == bits) {
@@ -181,19 +163,13 @@ final class Elements {
 
     /** Waits until the calling thread's updates of a part have taken effect. */
     void settle(int owner) {
-        if (updates.isPending(owner) && (mapped[owner] == null || !updates.isInHandler())) {
-            updates.fence(owner);
-        }
-        if (inPlaceLeft[owner] != UPDATES_IN_PLACE) {
-            inPlaceLeft[owner] = UPDATES_IN_PLACE;
-        }
+        updates.fence(owner);
     }
 
     /** Waits until everything that any thread of this rank has started has taken effect. */
     void fence() {
         updates.fence();
         window.fence();
-        Arrays.fill(inPlaceLeft, UPDATES_IN_PLACE);
     }
 
     void free() {
@@ -205,32 +181,28 @@ final class Elements {
         window.free();
     }
 
-    private boolean updateInPlace(int owner, long position, int op, long bits) {
-        Memory cells = mapped[owner];
-        if (cells == null || (updates.isPending(owner) && !updates.isInHandler())) {
-            inPlaceLeft[owner] = 0;
-            return false;
+    private final class Receiver implements Aggregator.InPlaceReceiver {
+        @Override
+        public boolean receivesFor(int rank) {
+            return rank == me || mapped[rank] != null;
         }
-        inPlaceLeft[owner] = Math.max(0, inPlaceLeft[owner] - 1);
-        window.updateInPlace(owner, () -> kernel.apply(cells, position, op, bits));
-        return true;
-    }
 
-    private void receive(Aggregator.Batch batch) {
-        window.updateInPlace(me, () -> {
-            for (int from = 0, to; from < batch.size(); from = to) {
-                to = own.size() > CACHED_BYTES ? prefetch(batch, from) : batch.size();
-                kernel.apply(own, batch, from, to);
+        @Override
+        public void receive(Aggregator.Batch batch) {
+            int owner = batch.target();
+            Memory cells = owner == me ? own : Objects.requireNonNull(mapped[owner]);
+            for (int next = 0; next < batch.size(); ) {
+                int from = next;
+                // The cache misses come before the turn at the part's lock, so that ranks can have theirs side by side.
+                int to = cells.size() > CACHED_BYTES ? prefetch(cells, batch, from) : batch.size();
+                window.updateInPlace(owner, () -> kernel.apply(cells, batch, from, to));
+                next = to;
             }
-        });
-        // If a flood never looked at the other way, the compiler would leave that out, and start over after the first
-        // sync.
-        inPlaceLeft[batch.source()] |= 1;
+        }
     }
 
     /** Loads the cells of the next items, and returns where those end. So short a loop has many cache misses under way. */
-    private int prefetch(Aggregator.Batch batch, int from) {
-        Memory cells = own;
+    private int prefetch(Memory cells, Aggregator.Batch batch, int from) {
         long size = width;
         int sum = 0;
         int next = from;

@@ -5,12 +5,16 @@ import dev.gex.Memory;
 import dev.gex.window.Scale;
 import dev.gex.window.Shape;
 import dev.gex.window.Window;
+import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns ranges, rectangles and halos of an array into strided transfers of its window. */
 final class Patches {
+    /** The window has faster loops for shorter rows. */
+    private static final int SHORTEST_ROW_BYTES = 64;
+
     private final Layout layout;
     private final Elements elements;
     private final int width;
@@ -62,6 +66,9 @@ final class Patches {
         }
         boolean empty = patch.rows() == 0 || patch.columns() == 0;
         checkArray(transfer, array, offset, empty ? 0 : (patch.rows() - 1L) * stride + patch.columns());
+        if (!empty && transfer.scale() == null && copyRows(transfer, patch, array, offset, stride)) {
+            return Event.done();
+        }
         List<Piece> pieces = new ArrayList<>(2);
         cut(pieces, patch.row(), patch.column(), patch.rows(), patch.columns(), offset, stride);
         return start(transfer, pieces, array);
@@ -103,6 +110,37 @@ final class Patches {
             }
         }
         return events.length == 1 ? events[0] : Event.allOf(events);
+    }
+
+    /**
+     * Copies a patch that lies in one block of a mapped part, and says whether it is such. In a fresh JVM, a strided transfer
+     * takes longer to load and compile than thousands of tiles take to copy.
+     */
+    private boolean copyRows(Transfer transfer, Patch patch, Memory array, int offset, int stride) {
+        long location = layout.locate(transfer.operation(), patch.row(), patch.column());
+        int owner = Layout.ownerAt(location);
+        Memory cells = elements.mapped[owner];
+        long nbytes = (long) patch.columns() * width;
+        if (cells == null
+                || nbytes < SHORTEST_ROW_BYTES
+                || !layout.down.isInOneBlock(patch.row(), patch.rows())
+                || !layout.across.isInOneBlock(patch.column(), patch.columns())) {
+            return false;
+        }
+        elements.settle(owner);
+        long pitch = layout.pitch(owner % layout.across.owners);
+        VarHandle.releaseFence();
+        for (long row = 0; row < patch.rows(); row++) {
+            long cell = (Layout.positionAt(location) + row * pitch) * width;
+            long value = (offset + row * stride) * width;
+            if (transfer.isGet()) {
+                cells.copyTo(cell, array, value, nbytes);
+            } else {
+                array.copyTo(value, cells, cell, nbytes);
+            }
+        }
+        VarHandle.acquireFence();
+        return true;
     }
 
     /** Cuts a rectangle of the halo, in the part's own coordinates, wherever it crosses an edge of the array. */

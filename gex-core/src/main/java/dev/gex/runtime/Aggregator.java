@@ -6,8 +6,6 @@ import dev.gex.internal.aggregate.Aggregation;
 import dev.gex.internal.aggregate.ItemBuffer;
 import dev.gex.internal.service.Checks;
 import dev.gex.internal.service.ServiceEndpoint;
-import dev.gex.internal.setup.SetupMessage;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 
@@ -31,10 +29,10 @@ import java.util.function.Function;
  * buffer for each target. It leaves when it is full, when its thread waits in any call, and otherwise within a few
  * milliseconds, so nothing has to be flushed. {@link Team#quiesce} and {@link dev.gex.Client#close} cover the items.
  *
- * <p>Memory is bounded: a push polls and waits while the targets are behind. In a handler or a callback it never waits.
- * What the receiver pushes holds back the ranks that fed it instead, for up to three such steps in a row. So does
- * what it pushes to an older aggregator or array of the same team, and a remote function that runs in a poll holds back
- * its callers. Nothing bounds what other handlers and callbacks push.
+ * <p>Memory is bounded: a push polls and waits while its target is behind. A receiver, a handler or a callback cannot wait,
+ * so once their items pile up, the rank runs no more of them until the targets have polled. That holds back the ranks and
+ * the threads that feed them. To the aggregator, all of a client's handlers, callbacks and receivers are one thread. Only
+ * where one receiver feeds another that pushes too, and is held back, can their later items overtake earlier ones.
  *
  * <p>Once a member has failed, every call outside a handler throws {@link dev.gex.PeerFailedException}, and items for
  * that member are dropped. A push to a member that has begun to leave throws it too, but the earlier items are received.
@@ -57,17 +55,37 @@ public final class Aggregator {
         void receive(Batch batch);
     }
 
+    /**
+     * A receiver that can do some members' work where the items are pushed, as when it only updates memory that is
+     * {@linkplain dev.gex.window.Window#mapped mapped}. Their batches are not sent, and so need no poll.
+     */
+    public interface InPlaceReceiver extends Receiver {
+        /**
+         * Says whether to take the items that this member pushes to {@code rank} here. Such a batch comes on any thread, beside
+         * others and perhaps under the library's locks. So {@link #receive} must then be brief and thread-safe, and may neither
+         * push nor communicate. The answer must not change once the rank has been pushed to.
+         */
+        boolean receivesFor(int rank);
+    }
+
     /** Some items from one member. */
     public static final class Batch {
         private final Aggregator aggregator;
+        private final int source;
+        private final int target;
+        private final long[] words;
+        private final int first;
         private final int width;
-        private long[] words = {};
         private int size;
-        private int source;
 
-        private Batch(Aggregator aggregator, int width) {
+        private Batch(Aggregator aggregator, int source, int target, long[] words, int first, int length) {
             this.aggregator = aggregator;
-            this.width = width;
+            this.source = source;
+            this.target = target;
+            this.words = words;
+            this.first = first;
+            this.width = aggregator.words;
+            this.size = length / width;
         }
 
         /** Returns the aggregator, which a receiver may need before {@link Aggregator#create} has returned it. */
@@ -80,6 +98,11 @@ public final class Aggregator {
             return source;
         }
 
+        /** Returns the rank that they were pushed to. It is this member's, except for an {@link InPlaceReceiver}. */
+        public int target() {
+            return target;
+        }
+
         /** Returns the number of items, which is at least 1. */
         public int size() {
             return size;
@@ -87,21 +110,20 @@ public final class Aggregator {
 
         /** Returns one word of one item, both counted from 0. */
         public long get(int item, int word) {
-            return words[Objects.checkIndex(item, size) * width + Objects.checkIndex(word, width)];
+            return words[first + Objects.checkIndex(item, size) * width + Objects.checkIndex(word, width)];
         }
     }
 
     private Aggregator(ServiceEndpoint service, int words, Receiver receiver) {
         this.service = service;
         this.words = words;
-        Batch batch = new Batch(this, words);
-        this.aggregation = new Aggregation(service.team(), words, (source, items, length) -> {
-            batch.source = source;
-            batch.words = items;
-            batch.size = length / words;
+        Aggregation.Sink sink = (source, target, items, from, length) -> {
+            Batch batch = new Batch(this, source, target, items, from, length);
             receiver.receive(batch);
             batch.size = 0;
-        });
+        };
+        this.aggregation = new Aggregation(
+                service, words, sink, rank -> receiver instanceof InPlaceReceiver near && near.receivesFor(rank));
         service.onClose(() -> sync("Aggregator.free"), aggregation::release);
     }
 
@@ -176,12 +198,7 @@ public final class Aggregator {
         return aggregation.isPending("Aggregator.isPending", rank);
     }
 
-    /** Says whether the calling thread is in a receiver, a handler or a callback, where it cannot wait for its items. */
-    public boolean isInHandler() {
-        return aggregation.isInHandler();
-    }
-
-    /** Waits until a rank has received the items that the calling thread has pushed to it. That rank has to poll. */
+    /** Waits until a rank has received the items that the calling thread has pushed to it. That rank has to poll, unless they are received in place. */
     public void fence(int rank) {
         if (aggregation.isPending("Aggregator.fence", rank)) {
             aggregation.awaitOwn("Aggregator.fence", rank);
@@ -209,13 +226,9 @@ public final class Aggregator {
         service.close("Aggregator.free", () -> {});
     }
 
+    /** No member pushes until all have got this far, and so until every receiver can push further. */
     private void connect(String operation) {
-        List<SetupMessage.Reader> setups =
-                service.agree(operation, setup -> setup.add(words).add(aggregation.endpoint()));
-        Checks.same(operation, setups, "the number of words in an item");
-        aggregation.connect(Checks.numbers(setups));
-        // No member pushes until every receiver can push further.
-        service.agree(operation, setup -> {});
+        Checks.same(operation, service.agree(operation, setup -> setup.add(words)), "the number of words in an item");
     }
 
     /** After the barrier, a rank has received all that was pushed before the round, and knows if it has pushed more. */

@@ -119,7 +119,7 @@ public final class RemoteFunction<A extends @Nullable Object, R extends @Nullabl
     /** Throws unless a call may start now, and returns the target's job rank. */
     private int admit(int rank) {
         int jobRank = service.peer(site.operation, rank).jobRank();
-        service.engine().checkCanStart(site.operation);
+        service.engine().checkCanQueue(site.operation);
         return jobRank;
     }
 

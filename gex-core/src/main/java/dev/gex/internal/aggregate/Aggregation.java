@@ -1,18 +1,22 @@
 package dev.gex.internal.aggregate;
 
-import dev.gex.Team;
 import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.progress.ThreadMark;
 import dev.gex.internal.progress.Wait;
+import dev.gex.internal.service.Checks;
+import dev.gex.internal.service.ServiceEndpoint;
+import dev.gex.internal.service.ServicePeer;
+import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,86 +24,84 @@ import org.jspecify.annotations.Nullable;
  * done once for a batch takes the router's, which a send to another host needs anyway.
  */
 public final class Aggregation {
-    private static final String PUSH = "Aggregator.push";
+    /** A batch fills a frame. Smaller ones would bring the compiler to the whole path of a message much sooner. */
+    static final int LARGEST_BATCH_WORDS = 8_000;
+
+    /** In a large team, batches shrink until one for each rank makes this many words, but each holds any item. */
+    private static final int WORDS_FOR_ALL_RANKS = 128 << 10;
+
+    private static final int SMALLEST_BATCH_WORDS = 129;
 
     /** A buffer begins with about this many words. It doubles whenever it fills, while all together are within the budget. */
     private static final int FIRST_WORDS = 32;
 
     private static final int BUDGET_WORDS = 512 << 10;
+    private static final String PUSH = "Aggregator.push";
+    private static final Pusher NOBODY = new Pusher(null, 0);
 
-    /** Takes the items that one member has pushed, in a handler. */
+    /** Takes {@code length} words that one member has pushed to another. */
     public interface Sink {
-        void accept(int source, long[] words, int length);
+        void accept(int source, int target, long[] words, int from, int length);
     }
 
+    /**
+     * The last to have sent a batch, whose thread is spared the look-up and the checks. So it is nobody once the client's
+     * state is abnormal.
+     */
+    private volatile Pusher recent = NOBODY;
+
+    private final ThreadMark inHandler;
+    private final ServiceEndpoint service;
+    private final ClientContext context;
     private final ProgressEngine engine;
     private final ClientState clientState;
-    private final int ranks;
-    private final int itemWords;
-    final Team team;
-    private final BitSet members = new BitSet();
     private final FrameRouter router;
     private final Flusher flusher;
-    final BatchChannel channel;
+    private final BatchChannel channel;
+    private final Sink sink;
+    private final IntPredicate inPlace;
+    private final int me;
+    private final int itemWords;
+    private final int batchWords;
 
     /** Weak, so that a thread which outlives the aggregation keeps neither its buffers nor its class loader. */
     @SuppressWarnings("ThreadLocalUsage")
     private final ThreadLocal<@Nullable WeakReference<Pusher>> ofThread = new ThreadLocal<>();
 
-    /** The last to have sent a batch, whose thread is spared the look-up. Races are benign: a thread accepts only its own. */
-    private Pusher recent = new Pusher(null, 0, 0);
+    /** That of all receivers, handlers and callbacks. */
+    private final Pusher handlers;
 
-    /** Those of threads and those of the receiver. Guarded by the lock, as is the next. */
+    /** That one and those of threads. Guarded by the lock, as is the next. */
     private final List<Pusher> pushers = new ArrayList<>();
 
     private long bufferWords;
-
-    /** The receiver's state, guarded by the dispatch lock. A thread only compares the first with itself. */
-    private @Nullable Thread receiving;
-
-    private int relayDepth;
-    private boolean relayed;
-    private final @Nullable Pusher[] relays = new Pusher[BatchChannel.DEPTHS];
-    private @Nullable Sink sink;
-
     private final AtomicBoolean relayedSinceAsked = new AtomicBoolean();
-    private final AtomicBoolean relayDeferred = new AtomicBoolean();
-    private final Runnable sendRelayed = this::sendRelayed;
-    private final BooleanSupplier hasRoom = this::hasRoom;
-    private volatile boolean freed;
 
-    /** Makes this member's part, without communicating. */
-    public Aggregation(Team team, int itemWords, Sink sink) {
-        this.engine = TeamInternals.of(team).context().engine();
-        this.router = TeamInternals.of(team).context().router();
+    /** Makes this member's part, without communicating. The sink runs here for the targets that are {@code inPlace}. */
+    public Aggregation(ServiceEndpoint service, int itemWords, Sink sink, IntPredicate inPlace) {
+        this.service = service;
+        this.context = TeamInternals.of(service.team()).context();
+        this.engine = context.engine();
+        this.router = context.router();
         this.clientState = engine.state();
-        this.team = team;
-        this.ranks = team.size();
+        this.inHandler = engine.handlerMark();
+        this.me = service.team().rank();
         this.itemWords = itemWords;
+        int most = Math.max(SMALLEST_BATCH_WORDS, Math.min(LARGEST_BATCH_WORDS, WORDS_FOR_ALL_RANKS / service.size()));
+        this.batchWords = (most - 1) / itemWords * itemWords;
         this.sink = sink;
-        for (int rank = 0; rank < ranks; rank++) {
-            members.set(team.jobRankOf(rank));
-        }
-        this.flusher = Flusher.of(team);
-        this.channel = new BatchChannel(team, engine, router, flusher, this::deliver);
+        this.inPlace = inPlace;
+        this.handlers = new Pusher(null, service.size());
+        pushers.add(handlers);
+        this.flusher = Flusher.of(service.team());
+        this.channel = new BatchChannel(service, context, flusher.backlog, sink);
         flusher.add(this);
-    }
-
-    public int endpoint() {
-        return channel.endpoint().index();
-    }
-
-    /** Takes every member's {@link #endpoint}. */
-    public void connect(long[] endpoints) {
-        router.locked(() -> channel.connect(endpoints));
     }
 
     /** Returns the buffer in which the caller writes one item, and then calls {@link #commit}. */
     public ItemBuffer begin(int rank) {
-        Thread thread = Thread.currentThread();
-        Pusher pusher = thread == receiving ? relay() : find(thread);
-        ItemBuffer buffer = pusher == null || rank < 0 || rank >= pusher.byRank.length ? null : pusher.byRank[rank];
-        return buffer == null || clientState.isAbnormal() ? beginChecked(thread, rank) : buffer;
+        ItemBuffer buffer = findQuickly(rank);
+        return buffer != null ? buffer : beginChecked(rank);
     }
 
     /** Publishes the words of a push, which end before word {@code end}. */
@@ -110,52 +112,40 @@ public final class Aggregation {
         }
     }
 
-    /** Says whether an item of the calling thread's has yet to be received by {@code rank}. */
+    /** Says whether an item of the caller's has yet to be received by {@code rank}. */
     public boolean isPending(String operation, int rank) {
-        checkRank(operation, rank);
-        check(operation);
-        Pusher pusher = find(Thread.currentThread());
-        ItemBuffer buffer = pusher == null ? null : pusher.byRank[rank];
+        check(operation, rank);
+        ItemBuffer buffer = caller().find(rank);
         return buffer != null && buffer.isPending();
-    }
-
-    public boolean isInHandler() {
-        return engine.isInHandler();
     }
 
     /** Waits until {@link #isPending} is false. */
     public void awaitOwn(String operation, int rank) {
-        checkCanWait(operation);
         ItemBuffer buffer = begin(rank);
-        router.locked(() -> seal(buffer, true));
-        long ticket = buffer.ticket;
-        await(operation, () -> buffer.stream.acknowledged >= ticket);
+        if (buffer.flow == null) {
+            seal(buffer);
+            buffer.bePrompt();
+        } else {
+            engine.checkUnrestricted(operation);
+            router.locked(() -> seal(buffer));
+            await(operation, () -> !buffer.isPending());
+        }
+        check(operation);
     }
 
     /** Sends what all threads have buffered, as far as it can without waiting. */
     public void flush(String operation) {
         check(operation);
-        router.locked(() -> sealAll(true));
+        drain();
     }
 
     /** Waits until every item that has been pushed here so far has been received. */
     public void awaitAll(String operation) {
-        checkCanWait(operation);
-        List<BatchChannel.Stream> streams;
-        long[] tickets;
-        router.lock();
-        try {
-            sealAll(true);
-            streams = channel.unfinished();
-            tickets = new long[streams.size()];
-            Arrays.setAll(tickets, i -> streams.get(i).issued);
-        } finally {
-            router.unlock();
-        }
-        for (int i = 0; i < tickets.length; i++) {
-            BatchChannel.Stream stream = streams.get(i);
-            long ticket = tickets[i];
-            await(operation, () -> stream.acknowledged >= ticket);
+        engine.checkUnrestricted(operation);
+        check(operation);
+        beforeWait();
+        for (BatchChannel.Batch batch : sealAll()) {
+            await(operation, () -> batch.done);
         }
         check(operation);
     }
@@ -165,42 +155,40 @@ public final class Aggregation {
         return relayedSinceAsked.getAndSet(false);
     }
 
-    /** Frees everything. Once a member has failed, the others' batches may still come, so the endpoint stays. */
+    /** Frees everything, once the service has closed. */
     public void release() {
-        freed = true;
         flusher.remove(this);
-        router.locked(() -> {
-            pushers.forEach(Pusher::unwatch);
+        engine.locked(() -> router.locked(() -> {
+            for (Pusher pusher : pushers) {
+                pusher.unwatch();
+                pusher.buffers.clear();
+                Arrays.fill(pusher.byRank, null);
+            }
             pushers.clear();
-            recent = new Pusher(null, 0, 0);
-            channel.clear();
-        });
-        engine.locked(() -> {
-            sink = null;
-            Arrays.fill(relays, null);
-        });
-        if (!team.isBroken()) {
-            channel.endpoint().destroy();
-        }
+            forgetRecent();
+            channel.close();
+        }));
     }
 
-    public void checkOpen(String operation) {
-        if (freed) {
-            throw new IllegalStateException(clientState.message(operation, "the Aggregator has been freed"));
-        }
+    void forgetRecent() {
+        recent = NOBODY;
     }
 
-    /** Sends the calling thread's buffers. */
+    /** Sends the calling thread's buffers, and those of the handlers that it may have run. */
     void beforeWait() {
-        Pusher pusher = find(Thread.currentThread());
-        if (pusher != null && pusher.watched && !pusher.inPush) {
+        Pusher pusher = caller();
+        if (pusher.inPush) {
+            return;
+        }
+        sendRelayed();
+        if (pusher.watched) {
             router.lock();
             try {
                 pusher.unwatch();
-                for (int i = 0; i < pusher.buffers.size(); i++) {
-                    ItemBuffer buffer = pusher.buffers.get(i);
-                    seal(buffer, true);
+                for (ItemBuffer buffer : pusher.buffers) {
+                    seal(buffer);
                     buffer.rewind(buffer.capacity);
+                    buffer.bePrompt();
                 }
             } finally {
                 router.unlock();
@@ -208,64 +196,62 @@ public final class Aggregation {
         }
     }
 
-    /** The caller may be in the middle of a poll, so this leaves the sending to a later one. */
-    boolean drain() {
-        router.lock();
-        try {
-            if (sealAll(false)) {
-                channel.pumpLater();
-            }
-            return channel.unfinished().isEmpty();
-        } finally {
-            router.unlock();
+    /** Sends the handlers' buffers. */
+    void sendRelayed() {
+        if (handlers.watched) {
+            router.locked(() -> handlers.buffers.forEach(this::seal));
         }
+    }
+
+    /** Sends every buffer, and says whether there is no item left to wait for. */
+    boolean drain() {
+        return sealAll().isEmpty() || channel.isLeaving();
     }
 
     /**
      * Does {@link dev.gex.internal.progress.SendBuffers#sendLast}. With a limit of 0 every later push comes to
      * {@link #attend}, which throws. A push may just have read the old limit, so it takes one more look, as for the timer.
+     * Needs the lock.
      */
     boolean sendLast(int leaver) {
-        router.lock();
-        try {
-            boolean settled = true;
-            for (Pusher pusher : pushers) {
-                for (ItemBuffer buffer : pusher.buffers) {
-                    if (channel.jobRankOf(buffer.stream) == leaver) {
-                        settled &= buffer.limit == 0;
-                        buffer.limit = 0;
-                        seal(buffer, true);
-                    }
+        boolean settled = true;
+        for (Pusher pusher : pushers) {
+            for (ItemBuffer buffer : pusher.buffers) {
+                if (buffer.target.jobRank() == leaver) {
+                    settled &= buffer.limit == 0;
+                    buffer.limit = 0;
+                    seal(buffer);
                 }
             }
-            return settled && !channel.hasQueuedFor(leaver);
-        } finally {
-            router.unlock();
         }
+        return settled;
     }
 
-    /** Sends the items that were there at the last tick too, and says whether it needs another. */
+    /** Sends the items that were there at the last tick too, and says whether it needs another. Needs the lock. */
     boolean tick() {
-        router.lock();
-        try {
-            boolean busy = false;
-            for (Pusher pusher : pushers) {
-                if (pusher.watched || pusher.lastLook) {
-                    busy = true;
-                    look(pusher);
+        boolean busy = false;
+        for (int i = pushers.size() - 1; i >= 0; i--) {
+            Pusher pusher = pushers.get(i);
+            if (pusher.thread != null && !pusher.thread.isAlive()) {
+                for (ItemBuffer buffer : pushers.remove(i).buffers) {
+                    seal(buffer);
+                    bufferWords -= buffer.capacity;
                 }
+            } else if (pusher.watched || pusher.lastLook) {
+                busy = true;
+                look(pusher);
             }
-            if (busy) {
-                forgetEndedThreads();
-            }
-            boolean stalled = channel.pump();
-            if (stalled && clientState.isClosing()) {
-                channel.pumpLater();
-            }
-            return busy || stalled;
-        } finally {
-            router.unlock();
         }
+        return busy;
+    }
+
+    /** Says whether an item for another rank is left, now that the client has closed. Needs the lock. */
+    boolean hasLeftovers() {
+        return pushers.stream()
+                .flatMap(pusher -> pusher.buffers.stream())
+                .anyMatch(buffer -> buffer.flow != null
+                        && buffer.filled() != buffer.sent
+                        && !clientState.hasFailed(buffer.target.jobRank()));
     }
 
     private void look(Pusher pusher) {
@@ -274,7 +260,7 @@ public final class Aggregation {
             if (buffer.filled() != buffer.sent) {
                 found = true;
                 if (buffer.due) {
-                    seal(buffer, true);
+                    seal(buffer);
                 } else {
                     buffer.due = true;
                 }
@@ -286,217 +272,180 @@ public final class Aggregation {
         }
     }
 
-    private void forgetEndedThreads() {
-        pushers.removeIf(pusher -> {
-            Thread thread = pusher.thread;
-            if (thread == null || thread.isAlive()) {
-                return false;
-            }
-            for (ItemBuffer buffer : pusher.buffers) {
-                seal(buffer, true);
-                bufferWords -= buffer.capacity;
-            }
-            return true;
-        });
-    }
-
-    private @Nullable Pusher relay() {
-        relayed = true;
-        return relays[relayDepth];
-    }
-
-    private @Nullable Pusher find(Thread thread) {
+    private @Nullable ItemBuffer findQuickly(int rank) {
         Pusher last = recent;
-        if (last.thread == thread) {
+        return last.thread == Thread.currentThread() && !inHandler.isCurrent() ? last.find(rank) : null;
+    }
+
+    /** Returns {@link #NOBODY} for a thread that has not pushed. */
+    private Pusher caller() {
+        if (inHandler.isCurrent()) {
+            return handlers;
+        }
+        Pusher last = recent;
+        if (last.thread == Thread.currentThread()) {
             return last;
         }
-        WeakReference<Pusher> own = ofThread.get();
-        return own == null ? null : own.get();
+        WeakReference<Pusher> reference = ofThread.get();
+        Pusher own = reference == null ? null : reference.get();
+        return own == null ? NOBODY : own;
     }
 
-    private ItemBuffer beginChecked(Thread thread, int rank) {
-        checkRank(PUSH, rank);
-        check(PUSH);
-        boolean relay = thread == receiving;
-        Pusher pusher = relay ? relays[relayDepth] : find(thread);
-        ItemBuffer buffer = pusher == null ? null : pusher.byRank[rank];
-        if (buffer != null) {
-            return buffer;
+    private ItemBuffer beginChecked(int rank) {
+        check(PUSH, rank);
+        Pusher pusher = caller();
+        if (pusher == handlers && flusher.backlog.notePush() == channel && !relayedSinceAsked.get()) {
+            relayedSinceAsked.set(true);
         }
-        router.lock();
-        try {
-            if (pusher == null) {
-                pusher = new Pusher(relay ? null : thread, relay ? relayDepth : 0, ranks);
+        ItemBuffer buffer = pusher.find(rank);
+        return buffer != null ? buffer : addBuffer(pusher, rank);
+    }
+
+    private ItemBuffer addBuffer(Pusher known, int rank) {
+        Pusher pusher = known == NOBODY ? new Pusher(Thread.currentThread(), service.size()) : known;
+        ServicePeer target = service.peer(PUSH, rank);
+        boolean sends = !inPlace.test(rank);
+        return router.lockedGet(() -> {
+            if (known == NOBODY) {
                 pushers.add(pusher);
-                if (relay) {
-                    relays[relayDepth] = pusher;
-                } else {
-                    ofThread.set(new WeakReference<>(pusher));
-                }
+                ofThread.set(new WeakReference<>(pusher));
+                // It forgets the threads that have ended.
+                flusher.wake();
             }
-            buffer = new ItemBuffer(
-                    pusher, channel.stream(rank, pusher.depth), Math.max(1, FIRST_WORDS / itemWords) * itemWords);
-            bufferWords += buffer.capacity;
+            int capacity = Math.max(1, FIRST_WORDS / itemWords) * itemWords;
+            ItemBuffer buffer = new ItemBuffer(pusher, target, sends ? channel.outflow(target) : null, capacity);
+            bufferWords += capacity;
             pusher.buffers.add(buffer);
             pusher.byRank[rank] = buffer;
             return buffer;
-        } finally {
-            router.unlock();
-        }
+        });
     }
 
-    /** Sends a buffer if it is full, has the timer watch it, and holds the caller back while there is a backlog. */
+    /** Sends a buffer if it is full, has the timer watch it, and holds the caller back while its target is behind. */
     private void attend(ItemBuffer buffer) {
         Pusher pusher = buffer.pusher;
+        BatchChannel.Outflow flow = buffer.flow;
         int capacity = buffer.capacity;
         boolean full = buffer.position() >= capacity;
-        int target = channel.jobRankOf(buffer.stream);
-        boolean backedUp;
+        if (flow == null && (full || buffer.prompt > 0)) {
+            seal(buffer);
+            if (buffer.prompt > 0 && !clientState.isAbnormal()) {
+                buffer.prompt--;
+                buffer.rewind(capacity);
+                return;
+            }
+        }
+        int target = buffer.target.jobRank();
         router.lock();
         try {
             if (full) {
-                seal(buffer, true);
-                int most = (channel.batchWords - 1) / itemWords * itemWords;
-                int grown = bufferWords < BUDGET_WORDS ? Math.max(capacity, Math.min(2 * capacity, most)) : capacity;
+                seal(buffer);
+                int grown =
+                        bufferWords < BUDGET_WORDS ? Math.max(capacity, Math.min(2 * capacity, batchWords)) : capacity;
                 bufferWords += grown - capacity;
                 buffer.rewind(grown);
             }
-            checkOpen(PUSH);
+            service.checkOpen(PUSH);
             buffer.limit = clientState.hasBegunToLeave(target) ? 0 : buffer.capacity;
-            recent = pusher.thread == null ? recent : pusher;
             if (!pusher.watched) {
                 pusher.watched = true;
                 flusher.wake();
             }
-            backedUp = channel.isBackedUp();
         } finally {
             router.unlock();
         }
-        if (clientState.hasBegunToLeave(target) && !engine.isInHandler()) {
-            throw clientState.report(PUSH, target);
-        }
-        if ((full || backedUp) && engine.isUnrestricted()) {
-            boolean outer = pusher.inPush;
-            pusher.inPush = true;
-            try {
-                // A rank that only pushes must still take in the others' batches, and its acknowledgements.
-                engine.poll();
-                channel.pumpWhileWaiting();
-                if (backedUp) {
-                    engine.waits().await(Wait.ANYTHING, hasRoom, PUSH);
-                }
-            } finally {
-                pusher.inPush = outer;
-            }
-        } else if (backedUp && pusher.depth == 0 && engine.isInHandler()) {
-            flusher.noteOverrun(this);
-        }
-    }
-
-    private boolean hasRoom() {
-        check(PUSH);
-        channel.pumpWhileWaiting();
-        return !channel.isBackedUp();
-    }
-
-    private void await(String operation, BooleanSupplier received) {
-        engine.waits()
-                .await(
-                        Wait.ANYTHING,
-                        () -> {
-                            if (received.getAsBoolean()) {
-                                return true;
-                            }
-                            check(operation);
-                            channel.pumpWhileWaiting();
-                            return false;
-                        },
-                        operation);
-    }
-
-    /** Hands a buffer's new items to the channel, and says whether there were any. Needs the lock. */
-    private boolean seal(ItemBuffer buffer, boolean mayTry) {
-        int from = buffer.sent;
-        int to = buffer.filled();
-        buffer.due = false;
-        if (from == to || freed) {
-            return false;
-        }
-        channel.send(buffer, from, to - from, mayTry);
-        buffer.ticket = buffer.stream.issued;
-        buffer.sent = to;
-        return true;
-    }
-
-    private boolean sealAll(boolean mayTry) {
-        boolean any = false;
-        for (Pusher pusher : pushers) {
-            for (ItemBuffer buffer : pusher.buffers) {
-                any |= seal(buffer, mayTry);
-            }
-        }
-        return any;
-    }
-
-    private void deliver(int source, int depth, long[] words, int length) {
-        if (sink == null) {
+        if (pusher == handlers) {
             return;
         }
-        relayDepth = Math.min(depth + 1, BatchChannel.DEPTHS - 1);
-        receiving = Thread.currentThread();
-        flusher.forgetOverruns();
+        // In this order, so that a change of the state either is seen here or clears the field afterwards.
+        recent = pusher;
+        if (clientState.isAbnormal()) {
+            forgetRecent();
+            if (clientState.hasBegunToLeave(target)) {
+                throw clientState.report(PUSH, target);
+            }
+        }
+        if (flow != null && (full || !flusher.backlog.hasRoom(flow))) {
+            keepPace(pusher, flow);
+        }
+    }
+
+    private void keepPace(Pusher pusher, BatchChannel.Outflow flow) {
+        if (!engine.isUnrestricted()) {
+            if (context.budget().isExhausted()) {
+                engine.checkUnrestricted(PUSH + ", which now has to wait for rank " + flow.peer.rank());
+            }
+            return;
+        }
+        boolean outer = pusher.inPush;
+        pusher.inPush = true;
         try {
-            sink.accept(source, words, length);
+            // A rank that only pushes must still take in the others' batches, and its answers.
+            engine.poll();
+            await(PUSH, () -> flusher.backlog.hasRoom(flow));
         } finally {
-            receiving = null;
+            pusher.inPush = outer;
         }
-        if (flusher.hasOverruns()) {
-            router.locked(() -> flusher.holdForOverruns(this));
+    }
+
+    private void await(String operation, BooleanSupplier condition) {
+        BooleanSupplier checked = () -> {
+            check(operation);
+            return condition.getAsBoolean();
+        };
+        engine.waits().await(Wait.ANYTHING, checked, operation);
+    }
+
+    /** Passes on a buffer's new items. Needs the router's lock, unless they are received in place. */
+    private void seal(ItemBuffer buffer) {
+        synchronized (buffer) {
+            int from = buffer.sent;
+            int length = buffer.filled() - from;
+            buffer.due = false;
+            if (length == 0 || service.isClosed() || clientState.isOver()) {
+                return;
+            }
+            if (buffer.flow == null) {
+                receiveInPlace(buffer, from, length);
+            } else {
+                long depth = buffer.pusher == handlers ? flusher.backlog.depth() : Backlog.OF_THREAD;
+                buffer.last = channel.send(buffer.flow, buffer.slice(from, length), depth);
+            }
+            buffer.sent = from + length;
         }
-        if (relayed) {
-            relayed = false;
-            relayedSinceAsked.set(true);
-            if (!relayDeferred.getAndSet(true)) {
-                engine.defer(sendRelayed);
+    }
+
+    private void receiveInPlace(ItemBuffer buffer, int from, int length) {
+        try {
+            sink.accept(me, buffer.target.rank(), buffer.words, from, length);
+        } catch (RuntimeException | Error thrown) {
+            if (!clientState.hasFailed(buffer.target.jobRank()) && !service.isClosed()) {
+                clientState.failJob("an Aggregator's receiver threw " + thrown, thrown);
             }
         }
     }
 
-    private void sendRelayed() {
-        relayDeferred.set(false);
-        router.lock();
-        try {
-            for (Pusher pusher : relays) {
-                for (int i = 0; pusher != null && i < pusher.buffers.size(); i++) {
-                    seal(pusher.buffers.get(i), true);
-                }
-            }
-            channel.pump();
-        } finally {
-            router.unlock();
-        }
+    /** Returns the batches that have yet to be received. */
+    private List<BatchChannel.Batch> sealAll() {
+        return router.lockedGet(() -> {
+            pushers.forEach(pusher -> pusher.buffers.forEach(this::seal));
+            return channel.unanswered();
+        });
     }
 
-    private void checkCanWait(String operation) {
-        engine.checkUnrestricted(operation);
+    private void check(String operation, int rank) {
+        if (rank < 0 || rank >= handlers.byRank.length) {
+            Checks.rank(service.client(), operation, rank, service.size());
+        }
         check(operation);
     }
 
     /** An exception in a handler would fail the job, so one hears of no failure, and may push while the client closes. */
     private void check(String operation) {
-        checkOpen(operation);
-        if (clientState.isAbnormal() && !engine.isInHandler()) {
+        service.checkOpen(operation);
+        if (clientState.isAbnormal() && !inHandler.isCurrent()) {
             clientState.check(operation);
-            clientState.failedPeers().stream()
-                    .filter(members::get)
-                    .forEach(member -> clientState.check(operation, member));
-        }
-    }
-
-    private void checkRank(String operation, int rank) {
-        if (rank < 0 || rank >= ranks) {
-            throw new IllegalArgumentException(
-                    clientState.message(operation, "there is no rank %d in a team of %d".formatted(rank, ranks)));
+            service.checkMembers(operation);
         }
     }
 }

@@ -6,11 +6,12 @@ import dev.gex.internal.progress.BackgroundThreads;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.SendBuffers;
 import dev.gex.internal.wire.ClientContext;
-import java.util.ArrayList;
+import dev.gex.internal.wire.FrameRouter;
 import java.util.Arrays;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.agrona.concurrent.Agent;
 
@@ -31,21 +32,25 @@ final class Flusher implements SendBuffers, Agent {
         WANTED
     }
 
+    final Backlog backlog;
+
     private final ClientState clientState;
+    private final FrameRouter router;
     private final AtomicReference<Timer> timer = new AtomicReference<>(Timer.ASLEEP);
     private final BackgroundThreads.Handle thread;
 
     /** Copied on each change. */
     private volatile Aggregation[] live = {};
 
-    /** Those whose backlog a push in a poll has added to. Guarded by the dispatch lock. */
-    private final List<Aggregation> overrun = new ArrayList<>();
-
     private int quietTicks;
 
     private Flusher(Team world) {
         ClientContext context = TeamInternals.of(world).context();
         this.clientState = context.state();
+        this.router = context.router();
+        this.backlog = new Backlog(context, () -> forEach(Aggregation::sendRelayed));
+        context.engine().locked(() -> context.engine().addTask(backlog));
+        clientState.watch(() -> forEach(Aggregation::forgetRecent));
         this.thread = context.threads().start(this);
         context.engine().setSendBuffers(this);
         context.engine().onStop(this::stop);
@@ -73,66 +78,18 @@ final class Flusher implements SendBuffers, Agent {
     @Override
     public void beforeWait() {
         if (timer.get() != Timer.ASLEEP) {
-            for (Aggregation aggregation : live) {
-                aggregation.beforeWait();
-            }
+            forEach(Aggregation::beforeWait);
         }
     }
 
     @Override
     public boolean drain() {
-        boolean drained = true;
-        for (Aggregation aggregation : live) {
-            drained &= aggregation.drain();
-        }
-        return drained;
-    }
-
-    /** Needs the dispatch lock. */
-    void noteOverrun(Aggregation aggregation) {
-        if (!overrun.contains(aggregation)) {
-            overrun.add(aggregation);
-        }
-    }
-
-    @Override
-    public boolean hasOverruns() {
-        return !overrun.isEmpty();
-    }
-
-    @Override
-    public void forgetOverruns() {
-        if (hasOverruns()) {
-            overrun.clear();
-        }
-    }
-
-    @Override
-    public int afterOverruns(Runnable cleared) {
-        int backlogs = 0;
-        for (Aggregation aggregation : overrun) {
-            backlogs += aggregation.channel.afterBacklog(cleared) ? 1 : 0;
-        }
-        return backlogs;
-    }
-
-    /**
-     * Withholds a channel's acknowledgements for the backlogs that its receiver has added to. Only older aggregations of its
-     * team count. Every member has those in the same order, so no cycle of receivers can deadlock. Needs both locks.
-     */
-    void holdForOverruns(Aggregation feeder) {
-        List<Aggregation> byAge = Arrays.asList(live);
-        overrun.removeIf(other -> other.team != feeder.team || byAge.indexOf(other) >= byAge.indexOf(feeder));
-        feeder.channel.withhold(afterOverruns(feeder.channel::resume));
+        return !anyOf(aggregation -> !aggregation.drain());
     }
 
     @Override
     public boolean sendLast(int leaver) {
-        boolean gone = true;
-        for (Aggregation aggregation : live) {
-            gone &= aggregation.sendLast(leaver);
-        }
-        return gone;
+        return !anyOf(aggregation -> !aggregation.sendLast(leaver));
     }
 
     @Override
@@ -143,9 +100,7 @@ final class Flusher implements SendBuffers, Agent {
         }
         LockSupport.parkNanos(this, TICK_NANOS);
         boolean busy = timer.getAndSet(Timer.TICKING) == Timer.WANTED;
-        for (Aggregation aggregation : live) {
-            busy |= aggregation.tick();
-        }
+        busy |= anyOf(Aggregation::tick);
         quietTicks = busy ? 0 : quietTicks + 1;
         if (quietTicks > QUIET_TICKS) {
             timer.compareAndSet(Timer.TICKING, Timer.ASLEEP);
@@ -158,6 +113,21 @@ final class Flusher implements SendBuffers, Agent {
         return "flush";
     }
 
+    private void forEach(Consumer<Aggregation> action) {
+        for (Aggregation aggregation : live) {
+            action.accept(aggregation);
+        }
+    }
+
+    /** Runs a test on every aggregation, under the router's lock, and says whether any has passed. */
+    private boolean anyOf(Predicate<Aggregation> test) {
+        boolean any = false;
+        for (Aggregation aggregation : live) {
+            any |= router.lockedGet(() -> test.test(aggregation));
+        }
+        return any;
+    }
+
     /** A receiver may have pushed an item after the other ranks had gone, which must not pass unnoticed. */
     private void stop() {
         thread.stop(() -> {
@@ -165,7 +135,7 @@ final class Flusher implements SendBuffers, Agent {
             timer.set(Timer.WANTED);
             thread.unpark();
         });
-        if (!clientState.hasJobFailed() && !drain()) {
+        if (!clientState.hasJobFailed() && anyOf(Aggregation::hasLeftovers)) {
             clientState.failJob(
                     "the job closed while an Aggregator's receivers were still passing items on; call its sync or free"
                             + " first",

@@ -1,15 +1,24 @@
 package dev.gex.internal.aggregate;
 
 import dev.gex.Memory;
+import dev.gex.internal.memory.Span;
+import dev.gex.internal.service.ServicePeer;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The items that one {@link Pusher} has for one target. Its thread appends with no lock. Any thread that holds the
- * router's lock may send the words from {@link #sent} to {@link #filled}, but only the pusher starts over at 0.
- * There is always room for one more push.
+ * The items that one {@link Pusher} has for one target. Its thread appends with no lock. Any thread that holds its
+ * monitor may send the words from {@link #sent} to {@link #filled}, but only the pusher starts over at 0.
+ * There is always room for one more push. The monitor comes after the router's lock.
  */
 public final class ItemBuffer {
+    /**
+     * So many items are received in place one by one, before a buffer begins to collect them. A few between waits are then
+     * seen at once, and only a flood is batched.
+     */
+    private static final int PROMPT_ITEMS = 16;
+
     private static final VarHandle FILLED;
 
     static {
@@ -21,7 +30,10 @@ public final class ItemBuffer {
     }
 
     final Pusher pusher;
-    final BatchChannel.Stream stream;
+    final ServicePeer target;
+
+    /** Null if the items are received in place. */
+    final BatchChannel.@Nullable Outflow flow;
 
     /** It is full with so many words. The array has one more, for a pair of items that begins at the last. */
     int capacity;
@@ -33,24 +45,26 @@ public final class ItemBuffer {
     volatile int limit;
 
     long[] words;
-    Memory memory;
 
-    /** The number of the stream's batch that has the last word sent. It is written before {@link #sent}. */
-    volatile long ticket;
+    /** The batch that has the last word sent. It is written before {@link #sent}. */
+    volatile BatchChannel.@Nullable Batch last;
 
     volatile int sent;
 
     /** Whether the timer has seen items here once already. */
     boolean due;
 
+    /** How many more items are to be received in place one by one. Only the pusher uses it. */
+    int prompt = PROMPT_ITEMS;
+
     private int filled;
 
-    ItemBuffer(Pusher pusher, BatchChannel.Stream stream, int capacity) {
+    ItemBuffer(Pusher pusher, ServicePeer target, BatchChannel.@Nullable Outflow flow, int capacity) {
         this.pusher = pusher;
-        this.stream = stream;
+        this.target = target;
+        this.flow = flow;
         this.capacity = capacity;
         this.words = new long[capacity + 1];
-        this.memory = Memory.of(words);
     }
 
     /** Returns the array in which the pusher writes its next item. */
@@ -72,19 +86,30 @@ public final class ItemBuffer {
         return (int) FILLED.getAcquire(this);
     }
 
-    /** Starts over, once everything has been sent. Only the pusher may, under the lock. */
-    void rewind(int wanted) {
+    /** Starts over, once everything has been sent. Only the pusher may. */
+    synchronized void rewind(int wanted) {
         if (wanted != capacity) {
             capacity = wanted;
             words = new long[wanted + 1];
-            memory = Memory.of(words);
         }
         filled = 0;
         sent = 0;
     }
 
+    /** Only the pusher may. */
+    void bePrompt() {
+        prompt = PROMPT_ITEMS;
+        limit = 0;
+    }
+
+    Span slice(int from, int length) {
+        return Span.of(Memory.of(words)).slice((long) Long.BYTES * from, (long) Long.BYTES * length);
+    }
+
     /** Says whether an item has yet to be received. Only the pusher may ask. */
     boolean isPending() {
-        return sent != filled || ticket > stream.acknowledged;
+        boolean unsent = sent != filled;
+        BatchChannel.Batch batch = last;
+        return unsent || (batch != null && !batch.done);
     }
 }

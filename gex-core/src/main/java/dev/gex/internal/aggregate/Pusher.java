@@ -4,13 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The buffers of one thread, or of the receiver at one depth, for one aggregation. */
+/** The buffers of one thread, or of all handlers, for one aggregation. */
 final class Pusher {
-    /** Null for the receiver, which runs on any thread, but on one at a time. */
+    /** Null for the handlers, which run on any thread, but on one at a time. */
     final @Nullable Thread thread;
-
-    /** How many receivers its items have passed through. */
-    final int depth;
 
     /** By rank, each made on first use. */
     final @Nullable ItemBuffer[] byRank;
@@ -27,10 +24,15 @@ final class Pusher {
     /** Whether the thread is polling inside a push. Its other buffers then stay, so that batches do not shrink. */
     boolean inPush;
 
-    Pusher(@Nullable Thread thread, int depth, int ranks) {
+    Pusher(@Nullable Thread thread, int ranks) {
         this.thread = thread;
-        this.depth = depth;
         this.byRank = new ItemBuffer[ranks];
+    }
+
+    /** Returns null if there is no such buffer, or no such rank. */
+    @Nullable
+    ItemBuffer find(int rank) {
+        return rank >= 0 && rank < byRank.length ? byRank[rank] : null;
     }
 
     /** Has the next push ask for the timer again. Needs the lock. */

@@ -196,6 +196,7 @@ public final class AmRequests extends AmSender implements ActiveMessages {
                         && AmFrame.isLegal(handler, count)
                         && !group.isDestroyed()
                         && engine.isUnrestricted()
+                        && !clientState.isOverrun()
                         && ring.offerRequest(AmFrame.header(endpointsTo(rank), handler, AmFrame.SHORT, count), packed))
                 || send(call, rank, handler, count, packed, args, Span.EMPTY, 0, 0, 0);
     }

@@ -82,6 +82,9 @@ abstract class AmSender {
             long destination) {
         String operation = call.operation;
         if (!call.isCommit()) {
+            if (isRefused(call.whenFull)) {
+                return false;
+            }
             admit(operation, member);
         }
         int rank = jobRankOf(member);
@@ -127,6 +130,11 @@ abstract class AmSender {
                 return false;
             }
         }
+    }
+
+    /** Says whether a call that is not to wait would have to, in {@link #admit}. */
+    final boolean isRefused(WhenFull whenFull) {
+        return whenFull == WhenFull.REFUSE && engine.isHeldBack();
     }
 
     /** Says whether the frame can be sent or queued, after waiting for room if the call may wait. */

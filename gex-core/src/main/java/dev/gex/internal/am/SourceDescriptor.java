@@ -59,6 +59,9 @@ final class SourceDescriptor implements PreparedMessage {
             long least,
             long most,
             int count) {
+        if (sender.isRefused(whenFull)) {
+            return null;
+        }
         sender.admit(operation, target);
         Objects.requireNonNull(kind, "kind");
         int rank = sender.jobRankOf(target);

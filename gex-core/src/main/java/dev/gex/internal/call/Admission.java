@@ -34,7 +34,7 @@ final class Admission {
 
     /** Says whether a call of an inline function can begin without a closer look. Needs only the dispatch lock. */
     boolean isClear(Inflow flow, Callee callee) {
-        return flow.held.isEmpty() && callee.overruns == 0 && flow.results < limits.window() && !outbox.isTight();
+        return flow.held.isEmpty() && flow.results < limits.window() && !outbox.isTight();
     }
 
     /** Says whether there is room for what a call's function would produce. */
@@ -44,7 +44,6 @@ final class Admission {
             return true;
         }
         return call.flow.results < limits.window()
-                && callee.overruns == 0
                 && (callee.load == null || callee.load.admits(call.depth()))
                 && !outbox.isBackedUp(callee.account, call.depth() + 1)
                 && (callee.unfinished < limits.unfinished() + callee.extra
@@ -83,14 +82,6 @@ final class Admission {
             }
             callee.hasMoved = false;
         }
-    }
-
-    /** Begins no more calls of a function until the aggregators that its run has overrun have room. Needs both locks. */
-    void holdForOverruns(Callee callee) {
-        callee.overruns += engine.sendBuffers().afterOverruns(() -> {
-            callee.overruns--;
-            reconsider();
-        });
     }
 
     /** Hears that something has fallen that a limit applies to. */

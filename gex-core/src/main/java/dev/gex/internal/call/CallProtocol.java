@@ -65,6 +65,7 @@ public final class CallProtocol implements ProgressEngine.Task {
         context.operations().setOneWayBacklog(outbox::hasOneWayBacklog);
         watch.start();
         engine.onStop(watch::stop);
+        engine.onStop(this::deliverLate);
         // No frame can come before this, since every member opens a table before any uses it.
         RpcProtocol.of(world.endpoint().client()).add(RpcProtocol.CALLS, messages.procedures);
         engine.locked(() -> {
@@ -121,17 +122,18 @@ public final class CallProtocol implements ProgressEngine.Task {
      * @param started when the call began, if it has a {@code timeout}
      */
     public boolean awaitRoom(CallSite site, int member, int rank, long started, long timeout) {
-        if (!outbox.isTight() || !engine.mayWait()) {
+        if ((!outbox.isTight() && !clientState.isOverrun()) || !engine.mayWait()) {
             return true;
         }
         // A function was admitted with room for what one run usually sends, so only a long producer waits.
         IncomingCall running = inbox.executors.current();
-        if (running != null && running.sent < limits.window()) {
+        if (running != null && running.sent < limits.window() && !clientState.isOverrun()) {
             return true;
         }
         long depth = running == null ? 0 : running.depth() + 1;
-        BooleanSupplier hasRoom = () -> router.lockedGet(() ->
-                !outbox.isBackedUp(running == null ? outbox.flow(site, member, rank).account : running.account(), depth)
+        BooleanSupplier hasRoom = () -> !clientState.isOverrun()
+                && router.lockedGet(() -> !outbox.isBackedUp(
+                                running == null ? outbox.flow(site, member, rank).account : running.account(), depth)
                         || (running != null && running.urgent)
                         || inbox.executors.isStarvedBy(Thread.currentThread(), depth));
         if (hasRoom.getAsBoolean()) {
@@ -220,15 +222,12 @@ public final class CallProtocol implements ProgressEngine.Task {
                 work++) {
             timeOut(call);
         }
-        for (Runnable result; (result = lateResults.poll()) != null; work++) {
-            result.run();
-        }
-        return work;
+        return work + deliverLate();
     }
 
     @Override
     public boolean isIdle() {
-        return inbox.isIdle() && outbox.firstDue() == null;
+        return inbox.isIdle() && lateResults.isEmpty() && outbox.firstDue() == null;
     }
 
     @Override
@@ -278,8 +277,8 @@ public final class CallProtocol implements ProgressEngine.Task {
         } finally {
             router.unlock();
         }
-        if (outcome != null && watch.isStandingIn()) {
-            // The result may wake its thread, which must not find this one still running handlers.
+        if (outcome != null && (watch.isStandingIn() || clientState.isOverrun())) {
+            // The result may push, or wake its thread, which must not find this one still running handlers.
             Span data = request.keepPayload();
             lateResults.add(() -> {
                 deliver(call, outcome, success, data);
@@ -337,9 +336,15 @@ public final class CallProtocol implements ProgressEngine.Task {
                         clientState.message("a remote call", "the job has ended: " + end.getMessage()), end));
             }
         });
-        for (Runnable result; (result = lateResults.poll()) != null; ) {
+        deliverLate();
+    }
+
+    private int deliverLate() {
+        int count = 0;
+        for (Runnable result; !clientState.isOverrun() && (result = lateResults.poll()) != null; count++) {
             result.run();
         }
+        return count;
     }
 
     private String describe() {

@@ -1,6 +1,7 @@
 package dev.gex.internal.call;
 
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.wire.DepthLedger;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -38,9 +39,6 @@ public abstract class Callee {
 
     /** Whether one of those has ended since that last looked. */
     boolean hasMoved;
-
-    /** The aggregators' backlogs that it waits for. It is raised only under the dispatch lock too. */
-    int overruns;
 
     /** The size of its last result, which is the estimate for the next. */
     long resultSize;

@@ -1,5 +1,7 @@
 package dev.gex.internal.call;
 
+import dev.gex.internal.wire.DepthLedger;
+
 /** A call whose function is running, or whose result is being delivered. Calls made meanwhile are one deeper. */
 sealed interface Cause permits IncomingCall, OutgoingCall {
     long depth();

@@ -1,5 +1,6 @@
 package dev.gex.internal.call;
 
+import dev.gex.internal.wire.DepthLedger;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -198,7 +198,11 @@ final class Inbox {
     /** Starts the held calls that now may, under the dispatch lock, and returns how many. */
     int advance() {
         int started = 0;
-        for (; started < STARTS_PER_POLL && admission.isDue(); started++) {
+        for (;
+                started < STARTS_PER_POLL
+                        && admission.isDue()
+                        && !context.state().isOverrun();
+                started++) {
             IncomingCall call;
             Runnable task = null;
             boolean overdue;
@@ -253,11 +257,7 @@ final class Inbox {
 
     /** Runs a call's function in a poll, where it may start operations but not wait. */
     void runInPoll(IncomingCall call, Span argument) {
-        engine.sendBuffers().forgetOverruns();
         protocol.runAs(call, () -> run(call, argument));
-        if (engine.sendBuffers().hasOverruns()) {
-            router.locked(() -> admission.holdForOverruns(call.callee()));
-        }
         if (!call.callee().isInline()) {
             router.locked(() -> returned(call));
         }

@@ -9,6 +9,7 @@ import dev.gex.internal.service.Rpc;
 import dev.gex.internal.service.RpcProtocol;
 import dev.gex.internal.wire.Budget;
 import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.DepthLedger;
 import dev.gex.internal.wire.FrameRouter;
 import java.util.ArrayList;
 import java.util.List;

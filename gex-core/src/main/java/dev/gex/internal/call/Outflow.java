@@ -1,5 +1,6 @@
 package dev.gex.internal.call;
 
+import dev.gex.internal.wire.DepthLedger;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeSet;

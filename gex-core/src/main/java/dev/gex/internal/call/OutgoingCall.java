@@ -4,6 +4,7 @@ import dev.gex.GexException;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.service.Procedure;
 import dev.gex.internal.wire.ClientContext;
+import dev.gex.internal.wire.DepthLedger;
 import dev.gex.spi.Lane;
 import org.jspecify.annotations.Nullable;
 

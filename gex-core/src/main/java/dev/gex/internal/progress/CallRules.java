@@ -95,8 +95,26 @@ public abstract sealed class CallRules permits ProgressEngine {
         state.check(operation);
     }
 
-    /** Throws unless this thread may start an operation that need not wait, as a completion callback may. */
+    /**
+     * Does {@link #checkCanQueue}. The operation may cause callbacks, so a thread that can wait first does so while the client
+     * is {@linkplain ClientState#isOverrun overrun}.
+     */
     public void checkCanStart(String operation) {
+        checkCanQueue(operation);
+        if (isHeldBack()) {
+            waits().await(Wait.ANYTHING, () -> !state.isOverrun(), operation);
+        }
+    }
+
+    /** Says whether {@link #checkCanStart} would wait. */
+    public boolean isHeldBack() {
+        return state.isOverrun() && isUnrestricted();
+    }
+
+    public abstract WaitLoop waits();
+
+    /** Throws unless this thread may start an operation that need not wait, as a completion callback may. */
+    public void checkCanQueue(String operation) {
         if (!isUnrestricted() && !mayOnlyStart()) {
             checkUnrestricted(operation);
         }

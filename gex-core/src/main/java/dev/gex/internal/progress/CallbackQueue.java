@@ -9,8 +9,13 @@ final class CallbackQueue {
     /** The most events that one poll handles, so that an endless chain of callbacks cannot keep a wait from ending. */
     private static final int EVENTS_PER_POLL = 1024;
 
+    private final ClientState clientState;
     private final Queue<Completion> due = new MpscUnboundedAtomicArrayQueue<>(256);
     private final AtomicInteger count = new AtomicInteger();
+
+    CallbackQueue(ClientState clientState) {
+        this.clientState = clientState;
+    }
 
     /** Any thread may call, with any lock held. */
     void add(Completion event) {
@@ -26,7 +31,9 @@ final class CallbackQueue {
     /** Runs callbacks under the dispatch lock, and returns for how many events. */
     int run() {
         int ran = 0;
-        for (Completion event; ran < EVENTS_PER_POLL && (event = due.peek()) != null; ran++) {
+        for (Completion event;
+                ran < EVENTS_PER_POLL && !clientState.isOverrun() && (event = due.peek()) != null;
+                ran++) {
             event.runCallbacks();
             due.remove();
             count.decrementAndGet();

@@ -38,6 +38,7 @@ public final class ClientState implements Failures {
     private volatile boolean closing;
     private volatile boolean closed;
     private volatile boolean abnormal;
+    private volatile boolean overrun;
     private volatile @Nullable BiConsumer<Integer, String> brokenLinkReceiver;
     private volatile boolean jobFailureThrown;
 
@@ -63,6 +64,20 @@ public final class ClientState implements Failures {
     /** Says whether the client is closing, the job has failed or a peer has. A fast path then needs only one test. */
     public boolean isAbnormal() {
         return abnormal;
+    }
+
+    /**
+     * Says whether handlers and callbacks, which cannot wait, have pushed more to aggregators than the targets have taken.
+     * What runs them is then held back: requests stay unread, callbacks and results stay queued, and threads wait before
+     * they start operations. All goes on once those targets poll.
+     */
+    public boolean isOverrun() {
+        return overrun && !isOver();
+    }
+
+    /** Called under the router's lock. Only a poll ends an overrun. */
+    public void setOverrun(boolean now) {
+        overrun = now;
     }
 
     /** Runs {@code watcher}, on the reporter's thread, after each failure and each stage of closing. It must not block. */

@@ -29,7 +29,7 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
     private final StallWatch stalls;
     private final List<Runnable> stopActions = new CopyOnWriteArrayList<>();
 
-    private final CallbackQueue callbacks = new CallbackQueue();
+    private final CallbackQueue callbacks = new CallbackQueue(state);
     private final FailureListeners failureListeners;
 
     private volatile Poller poller = new Poller() {};
@@ -110,6 +110,7 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
         sendBuffers = buffers;
     }
 
+    @Override
     public WaitLoop waits() {
         return waits;
     }
@@ -348,6 +349,7 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
     /** Polls if callbacks are waiting, so that those of an event's leaves have run when the wait for it returns. */
     void pollForCallbacks() {
         if (!callbacks.isEmpty() && isUnrestricted()) {
+            waits.await(Wait.CLEAN_UP, () -> !state.isOverrun(), "await");
             poll();
         }
     }

@@ -24,15 +24,12 @@ public class Rpc extends Operation {
 
     /** Makes an RPC for {@link ServiceCall#start}. */
     public Rpc(ServiceCall call, Procedure procedure, Memory payload, long... args) {
-        this(
-                call.peer.service.context().operations(),
-                call.operation(),
-                call.peer.jobRank(),
-                procedure.lane(),
-                call.peer.remoteId,
-                procedure,
-                Span.of(payload),
-                args);
+        this(call.peer, call.operation(), procedure.lane(), procedure, Span.of(payload), args);
+    }
+
+    /** Makes an RPC to a member of a service. */
+    public Rpc(ServicePeer peer, String name, Lane lane, Procedure procedure, Span payload, long... args) {
+        this(peer.service.context().operations(), name, peer.jobRank(), lane, peer.remoteId, procedure, payload, args);
     }
 
     /**

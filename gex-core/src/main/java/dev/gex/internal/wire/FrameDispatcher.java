@@ -10,11 +10,16 @@ import org.jspecify.annotations.Nullable;
 final class FrameDispatcher implements FrameSink {
     private final ClientState clientState;
     private final @Nullable PendingQueue replies;
+    private final boolean runsHandlers;
     private final @Nullable FrameSink[] protocols = new FrameSink[Opcodes.FIRST_USER];
     private @Nullable FrameSink users;
 
-    /** Makes a dispatcher. One for requests pauses a rank while too many of its {@code replies} are queued. */
-    FrameDispatcher(ClientState clientState, @Nullable PendingQueue replies) {
+    /**
+     * Makes a dispatcher. One for requests pauses a rank while too many of its {@code replies} are queued, and
+     * if it {@code runsHandlers}, all ranks while the client is overrun.
+     */
+    FrameDispatcher(ClientState clientState, @Nullable PendingQueue replies, boolean runsHandlers) {
+        this.runsHandlers = runsHandlers;
         this.clientState = clientState;
         this.replies = replies;
     }
@@ -29,7 +34,7 @@ final class FrameDispatcher implements FrameSink {
 
     @Override
     public boolean isPaused(int source) {
-        return replies != null && replies.isPaused(source);
+        return replies != null && (replies.isPaused(source) || (clientState.isOverrun() && runsHandlers));
     }
 
     @Override

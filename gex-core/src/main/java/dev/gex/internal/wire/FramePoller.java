@@ -32,9 +32,9 @@ public final class FramePoller implements ProgressEngine.Poller {
         this.pending = router.pending();
         this.shm = router.shm();
         this.inbox = shm.inbox();
-        this.requests = new FrameDispatcher(engine.state(), pending);
-        this.replies = new FrameDispatcher(engine.state(), null);
-        this.oneSided = new FrameDispatcher(engine.state(), pending);
+        this.requests = new FrameDispatcher(engine.state(), pending, true);
+        this.replies = new FrameDispatcher(engine.state(), null, true);
+        this.oneSided = new FrameDispatcher(engine.state(), pending, false);
         this.lanes = network == null
                 ? null
                 : new NetworkLanes(

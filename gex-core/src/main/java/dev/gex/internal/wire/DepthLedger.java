@@ -1,9 +1,9 @@
-package dev.gex.internal.call;
+package dev.gex.internal.wire;
 
 import java.util.Arrays;
 
-/** Bytes of calls, counted by the calls' depth. Most ledgers have one depth at a time, and change at the deep end. */
-final class DepthLedger {
+/** Bytes of calls or batches, counted by their depth. Most ledgers have one depth at a time, and change at the deep end. */
+public final class DepthLedger {
     private static final long[] NONE = {};
 
     /** Pairs of a depth and its bytes, shallowest first. */
@@ -12,12 +12,12 @@ final class DepthLedger {
     private int length;
     private long total;
 
-    long total() {
+    public long total() {
         return total;
     }
 
     /** Counts bytes at a depth, or with a negative number takes them off. */
-    void add(long depth, long nbytes) {
+    public void add(long depth, long nbytes) {
         total += nbytes;
         int at = length;
         while (at > 0 && entries[at - 2] > depth) {
@@ -37,8 +37,8 @@ final class DepthLedger {
         }
     }
 
-    /** Says whether the calls at a depth and below it have at least so many bytes. */
-    boolean reaches(long depth, long nbytes) {
+    /** Says whether those at a depth and below it have at least so many bytes. */
+    public boolean reaches(long depth, long nbytes) {
         long sum = 0;
         for (int at = length; at > 0 && entries[at - 2] >= depth && sum < nbytes; at -= 2) {
             sum += entries[at - 1];
@@ -47,7 +47,7 @@ final class DepthLedger {
     }
 
     /** Empties the ledger, and returns its pairs of a depth and a number of bytes. */
-    long[] drain() {
+    public long[] drain() {
         long[] all = Arrays.copyOf(entries, length);
         length = 0;
         total = 0;
