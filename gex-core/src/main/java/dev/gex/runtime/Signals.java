@@ -9,7 +9,6 @@ import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Wait;
 import dev.gex.internal.progress.WaitLoop;
 import dev.gex.internal.rma.Transfer;
-import dev.gex.internal.segment.Place;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.service.Procedure;
@@ -104,9 +103,9 @@ public final class Signals {
         if (op != AtomicOp.SET && op != AtomicOp.ADD) {
             throw new IllegalArgumentException(service.message(operation, "a signal takes SET or ADD, not " + op));
         }
-        Place signal = placeOfSignal(operation, rank, signalAddress, true);
+        SegmentView signal = segmentOfSignal(operation, rank, signalAddress, true);
         Targets.checkLocal(service.engine().state(), operation, Span.of(memory), offset, nbytes, false);
-        Place data = nbytes == 0 ? signal : placeOf(operation, rank, remoteAddress, nbytes, true, false);
+        SegmentView data = nbytes == 0 ? signal : segmentOf(operation, rank, remoteAddress, nbytes, true, false);
         if (nbytes > 0 && signalAddress < remoteAddress + nbytes && remoteAddress < signalAddress + Long.BYTES) {
             throw new IllegalArgumentException(service.message(
                     operation,
@@ -115,22 +114,22 @@ public final class Signals {
         }
         boolean add = op == AtomicOp.ADD;
         Span source = Span.of(memory);
-        Targets.checkApart(service.engine().state(), operation, data.view(), remoteAddress, source, offset, nbytes);
-        if (signal.view().isDirect() && data.view().isDirect()) {
-            write(data.view(), remoteAddress, source, offset, nbytes);
-            update(signal.view(), signalAddress, add, value);
+        Targets.checkApart(service.engine().state(), operation, data, remoteAddress, source, offset, nbytes);
+        if (signal.isDirect() && data.isDirect()) {
+            write(data, remoteAddress, source, offset, nbytes);
+            update(signal, signalAddress, add, value);
             return Event.done();
         }
         long[] args = {remoteAddress, signalAddress, add ? 1 : 0, value, data.endpoint(), signal.endpoint()};
         return peer.call(operation, mode, true, call -> {
-            if (data.view().isDirect()) {
-                write(data.view(), remoteAddress, source, offset, nbytes);
+            if (data.isDirect()) {
+                write(data, remoteAddress, source, offset, nbytes);
                 call.start(new Rpc(call, deliver, Span.EMPTY, args));
             } else if (nbytes <= maxMedium) {
                 call.start(new Rpc(call, deliver, source.slice(offset, nbytes), args));
             } else {
                 call.startAfterPut(
-                        new Transfer.Range(data.view(), data.endpoint(), remoteAddress, source, offset, nbytes),
+                        new Transfer.Range(data, remoteAddress, source, offset, nbytes),
                         new Rpc(call, deliver, Span.EMPTY, args));
             }
         });
@@ -199,22 +198,19 @@ public final class Signals {
         Reference.reachabilityFence(view);
     }
 
-    private Place placeOfSignal(String operation, int rank, long address, boolean write) {
-        Place place = placeOf(operation, rank, address, Long.BYTES, write, write);
+    private SegmentView segmentOfSignal(String operation, int rank, long address, boolean write) {
+        SegmentView view = segmentOf(operation, rank, address, Long.BYTES, write, write);
         if (address % Long.BYTES != 0) {
             throw new IllegalArgumentException(
                     service.message(operation, "the signal at 0x%x is not aligned to 8".formatted(address)));
         }
-        return place;
+        return view;
     }
 
-    private Place placeOf(String operation, int rank, long address, long nbytes, boolean write, boolean updated) {
-        Place window = targets.inWindow(operation, rank, address, nbytes, updated);
-        return window != null
-                ? window
-                : new Place(
-                        targets.require(operation, rank, address, nbytes, write),
-                        team.locationOf(rank).index());
+    private SegmentView segmentOf(
+            String operation, int rank, long address, long nbytes, boolean write, boolean updated) {
+        SegmentView window = targets.inWindow(operation, rank, address, nbytes, updated);
+        return window != null ? window : targets.require(operation, rank, address, nbytes, write);
     }
 
     /**
@@ -224,7 +220,7 @@ public final class Signals {
     private OptionalLong await(long address, LongPredicate condition, long nanos) {
         String operation = "Signals.waitUntil";
         service.checkOpen(operation);
-        SegmentView view = placeOfSignal(operation, team.rank(), address, false).view();
+        SegmentView view = segmentOfSignal(operation, team.rank(), address, false);
         service.engine().checkCanCommunicate(operation);
         long start = nanos == Long.MAX_VALUE ? 0 : System.nanoTime();
         for (long left = nanos, turns = 0; ; turns++) {

@@ -43,7 +43,7 @@ final class Accumulator {
     }
 
     void rows(ServiceCall call, WindowPart part, Pieces pieces, Scale scale) {
-        call.start(addRows, part.place, pieces, argsOf(scale, pieces.lowest() - part.base));
+        call.start(addRows, part.segment, pieces, argsOf(scale, pieces.lowest() - part.base));
     }
 
     private long applyRange(Procedure.Request request) {

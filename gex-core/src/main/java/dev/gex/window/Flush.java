@@ -6,7 +6,9 @@ import dev.gex.GexException;
 import dev.gex.internal.progress.Events;
 import dev.gex.internal.service.EpochTracker;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Flush implements Events.Forwarding {
     private final EpochTracker epochs;
-    private @Nullable Event epochEvent;
+    private final AtomicReference<@Nullable Event> epochEvent = new AtomicReference<>();
 
     Flush(EpochTracker epochs) {
         this.epochs = epochs;
@@ -56,11 +58,9 @@ final class Flush implements Events.Forwarding {
     }
 
     @Override
-    public synchronized Event target() {
-        if (epochEvent == null) {
-            epochEvent = epochs.closeEpochLocal();
-        }
-        return epochEvent;
+    public Event target() {
+        return Objects.requireNonNull(
+                epochEvent.updateAndGet(known -> known != null ? known : epochs.closeEpochLocal()));
     }
 
     @Override

@@ -18,7 +18,6 @@ import java.util.function.Function;
 public final class Mutexes {
     private final WindowParts parts;
     private final ServiceEndpoint service;
-    private final ReentryGuard reentry;
     private final Map<Name, Thread> held = new ConcurrentHashMap<>();
     private final AtomicInteger waitingThreads = new AtomicInteger();
 
@@ -36,7 +35,6 @@ public final class Mutexes {
     private Mutexes(WindowParts parts) {
         this.parts = parts;
         this.service = parts.service;
-        this.reentry = ReentryGuard.of(service);
     }
 
     /**
@@ -75,14 +73,12 @@ public final class Mutexes {
         if (Thread.currentThread() == held.get(name)) {
             throw new IllegalStateException(service.message(operation, "this thread holds " + name + " already"));
         }
-        reentry.enter(service, operation);
         waitingThreads.incrementAndGet();
         try {
             parts.locks.lock(operation, home, name.offset());
             held.put(name, Thread.currentThread());
         } finally {
             waitingThreads.decrementAndGet();
-            reentry.leave();
         }
     }
 

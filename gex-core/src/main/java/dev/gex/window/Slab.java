@@ -104,12 +104,8 @@ final class Slab {
         return bases[rank];
     }
 
-    int endpointOf(int rank) {
-        return (int) endpoints[rank];
-    }
-
     /** Returns the pair through which a member's segment is addressed, by that member's job rank. */
     Peers pair(int rank) {
-        return endpoint.pair(endpointOf(rank));
+        return endpoint.pair((int) endpoints[rank]);
     }
 }

@@ -30,7 +30,6 @@ final class TeamWindow implements Window {
     private final Accumulator accumulator;
     private final Gather gather;
     private final Protocol protocol;
-    private final ReentryGuard reentry;
 
     /** The API method that the user called. */
     private enum Call {
@@ -58,7 +57,6 @@ final class TeamWindow implements Window {
         this.accumulator = new Accumulator(parts);
         this.gather = new Gather(parts);
         this.protocol = protocol;
-        this.reentry = ReentryGuard.of(service);
     }
 
     static Window allocate(Team team, long nbytes, @Nullable Protocol protocol) {
@@ -276,7 +274,7 @@ final class TeamWindow implements Window {
         WindowPart part = check(call, rank, offset, memory, memoryOffset, nbytes);
         if (scale != null && nbytes > 0) {
             checkElements(call, scale, offset, nbytes);
-            checkNoOverlap(call, part, offset, memory, memoryOffset, nbytes);
+            part.checkApart(call.operation, part.base + offset, Span.of(memory), memoryOffset, nbytes);
         }
         return access(call.operation, part, call.blocking, !call.get, remote -> {
             if (nbytes > 0) {
@@ -369,13 +367,7 @@ final class TeamWindow implements Window {
 
     private void beginAccess(String operation, WindowPart part, boolean blocking) {
         if (protocol == Protocol.LOCK_UNLOCK) {
-            reentry.enter(service, operation);
-            try {
-                parts.locks.lock(operation, part, WindowParts.lockOffset(part.size));
-            } catch (RuntimeException e) {
-                reentry.leave();
-                throw e;
-            }
+            parts.locks.lock(operation, part, WindowParts.lockOffset(part.size));
         } else if (protocol == Protocol.FLUSH_LOCAL && blocking && part.memory == null) {
             // Flush first, so that this call is ordered after operations that were already waited for, as under the
             // other protocols.
@@ -385,11 +377,7 @@ final class TeamWindow implements Window {
 
     private void endAccess(String operation, WindowPart part) {
         if (protocol == Protocol.LOCK_UNLOCK) {
-            try {
-                parts.locks.unlock(operation, part, WindowParts.lockOffset(part.size));
-            } finally {
-                reentry.leave();
-            }
+            parts.locks.unlock(operation, part, WindowParts.lockOffset(part.size));
         }
     }
 
@@ -431,17 +419,6 @@ final class TeamWindow implements Window {
                     call.operation,
                     "a size is a multiple of only %d bytes, but %s elements have %d"
                             .formatted(Long.lowestOneBit(sizes), element, element.size)));
-        }
-    }
-
-    /** Rejects an accumulate whose source overlaps its destination. For puts and gets, the RMA layer checks this. */
-    private void checkNoOverlap(
-            Call call, WindowPart part, long offset, Memory memory, long memoryOffset, long nbytes) {
-        if (part.peer.rank() == team().rank()
-                && memory.isNative()
-                && Math.abs(memory.address() + memoryOffset - part.base - offset) < nbytes) {
-            throw new IllegalArgumentException(service.message(
-                    call.operation, "the source overlaps the %d bytes at offset %d".formatted(nbytes, offset)));
         }
     }
 

@@ -66,6 +66,8 @@ final class TicketLock {
 
     void lock(String operation, WindowPart part, long offset) {
         part.peer.checkCanCall(operation, true);
+        // A task runs inside another call's wait, and that call may hold this lock or be ahead in its queue.
+        service.engine().state().checkNotInTask(operation);
         PartMemory words = part.memory;
         if (words != null) {
             long ticket = apply(words, offset + NEXT, AtomicOp.FETCH_ADD, 1);

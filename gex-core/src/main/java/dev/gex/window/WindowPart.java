@@ -5,9 +5,7 @@ import dev.gex.DataType;
 import dev.gex.Peers;
 import dev.gex.Rma;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.rma.Transfer;
-import dev.gex.internal.segment.Place;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.service.Procedure;
@@ -29,12 +27,11 @@ final class WindowPart {
     final int jobRank;
     final long base;
     final long size;
-    final Place place;
+    final SegmentView segment;
 
     /** Null if this process does not map the part. */
     final @Nullable PartMemory memory;
 
-    private final SegmentView segment;
     private final Procedure procedure;
 
     WindowPart(WindowParts parts, ServicePeer peer, Slab slab) {
@@ -46,7 +43,6 @@ final class WindowPart {
         this.base = parts.base(peer.rank());
         this.size = parts.size(peer.rank());
         this.segment = (SegmentView) pair.segmentOf(jobRank);
-        this.place = new Place(segment, slab.endpointOf(peer.rank()));
         this.procedure = parts.update;
         this.memory = segment.mapped()
                 .map(all -> parts.memoryAt(all, base - segment.address(), size))
@@ -68,10 +64,9 @@ final class WindowPart {
                     .await();
             return;
         }
-        ClientState clientState = service.engine().state();
-        Targets.checkLocal(clientState, call.operation(), local, from, nbytes, !put);
-        Targets.checkApart(clientState, call.operation(), segment, address, local, from, nbytes);
-        call.transfer(put, new Transfer.Range(segment, place.endpoint(), address, local, from, nbytes));
+        Targets.checkLocal(service.engine().state(), call.operation(), local, from, nbytes, !put);
+        checkApart(call.operation(), address, local, from, nbytes);
+        call.transfer(put, new Transfer.Range(segment, address, local, from, nbytes));
     }
 
     /** Does the same for pieces that lie within the part. */
@@ -80,8 +75,12 @@ final class WindowPart {
         if (call == null) {
             pieces.copy(service.engine(), operation, segment, put);
         } else {
-            call.transfer(put, place, pieces);
+            call.transfer(put, segment, pieces);
         }
+    }
+
+    void checkApart(String operation, long address, Span local, long from, long nbytes) {
+        Targets.checkApart(service.engine().state(), operation, segment, address, local, from, nbytes);
     }
 
     /** Applies an atomic to a checked word, and returns the word's former bits. */

@@ -4,7 +4,8 @@ import dev.gex.Client;
 import dev.gex.Team;
 import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.segment.Place;
+import dev.gex.internal.progress.ProgressLock;
+import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.service.Checks;
 import java.lang.invoke.VarHandle;
 import java.util.HashMap;
@@ -14,12 +15,17 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The live windows of one team: fences that cover all of them, and lookup of a window by address. Thread-safe. */
 public final class Windows {
     private final Team team;
     private final Client client;
+
+    /** Guards what follows. A completion callback may look for an address, so it is no monitor. */
+    private final ProgressLock lock = new ProgressLock();
+
     private final Set<TeamWindow> live = new LinkedHashSet<>();
 
     /**
@@ -47,8 +53,8 @@ public final class Windows {
     }
 
     /** Returns the windows that have been allocated and not freed, oldest first. */
-    public synchronized List<Window> live() {
-        return List.copyOf(live);
+    public List<Window> live() {
+        return List.copyOf(snapshot());
     }
 
     /** Calls {@link Window#fence(int)} on every window. Corresponds to {@code comex_fence_proc}. */
@@ -89,7 +95,7 @@ public final class Windows {
         return location;
     }
 
-    private @Nullable Place find(String operation, int rank, long address, long nbytes, boolean updated) {
+    private @Nullable SegmentView find(String operation, int rank, long address, long nbytes, boolean updated) {
         Location location = locate(operation, rank, address, nbytes);
         if (location == null) {
             return null;
@@ -101,13 +107,13 @@ public final class Windows {
                     operation,
                     "0x%x is in %s, whose words only its own calls update".formatted(address, window)));
         }
-        return window.parts().of(operation, rank).place;
+        return window.parts().of(operation, rank).segment;
     }
 
     /** Returns null if the range begins in no window. */
-    private synchronized @Nullable Location locate(String operation, int rank, long address, long nbytes) {
+    private @Nullable Location locate(String operation, int rank, long address, long nbytes) {
         Map.Entry<Long, TeamWindow> below =
-                byAddress.computeIfAbsent(rank, this::index).floorEntry(address);
+                locked(() -> byAddress.computeIfAbsent(rank, this::index).floorEntry(address));
         if (below != null) {
             TeamWindow window = below.getValue();
             long offset = address - below.getKey();
@@ -131,18 +137,31 @@ public final class Windows {
                 "the range of %d bytes at 0x%x on rank %d %s".formatted(nbytes, address, rank, problem)));
     }
 
-    synchronized void add(TeamWindow window) {
-        live.add(window);
-        byAddress.forEach((rank, index) -> addToIndex(index, rank, window));
+    void add(TeamWindow window) {
+        locked(() -> {
+            byAddress.forEach((rank, index) -> addToIndex(index, rank, window));
+            return live.add(window);
+        });
     }
 
-    synchronized void remove(TeamWindow window) {
-        live.remove(window);
-        byAddress.forEach((rank, index) -> index.remove(window.parts().base(rank), window));
+    void remove(TeamWindow window) {
+        locked(() -> {
+            byAddress.forEach((rank, index) -> index.remove(window.parts().base(rank), window));
+            return live.remove(window);
+        });
     }
 
-    private synchronized List<TeamWindow> snapshot() {
-        return List.copyOf(live);
+    private List<TeamWindow> snapshot() {
+        return locked(() -> List.copyOf(live));
+    }
+
+    private <T extends @Nullable Object> T locked(Supplier<T> action) {
+        lock.lockAwake();
+        try {
+            return action.get();
+        } finally {
+            lock.unlock();
+        }
     }
 
     private NavigableMap<Long, TeamWindow> index(int rank) {

@@ -19,7 +19,6 @@ import dev.gex.internal.rma.BatchFrame;
 import dev.gex.internal.rma.Batches;
 import dev.gex.internal.rma.RmaVariant;
 import dev.gex.internal.rma.Transfers;
-import dev.gex.internal.segment.Place;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.ClientContext;
@@ -301,11 +300,11 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
             throw misuse(operation, op + " is not among this domain's operations, " + ops);
         }
         SegmentView view = targets.find(rank);
-        Place window = null;
+        SegmentView window = null;
         if (view.isDirect() || !view.holds(address, width)) {
             // A window's own updates are the processor's atomics, so on its words this domain's are too.
             window = targets.inWindow(operation, rank, address, width, true);
-            view = window != null ? window.view() : targets.require(operation, rank, address, width, true);
+            view = window != null ? window : targets.require(operation, rank, address, width, true);
         }
         if ((address & (width - 1)) != 0) {
             throw misuse(operation, "the %s at 0x%x is not aligned to %d bytes".formatted(type, address, width));
@@ -319,9 +318,8 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
         VarHandle.releaseFence();
         NativeAtomics conduit = offload;
         if (conduit == null || window != null) {
-            int endpoint = window != null ? window.endpoint() : group.endpointOf(rank);
             long record = BatchFrame.record(type, op, address - view.address());
-            return batches.start(call, counter, view, endpoint, record, a, b, result, offset);
+            return batches.start(call, counter, view, record, a, b, result, offset);
         }
         SegmentView target = view;
         long mask = width == Long.BYTES ? -1 : 0xffff_ffffL;

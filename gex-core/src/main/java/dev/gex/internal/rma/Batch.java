@@ -35,7 +35,6 @@ final class Batch extends Operation {
     private final ProgressEngine engine;
     private final List<Run> runs = new ArrayList<>();
     private SegmentView view = SegmentView.NONE;
-    private int endpoint;
     private long[] words = new long[FIRST_LENGTH];
     private int wordCount;
 
@@ -73,18 +72,17 @@ final class Batch extends Operation {
         this.engine = engine;
     }
 
-    void open(SegmentView segment, int segmentEndpoint) {
+    void open(SegmentView segment) {
         reuse(segment.rank());
         view = segment;
-        endpoint = segmentEndpoint;
         wordCount = 0;
         fetchCount = 0;
         answerBytes = 0;
         writes = false;
     }
 
-    boolean isFor(SegmentView segment, int segmentEndpoint) {
-        return view == segment && endpoint == segmentEndpoint;
+    boolean isFor(SegmentView segment) {
+        return view == segment;
     }
 
     /** Says whether some operation might not fit any more. */
@@ -145,7 +143,7 @@ final class Batch extends Operation {
     protected void writeHead(long frame, long position, int length) {
         Raw.copy(words, WORDS_START, null, frame + BatchFrame.RECORDS, (long) wordCount * Long.BYTES);
         BatchFrame.writeHead(frame, view, answerBytes, writes);
-        writeFirstWord(frame, BatchFrame.OPCODE, endpoint);
+        writeFirstWord(frame, BatchFrame.OPCODE, view.endpoint());
         expect(1);
     }
 

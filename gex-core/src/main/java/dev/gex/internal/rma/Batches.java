@@ -73,7 +73,6 @@ public final class Batches {
             RmaVariant call,
             CompletionCounter counter,
             SegmentView view,
-            int endpoint,
             long record,
             long operand1,
             long operand2,
@@ -82,7 +81,7 @@ public final class Batches {
         boolean throttle;
         router.lock();
         try {
-            Batch batch = batchFor(call, view, endpoint);
+            Batch batch = batchFor(call, view);
             if (batch == null) {
                 return null;
             }
@@ -112,17 +111,17 @@ public final class Batches {
         }
     }
 
-    private @Nullable Batch batchFor(RmaVariant call, SegmentView view, int endpoint) {
+    private @Nullable Batch batchFor(RmaVariant call, SegmentView view) {
         for (Batch batch = open[view.rank()]; batch != null; batch = batch.next) {
-            if (batch.isFor(view, endpoint)) {
+            if (batch.isFor(view)) {
                 return batch;
             }
         }
-        return openBatch(call, view, endpoint);
+        return openBatch(call, view);
     }
 
     /** Opens a batch, unless the call is a {@code try} form and there is no room. */
-    private @Nullable Batch openBatch(RmaVariant call, SegmentView view, int endpoint) {
+    private @Nullable Batch openBatch(RmaVariant call, SegmentView view) {
         int rank = view.rank();
         state.check(call.operation, rank);
         if (call.isTry && !router.hasRoom(rank, Lane.ONE_SIDED, BatchFrame.RECORDS + 2 * Long.BYTES)) {
@@ -134,7 +133,7 @@ public final class Batches {
         } else {
             spareBytes -= batch.footprint();
         }
-        batch.open(view, endpoint);
+        batch.open(view);
         lone = call.isBlocking || unanswered[rank] == 0 || (held == 0 && pacer.isLone(System.nanoTime()));
         if (!lone) {
             router.pending().holdUntilDrain(sendAll);

@@ -1,6 +1,5 @@
 package dev.gex.internal.rma;
 
-import dev.gex.GexException;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.Operations;
@@ -28,10 +27,5 @@ record LongAnswer(ClientContext context, int rank, int id, int endpoint, long ad
         context.router().commit(frame, Operations.DATA, null, address, stillThere ? nbytes : 0);
         Reference.reachabilityFence(segment);
         return true;
-    }
-
-    @Override
-    public void fail(GexException cause) {
-        // The same failure ends the get.
     }
 }

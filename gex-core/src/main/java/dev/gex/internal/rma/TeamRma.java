@@ -181,8 +181,7 @@ public final class TeamRma implements Rma {
         }
         long record = BatchFrame.record(call, nbytes, remoteAddress - target.address());
         CompletionCounter counter = call.newCounter(engine, call.operation, EventCategory.PUT);
-        return Objects.requireNonNull(
-                batches.start(call, counter, target, group.endpointOf(rank), record, value, 0, Span.EMPTY, 0));
+        return Objects.requireNonNull(batches.start(call, counter, target, record, value, 0, Span.EMPTY, 0));
     }
 
     /** A word gets a call of its own, in which the compiler folds the size into every check. */
@@ -282,10 +281,9 @@ public final class TeamRma implements Rma {
         if (transfers.isBatched(call, view, nbytes)) {
             long record = BatchFrame.record(call, (int) nbytes, remoteAddress - view.address());
             CompletionCounter counter = transfers.newCounter(call, operation, local);
-            return batches.start(call, counter, view, group.endpointOf(rank), record, 0, 0, span, offset);
+            return batches.start(call, counter, view, record, 0, 0, span, offset);
         }
-        return transfers.start(
-                call, new Transfer.Range(view, group.endpointOf(rank), remoteAddress, span, offset, nbytes), local);
+        return transfers.start(call, new Transfer.Range(view, remoteAddress, span, offset, nbytes), local);
     }
 
     private void check(RmaVariant call, int rank) {

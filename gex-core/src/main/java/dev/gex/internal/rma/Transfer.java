@@ -39,8 +39,8 @@ public final class Transfer extends Operation implements NativeRma.Observer {
     private final boolean put;
     private final Range range;
 
-    /** The two ends of a transfer: {@code address} in the segment of an endpoint, and {@code offset} in local memory. */
-    public record Range(SegmentView view, int endpoint, long address, Span local, long offset, long nbytes) {}
+    /** The two ends of a transfer: {@code address} in a segment, and {@code offset} in local memory. */
+    public record Range(SegmentView view, long address, Span local, long offset, long nbytes) {}
 
     Transfer(Operations table, String operation, boolean put, Range range, @Nullable NativeRma nativeRma) {
         super(
@@ -116,7 +116,7 @@ public final class Transfer extends Operation implements NativeRma.Observer {
 
     @Override
     protected void writeHead(long frame, long position, int length) {
-        writeFirstWord(frame, put ? PUT : GET, range.endpoint());
+        writeFirstWord(frame, put ? PUT : GET, range.view().endpoint());
         Raw.putLong(frame + ADDRESS, range.address() + position);
         if (!put) {
             Raw.putLong(frame + BODY, partAt(position));

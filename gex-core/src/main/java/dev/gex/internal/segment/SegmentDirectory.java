@@ -81,6 +81,7 @@ public final class SegmentDirectory {
 
     /** Records a segment, with the mapping that was opened for it, if any, which the directory now owns. */
     public void add(int endpoint, long serial, SegmentView view, @Nullable Region mapping) {
+        view.endpoint = view.endpoint < 0 ? endpoint : view.endpoint;
         put(endpoint, new Entry(serial, view, mapping));
         if (clientState.isAbnormal()) {
             withdrawUnusable();

@@ -30,6 +30,9 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
     private final Mechanism mechanism;
     private final boolean readOnly;
 
+    /** Set when the view enters the directory, which publishes it. */
+    int endpoint = -1;
+
     private boolean retired;
 
     // The state of a segment that is reached by the conduit's native RMA. Guarded by the router's lock.
@@ -75,6 +78,11 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
 
     public Mechanism mechanism() {
         return mechanism;
+    }
+
+    /** Returns the endpoint by which requests name the segment. Any of its own would do, since it leaves them together. */
+    public int endpoint() {
+        return endpoint;
     }
 
     @Override

@@ -14,7 +14,19 @@ public final class Targets {
     /** A cache of the directory. Racy on purpose: a view's bounds are final, and a stale one has been withdrawn. */
     private final SegmentView[] views;
 
-    private volatile Place.Finder windows = (operation, member, address, nbytes, updated) -> null;
+    private volatile WindowFinder windows = (operation, member, address, nbytes, updated) -> null;
+
+    /** The memory that a team has beside its members' own segments, which is that of its windows. */
+    public interface WindowFinder {
+        /**
+         * Returns the segment that holds a range, or null if its first byte is in no window.
+         *
+         * @param updated whether the range is to be the word of an atomic or a signal
+         * @throws IndexOutOfBoundsException if it begins in a window and ends outside
+         */
+        @Nullable
+        SegmentView find(String operation, int member, long address, long nbytes, boolean updated);
+    }
 
     public Targets(Group group, SegmentDirectory directory) {
         this(group, directory, group.size());
@@ -70,12 +82,12 @@ public final class Targets {
         return view;
     }
 
-    public void setWindows(Place.Finder finder) {
+    public void setWindows(WindowFinder finder) {
         windows = finder;
     }
 
-    /** Returns the place of a range in one of the team's windows, or null if it is in the member's segment or nowhere. */
-    public @Nullable Place inWindow(String operation, int member, long address, long nbytes, boolean updated) {
+    /** Returns the segment of a range in one of the team's windows, or null if it is in the member's segment or nowhere. */
+    public @Nullable SegmentView inWindow(String operation, int member, long address, long nbytes, boolean updated) {
         return directory
                         .find(group.check(operation, member), group.endpointOf(member))
                         .holds(address, nbytes, false)

@@ -4,6 +4,7 @@ import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.ProgressEngine;
+import dev.gex.internal.progress.ProgressLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EpochTracker {
     private final ProgressEngine engine;
+
+    /** A completion callback may start operations, so this is no monitor. */
+    private final ProgressLock lock = new ProgressLock();
+
     private @Nullable Completion last;
     private boolean open;
 
@@ -21,27 +26,33 @@ public final class EpochTracker {
     }
 
     /** Closes the epoch, and returns an event for the remote completion of everything started so far. */
-    public synchronized Event closeEpoch() {
-        return last == null ? Event.done() : eventOf(last);
+    public Event closeEpoch() {
+        return close(false);
     }
 
     /** Closes the epoch, and returns an event for the local completion of everything started so far. */
-    public synchronized Event closeEpochLocal() {
-        return last == null ? Event.done() : eventOf(last.part(EventCategory.LOCAL));
+    public Event closeEpochLocal() {
+        return close(true);
     }
 
-    /**
-     * Returns the open epoch. It cannot complete until the caller has added its operations and called {@link #leave}.
-     */
-    synchronized Completion enter() {
-        Completion epoch = open && last != null ? last : new Completion(engine, "fence");
-        epoch.part(EventCategory.LOCAL).expect();
-        if (!open && last != null) {
-            include(epoch, last);
-            include(epoch.part(EventCategory.LOCAL), last.part(EventCategory.LOCAL));
+    /** Returns the open epoch. It cannot complete until the caller has added its operations and called {@link #leave}. */
+    Completion enter() {
+        Completion previous;
+        Completion epoch;
+        lock.lockAwake();
+        try {
+            previous = last;
+            epoch = open && previous != null ? previous : new Completion(engine, "fence");
+            epoch.part(EventCategory.LOCAL).expect();
+            last = epoch;
+            open = true;
+        } finally {
+            lock.unlock();
         }
-        last = epoch;
-        open = true;
+        if (previous != null && previous != epoch) {
+            include(epoch, previous);
+            include(epoch.part(EventCategory.LOCAL), previous.part(EventCategory.LOCAL));
+        }
         return epoch;
     }
 
@@ -49,13 +60,16 @@ public final class EpochTracker {
         epoch.part(EventCategory.LOCAL).arrive(null);
     }
 
-    /**
-     * Closes the epoch if its event is still pending, because no operation may be added once a thread can wait for it.
-     */
-    private Event eventOf(Completion completion) {
-        Event event = completion.orDone();
-        open &= event != completion;
-        return event;
+    /** Closes the epoch if its event is still pending, because no operation may be added once a thread can wait for it. */
+    private Event close(boolean local) {
+        lock.lockAwake();
+        try {
+            Event event = last == null ? Event.done() : (local ? last.part(EventCategory.LOCAL) : last).orDone();
+            open &= !(event instanceof Completion);
+            return event;
+        } finally {
+            lock.unlock();
+        }
     }
 
     private static void include(Completion whole, Completion part) {

@@ -3,7 +3,7 @@ package dev.gex.internal.service;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.rma.Transfer;
-import dev.gex.internal.segment.Place;
+import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.vis.PackedTransfer;
 import dev.gex.internal.vis.Pieces;
 import dev.gex.internal.wire.OperationGroup;
@@ -50,7 +50,7 @@ public final class ServiceCall {
     }
 
     /** Does the same for pieces. */
-    public void transfer(boolean put, Place target, Pieces pieces) {
+    public void transfer(boolean put, SegmentView target, Pieces pieces) {
         boolean mayWait = peer.service.engine().mayWait();
         peer.service.core.scattered().start(group, put, target, pieces, mayWait);
     }
@@ -61,7 +61,7 @@ public final class ServiceCall {
     }
 
     /** Starts an RPC of a one-sided procedure, whose payload is the {@link PackedRows} of a put of some pieces. */
-    public void start(Procedure procedure, Place target, Pieces pieces, long... args) {
+    public void start(Procedure procedure, SegmentView target, Pieces pieces, long... args) {
         long nbytes = pieces.layout().nbytes;
         group.start(new PackedTransfer(peer.service.core.scattered(), operation(), target, pieces, nbytes, true) {
             @Override

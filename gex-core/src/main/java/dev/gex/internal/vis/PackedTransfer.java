@@ -3,7 +3,6 @@ package dev.gex.internal.vis;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.segment.Place;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.Opcodes;
@@ -47,8 +46,8 @@ public class PackedTransfer extends Operation {
 
     /** The source is the pieces, which no span describes, until it is a copy of the stream. */
     protected PackedTransfer(
-            ScatteredTransfers owner, String name, Place target, Pieces pieces, long nbytes, boolean put) {
-        super(owner.operations, name, target.view().rank(), Lane.ONE_SIDED, put ? Span.EMPTY : null, 0, nbytes);
+            ScatteredTransfers owner, String name, SegmentView target, Pieces pieces, long nbytes, boolean put) {
+        super(owner.operations, name, target.rank(), Lane.ONE_SIDED, put ? Span.EMPTY : null, 0, nbytes);
         this.frames = owner.frames;
         this.pieces = pieces;
         this.endpoint = target.endpoint();

@@ -2,7 +2,7 @@ package dev.gex.internal.vis;
 
 import dev.gex.internal.rma.Transfer;
 import dev.gex.internal.rma.Transfers;
-import dev.gex.internal.segment.Place;
+import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.OperationGroup;
 import dev.gex.internal.wire.Operations;
@@ -27,14 +27,13 @@ public final class ScatteredTransfers {
      * Starts checked pieces in a group. A call that may not wait packs its large pieces too, since the conduit's native put
      * could keep reading the source after the call returns.
      */
-    public void start(OperationGroup group, boolean put, Place target, Pieces pieces, boolean mayWait) {
+    public void start(OperationGroup group, boolean put, SegmentView target, Pieces pieces, boolean mayWait) {
         long packed = mayWait ? pieces.layout().smallBytes : pieces.layout().nbytes;
         if (packed > 0) {
             group.start(new PackedTransfer(this, group.name(), target, pieces, packed, put));
         }
         pieces.forEach(packed, (address, memory, offset, nbytes) -> {
-            contiguous.start(
-                    group, put, new Transfer.Range(target.view(), target.endpoint(), address, memory, offset, nbytes));
+            contiguous.start(group, put, new Transfer.Range(target, address, memory, offset, nbytes));
             contiguous.context().router().locked(largePieces::increment);
         });
     }

@@ -14,7 +14,6 @@ import dev.gex.internal.progress.CompletionCounter;
 import dev.gex.internal.progress.Events;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.rma.RmaVariant;
-import dev.gex.internal.segment.Place;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.internal.wire.FrameRouter;
@@ -157,7 +156,7 @@ final class TeamPlan implements Vis.Plan {
             return Events.DONE;
         }
         FrameRouter router = transfers.contiguous.context().router();
-        Place target = plain ? null : new Place(view, group.endpointOf(rank));
+        SegmentView target = plain ? null : view;
         if (call.isTry && !router.lockedGet(() -> hasRoom(router, call, target))) {
             return null;
         }
@@ -177,7 +176,7 @@ final class TeamPlan implements Vis.Plan {
     }
 
     /** Says whether the transfer could start now. If it notifies the target, no earlier reply to that rank may be queued. */
-    private boolean hasRoom(FrameRouter router, RmaVariant call, @Nullable Place target) {
+    private boolean hasRoom(FrameRouter router, RmaVariant call, @Nullable SegmentView target) {
         int jobRank = group.jobRankOf(rank);
         clientState.check(call.planOperation, jobRank);
         if (target != null) {

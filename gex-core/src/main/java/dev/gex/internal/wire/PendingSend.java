@@ -21,6 +21,6 @@ public interface PendingSend {
     /** Sends what {@link FrameRouter#tryClaim} has room for, and says whether all has now gone. */
     boolean send();
 
-    /** Hears that the rest will never go. */
-    void fail(GexException cause);
+    /** Hears that the rest will never go. A bare frame has no completion to fail. */
+    default void fail(GexException cause) {}
 }
