@@ -182,7 +182,7 @@ class WindowLifeTest {
                 refuses(bad, "LONG elements need 8", () -> window.accumulate(other, 4, ones, 0, 8, one));
                 refuses(bad, "need 8", () -> window.accumulate(other, 0, ones, 0, Shape.strided(8, 2, 12, 8), one));
                 refuses(bad, "have 16", () -> window.accumulate(other, 0, ones, 0, 24, Scale.ofComplexDouble(1, 0)));
-                refuses(bad, "overlaps", () -> window.accumulate(world.rank(), 0, window.local(), 8, 16, one));
+                refuses(bad, "overlap", () -> window.accumulate(world.rank(), 0, window.local(), 8, 16, one));
                 refuses(bad, "too large", () -> Shape.strided(8, 1L << 40, 1L << 40, 8));
                 refuses(bad, "negative", () -> Shape.strided(8, -1, 8, 8));
                 refuses(bad, "1 window offsets, 2 memory", () -> Shape.vector(new long[1], new long[2], 8));

@@ -19,6 +19,7 @@ import dev.gex.internal.service.ServiceCall;
 import dev.gex.internal.service.ServiceEndpoint;
 import dev.gex.internal.service.ServicePeer;
 import dev.gex.spi.Lane;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
@@ -41,8 +42,9 @@ public final class Messenger {
     private final Endpoint endpoint;
 
     private final int eagerHandler;
-    private final @Nullable ActiveMessages[] eager;
-    private long[] remoteEndpoints = {};
+
+    /** By rank, what sends to that member's endpoint. */
+    private final ActiveMessages[] eager;
 
     /** For each target, the newest large message that has not been sent yet. Guarded by the router's lock. */
     private final Map<Integer, Rendezvous> newest = new HashMap<>();
@@ -90,13 +92,7 @@ public final class Messenger {
             }
             return new Messenger(service, receiver);
         };
-        return ServiceEndpoint.open(
-                team,
-                operation,
-                "Messenger",
-                builder,
-                made -> made.remoteEndpoints =
-                        Checks.numbers(made.service.agree(operation, setup -> setup.add(made.endpoint.index()))));
+        return ServiceEndpoint.open(team, operation, "Messenger", builder, made -> made.connect(operation));
     }
 
     /**
@@ -135,26 +131,18 @@ public final class Messenger {
                     operation, mode, call -> call.start(new Rendezvous(call, tag, memory.slice(offset, nbytes))));
         }
         if (mode.waits()) {
-            eagerTo(rank).requestMedium(peer.jobRank(), eagerHandler, memory, offset, nbytes, me, low(tag), high(tag));
-        } else if (!eagerTo(rank)
-                .tryRequestMedium(peer.jobRank(), eagerHandler, memory, offset, nbytes, me, low(tag), high(tag))) {
+            eager[rank].requestMedium(peer.jobRank(), eagerHandler, memory, offset, nbytes, me, low(tag), high(tag));
+        } else if (!eager[rank].tryRequestMedium(
+                peer.jobRank(), eagerHandler, memory, offset, nbytes, me, low(tag), high(tag))) {
             return peer.send(
                     operation, mode, call -> call.start(new Rpc(call, deliver, memory.slice(offset, nbytes), me, tag)));
         }
         return Event.done();
     }
 
-    /**
-     * Returns the cached sender for a rank. The race is benign, because the object's fields are final and the endpoint
-     * returns the same one each time.
-     */
-    private ActiveMessages eagerTo(int rank) {
-        ActiveMessages messages = eager[rank];
-        if (messages == null) {
-            messages = endpoint.pair((int) remoteEndpoints[rank]).am();
-            eager[rank] = messages;
-        }
-        return messages;
+    private void connect(String operation) {
+        long[] endpoints = Checks.numbers(service.agree(operation, setup -> setup.add(endpoint.index())));
+        Arrays.setAll(eager, rank -> endpoint.pair((int) endpoints[rank]).am());
     }
 
     /**

@@ -45,7 +45,7 @@ public final class HandlerTable {
         return index;
     }
 
-    Endpoint endpoint() {
+    public Endpoint endpoint() {
         return endpoint;
     }
 

@@ -5,14 +5,16 @@ import dev.gex.internal.wire.Opcodes;
 import dev.gex.spi.Lane;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The handlers of each of a client's endpoints, to which users' messages go. Used under the engine's lock. */
+/** A client's endpoints and their handlers, by index. Used under the engine's lock. */
 public final class HandlerTables {
     private final List<AmReceiver> receivers = new ArrayList<>();
     private @Nullable HandlerTable[] tables = new HandlerTable[1];
+    private final BitSet taken = new BitSet();
 
     public HandlerTables(ClientContext context) {
         for (Lane lane : List.of(Lane.REQUEST, Lane.REPLY)) {
@@ -28,11 +30,16 @@ public final class HandlerTables {
             tables = Arrays.copyOf(tables, 2 * endpoint);
         }
         tables[endpoint] = table;
+        taken.set(endpoint, table != null);
         receivers.forEach(AmReceiver::forgetHandlers);
     }
 
-    @Nullable
-    HandlerTable find(int endpoint) {
+    /** Returns the lowest index that no endpoint has, so that ranks which act alike get the same ones. */
+    public int freeIndex() {
+        return taken.nextClearBit(0);
+    }
+
+    public @Nullable HandlerTable find(int endpoint) {
         return endpoint < tables.length ? tables[endpoint] : null;
     }
 

@@ -49,7 +49,6 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
     private final int width;
     private final boolean floating;
     private final Set<AtomicOp> ops;
-    private final int allowedOps;
     private final @Nullable NativeAtomics offload;
     private final Counter offloaded;
     private volatile boolean destroyed;
@@ -84,7 +83,6 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
             }
             allowed |= bit(op);
         }
-        this.allowedOps = allowed;
         this.offload = transfers.batchesNative() ? null : findOffload();
         this.offloaded = transfers.nativeAtomics;
         this.directOps = offload == null ? allowed : 0;
@@ -296,7 +294,7 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
         call.checkAllowed(engine, operation);
         checkAlive(operation);
         engine.state().check(operation, group.check(operation, rank));
-        if ((allowedOps & bit(op)) == 0) {
+        if (!ops.contains(op)) {
             throw misuse(operation, op + " is not among this domain's operations, " + ops);
         }
         SegmentView view = targets.find(rank);

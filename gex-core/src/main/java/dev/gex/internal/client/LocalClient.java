@@ -74,7 +74,7 @@ public final class LocalClient extends WithClientData implements Client {
         this.clientState = context.state();
         this.services = Services.on(this, context, memory, limits);
         Departures.watch(context);
-        this.endpoint = services.endpoints().create(this);
+        this.endpoint = new LocalEndpoint(this);
         this.world = new LocalTeam(endpoint, new Group(bootstrap.rank(), bootstrap.size(), 0, 0));
     }
 
@@ -104,7 +104,7 @@ public final class LocalClient extends WithClientData implements Client {
     @Override
     public Endpoint createEndpoint() {
         engine.checkCanCommunicate("createEndpoint");
-        return engine.lockedGet(() -> services.endpoints().create(this));
+        return engine.lockedGet(() -> new LocalEndpoint(this));
     }
 
     @Override

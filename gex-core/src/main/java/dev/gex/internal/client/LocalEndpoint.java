@@ -33,11 +33,15 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
     private volatile boolean destroyed;
 
     /** Called under the engine's lock. */
-    LocalEndpoint(LocalClient client, int index) {
+    LocalEndpoint(LocalClient client) {
         this.client = client;
         this.services = client.services();
         this.engine = services.context().engine();
-        this.index = index;
+        this.index = services.handlers().freeIndex();
+        if (index == MAX_ENDPOINTS) {
+            throw new IllegalStateException(engine.state()
+                    .message("createEndpoint", "a client can have %d endpoints".formatted(MAX_ENDPOINTS)));
+        }
         this.handlers = new HandlerTable(this, engine.state());
         services.handlers().set(index, handlers);
     }
@@ -108,7 +112,6 @@ final class LocalEndpoint extends WithClientData implements Endpoint {
             destroyed = true;
             pairs.values().forEach(LocalPeers::invalidate);
             services.handlers().set(index, null);
-            services.endpoints().remove(index);
         });
     }
 

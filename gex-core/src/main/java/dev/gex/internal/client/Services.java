@@ -19,7 +19,6 @@ record Services(
         ScatteredTransfers scattered,
         CollectiveEngine collectives,
         Segments segments,
-        Endpoints endpoints,
         CloseProbe closeProbe) {
     static Services on(Client client, ClientContext context, SharedMemory memory, SegmentLimits limits) {
         Transfers transfers = new Transfers(context);
@@ -30,7 +29,6 @@ record Services(
                 new ScatteredTransfers(context, transfers),
                 new CollectiveEngine(context),
                 new Segments(client, context, memory, limits),
-                new Endpoints(),
                 new CloseProbe(context));
     }
 }

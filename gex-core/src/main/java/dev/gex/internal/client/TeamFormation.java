@@ -136,7 +136,8 @@ final class TeamFormation {
 
     private Optional<LocalEndpoint> localEndpoint(int index) {
         return context.engine()
-                .lockedGet(() -> Optional.ofNullable(parent.services.endpoints().find(index)));
+                .lockedGet(() -> Optional.ofNullable(parent.services.handlers().find(index)))
+                .map(table -> (LocalEndpoint) table.endpoint());
     }
 
     private long proposeId() {

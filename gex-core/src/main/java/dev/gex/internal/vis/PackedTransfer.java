@@ -47,7 +47,7 @@ public class PackedTransfer extends Operation {
     /** The source is the pieces, which no span describes, until it is a copy of the stream. */
     protected PackedTransfer(
             ScatteredTransfers owner, String name, SegmentView target, Pieces pieces, long nbytes, boolean put) {
-        super(owner.operations, name, target.rank(), Lane.ONE_SIDED, put ? Span.EMPTY : null, 0, nbytes);
+        super(owner.context.operations(), name, target.rank(), Lane.ONE_SIDED, put ? Span.EMPTY : null, 0, nbytes);
         this.frames = owner.frames;
         this.pieces = pieces;
         this.endpoint = target.endpoint();

@@ -5,19 +5,18 @@ import dev.gex.internal.rma.Transfers;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.OperationGroup;
-import dev.gex.internal.wire.Operations;
 import dev.gex.spi.Counters.Counter;
 
 /** Starts the non-contiguous transfers that need messages. Each client has one. */
 public final class ScatteredTransfers {
     final Transfers contiguous;
-    final Operations operations;
+    final ClientContext context;
     final Counter frames;
     private final Counter largePieces;
 
     public ScatteredTransfers(ClientContext context, Transfers contiguous) {
         this.contiguous = contiguous;
-        this.operations = context.operations();
+        this.context = context;
         this.frames = context.counters().counter("vis.packed.frames");
         this.largePieces = context.counters().counter("vis.large.pieces");
         PackedTransfer.serve(context);
@@ -34,7 +33,7 @@ public final class ScatteredTransfers {
         }
         pieces.forEach(packed, (address, memory, offset, nbytes) -> {
             contiguous.start(group, put, new Transfer.Range(target, address, memory, offset, nbytes));
-            contiguous.context().router().locked(largePieces::increment);
+            context.router().locked(largePieces::increment);
         });
     }
 }

@@ -26,27 +26,19 @@ import org.jspecify.annotations.Nullable;
  * target's segment may have changed.
  */
 final class TeamPlan implements Vis.Plan {
-    private final ScatteredTransfers transfers;
+    private final TeamVis team;
     private final ProgressEngine engine;
     private final ClientState clientState;
     private final Group group;
-    private final Targets targets;
     private final int rank;
     private final Pieces pieces;
     private final RemoteCompletionAm.@Nullable Content completionAm;
 
-    TeamPlan(
-            ScatteredTransfers transfers,
-            Group group,
-            Targets targets,
-            int rank,
-            Pieces pieces,
-            RemoteCompletionAm.@Nullable Content completionAm) {
-        this.transfers = transfers;
-        this.engine = transfers.contiguous.context().engine();
+    TeamPlan(TeamVis team, int rank, Pieces pieces, RemoteCompletionAm.@Nullable Content completionAm) {
+        this.team = team;
+        this.engine = team.transfers.context.engine();
         this.clientState = engine.state();
-        this.group = group;
-        this.targets = targets;
+        this.group = team.group;
         this.rank = rank;
         this.pieces = pieces;
         this.completionAm = completionAm;
@@ -75,7 +67,7 @@ final class TeamPlan implements Vis.Plan {
         Targets.checkLocal(clientState, operation, source, offset, nbytes, false);
         RemoteCompletionAm.Content content = new RemoteCompletionAm.Content(
                 jobRank, group.endpointOf(rank), group.endpoint(), handler, source.snapshot(offset, nbytes));
-        return new TeamPlan(transfers, group, targets, rank, pieces, content);
+        return new TeamPlan(team, rank, pieces, content);
     }
 
     @Override
@@ -155,18 +147,18 @@ final class TeamPlan implements Vis.Plan {
             pieces.copy(engine, call.planOperation, view, call.put);
             return Events.DONE;
         }
-        FrameRouter router = transfers.contiguous.context().router();
+        FrameRouter router = team.transfers.context.router();
         SegmentView target = plain ? null : view;
         if (call.isTry && !router.lockedGet(() -> hasRoom(router, call, target))) {
             return null;
         }
-        return transfers.contiguous.run(call, call.planOperation, local, operations -> {
+        return team.transfers.contiguous.run(call, call.planOperation, local, operations -> {
             Completion data = completionAm == null ? null : new Completion(engine, call.planOperation);
             CompletionCounter whole = data == null ? null : operations.countIn(data);
             if (target == null) {
                 pieces.copy(engine, call.planOperation, view, call.put);
             } else {
-                transfers.start(operations, call.put, target, pieces, call.mayWait(engine));
+                team.transfers.start(operations, call.put, target, pieces, call.mayWait(engine));
             }
             if (completionAm != null && data != null && whole != null) {
                 clientState.check(call.planOperation, completionAm.rank());
@@ -180,7 +172,8 @@ final class TeamPlan implements Vis.Plan {
         int jobRank = group.jobRankOf(rank);
         clientState.check(call.planOperation, jobRank);
         if (target != null) {
-            PackedTransfer all = new PackedTransfer(transfers, call.planOperation, target, pieces, nbytes(), call.put);
+            PackedTransfer all =
+                    new PackedTransfer(team.transfers, call.planOperation, target, pieces, nbytes(), call.put);
             if (!router.hasRoom(jobRank, Lane.ONE_SIDED, all.nextLength())) {
                 return false;
             }
@@ -203,16 +196,16 @@ final class TeamPlan implements Vis.Plan {
         clientState.check(operation, group.check(operation, rank));
         long lowest = pieces.lowest();
         long extent = pieces.layout().remote.extent();
-        SegmentView view = targets.cached(rank);
+        SegmentView view = team.targets.cached(rank);
         if (!view.holdsDirectly(lowest, extent, call.put)) {
-            view = targets.require(operation, rank);
+            view = team.targets.require(operation, rank);
             if (!view.holds(lowest, extent, false)) {
                 throw new IndexOutOfBoundsException(clientState.message(
                         operation,
                         (pieces.layout().strided ? "the strides leave" : "a piece leaves") + " the segment: "
                                 + view.describeMiss(lowest, extent)));
             }
-            view = targets.require(operation, rank, lowest, extent, call.put);
+            view = team.targets.require(operation, rank, lowest, extent, call.put);
         }
         pieces.check(clientState, operation, view, call.put);
         return view;

@@ -19,10 +19,10 @@ public final class TeamVis implements Vis {
     private static final String INDEXED = "vis indexed";
     private static final long[] NONE = {};
 
-    private final ScatteredTransfers transfers;
+    final ScatteredTransfers transfers;
+    final Group group;
+    final Targets targets;
     private final ClientState clientState;
-    private final Group group;
-    private final Targets targets;
 
     /** An iterator over the remote or the local list of pieces. */
     private final class Side {
@@ -76,7 +76,7 @@ public final class TeamVis implements Vis {
 
     public TeamVis(ScatteredTransfers transfers, Group group, Targets targets) {
         this.transfers = transfers;
-        this.clientState = transfers.contiguous.context().state();
+        this.clientState = transfers.context.state();
         this.group = group;
         this.targets = targets;
     }
@@ -222,7 +222,7 @@ public final class TeamVis implements Vis {
     }
 
     private Plan plan(int rank, Pieces pieces) {
-        return new TeamPlan(transfers, group, targets, rank, pieces, null);
+        return new TeamPlan(this, rank, pieces, null);
     }
 
     private void requireSame(String operation, int count, String what, int otherCount, String other) {

@@ -3,6 +3,8 @@ package dev.gex.internal.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -67,5 +69,25 @@ class BufferPoolTest {
         Span again = pool.take(LARGE);
         assertThat(again.address()).isEqualTo(address);
         assertThat(again.getLong(64)).isEqualTo(7);
+    }
+
+    @Test
+    void threadsThatShareThePoolNeverHoldOneBufferTogether() {
+        IntStream.range(0, 4)
+                .mapToObj(thread ->
+                        CompletableFuture.runAsync(() -> takeAndGiveBack(thread), task -> new Thread(task).start()))
+                .toList()
+                .forEach(CompletableFuture::join);
+    }
+
+    private void takeAndGiveBack(long mark) {
+        for (int round = 0; round < 500_000; round++) {
+            Span buffer = pool.lend(64);
+            buffer.putLongVolatile(0, mark);
+            if (buffer.getLongVolatile(0) != mark) {
+                throw new AssertionError("another thread has the same buffer");
+            }
+            pool.give(buffer);
+        }
     }
 }
