@@ -1,5 +1,7 @@
 package dev.gex.benchmarks.driver;
 
+import dev.gex.benchmarks.ColdProbe;
+import dev.gex.benchmarks.StreamProbe;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +24,8 @@ import picocli.CommandLine.Parameters;
 @Command(name = "compare", description = "Alternates Gex with its peers, and prints each target's ratio.")
 final class Compare implements Callable<Integer> {
     /** The rows that probes measure. The last has no target: it is collectives of every size at 2 and 4 ranks. */
-    private static final List<String> PROBE_ROWS = List.of("F1", "B1", "E1", "K1", "K2", "G1", "G2", "G3", "sizes");
+    private static final List<String> PROBE_ROWS =
+            List.of("F1", "B1", "B2", "E1", "K1", "K2", "G1", "G2", "G3", "sizes");
 
     @Mixin
     Common options = new Common();
@@ -93,6 +96,15 @@ final class Compare implements Callable<Integer> {
         for (String conduit : List.of("udp", "ofi")) {
             if (isWanted("B1", conduit)) {
                 runs.besideTcp(conduit).forEach(this::add);
+            }
+            PeerProgram gasnet = PeerProgram.testlarge(ColdProbe.PUTS, StreamProbe.BYTES, "B");
+            if (isWanted("B2", conduit, gasnet.location(folder, conduit))) {
+                Row row = Row.of("B2", conduit, "in a job's first seconds", 1.1, 0.7);
+                alternate(
+                        row,
+                        pairs(),
+                        () -> runs.firstPuts(conduit),
+                        () -> Map.of("4 MiB puts", gasnet.run(folder, row.ours())));
             }
         }
         if (isWanted("E1", "udp")) {

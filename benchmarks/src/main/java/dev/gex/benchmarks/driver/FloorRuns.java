@@ -1,5 +1,6 @@
 package dev.gex.benchmarks.driver;
 
+import dev.gex.benchmarks.ColdProbe;
 import dev.gex.benchmarks.LineProbe;
 import dev.gex.benchmarks.StreamProbe;
 import java.io.File;
@@ -59,6 +60,13 @@ record FloorRuns(Common options) {
         return pairs;
     }
 
+    /** Times a job's first puts, which are deferred as those of GASNet's {@code testlarge} are. */
+    Map<String, Double> firstPuts(String conduit) throws IOException, InterruptedException {
+        List<String> command = Trial.launcher(options, conduit, 2, ColdProbe.class);
+        command.add("puts");
+        return Trial.figures(output(command, Trial.variablesBesideGasnet(conduit)));
+    }
+
     List<Pair> besideTls(int mtu) throws IOException, InterruptedException {
         Path folder = Files.createTempDirectory("gex-benchmark");
         Path store = folder.resolve("key.p12");
@@ -96,7 +104,12 @@ record FloorRuns(Common options) {
 
     private static Map<String, double[]> run(List<String> command, Map<String, String> variables)
             throws IOException, InterruptedException {
-        return Trial.samples(Processes.run(command, variables, LIMIT)
-                .orElseThrow(() -> new IOException("a probe did not end within " + LIMIT.toMinutes() + " minutes")));
+        return Trial.samples(output(command, variables));
+    }
+
+    private static String output(List<String> command, Map<String, String> variables)
+            throws IOException, InterruptedException {
+        return Processes.run(command, variables, LIMIT)
+                .orElseThrow(() -> new IOException("a probe did not end within " + LIMIT.toMinutes() + " minutes"));
     }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +51,7 @@ record Trial(String benchmark, String conduit, int ranks, Network network, boole
         command.addAll(List.of("\\." + benchmark + "$", "-tu", "ns", "-v", "SILENT"));
         command.addAll(List.of("-wi", "3", "-w", warmUp, "-i", "3", "-r", time));
         command.addAll(List.of(jmh));
-        String output = Processes.run(network.around(command), variables(conduit), LIMIT)
+        String output = Processes.run(network.around(command), variablesBesideGasnet(conduit), LIMIT)
                 .orElseThrow(
                         () -> new IOException(benchmark + " did not end within " + LIMIT.toMinutes() + " minutes"));
         List<Result> results = output.lines()
@@ -107,9 +108,13 @@ record Trial(String benchmark, String conduit, int ranks, Network network, boole
     }
 
     static Map<String, String> variables(String conduit) {
-        if (conduit.equals("smp")) {
-            return Map.of();
-        }
-        return Map.of("GEX_USE_SHM", "no", "FI_PROVIDER", System.getenv().getOrDefault("FI_PROVIDER", "tcp;ofi_rxm"));
+        return conduit.equals("smp") ? Map.of() : Map.of("GEX_USE_SHM", "no");
+    }
+
+    /** Adds the libfabric provider that GASNet is run on, in place of the one that Gex would pick. */
+    static Map<String, String> variablesBesideGasnet(String conduit) {
+        Map<String, String> variables = new HashMap<>(variables(conduit));
+        variables.put("FI_PROVIDER", System.getenv().getOrDefault("FI_PROVIDER", "tcp;ofi_rxm"));
+        return variables;
     }
 }
