@@ -172,7 +172,7 @@ final class UdpConduit implements NetworkConduit {
 
     @Override
     public long prepareToWait() {
-        return Math.max(0, transport.nextDue() - now());
+        return unreported > 0 ? 0 : Math.max(0, transport.nextDue() - now());
     }
 
     @Override

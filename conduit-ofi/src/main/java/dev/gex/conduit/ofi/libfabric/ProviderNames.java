@@ -11,7 +11,11 @@ import java.util.stream.Stream;
  * @param excluding whether the names are those to leave out, rather than those to take in order
  */
 public record ProviderNames(List<String> names, boolean excluding) {
-    private static final List<String> SOFTWARE = List.of("tcp", "net", "udp", "shm");
+    /**
+     * In 1.17, tcp writes to a socket of its own and reads that back for every completion, whatever its wait object. net,
+     * which later versions call tcp, does so only for a rank that has slept, and takes 30% less for a round trip.
+     */
+    private static final List<String> SOFTWARE = List.of("net", "tcp", "udp", "shm");
 
     /** What may be picked unasked, the best first. The sockets provider takes milliseconds for a round trip. */
     private static final List<String> DEFAULT_ORDER =
@@ -37,7 +41,7 @@ public record ProviderNames(List<String> names, boolean excluding) {
     /** Says whether the first choice, where there is no fabric, runs over TCP. */
     public boolean mayUseTcp() {
         return excluding
-                ? !names.contains("tcp")
+                ? !names.containsAll(List.of("net", "tcp"))
                 : List.of("tcp", "net", "sockets").contains(ProviderTraits.coreOf(names.get(0)));
     }
 

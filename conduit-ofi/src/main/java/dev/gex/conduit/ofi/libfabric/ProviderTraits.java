@@ -29,7 +29,7 @@ public record ProviderTraits(
     /** Providers that drive a cluster's own network, the best first. */
     static final List<String> FABRICS = List.of("cxi", "efa", "opx", "psm2", "verbs", "psm3");
 
-    static final int LONGEST_RXM_PACKET = 256 << 10;
+    static final int LONG_PACKET = 256 << 10;
 
     private static final Set<String> OVER_SOCKETS = Set.of("tcp", "net", "udp", "sockets");
 
@@ -56,7 +56,9 @@ public record ProviderTraits(
      * and has the receiver fetch a longer one with a single RMA read. Over TCP, a longer packet saves system calls.
      */
     public int longestPacket() {
-        return provider.endsWith(";ofi_rxm") ? LONGEST_RXM_PACKET : ProviderSelector.MAX_MESSAGE;
+        return provider.endsWith(";ofi_rxm") || provider.equals("net") || provider.equals("tcp")
+                ? LONG_PACKET
+                : ProviderSelector.MAX_MESSAGE;
     }
 
     /** Says whether a descriptor signals all of the provider's work. Others have none, or have timers of their own. */

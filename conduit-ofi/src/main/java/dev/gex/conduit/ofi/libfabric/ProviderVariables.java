@@ -29,7 +29,7 @@ final class ProviderVariables {
         // By default rxm looks at its connections every 10 ms, and the first message to a peer waits several turns.
         setUnlessSet("FI_OFI_RXM_CM_PROGRESS_INTERVAL", 1000);
         // Over TCP, rxm would send each packet above 16 KiB by a rendezvous of four messages. verbs ignores this.
-        setUnlessSet("FI_OFI_RXM_EAGER_LIMIT", ProviderTraits.LONGEST_RXM_PACKET);
+        setUnlessSet("FI_OFI_RXM_EAGER_LIMIT", ProviderTraits.LONG_PACKET);
     }
 
     /** Sets those that depend on the job, before the library's first query. */
