@@ -201,7 +201,10 @@ final class Elements {
         }
     }
 
-    /** Loads the cells of the next items, and returns where those end. So short a loop has many cache misses under way. */
+    /**
+     * Loads the cells of the next items, and returns where those end. The loop is short, so
+     * that many cache misses overlap.
+     */
     private int prefetch(Memory cells, Aggregator.Batch batch, int from) {
         long size = width;
         int sum = 0;

@@ -164,7 +164,10 @@ public final class Aggregator {
         append(begin(rank, 2), first, second);
     }
 
-    /** Pushes two items of one word, which arrive side by side in one batch. So a few items can say more than the rest. */
+    /**
+     * Pushes two items of one word, which arrive side by side in one batch. That lets an occasional
+     * item carry a second word.
+     */
     public void pushPair(int rank, long first, long second) {
         append(begin(rank, 1), first, second);
     }
@@ -226,7 +229,7 @@ public final class Aggregator {
         service.close("Aggregator.free", () -> {});
     }
 
-    /** No member pushes until all have got this far, and so until every receiver can push further. */
+    /** This barrier keeps every member from pushing until all receivers are able to push in turn. */
     private void connect(String operation) {
         Checks.same(operation, service.agree(operation, setup -> setup.add(words)), "the number of words in an item");
     }

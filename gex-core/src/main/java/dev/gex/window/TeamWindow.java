@@ -369,8 +369,7 @@ final class TeamWindow implements Window {
         if (protocol == Protocol.LOCK_UNLOCK) {
             parts.locks.lock(operation, part, WindowParts.lockOffset(part.size));
         } else if (protocol == Protocol.FLUSH_LOCAL && blocking && part.memory == null) {
-            // Flush first, so that this call is ordered after operations that were already waited for, as under the
-            // other protocols.
+            // The flush orders this call after the operations already waited for, as under the other protocols.
             part.peer.epochs().closeEpoch().await();
         }
     }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * done once for a batch takes the router's, which a send to another host needs anyway.
  */
 public final class Aggregation {
-    /** A batch fills a frame. Smaller ones would bring the compiler to the whole path of a message much sooner. */
+    /** A batch fills a frame. With smaller ones, the whole send path would become hot and be compiled much sooner. */
     static final int LARGEST_BATCH_WORDS = 8_000;
 
     /** In a large team, batches shrink until one for each rank makes this many words, but each holds any item. */
@@ -45,8 +45,8 @@ public final class Aggregation {
     }
 
     /**
-     * The last to have sent a batch, whose thread is spared the look-up and the checks. So it is nobody once the client's
-     * state is abnormal.
+     * The pusher that last sent a batch, whose thread is spared the look-up and the checks. That is why it is reset
+     * once the client's state is abnormal.
      */
     private volatile Pusher recent = NOBODY;
 
@@ -71,7 +71,7 @@ public final class Aggregation {
     /** That of all receivers, handlers and callbacks. */
     private final Pusher handlers;
 
-    /** That one and those of threads. Guarded by the lock, as is the next. */
+    /** The handlers' pusher and those of threads. This and {@code bufferWords} are guarded by the lock. */
     private final List<Pusher> pushers = new ArrayList<>();
 
     private long bufferWords;

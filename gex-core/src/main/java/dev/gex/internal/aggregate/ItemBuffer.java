@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ItemBuffer {
     /**
-     * So many items are received in place one by one, before a buffer begins to collect them. A few between waits are then
-     * seen at once, and only a flood is batched.
+     * This many items are received in place one by one, before a buffer begins to collect them. A few between waits are
+     * then seen at once, and only a flood is batched.
      */
     private static final int PROMPT_ITEMS = 16;
 
@@ -35,7 +35,7 @@ public final class ItemBuffer {
     /** Null if the items are received in place. */
     final BatchChannel.@Nullable Outflow flow;
 
-    /** It is full with so many words. The array has one more, for a pair of items that begins at the last. */
+    /** It is full with this many words. The array has one more, for a pair of items that begins at the last. */
     int capacity;
 
     /**

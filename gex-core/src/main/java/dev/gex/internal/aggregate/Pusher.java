@@ -18,7 +18,7 @@ final class Pusher {
     /** Whether the timer looks at the buffers. Written under the lock. */
     volatile boolean watched;
 
-    /** Whether it is to look once more all the same. See {@link ItemBuffer#limit}. */
+    /** Whether the timer must look once more although it has stopped watching. See {@link ItemBuffer#limit}. */
     boolean lastLook;
 
     /** Whether the thread is polling inside a push. Its other buffers then stay, so that batches do not shrink. */

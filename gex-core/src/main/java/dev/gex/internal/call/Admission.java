@@ -84,7 +84,7 @@ final class Admission {
         }
     }
 
-    /** Hears that something has fallen that a limit applies to. */
+    /** Notes that a count to which a limit applies has fallen, so that a held call may now start. */
     void reconsider() {
         if (!due && !holding.isEmpty()) {
             due = true;

@@ -28,16 +28,19 @@ public abstract class Callee {
     int queued;
     int queueLimit = MOST_QUEUED;
 
-    /** What its calls that have begun and not been answered count as. */
+    /** The cost in bytes of its calls that have begun and not been answered. */
     long unfinished;
 
     /** How many those are. */
     int stages;
 
-    /** How far those may pass their limit, until there are none again. See {@link Admission#loosenStalled}. */
+    /**
+     * How far the unfinished calls may pass their limit, until there are none again. See
+     * {@link Admission#loosenStalled}.
+     */
     long extra;
 
-    /** Whether one of those has ended since that last looked. */
+    /** Whether an unfinished call has ended since {@link Admission#loosenStalled} last looked. */
     boolean hasMoved;
 
     /** The size of its last result, which is the estimate for the next. */

@@ -39,7 +39,7 @@ final class ExecutorLoad {
     /** When its queue last moved, or stopped being empty. */
     private long movedAt;
 
-    /** Since it was last starved, shallower calls than this wait until those that were starved have begun. */
+    /** Once the executor has been starved, calls shallower than this wait until the starved ones have begun. */
     private long leastDepth;
 
     private long suspicion = FIRST_SUSPICION_NANOS;

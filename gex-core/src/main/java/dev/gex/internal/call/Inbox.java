@@ -56,7 +56,7 @@ final class Inbox {
         this.messages = messages;
         this.admission = new Admission(engine, limits, outbox);
         this.executors = new ExecutorCalls(context, protocol, this);
-        // What is kept back must be less than the reserve, or the deepest call could wait for it.
+        // The credit that is kept back must be less than the reserve, or the deepest call could wait for it.
         this.creditBatch = limits.reserve() / 2;
     }
 
@@ -481,7 +481,10 @@ final class Inbox {
         }
     }
 
-    /** A failed one-way call is reported at its caller, which has its name and its types, or here if that has gone. */
+    /**
+     * A failed one-way call is reported at its caller, which has its name and its types, or
+     * here if the caller has gone.
+     */
     private void reportLoss(IncomingCall call, Span description) {
         int source = call.flow.source;
         if (context.state().hasFailed(source)) {

@@ -36,7 +36,7 @@ final class Outbox {
             ? Long.compare(one.serial, other.serial)
             : Long.signum(one.deadline() - other.deadline()));
 
-    /** One of the ring of calls that await a result, or null. */
+    /** Any call in the circular list of those that await a result, or null. */
     private @Nullable OutgoingCall awaited;
 
     private long made;
@@ -199,7 +199,7 @@ final class Outbox {
         engine.requestPoll();
     }
 
-    /** Hears that a call's operation has failed. An event's callback takes that out from under the lock. */
+    /** Hears that a call's operation has failed. The failure is delivered by an event's callback, outside the lock. */
     void failed(OutgoingCall call, GexException failure) {
         leaveBacklog(call);
         call.freePayload();

@@ -36,7 +36,7 @@ public final class Backoff {
     /** For how long threads do not yield once a yield has handed a whole time slice to a thread that only computes. */
     private static final long SHUN_NANOS = 20 * AWAKE_NANOS;
 
-    /** Two switches of thread take longer than so many yields that switch none. */
+    /** Two context switches take longer than this many yields that switch to no other thread. */
     private static final int YIELDS_PER_TURN = 6;
 
     // The polls that any thread may make before it needs a permit. They cover a round trip in shared memory.

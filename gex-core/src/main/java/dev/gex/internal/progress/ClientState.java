@@ -218,7 +218,7 @@ public final class ClientState implements Failures {
         return leaving;
     }
 
-    /** Notes the answer to this rank's wish to leave: either the others have let it go, or they are all closing. */
+    /** Notes the answer to this rank's request to leave: either the others have let it go, or they are all closing. */
     public void onLeaveAnswered(boolean goes) {
         released = goes;
         closesInstead = !goes;

@@ -24,7 +24,7 @@ final class Sleepers {
     volatile boolean anyWord;
     volatile long newestWordAt;
 
-    /** The least progress that a looker or a line has seen, or {@code FOREVER} if there is none. */
+    /** The lowest progress count that any of these threads has seen, or {@code FOREVER} if there is none. */
     volatile long swept = Backoff.FOREVER;
 
     private int words;

@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
  * up no other thread. The lock is taken last of all, and nothing sleeps for it or under it.
  */
 public final class Waiters {
-    // A sweep wakes every thread that any progress may concern. For each that it woke, the next is put off by so long,
-    // which bounds the share of the time that goes on waking threads in vain. A thread in a run of short waits would
-    // lose most by it, so beside one the sweeps are further apart.
+    // A sweep wakes every thread that any progress may concern. The next sweep is put off by this long for each thread
+    // woken, which bounds the share of the time that goes on waking threads in vain. A thread in a run of short waits
+    // would lose most by it, so beside one the sweeps are further apart.
     private static final long SWEEP_NANOS = 10_000;
     private static final long BUSY_SWEEP_NANOS = 400_000;
 
@@ -54,7 +54,7 @@ public final class Waiters {
 
     private long armedAt;
 
-    /** After how long from {@link #armedAt} the watcher is to poll unasked. */
+    /** How long after {@link #armedAt} the watcher polls even without a wake-up. */
     private long pollAfter = FOREVER;
 
     private long sweptAt = System.nanoTime();

@@ -34,7 +34,7 @@ public enum RmaVariant {
     /** What errors call it. */
     public final String operation;
 
-    /** What they call it if it is made on a plan of pieces. */
+    /** The call's name if it is made on a plan of pieces. */
     public final String planOperation;
 
     public final boolean put;

@@ -70,7 +70,8 @@ public final class Transfers {
         if (nbytes > Batches.LARGEST || view.mechanism() == Mechanism.SINGLE_COPY) {
             return false;
         }
-        // Alone, the conduit's own is the quicker: 9 against 10 microseconds over TCP. But it allocates.
+        // For a single operation the conduit's own RMA is quicker: 9 against 10 microseconds
+        // over TCP. But it allocates.
         return view.mechanism() != Mechanism.NATIVE
                 || (batchesNative
                         && (call.implicit || !engine.implicit().unfenced().isDone()));

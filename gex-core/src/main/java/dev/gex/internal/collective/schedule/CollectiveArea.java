@@ -15,7 +15,7 @@ record CollectiveArea(long address, int size, int neighbours) {
     /** The bytes of a piece before its first buffer. Processors fetch cache lines in pairs. */
     static final int PREFIX = 128;
 
-    /** A large buffer, like each of the world's own, is so many times a team's. */
+    /** A large buffer, like each of the world's own, is this many times the size of a team's. */
     static final int LARGE = 8;
 
     /** Stands for the offset of a piece when all are in use. */
@@ -23,7 +23,7 @@ record CollectiveArea(long address, int size, int neighbours) {
 
     private static final int TEAMS = 64;
 
-    /** The area has room for so many slots of two buffers. */
+    /** The area has room for this many slots of two buffers. */
     private static final int SLOTS = 113;
 
     /** Returns the bytes for a flag and its contribution in a team's slot. */
@@ -53,7 +53,7 @@ record CollectiveArea(long address, int size, int neighbours) {
         return take((LARGE + TEAMS) * slotSize(), size, PREFIX + LARGE * bufferSize(), users);
     }
 
-    /** Counts out some users of the piece at an address, which may be in any process's area. */
+    /** Subtracts some users from the count of the piece at an address, which may be in any process's area. */
     static void release(long piece, int users) {
         Raw.getAndAddInt(piece, -users);
     }
