@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -135,6 +136,29 @@ class RegroupTest {
         closeAll(second);
     }
 
+    @Tag("ci")
+    @Test
+    void aNewcomerComesAgainIfAMemberDiesWhileItIsAdmitted(@TempDir Path folder) throws Exception {
+        Future<Client> starting = arrive(rank(1, 2));
+        Process mortal = replica(folder, DiesInRegroup.class);
+        Client first = starting.get();
+        Future<Client> newcomer = arrive(rank(2, 3));
+        await(first::isRegrouping);
+
+        Client client = first.regroup();
+        assertThat(mortal.waitFor()).isEqualTo(9);
+        while (client.world().size() == 1) {
+            Client alone = client;
+            await(() -> !alone.waitingRanks().isEmpty());
+            client = alone.regroup();
+        }
+
+        assertThat(newcomer.get().generation().number()).isGreaterThan(1);
+        assertThat(newcomer.get().generation().joinRanks()).containsExactly(1, 2);
+        assertThat(all(List.of(client, newcomer.get()), RegroupTest::count)).containsOnly(2L);
+        closeAll(List.of(client, newcomer.get()));
+    }
+
     @Test
     void anAttemptThatHasFailedDoesNotTurnTheNextAway() throws Exception {
         List<Client> failed = found(2);
@@ -174,6 +198,7 @@ class RegroupTest {
     @CsvSource({"2, false", "3, false", "3, true"})
     void aLivingRankWhoseConnectionBreaksIsOutAndKnowsIt(int size, boolean silent) throws Exception {
         InetAddress loopback = InetAddress.getByName("127.0.0.1");
+        String why = size == 2 ? "not on the side of a majority" : "voted out";
         IntFunction<Gex.Builder> member = rank -> rank(rank, size).set("peer.timeout", silent ? "2s" : "60s");
         List<Future<Client>> rest =
                 IntStream.range(0, size - 1).mapToObj(member).map(this::arrive).toList();
@@ -190,9 +215,10 @@ class RegroupTest {
                 if (!silent) {
                     near.shutdownOutput();
                 }
-                assertThat(last.get().onEnd().get().cause().orElseThrow()).hasMessageContaining("voted out");
+                assertThat(last.get().onEnd().get().cause().orElseThrow()).hasMessageContaining(why);
             }
-            assertThatThrownBy(last.get()::close).hasMessageContaining("voted out");
+            assertThat(last.get().failedRanks()).isEmpty();
+            assertThatThrownBy(last.get()::close).hasMessageContaining(why);
         }
         List<Client> survivors = new ArrayList<>();
         for (Future<Client> each : rest) {
@@ -258,9 +284,10 @@ class RegroupTest {
         mute.world().am().requestShort(1, handler);
 
         Future<?> going = threads.submit(leaves ? mute::leave : mute::close);
+        Future<?> closing = threads.submit(deaf.get()::close);
 
-        assertThatThrownBy(deaf.get()::close).hasMessageContaining("voted out");
-        going.get();
+        assertThatThrownBy((leaves ? going : closing)::get).hasMessageContaining("voted out");
+        (leaves ? closing : going).get();
     }
 
     @Tag("ci")
@@ -340,6 +367,26 @@ class RegroupTest {
             assertThatThrownBy(() -> client.pollUntil(() -> false)).hasMessageContaining("rank 0 has left the job");
         }
         assertThat(leaver.waitFor()).isZero();
+    }
+
+    /** Each start of a client reads the settings, and the second time that ends this process. */
+    public static final class DiesInRegroup {
+        public static void main(String[] args) throws Exception {
+            Client client = Gex.init("JOINED");
+            await(() -> !client.waitingRanks().isEmpty());
+            Properties fatal = new Properties() {
+                @Override
+                public String getProperty(String key) {
+                    if (key.startsWith("gex.")) {
+                        Runtime.getRuntime().halt(9);
+                    }
+                    return super.getProperty(key);
+                }
+            };
+            fatal.putAll(System.getProperties());
+            System.setProperties(fatal);
+            client.regroup();
+        }
     }
 
     /** Its JVM begins to shut down while {@code leave} gives a collective its while. */

@@ -19,6 +19,9 @@ public interface Regrouping {
     /** Blocks until every living member has closed its client, and returns this rank's place in the next generation. */
     Bootstrap awaitNext();
 
+    /** Gives the newcomers their votes on a split in the network. It is the last exchange of a client's start. */
+    void admitNewcomers();
+
     /** Notes that this generation's client has started. Until then, a survivor keeps its place if the start fails. */
     void settle();
 

@@ -109,7 +109,7 @@ final class LaggingLauncher implements AutoCloseable {
     }
 
     private Membership newMembership() {
-        return new Membership(connections.size(), joined ? new Quorum(new BitSet()) : null, this::broadcast);
+        return new Membership(connections.size(), joined ? new Quorum(connections.size(), new BitSet(), () -> Quorum.Stage.ALL) : null, this::broadcast);
     }
 
     private void broadcast(ControlPacket packet) {
@@ -218,7 +218,7 @@ final class LaggingLauncher implements AutoCloseable {
                         next.recap().forEach(this::tell);
                     }
                 });
-                recap().forEach(this::transmit);
+                recap(List.of()).forEach(this::transmit);
             }
         }
 

@@ -11,10 +11,12 @@ import dev.gex.internal.membership.Quorum;
 import dev.gex.internal.setup.SetupMessage;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -27,24 +29,27 @@ import org.jspecify.annotations.Nullable;
 /**
  * Answers the connections that other processes make to this one. In the rank that leads, it connects the members to their
  * {@link Membership}, keeps the {@link Lobby} and begins each generation. In the others it sends newcomers on to the leader,
- * and holds the connections of ranks that expect this one to take over. Used under the monitor of the {@link JoinLoop}.
+ * and holds the connections of ranks that expect this one to take over. Used under the monitor of the {@link Station}.
  */
-final class Coordinator implements JoinConnection.Listener {
+final class Coordinator implements Link.Listener {
     /** The fence at which members wait for the next generation. */
     static final int LAST_FENCE = Integer.MAX_VALUE;
 
     /** A new rank 0 may belong to a job that is running with another size, and gives it this long to say so. */
     private static final long INVITATION_NANOS = 1_000_000_000;
 
-    private final JoinLoop loop;
+    /** How far this process has got in starting its generation. */
+    volatile Quorum.Stage stage = Quorum.Stage.ELDERS;
+
+    private final JoinMember self;
     private final int joinRank;
     private final int firstSize;
     private final long timeout;
     private final Lobby lobby = new Lobby();
-    private final Map<Integer, JoinConnection> members = new HashMap<>();
+    private final Map<Integer, Link> members = new HashMap<>();
 
-    /** What members have sent before this rank has taken over. */
-    private final List<ControlPacket> held = new ArrayList<>();
+    /** What has happened on the links of members that wait for this rank to take over, or to reach their generation. */
+    private final Map<Link, List<Runnable>> held = new LinkedHashMap<>();
 
     /** The leader's word on each rank that is gone. Such a rank may not know, and come here long afterwards. */
     private final Map<Integer, ControlPacket> removals = new HashMap<>();
@@ -54,21 +59,19 @@ final class Coordinator implements JoinConnection.Listener {
 
     private @Nullable Roster roster;
     private @Nullable Membership membership;
-    private @Nullable Quorum quorum;
     private @Nullable InetSocketAddress leaderAddress;
 
     /** The waiters of which the members have been told. A new leader starts with a list that is never right. */
     private List<Integer> announced = List.of();
 
     private int ownRank = -1;
-    private boolean suspectsSplit;
     private boolean generationIsOver;
     private boolean resigned;
     private long now;
     private long ledSince;
 
-    Coordinator(JoinLoop loop, int joinRank, int firstSize, Duration timeout) {
-        this.loop = loop;
+    Coordinator(JoinMember self, int joinRank, int firstSize, Duration timeout) {
+        this.self = self;
         this.joinRank = joinRank;
         this.firstSize = firstSize;
         this.timeout = timeout.toNanos();
@@ -77,12 +80,11 @@ final class Coordinator implements JoinConnection.Listener {
     /** Notes the generation that this rank has entered. */
     void enter(Roster next, int rank) {
         if (roster == null || roster.generation() < next.generation()) {
-            members.values().forEach(member -> member.refuse("has gone on to another generation"));
-            members.clear();
-            held.clear();
-            removals.clear();
-            roster = next;
-            ownRank = rank;
+            // This rank has taken over in a generation that turns out to be past.
+            members.values().forEach(member -> member.finishWith(next.toPacket()));
+            membership = null;
+            open(next, rank);
+            replayHeld();
         }
     }
 
@@ -95,42 +97,30 @@ final class Coordinator implements JoinConnection.Listener {
     }
 
     /** Takes over from a coordinator that has gone. {@code recap} is what this rank has to tell its successor. */
-    void takeOver(List<ControlPacket> recap, boolean settled) {
+    void takeOver(List<ControlPacket> recap) {
         Membership session = lead(Objects.requireNonNull(roster));
-        if (settled) {
-            settle();
-        }
-        suspectsSplit = recap.stream().anyMatch(packet -> packet.kind() == ControlKind.MISSING);
-        Stream.concat(recap.stream(), List.copyOf(held).stream()).forEach(session::handle);
-        held.clear();
+        recap.stream()
+                .filter(packet -> packet.kind().isRemoval() || packet.kind() == ControlKind.RETIRING)
+                .forEach(session::handle);
+        replayHeld();
         probeAbsent();
         proceed();
-    }
-
-    /** Notes that every member has been seen to be in this generation. */
-    void settle() {
-        if (quorum != null) {
-            quorum.settle();
-        }
     }
 
     /** Passes the leader's word on a rank to that rank, if it is waiting here for this one to take over. */
     void onRemoval(ControlPacket removal) {
         removals.put(removal.number(), removal);
-        JoinConnection member = membership == null ? members.remove(removal.number()) : null;
-        if (member != null) {
-            member.send(removal);
-            member.finish();
-        }
+        replayHeld();
     }
 
     /** Takes no more connections. Unless this rank leads, and so has last words to pass on, it lets go of those it has. */
     void close() {
-        loop.stopListening();
+        self.station.stopListening();
         lobby.dismiss();
         if (membership == null || !members.containsKey(ownRank)) {
             resign();
         }
+        replayHeld();
     }
 
     boolean leads() {
@@ -150,8 +140,10 @@ final class Coordinator implements JoinConnection.Listener {
     }
 
     @Override
-    public void onMessage(JoinConnection from, ControlPacket packet) {
-        if (from.rank >= 0) {
+    public void onMessage(Link from, ControlPacket packet) {
+        if (held.containsKey(from)) {
+            held.get(from).add(() -> onMessage(from, packet));
+        } else if (from.rank >= 0) {
             fromMember(from, packet);
         } else if (resigned || (membership != null && membership.hasEnded() && packet.kind() != ControlKind.REJOIN)) {
             // A newcomer tries again, and finds the next job at this address.
@@ -163,15 +155,16 @@ final class Coordinator implements JoinConnection.Listener {
     }
 
     @Override
-    public void onLost(JoinConnection connection, IOException cause) {
-        lobby.remove(connection);
-        if (members.remove(connection.rank, connection) && membership != null) {
-            ControlPacket removal = JoinConnection.removalOf(connection.rank, cause, false);
+    public void onLost(Link link, IOException cause) {
+        lobby.remove(link);
+        if (held.containsKey(link)) {
+            held.get(link).add(() -> onLost(link, cause));
+        } else if (members.remove(link.rank, link) && roster != null && membership != null) {
+            ControlPacket removal = self.removalOf(roster, link.rank, cause);
             // A rank that was only stopped finds this when it wakes.
-            connection.send(removal);
-            connection.finish();
+            link.finishWith(removal);
             membership.handle(removal);
-            if (connection.rank == ownRank) {
+            if (link.rank == ownRank) {
                 resign();
             }
         }
@@ -187,12 +180,8 @@ final class Coordinator implements JoinConnection.Listener {
         }
     }
 
-    private void fromMember(JoinConnection from, ControlPacket packet) {
-        if (roster == null || packet.session() != roster.generation()) {
-            return;
-        }
-        if (membership == null) {
-            held.add(packet);
+    private void fromMember(Link from, ControlPacket packet) {
+        if (roster == null || membership == null || packet.session() != roster.generation()) {
             return;
         }
         membership.handle(packet);
@@ -202,7 +191,7 @@ final class Coordinator implements JoinConnection.Listener {
         }
     }
 
-    private void fromOutsider(JoinConnection from, ControlPacket packet) {
+    private void fromOutsider(Link from, ControlPacket packet) {
         switch (packet.kind()) {
             case JOIN -> onJoin(from, packet);
             case REJOIN, PROBE -> onRejoin(from, packet);
@@ -217,10 +206,9 @@ final class Coordinator implements JoinConnection.Listener {
         }
     }
 
-    private void onJoin(JoinConnection from, ControlPacket join) {
+    private void onJoin(Link from, ControlPacket join) {
         if (leaderAddress != null) {
-            from.send(addressPacket(ControlKind.REDIRECT, leaderAddress));
-            from.finish();
+            from.finishWith(addressPacket(ControlKind.REDIRECT, leaderAddress));
         } else if (membership != null) {
             lobby.add(from, join);
         } else if (roster != null || joinRank != 0 || (join.number() != firstSize && now < INVITATION_NANOS)) {
@@ -237,7 +225,7 @@ final class Coordinator implements JoinConnection.Listener {
         }
     }
 
-    private void onGiveUp(JoinConnection from, ControlPacket request) {
+    private void onGiveUp(Link from, ControlPacket request) {
         if (roster == null) {
             lobby.giveUp(firstSize, request);
             resign();
@@ -252,33 +240,54 @@ final class Coordinator implements JoinConnection.Listener {
         }
     }
 
-    /** Hanging up tells the sender that the rank which it looks for has ended, and a refusal that it has not. */
-    private void onRejoin(JoinConnection from, ControlPacket packet) {
+    /** Answers a {@code REJOIN} or a {@code PROBE}. Hanging up tells the sender that the rank which it looks for is not here. */
+    private void onRejoin(Link from, ControlPacket packet) {
         if (roster == null || !roster.job().equals(packet.text(0))) {
             from.finish();
-        } else if (packet.kind() == ControlKind.PROBE || packet.session() != roster.generation()) {
-            from.refuse("is in generation " + roster.generation());
-        } else if (packet.number() != ownRank) {
+            return;
+        }
+        int ahead = roster.generation() - packet.session();
+        if (ahead > 0) {
+            from.finishWith(roster.toPacket());
+        } else if (ahead == 0 && (packet.number() != ownRank || !roster.author().equals(packet.text(1)))) {
             from.finish();
+        } else if (ahead == 0 && removals.containsKey(packet.rank())) {
+            from.finishWith(removals.get(packet.rank()));
+        } else if (packet.kind() == ControlKind.PROBE) {
+            from.finishWith(ControlPacket.of(ControlKind.PONG, ownRank, 0));
+        } else if (ahead < 0 && membership != null && membership.hasEnded()) {
+            from.finish();
+        } else if (ahead < 0 || membership == null) {
+            held.put(from, new ArrayList<>(List.of(() -> onMessage(from, packet))));
         } else {
             from.rank = packet.rank();
             members.put(from.rank, from);
-            if (membership != null) {
-                membership.recap().forEach(from::send);
-                from.send(waitingPacket());
-            } else if (removals.containsKey(from.rank)) {
-                onRemoval(removals.get(from.rank));
-            }
+            membership.recap().forEach(from::send);
+            from.send(waitingPacket());
         }
+    }
+
+    /** Looks again at the links that are held. Those that must still wait are held again. */
+    private void replayHeld() {
+        List<Runnable> events = held.values().stream().flatMap(List::stream).toList();
+        held.clear();
+        events.forEach(Runnable::run);
+    }
+
+    private void open(Roster next, int rank) {
+        roster = next;
+        ownRank = rank;
+        stage = Quorum.Stage.ELDERS;
+        members.clear();
+        removals.clear();
     }
 
     private Membership lead(Roster led) {
         leaderAddress = null;
         ledSince = now;
         announced = List.of(ALL);
-        suspectsSplit = false;
-        quorum = new Quorum(led.elders());
-        membership = new Membership(led.size(), quorum, this::broadcast);
+        probed.clear();
+        membership = new Membership(led.size(), new Quorum(led.size(), led.elders(), () -> stage), this::broadcast);
         membership.advanceTo(now);
         return membership;
     }
@@ -287,7 +296,7 @@ final class Coordinator implements JoinConnection.Listener {
         members.values().forEach(member -> member.send(packet));
         generationIsOver |= packet.kind() == ControlKind.FENCE && packet.number() == LAST_FENCE;
         if (packet.kind().isRemoval()) {
-            JoinConnection removed = members.remove(packet.number());
+            Link removed = members.remove(packet.number());
             if (removed != null) {
                 removed.finish();
             }
@@ -307,10 +316,10 @@ final class Coordinator implements JoinConnection.Listener {
             SortedMap<Integer, Waiter> survivors = new TreeMap<>();
             living().forEach(rank -> {
                 Seat old = seatOf(rank);
-                Seat seat = new Seat(old.joinRank(), false, old.address());
+                Seat seat = new Seat(old.joinRank(), false, old.address(), old.process());
                 survivors.put(seat.joinRank(), new Waiter(seat, Objects.requireNonNull(members.remove(rank))));
             });
-            members.values().forEach(JoinConnection::finish);
+            members.values().forEach(Link::finish);
             begin(roster.job(), roster.generation() + 1, survivors);
         }
         List<Integer> waiting =
@@ -324,79 +333,89 @@ final class Coordinator implements JoinConnection.Listener {
     /** Begins a generation of {@code all}, by join rank, and of the waiters whose ranks are free. */
     private void begin(String job, int generation, SortedMap<Integer, Waiter> all) {
         lobby.waiters().removeIf(waiter -> all.putIfAbsent(waiter.seat().joinRank(), waiter) == null);
-        ownRank = all.headMap(joinRank).size();
-        roster = new Roster(
-                job,
-                generation,
-                ownRank,
-                all.values().stream().map(Waiter::seat).toList());
-        lead(roster);
-        members.clear();
-        byte[] encoded = roster.encode();
+        int rank = all.headMap(joinRank).size();
+        Roster next = new Roster(job, generation, rank, all.values().stream().map(Waiter::seat).toList());
+        open(next, rank);
+        lead(next);
+        ControlPacket news = next.toPacket();
         for (Waiter each : all.values()) {
-            JoinConnection member = each.connection();
+            Link member = each.connection();
             member.rank = members.size();
             members.put(member.rank, member);
-            member.send(ControlPacket.of(ControlKind.ROSTER, ALL, member.rank, encoded));
+            member.send(news);
         }
+        replayHeld();
     }
 
-    /** A rank that has not come over to a new coordinator may have ended, be cut off, or only be slow. */
+    /** A rank that has not come over to a new coordinator may have ended, be cut off, be a generation ahead, or only be slow. */
     private void probeAbsent() {
         for (int rank : living().filter(other -> other != ownRank && !members.containsKey(other))
                 .toArray()) {
+            Probe probe = new Probe(Objects.requireNonNull(roster), rank);
             if (timeout > 0 && now - ledSince > timeout) {
-                removeAbsent(ControlKind.MISSING, rank);
+                probe.fail(new SocketTimeoutException("it has not come to the new coordinator (GEX_PEER_TIMEOUT)"));
             } else if (!probed.get(rank)) {
-                probe(Objects.requireNonNull(roster), rank);
+                probe.send();
             }
         }
     }
 
-    private void probe(Roster of, int rank) {
-        JoinConnection.Listener listener = new JoinConnection.Listener() {
-            @Override
-            public void onMessage(JoinConnection from, ControlPacket stillThere) {
-                probed.clear(rank);
-                from.close();
-            }
+    private final class Probe implements Link.Listener {
+        private final Roster of;
+        private final int rank;
 
-            @Override
-            public void onLost(JoinConnection connection, IOException cause) {
-                onProbeLost(of, rank, cause);
-                proceed();
-            }
-        };
-        probed.set(rank);
-        try {
-            loop.dial(of.addressOf(rank), listener).send(ControlPacket.of(ControlKind.PROBE, ownRank, rank, of.job()));
-        } catch (IOException e) {
-            onProbeLost(of, rank, e);
+        Probe(Roster of, int rank) {
+            this.of = of;
+            this.rank = rank;
         }
-    }
 
-    private void onProbeLost(Roster of, int rank, IOException cause) {
-        probed.clear(rank);
-        if (of.equals(roster) && JoinConnection.showsEnd(cause, suspectsSplit)) {
-            removeAbsent(ControlKind.FAILED, rank);
+        void send() {
+            probed.set(rank);
+            try {
+                self.station.dial(of.addressOf(rank), this).send(of.greeting(ControlKind.PROBE, ownRank, rank));
+            } catch (IOException e) {
+                fail(e);
+            }
         }
-    }
 
-    private void removeAbsent(ControlKind how, int rank) {
-        if (membership != null && !members.containsKey(rank)) {
-            membership.handle(ControlPacket.of(
-                    how,
-                    ALL,
-                    rank,
-                    "has not been heard of since rank %d took over as the coordinator".formatted(ownRank)));
+        void fail(IOException cause) {
+            if (membership != null && isWanted()) {
+                membership.handle(self.removalOf(of, rank, cause));
+            }
+        }
+
+        @Override
+        public void onMessage(Link from, ControlPacket answer) {
+            from.finish();
+            if (membership == null || !isWanted()) {
+                return;
+            }
+            probed.clear(rank);
+            if (answer.kind() == ControlKind.ROSTER) {
+                self.enter(Roster.read(answer.reader(), from.remoteHost()));
+            } else if (answer.kind().isRemoval()) {
+                membership.handle(answer);
+            }
+        }
+
+        @Override
+        public void onLost(Link link, IOException cause) {
+            fail(cause);
+            proceed();
+        }
+
+        private boolean isWanted() {
+            return of.equals(roster) && leads() && !members.containsKey(rank);
         }
     }
 
     private void resign() {
         resigned = true;
-        loop.stopListening();
+        self.station.stopListening();
         lobby.dismiss();
-        members.values().forEach(JoinConnection::finish);
+        members.values().forEach(Link::finish);
+        held.keySet().forEach(Link::finish);
+        held.clear();
     }
 
     private Stream<Waiter> admissible() {

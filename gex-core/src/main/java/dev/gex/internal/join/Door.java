@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
  * tends the door: it listens there itself if the address is one of its host's, and at the others it looks for a new rank 0,
  * which cannot know that the job is running.
  */
-final class Door implements JoinConnection.Listener {
+final class Door implements Link.Listener {
     private static final long ROUND_NANOS = 100_000_000;
 
     /** A host that was down drops the request for a connection, and TCP would wait ever longer before it asks again. */
@@ -27,10 +27,11 @@ final class Door implements JoinConnection.Listener {
 
     final int port;
 
-    private final JoinMember member;
+    private final JoinLoop loop;
+    private final Coordinator coordinator;
     private final List<String> hosts;
 
-    // Guarded by the monitor of the member's loop.
+    // Guarded by the monitor of the loop.
     private final Map<InetAddress, JoinConnection> invitations = new HashMap<>();
     private boolean isOpen;
     private boolean isTended;
@@ -44,8 +45,9 @@ final class Door implements JoinConnection.Listener {
      */
     record Addresses(List<InetAddress> all, List<InetAddress> own, boolean anywhere) {}
 
-    Door(JoinMember member, List<String> hosts, int port) {
-        this.member = member;
+    Door(JoinLoop loop, Coordinator coordinator, List<String> hosts, int port) {
+        this.loop = loop;
+        this.coordinator = coordinator;
         this.hosts = hosts;
         this.port = port;
     }
@@ -68,12 +70,12 @@ final class Door implements JoinConnection.Listener {
 
     /** Listens, unless this process does already. An address that is not this host's may belong to something that forwards to it. */
     void open(Addresses addresses) throws IOException {
-        synchronized (member.loop) {
+        synchronized (loop) {
             try {
                 if (!isOpen) {
-                    member.listen(
+                    loop.listen(
                             addresses.anywhere || !addresses.own.equals(addresses.all) ? List.of() : addresses.own,
-                            port);
+                            port, coordinator);
                     isOpen = true;
                 }
             } catch (BindException e) {
@@ -92,12 +94,12 @@ final class Door implements JoinConnection.Listener {
     }
 
     @Override
-    public void onMessage(JoinConnection from, ControlPacket unexpected) {
-        from.close();
+    public void onMessage(Link from, ControlPacket unexpected) {
+        from.finish();
     }
 
     @Override
-    public void onLost(JoinConnection connection, IOException cause) {}
+    public void onLost(Link link, IOException cause) {}
 
     @Override
     public String toString() {
@@ -105,7 +107,7 @@ final class Door implements JoinConnection.Listener {
     }
 
     private boolean isVacant() {
-        return member.coordinator.leads() && !member.coordinator.hasDoorkeeper(port);
+        return coordinator.leads() && !coordinator.hasDoorkeeper(port);
     }
 
     private void tend() {
@@ -121,14 +123,14 @@ final class Door implements JoinConnection.Listener {
     }
 
     private boolean isStillTended() {
-        synchronized (member.loop) {
+        synchronized (loop) {
             isTended = isVacant();
             return isTended;
         }
     }
 
     private void visit(Addresses addresses, int round) {
-        synchronized (member.loop) {
+        synchronized (loop) {
             if (!isVacant()) {
                 return;
             }
@@ -154,8 +156,8 @@ final class Door implements JoinConnection.Listener {
     private void invite(InetAddress address) {
         try {
             if (!invitations.containsKey(address)) {
-                JoinConnection invitation = member.loop.dial(new InetSocketAddress(address, port), this);
-                invitation.send(member.coordinator.invitation());
+                JoinConnection invitation = loop.dial(new InetSocketAddress(address, port), this);
+                invitation.send(coordinator.invitation());
                 invitations.put(address, invitation);
             }
         } catch (IOException unreachable) {

@@ -5,8 +5,8 @@ import dev.gex.GexException;
 import dev.gex.internal.membership.ControlKind;
 import dev.gex.internal.membership.ControlPacket;
 import dev.gex.internal.membership.MemberSession;
+import dev.gex.internal.membership.Quorum;
 import dev.gex.internal.setup.SetupMessage;
-import dev.gex.spi.Failures;
 import dev.gex.spi.Regrouping;
 import java.net.InetAddress;
 import java.util.List;
@@ -127,7 +127,7 @@ public final class JoinBootstrap extends MemberSession implements Regrouping {
 
     @Override
     public JoinBootstrap awaitNext() {
-        say(ControlPacket.of(ControlKind.FENCE, rank(), Coordinator.LAST_FENCE));
+        reachLastFence();
         synchronized (this) {
             await(() -> successor != null, false);
             JoinBootstrap next = Objects.requireNonNull(successor);
@@ -138,9 +138,17 @@ public final class JoinBootstrap extends MemberSession implements Regrouping {
     }
 
     @Override
+    public void admitNewcomers() {
+        if (roster.generation() > 0 && roster.elders().cardinality() < size()) {
+            member.coordinator.stage = Quorum.Stage.BOTH;
+            allGather(new byte[0]);
+        }
+        member.coordinator.stage = Quorum.Stage.ALL;
+    }
+
+    @Override
     public void settle() {
         staysConnected = false;
-        member.settle();
     }
 
     @Override
@@ -153,17 +161,12 @@ public final class JoinBootstrap extends MemberSession implements Regrouping {
         switch (packet.kind()) {
             case WAITING -> waiting = List.copyOf(packet.reader().list(SetupMessage.Reader::smallNumber));
             case REGROUP -> wanted = true;
-            case FAILED -> {
-                // A connection that was reset can make the others take a living rank for ended.
-                boolean isMistaken =
-                        packet.number() == rank() && !packet.text(0).equals(Failures.LEFT);
-                super.onPacket(
-                        isMistaken
-                                ? ControlPacket.of(ControlKind.EVICTED, ControlPacket.ALL, rank(), packet.text(0))
-                                : packet);
-            }
             default -> super.onPacket(packet);
         }
+    }
+
+    void reachLastFence() {
+        say(ControlPacket.of(ControlKind.FENCE, rank(), Coordinator.LAST_FENCE));
     }
 
     /** Says whether the process keeps its place in the job when this client closes. */
@@ -179,7 +182,7 @@ public final class JoinBootstrap extends MemberSession implements Regrouping {
     void onExit(int caller, int status) {
         exitEchoed.countDown();
         if (caller != rank()) {
-            member.loop.runUnlocked(() -> {
+            member.station.runUnlocked(() -> {
                 jobExiting(status);
                 member.end(exitNotice(caller, status));
             });

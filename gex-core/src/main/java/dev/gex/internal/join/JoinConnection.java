@@ -4,7 +4,6 @@ import dev.gex.internal.membership.ControlKind;
 import dev.gex.internal.membership.ControlPacket;
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
@@ -17,13 +16,10 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import org.agrona.CloseHelper;
 
-/** One TCP connection of the join channel. It never blocks, and is used under the monitor of its {@link JoinLoop}. */
-final class JoinConnection {
+/** One TCP connection of the join channel. */
+final class JoinConnection extends Link {
     /** A stranger gets this long to prove the secret. */
     private static final long PROOF_NANOS = 30_000_000_000L;
-
-    /** The rank at the other end, once it has been admitted, or -1. */
-    int rank = -1;
 
     final SocketChannel channel;
 
@@ -37,13 +33,6 @@ final class JoinConnection {
     private boolean finishing;
     private long silentNanos;
     private boolean pinged;
-
-    interface Listener {
-        void onMessage(JoinConnection from, ControlPacket message);
-
-        /** Hears that the connection is about to be closed. {@code cause} is a {@link SocketTimeoutException} for silence. */
-        void onLost(JoinConnection connection, IOException cause);
-    }
 
     JoinConnection(SocketChannel channel, Selector selector, JoinCodec codec, boolean dialer, Listener listener)
             throws IOException {
@@ -72,36 +61,12 @@ final class JoinConnection {
         key.interestOps(0);
     }
 
-    /**
-     * Says whether the loss of a connection shows that the rank at its other end has ended. Silence and damage do not. Nor does a
-     * refusal when there may be a split in the network, since a firewall can refuse too.
-     */
-    static boolean showsEnd(IOException cause, boolean suspectsSplit) {
-        return cause instanceof EOFException
-                || String.valueOf(cause.getMessage()).startsWith("Connection reset")
-                || (cause instanceof ConnectException && !suspectsSplit);
-    }
-
-    /** Returns the word on a rank whose connection has been lost. */
-    static ControlPacket removalOf(int rank, IOException cause, boolean suspectsSplit) {
-        return showsEnd(cause, suspectsSplit)
-                ? ControlPacket.of(
-                        ControlKind.FAILED,
-                        ControlPacket.ALL,
-                        rank,
-                        "has ended without closing its client: " + cause.getMessage())
-                : ControlPacket.of(ControlKind.MISSING, ControlPacket.ALL, rank, "is cut off: " + cause.getMessage());
-    }
-
+    @Override
     InetAddress remoteHost() {
         return channel.socket().getInetAddress();
     }
 
-    void refuse(String reason) {
-        send(ControlPacket.of(ControlKind.REFUSED, ControlPacket.ALL, 0, reason));
-        finish();
-    }
-
+    @Override
     void send(ControlPacket message) {
         if (!finishing && channel.isOpen()) {
             unkeyed.add(message);
@@ -109,7 +74,8 @@ final class JoinConnection {
         }
     }
 
-    /** Sends what is queued, and closes once the other end has. A plain close could reset the connection and lose that. */
+    /** Closes only once the other end has. A plain close could reset the connection and lose what is queued. */
+    @Override
     void finish() {
         finishing = true;
         flush();
@@ -173,7 +139,7 @@ final class JoinConnection {
         if (!finishing) {
             listener.onLost(this, cause);
             if (finishing && connected && cause instanceof SocketTimeoutException) {
-                // The listener's last words may yet get through, and a reset would pass for the end of this rank.
+                // The listener's last words may yet get through, to a rank that was only stopped.
                 silentNanos = 0;
                 return;
             }

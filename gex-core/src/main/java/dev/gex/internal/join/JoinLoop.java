@@ -1,27 +1,34 @@
 package dev.gex.internal.join;
 
+import dev.gex.internal.progress.Interrupts;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
-/** One rank's sockets on the join channel, and the thread that serves them. Its monitor guards all of the channel's state. */
-final class JoinLoop implements Runnable {
+/** One rank's sockets on the join channel, and the thread that serves them. */
+final class JoinLoop implements Station {
     private static final long TICK_MILLIS = 200;
     private static final long LINGER_NANOS = 1_000_000_000;
 
@@ -39,32 +46,51 @@ final class JoinLoop implements Runnable {
     private final Queue<Runnable> unlocked = new ConcurrentLinkedQueue<>();
     private final List<ServerSocketChannel> servers = new ArrayList<>();
     private final WrongProofs wrongProofs = new WrongProofs();
-    private final Consumer<Throwable> onCrash;
-    private LongConsumer onTick = elapsed -> {};
+    private @Nullable Thread thread;
     private long tickedAt = System.nanoTime();
     private boolean stopping;
     private long stopAt;
 
-    JoinLoop(byte[] secret, Duration timeout, Consumer<Throwable> onCrash) throws IOException {
+    JoinLoop(byte[] secret, Duration timeout) throws IOException {
         this.secret = secret;
         this.timeout = timeout.toNanos();
-        this.onCrash = onCrash;
         this.selector = Selector.open();
     }
 
-    /** Has the thread tell {@code listener} a few times a second how many nanoseconds have passed. */
-    synchronized void onTick(LongConsumer listener) {
-        onTick = listener;
+    /** Starts the thread. A few times a second it tells {@code onTick}, under the monitor, how many nanoseconds have passed. */
+    synchronized void start(ThreadFactory threads, LongConsumer onTick, Consumer<Throwable> onCrash) {
+        try {
+            thread = threads.newThread(() -> run(onTick, onCrash));
+            thread.start();
+        } catch (RuntimeException | Error e) {
+            closeAll();
+            throw e;
+        }
     }
 
-    /** Listens at one more address, and returns the port. */
-    int listen(InetSocketAddress address, Coordinator coordinator) throws IOException {
+    /** Listens on one port at each of the addresses, or if there are none at all of the host's, and returns that port. */
+    synchronized int listen(List<InetAddress> addresses, int wanted, Link.Listener listener) throws IOException {
+        if (stopping) {
+            throw new ClosedChannelException();
+        }
+        int port = listen(new InetSocketAddress(addresses.isEmpty() ? null : addresses.get(0), wanted), listener);
+        for (int i = 1; i < addresses.size(); i++) {
+            try {
+                listen(new InetSocketAddress(addresses.get(i), port), listener);
+            } catch (SocketException | UnsupportedAddressTypeException e) {
+                // The host may have IPv6 turned off. A rank that needs this address says that it was refused there.
+            }
+        }
+        return port;
+    }
+
+    private int listen(InetSocketAddress address, Link.Listener listener) throws IOException {
         ServerSocketChannel opened = ServerSocketChannel.open();
         try {
             opened.setOption(StandardSocketOptions.SO_REUSEADDR, true)
                     .bind(address, BACKLOG)
                     .configureBlocking(false);
-            opened.register(selector, SelectionKey.OP_ACCEPT, coordinator);
+            opened.register(selector, SelectionKey.OP_ACCEPT, listener);
         } catch (IOException e) {
             opened.close();
             throw e;
@@ -74,13 +100,14 @@ final class JoinLoop implements Runnable {
         return opened.socket().getLocalPort();
     }
 
-    void stopListening() {
+    @Override
+    public void stopListening() {
         CloseHelper.quietCloseAll(servers);
         selector.wakeup();
     }
 
-    /** Starts to connect. The listener hears of a failure, unless this throws it. */
-    JoinConnection dial(InetSocketAddress address, JoinConnection.Listener listener) throws IOException {
+    @Override
+    public JoinConnection dial(InetSocketAddress address, Link.Listener listener) throws IOException {
         SocketChannel channel = SocketChannel.open();
         try {
             channel.configureBlocking(false);
@@ -92,7 +119,7 @@ final class JoinLoop implements Runnable {
         return adopt(channel, true, listener);
     }
 
-    JoinConnection adopt(SocketChannel channel, boolean dialer, JoinConnection.Listener listener) throws IOException {
+    JoinConnection adopt(SocketChannel channel, boolean dialer, Link.Listener listener) throws IOException {
         try {
             JoinConnection connection =
                     new JoinConnection(channel, selector, new JoinCodec(secret, dialer, random), dialer, listener);
@@ -105,27 +132,30 @@ final class JoinLoop implements Runnable {
         }
     }
 
-    /** Has the thread run the user's code, which must not be under the monitor. */
-    void runUnlocked(Runnable action) {
+    @Override
+    public void runUnlocked(Runnable action) {
         unlocked.add(action);
     }
 
-    /** Has the thread end once every connection has closed, or a second has passed. */
-    void stop() {
-        stopping = true;
-        stopAt = System.nanoTime() + LINGER_NANOS;
-        stopListening();
-        connections.stream().filter(JoinConnection::isStranger).forEach(JoinConnection::close);
+    /** The thread ends once every connection has closed, or a second has passed. */
+    @Override
+    public void stop() {
+        synchronized (this) {
+            stopping = true;
+            stopAt = System.nanoTime() + LINGER_NANOS;
+            stopListening();
+            connections.stream().filter(JoinConnection::isStranger).forEach(JoinConnection::close);
+        }
+        Interrupts.join(Objects.requireNonNull(thread));
     }
 
-    @Override
-    public void run() {
+    private void run(LongConsumer onTick, Consumer<Throwable> onCrash) {
         try {
             for (boolean going = true; going; ) {
                 // An interrupt that is meant for a whole thread group would end every select at once.
                 Thread.interrupted();
                 selector.select(TICK_MILLIS);
-                going = serve();
+                going = serve(onTick);
                 for (Runnable action; (action = unlocked.poll()) != null; ) {
                     action.run();
                 }
@@ -137,18 +167,18 @@ final class JoinLoop implements Runnable {
         }
     }
 
-    synchronized void closeAll() {
+    private synchronized void closeAll() {
         connections.forEach(JoinConnection::close);
         CloseHelper.quietCloseAll(servers);
         CloseHelper.quietClose(selector);
     }
 
-    private synchronized boolean serve() {
+    private synchronized boolean serve(LongConsumer onTick) {
         for (SelectionKey key : selector.selectedKeys()) {
             if (key.isValid() && key.attachment() instanceof JoinConnection connection) {
                 read(connection);
             } else if (key.isValid()) {
-                accept((ServerSocketChannel) key.channel(), (Coordinator) key.attachment());
+                accept((ServerSocketChannel) key.channel(), (Link.Listener) key.attachment());
             }
         }
         selector.selectedKeys().clear();
@@ -178,7 +208,7 @@ final class JoinLoop implements Runnable {
         }
     }
 
-    private void accept(ServerSocketChannel from, Coordinator coordinator) {
+    private void accept(ServerSocketChannel from, Link.Listener listener) {
         List<JoinConnection> strangers = connections.stream()
                 .filter(each -> each.isStranger() && each.channel.isOpen())
                 .toList();
@@ -188,7 +218,7 @@ final class JoinLoop implements Runnable {
         try {
             SocketChannel channel = from.accept();
             if (channel != null) {
-                adopt(channel, false, coordinator);
+                adopt(channel, false, listener);
             }
         } catch (IOException noDescriptor) {
             strangers.stream().findFirst().ifPresent(JoinConnection::close);

@@ -1,8 +1,7 @@
 package dev.gex.internal.join;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.gex.GexException;
+import dev.gex.internal.join.Roster.Seat;
 import dev.gex.internal.membership.ControlKind;
 import dev.gex.internal.membership.ControlPacket;
 import dev.gex.internal.setup.SetupMessage;
@@ -10,47 +9,46 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.SocketException;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.SocketChannel;
-import java.nio.channels.UnsupportedAddressTypeException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One process's connection to the {@link Coordinator}, from its request to join through all the generations that it is in. The
- * monitor of the {@link JoinLoop} guards it, and is taken before that of a {@link JoinBootstrap}.
+ * monitor of the {@link Station} guards it, and is taken before that of a {@link JoinBootstrap}.
  */
-final class JoinMember implements JoinConnection.Listener {
+final class JoinMember implements Link.Listener {
     /** How long the coordinator has to answer a rank whose time for joining is up. */
     private static final long ANSWER_NANOS = 2_000_000_000;
 
-    final JoinLoop loop;
+    final Station station;
     final Coordinator coordinator;
 
     private final int joinRank;
     private final int firstSize;
-    private final Thread thread;
+    private final long process;
 
-    /** The coordinators that this rank has lost in this generation. Its client hears of them from their successor. */
-    private final Map<Integer, ControlPacket> lostLeaders = new LinkedHashMap<>();
+    /** The ranks that this one has given up in this generation. Its client hears of them from the next coordinator. */
+    private final Map<Integer, ControlPacket> lost = new LinkedHashMap<>();
 
-    private List<InetAddress> joinedOver = List.of();
-    private @Nullable JoinConnection upstream;
+    /** The members' processes that this one has seen running on its own host. */
+    private final Set<Long> watched = new HashSet<>();
+
+    private volatile List<InetAddress> joinedOver = List.of();
+    private @Nullable Link upstream;
     private @Nullable JoinBootstrap session;
     private @Nullable IOException lostBeforeStart;
     private @Nullable RuntimeException endedBeforeStart;
     private int leader;
-    private boolean settled;
     private boolean closed;
 
     /** Says that the running job's coordinator is at another address. */
@@ -65,100 +63,63 @@ final class JoinMember implements JoinConnection.Listener {
         }
     }
 
-    JoinMember(int joinRank, int firstSize, String secret, Duration timeout, Function<Runnable, Thread> threads)
-            throws IOException {
+    JoinMember(Station station, int joinRank, int firstSize, long process, Duration timeout) {
+        this.station = station;
         this.joinRank = joinRank;
         this.firstSize = firstSize;
-        this.loop = new JoinLoop(
-                secret.getBytes(UTF_8),
-                timeout,
-                cause -> end(new GexException("the join channel has failed: " + cause, cause)));
-        this.coordinator = new Coordinator(loop, joinRank, firstSize, timeout);
-        loop.onTick(coordinator::onTick);
-        try {
-            this.thread = threads.apply(loop);
-            thread.start();
-        } catch (RuntimeException | Error e) {
-            loop.closeAll();
-            throw e;
-        }
+        this.process = process;
+        this.coordinator = new Coordinator(this, joinRank, firstSize, timeout);
+    }
+
+    /** Asks to join, over a new link from the address {@code local}. Needs the monitor. */
+    void request(Link link, InetAddress local, int standbyPort) {
+        lostBeforeStart = null;
+        joinedOver = List.of(local, link.remoteHost());
+        upstream = link;
+        byte[] seat = new SetupMessage().add(standbyPort).add(process).toBytes();
+        link.send(ControlPacket.of(ControlKind.JOIN, joinRank, firstSize, seat));
     }
 
     /**
-     * Asks to join over a new connection, and returns when a generation with this process has begun.
+     * Returns when a generation with this process has begun. Needs the monitor.
      *
-     * @throws IOException if the connection was lost, and another may be tried
+     * @throws IOException after {@code hangUp}, if the link was lost and another may be tried
      */
-    JoinBootstrap join(SocketChannel channel, int standbyPort, JoinDeadline deadline) throws IOException {
-        synchronized (loop) {
-            lostBeforeStart = null;
-            joinedOver =
-                    List.of(channel.socket().getLocalAddress(), channel.socket().getInetAddress());
-            JoinConnection connection = loop.adopt(channel, true, this);
-            upstream = connection;
-            connection.send(ControlPacket.of(
-                    ControlKind.JOIN,
-                    joinRank,
-                    firstSize,
-                    new SetupMessage().add(standbyPort).toBytes()));
-            BooleanSupplier answered = () -> session != null || lostBeforeStart != null;
-            if (!await(answered, deadline.nanosLeft())) {
-                connection.send(ControlPacket.of(
-                        ControlKind.GIVE_UP, joinRank, 0, deadline.limit().toMillis() + " ms"));
-                await(answered, ANSWER_NANOS);
-            }
-            if (session != null) {
-                return session;
-            }
-            connection.close();
-            throw Objects.requireNonNullElseGet(
-                    lostBeforeStart, () -> new EOFException("it accepts connections, but does not answer"));
+    JoinBootstrap awaitGeneration(JoinDeadline deadline, Runnable hangUp) throws IOException {
+        BooleanSupplier answered = () -> session != null || lostBeforeStart != null;
+        if (!await(answered, deadline.nanosLeft())) {
+            Objects.requireNonNull(upstream)
+                    .send(ControlPacket.of(ControlKind.GIVE_UP, joinRank, 0, deadline.limit().toMillis() + " ms"));
+            await(answered, ANSWER_NANOS);
         }
-    }
-
-    /** Listens on one port at each of the addresses, or if there are none at all of the host's, and returns that port. */
-    int listen(List<InetAddress> addresses, int wanted) throws IOException {
-        synchronized (loop) {
-            if (closed) {
-                throw new ClosedChannelException();
-            }
-            int port = loop.listen(
-                    new InetSocketAddress(addresses.isEmpty() ? null : addresses.get(0), wanted), coordinator);
-            for (int i = 1; i < addresses.size(); i++) {
-                try {
-                    loop.listen(new InetSocketAddress(addresses.get(i), port), coordinator);
-                } catch (SocketException | UnsupportedAddressTypeException e) {
-                    // The host may have IPv6 turned off. A rank that needs this address says that it was refused there.
-                }
-            }
-            return port;
+        if (session != null) {
+            return session;
         }
+        hangUp.run();
+        throw Objects.requireNonNullElseGet(
+                lostBeforeStart, () -> new EOFException("it accepts connections, but does not answer"));
     }
 
     /** Waits before another attempt to join, or throws if the job has been given up. */
     void pause(long nanos) {
-        synchronized (loop) {
+        synchronized (station) {
             coordinator.follow(null);
             await(() -> false, nanos);
         }
     }
 
-    /** Has the loop's thread run {@code check} a few times a second, under its monitor. */
-    void onTick(Runnable check) {
-        loop.onTick(elapsed -> {
-            coordinator.onTick(elapsed);
-            check.run();
-        });
+    List<InetAddress> joinedOver() {
+        return joinedOver;
     }
 
-    List<InetAddress> joinedOver() {
-        synchronized (loop) {
-            return joinedOver;
-        }
+    /** Returns the latest generation that this process has entered. Needs the monitor. */
+    @Nullable
+    JoinBootstrap session() {
+        return session;
     }
 
     void send(ControlPacket packet) {
-        synchronized (loop) {
+        synchronized (station) {
             if (upstream != null && session != null && session.ending() == null) {
                 upstream.send(
                         packet.kind() == ControlKind.ABORT ? packet.inSession(session.roster.generation()) : packet);
@@ -166,29 +127,21 @@ final class JoinMember implements JoinConnection.Listener {
         }
     }
 
-    /** Notes that this rank's client has started, and so every member is in its generation. */
-    void settle() {
-        synchronized (loop) {
-            settled = true;
-            coordinator.settle();
-        }
-    }
-
     /** Ends this process's part in the job. */
     void end(RuntimeException cause) {
-        synchronized (loop) {
+        synchronized (station) {
             if (session != null) {
                 session.end(cause);
             } else if (endedBeforeStart == null) {
                 endedBeforeStart = cause;
             }
             coordinator.close();
-            loop.notifyAll();
+            station.notifyAll();
         }
     }
 
     void close() {
-        synchronized (loop) {
+        synchronized (station) {
             if (session != null) {
                 send(ControlPacket.of(ControlKind.CLOSE, session.rank(), 0).inSession(session.roster.generation()));
                 session.detach();
@@ -198,25 +151,14 @@ final class JoinMember implements JoinConnection.Listener {
             }
             closed = true;
             coordinator.close();
-            loop.stop();
         }
-        boolean interrupted = false;
-        while (thread.isAlive() && thread != Thread.currentThread()) {
-            try {
-                thread.join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        station.stop();
     }
 
     @Override
-    public void onMessage(JoinConnection from, ControlPacket packet) {
+    public void onMessage(Link from, ControlPacket packet) {
         if (packet.kind() == ControlKind.ROSTER) {
-            enter(Roster.read(packet.reader(), from.remoteHost()), packet.number());
+            enter(Roster.read(packet.reader(), from.remoteHost()));
         } else if (session != null) {
             onPacket(session, from, packet);
         } else if (packet.kind() == ControlKind.REDIRECT) {
@@ -229,67 +171,70 @@ final class JoinMember implements JoinConnection.Listener {
     }
 
     @Override
-    public void onLost(JoinConnection connection, IOException cause) {
+    public void onLost(Link link, IOException cause) {
         if (session == null) {
             lostBeforeStart = cause;
-            return;
+        } else {
+            loseLeader(session, removalOf(session.roster, leader, cause));
         }
-        // If the coordinator still runs, it must not take the end of this connection for the end of this rank.
-        send(ControlPacket.of(
-                        ControlKind.MISSING, session.rank(), session.rank(), "has lost touch with the coordinator")
-                .inSession(session.roster.generation()));
-        if (JoinConnection.showsEnd(cause, true) && !session.isGone(session.rank())) {
-            yieldIfLeaderRuns(session);
-        }
-        loseLeader(session, cause);
+    }
+
+    /** Returns the word on a rank whose link has been lost. One that was silent has been cut off, even if it has died since. */
+    ControlPacket removalOf(Roster roster, int rank, IOException cause) {
+        long other = roster.seats().get(rank).process();
+        boolean silent = cause instanceof SocketTimeoutException;
+        boolean died = !silent && watched.contains(other) && station.hasEnded(other);
+        String what = died ? "has ended without closing its client" : silent ? "is cut off" : "has ended or is cut off";
+        return ControlPacket.of(
+                died ? ControlKind.DIED : ControlKind.MISSING, ControlPacket.ALL, rank, what + ": " + cause.getMessage());
     }
 
     /**
-     * A proxy or a firewall can reset a connection, and then each end takes the other for ended. The coordinator goes on, so
-     * this rank must not. The answer is not waited for, since the address of a process that has ended may be silent.
+     * Enters a generation. If its coordinator has been lost while it sent the roster, that comes from a member which got it.
+     * This rank may have voted on others since, and so goes on missing all that it missed.
      */
-    private void yieldIfLeaderRuns(JoinBootstrap current) {
-        JoinConnection.Listener listener = new JoinConnection.Listener() {
-            @Override
-            public void onMessage(JoinConnection from, ControlPacket stillThere) {
-                from.close();
-                // Once this rank has begun to regroup, a newcomer may have been admitted at that address.
-                if (!current.staysConnected()) {
-                    end(new GexException(
-                            "this rank has been voted out of the job: its connection to the coordinator was reset"));
+    void enter(Roster roster) {
+        JoinBootstrap before = session;
+        int rank = roster.rankOf(joinRank);
+        List<ControlPacket> missed = new ArrayList<>();
+        if (before != null) {
+            if (roster.generation() != before.roster.generation() + 1
+                    || rank < 0
+                    || !roster.elders().get(rank)
+                    || roster.seats().get(rank).process() != process) {
+                end(new GexException("this rank has been voted out of the job: generation %d has begun without it"
+                        .formatted(roster.generation())));
+                return;
+            }
+            missed.addAll(lost.values());
+            missed.addAll(before.removals());
+            lost.clear();
+            for (ControlPacket removal : missed) {
+                int now = roster.rankOf(before.roster.seats().get(removal.number()).joinRank());
+                if (now >= 0 && !roster.seats().get(now).isNew()) {
+                    lost.put(now, ControlPacket.of(removal.kind(), ControlPacket.ALL, now, removal.text(0)));
                 }
             }
-
-            @Override
-            public void onLost(JoinConnection connection, IOException cause) {}
-        };
-        try {
-            loop.dial(current.roster.addressOf(leader), listener)
-                    .send(ControlPacket.of(ControlKind.PROBE, current.rank(), leader, current.roster.job()));
-        } catch (IOException ended) {
-            // Nothing is there to yield to.
         }
-    }
-
-    private void enter(Roster roster, int rank) {
-        JoinBootstrap before = session;
-        session = new JoinBootstrap(this, roster, rank);
+        List<Long> processes = roster.seats().stream().map(Seat::process).toList();
+        watched.retainAll(processes);
+        processes.stream().filter(station::sees).forEach(watched::add);
+        JoinBootstrap current = new JoinBootstrap(this, roster, rank);
+        session = current;
         leader = roster.leader();
-        settled = false;
-        lostLeaders.clear();
         coordinator.enter(roster, rank);
-        if (leader != rank) {
+        if (!lost.isEmpty()) {
+            failOver(current);
+        } else if (leader != rank) {
             coordinator.follow(roster.addressOf(leader));
         }
         if (before != null) {
-            before.succeededBy(session);
+            before.succeededBy(current);
         }
     }
 
-    private void onPacket(JoinBootstrap current, JoinConnection from, ControlPacket packet) {
+    private void onPacket(JoinBootstrap current, Link from, ControlPacket packet) {
         switch (packet.kind()) {
-            case REFUSED ->
-                loseLeader(current, ControlPacket.of(ControlKind.MISSING, ControlPacket.ALL, leader, packet.text(0)));
             case CLOSE -> {
                 from.finish();
                 if (current.staysConnected()) {
@@ -309,7 +254,6 @@ final class JoinMember implements JoinConnection.Listener {
         if (current.ending() != null) {
             coordinator.close();
         } else if (packet.kind().isRemoval()) {
-            lostLeaders.remove(packet.number());
             coordinator.onRemoval(packet);
             if (packet.number() == leader) {
                 failOver(current);
@@ -317,13 +261,8 @@ final class JoinMember implements JoinConnection.Listener {
         }
     }
 
-    private void loseLeader(JoinBootstrap current, IOException cause) {
-        boolean split = lostLeaders.values().stream().anyMatch(lost -> lost.kind() == ControlKind.MISSING);
-        loseLeader(current, JoinConnection.removalOf(leader, cause, split));
-    }
-
     private void loseLeader(JoinBootstrap current, ControlPacket removal) {
-        lostLeaders.put(leader, removal.inSession(current.roster.generation()));
+        lost.put(leader, removal);
         if (leader == current.rank()) {
             end(new GexException("this rank has lost its connection to itself: it " + removal.text(0)));
         } else {
@@ -331,38 +270,34 @@ final class JoinMember implements JoinConnection.Listener {
         }
     }
 
-    /** Goes over to the lowest living rank, and repeats what the old coordinator may have taken with it. */
+    /** Goes over to the next in line, and repeats what the old coordinator may have taken with it. */
     private void failOver(JoinBootstrap current) {
         Objects.requireNonNull(upstream).finish();
         int rank = current.rank();
         if (closed || current.ending() != null || current.isGone(rank)) {
             return;
         }
-        leader = IntStream.range(0, current.size())
-                .filter(other -> !current.isGone(other) && !lostLeaders.containsKey(other))
+        Roster roster = current.roster;
+        leader = roster.succession()
+                .filter(other -> !current.isGone(other) && !lost.containsKey(other))
                 .findFirst()
                 .orElse(rank);
-        Roster roster = current.roster;
-        List<ControlPacket> recap = new ArrayList<>(current.recap());
+        List<ControlPacket> recap = current.recap(lost.values());
         if (leader == rank && recap.stream().anyMatch(packet -> packet.kind().isRemoval() && packet.number() == rank)) {
             // This rank has just left, so the others must pass it over.
             coordinator.close();
             return;
         }
-        // The coordinators come first, so that no fence is released without word of them.
-        lostLeaders.values().forEach(lost -> recap.add(0, lost.from(rank)));
         try {
-            upstream = loop.dial(roster.addressOf(leader), this);
+            upstream = station.dial(roster.addressOf(leader), this);
         } catch (IOException e) {
-            loseLeader(current, e);
+            loseLeader(current, removalOf(roster, leader, e));
             return;
         }
-        upstream.send(
-                ControlPacket.of(ControlKind.REJOIN, rank, leader, roster.job()).inSession(roster.generation()));
+        upstream.send(roster.greeting(ControlKind.REJOIN, rank, leader));
         recap.forEach(upstream::send);
         if (leader == rank) {
-            coordinator.takeOver(
-                    recap.stream().filter(packet -> packet.kind().isRemoval()).toList(), settled);
+            coordinator.takeOver(recap);
         } else {
             coordinator.follow(roster.addressOf(leader));
         }
@@ -380,7 +315,7 @@ final class JoinMember implements JoinConnection.Listener {
                 return condition.getAsBoolean();
             }
             try {
-                TimeUnit.NANOSECONDS.timedWait(loop, left);
+                TimeUnit.NANOSECONDS.timedWait(station, left);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new GexException("rank %d: Gex.init: interrupted".formatted(joinRank), e);

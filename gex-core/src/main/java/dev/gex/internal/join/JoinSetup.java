@@ -1,5 +1,7 @@
 package dev.gex.internal.join;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.gex.GexException;
 import dev.gex.spi.PairKeys;
 import dev.gex.spi.PortRange;
@@ -14,6 +16,7 @@ import java.net.ProtocolException;
 import java.net.StandardSocketOptions;
 import java.net.UnknownHostException;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -29,11 +32,15 @@ public final class JoinSetup {
     private final Settings settings;
     private final int rank;
     private final JoinDeadline deadline;
+    private final JoinLoop loop;
     private final JoinMember member;
     private final @Nullable ThreadFactory factory;
 
     /** Where this process listens in case it has to take over, or 0 if it does not yet. */
     private int port;
+
+    /** The job's address, if it has one at which processes can come later. */
+    private volatile @Nullable Door entrance;
 
     /** Opens the channel. If a later step throws, it is closed again. */
     public JoinSetup(int rank, int size, String secret, Settings settings, @Nullable ThreadFactory factory) {
@@ -41,12 +48,17 @@ public final class JoinSetup {
         this.rank = rank;
         this.factory = factory;
         this.deadline = new JoinDeadline(settings.get(Setting.JOIN_TIMEOUT), System.nanoTime());
+        Duration timeout = settings.get(Setting.PEER_TIMEOUT);
         try {
-            this.member = new JoinMember(
-                    rank, size, secret, settings.get(Setting.PEER_TIMEOUT), task -> newThread("join", task));
+            this.loop = new JoinLoop(secret.getBytes(UTF_8), timeout);
         } catch (IOException e) {
             throw failure("the join channel cannot be opened", e);
         }
+        this.member = new JoinMember(loop, rank, size, LocalProcesses.own(), timeout);
+        loop.start(
+                task -> newThread("join", task),
+                this::onTick,
+                cause -> abort(new GexException("the join channel has failed: " + cause, cause)));
     }
 
     public static String newSecret() {
@@ -76,14 +88,22 @@ public final class JoinSetup {
 
     /** Joins at a job's address, whose name need not resolve yet. The job may be running, and rank 0 need not be in it. */
     public JoinBootstrap join(String host, int jobPort) {
-        Door door = new Door(member, List.of(host), jobPort);
-        member.onTick(() -> door.tendIfVacant(task -> newThread("door", task)));
+        Door door = new Door(loop, member.coordinator, List.of(host), jobPort);
+        entrance = door;
         return join(door);
     }
 
     /** Joins at whichever address of rank 0's names can be reached, and returns when all ranks have. */
     public JoinBootstrap join(List<String> hosts, int rootPort) {
-        return join(new Door(member, hosts, rootPort));
+        return join(new Door(loop, member.coordinator, hosts, rootPort));
+    }
+
+    private void onTick(long elapsed) {
+        member.coordinator.onTick(elapsed);
+        Door door = entrance;
+        if (door != null) {
+            door.tendIfVacant(task -> newThread("door", task));
+        }
     }
 
     private JoinBootstrap join(Door door) {
@@ -158,7 +178,11 @@ public final class JoinSetup {
             throw e;
         }
         try {
-            return member.join(channel, port, deadline);
+            synchronized (loop) {
+                JoinConnection connection = loop.adopt(channel, true, member);
+                member.request(connection, channel.socket().getLocalAddress(), port);
+                return member.awaitGeneration(deadline, connection::close);
+            }
         } catch (JoinMember.Redirection elsewhere) {
             if (redirections == 0) {
                 throw new IOException(elsewhere.getMessage(), elsewhere);
@@ -192,7 +216,7 @@ public final class JoinSetup {
         PortRange ports = settings.get(Setting.UDP_PORTS);
         for (int next = ports.first(); port == 0; next++) {
             try {
-                port = member.listen(addresses, next);
+                port = loop.listen(addresses, next, member.coordinator);
             } catch (BindException e) {
                 if (next == ports.last()) {
                     throw new BindException("cannot listen on TCP port %s, which is GEX_UDP_PORTS: %s"

@@ -5,6 +5,7 @@ import static dev.gex.internal.membership.ControlPacket.ALL;
 import dev.gex.internal.join.Roster.Seat;
 import dev.gex.internal.membership.ControlKind;
 import dev.gex.internal.membership.ControlPacket;
+import dev.gex.internal.setup.SetupMessage;
 import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.List;
@@ -13,19 +14,19 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** The processes that wait for a job to begin, or to be admitted to one. Used under the monitor of the {@link JoinLoop}. */
+/** The processes that wait for a job to begin, or to be admitted to one. Used under the monitor of the {@link Station}. */
 final class Lobby {
     private static final int RANKS_NAMED = 32;
 
     private final SortedMap<Integer, Waiter> waiters = new TreeMap<>();
 
-    record Waiter(Seat seat, JoinConnection connection) {}
+    record Waiter(Seat seat, Link connection) {}
 
     /** Adds the sender of a {@code JOIN}. An earlier process with its rank may have vanished unnoticed, and so makes way. */
-    void add(JoinConnection from, ControlPacket join) {
-        InetSocketAddress address =
-                new InetSocketAddress(from.remoteHost(), join.reader().smallNumber());
-        Waiter before = waiters.put(join.rank(), new Waiter(new Seat(join.rank(), true, address), from));
+    void add(Link from, ControlPacket join) {
+        SetupMessage.Reader reader = join.reader();
+        InetSocketAddress address = new InetSocketAddress(from.remoteHost(), reader.smallNumber());
+        Waiter before = waiters.put(join.rank(), new Waiter(new Seat(join.rank(), true, address, reader.number()), from));
         if (before != null) {
             before.connection.refuse("another process has joined with GEX_JOIN_RANK=" + join.rank());
         }
@@ -35,7 +36,7 @@ final class Lobby {
         return waiters.containsKey(joinRank);
     }
 
-    void remove(JoinConnection connection) {
+    void remove(Link connection) {
         waiters.values().removeIf(waiter -> waiter.connection == connection);
     }
 

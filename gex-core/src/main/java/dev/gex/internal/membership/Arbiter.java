@@ -14,7 +14,7 @@ import java.util.function.IntPredicate;
 /**
  * Decides which end of a broken link has failed. It pings each rank that is reported, and collects further reports for a
  * second. Then it evicts ranks until no broken link joins two that are left. It prefers, in this order, a rank that has
- * not answered its ping, the rank with the most broken links, the rank whose links have caused the most evictions
+ * not answered its ping, one that is leaving anyway, the rank with the most broken links, the rank whose links have caused the most evictions
  * before, and the higher rank.
  *
  * <p>It is a state machine that is handed the time.
@@ -36,6 +36,8 @@ final class Arbiter {
 
     /** For each rank, how many others that were alive have been evicted for a broken link to it. */
     private final int[] evictionsCaused;
+
+    private final BitSet leaving = new BitSet();
 
     private long decideAt = Membership.NEVER;
 
@@ -86,6 +88,10 @@ final class Arbiter {
     /** Evicts a rank that a neighbour has found stopped, unless it answers a ping. The reporter is never evicted for it. */
     void onStopped(int rank, String reason, long now) {
         onBrokenLink(rank, rank, reason, now);
+    }
+
+    void onLeaving(int rank) {
+        leaving.set(rank);
     }
 
     void onPong(int rank) {
@@ -149,6 +155,7 @@ final class Arbiter {
         return Collections.max(
                         links.entrySet(),
                         Comparator.comparing((Map.Entry<Integer, BitSet> end) -> silent.get(end.getKey()))
+                                .thenComparing(end -> leaving.get(end.getKey()))
                                 .thenComparingInt(end -> end.getValue().cardinality())
                                 .thenComparingInt(end -> evictionsCaused[end.getKey()])
                                 .thenComparingInt(Map.Entry::getKey))

@@ -19,12 +19,16 @@ public enum ControlKind {
     PING,
     /** The answer, with the same number. */
     PONG,
-    /** The rank {@code number} has died, thrown or left; the reason. */
+    /** The rank {@code number} is gone, by its own word or its launcher's; the reason. */
     FAILED,
     /** The rank {@code number} may still run, but is out of the job; the reason. */
     EVICTED,
-    /** The same for a rank that cannot be told, and so counts against the {@link Quorum}. */
+    /** The rank {@code number} has been lost, and is evicted if the rest have a {@link Quorum}; the reason. */
     MISSING,
+    /** The same for a rank whose host's kernel shows that its process has ended. */
+    DIED,
+    /** The rank {@code number} has said that it will leave or close, and so no longer votes. */
+    RETIRING,
     /**
      * The sender wants to leave, or if {@code number} is 1 to close, should all others be closing. From the membership: the
      * rank {@code number} does.
@@ -39,7 +43,7 @@ public enum ControlKind {
     /** End the job with the status {@code number}. */
     EXIT,
 
-    /** The sender wants to be a member, in a job of {@code number} ranks; the port at which it listens. */
+    /** The sender wants to be a member, in a job of {@code number} ranks; the port at which it listens, and its process. */
     JOIN,
     /** The sender's time for joining is up; that time. */
     GIVE_UP,
@@ -49,11 +53,11 @@ public enum ControlKind {
     INVITE,
     /** To each member: the processes that wait to be admitted. */
     WAITING,
-    /** To each member: a generation begins, in which it is the rank {@code number}; its roster. */
+    /** To each member, or to one that is behind: a generation has begun; its roster. */
     ROSTER,
-    /** To the rank {@code number}: take over as the coordinator; the job's identity. */
+    /** To the rank {@code number}: take over as the coordinator; the job's identity and the roster's. */
     REJOIN,
-    /** To the rank {@code number}: answer with {@link #REFUSED} if you are still that rank; the job's identity. */
+    /** To the rank {@code number}: answer with {@link #PONG} if you are still that rank; the same identities. */
     PROBE,
     /** Shows that a connection works. If {@code number} is 1, the receiver sends one back. */
     KEEP_ALIVE,
@@ -121,6 +125,11 @@ public enum ControlKind {
 
     /** Says whether this kind tells of a rank that is gone. */
     public boolean isRemoval() {
-        return this == FAILED || this == EVICTED || this == MISSING;
+        return this == FAILED || this == EVICTED || needsQuorum();
+    }
+
+    /** Says whether this kind tells of a rank that is gone only if the rest turn out to have a quorum. */
+    public boolean needsQuorum() {
+        return this == MISSING || this == DIED;
     }
 }

@@ -7,10 +7,10 @@ import dev.gex.spi.Failures;
 import dev.gex.spi.PackedEntries;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.LinkedHashMap;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +22,8 @@ public abstract class MemberSession implements Bootstrap {
     private final int size;
     private final int session;
 
-    /** The last word on each rank that is gone. */
-    private final Map<Integer, ControlPacket> removals = new LinkedHashMap<>();
+    /** What this rank has heard of those that are gone or retiring, in order. */
+    private final List<ControlPacket> heard = new ArrayList<>();
 
     /** What this rank has said that a new coordinator must hear again. */
     private final List<ControlPacket> said = new ArrayList<>();
@@ -66,9 +66,9 @@ public abstract class MemberSession implements Bootstrap {
     public List<byte[]> allGather(byte[] mine) {
         send(ControlPacket.of(ControlKind.GATHER, rank, 0, mine));
         synchronized (this) {
-            await(() -> gathered != null || !removals.isEmpty(), isInterruptible());
+            await(() -> gathered != null || !removals().isEmpty(), isInterruptible());
             if (gathered == null) {
-                ControlPacket first = removals.values().iterator().next();
+                ControlPacket first = removals().get(0);
                 throw new PeerFailedException(
                         first.number(), "rank %d: Gex.init: rank %d %s".formatted(rank, first.number(), first.text(0)));
             }
@@ -124,7 +124,7 @@ public abstract class MemberSession implements Bootstrap {
         int[] early;
         synchronized (this) {
             failures = listener;
-            removals.values().forEach(this::report);
+            removals().forEach(this::report);
             if (ending != null) {
                 listener.jobFailed(ending);
             }
@@ -160,16 +160,24 @@ public abstract class MemberSession implements Bootstrap {
         }
     }
 
-    /** Returns what a new coordinator must hear from this rank: who is gone, and what this rank is still waiting for. */
-    public final synchronized List<ControlPacket> recap() {
-        List<ControlPacket> all = new ArrayList<>();
-        removals.values().forEach(removal -> all.add(removal.from(rank)));
-        all.addAll(said);
-        return all.stream().map(packet -> packet.inSession(session)).toList();
+    /**
+     * Returns what a new coordinator must hear from this rank: who is gone, then whom it has {@code lost} itself, and last, so
+     * that no fence is released without word of those, what it is still waiting for.
+     */
+    public final synchronized List<ControlPacket> recap(Collection<ControlPacket> lost) {
+        return Stream.of(heard, lost, said)
+                .flatMap(Collection::stream)
+                .map(packet -> packet.from(rank).inSession(session))
+                .toList();
     }
 
     public final synchronized boolean isGone(int other) {
-        return removals.containsKey(other);
+        return heard.stream().anyMatch(packet -> packet.kind().isRemoval() && packet.number() == other);
+    }
+
+    /** Returns what this rank has heard of those that are gone, in order. */
+    public final synchronized List<ControlPacket> removals() {
+        return heard.stream().filter(packet -> packet.kind().isRemoval()).toList();
     }
 
     /** Returns why this rank's part in the job has ended early, or null if it has not. */
@@ -266,8 +274,10 @@ public abstract class MemberSession implements Bootstrap {
                 }
             }
             case LET_GO -> mayLeave |= packet.number() == rank;
-            case FAILED, EVICTED, MISSING -> {
-                if (removals.put(packet.number(), packet) == null) {
+            case FAILED, EVICTED, MISSING, DIED, RETIRING -> {
+                // Each new coordinator repeats what it has been told.
+                if (heard.stream().noneMatch(old -> old.kind() == packet.kind() && old.number() == packet.number())) {
+                    heard.add(packet);
                     report(packet);
                 }
             }
@@ -277,16 +287,18 @@ public abstract class MemberSession implements Bootstrap {
         notifyAll();
     }
 
-    /** A rank that has failed or left by its own doing knows that already. */
-    private void report(ControlPacket removal) {
-        if (removal.number() == rank && removal.kind() == ControlKind.FAILED) {
+    /** A rank that has failed or left by its own doing knows that already. Of another, the client hears only the verdict. */
+    private void report(ControlPacket news) {
+        boolean isOwn = news.number() == rank;
+        ControlKind kind = news.kind();
+        if (!kind.isRemoval() || (isOwn ? kind == ControlKind.FAILED : kind.needsQuorum())) {
             return;
         }
         if (failures != null) {
-            failures.peerFailed(removal.number(), removal.text(0));
+            failures.peerFailed(news.number(), news.text(0));
         }
-        if (removal.number() == rank) {
-            end(new GexException("this rank has been voted out of the job: it " + removal.text(0)));
+        if (isOwn) {
+            end(new GexException("this rank has been voted out of the job: it " + news.text(0)));
         }
     }
 }

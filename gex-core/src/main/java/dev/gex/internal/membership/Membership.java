@@ -31,6 +31,7 @@ public final class Membership {
     private final BitSet living = new BitSet();
     private final BitSet joined = new BitSet();
     private final BitSet offered = new BitSet();
+    private final BitSet staying = new BitSet();
     private final byte[][] offers;
 
     /** The last fence that each rank has reached. */
@@ -39,11 +40,14 @@ public final class Membership {
     /** For each rank that is leaving, the ranks that may still have transfers with it. */
     private final Map<Integer, BitSet> leaving = new HashMap<>();
 
-    /** What has been announced of each rank that is gone. */
-    private final Map<Integer, ControlPacket> removals = new LinkedHashMap<>();
+    /** The removals that wait for a quorum, by rank. */
+    private final Map<Integer, ControlPacket> missing = new LinkedHashMap<>();
 
-    private @Nullable ControlPacket regrouping;
-    private @Nullable ControlPacket ending;
+    /** What has been announced, and a rank that connects late must hear too. */
+    private final List<ControlPacket> news = new ArrayList<>();
+
+    private boolean ended;
+    private boolean hasLostRanks;
     private int released;
 
     /** The last fence at which a rank has voted yes. */
@@ -82,28 +86,22 @@ public final class Membership {
 
     /** Says whether the job has ended early. */
     public boolean hasEnded() {
-        return ending != null;
+        return ended;
     }
 
     /** Returns what a rank that connects late has missed. */
     public List<ControlPacket> recap() {
-        List<ControlPacket> news = new ArrayList<>(removals.values());
-        if (quorum != null && quorum.isInDoubt()) {
-            news.add(quorum.rollCall());
+        List<ControlPacket> all = new ArrayList<>(news);
+        if (quorum != null && !missing.isEmpty()) {
+            all.add(quorum.rollCall());
         }
-        if (regrouping != null) {
-            news.add(regrouping);
-        }
-        leaving.keySet().forEach(rank -> news.add(ControlPacket.of(ControlKind.LEAVING, ALL, rank)));
-        if (ending != null) {
-            news.add(ending);
-        }
-        return news;
+        leaving.keySet().forEach(rank -> all.add(ControlPacket.of(ControlKind.LEAVING, ALL, rank)));
+        return all;
     }
 
     /** Returns the time at which {@link #advanceTo} has something to do. */
     public long deadline() {
-        return ending == null ? arbiter.deadline() : NEVER;
+        return ended ? NEVER : arbiter.deadline();
     }
 
     public void advanceTo(long nanos) {
@@ -117,7 +115,7 @@ public final class Membership {
     /** Takes a packet from a rank, or with the sender {@code ALL} what the caller itself has found out. */
     public void handle(ControlPacket packet) {
         int rank = packet.rank();
-        if (ending != null || (rank != ALL && !living.get(rank))) {
+        if (ended || (rank != ALL && !living.get(rank))) {
             return;
         }
         switch (packet.kind()) {
@@ -130,14 +128,15 @@ public final class Membership {
             case UNREACHABLE -> arbiter.onBrokenLink(rank, packet.number(), packet.text(0), now);
             case STOPPED -> arbiter.onStopped(packet.number(), packet.text(0), now);
             case PONG -> onPong(rank, packet.number());
-            case FAILED, EVICTED, MISSING -> remove(packet.kind(), packet.number(), packet.text(0));
+            case FAILED, EVICTED, MISSING, DIED -> remove(packet.kind(), packet.number(), packet.text(0));
+            case RETIRING -> retire(packet.number());
             case LEAVING -> beginLeaving(rank, packet.number() != 0);
             case LET_GO -> leaving.getOrDefault(packet.number(), new BitSet()).clear(rank);
             case REGROUP -> {
-                if (regrouping == null) {
-                    regrouping = packet;
-                    ranks.accept(packet);
+                if (staying.isEmpty()) {
+                    announce(packet);
                 }
+                staying.set(rank);
             }
             case ABORT, EXIT -> end(packet);
             default ->
@@ -152,7 +151,7 @@ public final class Membership {
         offers[rank] = bytes;
         // The ranks that were waiting have given up at the news of a removal, so the others must not get through
         // either.
-        if (offered.cardinality() == size && removals.isEmpty()) {
+        if (offered.cardinality() == size && !hasLostRanks) {
             offered.clear();
             ranks.accept(ControlPacket.of(ControlKind.GATHER, ALL, 0, PackedEntries.pack(Arrays.asList(offers))));
         }
@@ -163,10 +162,23 @@ public final class Membership {
             remove(ControlKind.FAILED, rank, "gave up its client after an error");
         } else {
             living.clear(rank);
+            dismiss(rank);
         }
     }
 
+    private void retire(int rank) {
+        if (dismiss(rank)) {
+            announce(ControlPacket.of(ControlKind.RETIRING, ALL, rank));
+        }
+    }
+
+    private boolean dismiss(int rank) {
+        return quorum != null && quorum.dismiss(rank);
+    }
+
     private void beginLeaving(int rank, boolean wouldClose) {
+        arbiter.onLeaving(rank);
+        retire(rank);
         if (wouldClose && living.stream().allMatch(other -> other == rank || reached[other] > 0)) {
             reached[rank] = 1;
         } else if (!leaving.containsKey(rank)) {
@@ -181,54 +193,62 @@ public final class Membership {
     }
 
     private void remove(ControlKind how, int rank, String reason) {
-        boolean isMissing = how == ControlKind.MISSING;
         // One rank may know that another is out for good, while the rest only miss it.
-        boolean isNews = living.get(rank) || (quorum != null && quorum.misses(rank) && !isMissing);
-        if (ending != null || !isNews) {
+        if (ended || !(living.get(rank) || (!how.needsQuorum() && missing.remove(rank) != null))) {
             return;
         }
         living.clear(rank);
         leaving.remove(rank);
-        if (quorum != null) {
-            quorum.remove(rank, isMissing);
-            if (!quorum.holds(living)) {
-                end(ControlPacket.of(ControlKind.ABORT, ALL, 0, quorum.describeLoss(rank, reason)));
-                return;
-            }
-        }
-        announce(ControlPacket.of(how, ALL, rank, reason));
-        if (quorum != null && quorum.isInDoubt()) {
+        hasLostRanks = true;
+        ControlPacket removal = ControlPacket.of(how, ALL, rank, reason);
+        announce(removal);
+        if (quorum != null && how.needsQuorum()) {
+            missing.put(rank, removal);
+            quorum.miss(rank, how == ControlKind.DIED);
             ranks.accept(quorum.rollCall());
+        } else {
+            dismiss(rank);
         }
     }
 
     private void onPong(int rank, int number) {
         arbiter.onPong(rank);
-        if (quorum != null && quorum.answer(rank, number, living)) {
-            for (ControlPacket removal : List.copyOf(removals.values())) {
-                if (removal.kind() == ControlKind.MISSING) {
-                    announce(ControlPacket.of(ControlKind.EVICTED, ALL, removal.number(), removal.text(0)));
-                }
-            }
+        if (quorum != null) {
+            quorum.onPong(rank, number);
         }
     }
 
-    private void announce(ControlPacket removal) {
-        removals.put(removal.number(), removal);
-        ranks.accept(removal);
+    /** Evicts the missing ranks if enough others have answered, and ends this side of the job if too few are left to. */
+    private void judge(Quorum votes) {
+        List<ControlPacket> lost = List.copyOf(missing.values());
+        if (votes.isReached()) {
+            lost.forEach(removal -> remove(ControlKind.EVICTED, removal.number(), removal.text(0)));
+        } else if (!ended && !votes.wouldWin(living)) {
+            String why = "this rank is not on the side of a majority, since the ranks %s may be going on without it; rank %d %s"
+                    .formatted(missing.keySet(), lost.get(0).number(), lost.get(0).text(0));
+            end(ControlPacket.of(ControlKind.ABORT, ALL, 0, why));
+        }
+    }
+
+    private void announce(ControlPacket packet) {
+        news.add(packet);
+        ranks.accept(packet);
     }
 
     private void end(ControlPacket notice) {
-        ending = notice;
-        ranks.accept(notice);
+        ended = true;
+        announce(notice);
     }
 
     /**
      * Lets go the ranks that wait at a fence or to leave. A rank that has reported a broken link may have lost messages, so
-     * it passes no fence until the verdict has been announced.
+     * it passes no fence until the verdict has been announced. Nobody does while the quorum is in doubt.
      */
     private void release() {
-        if (ending != null) {
+        if (quorum != null && !missing.isEmpty()) {
+            judge(quorum);
+        }
+        if (ended || !missing.isEmpty()) {
             return;
         }
         for (int rank : List.copyOf(leaving.keySet())) {
@@ -240,6 +260,9 @@ public final class Membership {
         if (!living.isEmpty()
                 && living.stream().allMatch(rank -> reached[rank] > released)
                 && living.stream().noneMatch(arbiter::hasOpenReportFrom)) {
+            if (!staying.isEmpty()) {
+                living.stream().filter(rank -> !staying.get(rank)).forEach(this::retire);
+            }
             released = living.stream().map(rank -> reached[rank]).min().orElseThrow();
             ranks.accept(fence(ALL, released, lastVote >= released));
         }

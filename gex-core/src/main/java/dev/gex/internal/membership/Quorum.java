@@ -1,43 +1,53 @@
 package dev.gex.internal.membership;
 
 import java.util.BitSet;
+import java.util.function.Supplier;
 
 /**
- * Decides whether the ranks that a coordinator can still hear may go on. A rank that has fallen silent may be running
- * on the other side of a split, so it counts against them, and they need a majority. A tie goes to the side with the lowest
- * rank. Once all of them have answered a roll call, they are known to be that side, and the silent ranks count no more.
+ * Decides whether the ranks that a coordinator can still hear may go on without the others. No event on a connection shows that
+ * a rank has ended, since a firewall or a proxy can cause any of them. So a rank that is lost is only <em>missing</em> until a
+ * majority of the voters has answered a roll call. A tie goes to the side with the lowest rank.
+ *
+ * <p>A rank that answers has heard who is missing, and tells that to every later coordinator. Any two majorities share such a
+ * rank, so two sides never both drop the other. A rank stops being a voter when it has been dropped, or by its own word.
+ *
+ * <p>A rank whose process has {@linkplain ControlKind#DIED died} may have voted just before, and so counts like any other that
+ * is missing. Only if all the other voters have died is no majority needed.
  */
 public final class Quorum {
-    private final BitSet missing = new BitSet();
+    /** Whose majority counts while a generation starts. No rank is two stages ahead of another. */
+    public enum Stage {
+        /** That of the elders, the ranks from the generation before, of which some may still be in that one. */
+        ELDERS,
+        BOTH,
+        ALL
+    }
+
+    private final BitSet voters = new BitSet();
+    private final BitSet died = new BitSet();
     private final BitSet answered = new BitSet();
     private final BitSet elders;
+    private final Supplier<Stage> stage;
     private int rollCalls;
 
-    /**
-     * Makes a quorum. {@code elders} are the ranks that come from the generation before. Some of them may never have heard
-     * of this one, so until it has {@linkplain #settle settled}, a majority of the elders is needed too.
-     */
-    public Quorum(BitSet elders) {
-        this.elders = (BitSet) elders.clone();
+    public Quorum(int size, BitSet elders, Supplier<Stage> stage) {
+        this.elders = elders;
+        this.stage = stage;
+        voters.set(0, size);
     }
 
-    /** Notes that every rank has been seen to be in this generation. */
-    public void settle() {
-        elders.clear();
+    /** Stops counting a rank for either side, and says whether it did count. */
+    boolean dismiss(int rank) {
+        boolean counted = voters.get(rank);
+        voters.clear(rank);
+        return counted;
     }
 
-    void remove(int rank, boolean isMissing) {
-        missing.set(rank, isMissing);
+    /** Notes a rank that is missing. Answers that were given before do not cover it. */
+    void miss(int rank, boolean hasDied) {
+        died.set(rank, hasDied);
         answered.clear();
         rollCalls++;
-    }
-
-    boolean misses(int rank) {
-        return missing.get(rank);
-    }
-
-    boolean isInDoubt() {
-        return !missing.isEmpty();
     }
 
     /** Returns a ping that all ranks answer. Its number tells their answers from those to an earlier one. */
@@ -45,36 +55,36 @@ public final class Quorum {
         return ControlPacket.of(ControlKind.PING, ControlPacket.ALL, -rollCalls);
     }
 
-    /** Takes an answer to a ping, and says whether it completes the roll call. */
-    boolean answer(int rank, int number, BitSet living) {
-        if (!isInDoubt() || number != -rollCalls) {
-            return false;
+    void onPong(int rank, int number) {
+        if (number == -rollCalls) {
+            answered.set(rank);
         }
-        answered.set(rank);
-        boolean complete = living.stream().allMatch(answered::get);
-        if (complete) {
-            missing.clear();
+    }
+
+    /** Says whether enough ranks have answered the last roll call. */
+    boolean isReached() {
+        return wouldWin(answered);
+    }
+
+    boolean wouldWin(BitSet side) {
+        BitSet votingElders = both(voters, elders);
+        if (stage.get() == Stage.ALL || votingElders.isEmpty()) {
+            return wins(side, voters);
         }
-        return complete;
+        return wins(side, votingElders) && (stage.get() == Stage.ELDERS || wins(side, voters));
     }
 
-    boolean holds(BitSet living) {
-        return outvotes(living, missing) && outvotes(eldersOf(living), eldersOf(missing));
+    private boolean wins(BitSet side, BitSet electorate) {
+        int inFavour = both(side, electorate).cardinality();
+        int lead = 2 * inFavour - electorate.cardinality();
+        return inFavour + both(died, electorate).cardinality() == electorate.cardinality()
+                || lead > 0
+                || (lead == 0 && side.get(electorate.nextSetBit(0)));
     }
 
-    String describeLoss(int rank, String reason) {
-        return "this rank is not on the side of a majority, since the ranks %s may be going on without it; rank %d %s"
-                .formatted(missing, rank, reason);
-    }
-
-    private BitSet eldersOf(BitSet side) {
-        BitSet among = (BitSet) side.clone();
-        among.and(elders);
-        return among;
-    }
-
-    private static boolean outvotes(BitSet side, BitSet others) {
-        int lead = side.cardinality() - others.cardinality();
-        return others.isEmpty() || lead > 0 || (lead == 0 && side.nextSetBit(0) < others.nextSetBit(0));
+    private static BitSet both(BitSet one, BitSet other) {
+        BitSet common = (BitSet) one.clone();
+        common.and(other);
+        return common;
     }
 }

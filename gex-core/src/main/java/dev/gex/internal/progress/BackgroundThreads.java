@@ -35,17 +35,7 @@ public final class BackgroundThreads {
         public void stop(Runnable unblock) {
             stopped.set(true);
             unblock.run();
-            boolean interrupted = false;
-            while (thread.isAlive() && thread != Thread.currentThread()) {
-                try {
-                    thread.join();
-                } catch (InterruptedException e) {
-                    interrupted = true;
-                }
-            }
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+            Interrupts.join(thread);
         }
     }
 

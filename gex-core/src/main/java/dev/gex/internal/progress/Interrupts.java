@@ -30,6 +30,20 @@ public final class Interrupts {
         }
     }
 
+    /** Waits for a thread to end, unless it is the caller's. An interrupt stays set. */
+    public static void join(Thread thread) {
+        postpone(() -> {
+            try {
+                if (thread != Thread.currentThread()) {
+                    thread.join();
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new GexException("interrupted", e);
+            }
+        });
+    }
+
     private static boolean takeOrThrow(GexException thrown) {
         if (caused(thrown) && Thread.interrupted()) {
             return true;

@@ -24,6 +24,7 @@ import dev.gex.internal.wire.Operations;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Counters;
 import dev.gex.spi.NetworkConduit;
+import dev.gex.spi.Regrouping;
 import dev.gex.spi.Setting;
 import dev.gex.spi.Settings;
 import java.util.ArrayDeque;
@@ -105,6 +106,8 @@ public final class Startup {
             // Not needed by this job, but a misspelled name should not wait for a larger one to be noticed.
             agreement.step(entry -> NetworkSetup.requireNamed(settings));
         }
+
+        bootstrap.regrouping().ifPresent(Regrouping::admitNewcomers);
 
         SegmentLimits limits = new SegmentLimits(entries, hosts, bootstrap.rank(), settings, neighbourhood.memory());
         CpuShare share = ranks.get(bootstrap.rank()).cpus().shareAmong(cpus);

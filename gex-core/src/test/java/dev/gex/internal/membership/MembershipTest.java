@@ -64,7 +64,9 @@ class MembershipTest {
         fence(1, 0, 1);
         assertThat(news()).isEmpty();
         settle();
-        assertThat(news()).containsExactly("MISSING 1", "FENCE 1");
+        assertThat(news()).containsExactly("MISSING 1");
+        settle();
+        assertThat(news()).containsExactly("EVICTED 1", "FENCE 1");
     }
 
     @Test
@@ -116,7 +118,7 @@ class MembershipTest {
     }
 
     @Test
-    void ranksThatAreKnownToHaveEndedDoNotCount() {
+    void ranksThatHaveGoneByTheirOwnWordDoNotCount() {
         job = joined(5);
         List.of(0, 1, 2).forEach(rank -> lose(ControlKind.FAILED, rank));
         lose(ControlKind.MISSING, 4);
@@ -124,12 +126,12 @@ class MembershipTest {
     }
 
     @Test
-    void aSilentRankCountsUntilAllTheRestHaveAnswered() {
+    void aMissingRankCountsUntilAMajorityHasAnswered() {
         job = joined(3);
         lose(ControlKind.MISSING, 0);
         settle(2);
         lose(ControlKind.FAILED, 2);
-        assertThat(news()).containsExactly("MISSING 0", "ABORT 0");
+        assertThat(news()).containsExactly("MISSING 0", "FAILED 2", "ABORT 0");
 
         job = joined(3);
         lose(ControlKind.MISSING, 0);
@@ -140,15 +142,23 @@ class MembershipTest {
 
     @Test
     void newcomersCannotOutvoteTheGenerationBeforeUntilAllAreInTheNewOne() {
-        for (boolean settled : new boolean[] {false, true}) {
-            Quorum quorum = new Quorum(BitSet.valueOf(new long[] {0b00111}));
-            job = new Membership(5, quorum, this::record);
-            if (settled) {
-                quorum.settle();
+        for (Quorum.Stage stage : Quorum.Stage.values()) {
+            for (List<Integer> missing : List.of(List.of(1, 2), List.of(2, 3, 4))) {
+                job = new Membership(5, new Quorum(5, BitSet.valueOf(new long[] {0b00111}), () -> stage), this::record);
+                missing.forEach(rank -> lose(ControlKind.MISSING, rank));
+                assertThat(job.hasEnded())
+                        .isEqualTo(stage != (missing.contains(1) ? Quorum.Stage.ALL : Quorum.Stage.ELDERS));
             }
-            List.of(1, 2).forEach(rank -> lose(ControlKind.MISSING, rank));
-            assertThat(job.hasEnded()).isNotEqualTo(settled);
         }
+    }
+
+    @Test
+    void ranksThatHaveDiedMayHaveVotedAndSoCountUnlessNobodyElseIsMissing() {
+        job = joined(5);
+        List.of(0, 1, 2).forEach(rank -> lose(ControlKind.DIED, rank));
+        assertThat(job.hasEnded()).isFalse();
+        lose(ControlKind.MISSING, 4);
+        assertThat(job.hasEnded()).isTrue();
     }
 
     private boolean survives(int size, int side) {
@@ -169,7 +179,7 @@ class MembershipTest {
     }
 
     private Membership joined(int size) {
-        return new Membership(size, new Quorum(new BitSet()), this::record);
+        return new Membership(size, new Quorum(size, new BitSet(), () -> Quorum.Stage.ALL), this::record);
     }
 
     private void record(ControlPacket packet) {
