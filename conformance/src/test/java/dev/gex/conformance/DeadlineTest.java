@@ -4,11 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.gex.CollectiveTimeoutException;
+import dev.gex.Gex;
 import dev.gex.GexException;
 import dev.gex.ReduceOp;
 import dev.gex.Team;
 import dev.gex.window.Window;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongUnaryOperator;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,6 +51,35 @@ class DeadlineTest {
                 assertThat(((CollectiveTimeoutException) shrink).absentRanks()).containsExactly(3);
             }
             assertThat(members).isEqualTo(4);
+        });
+    }
+
+    /** Rank 2 comes to the call, and then a task keeps it from the second round. The others' flags change when they repeat it. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @Execution(CONCURRENT)
+    void aMemberThatStallsInsideAnAgreementIsNamedAndAllGetOneResultLater(boolean shrinks) {
+        CountDownLatch stalled = new CountDownLatch(1);
+        CountDownLatch gaveUp = new CountDownLatch(2);
+        Gex.builder().set("collective.timeout", "2s").run(3, client -> {
+            Team world = client.world();
+            LongUnaryOperator call = flags -> shrinks ? world.shrink().size() : world.agree(flags).flags();
+            if (world.rank() == 2) {
+                client.defer(() -> {
+                    stalled.countDown();
+                    while (gaveUp.getCount() > 0) {
+                        LockSupport.parkNanos(1_000_000);
+                    }
+                });
+                assertThat(call.applyAsLong(0b111)).isEqualTo(3);
+            } else {
+                stalled.await();
+                GexException late = failureOf(() -> call.applyAsLong(0b1011));
+                gaveUp.countDown();
+                assertThat(call.applyAsLong(0)).isEqualTo(3);
+                assertThat(((CollectiveTimeoutException) late).absentRanks()).containsExactly(2);
+            }
+            assertThat(world.agree(5).flags()).isEqualTo(5);
         });
     }
 

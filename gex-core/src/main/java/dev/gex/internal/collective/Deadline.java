@@ -58,6 +58,7 @@ final class Deadline {
                         && !channel.matchTable().hasCome(rank, oldest)
                         && !clientState.hasFailed(group.jobRankOf(rank)));
         if (rollCallsLeft == 0) {
+            timed = NONE;
             return new AbortCause(
                     AbortCause.Kind.TIMED_OUT,
                     clientState.rank(),

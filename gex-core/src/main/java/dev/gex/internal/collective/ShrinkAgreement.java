@@ -47,13 +47,12 @@ final class ShrinkAgreement extends ProgressTask {
     private final long sequence;
     private final boolean established;
     private final BitSet failed = new BitSet();
-    private final Completion completion;
     private final List<ReceiveRequest> awaited = new ArrayList<>();
+    private Completion completion;
     private long flags;
     private long callBit;
     private boolean waiting;
     private boolean forgotten;
-    private boolean timed;
     private int leader = -1;
     private int failuresSeen;
     private @Nullable Span decision;
@@ -82,14 +81,26 @@ final class ShrinkAgreement extends ProgressTask {
         }
     }
 
-    /** Lets the deadline end the wait. The round goes on all the same, as it does after an interrupt. */
-    void applyDeadline() {
-        timed = true;
-    }
-
-    /** Makes the call fail on all members. It must precede the start. */
+    /** Makes the call fail on all members, with nobody waiting for it here. It must precede the start. */
     void withdraw() {
         decision = encode(~group.rank());
+        completion.arrive(null);
+    }
+
+    /** Lets {@link #await} wait once more, after the deadline has ended that. The round itself has gone on. */
+    void resume() {
+        completion = new Completion(collectives.context().engine(), call);
+        completion.expect();
+        if (waiting) {
+            wake();
+        } else {
+            completion.arrive(null);
+        }
+    }
+
+    /** Says whether the round has ended with a result for this call. */
+    boolean hasDecided(String wanted) {
+        return decision != null && decision.getLong(0) >= 0 && decision.getLong(CALL) != 0 && call.equals(wanted);
     }
 
     /** Drops this round if it is an earlier one of the same team member, and says whether it was. */
@@ -198,7 +209,7 @@ final class ShrinkAgreement extends ProgressTask {
 
     @Override
     long oldest() {
-        return timed && !completion.isDone() ? sequence : Deadline.NONE;
+        return completion.isDone() ? Deadline.NONE : sequence;
     }
 
     @Override

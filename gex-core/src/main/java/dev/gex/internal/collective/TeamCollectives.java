@@ -7,10 +7,13 @@ import dev.gex.internal.collective.transport.AbortCause;
 import dev.gex.internal.collective.transport.MatchTable;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.Interrupts;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A team member's collectives: those that users call, and those that the library's own set-up needs. */
 public final class TeamCollectives extends CollectivesImpl {
+    /** The second round of a call that has timed out in it. */
+    private volatile @Nullable ShrinkAgreement overdue;
+
     TeamCollectives(TeamState team) {
         super(team, new InlineCollective(team), null);
     }
@@ -67,20 +70,17 @@ public final class TeamCollectives extends CollectivesImpl {
 
     /**
      * Takes two rounds, as an exchange does: the first only waits for all to come, and a member that is interrupted or
-     * times out there withdraws in the second.
+     * times out there withdraws in the second. One that times out in the second cannot, since others may have returned. Its
+     * next call waits for that round, and if it is the same call, returns what they did.
      */
     private ShrinkAgreement decide(String call, long flags) {
         engine.checkUnrestricted(call);
-        try {
-            start(call, flags, ShrinkAgreement::applyDeadline).await();
-        } catch (GexException e) {
-            if (Interrupts.caused(e) || e instanceof CollectiveTimeoutException) {
-                start(call, flags, ShrinkAgreement::withdraw);
-            }
-            throw e;
+        ShrinkAgreement resumed = overdue;
+        if (resumed != null) {
+            engine.locked(resumed::resume);
+            awaitSecond(resumed);
         }
-        ShrinkAgreement second = start(call, flags, round -> {});
-        Interrupts.postpone(second::await);
+        ShrinkAgreement second = resumed != null && resumed.hasDecided(call) ? resumed : takeRounds(call, flags);
         for (int jobRank : second.agreement().failedRanks()) {
             engine.state().failedPeers().acknowledge(jobRank);
             engine.locked(() -> team.channel.abortAll(jobRank));
@@ -89,7 +89,31 @@ public final class TeamCollectives extends CollectivesImpl {
         return second;
     }
 
-    private ShrinkAgreement start(String call, long flags, Consumer<ShrinkAgreement> prepare) {
+    private ShrinkAgreement takeRounds(String call, long flags) {
+        try {
+            start(call, flags, false).await();
+        } catch (GexException e) {
+            if (Interrupts.caused(e) || e instanceof CollectiveTimeoutException) {
+                start(call, flags, true);
+            }
+            throw e;
+        }
+        ShrinkAgreement second = start(call, flags, false);
+        awaitSecond(second);
+        return second;
+    }
+
+    private void awaitSecond(ShrinkAgreement second) {
+        overdue = null;
+        try {
+            Interrupts.postpone(second::await);
+        } catch (CollectiveTimeoutException e) {
+            overdue = second;
+            throw e;
+        }
+    }
+
+    private ShrinkAgreement start(String call, long flags, boolean withdraws) {
         return engine.lockedGet(() -> {
             team.checkAccess(null, call);
             MatchTable matchTable = team.channel.matchTable();
@@ -100,7 +124,9 @@ public final class TeamCollectives extends CollectivesImpl {
                     flags,
                     matchTable.abortCauseOf(matchTable.started()),
                     team.isEstablished());
-            prepare.accept(agreement);
+            if (withdraws) {
+                agreement.withdraw();
+            }
             team.collectives.start(agreement);
             return agreement;
         });
