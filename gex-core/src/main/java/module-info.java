@@ -24,6 +24,7 @@ module dev.gex {
     exports dev.gex.internal.membership to
             dev.gex.run;
     exports dev.gex.internal.setup to
+            dev.gex.launch,
             dev.gex.run;
     exports dev.gex.internal.memory to
             dev.gex.conduit.smp,

@@ -52,7 +52,7 @@ class ArchitectureTest {
         "dev.gex.conduit.smp.., dev.gex.spi dev.gex.libc dev.gex.internal.memory",
         "dev.gex.conduit.udp.., dev.gex.spi dev.gex.libc dev.gex.internal.memory",
         "dev.gex.conduit.ofi.., dev.gex.spi dev.gex.libc dev.gex.internal.memory",
-        "dev.gex.launch.., dev.gex.spi dev.gex.libc",
+        "dev.gex.launch.., dev.gex.spi dev.gex.libc dev.gex.internal.setup",
         "dev.gex.run.., dev.gex.spi dev.gex.plugin dev.gex.internal.membership dev.gex.internal.setup",
         "dev.gex.array, dev.gex.runtime dev.gex.window",
         "dev.gex.legacy.., dev.gex.spi",

@@ -63,7 +63,8 @@ class DeadlineTest {
         CountDownLatch gaveUp = new CountDownLatch(2);
         Gex.builder().set("collective.timeout", "2s").run(3, client -> {
             Team world = client.world();
-            LongUnaryOperator call = flags -> shrinks ? world.shrink().size() : world.agree(flags).flags();
+            LongUnaryOperator call = flags ->
+                    shrinks ? world.shrink().size() : world.agree(flags).flags();
             if (world.rank() == 2) {
                 client.defer(() -> {
                     stalled.countDown();

@@ -109,7 +109,10 @@ final class LaggingLauncher implements AutoCloseable {
     }
 
     private Membership newMembership() {
-        return new Membership(connections.size(), joined ? new Quorum(connections.size(), new BitSet(), () -> Quorum.Stage.ALL) : null, this::broadcast);
+        return new Membership(
+                connections.size(),
+                joined ? new Quorum(connections.size(), new BitSet(), () -> Quorum.Stage.ALL) : null,
+                this::broadcast);
     }
 
     private void broadcast(ControlPacket packet) {

@@ -1,6 +1,6 @@
 package dev.gex.launch;
 
-import dev.gex.spi.PackedEntries;
+import dev.gex.internal.setup.SetupMessage;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -29,11 +29,11 @@ final class KeyValueExchange {
         List<byte[]> group =
                 rank % groupSize == 0 ? read(launcher, key, rank, Math.min(size, rank + groupSize), mine) : List.of();
         if (!group.isEmpty()) {
-            launcher.put(groupKey, PackedEntries.pack(group));
+            launcher.put(groupKey, SetupMessage.pack(group));
         }
         launcher.barrier();
         return IntStream.iterate(0, first -> first < size, first -> first + groupSize)
-                .mapToObj(first -> first == rank ? group : PackedEntries.unpack(launcher.get(first, groupKey)))
+                .mapToObj(first -> first == rank ? group : SetupMessage.unpack(launcher.get(first, groupKey)))
                 .flatMap(List::stream)
                 .toList();
     }

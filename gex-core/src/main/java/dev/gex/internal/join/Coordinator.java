@@ -334,7 +334,8 @@ final class Coordinator implements Link.Listener {
     private void begin(String job, int generation, SortedMap<Integer, Waiter> all) {
         lobby.waiters().removeIf(waiter -> all.putIfAbsent(waiter.seat().joinRank(), waiter) == null);
         int rank = all.headMap(joinRank).size();
-        Roster next = new Roster(job, generation, rank, all.values().stream().map(Waiter::seat).toList());
+        Roster next = new Roster(
+                job, generation, rank, all.values().stream().map(Waiter::seat).toList());
         open(next, rank);
         lead(next);
         ControlPacket news = next.toPacket();

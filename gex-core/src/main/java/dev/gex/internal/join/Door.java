@@ -75,7 +75,8 @@ final class Door implements Link.Listener {
                 if (!isOpen) {
                     loop.listen(
                             addresses.anywhere || !addresses.own.equals(addresses.all) ? List.of() : addresses.own,
-                            port, coordinator);
+                            port,
+                            coordinator);
                     isOpen = true;
                 }
             } catch (BindException e) {

@@ -89,7 +89,8 @@ final class JoinMember implements Link.Listener {
         BooleanSupplier answered = () -> session != null || lostBeforeStart != null;
         if (!await(answered, deadline.nanosLeft())) {
             Objects.requireNonNull(upstream)
-                    .send(ControlPacket.of(ControlKind.GIVE_UP, joinRank, 0, deadline.limit().toMillis() + " ms"));
+                    .send(ControlPacket.of(
+                            ControlKind.GIVE_UP, joinRank, 0, deadline.limit().toMillis() + " ms"));
             await(answered, ANSWER_NANOS);
         }
         if (session != null) {
@@ -186,7 +187,10 @@ final class JoinMember implements Link.Listener {
         boolean died = !silent && watched.contains(other) && station.hasEnded(other);
         String what = died ? "has ended without closing its client" : silent ? "is cut off" : "has ended or is cut off";
         return ControlPacket.of(
-                died ? ControlKind.DIED : ControlKind.MISSING, ControlPacket.ALL, rank, what + ": " + cause.getMessage());
+                died ? ControlKind.DIED : ControlKind.MISSING,
+                ControlPacket.ALL,
+                rank,
+                what + ": " + cause.getMessage());
     }
 
     /**
@@ -210,7 +214,8 @@ final class JoinMember implements Link.Listener {
             missed.addAll(before.removals());
             lost.clear();
             for (ControlPacket removal : missed) {
-                int now = roster.rankOf(before.roster.seats().get(removal.number()).joinRank());
+                int now = roster.rankOf(
+                        before.roster.seats().get(removal.number()).joinRank());
                 if (now >= 0 && !roster.seats().get(now).isNew()) {
                     lost.put(now, ControlPacket.of(removal.kind(), ControlPacket.ALL, now, removal.text(0)));
                 }

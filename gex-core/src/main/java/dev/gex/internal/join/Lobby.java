@@ -26,7 +26,8 @@ final class Lobby {
     void add(Link from, ControlPacket join) {
         SetupMessage.Reader reader = join.reader();
         InetSocketAddress address = new InetSocketAddress(from.remoteHost(), reader.smallNumber());
-        Waiter before = waiters.put(join.rank(), new Waiter(new Seat(join.rank(), true, address, reader.number()), from));
+        Waiter before =
+                waiters.put(join.rank(), new Waiter(new Seat(join.rank(), true, address, reader.number()), from));
         if (before != null) {
             before.connection.refuse("another process has joined with GEX_JOIN_RANK=" + join.rank());
         }

@@ -27,7 +27,8 @@ record Roster(String job, int generation, int leader, List<Seat> seats) {
                 reader.text(),
                 reader.smallNumber(),
                 reader.smallNumber(),
-                reader.list(seat -> new Seat(seat.smallNumber(), seat.number() != 0, readAddress(seat, sender), seat.number())));
+                reader.list(seat ->
+                        new Seat(seat.smallNumber(), seat.number() != 0, readAddress(seat, sender), seat.number())));
     }
 
     /** A process that came to the sender over loopback is on the sender's host, wherever the reader is. */
@@ -49,10 +50,9 @@ record Roster(String job, int generation, int leader, List<Seat> seats) {
                 .add(job)
                 .add(generation)
                 .add(leader)
-                .add(
-                        seats,
-                        (message, seat) ->
-                                writeAddress(message.add(seat.joinRank).add(seat.isNew ? 1 : 0), seat.address).add(seat.process))
+                .add(seats, (message, seat) -> writeAddress(
+                                message.add(seat.joinRank).add(seat.isNew ? 1 : 0), seat.address)
+                        .add(seat.process))
                 .toBytes();
         return ControlPacket.of(ControlKind.ROSTER, ControlPacket.ALL, 0, encoded);
     }

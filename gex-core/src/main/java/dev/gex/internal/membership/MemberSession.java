@@ -2,9 +2,9 @@ package dev.gex.internal.membership;
 
 import dev.gex.GexException;
 import dev.gex.PeerFailedException;
+import dev.gex.internal.setup.SetupMessage;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Failures;
-import dev.gex.spi.PackedEntries;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
@@ -72,7 +72,7 @@ public abstract class MemberSession implements Bootstrap {
                 throw new PeerFailedException(
                         first.number(), "rank %d: Gex.init: rank %d %s".formatted(rank, first.number(), first.text(0)));
             }
-            List<byte[]> all = PackedEntries.unpack(gathered);
+            List<byte[]> all = SetupMessage.unpack(gathered);
             gathered = null;
             return all;
         }

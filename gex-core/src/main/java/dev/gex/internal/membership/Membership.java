@@ -2,7 +2,7 @@ package dev.gex.internal.membership;
 
 import static dev.gex.internal.membership.ControlPacket.ALL;
 
-import dev.gex.spi.PackedEntries;
+import dev.gex.internal.setup.SetupMessage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -153,7 +153,7 @@ public final class Membership {
         // either.
         if (offered.cardinality() == size && !hasLostRanks) {
             offered.clear();
-            ranks.accept(ControlPacket.of(ControlKind.GATHER, ALL, 0, PackedEntries.pack(Arrays.asList(offers))));
+            ranks.accept(ControlPacket.of(ControlKind.GATHER, ALL, 0, SetupMessage.pack(Arrays.asList(offers))));
         }
     }
 
@@ -224,8 +224,12 @@ public final class Membership {
         if (votes.isReached()) {
             lost.forEach(removal -> remove(ControlKind.EVICTED, removal.number(), removal.text(0)));
         } else if (!ended && !votes.wouldWin(living)) {
-            String why = "this rank is not on the side of a majority, since the ranks %s may be going on without it; rank %d %s"
-                    .formatted(missing.keySet(), lost.get(0).number(), lost.get(0).text(0));
+            String why =
+                    "this rank is not on the side of a majority, since the ranks %s may be going on without it; rank %d %s"
+                            .formatted(
+                                    missing.keySet(),
+                                    lost.get(0).number(),
+                                    lost.get(0).text(0));
             end(ControlPacket.of(ControlKind.ABORT, ALL, 0, why));
         }
     }

@@ -1,6 +1,11 @@
 package dev.gex.internal.setup;
 
+import dev.gex.GexException;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -11,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.zip.DeflaterInputStream;
+import java.util.zip.InflaterInputStream;
 
 /** The encoding of set-up exchanges and control packets: numbers, bytes, text and lists of those, read in the order written. */
 public final class SetupMessage {
@@ -67,6 +74,24 @@ public final class SetupMessage {
 
     public byte[] toBytes() {
         return buffer.toByteArray();
+    }
+
+    /** Compresses the entries of an exchange into one value. Ranks say much the same, so little but their addresses is left. */
+    public static byte[] pack(List<byte[]> entries) {
+        byte[] list = new SetupMessage().add(entries, SetupMessage::add).toBytes();
+        try (InputStream packed = new DeflaterInputStream(new ByteArrayInputStream(list))) {
+            return packed.readAllBytes();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static List<byte[]> unpack(byte[] packed) {
+        try (InputStream list = new InflaterInputStream(new ByteArrayInputStream(packed))) {
+            return reader(list.readAllBytes()).list(Reader::bytes);
+        } catch (IOException | BufferUnderflowException e) {
+            throw new GexException("Gex.init: the entries of an exchange cannot be read: " + e, e);
+        }
     }
 
     public static Reader reader(byte[] entry) {

@@ -179,7 +179,9 @@ class JoinScheduleTest {
             settle();
             all.forEach(process -> ifServing(process, process::regroup));
             settle();
-            assertThat(all).extracting(process -> process.state).isSubsetOf(State.SERVING, State.OUTSIDE, State.OUT, State.DEAD);
+            assertThat(all)
+                    .extracting(process -> process.state)
+                    .isSubsetOf(State.SERVING, State.OUTSIDE, State.OUT, State.DEAD);
             List<Long> serving = all.stream()
                     .filter(process -> process.state == State.SERVING)
                     .map(process -> (long) process.id)
@@ -192,7 +194,8 @@ class JoinScheduleTest {
             for (SimulatedProcess one : all) {
                 assertThat(one.dropped)
                         .as("those without which %d has gone on", one.id)
-                        .noneMatch(other -> other != one.id && all.get(other).dropped.contains(one.id));
+                        .noneMatch(other ->
+                                other != one.id && all.get(other).dropped.contains(one.id));
             }
         }
 

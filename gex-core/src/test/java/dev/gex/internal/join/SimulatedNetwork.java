@@ -67,7 +67,8 @@ final class SimulatedNetwork {
 
     /** Breaks one connection, if there is any between two processes. */
     void resetOne() {
-        List<End> open = ends.stream().filter(end -> end.owner != end.other.owner).toList();
+        List<End> open =
+                ends.stream().filter(end -> end.owner != end.other.owner).toList();
         if (!open.isEmpty()) {
             End end = open.get(random.nextInt(open.size()));
             List.of(end, end.other).forEach(each -> each.cut(anyCause()));

@@ -77,7 +77,8 @@ final class SimulatedProcess implements Station {
                     case OUTSIDE -> (request == null || !request.isOpen) && attempts < 5 ? this::knock : null;
                     case STARTING, ADMITTING ->
                         gathered ? this::goOnStarting : session.removals().isEmpty() ? null : this::failToStart;
-                    case SERVING -> session.isWanted() || !session.waitingRanks().isEmpty() ? this::regroup : null;
+                    case SERVING ->
+                        session.isWanted() || !session.waitingRanks().isEmpty() ? this::regroup : null;
                     case LEAVING -> isLetGo ? this::go : null;
                     default -> null;
                 });
@@ -86,7 +87,8 @@ final class SimulatedProcess implements Station {
     void onDelivered(Link.Listener to, ControlPacket packet) {
         if (to == member) {
             gathered |= packet.kind() == ControlKind.GATHER;
-            isLetGo |= packet.kind() == ControlKind.LET_GO && state == State.LEAVING && packet.number() == session.rank();
+            isLetGo |=
+                    packet.kind() == ControlKind.LET_GO && state == State.LEAVING && packet.number() == session.rank();
         }
     }
 
