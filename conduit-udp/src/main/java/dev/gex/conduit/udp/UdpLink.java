@@ -47,6 +47,12 @@ final class UdpLink {
      */
     private boolean streaming;
 
+    /**
+     * Whether the last batch was a lone request that followed one of the peer's. This rank is then likely the later one in
+     * a series of exchanges, and its next is awaited. Not holding that takes an all-reduce of 1 KiB from 7.4 to 6.6 µs.
+     */
+    private boolean exchanging;
+
     private int pings;
     private boolean heardSinceSweep;
 
@@ -116,7 +122,7 @@ final class UdpLink {
         Flow flow = flow(lane);
         seal(flow, now);
         int space = FrameBatch.add(claims.address(), 0, length);
-        boolean lone = (outbound.isEmpty() || flow.pacer.isLone(now)) && !(streaming && flow == replies);
+        boolean lone = (outbound.isEmpty() || exchanging || flow.pacer.isLone(now)) && !(streaming && flow == replies);
         if (lone || space > FrameBatch.LONGEST / 2) {
             flow.open = claims.extract(claims.address(), space);
             seal(flow, now);
@@ -300,6 +306,7 @@ final class UdpLink {
         batch.lane = flow.lane;
         flow.credit.spend(batch.length);
         flow.pacer.sent(now);
+        exchanging = flow == requests && outbound.isEmpty() && ackAt != NEVER;
         if (outbound.isEmpty()) {
             // A wait that is in progress can only be for credit, and may have grown far longer than a round trip.
             probeAt = NEVER;

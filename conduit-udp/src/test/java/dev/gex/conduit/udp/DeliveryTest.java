@@ -128,6 +128,16 @@ class DeliveryTest {
         }
     }
 
+    @Test
+    void theLaterRankOfAnExchangeBeginsTheNextAtOnce() {
+        sender.send(1, Lane.REQUEST, 16);
+        pair.runUntil(() -> receiver.delivered == 1, SECOND);
+        for (int i = 0; i < 5; i++) {
+            receiver.trySend(0, Lane.REQUEST, 16);
+        }
+        assertThat(receiver.count("sent")).isEqualTo(2);
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aFloodSharesDatagrams(boolean pollsAfterEachFrame) {
