@@ -78,9 +78,10 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
     /** Combines two elements of an 8-byte type, given as bits. */
     public long apply(long left, long right) {
         if (type == DataType.DOUBLE) {
-            return Double.doubleToLongBits(onReals(Double.longBitsToDouble(left), Double.longBitsToDouble(right)));
+            return Double.doubleToRawLongBits(
+                    onReals(op, Double.longBitsToDouble(left), Double.longBitsToDouble(right)));
         }
-        return onIntegers(left, right);
+        return onIntegers(op, bias(), left, right);
     }
 
     @Override
@@ -88,18 +89,21 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
         return op + " of " + type;
     }
 
-    private double onReals(double left, double right) {
-        if (op == ReduceOp.ADD) {
-            return left + right;
-        }
-        if (op == ReduceOp.MULT) {
-            return left * right;
-        }
-        return op == ReduceOp.MIN ? Math.min(left, right) : Math.max(left, right);
+    /** Returns the bit to flip so that a signed comparison orders this type's values. */
+    long bias() {
+        return type == DataType.U64 ? Long.MIN_VALUE : type == DataType.U32 ? Integer.MIN_VALUE : 0;
     }
 
-    private long onIntegers(long left, long right) {
-        long bias = type == DataType.U64 ? Long.MIN_VALUE : 0;
+    static double onReals(ReduceOp op, double left, double right) {
+        double result = op == ReduceOp.ADD
+                ? left + right
+                : op == ReduceOp.MULT
+                        ? left * right
+                        : op == ReduceOp.MIN ? Math.min(left, right) : Math.max(left, right);
+        return Double.isNaN(result) ? Double.NaN : result;
+    }
+
+    static long onIntegers(ReduceOp op, long bias, long left, long right) {
         return switch (op) {
             case ADD -> left + right;
             case MULT -> left * right;
