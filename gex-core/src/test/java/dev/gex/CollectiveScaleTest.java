@@ -17,6 +17,9 @@ class CollectiveScaleTest {
     /** A frame's header and a collective's, with room to spare. */
     private static final int HEADERS = 96;
 
+    /** About what a schedule sends between two polls. */
+    private static final int BURST = 256 << 10;
+
     @ParameterizedTest
     @ValueSource(ints = {4, 13, 64})
     void stepsAndBytesStayWithinTheirBounds(int ranks) {
@@ -85,11 +88,15 @@ class CollectiveScaleTest {
             require("allReduce", 2 * (n - 1), 4 * size, all -> all.allReduceNb(bytes(size), bytes(size), SUM));
             require("reduceScatter", n - 1, 2 * size, all -> all.reduceScatterNb(bytes(size), bytes(block), SUM));
             require("allGather", n - 1, 2 * size, all -> all.allGatherNb(bytes(block), bytes(size)));
-            require("allToAll", 1, 2 * size, all -> all.allToAllNb(bytes(size), bytes(size)));
+            // No message of an all-to-all waits for another, but a poll follows each burst, and here that is a step.
+            int bursts = (int) (size / BURST);
+            assertThat(require("allToAll", 1 + bursts, 2 * size, all -> all.allToAllNb(bytes(size), bytes(size)))
+                            .steps())
+                    .isGreaterThanOrEqualTo(log - 1 + bursts);
         }
 
         /** The bounds are on what comes besides the exchange of headers. */
-        void require(String name, int steps, long bytes, Function<Collectives, Event> call) {
+        Cost require(String name, int steps, long bytes, Function<Collectives, Event> call) {
             Cost cost =
                     network.measure(clients, client -> call.apply(client.world().collectives()));
             assertThat(cost.steps())
@@ -98,6 +105,7 @@ class CollectiveScaleTest {
             assertThat(cost.bytes())
                     .as("bytes of %s on %d ranks", name, clients.size())
                     .isLessThanOrEqualTo(bytes + 4L * (log + 2) * HEADERS);
+            return cost;
         }
     }
 

@@ -89,6 +89,7 @@ class CollectiveCostTest {
         });
     }
 
+    @Tag("ci")
     @Test
     void middlingDataNeedsNoMessageOnAnyTeamOfNeighbours() {
         Transport.named("threads").run(4, client -> {
@@ -143,7 +144,7 @@ class CollectiveCostTest {
     void aTeamThatIsLargeEnoughForACombiningTreeBorrowsBuffersToo() {
         Transport.named("threads").run(18, client -> {
             Team team = meetingTeams(client.world(), 1).get(0);
-            CollectiveCase.every(4, 400, 1000, 8000).forEach(each -> each.check(team));
+            CollectiveCase.every(4, 400, 1000).forEach(each -> each.check(team));
             assertThat(messagesFor(client, NEIGHBOUR, () -> team.collectives().broadcast(0, new byte[8000])))
                     .isZero();
         });

@@ -42,7 +42,7 @@ class CollectivePropertyTest {
                 });
     }
 
-    /** The limit of a header's payload is 9,184 bytes with up to 4 neighbours, and 4,448 with 5 to 8. */
+    /** A team's slot holds a payload of 9,184 bytes with up to 4 neighbours, and 4,448 with 5 to 8. */
     @ParameterizedTest
     @CsvSource({"2, 0", "3, 0", "5, 0", "3, 1", "5, 2", "7, 3"})
     void everyAlgorithmMatchesTheModelOnBothSidesOfItsThresholds(int ranks, int neighbourhoodSize) {
@@ -69,11 +69,11 @@ class CollectivePropertyTest {
                 });
     }
 
-    /** The world's slots hold 73,696 bytes, of which a reduction uses 32 KiB. Recursive doubling ends there too. */
+    /** The world's slots, and the buffers that other teams borrow, hold 73,696 bytes, of which a reduction uses 32 KiB. Recursive doubling ends there too. */
     @Tag("ci")
     @ParameterizedTest
-    @CsvSource({"3, 0", "4, 1", "6, 1"})
-    void theWorldMatchesTheModelAtMiddlingSizes(int ranks, int neighbourhoodSize) {
+    @CsvSource({"2, 0", "3, 0", "4, 1", "6, 1"})
+    void anyTeamMatchesTheModelAtMiddlingSizes(int ranks, int neighbourhoodSize) {
         int[] sizes = IntStream.of(73_696, 73_696 / ranks, 32 << 10)
                 .flatMap(limit -> IntStream.of(limit, limit + 8))
                 .toArray();
@@ -82,7 +82,8 @@ class CollectivePropertyTest {
                 .with("neighbourhood.size", String.valueOf(neighbourhoodSize))
                 .run(ranks, client -> {
                     List<CollectiveCase> cases = CollectiveCase.every(ranks, sizes);
-                    cases.forEach(each -> each.check(client.world()));
+                    Team team = ranks == 3 ? client.world().split(0, 0).orElseThrow() : client.world();
+                    cases.forEach(each -> each.check(team));
                 });
     }
 

@@ -32,22 +32,20 @@ final class Arguments {
 
     CollectiveRequest reduction(
             CollectiveKind kind, int root, Memory source, @Nullable Memory destination, Reduction reduction) {
-        Span from = elements(kind, source, Objects.requireNonNull(reduction, "reduction"));
-        if (kind == CollectiveKind.REDUCE_SCATTER) {
-            Span block = typed(kind, "destination", destination(kind, destination), reduction);
-            requireBlockEach(kind, "source", from, block.size());
-            if (block.size() % reduction.elementSize() != 0) {
-                throw refusal(
-                        kind,
-                        "the destination has %d bytes, which is not a whole number of elements of %d"
-                                .formatted(block.size(), reduction.elementSize()));
-            }
-            return new CollectiveRequest(kind, root, block.size(), from, block, reduction);
+        Objects.requireNonNull(reduction, "reduction");
+        Span from = elements(kind, "source", source(kind, source), reduction);
+        if (kind == CollectiveKind.REDUCE && !isRoot(kind, root)) {
+            return new CollectiveRequest(kind, root, from.size(), from, Span.EMPTY, reduction);
         }
-        boolean hasResult = kind != CollectiveKind.REDUCE || isRoot(kind, root);
-        Span to = hasResult ? result(kind, destination, from.size()) : Span.EMPTY;
-        typed(kind, "destination", to, reduction);
-        return new CollectiveRequest(kind, root, from.size(), from, to, reduction);
+        Span to = destination(kind, destination);
+        if (kind == CollectiveKind.REDUCE_SCATTER) {
+            requireBlockEach(kind, "source", from, to.size());
+        } else if (to.size() != from.size()) {
+            throw refusal(
+                    kind, "the destination has %d bytes, but the source has %d".formatted(to.size(), from.size()));
+        }
+        return new CollectiveRequest(
+                kind, root, to.size(), from, elements(kind, "destination", to, reduction), reduction);
     }
 
     /** Checks a gather or an all-gather. */
@@ -76,7 +74,13 @@ final class Arguments {
         CollectiveKind kind = CollectiveKind.ALL_TO_ALL;
         Span from = source(kind, source);
         Span to = destination(kind, destination);
-        long nbytes = blockSize(kind, from);
+        if (from.size() % group.size() != 0) {
+            throw refusal(
+                    kind,
+                    "the source has %d bytes, which cannot be shared equally among %d ranks"
+                            .formatted(from.size(), group.size()));
+        }
+        long nbytes = from.size() / group.size();
         requireBlockEach(kind, "destination", to, nbytes);
         return new CollectiveRequest(kind, Signature.NO_ROOT, nbytes, from, to, null);
     }
@@ -99,20 +103,8 @@ final class Arguments {
         return span;
     }
 
-    /** Checks the source of a reduction. */
-    private Span elements(CollectiveKind kind, Memory memory, Reduction reduction) {
-        Span span = typed(kind, "source", source(kind, memory), reduction);
-        if (span.size() % reduction.elementSize() != 0) {
-            throw refusal(
-                    kind,
-                    "the source has %d bytes, which is not a whole number of elements of %d"
-                            .formatted(span.size(), reduction.elementSize()));
-        }
-        return span;
-    }
-
-    /** Refuses an array whose elements are not the reduction's. Bytes and native memory may hold anything. */
-    private Span typed(CollectiveKind kind, String role, Span span, Reduction reduction) {
+    /** Refuses what does not hold whole elements of the reduction's type. Bytes and native memory may hold any type. */
+    private Span elements(CollectiveKind kind, String role, Span span, Reduction reduction) {
         Object array = span.base();
         if (array != null && !(array instanceof byte[]) && reduction instanceof BuiltInReduction builtIn) {
             Class<?> expected =
@@ -129,6 +121,12 @@ final class Arguments {
                                 .formatted(role, array.getClass().getSimpleName(), builtIn.type()));
             }
         }
+        if (span.size() % reduction.elementSize() != 0) {
+            throw refusal(
+                    kind,
+                    "the %s has %d bytes, which is not a whole number of elements of %d"
+                            .formatted(role, span.size(), reduction.elementSize()));
+        }
         return span;
     }
 
@@ -143,26 +141,6 @@ final class Arguments {
                 throw new NullPointerException(clientState.message(call, "the block for rank " + rank + " is null"));
             }
         }
-    }
-
-    /** Checks the destination of a reduction. */
-    private Span result(CollectiveKind kind, @Nullable Memory memory, long nbytes) {
-        Span span = destination(kind, memory);
-        if (span.size() != nbytes) {
-            throw refusal(kind, "the destination has %d bytes, but the source has %d".formatted(span.size(), nbytes));
-        }
-        return span;
-    }
-
-    /** Returns the size of each rank's share of a source. */
-    private long blockSize(CollectiveKind kind, Span source) {
-        if (source.size() % group.size() != 0) {
-            throw refusal(
-                    kind,
-                    "the source has %d bytes, which cannot be shared equally among %d ranks"
-                            .formatted(source.size(), group.size()));
-        }
-        return source.size() / group.size();
     }
 
     private void requireBlockEach(CollectiveKind kind, String role, Span span, long nbytes) {

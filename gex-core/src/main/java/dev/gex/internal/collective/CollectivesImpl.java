@@ -9,6 +9,7 @@ import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Reduction;
+import dev.gex.internal.collective.algorithm.AlgorithmSelector;
 import dev.gex.internal.collective.algorithm.Blocks;
 import dev.gex.internal.collective.algorithm.CollectiveRequest;
 import dev.gex.internal.collective.reduction.BuiltInReduction;
@@ -203,31 +204,16 @@ class CollectivesImpl implements Collectives {
         return exchange(CollectiveKind.ALL_GATHER.call(), bytes);
     }
 
-    /**
-     * Gathers the lengths, and then the bytes. The transport relies on a team's last call being two collectives.
-     *
-     * <p>An interrupt ends the wait for the lengths. The rank then starts a withdrawal in place of the second
-     * collective, which makes that fail on all ranks. Once the lengths have arrived, every rank is in the call and may
-     * complete it at any moment, so a later interrupt only stays set.
-     */
+    /** Gathers bytes of any lengths, for a call that errors are to name. */
     public final List<byte[]> exchange(String call, byte[] bytes) {
-        long[] sizes = new long[group.size()];
-        Blocks lengths = Blocks.even(Span.of(Memory.of(sizes)), Long.BYTES);
-        awaitFirstRound(call, gatherBlocks(call, 0, Memory.of(new long[] {bytes.length}), lengths));
-        long total = 0;
-        for (long size : sizes) {
-            total += size;
+        engine.checkUnrestricted(call);
+        Blocks all = twoRounds(call, true, new long[] {bytes.length}, Span.of(Memory.of(bytes)));
+        List<byte[]> arrays = new ArrayList<>();
+        for (int rank = 0; rank < group.size(); rank++) {
+            arrays.add(new byte[(int) all.get(rank).size()]);
+            Scratch.copy(all.get(rank), Span.of(Memory.of(arrays.get(rank))));
         }
-        Blocks blocks = Blocks.uneven(Scratch.of(total), sizes);
-        Event second = gatherBlocks(call, 1, Memory.of(bytes), blocks);
-        Interrupts.postpone(() -> team.await(second));
-        List<byte[]> all = new ArrayList<>();
-        for (int rank = 0; rank < sizes.length; rank++) {
-            byte[] theirs = new byte[(int) sizes[rank]];
-            Scratch.copy(blocks.get(rank), Span.of(Memory.of(theirs)));
-            all.add(theirs);
-        }
-        return all;
+        return arrays;
     }
 
     @Override
@@ -272,38 +258,22 @@ class CollectivesImpl implements Collectives {
         return allToAll(blocks, Byte.BYTES, Memory::of, byte[]::new);
     }
 
-    /** Exchanges the sizes, and then the elements. An interrupt acts as in {@link #exchange}. */
     private <A> A[] allToAll(A[] blocks, int width, Function<A, Memory> view, IntFunction<A> maker) {
         String call = "allToAll of " + blocks.getClass().getSimpleName();
         engine.checkUnrestricted(call);
         arguments.requireArrayEach(call, blocks);
         long[] sizes = Arrays.stream(blocks).map(view).mapToLong(Memory::size).toArray();
-        Blocks from = Blocks.uneven(Scratch.of(Arrays.stream(sizes).sum()), sizes);
+        Blocks from = Blocks.allocate(sizes);
         for (int rank = 0; rank < blocks.length; rank++) {
             Scratch.copy(Span.of(view.apply(blocks[rank])), from.get(rank));
         }
-        long[] arriving = new long[blocks.length];
-        awaitFirstRound(
-                call,
-                exchangeBlocks(
-                        call,
-                        0,
-                        Blocks.even(Span.of(Memory.of(sizes)), Long.BYTES),
-                        Blocks.even(Span.of(Memory.of(arriving)), Long.BYTES)));
-        Blocks to = Blocks.uneven(Scratch.of(Arrays.stream(arriving).sum()), arriving);
-        Event second = exchangeBlocks(call, 1, from, to);
-        Interrupts.postpone(() -> team.await(second));
+        Blocks to = twoRounds(call, false, sizes, from.all());
         A[] result = blocks.clone();
         for (int rank = 0; rank < result.length; rank++) {
-            result[rank] = maker.apply((int) (arriving[rank] / width));
+            result[rank] = maker.apply((int) (to.get(rank).size() / width));
             Scratch.copy(to.get(rank), Span.of(view.apply(result[rank])));
         }
         return result;
-    }
-
-    private Event exchangeBlocks(String call, int round, Blocks from, Blocks to) {
-        return team.start(token, call, Signature.ofExchange(call, round), from.all(), collective -> team.algorithms()
-                .planAllToAll(collective, from, to));
     }
 
     @Override
@@ -313,7 +283,7 @@ class CollectivesImpl implements Collectives {
     }
 
     /**
-     * Adds up the ranks' numbers for a set-up call. It takes two rounds for the reason that {@link #exchange}
+     * Adds up the ranks' numbers for a set-up call. It takes two rounds for the reason that {@link #twoRounds}
      * gives. An interrupt of {@code supplier} also makes it fail on all ranks.
      */
     public final long[] sum(String call, Supplier<long[]> supplier) {
@@ -359,11 +329,33 @@ class CollectivesImpl implements Collectives {
                 token, call, Signature.ofExchange(call, Signature.WITHDRAWAL), Span.EMPTY, collective -> {}));
     }
 
-    private Event gatherBlocks(String call, int round, Memory mine, Blocks all) {
-        engine.checkUnrestricted(call);
-        Span source = Span.of(mine);
-        return team.start(token, call, Signature.ofExchange(call, round), source, collective -> team.algorithms()
-                .planAllGather(collective, source, all));
+    /**
+     * Does an all-gather or an all-to-all of some blocks' sizes, and then of their bytes. The transport relies on a team's last
+     * call being two collectives.
+     *
+     * <p>An interrupt ends the wait for the sizes. The rank then starts a withdrawal in place of the second
+     * collective, which makes that fail on all ranks. Once the sizes have arrived, every rank is in the call and may
+     * complete it at any moment, so a later interrupt only stays set.
+     */
+    private Blocks twoRounds(String call, boolean gather, long[] sizes, Span bytes) {
+        long[] arriving = new long[group.size()];
+        awaitFirstRound(call, startRound(call, 0, gather, Blocks.words(sizes), Blocks.words(arriving)));
+        Blocks result = Blocks.allocate(arriving);
+        Event second = startRound(call, 1, gather, Blocks.uneven(bytes, sizes), result);
+        Interrupts.postpone(() -> team.await(second));
+        return result;
+    }
+
+    private Event startRound(String call, int round, boolean gather, Blocks from, Blocks to) {
+        AlgorithmSelector algorithms = team.algorithms();
+        return team.start(
+                token,
+                call,
+                Signature.ofExchange(call, round),
+                from.all(),
+                gather
+                        ? collective -> algorithms.planAllGather(collective, from.all(), to)
+                        : collective -> algorithms.planAllToAll(collective, from, to));
     }
 
     private static final class Reserved extends CollectivesImpl implements Reservation {

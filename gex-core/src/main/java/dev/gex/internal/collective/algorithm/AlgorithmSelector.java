@@ -29,7 +29,10 @@ public final class AlgorithmSelector {
     /** Bruck's algorithm forwards each block several times, which pays only for small ones. */
     private static final int BRUCK_BLOCK = 256;
 
-    /** Recursive doubling sends and combines all the data in each round, which pays only up to about these sizes. */
+    /**
+     * Recursive doubling sends and combines all the data in each round, which pays only up to about these sizes. Two ranks on
+     * udp reduce 32 KiB in 28 µs by it, in 36 by the ring, and in 45 with the header.
+     */
     private static final int DOUBLING_BYTES = 32 << 10;
 
     private static final int DOUBLING_RANKS = 8;
@@ -58,14 +61,13 @@ public final class AlgorithmSelector {
     public boolean fitsHeader(CollectiveRequest request) {
         Reduction reduction = request.reduction();
         boolean combined = reduction != null && !request.isScan();
-        if (reduction != null && combined && !reduction.isCommutative() && !order.isInRankOrder()) {
-            return false;
-        }
-        if (reduction != null && request.source().size() > MAX_HEADER_OPERAND) {
+        if (reduction != null
+                && (request.source().size() > MAX_HEADER_OPERAND
+                        || (combined && !reduction.isCommutative() && !order.isInRankOrder()))) {
             return false;
         }
         long sources = node.isWholeTeam() || combined || request.isFromRoot() ? 1 : teamSize;
-        return request.size() <= node.maxPayload(combined) / (request.hasBlockEach() ? sources * teamSize : sources);
+        return request.sourceSize(teamSize) <= node.maxPayload(combined) / sources;
     }
 
     /** Fills in the schedule of a collective. */
@@ -81,12 +83,23 @@ public final class AlgorithmSelector {
         RootedAlgorithms rooted = new RootedAlgorithms(collective, order);
         switch (request.kind()) {
             case BROADCAST -> rooted.broadcast(root, root == group.rank() ? source : destination);
-            case GATHER -> rooted.gather(root, source, destination, size <= PACKED_BLOCK);
-            case SCATTER -> rooted.scatter(root, source, destination, size <= PACKED_BLOCK);
-            case ALL_GATHER -> planAllGather(collective, source, Blocks.even(destination, size));
+            case GATHER -> {
+                if (size <= PACKED_BLOCK) {
+                    rooted.gather(root, source, destination);
+                } else {
+                    new AllToAllAlgorithms(collective, Blocks.only(source, root), blocks(destination)).direct();
+                }
+            }
+            case SCATTER -> {
+                if (size <= PACKED_BLOCK) {
+                    rooted.scatter(root, blocks(source), destination);
+                } else {
+                    new AllToAllAlgorithms(collective, blocks(source), Blocks.only(destination, root)).direct();
+                }
+            }
+            case ALL_GATHER -> planAllGather(collective, source, blocks(destination));
             case ALL_TO_ALL ->
-                new AllToAllAlgorithms(collective, Blocks.even(source, size), Blocks.even(destination, size))
-                        .even(bruckLimit());
+                new AllToAllAlgorithms(collective, blocks(source), blocks(destination)).even(bruckLimit());
             default -> planReduction(collective, request);
         }
     }
@@ -145,6 +158,10 @@ public final class AlgorithmSelector {
         boolean ordered = request.isScan() || !reduction.isCommutative();
         return new ReduceAlgorithms(
                 collective, ordered ? strictOrder() : order, request.source(), destination, reduction);
+    }
+
+    private Blocks blocks(Span all) {
+        return Blocks.even(all, all.size() / teamSize);
     }
 
     private RankOrder strictOrder() {

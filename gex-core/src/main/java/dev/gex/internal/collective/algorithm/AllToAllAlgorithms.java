@@ -6,13 +6,12 @@ import dev.gex.internal.collective.schedule.Schedule;
 import dev.gex.internal.collective.transport.ReceiveRequest;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.Consumer;
 
-/** Schedules all-to-alls. Large blocks go straight to their ranks, and small ones by Bruck's logarithmic algorithm. */
+/** Schedules all-to-alls, of which a gather or a scatter is one with empty blocks. Large blocks go straight to their ranks, and small ones by Bruck's logarithmic algorithm. */
 final class AllToAllAlgorithms {
-
-    private static final int DIRECT_TAG = 0;
-
     /** What members bring to the header phase if sizes vary: a sum that is 0 if all sizes match, and the largest size. */
     private static final int BALANCE = 0;
 
@@ -66,20 +65,20 @@ final class AllToAllAlgorithms {
         });
     }
 
-    /** Each member starts with a different rank, so that they do not all send to the same one first. */
-    private void direct() {
+    /** Each member starts with a different rank, so that none is everybody's first. */
+    void direct() {
         for (int step = 1; step < teamSize; step++) {
             int to = (me + step) % teamSize;
-            if (source.sizeOf(to) > 0) {
-                schedule.sendSource(to, DIRECT_TAG, source.get(to));
-            }
+            Blocks.forEachPiece(source.get(to), (piece, i) -> schedule.sendSource(to, i, piece));
         }
-        schedule.copySource(source.get(me), destination.get(me));
+        // If the two sizes differ, the header phase refuses the call.
+        if (source.sizeOf(me) == destination.sizeOf(me)) {
+            List<Span> kept = Blocks.pieces(destination.get(me), 1);
+            Blocks.forEachPiece(source.get(me), (piece, i) -> schedule.copySource(piece, kept.get(i)));
+        }
         for (int step = 1; step < teamSize; step++) {
             int from = (me + teamSize - step) % teamSize;
-            if (destination.sizeOf(from) > 0) {
-                schedule.receive(from, DIRECT_TAG, destination.get(from));
-            }
+            Blocks.forEachPiece(destination.get(from), (piece, i) -> schedule.receive(from, i, piece));
         }
     }
 
@@ -123,11 +122,9 @@ final class AllToAllAlgorithms {
 
     /** Every member knows that some sizes differ. They swap them, so that those concerned can say which. */
     private void findMismatch() {
-        Blocks sizes = Blocks.even(Scratch.of((long) teamSize * Long.BYTES), Long.BYTES);
-        for (int other = 0; other < teamSize; other++) {
-            sizes.get(other).putLong(0, source.sizeOf(other));
-        }
-        bruck(sizes, Long.BYTES, sent -> collective.refuse(describeMismatch(sent)));
+        long[] sizes = new long[teamSize];
+        Arrays.setAll(sizes, source::sizeOf);
+        bruck(Blocks.words(sizes), Long.BYTES, sent -> collective.refuse(describeMismatch(sent)));
     }
 
     private String describeMismatch(Blocks sentByDistance) {

@@ -26,7 +26,7 @@ public record CollectiveRequest(
     }
 
     /** Says whether a source holds a block for each rank. */
-    boolean hasBlockEach() {
+    private boolean hasBlockEach() {
         return kind == CollectiveKind.SCATTER
                 || kind == CollectiveKind.ALL_TO_ALL
                 || kind == CollectiveKind.REDUCE_SCATTER;

@@ -14,22 +14,21 @@ final class HeaderAlgorithms {
     static void plan(Collective collective, RankOrder order, CollectiveRequest request) {
         Span source = request.source();
         Span destination = request.destination();
+        Reduction reduction = request.reduction();
         long offset = request.offsetFor(collective.rank());
         if (destination.size() == 0 && source.size() == 0) {
             return;
         }
         if (request.isScan()) {
             scan(collective, order, request);
-        } else if (request.reduction() != null) {
+        } else if (reduction != null || request.isFromRoot()) {
             collective.contribute(
                     source,
-                    collective.operatorOf(request.requireReduction()),
+                    reduction == null ? null : collective.operatorOf(reduction),
                     all -> all.copyTo(offset, destination, 0, destination.size()));
-        } else if (request.isFromRoot()) {
-            collective.contribute(source, all -> all.copyTo(offset, destination, 0, destination.size()));
         } else {
             long size = request.size();
-            collective.contribute(source, all -> {
+            collective.contribute(source, null, all -> {
                 for (int rank = 0; rank * size < destination.size(); rank++) {
                     all.copyTo(order.positionOf(rank) * source.size() + offset, destination, rank * size, size);
                 }
@@ -38,7 +37,7 @@ final class HeaderAlgorithms {
     }
 
     static void allGather(Collective collective, RankOrder order, Span source, Blocks destination) {
-        collective.contribute(source, all -> {
+        collective.contribute(source, null, all -> {
             long at = 0;
             for (int position = 0; position < order.size(); position++) {
                 Span block = destination.get(order.rankAt(position));
@@ -51,7 +50,7 @@ final class HeaderAlgorithms {
     private static void scan(Collective collective, RankOrder order, CollectiveRequest request) {
         Reduction.Operator operator = collective.operatorOf(request.requireReduction());
         int ranks = collective.rank() + (request.kind() == CollectiveKind.SCAN ? 1 : 0);
-        collective.contribute(request.source(), all -> {
+        collective.contribute(request.source(), null, all -> {
             Blocks operands = Blocks.even(all, request.size());
             Span prefix = Span.EMPTY;
             for (int rank = 0; rank < ranks; rank++) {

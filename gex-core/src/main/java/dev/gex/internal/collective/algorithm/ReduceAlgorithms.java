@@ -5,7 +5,6 @@ import dev.gex.internal.collective.reduction.BuiltInReduction;
 import dev.gex.internal.collective.schedule.Collective;
 import dev.gex.internal.collective.schedule.RankOrder;
 import dev.gex.internal.collective.schedule.Schedule;
-import dev.gex.internal.collective.transport.CollectiveTransport;
 import dev.gex.internal.collective.transport.ReceiveRequest;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
@@ -31,22 +30,19 @@ final class ReduceAlgorithms {
     private final RankOrder order;
     private final Schedule schedule;
     private final Reduction.Operator operator;
-    private final Span source;
-    private final Span destination;
-    private final long pieceSize;
+    private final List<Span> source;
+    private final List<Span> destination;
     private final int pieces;
     private final int me;
 
     /** Prepares to build a schedule; {@code destination} is empty on a rank that gets no result. */
     ReduceAlgorithms(Collective collective, RankOrder order, Span source, Span destination, Reduction reduction) {
-
         this.order = order;
         this.schedule = collective.schedule();
         this.operator = collective.operatorOf(reduction);
-        this.source = operands(collective, source, destination, reduction);
-        this.destination = destination;
-        this.pieceSize = pieceSize(reduction);
-        this.pieces = Math.toIntExact((source.size() + pieceSize - 1) / pieceSize);
+        this.source = Blocks.pieces(operands(collective, source, destination, reduction), reduction.elementSize());
+        this.destination = Blocks.pieces(destination, reduction.elementSize());
+        this.pieces = this.source.size();
         this.me = collective.rank();
     }
 
@@ -61,22 +57,17 @@ final class ReduceAlgorithms {
         return reduction instanceof BuiltInReduction ? collective.apart(source, destination) : Scratch.copyOf(source);
     }
 
-    /** Returns the bytes in as many whole elements as fit a frame, or in one element if none does. */
-    static long pieceSize(Reduction reduction) {
-        return (long) Math.max(1, CollectiveTransport.PIECE / reduction.elementSize()) * reduction.elementSize();
-    }
-
     void reduce(int root) {
         Tree tree = new Tree(order, root, me);
         for (int piece = 0; piece < pieces; piece++) {
-            reduceUp(tree, piece);
+            reduceUp(tree, piece, false);
         }
     }
 
     void allReduce() {
         Tree tree = balancedTree();
-        pipeline(piece -> reduceUp(tree, piece), piece -> {
-            Span result = piece(destination, piece);
+        pipeline(piece -> reduceUp(tree, piece, false), piece -> {
+            Span result = destination.get(piece);
             if (!tree.isRoot()) {
                 schedule.receive(tree.parent(), tag(piece, DOWN), result);
             }
@@ -88,11 +79,10 @@ final class ReduceAlgorithms {
 
     /** Schedules a scan. The tree's positions must be in rank order. */
     void scan(boolean inclusive) {
-
         Tree tree = balancedTree();
         ArrayDeque<ReceiveRequest[]> received = new ArrayDeque<>();
         pipeline(
-                piece -> received.add(scanUp(tree, piece)),
+                piece -> received.add(reduceUp(tree, piece, true)),
                 piece -> scanDown(tree, piece, received.remove(), inclusive));
     }
 
@@ -116,18 +106,23 @@ final class ReduceAlgorithms {
         }
     }
 
-    private void reduceUp(Tree tree, int piece) {
+    /** Combines a subtree's total and sends it up. Returns the children's, which a scan keeps for the way down. */
+    private ReceiveRequest[] reduceUp(Tree tree, int piece, boolean scan) {
         ReceiveRequest[] parts = receiveFromChildren(tree, piece);
+        if (scan && tree.isRoot()) {
+            return parts;
+        }
         schedule.then(() -> {
             int before = tree.childrenBefore();
             Span total = sourcePiece(piece);
             for (int i = before; i < parts.length; i++) {
-                operator.combine(total, parts[i].bytes());
-                total = parts[i].bytes();
+                Span right = scan ? Scratch.copyOf(parts[i].bytes()) : parts[i].bytes();
+                operator.combine(total, right);
+                total = right;
             }
             if (tree.isRoot()) {
-                Scratch.copy(total, piece(destination, piece));
-                total = piece(destination, piece);
+                Scratch.copy(total, destination.get(piece));
+                total = destination.get(piece);
             } else if (before > 0 && before == parts.length) {
                 total = Scratch.copyOf(total);
             }
@@ -138,24 +133,6 @@ final class ReduceAlgorithms {
                 schedule.sendNow(tree.parent(), tag(piece, UP), total);
             }
         });
-    }
-
-    /** Sends up the subtree's total, and keeps the children's for the way down. */
-    private ReceiveRequest[] scanUp(Tree tree, int piece) {
-        ReceiveRequest[] parts = receiveFromChildren(tree, piece);
-        if (!tree.isRoot()) {
-            schedule.then(() -> {
-                Span total = null;
-                for (int i = 0; i < tree.childrenBefore(); i++) {
-                    total = join(total, parts[i].bytes());
-                }
-                total = join(total, sourcePiece(piece));
-                for (int i = tree.childrenBefore(); i < parts.length; i++) {
-                    total = join(total, parts[i].bytes());
-                }
-                schedule.sendNow(tree.parent(), tag(piece, UP), total);
-            });
-        }
         return parts;
     }
 
@@ -170,7 +147,7 @@ final class ReduceAlgorithms {
                     Span through = join(prefix, sourcePiece(piece));
                     Span result = inclusive ? through : prefix;
                     if (result != null) {
-                        Scratch.copy(result, piece(destination, piece));
+                        Scratch.copy(result, destination.get(piece));
                     }
                     prefix = through;
                 }
@@ -214,12 +191,7 @@ final class ReduceAlgorithms {
     }
 
     private Span sourcePiece(int piece) {
-        return schedule.source(piece(source, piece));
-    }
-
-    private Span piece(Span whole, int piece) {
-        long offset = piece * pieceSize;
-        return whole.slice(offset, Math.min(pieceSize, whole.size() - offset));
+        return schedule.source(source.get(piece));
     }
 
     private static int tag(int piece, int purpose) {

@@ -8,7 +8,6 @@ import dev.gex.internal.collective.schedule.Schedule;
 import dev.gex.internal.collective.transport.ReceiveRequest;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 
@@ -25,7 +24,6 @@ final class RingAlgorithms {
     private final int position;
     private final int next;
     private final int previous;
-    private long pieceSize;
 
     // Each link carries its messages in one order, so numbering them gives both ends the same tags.
     private int sent;
@@ -44,33 +42,23 @@ final class RingAlgorithms {
     void allGather(Span source, Blocks destination) {
         Span mine = destination.get(collective.rank());
         Span from = Scratch.coincide(source, mine) ? source : collective.apart(source, destination.all());
-        if (teamSize > 1) {
-            schedule.sendSource(next, sent++, from);
-        }
-        schedule.copySource(from, mine);
-        for (int distance = 1; distance < teamSize; distance++) {
-            Span block = destination.get(behind(distance));
-            schedule.receive(previous, received++, block);
-            if (distance < teamSize - 1) {
-                schedule.send(next, sent++, block);
+        List<Span> kept = Blocks.pieces(mine, 1);
+        // Each piece is read from main memory once, for both uses.
+        Blocks.forEachPiece(from, (piece, i) -> {
+            if (teamSize > 1) {
+                schedule.sendSource(next, sent++, piece);
             }
-        }
+            schedule.copySource(piece, kept.get(i));
+        });
+        circulate(destination, 1);
     }
 
     /** A reduce-scatter and then an all-gather, in which each rank sends less than twice the data. */
     void allReduce(Span source, Span destination, Reduction reduction) {
-
         Span from = ReduceAlgorithms.operands(collective, source, destination, reduction);
         Blocks results = Blocks.shares(destination, teamSize, reduction.elementSize());
         reduce(Blocks.shares(from, teamSize, reduction.elementSize()), results::get, reduction, true);
-        for (int distance = 1; distance < teamSize; distance++) {
-            for (Span piece : pieces(results.get(behind(distance)))) {
-                schedule.receive(previous, received++, piece);
-                if (distance < teamSize - 1) {
-                    schedule.send(next, sent++, piece);
-                }
-            }
-        }
+        circulate(results, reduction.elementSize());
     }
 
     void reduceScatter(Span source, Span destination, Reduction reduction) {
@@ -86,13 +74,13 @@ final class RingAlgorithms {
 
     /** Adds this rank's operands to each block as it passes, and with {@code share} also sends on its own finished block. */
     private void reduce(Blocks operands, IntFunction<Span> results, Reduction reduction, boolean share) {
-        pieceSize = ReduceAlgorithms.pieceSize(reduction);
-        for (Span piece : pieces(operands.get(previous))) {
+        int width = reduction.elementSize();
+        for (Span piece : Blocks.pieces(operands.get(previous), width)) {
             schedule.sendSource(next, sent++, piece);
         }
         for (int distance = 2; distance <= teamSize; distance++) {
-            List<Span> mine = pieces(operands.get(behind(distance)));
-            List<Span> sums = pieces(results.apply(behind(distance)));
+            List<Span> mine = Blocks.pieces(operands.get(behind(distance)), width);
+            List<Span> sums = Blocks.pieces(results.apply(behind(distance)), width);
             for (int i = 0; i < mine.size(); i++) {
                 receiveAndCombine(mine.get(i), sums.get(i), reduction);
                 if (distance < teamSize || share) {
@@ -122,12 +110,16 @@ final class RingAlgorithms {
         }
     }
 
-    private List<Span> pieces(Span block) {
-        List<Span> pieces = new ArrayList<>();
-        for (long at = 0; at < block.size(); at += pieceSize) {
-            pieces.add(block.slice(at, Math.min(pieceSize, block.size() - at)));
+    /** Receives the other ranks' blocks, and sends on each piece that has further to go. */
+    private void circulate(Blocks blocks, int elementSize) {
+        for (int distance = 1; distance < teamSize; distance++) {
+            for (Span piece : Blocks.pieces(blocks.get(behind(distance)), elementSize)) {
+                schedule.receive(previous, received++, piece);
+                if (distance < teamSize - 1) {
+                    schedule.send(next, sent++, piece);
+                }
+            }
         }
-        return pieces;
     }
 
     /** Returns the rank that lies so many places before this one in the ring. */

@@ -3,19 +3,14 @@ package dev.gex.internal.collective.algorithm;
 import dev.gex.internal.collective.schedule.Collective;
 import dev.gex.internal.collective.schedule.RankOrder;
 import dev.gex.internal.collective.schedule.Schedule;
-import dev.gex.internal.collective.transport.CollectiveTransport;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.memory.Span;
 import java.util.Arrays;
 
-/**
- * Schedules broadcasts, gathers and scatters. Small blocks travel together through a
- * {@link Tree}, in logarithmically many steps, and large ones on their own, with no copy in between.
- */
+/** Schedules broadcasts, and gathers and scatters of small blocks, which travel together through a {@link Tree}. */
 final class RootedAlgorithms {
-
-    private static final int BLOCK_TAG = 0;
-    private static final int FIRST_PIECE_TAG = 1;
+    /** The pieces of a broadcast have their numbers as tags. */
+    private static final int BLOCK_TAG = Integer.MAX_VALUE;
 
     private final Collective collective;
     private final RankOrder order;
@@ -36,43 +31,31 @@ final class RootedAlgorithms {
     }
 
     /** Gathers; {@code destination} is empty except at the root. */
-    void gather(int root, Span source, Span destination, boolean small) {
-        long nbytes = source.size();
-        Blocks blocks = Blocks.even(destination, nbytes);
-        if (small) {
-            Tree tree = new Tree(order, root, me);
-            Blocks packed = Blocks.even(collective.borrow((tree.to() - tree.from()) * nbytes), nbytes);
-            passUp(tree, source, packed, tree.from());
-            if (me == root) {
-                schedule.then(() -> unpack(packed, blocks));
-            }
-        } else if (me == root) {
-            Span mine = collective.apart(source, destination);
-            schedule.copySource(mine, blocks.get(me));
-            for (int step = 1; step < teamSize; step++) {
-                int other = (me + step) % teamSize;
-                schedule.receive(other, BLOCK_TAG, blocks.get(other));
-            }
-        } else {
-            schedule.sendSource(root, BLOCK_TAG, source);
+    void gather(int root, Span source, Span destination) {
+        Tree tree = new Tree(order, root, me);
+        Blocks packed = packed(tree, source.size());
+        passUp(tree, source, packed, tree.from());
+        if (me == root) {
+            schedule.then(() -> unpack(packed, Blocks.even(destination, source.size())));
         }
     }
 
     /** Scatters; {@code source} is empty except at the root. */
-    void scatter(int root, Span source, Span destination, boolean small) {
-        long nbytes = destination.size();
-        if (small) {
-            scatterByTree(new Tree(order, root, me), Blocks.even(source, nbytes), destination);
-        } else if (me == root) {
-            Blocks blocks = Blocks.even(source, nbytes).apartFrom(destination, collective);
-            for (int step = 1; step < teamSize; step++) {
-                int other = (me + step) % teamSize;
-                schedule.sendSource(other, BLOCK_TAG, blocks.get(other));
+    void scatter(int root, Blocks source, Span destination) {
+        Tree tree = new Tree(order, root, me);
+        int first = tree.from();
+        Blocks packed = packed(tree, destination.size());
+        if (tree.isRoot()) {
+            for (int position = 0; position < teamSize; position++) {
+                Scratch.copy(source.get(order.rankAt(position)), packed.get(position));
             }
-            schedule.copySource(blocks.get(me), destination);
         } else {
-            schedule.receive(root, BLOCK_TAG, destination);
+            schedule.receive(tree.parent(), BLOCK_TAG, packed.all());
         }
+        for (Tree.Branch child : tree.children()) {
+            schedule.send(child.rank(), BLOCK_TAG, packed.range(child.from() - first, child.to() - first));
+        }
+        schedule.then(() -> Scratch.copy(packed.get(tree.position() - first), destination));
     }
 
     /** Gathers small blocks up the tree, and broadcasts them all down it. */
@@ -89,16 +72,14 @@ final class RootedAlgorithms {
 
     /** Sends each piece on as soon as it is here. */
     private void passDown(Tree tree, Span data) {
-        int tag = FIRST_PIECE_TAG;
-        for (long at = 0; at < data.size(); at += CollectiveTransport.PIECE, tag++) {
-            Span piece = data.slice(at, Math.min(CollectiveTransport.PIECE, data.size() - at));
+        Blocks.forEachPiece(data, (piece, tag) -> {
             if (!tree.isRoot()) {
                 schedule.receive(tree.parent(), tag, piece);
             }
             for (Tree.Branch child : tree.children()) {
                 schedule.sendSource(child.rank(), tag, piece);
             }
-        }
+        });
     }
 
     /** Collects a subtree's blocks in {@code packed}, whose first is that of position {@code first}, and sends them on. */
@@ -112,20 +93,9 @@ final class RootedAlgorithms {
         }
     }
 
-    private void scatterByTree(Tree tree, Blocks source, Span destination) {
-        int first = tree.from();
-        Blocks packed = Blocks.even(collective.borrow((tree.to() - first) * destination.size()), destination.size());
-        if (tree.isRoot()) {
-            for (int position = 0; position < teamSize; position++) {
-                Scratch.copy(source.get(order.rankAt(position)), packed.get(position));
-            }
-        } else {
-            schedule.receive(tree.parent(), BLOCK_TAG, packed.all());
-        }
-        for (Tree.Branch child : tree.children()) {
-            schedule.send(child.rank(), BLOCK_TAG, packed.range(child.from() - first, child.to() - first));
-        }
-        schedule.then(() -> Scratch.copy(packed.get(tree.position() - first), destination));
+    /** Returns room for a block of each rank in a subtree. */
+    private Blocks packed(Tree tree, long nbytes) {
+        return Blocks.even(collective.borrow((tree.to() - tree.from()) * nbytes), nbytes);
     }
 
     private void unpack(Blocks byPosition, Blocks byRank) {

@@ -31,9 +31,9 @@ public final class Collective {
     private final Schedule schedule;
     private final Completion completion;
     private final @Nullable Object recording;
+    private final List<Span> borrowed = new ArrayList<>();
     private Span contribution = Span.EMPTY;
     private Reduction.@Nullable Operator operator;
-    private @Nullable List<Span> borrowed;
     private @Nullable Consumer<Span> onResult;
     private @Nullable HeaderAllReduce header;
     private @Nullable GexException refusal;
@@ -85,24 +85,18 @@ public final class Collective {
         return completion;
     }
 
-    /** Sends bytes with the header, and passes the combination of all ranks' bytes to {@code result}. */
-    public void contribute(Span bytes, Reduction.Operator how, Consumer<Span> result) {
+    /**
+     * Sends bytes with the header, and passes the combination of all ranks' bytes to {@code result}. With no operator they
+     * are concatenated, in rank order by neighbourhood.
+     */
+    public void contribute(Span bytes, Reduction.@Nullable Operator how, Consumer<Span> result) {
         contribution = bytes;
         operator = how;
         onResult = result;
     }
 
-    /** Sends bytes with the header, and passes all ranks' bytes, concatenated in rank order by neighbourhood, to {@code result}. */
-    public void contribute(Span bytes, Consumer<Span> result) {
-        contribution = bytes;
-        onResult = result;
-    }
-
     /** Returns working memory with undefined contents, which is reused once the collective ends. Users must never see it. */
     public Span borrow(long nbytes) {
-        if (borrowed == null) {
-            borrowed = new ArrayList<>(2);
-        }
         Span buffer = team.buffers().take(nbytes);
         borrowed.add(buffer);
         return buffer;
@@ -208,9 +202,7 @@ public final class Collective {
             CollectiveEvent.finish(
                     recording, call, signature, group, engine.state().rank(), failure != null);
         }
-        if (borrowed != null) {
-            borrowed.forEach(team.buffers()::give);
-        }
+        borrowed.forEach(team.buffers()::give);
         done = true;
         completion.arrive(failure);
     }

@@ -1,6 +1,7 @@
 package dev.gex.internal.collective.schedule;
 
 import dev.gex.internal.collective.transport.Awaited;
+import dev.gex.internal.collective.transport.CollectiveTransport;
 import dev.gex.internal.collective.transport.ReceiveRequest;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.collective.transport.SendGroup;
@@ -16,17 +17,23 @@ import org.jspecify.annotations.Nullable;
  * step may add more. A send never delays a later step, but the schedule is not done until all its sends are.
  */
 public final class Schedule {
-    private static final int COPY_STEP = 256 << 10;
-
-    /** A step with nothing to await or do ends a call of {@link #advance}, so that a poll comes before the next. */
-    private static final Step PAUSE = new Step(null, null);
+    /**
+     * Steps stop for a poll once they have sent or copied so many bytes. What arrives is then handled while it is in the
+     * cache, and the conduit's buffers come back before more are taken. Over udp, that saves a tenth of a large collective's time.
+     */
+    private static final int BURST = 4 * CollectiveTransport.PIECE;
 
     private final TeamChannel channel;
     private final long sequence;
     private final ArrayDeque<Step> steps = new ArrayDeque<>();
     private final SendGroup sends;
+    private long moved;
 
-    private record Step(@Nullable Awaited awaited, @Nullable Runnable action) {}
+    private record Step(@Nullable Awaited awaited, @Nullable Runnable action) {
+        boolean isReady() {
+            return awaited == null || awaited.hasArrived();
+        }
+    }
 
     /** Makes an empty schedule, which may read the user's {@code source}. */
     Schedule(TeamChannel channel, long sequence, Span source) {
@@ -75,20 +82,12 @@ public final class Schedule {
         then(() -> sendNow(to, tag, source(part)));
     }
 
-    /**
-     * Adds steps that copy bytes that may be a part of the user's source. A long copy is spread over several polls.
-     * Otherwise messages would stop meanwhile, and the service thread would copy aside those that arrive.
-     */
+    /** Adds a step that copies bytes that may be a part of the user's source. */
     public void copySource(Span part, Span to) {
-        long step = Scratch.overlap(part, to) ? part.size() : COPY_STEP;
-        for (long at = 0; at < part.size(); at += step) {
-            if (at > 0) {
-                steps.add(PAUSE);
-            }
-            Span from = part.slice(at, Math.min(step, part.size() - at));
-            Span into = to.slice(at, from.size());
-            then(() -> Scratch.copy(source(from), into));
-        }
+        then(() -> {
+            moved += part.size();
+            Scratch.copy(source(part), to);
+        });
     }
 
     /** Returns where a step is to read bytes that may be a part of the user's source. */
@@ -103,21 +102,17 @@ public final class Schedule {
 
     /** Sends from within a step. */
     public void sendNow(int to, int tag, Span bytes) {
+        moved += bytes.size();
         channel.send(to, sequence, tag, bytes, sends);
     }
 
     /** Takes the steps that can be taken, and returns how many. */
     int advance() {
         int taken = 0;
-        for (Step step;
-                (step = steps.peek()) != null
-                        && (step.awaited() == null || step.awaited().hasArrived()); ) {
-            steps.remove();
-            taken++;
-            if (step.action() != null) {
-                step.action().run();
-            } else if (step.awaited() == null) {
-                break;
+        for (moved = 0; moved < BURST && !steps.isEmpty() && steps.element().isReady(); taken++) {
+            Runnable action = steps.remove().action();
+            if (action != null) {
+                action.run();
             }
         }
         return taken;
@@ -130,9 +125,7 @@ public final class Schedule {
     /** Reports the sender of everything that is still awaited. */
     void forEachAwaited(IntConsumer action) {
         for (Step step : steps) {
-            if (step.awaited() != null
-                    && !step.awaited().hasArrived()
-                    && step.awaited().from() != Awaited.NOBODY) {
+            if (step.awaited() != null && !step.isReady() && step.awaited().from() != Awaited.NOBODY) {
                 action.accept(step.awaited().from());
             }
         }

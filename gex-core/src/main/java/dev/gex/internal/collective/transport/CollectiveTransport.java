@@ -35,9 +35,9 @@ public final class CollectiveTransport {
     public static final int PIECE = FragmentSender.MAX_PART;
 
     private static final int DATA = Opcodes.COLLECTIVE;
-    private static final int WATCH = Opcodes.COLLECTIVE + 1;
+    static final int WATCH = Opcodes.COLLECTIVE + 1;
     private static final int NOTICE = Opcodes.COLLECTIVE + 2;
-    private static final int ROLL_CALL = Opcodes.COLLECTIVE + 3;
+    static final int ROLL_CALL = Opcodes.COLLECTIVE + 3;
     private static final int STARTED = Opcodes.COLLECTIVE + 4;
 
     private static final int TO = 4;
@@ -100,22 +100,12 @@ public final class CollectiveTransport {
     /** Sends bytes, which must not change until they have been sent in full. */
     void send(Address from, int jobRank, int to, long sequence, int tag, Span bytes, SendGroup sends) {
         (router.isNeighbour(jobRank) ? neighbourMessages : networkMessages).increment();
-        sends.waiting.incrementAndGet();
-        SendRequest request = new SendRequest(DATA, from, jobRank, to, sequence, tag, bytes, sends);
-        router.post(request);
+        post(DATA, from, jobRank, to, sequence, tag, bytes, sends);
     }
 
-    /**
-     * Asks a rank that collective number {@code sequence} waits for to report if it aborts. A shrink that knows that
-     * the rank once joined the team passes {@code unlessDestroyed}, and then also hears if it has destroyed the team.
-     */
-    void watch(Address from, int jobRank, int to, long sequence, boolean unlessDestroyed) {
-        signal(WATCH, from, jobRank, to, sequence, unlessDestroyed ? 1 : 0, Span.EMPTY);
-    }
-
-    /** Asks a member how many collectives it has started. */
-    void rollCall(Address from, int jobRank, int to) {
-        signal(ROLL_CALL, from, jobRank, to, 0, 0, Span.EMPTY);
+    /** Sends a frame that belongs to no schedule. */
+    void signal(int opcode, Address from, int jobRank, int to, long sequence, int tag, Span bytes) {
+        post(opcode, from, jobRank, to, sequence, tag, bytes, new SendGroup(router, Span.EMPTY));
     }
 
     /** Records that a member's collectives from {@code sequence} on cannot complete, and tells its watchers. */
@@ -166,16 +156,10 @@ public final class CollectiveTransport {
     /** Tells a member if this one's collectives have been aborted. */
     @SuppressWarnings("EnumOrdinal") // Ordinals agree because every rank runs the same version.
     void notify(Address from, MatchTable matchTable, int to, int jobRank) {
-        AbortCause cause = matchTable.abortCauseOf(matchTable.abortedFrom());
+        long first = matchTable.abortedFrom();
+        AbortCause cause = matchTable.abortCauseOf(first);
         if (cause != null) {
-            signal(
-                    NOTICE,
-                    from,
-                    jobRank,
-                    to,
-                    matchTable.abortedFrom(),
-                    cause.kind().ordinal(),
-                    cause.toBytes());
+            signal(NOTICE, from, jobRank, to, first, cause.kind().ordinal(), cause.toBytes());
         }
     }
 
@@ -199,72 +183,46 @@ public final class CollectiveTransport {
         }
     }
 
-    private void signal(int opcode, Address from, int jobRank, int to, long sequence, int tag, Span bytes) {
-        router.post(
-                new SendRequest(opcode, from, jobRank, to, sequence, tag, bytes, new SendGroup(router, Span.EMPTY)));
-    }
-
     private static Address destinationOf(long frame) {
         return new Address(Raw.getLong(frame + TEAM), Raw.getInt(frame + TO));
     }
 
-    /** A message that is sent frame by frame as room appears. */
-    private final class SendRequest extends FragmentSender {
-        private final int opcode;
-        private final Address from;
-        private final int to;
-        private final long sequence;
-        private final int tag;
-        private final Span bytes;
-        private final SendGroup sends;
-
-        /**
-         * Whether this predates the copy of the source. A later message from the same addresses holds the result of an
-         * in-place reduction, and must not be read from the copy.
-         */
-        private final boolean olderThanCopy;
-
-        SendRequest(
-                int opcode, Address from, int jobRank, int to, long sequence, int tag, Span bytes, SendGroup sends) {
-            super(context.router(), jobRank, Lane.REQUEST, bytes, 0, bytes.size());
-            this.opcode = opcode;
-            this.from = from;
-            this.to = to;
-            this.sequence = sequence;
-            this.tag = tag;
-            this.bytes = bytes;
-            this.sends = sends;
-            this.olderThanCopy = sends.copy == null;
-        }
-
-        @Override
-        public boolean send() {
-            if (olderThanCopy) {
-                readFrom(sends.locate(bytes), 0);
+    /** Sends a message frame by frame, as room appears. */
+    private void post(
+            int opcode, Address from, int jobRank, int to, long sequence, int tag, Span bytes, SendGroup sends) {
+        // A message that is younger than the copy of the source holds the result of a reduction in place.
+        boolean olderThanCopy = sends.copy == null;
+        sends.waiting.incrementAndGet();
+        router.post(new FragmentSender(router, jobRank, Lane.REQUEST, bytes, 0, bytes.size()) {
+            @Override
+            public boolean send() {
+                if (olderThanCopy) {
+                    readFrom(sends.locate(bytes), 0);
+                }
+                return sends.cancelled || super.send();
             }
-            return sends.cancelled || super.send();
-        }
 
-        @Override
-        protected int headLength() {
-            return HEADER;
-        }
+            @Override
+            protected int headLength() {
+                return HEADER;
+            }
 
-        @Override
-        protected void writeHead(long frame, long position, int length) {
-            Raw.putInt(frame, opcode);
-            Raw.putInt(frame + TO, to);
-            Raw.putLong(frame + TEAM, from.team());
-            Raw.putLong(frame + SEQUENCE, sequence);
-            Raw.putInt(frame + FROM, from.rank());
-            Raw.putInt(frame + TAG, tag);
-            Raw.putLong(frame + TOTAL, nbytes());
-            Raw.putLong(frame + OFFSET, position);
-        }
+            @Override
+            protected void writeHead(long frame, long position, int length) {
+                Raw.putInt(frame, opcode);
+                Raw.putInt(frame + TO, to);
+                Raw.putLong(frame + TEAM, from.team());
+                Raw.putLong(frame + SEQUENCE, sequence);
+                Raw.putInt(frame + FROM, from.rank());
+                Raw.putInt(frame + TAG, tag);
+                Raw.putLong(frame + TOTAL, nbytes());
+                Raw.putLong(frame + OFFSET, position);
+            }
 
-        @Override
-        protected void onSent() {
-            sends.waiting.decrementAndGet();
-        }
+            @Override
+            protected void onSent() {
+                sends.waiting.decrementAndGet();
+            }
+        });
     }
 }

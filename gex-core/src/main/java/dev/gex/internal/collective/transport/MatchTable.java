@@ -49,22 +49,17 @@ public final class MatchTable {
     public ReceiveRequest expect(
             long sequence, int from, int tag, @Nullable Span target, @Nullable Consumer<Span> sink) {
         ReceiveRequest request = find(sequence, from, tag, target, sink);
-        request.markExpected();
-        if (request.hasArrived()) {
-            remove(sequence, from, tag);
-        }
+        request.expected = true;
+        retireIfDone(sequence, tag, request);
         return request;
     }
 
     /** Accepts one frame of a message. */
     void deliver(long sequence, int from, int tag, long total, long offset, long address, int length) {
-        if (sequence >= discardFrom) {
-            return;
-        }
-        ReceiveRequest request = find(sequence, from, tag, null, null);
-        request.fill(total, offset, address, length);
-        if (request.hasArrived() && request.isExpected()) {
-            remove(sequence, from, tag);
+        if (sequence < discardFrom) {
+            ReceiveRequest request = find(sequence, from, tag, null, null);
+            request.fill(total, offset, address, length);
+            retireIfDone(sequence, tag, request);
         }
     }
 
@@ -72,7 +67,7 @@ public final class MatchTable {
     public void forget(long sequence) {
         Long2ObjectHashMap<ReceiveRequest> listed = receives.get(sequence);
         if (listed != null) {
-            listed.values().removeIf(ReceiveRequest::isExpected);
+            listed.values().removeIf(request -> request.expected);
             if (listed.isEmpty()) {
                 receives.remove(sequence);
             }
@@ -138,21 +133,17 @@ public final class MatchTable {
 
     private ReceiveRequest find(
             long sequence, int from, int tag, @Nullable Span target, @Nullable Consumer<Span> sink) {
-        Long2ObjectHashMap<ReceiveRequest> listed =
-                receives.computeIfAbsent(sequence, unused -> new Long2ObjectHashMap<>());
-        ReceiveRequest request = listed.get(label(from, tag));
-        if (request == null) {
-            request = new ReceiveRequest(from, target, sink);
-            listed.put(label(from, tag), request);
-        }
-        return request;
+        return receives.computeIfAbsent(sequence, unused -> new Long2ObjectHashMap<>())
+                .computeIfAbsent(label(from, tag), unused -> new ReceiveRequest(from, target, sink));
     }
 
-    private void remove(long sequence, int from, int tag) {
-        Long2ObjectHashMap<ReceiveRequest> listed = Objects.requireNonNull(receives.get(sequence));
-        listed.remove(label(from, tag));
-        if (listed.isEmpty()) {
-            receives.remove(sequence);
+    private void retireIfDone(long sequence, int tag, ReceiveRequest request) {
+        if (request.expected && request.hasArrived()) {
+            Long2ObjectHashMap<ReceiveRequest> listed = Objects.requireNonNull(receives.get(sequence));
+            listed.remove(label(request.from(), tag));
+            if (listed.isEmpty()) {
+                receives.remove(sequence);
+            }
         }
     }
 

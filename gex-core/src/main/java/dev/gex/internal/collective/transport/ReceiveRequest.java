@@ -13,7 +13,9 @@ public final class ReceiveRequest implements Awaited {
     private @Nullable Span bytes;
     private Reassembler.@Nullable Assembly assembly;
     private boolean arrived;
-    private boolean expected;
+
+    /** Whether a receive has been posted, and not only a frame has come. */
+    boolean expected;
 
     /** Makes a receive into {@code target}, or for {@code sink}, or with neither into new memory. */
     ReceiveRequest(int from, @Nullable Span target, @Nullable Consumer<Span> sink) {
@@ -35,14 +37,6 @@ public final class ReceiveRequest implements Awaited {
     /** Returns what has arrived. */
     public Span bytes() {
         return Objects.requireNonNull(bytes);
-    }
-
-    boolean isExpected() {
-        return expected;
-    }
-
-    void markExpected() {
-        expected = true;
     }
 
     /** Takes {@code length} bytes at a native address, which belong at {@code offset} of {@code total}. */

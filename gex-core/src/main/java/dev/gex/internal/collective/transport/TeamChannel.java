@@ -1,5 +1,8 @@
 package dev.gex.internal.collective.transport;
 
+import static dev.gex.internal.collective.transport.CollectiveTransport.ROLL_CALL;
+import static dev.gex.internal.collective.transport.CollectiveTransport.WATCH;
+
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import java.util.Objects;
@@ -41,10 +44,14 @@ public final class TeamChannel {
         return new SendGroup(transport.router, source);
     }
 
-    /** Asks an awaited rank to report if it can never take part. See {@link CollectiveTransport#watch}. */
+    /**
+     * Asks a rank that collective number {@code sequence} waits for to report if it aborts. A shrink that knows that
+     * the rank once joined the team passes {@code unlessDestroyed}, and then also hears if it has destroyed the team.
+     */
     public void watch(int rank, long sequence, boolean unlessDestroyed) {
         if (matchTable.watch(rank)) {
-            transport.watch(address, group.jobRankOf(rank), rank, sequence, unlessDestroyed);
+            transport.signal(
+                    WATCH, address, group.jobRankOf(rank), rank, sequence, unlessDestroyed ? 1 : 0, Span.EMPTY);
         }
     }
 
@@ -55,7 +62,7 @@ public final class TeamChannel {
 
     /** Asks a member how far it has got. The answer shows in {@link MatchTable#hasCome}. */
     public void rollCall(int rank) {
-        transport.rollCall(address, group.jobRankOf(rank), rank);
+        transport.signal(ROLL_CALL, address, group.jobRankOf(rank), rank, 0, 0, Span.EMPTY);
     }
 
     /** Aborts the collectives from {@code sequence} on, and tells every member, since only this one knows the cause. */
