@@ -43,6 +43,41 @@ class RemoteCallMemoryTest {
         assertThat(outcome.status()).as(outcome.err()).isZero();
     }
 
+    @Test
+    void aFunctionInAPollThatSendsWithoutEndFailsBeforeTheHeapIsFull() {
+        Outcome outcome = Commands.run(Commands.gexrun(2, Map.of(), List.of("-J-Xmx64m", Endless.class.getName())));
+        assertThat(outcome.out()).as(outcome.err()).contains("send long streams from an executor", "none was lost");
+        assertThat(outcome.status()).as(outcome.err()).isZero();
+    }
+
+    public static final class Endless {
+        public static void main(String[] args) {
+            Gex.runRank("ENDLESS", client -> {
+                Team world = client.world();
+                AtomicLong balance = new AtomicLong();
+                RemoteCalls calls = RemoteCalls.create(world);
+                RemoteFunction<Void, Long> count = calls.register(
+                        "count", Floods.NOTHING, Codec.of(long.class), (caller, unused) -> balance.decrementAndGet());
+                RemoteFunction<Void, Void> stream =
+                        calls.register("stream", Floods.NOTHING, Floods.NOTHING, (caller, unused) -> {
+                            for (; ; balance.incrementAndGet()) {
+                                count.send(caller, null);
+                            }
+                        });
+                world.barrier();
+                if (world.rank() == 0) {
+                    System.out.println(stream.call(1, null)
+                            .handle((result, thrown) -> thrown)
+                            .join());
+                }
+                world.quiesce();
+                if (world.collectives().allReduce(balance.get(), ReduceOp.ADD) == 0) {
+                    System.out.println("none was lost");
+                }
+            });
+        }
+    }
+
     public static final class Verbose {
         public static void main(String[] args) {
             Gex.runRank("VERBOSE", client -> {

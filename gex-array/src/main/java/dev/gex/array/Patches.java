@@ -66,8 +66,10 @@ final class Patches {
         }
         boolean empty = patch.rows() == 0 || patch.columns() == 0;
         checkArray(transfer, array, offset, empty ? 0 : (patch.rows() - 1L) * stride + patch.columns());
-        if (!empty && transfer.scale() == null && copyRows(transfer, patch, array, offset, stride)) {
-            return Event.done();
+        if (!empty
+                && layout.down.isInOneBlock(patch.row(), patch.rows())
+                && layout.across.isInOneBlock(patch.column(), patch.columns())) {
+            return tile(transfer, patch, array, (long) offset * width, (long) stride * width);
         }
         List<Piece> pieces = new ArrayList<>(2);
         cut(pieces, patch.row(), patch.column(), patch.rows(), patch.columns(), offset, stride);
@@ -92,55 +94,53 @@ final class Patches {
     }
 
     Event start(Transfer transfer, List<Piece> pieces, Memory memory) {
-        Window window = elements.window;
-        Scale scale = transfer.scale();
         Event[] events = new Event[pieces.size()];
         for (int i = 0; i < events.length; i++) {
             elements.settle(pieces.get(i).owner());
         }
         for (int i = 0; i < events.length; i++) {
-            Piece piece = pieces.get(i);
-            if (scale != null) {
-                events[i] =
-                        window.accumulateNb(piece.owner, piece.offset, memory, piece.memoryOffset, piece.shape, scale);
-            } else if (transfer.isGet()) {
-                events[i] = window.getNb(piece.owner, piece.offset, memory, piece.memoryOffset, piece.shape);
-            } else {
-                events[i] = window.putNb(piece.owner, piece.offset, memory, piece.memoryOffset, piece.shape);
-            }
+            events[i] = start(transfer, pieces.get(i), memory);
         }
         return events.length == 1 ? events[0] : Event.allOf(events);
     }
 
     /**
-     * Copies a patch that lies in one block of a mapped part, and says whether it is such. In a fresh JVM, a strided transfer
-     * takes longer to load and compile than thousands of tiles take to copy.
+     * Starts the transfer of a patch that lies in one block. Mapped rows are copied here, since in a fresh JVM a strided
+     * transfer takes longer to load and compile than hundreds of tiles take to copy. The offset and the stride count bytes.
      */
-    private boolean copyRows(Transfer transfer, Patch patch, Memory array, int offset, int stride) {
+    private Event tile(Transfer transfer, Patch patch, Memory array, long offset, long stride) {
         long location = layout.locate(transfer.operation(), patch.row(), patch.column());
         int owner = Layout.ownerAt(location);
         Memory cells = elements.mapped[owner];
+        long first = Layout.positionAt(location) * width;
+        long pitch = layout.pitch(owner % layout.across.owners) * width;
         long nbytes = (long) patch.columns() * width;
-        if (cells == null
-                || nbytes < SHORTEST_ROW_BYTES
-                || !layout.down.isInOneBlock(patch.row(), patch.rows())
-                || !layout.across.isInOneBlock(patch.column(), patch.columns())) {
-            return false;
-        }
         elements.settle(owner);
-        long pitch = layout.pitch(owner % layout.across.owners);
+        if (cells == null || transfer.scale() != null || nbytes < SHORTEST_ROW_BYTES) {
+            Shape shape = Shape.strided(nbytes, patch.rows(), pitch, stride);
+            return start(transfer, new Piece(owner, first, offset, shape), array);
+        }
         VarHandle.releaseFence();
-        for (long row = 0; row < patch.rows(); row++) {
-            long cell = (Layout.positionAt(location) + row * pitch) * width;
-            long value = (offset + row * stride) * width;
+        for (int row = 0; row < patch.rows(); row++) {
             if (transfer.isGet()) {
-                cells.copyTo(cell, array, value, nbytes);
+                cells.copyTo(first + row * pitch, array, offset + row * stride, nbytes);
             } else {
-                array.copyTo(value, cells, cell, nbytes);
+                array.copyTo(offset + row * stride, cells, first + row * pitch, nbytes);
             }
         }
         VarHandle.acquireFence();
-        return true;
+        return Event.done();
+    }
+
+    private Event start(Transfer transfer, Piece piece, Memory memory) {
+        Window window = elements.window;
+        Scale scale = transfer.scale();
+        if (scale != null) {
+            return window.accumulateNb(piece.owner, piece.offset, memory, piece.memoryOffset, piece.shape, scale);
+        }
+        return transfer.isGet()
+                ? window.getNb(piece.owner, piece.offset, memory, piece.memoryOffset, piece.shape)
+                : window.putNb(piece.owner, piece.offset, memory, piece.memoryOffset, piece.shape);
     }
 
     /** Cuts a rectangle of the halo, in the part's own coordinates, wherever it crosses an edge of the array. */

@@ -1,8 +1,8 @@
 package dev.gex.runtime;
 
 import dev.gex.Memory;
-import dev.gex.internal.memory.Spans;
 import java.util.ConcurrentModificationException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Writes values one after another. With no target it only counts their bytes, so one method of a format does both. */
@@ -48,38 +48,28 @@ final class Encoder {
     }
 
     void putByte(int value) {
-        long at = advance(Byte.BYTES);
+        putBits(value, Byte.BYTES);
+    }
+
+    /** Writes a primitive of so many bytes. */
+    void putBits(long bits, int width) {
+        long at = advance(width);
         if (target != null) {
-            target.putByte(at, (byte) value);
+            switch (width) {
+                case Byte.BYTES -> target.putByte(at, (byte) bits);
+                case Short.BYTES -> target.putShort(at, (short) bits);
+                case Integer.BYTES -> target.putInt(at, (int) bits);
+                default -> target.putLong(at, bits);
+            }
         }
     }
 
-    void putShort(int value) {
-        long at = advance(Short.BYTES);
+    /** Writes a count, and that many primitives. Their bytes are asked for only if they are to be written. */
+    void putAll(long count, int width, Supplier<Memory> bytes) {
+        putCount(count);
+        long at = advance(count * width);
         if (target != null) {
-            target.putShort(at, (short) value);
-        }
-    }
-
-    void putInt(int value) {
-        long at = advance(Integer.BYTES);
-        if (target != null) {
-            target.putInt(at, value);
-        }
-    }
-
-    void putLong(long value) {
-        long at = advance(Long.BYTES);
-        if (target != null) {
-            target.putLong(at, value);
-        }
-    }
-
-    /** Writes the elements of an array of primitives. */
-    void putArray(Object array, int length, int width) {
-        long at = advance((long) length * width);
-        if (target != null) {
-            Spans.ofArray(array, length, width).copyTo(0, target, at, (long) length * width);
+            bytes.get().copyTo(0, target, at, count * width);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.gex.runtime;
 
 import dev.gex.Memory;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.memory.Spans;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.time.Duration;
@@ -35,25 +36,33 @@ final class LeafFormats {
             case "boolean" ->
                 new Leaf<Boolean>(type, name, (value, out) -> out.putByte(value ? 1 : 0), Decoder::getBoolean);
             case "byte" -> new Leaf<Byte>(type, name, (value, out) -> out.putByte(value), Decoder::getByte);
-            case "short" -> new Leaf<Short>(type, name, (value, out) -> out.putShort(value), Decoder::getShort);
+            case "short" ->
+                new Leaf<Short>(type, name, (value, out) -> out.putBits(value, Short.BYTES), Decoder::getShort);
             case "char" ->
-                new Leaf<Character>(type, name, (value, out) -> out.putShort(value), in -> (char) in.getShort());
-            case "int" -> new Leaf<Integer>(type, name, (value, out) -> out.putInt(value), Decoder::getInt);
-            case "long" -> new Leaf<Long>(type, name, (value, out) -> out.putLong(value), Decoder::getLong);
+                new Leaf<Character>(
+                        type, name, (value, out) -> out.putBits(value, Short.BYTES), in -> (char) in.getShort());
+            case "int" ->
+                new Leaf<Integer>(type, name, (value, out) -> out.putBits(value, Integer.BYTES), Decoder::getInt);
+            case "long" -> new Leaf<Long>(type, name, (value, out) -> out.putBits(value, Long.BYTES), Decoder::getLong);
             case "float" ->
                 new Leaf<Float>(
                         type,
                         name,
-                        (value, out) -> out.putInt(Float.floatToRawIntBits(value)),
+                        (value, out) -> out.putBits(Float.floatToRawIntBits(value), Integer.BYTES),
                         in -> Float.intBitsToFloat(in.getInt()));
             case "double" ->
                 new Leaf<Double>(
                         type,
                         name,
-                        (value, out) -> out.putLong(Double.doubleToRawLongBits(value)),
+                        (value, out) -> out.putBits(Double.doubleToRawLongBits(value), Long.BYTES),
                         in -> Double.longBitsToDouble(in.getLong()));
             case "java.lang.String" -> new Leaf<>(type, "String", LeafFormats::writeString, LeafFormats::readString);
-            case "dev.gex.Memory" -> new Leaf<>(type, "Memory", LeafFormats::writeMemory, LeafFormats::readMemory);
+            case "dev.gex.Memory" ->
+                new Leaf<>(
+                        type,
+                        "Memory",
+                        (Memory value, Encoder out) -> out.putAll(value.size(), 1, () -> value),
+                        LeafFormats::readMemory);
             case "java.util.UUID" ->
                 new Leaf<UUID>(type, "UUID", LeafFormats::writeUuid, in -> new UUID(in.getLong(), in.getLong()));
             case "java.time.Instant" ->
@@ -105,23 +114,11 @@ final class LeafFormats {
 
     /** Writes chars, and not UTF-8, so that every string comes back as it was. */
     private static void writeString(String text, Encoder out) {
-        out.putCount(text.length());
-        Memory target = out.reserve((long) text.length() * Character.BYTES);
-        if (target != null) {
-            Memory.of(text.toCharArray()).copyTo(0, target, 0, target.size());
-        }
+        out.putAll(text.length(), Character.BYTES, () -> Memory.of(text.toCharArray()));
     }
 
     private static String readString(Decoder in) {
         return new String(in.getArray(char[]::new, Character.BYTES));
-    }
-
-    private static void writeMemory(Memory memory, Encoder out) {
-        out.putCount(memory.size());
-        Memory target = out.reserve(memory.size());
-        if (target != null) {
-            memory.copyTo(0, target, 0, target.size());
-        }
     }
 
     private static Memory readMemory(Decoder in) {
@@ -130,13 +127,13 @@ final class LeafFormats {
     }
 
     private static void writeUuid(UUID id, Encoder out) {
-        out.putLong(id.getMostSignificantBits());
-        out.putLong(id.getLeastSignificantBits());
+        out.putBits(id.getMostSignificantBits(), Long.BYTES);
+        out.putBits(id.getLeastSignificantBits(), Long.BYTES);
     }
 
     private static void writeTime(long seconds, int nanos, Encoder out) {
-        out.putLong(seconds);
-        out.putInt(nanos);
+        out.putBits(seconds, Long.BYTES);
+        out.putBits(nanos, Integer.BYTES);
     }
 
     private static Instant readInstant(Decoder in) {
@@ -197,8 +194,7 @@ final class LeafFormats {
         public void write(Object array, Encoder out) {
             // The copy is raw, so an array of another type must not get that far.
             int length = Array.getLength(type.cast(array));
-            out.putCount(length);
-            out.putArray(array, length, width);
+            out.putAll(length, width, () -> Spans.ofArray(array, length, width));
         }
 
         @Override

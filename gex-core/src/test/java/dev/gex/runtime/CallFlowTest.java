@@ -19,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -286,6 +287,27 @@ class CallFlowTest {
         });
         assertThat(ran).hasValue((2 << height) - 1);
         assertThat(widest.get()).isLessThan((1 << height) / 4);
+    }
+
+    /** The shared call is made once the stages have filled the limit, and the others are ahead of it. */
+    @Test
+    @Tag("ci")
+    void stagesThatShareOneCallOfTheirOwnFunctionDoNotDeadlock() {
+        CompletableFuture<Integer> shared = new CompletableFuture<>();
+        run(1, (client, world, calls, pool) -> {
+            RemoteFunction<Integer, Integer> look = calls.registerAsync("look", INT, INT, (caller, key) -> {
+                ran.incrementAndGet();
+                return key < 0 ? CompletableFuture.completedFuture(7) : shared;
+            });
+            List<CompletableFuture<Integer>> all =
+                    IntStream.range(0, 160).mapToObj(key -> look.call(0, key)).toList();
+            pool.submit(() -> {
+                made.set(settled(ran::get));
+                return look.call(0, -1).thenAccept(shared::complete);
+            });
+            assertThat(all).allSatisfy(call -> assertThat(call.join()).isEqualTo(7));
+            assertThat(made.get()).isLessThan(all.size());
+        });
     }
 
     @Test

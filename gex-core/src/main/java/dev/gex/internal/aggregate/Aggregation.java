@@ -199,7 +199,7 @@ public final class Aggregation {
     /** Sends the handlers' buffers. */
     void sendRelayed() {
         if (handlers.watched) {
-            router.locked(() -> handlers.buffers.forEach(this::seal));
+            router.locked(() -> seal(handlers));
         }
     }
 
@@ -427,10 +427,21 @@ public final class Aggregation {
 
     /** Returns the batches that have yet to be received. */
     private List<BatchChannel.Batch> sealAll() {
-        return router.lockedGet(() -> {
-            pushers.forEach(pusher -> pusher.buffers.forEach(this::seal));
+        router.lock();
+        try {
+            for (Pusher pusher : pushers) {
+                seal(pusher);
+            }
             return channel.unanswered();
-        });
+        } finally {
+            router.unlock();
+        }
+    }
+
+    private void seal(Pusher pusher) {
+        for (ItemBuffer buffer : pusher.buffers) {
+            seal(buffer);
+        }
     }
 
     private void check(String operation, int rank) {

@@ -5,7 +5,7 @@ import dev.gex.internal.progress.ProgressEngine;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.StringJoiner;
-import java.util.function.IntSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,9 +19,6 @@ final class Admission {
 
     /** The flows that may hold calls. They take turns. */
     private final ArrayDeque<Inflow> holding = new ArrayDeque<>();
-
-    /** The held calls that are urgent, which are in no flow's set. */
-    private final ArrayDeque<IncomingCall> urgent = new ArrayDeque<>();
 
     /** Whether a held call may have become free to begin. */
     private volatile boolean due;
@@ -57,7 +54,7 @@ final class Admission {
 
     void hold(IncomingCall call) {
         call.state = State.HELD;
-        (call.urgent ? urgent : call.flow.held).add(call);
+        call.flow.held.add(call);
         if (!call.flow.listed) {
             call.flow.listed = true;
             holding.add(call.flow);
@@ -69,15 +66,19 @@ final class Admission {
      * A call that a stage makes on one of the program's own threads cannot be traced to it, and so has no depth. The stages
      * that fill a limit may thus be waiting for calls that it holds. So the limit doubles whenever they have all stood
      * still, but by no more in all than one stage for each call that this rank awaits and that could be theirs. Stages that
-     * each wait for a call thus always leave room for another, and those that wait for something else do not. Called now
-     * and then.
+     * each wait for a call thus always leave room for another, and those that wait for something else do not. Stages that
+     * share a few calls of their own function need more than that, so those calls are then expedited. Called now and then.
      */
-    void loosenStalled(Collection<Callee> callees, IntSupplier awaitedCalls) {
+    void loosenStalled(Collection<Callee> callees, Predicate<OutgoingCall> mayBeTheirs) {
         for (Callee callee : callees) {
             long limit = limits.unfinished() + callee.extra;
             if (callee.stages > 0 && callee.unfinished >= limit && !callee.hasMoved) {
                 long perStage = callee.unfinished / callee.stages + 1;
-                callee.extra = Math.min(callee.extra + limit, awaitedCalls.getAsInt() * perStage);
+                long most = outbox.awaitedCalls(mayBeTheirs).size() * perStage;
+                if (callee.extra >= most) {
+                    outbox.expediteIf(mayBeTheirs.and(call -> call.flow.isFor(callee.signature)));
+                }
+                callee.extra = Math.min(callee.extra + limit, most);
                 reconsider();
             }
             callee.hasMoved = false;
@@ -97,14 +98,9 @@ final class Admission {
         return due;
     }
 
-    /** Takes out a held call that may now start. If the deepest of a flow may not, no other of that flow may. */
+    /** Takes out a held call that may now start. If the first of a flow may not, no other of that flow may. */
     @Nullable
     IncomingCall next() {
-        for (IncomingCall call; (call = urgent.poll()) != null; ) {
-            if (call.state == State.HELD) {
-                return call;
-            }
-        }
         for (int left = holding.size(); left > 0; left--) {
             Inflow flow = holding.remove();
             flow.listed = !flow.held.isEmpty();

@@ -2,8 +2,8 @@ package dev.gex.internal.call;
 
 import dev.gex.GexException;
 import dev.gex.Memory;
+import dev.gex.internal.call.Inflow.Notice;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.InPlaceReply;
 import dev.gex.internal.service.Procedure;
 import dev.gex.internal.service.Procedure.Delivery;
 import dev.gex.internal.service.Procedure.Request;
@@ -27,8 +27,7 @@ import org.jspecify.annotations.Nullable;
  *   result    whether it is a success, and the call's id                          the result or the failure
  *   loss      key, fingerprint                                                    the failure of a one-way call
  *   credit    key                                                                 pairs of a depth and bytes
- *   cancel    key, the call's id and sequence number
- *   expedite  the same
+ *   notice    key, the call's id and sequence number, and 1 to expedite it or 0 to cancel it
  * </pre>
  */
 final class CallMessages {
@@ -36,6 +35,7 @@ final class CallMessages {
     static final int FINGERPRINT = 1;
     static final int DETAIL = 1;
     static final int DEPTH = 2;
+    static final int EXPEDITES = 2;
     static final int ORIGIN = 3;
     static final int STARTED = 4;
     static final int DEADLINE = 5;
@@ -43,12 +43,11 @@ final class CallMessages {
     final List<Procedure> procedures = new ArrayList<>();
     final Procedure call;
     final Procedure timedCall;
+    final Procedure result;
 
-    private final Procedure result;
     private final Procedure loss;
     private final Procedure credit;
-    private final Procedure cancel;
-    private final Procedure expedite;
+    private final Procedure notice;
     private final ClientContext context;
 
     CallMessages(ClientContext context, CallProtocol protocol) {
@@ -58,8 +57,7 @@ final class CallMessages {
         this.result = serve(protocol::onResult);
         this.loss = serve(protocol::onLoss);
         this.credit = serve(protocol::onCredit);
-        this.cancel = serve(request -> protocol.inbox().onCancel(request));
-        this.expedite = serve(request -> protocol.inbox().onExpedite(request));
+        this.notice = serve(request -> protocol.inbox().onNotice(request));
     }
 
     static long pair(int high, int low) {
@@ -74,11 +72,6 @@ final class CallMessages {
         post(new Answer(answered, result, data, pair(success ? 1 : 0, answered.id)));
     }
 
-    /** Needs the dispatch lock instead. */
-    void result(IncomingCall answered, InPlaceReply reply) {
-        reply.send(RpcProtocol.CALLS, result, pair(1, answered.id));
-    }
-
     void loss(IncomingCall failed, Span description) {
         post(new Answer(failed, loss, description, failed.flow.key, failed.fingerprint));
     }
@@ -89,26 +82,9 @@ final class CallMessages {
     }
 
     /** A poll reads replies first, so as a reply this overtakes the call if both wait for the target to poll. */
-    void cancel(OutgoingCall withdrawn, int id) {
-        post(new Message(
-                context,
-                withdrawn.rank(),
-                Lane.REPLY,
-                cancel,
-                Span.EMPTY,
-                withdrawn.flow.key,
-                pair(id, withdrawn.sequence)));
-    }
-
-    void expedite(OutgoingCall call) {
-        post(new Message(
-                context,
-                call.rank(),
-                answerLane(),
-                expedite,
-                Span.EMPTY,
-                call.flow.key,
-                pair(call.id(), call.sequence)));
+    void notice(OutgoingCall about, int id, Notice what) {
+        long[] args = {about.flow.key, pair(id, about.sequence), what == Notice.URGENT ? 1 : 0};
+        post(new Message(context, about.rank(), Lane.REPLY, notice, Span.EMPTY, args));
     }
 
     /** Only the holder of the dispatch lock can write a reply to a neighbour, so other threads send a request. */
@@ -120,7 +96,7 @@ final class CallMessages {
         if (context.state().isOver() || context.state().hasFailed(message.rank())) {
             message.fail("its target has gone");
         } else {
-            context.router().pending().post(message);
+            context.router().post(message);
         }
     }
 

@@ -35,6 +35,9 @@ public final class CallProtocol implements ProgressEngine.Task {
     /** Once the budget is spent, data of this size stays off the heap too. */
     private static final long PAGE = 4096;
 
+    /** Code in a poll cannot wait, so past this it is refused more calls. */
+    private static final long MOST_HELD_BY_RUN = Runtime.getRuntime().maxMemory() / 4;
+
     private final ClientContext context;
     private final ProgressEngine engine;
     private final ClientState clientState;
@@ -48,6 +51,9 @@ public final class CallProtocol implements ProgressEngine.Task {
     // Guarded by the dispatch lock.
     private final Queue<Runnable> lateResults = new ArrayDeque<>();
     private @Nullable Cause cause;
+
+    /** The heap that the calls of the code that runs for {@link #cause} take, as they wait for credit. */
+    private long heldByRun;
 
     @SuppressWarnings("NullAway.Init") // The parts keep this object, and do not use it yet.
     private CallProtocol(Team world) {
@@ -168,7 +174,14 @@ public final class CallProtocol implements ProgressEngine.Task {
             @Nullable PendingCall outcome,
             long started,
             long timeout) {
-        Cause origin = engine.holdsLock() ? cause : inbox.executors.current();
+        boolean inPoll = engine.holdsLock();
+        Cause origin = inPoll ? cause : inbox.executors.current();
+        if (inPoll && origin != null && heldByRun > MOST_HELD_BY_RUN) {
+            throw new GexException(
+                    clientState.message(
+                            site.operation,
+                            "code in a poll cannot wait, and its calls now take a quarter of the heap; send long streams from an executor"));
+        }
         long key = site.table.keyAt(member, site.signature);
         long fingerprint = site.signature.fingerprint(outcome == null);
         long depth = origin == null ? 0 : origin.depth() + 1;
@@ -195,6 +208,9 @@ public final class CallProtocol implements ProgressEngine.Task {
             }
             call = new OutgoingCall(context, outbox, flow, site.operation, procedure, argument, args, origin);
             dueFirst = outbox.start(call, id, outcome, sent);
+            if (inPoll && call.backlogged) {
+                heldByRun += CallLimits.cost(argument.isNative() ? 0 : argument.size());
+            }
             if (outcome != null && origin != null && origin.isUrgent()) {
                 outbox.expedite(call);
             }
@@ -252,6 +268,7 @@ public final class CallProtocol implements ProgressEngine.Task {
     void runAs(Cause call, Runnable code) {
         Cause outer = cause;
         cause = call;
+        heldByRun = 0;
         try {
             engine.runContinuation("a remote call", code);
         } finally {

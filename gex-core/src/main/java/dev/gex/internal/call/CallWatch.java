@@ -126,7 +126,7 @@ final class CallWatch {
         }
         if (now - stagesCheckedAt >= STAGE_CHECK_NANOS) {
             stagesCheckedAt = now;
-            router.locked(() -> inbox.admission.loosenStalled(inbox.callees(), this::callsThatStagesMayAwait));
+            router.locked(() -> inbox.admission.loosenStalled(inbox.callees(), this::mayBeOfAStage));
         }
         Need need = router.lockedGet(() -> findNeed(now));
         if (need == Need.NONE || isAttended()) {
@@ -152,9 +152,8 @@ final class CallWatch {
     }
 
     /** The thread that has set up remote calls is taken to be the program's main one, which runs no stages. */
-    private int callsThatStagesMayAwait() {
-        return outbox.awaitedCalls(call -> call.parent != null || !creator.refersTo(call.waiter()))
-                .size();
+    private boolean mayBeOfAStage(OutgoingCall call) {
+        return call.parent != null || !creator.refersTo(call.waiter());
     }
 
     private Need findNeed(long now) {

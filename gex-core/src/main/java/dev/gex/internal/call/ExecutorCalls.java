@@ -7,7 +7,6 @@ import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
 import java.lang.ref.Reference;
 import java.util.Collection;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
@@ -22,7 +21,7 @@ final class ExecutorCalls {
     private final FrameRouter router;
     private final CallProtocol protocol;
     private final Inbox inbox;
-    private final List<ExecutorLoad> loads = new CopyOnWriteArrayList<>();
+    private final CopyOnWriteArrayList<ExecutorLoad> loads = new CopyOnWriteArrayList<>();
 
     /** Null between calls, so that the executors' threads do not keep this class's loader alive. */
     @SuppressWarnings("ThreadLocalUsage") // Per client as well as per thread.
@@ -38,15 +37,11 @@ final class ExecutorCalls {
     /** Needs the router's lock. */
     void register(Callee callee) {
         if (callee.executor != null) {
-            ExecutorLoad load = loads.stream()
+            callee.load = loads.stream()
                     .filter(each -> each.executor == callee.executor)
                     .findAny()
-                    .orElse(null);
-            if (load == null) {
-                load = new ExecutorLoad(callee.executor);
-                loads.add(load);
-            }
-            callee.load = load;
+                    .orElse(new ExecutorLoad(callee.executor));
+            loads.addIfAbsent(callee.load);
         }
     }
 

@@ -5,7 +5,6 @@ import dev.gex.internal.call.IncomingCall.State;
 import dev.gex.internal.call.Inflow.Notice;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.service.InPlaceReply;
 import dev.gex.internal.service.Procedure.Request;
 import dev.gex.internal.wire.Budget;
 import dev.gex.internal.wire.ClientContext;
@@ -33,11 +32,11 @@ final class Inbox {
     final Admission admission;
     final ExecutorCalls executors;
 
-    private final ClientContext context;
+    final ClientContext context;
     private final ProgressEngine engine;
     private final FrameRouter router;
     private final CallProtocol protocol;
-    private final CallMessages messages;
+    final CallMessages messages;
     private final long creditBatch;
     private final Map<Long, Callee> callees = new ConcurrentHashMap<>();
 
@@ -138,16 +137,22 @@ final class Inbox {
         }
     }
 
-    void onCancel(Request request) {
+    void onNotice(Request request) {
         Inflow flow = flow(request.source(), request.arg(CallMessages.KEY));
         long which = request.arg(CallMessages.DETAIL);
-        flow.noteAhead((int) which, Notice.CANCELLED);
+        boolean expedites = request.arg(CallMessages.EXPEDITES) != 0;
+        flow.noteAhead((int) which, expedites ? Notice.URGENT : Notice.CANCELLED);
         router.locked(() -> {
             IncomingCall call = flow.byId.get(CallMessages.high(which));
-            if (call != null && call.state != State.BEGUN) {
-                drop(call);
-            } else if (call != null) {
+            if (call == null) {
+                return;
+            }
+            if (expedites) {
+                expedite(call);
+            } else if (call.state == State.BEGUN) {
                 abandon(call);
+            } else {
+                drop(call);
             }
         });
     }
@@ -174,56 +179,25 @@ final class Inbox {
         }
     }
 
-    void onExpedite(Request request) {
-        Inflow flow = flow(request.source(), request.arg(CallMessages.KEY));
-        long which = request.arg(CallMessages.DETAIL);
-        flow.noteAhead((int) which, Notice.URGENT);
-        router.locked(() -> {
-            IncomingCall call = flow.byId.get(CallMessages.high(which));
-            if (call != null) {
-                call.urgent = true;
-                ExecutorLoad load = call.callee().load;
-                if (load != null && call.state != State.BEGUN) {
-                    load.urgent++;
-                }
-                if (flow.held.remove(call)) {
-                    admission.hold(call);
-                } else if (call.state == State.BEGUN) {
-                    protocol.outbox().expediteIf(made -> made.parent == call);
-                }
-            }
-        });
+    private void expedite(IncomingCall call) {
+        boolean held = call.flow.held.remove(call);
+        call.urgent = true;
+        ExecutorLoad load = call.callee().load;
+        if (call.state == State.BEGUN) {
+            protocol.outbox().expediteIf(made -> made.parent == call);
+        } else if (load != null) {
+            load.urgent++;
+        }
+        if (held) {
+            admission.hold(call);
+        }
     }
 
     /** Starts the held calls that now may, under the dispatch lock, and returns how many. */
     int advance() {
         int started = 0;
-        for (;
-                started < STARTS_PER_POLL
-                        && admission.isDue()
-                        && !context.state().isOverrun();
-                started++) {
-            IncomingCall call;
-            Runnable task = null;
-            boolean overdue;
-            router.lock();
-            try {
-                call = admission.next();
-                if (call == null) {
-                    break;
-                }
-                overdue = call.isOverdue();
-                if (overdue) {
-                    drop(call);
-                } else {
-                    task = start(call);
-                }
-            } finally {
-                router.unlock();
-            }
-            if (!overdue) {
-                proceed(call, task);
-            }
+        for (; started < STARTS_PER_POLL && admission.isDue() && !engine.state().isOverrun(); started++) {
+            router.lockedGet(this::startNext).run();
         }
         return started;
     }
@@ -274,17 +248,6 @@ final class Inbox {
         }
     }
 
-    @Nullable
-    InPlaceReply claimResult(Request request, long nbytes) {
-        return context.state().isAbnormal() ? null : InPlaceReply.tryClaim(router, request, nbytes);
-    }
-
-    /** Answers a call that has run straight from its message, and so holds nothing. */
-    void answer(IncomingCall call, InPlaceReply result) {
-        messages.result(call, result);
-        call.state = State.OVER;
-    }
-
     void answer(IncomingCall call, boolean success, Span data) {
         if (success && call.id == 0 && call.request != null) {
             return;
@@ -292,7 +255,7 @@ final class Inbox {
         router.lock();
         try {
             if (call.state == State.OVER || call.abandoned) {
-                release(data);
+                context.buffers().give(data);
             } else if (call.id != 0) {
                 messages.result(call, success, data);
             } else if (!success) {
@@ -343,10 +306,6 @@ final class Inbox {
         }
     }
 
-    void release(Span buffer) {
-        context.buffers().give(buffer);
-    }
-
     /** Needs no lock. */
     Collection<Callee> callees() {
         return callees.values();
@@ -358,10 +317,14 @@ final class Inbox {
         callees.values().stream()
                 .filter(callee -> callee.unfinished > 0 || callee.queued > 0)
                 .limit(3)
-                .forEach(callee -> report.add("calls of '%s' %s"
-                        .formatted(
-                                callee.signature.name,
-                                callee.queued > 0 ? "wait for their executor" : "have begun and are not answered")));
+                .forEach(
+                        callee -> report.add(
+                                "calls of '%s' %s"
+                                        .formatted(
+                                                callee.signature.name,
+                                                callee.queued > 0
+                                                        ? "wait for their executor"
+                                                        : "have begun and are not answered; if later calls are to answer them, use registerDetached")));
     }
 
     private Inflow flow(int source, long key) {
@@ -384,36 +347,34 @@ final class Inbox {
             return;
         }
         call.serial = ++arrivals;
-        Runnable task;
-        router.lock();
-        try {
+        Runnable rest = router.lockedGet(() -> {
             beginWait(call);
-            if (!call.flow.held.isEmpty() || !admission.mayStart(call)) {
-                admission.hold(call);
-                return;
+            if (call.flow.held.isEmpty() && admission.mayStart(call)) {
+                return start(call);
             }
-            task = start(call);
-        } finally {
-            router.unlock();
-        }
-        proceed(call, task);
+            admission.hold(call);
+            return () -> {};
+        });
+        rest.run();
     }
 
-    /** Returns the task for a call's executor, or with no executor begins the call. Needs the router's lock. */
-    private @Nullable Runnable start(IncomingCall call) {
+    private Runnable startNext() {
+        IncomingCall call = admission.next();
+        return call == null ? () -> {} : start(call);
+    }
+
+    /** Starts a call under the router's lock, and returns what is left to do without it. */
+    private Runnable start(IncomingCall call) {
+        if (call.isOverdue()) {
+            drop(call);
+            return () -> {};
+        }
         if (call.callee().executor != null) {
-            return executors.queue(call);
+            Runnable handOver = executors.queue(call);
+            return () -> protocol.runAs(call, handOver);
         }
         begin(call);
-        return null;
-    }
-
-    private void proceed(IncomingCall call, @Nullable Runnable task) {
-        if (task == null) {
-            runInPoll(call, call.argument);
-        } else {
-            protocol.runAs(call, task);
-        }
+        return () -> runInPoll(call, call.argument);
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Writers hold the lock.

@@ -3,6 +3,7 @@ package dev.gex.internal.call;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.service.InPlaceReply;
 import dev.gex.internal.service.Procedure.Request;
+import dev.gex.internal.service.RpcProtocol;
 import dev.gex.internal.wire.DepthLedger;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -88,19 +89,22 @@ public final class IncomingCall implements Cause {
     /** Frees the argument's bytes, which have been decoded. */
     public void releaseArgument() {
         if (argument.size() > 0) {
-            inbox.release(argument);
+            inbox.context.buffers().give(argument);
             argument = Span.EMPTY;
         }
     }
 
     /** Returns the frame to encode a result of some size in, or null if it has to {@link #succeed(Span)} with a copy. */
     public @Nullable InPlaceReply claimResult(long nbytes) {
-        return request == null ? null : inbox.claimResult(request, nbytes);
+        return request == null || inbox.context.state().isAbnormal()
+                ? null
+                : InPlaceReply.tryClaim(inbox.context.router(), request, nbytes);
     }
 
-    /** Answers with a frame from {@link #claimResult}, which has been filled. */
+    /** Answers with a frame from {@link #claimResult}, which has been filled. Such a call holds nothing else. */
     public void succeed(InPlaceReply result) {
-        inbox.answer(this, result);
+        result.send(RpcProtocol.CALLS, inbox.messages.result, CallMessages.pair(1, id));
+        state = State.OVER;
     }
 
     /** Answers with bytes from {@link CallProtocol#allocate}. Any thread may call it, and only the first answer counts. */

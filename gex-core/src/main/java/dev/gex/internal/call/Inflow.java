@@ -1,6 +1,7 @@
 package dev.gex.internal.call;
 
 import dev.gex.internal.wire.DepthLedger;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -14,10 +15,10 @@ final class Inflow {
     final int source;
     final long key;
 
-    /** The calls that wait for a limit, deepest first and then oldest first. */
-    final TreeSet<IncomingCall> held = new TreeSet<>((one, other) -> one.depth() == other.depth()
-            ? Long.compare(one.serial, other.serial)
-            : Long.compare(other.depth(), one.depth()));
+    /** The calls that wait for a limit: the urgent ones first, then the deepest, then the oldest. */
+    final TreeSet<IncomingCall> held = new TreeSet<>(Comparator.comparing((IncomingCall call) -> !call.urgent)
+            .thenComparingLong(call -> -call.depth())
+            .thenComparingLong(call -> call.serial));
 
     /** The calls that await a result, and do not run inline. */
     final Int2ObjectHashMap<IncomingCall> byId = new Int2ObjectHashMap<>();

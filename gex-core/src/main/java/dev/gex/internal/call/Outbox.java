@@ -1,6 +1,7 @@
 package dev.gex.internal.call;
 
 import dev.gex.GexException;
+import dev.gex.internal.call.Inflow.Notice;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.ProgressEngine;
@@ -11,8 +12,9 @@ import dev.gex.internal.wire.Budget;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.DepthLedger;
 import dev.gex.internal.wire.FrameRouter;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -36,8 +38,8 @@ final class Outbox {
             ? Long.compare(one.serial, other.serial)
             : Long.signum(one.deadline() - other.deadline()));
 
-    /** Any call in the circular list of those that await a result, or null. */
-    private @Nullable OutgoingCall awaited;
+    /** The calls that await a result, by serial number. */
+    private final Map<Long, OutgoingCall> awaited = new LinkedHashMap<>();
 
     private long made;
     private volatile @Nullable OutgoingCall firstDue;
@@ -106,6 +108,8 @@ final class Outbox {
         if (outcome != null) {
             call.await(outcome);
             context.operations().add(call, id);
+            awaited.put(call.serial, call);
+            protocol.watch().wake();
         }
         if (sentAhead) {
             call.markSent();
@@ -114,11 +118,6 @@ final class Outbox {
         } else {
             call.flow.backlog.add(call);
             count(call, true);
-        }
-        if (outcome != null) {
-
-            link(call);
-            protocol.watch().wake();
         }
         if (!call.isTimed()) {
             return false;
@@ -134,10 +133,7 @@ final class Outbox {
             flow.spent.add(credit.getLong(at), -credit.getLong(at + Long.BYTES));
         }
         while (!flow.backlog.isEmpty() && flow.hasCredit(flow.backlog.first().depth())) {
-            OutgoingCall call = flow.backlog.first();
-            // In this order, so that quiescence never sees the call as neither waiting nor sent.
-            launch(call);
-            leaveBacklog(call);
+            launch(flow.backlog.first());
         }
     }
 
@@ -146,9 +142,8 @@ final class Outbox {
         call.urgent = true;
         if (call.backlogged) {
             launch(call);
-            leaveBacklog(call);
         }
-        messages.expedite(call);
+        messages.notice(call, call.id(), Notice.URGENT);
     }
 
     /** Does {@link #expedite} for the calls that match and are not urgent yet. */
@@ -162,7 +157,7 @@ final class Outbox {
         PendingCall outcome = call.outcome;
         if (outcome != null) {
             call.outcome = null;
-            unlink(call);
+            awaited.remove(call.serial);
             if (call.isTimed()) {
                 byDeadline.remove(call);
                 firstDue = byDeadline.isEmpty() ? null : byDeadline.first();
@@ -180,22 +175,14 @@ final class Outbox {
         if (outcome != null && call.backlogged) {
             call.fail("it has been withdrawn");
         } else if (outcome != null) {
-            messages.cancel(call, id);
+            messages.notice(call, id, Notice.CANCELLED);
         }
         return outcome;
     }
 
     /** Does {@link #withdraw} under the lock, which it takes. */
     void cancel(OutgoingCall call) {
-        // A reply to a neighbour can go at once only under the dispatch lock.
-        boolean dispatching = engine.tryLock();
-        try {
-            router.locked(() -> withdraw(call));
-        } finally {
-            if (dispatching) {
-                engine.unlock();
-            }
-        }
+        router.locked(() -> withdraw(call));
         engine.requestPoll();
     }
 
@@ -226,14 +213,13 @@ final class Outbox {
     /** Looks at up to so many of the calls that await a result, going on from the last look, for one that matches. */
     @Nullable
     OutgoingCall search(int most, Predicate<OutgoingCall> wanted) {
-        OutgoingCall first = awaited;
-        OutgoingCall call = first;
-        for (int left = most; call != null && left > 0; left--) {
+        for (int left = Math.min(most, awaited.size()); left > 0; left--) {
+            OutgoingCall call = awaited.values().iterator().next();
             if (wanted.test(call)) {
                 return call;
             }
-            awaited = call.next;
-            call = awaited == first ? null : awaited;
+            awaited.remove(call.serial);
+            awaited.put(call.serial, call);
         }
         return null;
     }
@@ -245,14 +231,12 @@ final class Outbox {
     }
 
     boolean isAnyAwaited() {
-        return awaited != null;
+        return !awaited.isEmpty();
     }
 
     /** Fails every call that awaits a result. */
     void failAll(GexException cause) {
-        while (awaited != null) {
-            awaited.fail(cause);
-        }
+        List.copyOf(awaited.values()).forEach(call -> call.fail(cause));
     }
 
     /** Drops the flows that match, and fails their calls that wait for credit or for a result. */
@@ -274,19 +258,15 @@ final class Outbox {
 
     /** Returns the calls that await a result and match. */
     List<OutgoingCall> awaitedCalls(Predicate<OutgoingCall> condition) {
-        List<OutgoingCall> found = new ArrayList<>();
-        for (OutgoingCall call = awaited; call != null; call = call.next == awaited ? null : call.next) {
-            if (condition.test(call)) {
-                found.add(call);
-            }
-        }
-        return found;
+        return awaited.values().stream().filter(condition).toList();
     }
 
     private void launch(OutgoingCall call) {
         call.flow.spent.add(call.depth(), call.cost());
         call.number();
+        // In this order, so that quiescence never sees the call as neither waiting nor sent.
         router.pending().post(call);
+        leaveBacklog(call);
     }
 
     private void leaveBacklog(OutgoingCall call) {
@@ -310,26 +290,5 @@ final class Outbox {
         } else if (before + change == 0) {
             engine.work().end();
         }
-    }
-
-    private void link(OutgoingCall call) {
-        if (awaited == null) {
-            awaited = call;
-        } else {
-            call.next = awaited;
-            call.previous = awaited.previous;
-            call.previous.next = call;
-            awaited.previous = call;
-        }
-    }
-
-    private void unlink(OutgoingCall call) {
-        if (awaited == call) {
-            awaited = call.next == call ? null : call.next;
-        }
-        call.previous.next = call.next;
-        call.next.previous = call.previous;
-        call.next = call;
-        call.previous = call;
     }
 }

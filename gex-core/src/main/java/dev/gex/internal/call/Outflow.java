@@ -48,6 +48,10 @@ final class Outflow {
         }
     }
 
+    boolean isFor(Signature function) {
+        return lastSite.signature.nameHash == function.nameHash;
+    }
+
     /** Any room is enough for a call of any size. Shallower calls can fill the window, but not a deeper one's reserve. */
     boolean hasCredit(long depth) {
         return spent.total() < window || !spent.reaches(depth, CallLimits.reserveOf(window));

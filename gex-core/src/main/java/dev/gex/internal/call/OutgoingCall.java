@@ -32,11 +32,6 @@ public final class OutgoingCall extends CallMessages.Message implements Cause {
     /** With no parent, the thread that has made it, directly or by a stage. */
     private final @Nullable Thread maker;
 
-    /** Its neighbours in the circular list of calls that await a result. */
-    OutgoingCall next = this;
-
-    OutgoingCall previous = this;
-
     OutgoingCall(
             ClientContext context,
             Outbox outbox,
