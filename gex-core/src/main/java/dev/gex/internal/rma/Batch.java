@@ -14,6 +14,7 @@ import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,8 +54,10 @@ final class Batch extends Operation {
     /** Operations that count as one, since they have the same counters and their results go to one memory. */
     private static final class Run {
         String name = "";
-        Span results = Span.EMPTY;
         boolean inCallback;
+
+        @Nullable
+        Span results;
 
         @Nullable
         CompletionCounter counter;
@@ -108,7 +111,7 @@ final class Batch extends Operation {
             Span local,
             long offset) {
         int nbytes = BatchFrame.sizeOf(record);
-        int run = runFor(name, counter, BatchFrame.fetches(record) ? local : Span.EMPTY);
+        int run = runFor(name, counter, BatchFrame.fetches(record) ? local : null);
         int body = wordCount + 1;
         int end = body + BatchFrame.bodyWordsOf(record);
         if (end > words.length) {
@@ -157,11 +160,12 @@ final class Batch extends Operation {
             long offset = fetches[i];
             int nbytes = (int) fetches[i + 1];
             Run run = runs.get((int) (fetches[i + 1] >>> Integer.SIZE));
-            if (run.results.holds(offset, nbytes)) {
-                run.results.copyFromAddress(offset, from, nbytes);
+            Span results = Objects.requireNonNull(run.results);
+            if (results.holds(offset, nbytes)) {
+                results.copyFromAddress(offset, from, nbytes);
             } else {
                 run.failure = new GexException(
-                        engine.state().message(run.name, "the result's " + run.results.describeMiss(offset, nbytes)));
+                        engine.state().message(run.name, "the result's " + results.describeMiss(offset, nbytes)));
             }
             from += (long) Long.BYTES * BatchFrame.wordsOf(nbytes);
         }
@@ -186,7 +190,7 @@ final class Batch extends Operation {
             run.counter = null;
             run.unfenced = null;
             run.failure = null;
-            run.results = Span.EMPTY;
+            run.results = null;
         }
         runCount = 0;
         view = SegmentView.NONE;
@@ -201,13 +205,11 @@ final class Batch extends Operation {
     }
 
     /** Returns the index of a recent run that an operation can join, or else of a new one. */
-    private int runFor(String name, CompletionCounter counter, Span results) {
+    private int runFor(String name, CompletionCounter counter, @Nullable Span results) {
         boolean inCallback = !engine.mayWait();
         for (int r = runCount - 1; r >= Math.max(0, runCount - LOOK_BACK); r--) {
             Run run = runs.get(r);
-            if (run.counter == counter
-                    && run.inCallback == inCallback
-                    && (results == Span.EMPTY || results == run.results)) {
+            if (run.counter == counter && run.inCallback == inCallback && (results == null || results == run.results)) {
                 return r;
             }
         }
@@ -215,13 +217,16 @@ final class Batch extends Operation {
         return runCount - 1;
     }
 
-    private void beginRun(String name, CompletionCounter counter, boolean inCallback, Span results) {
+    private void beginRun(String name, CompletionCounter counter, boolean inCallback, @Nullable Span results) {
         if (runCount == runs.size()) {
             runs.add(new Run());
         }
         Run run = runs.get(runCount);
         CompletionCounter unfenced = engine.implicit().unfenced();
-        run.name = name;
+        // Storing a reference costs a collector barrier, and the name seldom changes.
+        if (!name.equals(run.name)) {
+            run.name = name;
+        }
         run.results = results;
         run.inCallback = inCallback;
         runCount++;

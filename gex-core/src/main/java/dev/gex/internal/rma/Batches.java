@@ -150,13 +150,17 @@ public final class Batches {
         lone |= call.isBlocking;
         held += lone ? 0 : 1;
         // One branch, so that the compiler has seen it taken.
-        return (lone | held >= MOST_HELD | batch.isFull()) && sendDue(batch.rank());
+        return (lone | held >= MOST_HELD | batch.isFull()) && sendDue(call, batch.rank());
     }
 
-    private boolean sendDue(int rank) {
+    private boolean sendDue(RmaVariant call, int rank) {
         boolean flood = !lone;
         lone = false;
         boolean gone = send(rank);
+        // Nothing follows a blocking call closely, so it is spared the clock.
+        if (!call.isBlocking) {
+            pacer.sent(System.nanoTime());
+        }
         if (held >= MOST_HELD) {
             sendAll();
         }
@@ -169,6 +173,7 @@ public final class Batches {
         }
         holding.clear();
         held = 0;
+        pacer.sent(System.nanoTime());
     }
 
     /** Sends or queues a rank's open batches, and says whether all have gone. */
@@ -187,7 +192,6 @@ public final class Batches {
                 batchesSent.increment();
                 gone &= context.operations().start(batch, null, null);
             }
-            pacer.sent(System.nanoTime());
         }
         return gone;
     }

@@ -37,21 +37,37 @@ final class CopyKernels {
             long size,
             long count,
             boolean forwards) {
-        long source = forwards ? from : to;
-        long target = forwards ? to : from;
-        Object sourceBase = forwards ? fromBase : toBase;
-        Object targetBase = forwards ? toBase : fromBase;
-        long sourceStride = forwards ? fromStride : toStride;
-        long targetStride = forwards ? toStride : fromStride;
-        if (count == 1 || (sourceStride == size && targetStride == size)) {
-            one(sourceBase, source, targetBase, target, size * count);
-        } else if (size == Long.BYTES) {
-            for (long left = count; left > 0; left--, source += sourceStride, target += targetStride) {
-                Raw.putLong(targetBase, target, Raw.getLong(sourceBase, source));
+        if (count > 1 && (fromStride != size || toStride != size)) {
+            if (forwards) {
+                spaced(fromBase, from, fromStride, toBase, to, toStride, size, count);
+            } else {
+                spaced(toBase, to, toStride, fromBase, from, fromStride, size, count);
+            }
+        } else if (forwards) {
+            one(fromBase, from, toBase, to, size * count);
+        } else {
+            one(toBase, to, fromBase, from, size * count);
+        }
+    }
+
+    private static void spaced(
+            @Nullable Object fromBase,
+            long from,
+            long fromStride,
+            @Nullable Object toBase,
+            long to,
+            long toStride,
+            long size,
+            long count) {
+        long source = from;
+        long target = to;
+        if (size == Long.BYTES) {
+            for (long left = count; left > 0; left--, source += fromStride, target += toStride) {
+                Raw.putLong(toBase, target, Raw.getLong(fromBase, source));
             }
         } else {
-            for (long left = count; left > 0; left--, source += sourceStride, target += targetStride) {
-                one(sourceBase, source, targetBase, target, size);
+            for (long left = count; left > 0; left--, source += fromStride, target += toStride) {
+                one(fromBase, source, toBase, target, size);
             }
         }
     }
