@@ -170,6 +170,10 @@ class WindowProtocolTest {
             client.defer(() -> thrown.set(catchThrowable(() -> window.fetchAddLong(0, 0, 10))));
             window.fetchAddLong(0, 0, 1);
             assertThat(thrown.get()).isInstanceOf(IllegalStateException.class).hasMessageContaining("deferred task");
+            thrown.set(null);
+            client.defer(() -> thrown.set(catchThrowable(() -> window.fetchAddLong(0, 0, 10))));
+            client.poll();
+            assertThat(thrown.get()).as("outside any call that locks").hasMessageContaining("deferred task");
             assertThat(window.fetchAddLong(0, 0, 0)).isOne();
         });
     }

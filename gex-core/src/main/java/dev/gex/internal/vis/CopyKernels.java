@@ -61,7 +61,12 @@ final class CopyKernels {
             long count) {
         long source = from;
         long target = to;
-        if (size == Long.BYTES) {
+        if (size == Long.BYTES && fromBase == null && toBase == null) {
+            // The compiler unrolls only a loop whose accesses it knows to be off the heap.
+            for (long left = count; left > 0; left--, source += fromStride, target += toStride) {
+                Raw.putLong(target, Raw.getLong(source));
+            }
+        } else if (size == Long.BYTES) {
             for (long left = count; left > 0; left--, source += fromStride, target += toStride) {
                 Raw.putLong(toBase, target, Raw.getLong(fromBase, source));
             }

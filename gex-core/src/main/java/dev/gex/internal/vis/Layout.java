@@ -78,8 +78,21 @@ public final class Layout {
         }
         nbytes = total;
         strided = givenCounts.length > 0;
-        remote = total == 0 ? new Reach(0, 0) : pieces.reach(true).repeated(givenCounts, givenRemote);
-        local = total == 0 ? remote : pieces.reach(false).repeated(givenCounts, givenLocal);
+        long small = 0;
+        long remoteLow = Long.MAX_VALUE;
+        long remoteHigh = Long.MIN_VALUE;
+        long localLow = Long.MAX_VALUE;
+        long localHigh = Long.MIN_VALUE;
+        for (int i = 0; i < pieces.count(); i++) {
+            long length = pieces.length(i);
+            small += length < LARGE ? length : 0;
+            remoteLow = Math.min(remoteLow, pieces.address(i));
+            remoteHigh = Math.max(remoteHigh, Math.addExact(pieces.address(i), length));
+            localLow = Math.min(localLow, pieces.offset(i));
+            localHigh = Math.max(localHigh, Math.addExact(pieces.offset(i), length));
+        }
+        remote = total == 0 ? new Reach(0, 0) : new Reach(remoteLow, remoteHigh).repeated(givenCounts, givenRemote);
+        local = total == 0 ? remote : new Reach(localLow, localHigh).repeated(givenCounts, givenLocal);
         counts = new long[Math.max(2, givenCounts.length)];
         remoteStrides = new long[counts.length];
         localStrides = new long[counts.length];
@@ -90,12 +103,8 @@ public final class Layout {
         }
         merge(pieces.count() == 1 ? pieces.nbytes() : -1);
         repeats = total == 0 ? 0 : total / pieces.nbytes() / growth;
-        long small = 0;
-        for (int i = 0; i < pieces.count(); i++) {
-            small += pieces.length(i) * growth < LARGE ? pieces.length(i) * growth * repeats : 0;
-        }
-        smallBytes = small;
-        list = small == 0 || small == total ? pieces : pieces.shortFirst(LARGE);
+        smallBytes = growth > 1 && small * growth >= LARGE ? 0 : small * growth * repeats;
+        list = smallBytes == 0 || smallBytes == total ? pieces : pieces.shortFirst(LARGE);
     }
 
     long length(int piece) {
@@ -112,12 +121,13 @@ public final class Layout {
         return list.indexOf(position / (growth * repeats));
     }
 
-    long remoteOffset(int piece, long repeat) {
-        return list.address(piece) + remoteShift + offsetOf(repeat, remoteStrides);
+    /** Returns where the first repeat of a piece lies. */
+    long remoteOffset(int piece) {
+        return list.address(piece) + remoteShift;
     }
 
-    long localOffset(int piece, long repeat) {
-        return list.offset(piece) + localShift + offsetOf(repeat, localStrides);
+    long localOffset(int piece) {
+        return list.offset(piece) + localShift;
     }
 
     /**
@@ -134,16 +144,6 @@ public final class Layout {
             contiguous *= strides[d] == contiguous ? counts[d] : 1;
         }
         return nbytes > (atRemote ? remote : local).extent();
-    }
-
-    private long offsetOf(long repeat, long[] strides) {
-        long offset = 0;
-        long rest = repeat;
-        for (int d = 0; rest > 0; d++) {
-            offset += rest % counts[d] * strides[d];
-            rest /= counts[d];
-        }
-        return offset;
     }
 
     /** Inserts a dimension in ascending order of remote stride, with 0 last, so that those which can merge are adjacent. */

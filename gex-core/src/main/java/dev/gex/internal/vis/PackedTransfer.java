@@ -152,7 +152,12 @@ public class PackedTransfer extends Operation {
             long packed = put ? row.data : answer + done;
             done += put ? 0 : row.size * row.count;
             PackedRows.require(done <= fetched);
-            CopyKernels.row(null, packed, row.size, null, lowest + row.distance, row.stride, row.size, row.count, put);
+            long first = lowest + row.distance;
+            if (row.count > 1) {
+                CopyKernels.row(null, packed, row.size, null, first, row.stride, row.size, row.count, put);
+            } else {
+                CopyKernels.one(null, put ? packed : first, null, put ? first : packed, row.size);
+            }
         }
         Reference.reachabilityFence(segment);
         table.commitAnswer((int) fetched);

@@ -96,18 +96,6 @@ public final class PieceList {
         return positions[i + 1] - positions[i];
     }
 
-    /** Returns what the pieces touch at one end, or throws an {@link ArithmeticException}. There must be some. */
-    Layout.Reach reach(boolean atRemote) {
-        long[] starts = atRemote ? addresses : offsets;
-        long low = Long.MAX_VALUE;
-        long high = Long.MIN_VALUE;
-        for (int i = 0; i < count; i++) {
-            low = Math.min(low, starts[i]);
-            high = Math.max(high, Math.addExact(starts[i], length(i)));
-        }
-        return new Layout.Reach(low, high);
-    }
-
     /** Returns the piece that holds one of all their bytes. */
     int indexOf(long position) {
         int found = Arrays.binarySearch(positions, 0, count, position);

@@ -34,7 +34,7 @@ public record Pieces(Layout layout, long address, Span memory, long offset) {
             for (long i = 0; i < row.count; i++) {
                 action.apply(
                         row.address + i * layout.remoteStrides[0],
-                        row.memory,
+                        row.memory(),
                         row.offset + i * layout.localStrides[0],
                         row.size);
             }
@@ -57,9 +57,9 @@ public record Pieces(Layout layout, long address, Span memory, long offset) {
                     operation, "the %s pieces overlap, and are the destination".formatted(put ? "remote" : "local")));
         }
         // Comparing every piece with every other is too expensive, but the first shows a transfer onto itself.
-        long first = address + layout.remoteOffset(0, 0);
+        long first = address + layout.remoteOffset(0);
         Targets.checkApart(
-                state, operation, view, first, memoryOf(0), offset + layout.localOffset(0, 0), layout.length(0));
+                state, operation, view, first, memoryOf(0), offset + layout.localOffset(0), layout.length(0));
     }
 
     /** Copies all pieces to or from a mapped segment, with the same memory fences as a contiguous transfer. */
@@ -68,8 +68,8 @@ public record Pieces(Layout layout, long address, Span memory, long offset) {
         long origin = view.localAddress(address);
         for (int i = 0; i < layout.list.count() && layout.nbytes > 0; i++) {
             Span local = memoryOf(i);
-            long there = origin + layout.remoteOffset(i, 0);
-            long here = local.start() + offset + layout.localOffset(i, 0);
+            long there = origin + layout.remoteOffset(i);
+            long here = local.start() + offset + layout.localOffset(i);
             if (layout.repeats > 1) {
                 copy(layout.dimensions - 1, there, here, layout.length(i), put);
             } else if (put) {
@@ -84,6 +84,10 @@ public record Pieces(Layout layout, long address, Span memory, long offset) {
 
     /** Copies a part of the stream from the local pieces to a buffer if {@code gather}, or else the other way. */
     void stream(long position, long nbytes, @Nullable Object base, long buffer, boolean gather) {
+        if (layout.repeats == 1 && layout.list.count() > 1 && !layout.list.hasManyMemories()) {
+            streamList(position, nbytes, base, buffer, gather);
+            return;
+        }
         for (Rows row = new Rows(this, position); row.next(position + nbytes - row.end); ) {
             row.copy(base, buffer + row.end - row.nbytes() - position, gather);
         }
@@ -91,6 +95,24 @@ public record Pieces(Layout layout, long address, Span memory, long offset) {
 
     Span memoryOf(int piece) {
         return layout.list.hasManyMemories() ? layout.list.memory(piece) : memory;
+    }
+
+    /** Does {@link #stream} for a plain list. Walking its rows instead makes a get of 8-byte pieces a seventh slower. */
+    private void streamList(long position, long nbytes, @Nullable Object base, long buffer, boolean gather) {
+        PieceList list = layout.list;
+        long done = 0;
+        for (int i = list.indexOf(position); done < nbytes; i++) {
+            long within = position + done - list.position(i);
+            long length = Math.min(list.length(i) - within, nbytes - done);
+            long here = memory.start() + offset + list.offset(i) + within;
+            if (gather) {
+                CopyKernels.one(memory.base(), here, base, buffer + done, length);
+            } else {
+                CopyKernels.one(base, buffer + done, memory.base(), here, length);
+            }
+            done += length;
+        }
+        Reference.reachabilityFence(this);
     }
 
     /** Checks each run of pieces that lie in one memory, and says whether any is found to overlap itself. */
