@@ -225,13 +225,16 @@ public interface Client extends AutoCloseable, ClientData {
     /**
      * Takes this rank alone out of the job, and closes the client. It completes this rank's operations, delivers its messages,
      * and lets the transfers that others have begun with it end. It waits a short while for the results of remote calls
-     * and for collectives, and then fails those that are left.
+     * and for collectives, and then fails those that are left. The other ranks need not poll: their next poll handles the messages.
      *
      * <p>The others carry on. To them it is as if this rank had failed, with the reason "has left the job", but the job's status
      * is not affected. In a job with no launcher, {@link #close} does this too once the JVM is shutting down, unless all other
      * ranks are closing. A second call, or a {@code close} afterwards, does nothing.
      *
-     * @throws IllegalStateException under {@code mpirun} or {@code srun}, which cannot tell the other ranks
+     * <p>{@code mpirun} and {@code srun} let no process end before the rest. There the JVM's exit waits until all have closed. A
+     * rank on the same host hears of the departure only when it polls. Until then a background thread serves it, as after an
+     * early {@link #close}, unless this rank has a segment of user memory or an operation that waits for that rank.
+     *
      * @since 0.2.0
      */
     void leave();

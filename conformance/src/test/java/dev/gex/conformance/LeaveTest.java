@@ -14,6 +14,7 @@ import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.runtime.Aggregator;
 import dev.gex.runtime.Codec;
+import dev.gex.runtime.Messenger;
 import dev.gex.runtime.RemoteCalls;
 import dev.gex.runtime.RemoteFunction;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
@@ -80,6 +82,66 @@ class LeaveTest {
             assertThat(segment.memory().getByte(at)).isOne();
         }
         assertThat(rest.collectives().allReduce(1, ReduceOp.ADD)).isEqualTo(2);
+    }
+
+    /** The leaver has more to send than the queues hold, and the other has a get and more calls than credit under way. */
+    @Tag("ci")
+    @ParameterizedTest
+    @ValueSource(strings = {"threads", "smp", "udp"})
+    void aRankThatDoesNotPollHoldsUpNoDepartureAndHandlesAllAfterwards(String transport) {
+        Transport.named(transport)
+                .with("rma.mapped", "no")
+                .with("peer.timeout", "600s")
+                .run(2, client -> {
+                    Team world = client.world();
+                    AtomicLong handled = new AtomicLong();
+                    int count = client.endpoint().register(message -> handled.incrementAndGet());
+                    Aggregator aggregator = Aggregator.create(world, 1, batch -> handled.addAndGet(batch.size()));
+                    RemoteFunction<byte[], Long> note = RemoteCalls.create(world)
+                            .register(
+                                    "note",
+                                    Codec.of(byte[].class),
+                                    Codec.of(Long.class),
+                                    (from, bytes) -> handled.incrementAndGet());
+                    Messenger messenger = Messenger.create(
+                            world, (source, tag, payload) -> handled.addAndGet(payload.size() / LARGE));
+                    AtomicBoolean isIdle = new AtomicBoolean();
+                    int idles = client.endpoint().register(message -> isIdle.set(true));
+                    Memory landed = world.attach(8 * LARGE).memory();
+                    Memory ones = Memory.allocate(8 * LARGE);
+                    long address = world.segmentOf(1 - world.rank()).address();
+                    if (world.rank() == 0) {
+                        client.pollUntil(isIdle::get);
+                        ones.fill(0, ones.size(), (byte) 1);
+                        world.am().requestShort(1, count);
+                        for (int i = 0; i < 40_000; i++) {
+                            aggregator.push(1, i);
+                        }
+                        for (int i = 0; i < 20; i++) {
+                            note.send(1, new byte[100_000]);
+                        }
+                        messenger.sendNb(1, 0, ones, 0, LARGE);
+                        world.rma().putNbi(1, address, ones, 0, ones.size());
+                        client.leave();
+                        assertThat(handled).hasValue(20);
+                        return;
+                    }
+                    Event get = world.rma().getNb(0, address, ones, 0, 8);
+                    for (int i = 0; i < 20; i++) {
+                        note.send(0, new byte[100_000]);
+                    }
+                    world.am().requestShort(0, idles);
+                    long early = handled.get();
+                    while (client.failedRanks().isEmpty()) {
+                        Thread.sleep(10);
+                    }
+                    assertThat(handled).hasValue(early);
+                    get.await();
+                    assertThat(landed.getByte(landed.size() - 1)).isOne();
+                    while (handled.get() < 40_022) {
+                        client.poll();
+                    }
+                });
     }
 
     @Tag("ci")

@@ -28,8 +28,8 @@ public interface Bootstrap {
         return allGather(new byte[mine ? 1 : 0]).stream().anyMatch(vote -> vote.length > 0);
     }
 
-    /** Says whether the job can go on without this rank. If so, the next two methods work. */
-    default boolean canLeave() {
+    /** Says whether the launcher tells the others when this rank leaves. If so, the next two methods work. */
+    default boolean announcesLeaving() {
         return false;
     }
 

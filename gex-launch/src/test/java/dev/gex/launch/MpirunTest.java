@@ -37,6 +37,22 @@ class MpirunTest {
     }
 
     @Test
+    void aRankLeavesAndTheOthersGoOn() throws Exception {
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 3", "leave", "0");
+        assertThat(outcome.output().lines())
+                .containsExactlyInAnyOrder("has returned", "has computed", "2 go on", "2 go on");
+        assertThat(outcome.status()).isZero();
+    }
+
+    @Test
+    @Tag("slow")
+    void aNeighbourThatComputesDoesNotHoldUpTheCallOfLeave() throws Exception {
+        Outcome outcome = LauncherCommands.scenario(mpirun + " -n 3", "leave", "7000");
+        assertThat(outcome.output().lines()).containsExactly("has returned", "has computed", "2 go on", "2 go on");
+        assertThat(outcome.status()).isZero();
+    }
+
+    @Test
     void exitOnOneRankEndsTheJobWithItsCode() throws Exception {
         Outcome outcome = LauncherCommands.scenario(mpirun + " -n 2", "exit", "7");
         assertThat(outcome.output()).contains("last words");

@@ -3,6 +3,7 @@ package dev.gex.launch;
 import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.Memory;
+import dev.gex.PeerFailedException;
 import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.spi.Bootstrap;
@@ -10,6 +11,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** What the ranks do under a launcher. The first argument picks the behaviour. */
 final class Scenario {
@@ -31,6 +33,10 @@ final class Scenario {
             closeEarly(Boolean.parseBoolean(args[1]));
             ring();
             closeEarly(false);
+            return;
+        }
+        if (args[0].equals("leave")) {
+            Gex.runRank("SCENARIO", client -> leave(client, Long.parseLong(args[1])));
             return;
         }
         Client client = Gex.init("SCENARIO");
@@ -64,6 +70,32 @@ final class Scenario {
             } else if (throwing) {
                 throw new ArithmeticException("the cause");
             }
+        }
+    }
+
+    /** Rank 0 leaves, while rank 2 begins by computing for a while. */
+    private static void leave(Client client, long millis) throws InterruptedException {
+        Team world = client.world();
+        AtomicInteger heard = new AtomicInteger();
+        int lastWords = client.endpoint().register(message -> heard.incrementAndGet());
+        world.barrier();
+        if (world.rank() == 0) {
+            world.am().requestShort(1, lastWords);
+            world.am().requestShort(2, lastWords);
+            client.leave();
+            System.out.println("has returned");
+            return;
+        }
+        if (world.rank() == 2) {
+            Thread.sleep(millis);
+            System.out.println("has computed");
+        }
+        try {
+            world.barrier();
+        } catch (PeerFailedException e) {
+            Team rest = world.shrink();
+            client.pollUntil(() -> heard.get() == 1);
+            System.out.println(e.getMessage().contains("rank 0 has") ? rest.size() + " go on" : e);
         }
     }
 

@@ -68,7 +68,7 @@ public final class CallProtocol implements ProgressEngine.Task {
         this.watch = new CallWatch(context, outbox, inbox);
         // This loads the classes that describe a failure, since there may be no memory for them when one happens.
         CallFailure.decode(CallFailure.Thrown.UNDESCRIBED.encode());
-        context.operations().setOneWayBacklog(outbox::hasOneWayBacklog);
+        context.operations().setBacklog(outbox::launchAll);
         watch.start();
         engine.onStop(watch::stop);
         engine.onStop(this::deliverLate);

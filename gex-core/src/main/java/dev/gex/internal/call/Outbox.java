@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeSet;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -224,10 +225,15 @@ final class Outbox {
         return null;
     }
 
-    /** Says whether a one-way call waits for credit from a job rank. */
-    boolean hasOneWayBacklog(int rank) {
-        return flows.values().stream()
-                .anyMatch(flow -> flow.rank == rank && flow.backlog.stream().anyMatch(call -> call.outcome == null));
+    /** Sends the whole backlog for some job ranks, with or without credit. */
+    void launchAll(IntPredicate ranks) {
+        for (Outflow flow : flows.values()) {
+            while (ranks.test(flow.rank) && !flow.backlog.isEmpty()) {
+                OutgoingCall call = flow.backlog.first();
+                launch(call);
+                leaveBacklog(call);
+            }
+        }
     }
 
     boolean isAnyAwaited() {

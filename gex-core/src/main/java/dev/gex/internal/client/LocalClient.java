@@ -55,6 +55,7 @@ public final class LocalClient extends WithClientData implements Client {
     private final LocalEndpoint endpoint;
     private final LocalTeam world;
     private final Lineage lineage;
+    private final Departures departures;
     private final ClientMonitor monitor;
     private final CompletableFuture<Void> left = new CompletableFuture<>();
 
@@ -73,7 +74,7 @@ public final class LocalClient extends WithClientData implements Client {
         this.engine = context.engine();
         this.clientState = context.state();
         this.services = Services.on(this, context, memory, limits);
-        Departures.watch(context);
+        this.departures = new Departures(context);
         this.endpoint = new LocalEndpoint(this);
         this.world = new LocalTeam(endpoint, new Group(bootstrap.rank(), bootstrap.size(), 0, 0));
     }
@@ -331,10 +332,6 @@ public final class LocalClient extends WithClientData implements Client {
     public void leave() {
         engine.checkUnrestricted("leave");
         clientState.checkNotInTask("leave");
-        if (!bootstrap.canLeave() && bootstrap.size() > 1) {
-            throw new IllegalStateException(
-                    clientState.message("leave", "this job's launcher cannot tell the other ranks, so all must close"));
-        }
         depart(false);
     }
 
@@ -342,7 +339,11 @@ public final class LocalClient extends WithClientData implements Client {
         LocalClient open = lineage.beginClosing(true);
         if (open != null) {
             try {
-                open.shutdown(false).leave(unlessAllClose);
+                if (bootstrap.announcesLeaving() || bootstrap.size() == 1) {
+                    open.shutdown(false).leave(unlessAllClose);
+                } else {
+                    shutdown(false).leaveAndLinger(departures);
+                }
             } finally {
                 open.left.complete(null);
             }

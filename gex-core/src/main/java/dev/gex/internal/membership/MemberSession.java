@@ -92,7 +92,7 @@ public abstract class MemberSession implements Bootstrap {
     }
 
     @Override
-    public boolean canLeave() {
+    public boolean announcesLeaving() {
         return true;
     }
 

@@ -72,7 +72,8 @@ public final class ClientState implements Failures {
      * they start operations. All goes on once those targets poll.
      */
     public boolean isOverrun() {
-        return overrun && !isOver();
+        // A rank that leaves does not wait for its items to be taken, and must handle all that it has been sent.
+        return overrun && !leaving && !isOver();
     }
 
     /** Called under the router's lock. Only a poll ends an overrun. */

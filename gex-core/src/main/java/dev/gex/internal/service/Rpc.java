@@ -105,7 +105,7 @@ public class Rpc extends Operation {
 
     @Override
     protected long sendPart(long position) {
-        if (position > 0 && procedure.delivery() == Delivery.RENDEZVOUS && !isAnswered()) {
+        if (position > 0 && procedure.delivery() == Delivery.RENDEZVOUS && !isAnswered() && !isLeaving()) {
             suspend();
             return NO_ROOM;
         }

@@ -56,7 +56,12 @@ public final class RpcProtocol {
             context.poller().serveOneSided(Lane.ONE_SIDED, ONE_SIDED, this::onRequest);
             context.poller().serve(Lane.REQUEST, HANDLED, this::onHandled);
             context.poller().serve(Lane.REPLY, HANDLED, this::onHandled);
-            context.engine().onPeerFailure(reassembler::forget);
+            context.engine().onPeerFailure(peer -> {
+                // The last parts of what a leaver has sent may have arrived, and not yet been read.
+                if (!context.state().hasBegunToLeave(peer)) {
+                    reassembler.forget(peer);
+                }
+            });
         });
     }
 

@@ -59,6 +59,8 @@ public final class Shutdown {
 
     private boolean hasSentSince;
 
+    private boolean probes = true;
+
     /** Whether the last fence has been passed. */
     private boolean isAgreed;
 
@@ -92,42 +94,65 @@ public final class Shutdown {
     /** Closes together with all other ranks. */
     public void close() {
         steps.add(this::isSettled);
-        steps.add(new Fence(
-                () -> {
-                    bootstrap.fence();
-                    return true;
-                },
-                this::endRound));
-        run();
+        steps.add(new Fence(always(bootstrap::fence), this::endRound));
+        run(inDoubt ? this::shouldReturnEarly : null);
     }
 
     /**
-     * Leaves the job alone. The rank finishes its own operations, serves the others until they have let it go, and
-     * flushes its last replies. With {@code unlessAllClose}, it closes instead if it finds all others closing.
+     * Leaves the job alone. The rank finishes its own operations, serves the others until they have let it go, and flushes its last
+     * replies. With {@code unlessAllClose}, it closes instead if it finds all others closing.
      */
     public void leave(boolean unlessAllClose) {
         steps.add(this::hasFinishedOwnWork);
         steps.add(new Fence(() -> bootstrap.announceLeaving(unlessAllClose), goes -> {
             clientState.onLeaveAnswered(goes);
             if (goes) {
-                steps.add(this::isQuiet);
-                steps.add(new Fence(
-                        () -> {
-                            bootstrap.leave();
-                            return true;
-                        },
-                        unused -> {}));
+                steps.add(this::hasSentAll);
+                steps.add(new Fence(always(bootstrap::leave), unused -> {}));
             } else {
                 addRound();
             }
         }));
-        run();
+        run(null);
     }
 
-    private void run() {
+    /**
+     * Does {@link #leave} under a launcher that passes no news, and whose fences need every process. So a background thread
+     * stays for the others' {@code close}. It also takes over if a neighbour, which hears only in a poll, does not answer.
+     */
+    public void leaveAndLinger(Departures departures) {
+        probes = false;
+        steps.add(this::hasFinishedOwnWork);
+        steps.add(always(departures::announceLeaving));
+        steps.add(departures::isLetGo);
+        steps.add(always(() -> clientState.onLeaveAnswered(true)));
+        steps.add(this::hasSentAll);
+        steps.add(always(departures::announceLeft));
+        steps.add(new Fence(always(bootstrap::fence), this::followRounds));
+        run(() -> steps.peek() instanceof Fence
+                || (System.nanoTime() - start > 2 * Departures.CALL_NANOS
+                        && router.lockedGet(context.operations()::isEmpty)
+                        && !segments.hasUserMemory()));
+    }
+
+    private void followRounds(boolean again) {
+        if (again) {
+            steps.add(new Fence(() -> bootstrap.fenceAny(false), this::followRounds));
+        }
+    }
+
+    private static BooleanSupplier always(Runnable action) {
+        return () -> {
+            action.run();
+            return true;
+        };
+    }
+
+    /** Takes the steps. Once {@code returnsEarly} holds, a background thread takes the rest. */
+    private void run(@Nullable BooleanSupplier returnsEarly) {
         boolean handedOver = false;
         try {
-            handedOver = inDoubt && !takeSteps(this::shouldReturnEarly) && handOver();
+            handedOver = returnsEarly != null && !takeSteps(returnsEarly) && handOver();
         } finally {
             if (!handedOver) {
                 finish();
@@ -215,7 +240,7 @@ public final class Shutdown {
 
     private void checkOthers() {
         long now = System.nanoTime();
-        if (now - nextCheck >= 0) {
+        if (probes && now - nextCheck >= 0) {
             nextCheck = now + CHECK_INTERVAL_NANOS;
             String whom = engine.lockedGet(() -> {
                 closeProbe.advance(now);
@@ -256,15 +281,20 @@ public final class Shutdown {
     }
 
     /**
-     * Unlike {@link #isQuiet}, this can become true while other ranks go on sending. Remote calls and collectives
-     * depend on the others' programs, so they get only a while.
+     * Unlike {@link #isQuiet}, this comes to hold while other ranks go on sending. It depends on their polls, so it gets only a
+     * while. What is left then is sent once they know of the departure.
      */
     private boolean hasFinishedOwnWork() {
-        boolean patient = System.nanoTime() - start < Departures.CALL_NANOS;
         return router.contexts().areIdle()
-                && engine.sendBuffers().drain()
-                && !router.lockedGet(() -> context.operations().hasAny(rank -> true, patient))
-                && (!patient || engine.lockedGet(collectives::isIdle));
+                && (System.nanoTime() - start >= Departures.CALL_NANOS
+                        || (engine.sendBuffers().drain()
+                                && !router.lockedGet(() -> context.operations().hasAny(rank -> true, true))
+                                && engine.lockedGet(collectives::isIdle)));
+    }
+
+    private boolean hasSentAll() {
+        router.locked(() -> context.operations().stopHoldingBack(rank -> true));
+        return isQuiet();
     }
 
     /** Says whether this rank is quiet, with no message sent during the test, and if so notes what it has sent. */

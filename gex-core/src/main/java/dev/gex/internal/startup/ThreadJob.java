@@ -294,7 +294,7 @@ final class ThreadJob {
         }
 
         @Override
-        public boolean canLeave() {
+        public boolean announcesLeaving() {
             return true;
         }
 

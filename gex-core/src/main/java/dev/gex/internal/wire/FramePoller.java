@@ -21,6 +21,7 @@ public final class FramePoller implements ProgressEngine.Poller {
     private final FrameDispatcher oneSided;
     private final @Nullable NetworkLanes lanes;
     private final ServiceAgent service;
+    private final Shelf shelf = new Shelf();
     private BackgroundThreads.@Nullable Handle doorbellThread;
 
     private record NetworkLanes(Conduit conduit, LaneReader oneSided, LaneReader replies, LaneReader requests) {}
@@ -39,9 +40,9 @@ public final class FramePoller implements ProgressEngine.Poller {
                 ? null
                 : new NetworkLanes(
                         network,
-                        new LaneReader(router, network, Lane.ONE_SIDED, oneSided),
-                        new LaneReader(router, network, Lane.REPLY, replies),
-                        new LaneReader(router, network, Lane.REQUEST, requests));
+                        new LaneReader(router, network, Lane.ONE_SIDED),
+                        new LaneReader(router, network, Lane.REPLY),
+                        new LaneReader(router, network, Lane.REQUEST));
         this.service = new ServiceAgent(engine, router, network, this::receiveOneSided, threads);
         engine.setPoller(this);
     }
@@ -67,6 +68,7 @@ public final class FramePoller implements ProgressEngine.Poller {
                 router.unlock();
             }
         });
+        shelf.oneSided.set(opcode);
         if (lane == Lane.ONE_SIDED) {
             oneSided.serve(opcode, sink);
         }
@@ -90,13 +92,32 @@ public final class FramePoller implements ProgressEngine.Poller {
 
     @Override
     public boolean mayHaveWork() {
-        return lanes != null || inbox.hasArrivals() || !pending.isIdle();
+        return lanes != null || inbox.hasArrivals() || !pending.isIdle() || !shelf.isEmpty();
     }
 
     @Override
     public int poll() {
-        int work = inbox.poll(replies, requests);
-        return lanes == null && pending.isIdle() ? work : work + pollShared();
+        int work = (shelf.isEmpty() ? 0 : shelf.dispatch()) + inbox.poll(replies, requests);
+        return lanes == null && pending.isIdle() ? work : work + pollShared(replies, requests);
+    }
+
+    /**
+     * Makes room for a rank that is leaving, and runs no code of the user's. It serves that rank's one-sided frames, and puts the
+     * others on the {@link Shelf}. Says whether anything has moved. Called without any lock.
+     */
+    public boolean receiveFrom(int leaver) {
+        if (!engine.tryLock()) {
+            return false;
+        }
+        try {
+            FrameSink replySink = shelf.sinkFor(leaver, replies);
+            FrameSink requestSink = shelf.sinkFor(leaver, requests);
+            return !engine.state().isOver()
+                    && inbox.poll(replySink, requestSink) + pollShared(replySink, requestSink) > 0;
+        } finally {
+            engine.unlock();
+            engine.requestPoll();
+        }
     }
 
     @Override
@@ -144,7 +165,7 @@ public final class FramePoller implements ProgressEngine.Poller {
         service.setStandingBy(false);
     }
 
-    private int pollShared() {
+    private int pollShared(FrameSink replySink, FrameSink requestSink) {
         service.notePoll();
         router.lockToPoll();
         try {
@@ -152,8 +173,8 @@ public final class FramePoller implements ProgressEngine.Poller {
                 return pending.drain();
             }
             int work = receiveOneSided()
-                    + lanes.replies().poll()
-                    + lanes.requests().poll();
+                    + lanes.replies().poll(replySink)
+                    + lanes.requests().poll(requestSink);
             work += flush();
             if (work > 0) {
                 router.requestService();
@@ -165,7 +186,7 @@ public final class FramePoller implements ProgressEngine.Poller {
     }
 
     private int receiveOneSided() {
-        return lanes == null ? 0 : lanes.conduit().receive() + lanes.oneSided().poll();
+        return lanes == null ? 0 : lanes.conduit().receive() + lanes.oneSided().poll(oneSided);
     }
 
     private int flush() {

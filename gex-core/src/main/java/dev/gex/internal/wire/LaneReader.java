@@ -20,7 +20,6 @@ final class LaneReader {
     private final FrameRouter router;
     private final Conduit network;
     private final Lane lane;
-    private final FrameSink sink;
     private final Map<Integer, ArrayDeque<Kept>> kept = new HashMap<>();
 
     /** A batch whose frames have been delivered up to an offset. */
@@ -34,18 +33,17 @@ final class LaneReader {
         }
     }
 
-    LaneReader(FrameRouter router, Conduit network, Lane lane, FrameSink sink) {
+    LaneReader(FrameRouter router, Conduit network, Lane lane) {
         this.router = router;
         this.network = network;
         this.lane = lane;
-        this.sink = sink;
     }
 
     /** Delivers what it can, and returns the work done. The caller holds the router's lock, once. */
-    int poll() {
-        int work = kept.isEmpty() ? 0 : resume();
+    int poll(FrameSink sink) {
+        int work = kept.isEmpty() ? 0 : resume(sink);
         for (ReceivedBatch batch; work < BATCHES_PER_POLL && (batch = network.take(lane)) != null; work++) {
-            int offset = kept.isEmpty() || !kept.containsKey(batch.source()) ? deliver(batch, 0) : 0;
+            int offset = kept.isEmpty() || !kept.containsKey(batch.source()) ? deliver(batch, 0, sink) : 0;
             if (offset == batch.length()) {
                 network.release(batch);
             } else {
@@ -57,14 +55,14 @@ final class LaneReader {
         return work;
     }
 
-    private int resume() {
+    private int resume(FrameSink sink) {
         int work = 0;
         for (Iterator<ArrayDeque<Kept>> queues = kept.values().iterator(); queues.hasNext(); ) {
             ArrayDeque<Kept> queue = queues.next();
             for (Kept first;
                     work < BATCHES_PER_POLL && (first = queue.peek()) != null && !sink.isPaused(first.batch.source());
                     work++) {
-                first.offset = deliver(first.batch, first.offset);
+                first.offset = deliver(first.batch, first.offset, sink);
                 if (first.offset == first.batch.length()) {
                     network.release(queue.remove().batch);
                 }
@@ -77,7 +75,7 @@ final class LaneReader {
     }
 
     /** Lets go of the lock meanwhile if the frames can be for the user's handlers. */
-    private int deliver(ReceivedBatch batch, int offset) {
+    private int deliver(ReceivedBatch batch, int offset, FrameSink sink) {
         if (lane == Lane.ONE_SIDED) {
             return FrameBatch.deliver(batch, offset, sink);
         }

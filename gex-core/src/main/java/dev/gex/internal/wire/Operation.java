@@ -143,6 +143,11 @@ public abstract class Operation extends FragmentSender {
         unanswered += count;
     }
 
+    /** Says whether this rank is leaving, and so sends without waiting for its target's consent. */
+    protected final boolean isLeaving() {
+        return table.engine().state().isLeaving();
+    }
+
     protected final boolean isAnswered() {
         return unanswered == 0;
     }

@@ -11,6 +11,7 @@ import dev.gex.spi.Lane;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -43,7 +44,7 @@ public final class Operations {
     /** Ids count up rather than being reused at once, so a late answer to a failed operation finds nothing. */
     private int lastId;
 
-    private volatile IntPredicate oneWayBacklog = rank -> false;
+    private volatile Consumer<IntPredicate> backlog = ranks -> {};
 
     public Operations(ProgressEngine engine, FrameRouter router, FramePoller poller) {
         this.engine = engine;
@@ -177,21 +178,28 @@ public final class Operations {
     /** Says whether an answer is due from any of the ranks. The results of remote calls count only with {@code orCalls}. */
     public boolean hasAny(IntPredicate ranks, boolean orCalls) {
         for (Operation operation : pending.values()) {
-            if (!operation.cutShort && (orCalls || operation.isAwaited()) && ranks.test(operation.rank())) {
+            // The other lanes are answered only by a poll, which a rank that has parted from this one need never make.
+            boolean isDue = operation.lane() == Lane.ONE_SIDED || !state.hasParted(operation.rank());
+            if (!operation.cutShort && isDue && (orCalls || operation.isAwaited()) && ranks.test(operation.rank())) {
                 return true;
             }
         }
         return false;
     }
 
-    /** Sets the test for one-way calls that wait for credit. They have no answer, and so are not in this table. */
-    public void setOneWayBacklog(IntPredicate hasAnyFor) {
-        oneWayBacklog = hasAnyFor;
+    /** Names what sends the calls that wait for credit from some ranks. One-way calls are not in this table. */
+    public void setBacklog(Consumer<IntPredicate> sendTo) {
+        backlog = sendTo;
     }
 
-    /** Says whether a one-way call waits for credit from a rank. */
-    public boolean hasOneWayBacklog(int rank) {
-        return oneWayBacklog.test(rank);
+    /** Sends all that waits for some ranks' consent, because they or this one are leaving and that takes a poll. */
+    public void stopHoldingBack(IntPredicate ranks) {
+        backlog.accept(ranks);
+        if (state.isLeaving()) {
+            pending.values().stream()
+                    .filter(operation -> operation.lane() != Lane.ONE_SIDED)
+                    .forEach(Operation::resume);
+        }
     }
 
     /** Fails everything that is pending. */
