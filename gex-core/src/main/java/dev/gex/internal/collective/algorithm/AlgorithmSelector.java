@@ -108,7 +108,7 @@ public final class AlgorithmSelector {
     public void planAllGather(Collective collective, Span source, Blocks destination) {
         long total = destination.all().size();
         if (total <= node.maxPayload(false)) {
-            HeaderAlgorithms.allGather(collective, order, source, destination);
+            HeaderAlgorithms.gather(collective, order, source, destination, 0, 0);
         } else if (total / teamSize <= PACKED_BLOCK) {
             new RootedAlgorithms(collective, order).allGather(source, destination);
         } else {
@@ -129,10 +129,13 @@ public final class AlgorithmSelector {
         boolean builtIn = reduction instanceof BuiltInReduction;
         boolean large =
                 teamSize > 1 && source.size() / teamSize >= Math.min(RING_SHARE, (long) RING_SHARE_PER_RANK * teamSize);
+        // Neighbours that doubled would each send the data over the network.
+        boolean doubles = order.runs() == teamSize
+                && teamSize > 1
+                && teamSize <= DOUBLING_RANKS
+                && source.size() <= DOUBLING_BYTES;
 
-        if (kind == CollectiveKind.ALL_REDUCE
-                && reduction instanceof BuiltInReduction operator
-                && source.size() <= doublingLimit()) {
+        if (kind == CollectiveKind.ALL_REDUCE && doubles && reduction instanceof BuiltInReduction operator) {
             RecursiveDoubling.allReduce(collective, order, source, destination, operator);
         } else if (kind == CollectiveKind.ALL_REDUCE && large && reduction.isCommutative()) {
             new RingAlgorithms(collective, order).allReduce(source, destination, reduction);
@@ -169,12 +172,6 @@ public final class AlgorithmSelector {
             byRank = order.isInRankOrder() ? order : RankOrder.byRank(group, topology);
         }
         return byRank;
-    }
-
-    /** Returns the largest all-reduce by recursive doubling, or -1. Neighbours would each send the data over the network. */
-    private long doublingLimit() {
-        boolean noNeighbours = order.runs() == teamSize;
-        return !noNeighbours || teamSize == 1 || teamSize > DOUBLING_RANKS ? -1 : DOUBLING_BYTES;
     }
 
     /** Returns the largest block for which an all-to-all uses Bruck's algorithm, or -1. */

@@ -36,9 +36,8 @@ final class AllToAllAlgorithms {
 
     /** Uses Bruck's algorithm if no block is larger than {@code bruckLimit}, as {@link #uneven} does. */
     void even(long bruckLimit) {
-        long nbytes = source.sizeOf(0);
-        if (nbytes <= bruckLimit) {
-            bruck(source, nbytes, this::deliver);
+        if (source.sizeOf(0) <= bruckLimit) {
+            bruck(source, source.sizeOf(0), this::deliver);
         } else {
             direct();
         }

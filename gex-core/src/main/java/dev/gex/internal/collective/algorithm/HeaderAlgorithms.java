@@ -27,22 +27,20 @@ final class HeaderAlgorithms {
                     reduction == null ? null : collective.operatorOf(reduction),
                     all -> all.copyTo(offset, destination, 0, destination.size()));
         } else {
-            long size = request.size();
-            collective.contribute(source, null, all -> {
-                for (int rank = 0; rank * size < destination.size(); rank++) {
-                    all.copyTo(order.positionOf(rank) * source.size() + offset, destination, rank * size, size);
-                }
-            });
+            Blocks blocks = Blocks.even(destination, destination.size() / order.size());
+            gather(collective, order, source, blocks, offset, source.size() - request.size());
         }
     }
 
-    static void allGather(Collective collective, RankOrder order, Span source, Blocks destination) {
+    /** Takes a block from each rank's source. It lies at {@code offset}, and so many other bytes are {@code skipped}. */
+    static void gather(
+            Collective collective, RankOrder order, Span source, Blocks destination, long offset, long skipped) {
         collective.contribute(source, null, all -> {
-            long at = 0;
+            long at = offset;
             for (int position = 0; position < order.size(); position++) {
                 Span block = destination.get(order.rankAt(position));
                 all.copyTo(at, block, 0, block.size());
-                at += block.size();
+                at += block.size() + skipped;
             }
         });
     }

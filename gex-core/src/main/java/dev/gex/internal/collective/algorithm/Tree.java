@@ -18,6 +18,7 @@ final class Tree {
     private final int rootPosition;
     private final int position;
     private final List<Branch> children = new ArrayList<>();
+    private final int childrenBefore;
     private int parent = NONE;
     private int from;
     private int to;
@@ -49,6 +50,7 @@ final class Tree {
             addRuns(low, run);
         }
         addPositions(from, position);
+        this.childrenBefore = children.size();
         addPositions(position + 1, to);
         if (leads) {
             addRuns(run + 1, high);
@@ -73,11 +75,7 @@ final class Tree {
 
     /** Returns how many of the children come before this member. */
     int childrenBefore() {
-        int count = 0;
-        while (count < children.size() && children.get(count).from() < position) {
-            count++;
-        }
-        return count;
+        return childrenBefore;
     }
 
     int position() {

@@ -13,7 +13,13 @@ import dev.gex.internal.memory.Span;
 @SuppressWarnings("EnumOrdinal") // Ranks of different versions refuse to start together.
 public final class BuiltInReduction implements Reduction, Reduction.Operator {
     private static final int OPS = ReduceOp.values().length;
-    private static final BuiltInReduction[] ALL = all();
+    private static final BuiltInReduction[] ALL = new BuiltInReduction[DataType.values().length * OPS];
+
+    static {
+        for (int index = 0; index < ALL.length; index++) {
+            ALL[index] = new BuiltInReduction(DataType.values()[index / OPS], ReduceOp.values()[index % OPS]);
+        }
+    }
 
     private final DataType type;
     private final ReduceOp op;
@@ -113,16 +119,5 @@ public final class BuiltInReduction implements Reduction, Reduction.Operator {
             case OR -> left | right;
             case XOR -> left ^ right;
         };
-    }
-
-    private static BuiltInReduction[] all() {
-        BuiltInReduction[] all = new BuiltInReduction[DataType.values().length * OPS];
-        for (DataType type : DataType.values()) {
-            for (ReduceOp op : ReduceOp.values()) {
-                BuiltInReduction reduction = new BuiltInReduction(type, op);
-                all[reduction.index()] = reduction;
-            }
-        }
-        return all;
     }
 }
