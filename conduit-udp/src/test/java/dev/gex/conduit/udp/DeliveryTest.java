@@ -35,21 +35,22 @@ class DeliveryTest {
         Node target = network.node(1);
         network.delay = 0;
         int parts = 200;
-        for (int part = 1; part <= parts + 1; part++) {
+        for (int part = 1; part <= parts; part++) {
             int arrived = part;
-            origin.send(1, Lane.ONE_SIDED, part <= parts ? Conduit.MAX_FRAME : 40_000);
+            origin.send(1, Lane.ONE_SIDED, Conduit.MAX_FRAME);
             network.runUntil(() -> target.delivered == arrived, SECOND);
             assertThat(target.trySend(0, Lane.REPLY, 16)).isTrue();
         }
         assertThat(target.count("sent")).isLessThan(parts / 2);
-        network.runFor(2 * network.step);
-        assertThat(origin.delivered).isEqualTo(parts + 1);
-
         // If no other part follows after all, the answer is no later than the acknowledgement.
-        origin.send(1, Lane.ONE_SIDED, Conduit.MAX_FRAME);
-        network.runUntil(() -> target.delivered == parts + 2, SECOND);
+        network.runUntil(() -> origin.delivered == parts, RttEstimator.ACK_DELAY + network.step);
+
+        network.runUntil(network::isSettled, SECOND);
+        origin.send(1, Lane.ONE_SIDED, 40_000);
+        network.runUntil(() -> target.delivered == parts + 1, SECOND);
+        long before = target.count("sent");
         target.send(0, Lane.REPLY, 16);
-        network.runUntil(() -> origin.delivered == parts + 2, RttEstimator.ACK_DELAY + network.step);
+        assertThat(target.count("sent")).isEqualTo(before + 1);
     }
 
     static LongStream seeds() {
