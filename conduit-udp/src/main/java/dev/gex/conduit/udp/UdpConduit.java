@@ -36,7 +36,7 @@ final class UdpConduit implements NetworkConduit {
     private long readAt;
     private long emptyAt;
 
-    /** The news that a sender's reads have brought, which the next poll reports as its work. */
+    /** What a sender's reads of the socket have found, which the next poll reports as its work. */
     private int unreported;
 
     private int claimedRank;
@@ -135,7 +135,7 @@ final class UdpConduit implements NetworkConduit {
 
     @Override
     public void abandon() {
-        // A claim reserves nothing but the workspace, which the next claim reuses.
+        // A claim reserves nothing but the staging buffer, which the next claim reuses.
     }
 
     @Override

@@ -149,8 +149,7 @@ public final class Membership {
         joined.set(rank);
         offered.set(rank);
         offers[rank] = bytes;
-        // The ranks that were waiting have given up at the news of a removal, so the others must not get through
-        // either.
+        // The waiting ranks gave up when they heard of a removal, so the others must not get through either.
         if (offered.cardinality() == size && !hasLostRanks) {
             offered.clear();
             ranks.accept(ControlPacket.of(ControlKind.GATHER, ALL, 0, SetupMessage.pack(Arrays.asList(offers))));

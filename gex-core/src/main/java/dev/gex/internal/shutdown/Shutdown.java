@@ -281,8 +281,8 @@ public final class Shutdown {
     }
 
     /**
-     * Unlike {@link #isQuiet}, this comes to hold while other ranks go on sending. It depends on their polls, so it gets only a
-     * while. What is left then is sent once they know of the departure.
+     * Unlike {@link #isQuiet}, this can become true while other ranks go on sending. It depends on their polls, so it
+     * gets only a while. What is left then is sent once they know of the departure.
      */
     private boolean hasFinishedOwnWork() {
         return router.contexts().areIdle()

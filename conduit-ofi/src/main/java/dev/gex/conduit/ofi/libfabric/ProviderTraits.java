@@ -76,8 +76,8 @@ public record ProviderTraits(
     }
 
     /**
-     * Says whether the room for a message must be set after {@code fi_enable}, because an earlier call crashes. There is
-     * no safe time for all: in version 2, shm and efa ignore a later call, and then cut messages short.
+     * Says whether the room for a message must be set after {@code fi_enable}, because an earlier call crashes. No time
+     * suits every provider: in version 2, shm and efa ignore a later call, and then cut messages short.
      */
     boolean takesOptionsLate(int majorVersion) {
         return provider.equals("opx") || (majorVersion == 1 && (provider.equals("shm") || provider.equals("efa")));

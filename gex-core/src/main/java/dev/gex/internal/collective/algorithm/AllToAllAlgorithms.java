@@ -64,7 +64,7 @@ final class AllToAllAlgorithms {
         });
     }
 
-    /** Each member starts with a different rank, so that none is everybody's first. */
+    /** Each member starts with a different rank, so that they do not all send to the same one first. */
     void direct() {
         for (int step = 1; step < teamSize; step++) {
             int to = (me + step) % teamSize;
