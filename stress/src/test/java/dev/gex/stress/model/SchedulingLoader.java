@@ -111,7 +111,9 @@ final class SchedulingLoader extends ClassLoader {
                 }
                 case "VarHandle.fullFence" -> pass(true);
                 default -> {
-                    if (owner.equals(RAW)) {
+                    // The cleaner's thread frees memory at any moment, and would take the turn of whichever thread
+                    // runs.
+                    if (owner.equals(RAW) && !name.equals("free")) {
                         pass(false);
                     } else if (isAtomic(opcode, owner)) {
                         pass(!name.matches("get(Acquire|Volatile|Opaque|Plain)?"));
