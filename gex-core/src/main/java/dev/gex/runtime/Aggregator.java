@@ -110,7 +110,10 @@ public final class Aggregator {
 
         /** Returns one word of one item, both counted from 0. */
         public long get(int item, int word) {
-            return words[first + Objects.checkIndex(item, size) * width + Objects.checkIndex(word, width)];
+            Objects.checkIndex(item, size);
+            Objects.checkIndex(word, width);
+            // With no multiplication, the compiler takes the checks out of the receiver's loop.
+            return width == 1 ? words[first + item] : words[first + item * width + word];
         }
     }
 

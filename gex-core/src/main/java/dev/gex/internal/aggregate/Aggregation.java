@@ -32,6 +32,9 @@ public final class Aggregation {
 
     private static final int SMALLEST_BATCH_WORDS = 129;
 
+    /** A buffer that is received in place holds so many batches. Each cache line that it takes from a neighbour then serves more items. */
+    private static final int IN_PLACE_BATCHES = 4;
+
     /** A buffer begins with about this many words. It doubles whenever it fills, while all together are within the budget. */
     private static final int FIRST_WORDS = 32;
 
@@ -340,8 +343,9 @@ public final class Aggregation {
         try {
             if (full) {
                 seal(buffer);
-                int grown =
-                        bufferWords < BUDGET_WORDS ? Math.max(capacity, Math.min(2 * capacity, batchWords)) : capacity;
+                int grown = bufferWords < BUDGET_WORDS
+                        ? Math.max(capacity, Math.min(2 * capacity, (flow == null ? IN_PLACE_BATCHES : 1) * batchWords))
+                        : capacity;
                 bufferWords += grown - capacity;
                 buffer.rewind(grown);
             }
