@@ -14,6 +14,7 @@ import dev.gex.runtime.RemoteFunction;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -65,7 +66,7 @@ class AggregatorMemoryTest {
             RemoteFunction<Integer, Integer> pushing = calls.register("push", INT, INT, (caller, unused) -> burst());
             RemoteFunction<Integer, Integer> same = calls.register("same", INT, INT, (caller, value) -> value);
             Aggregator bouncing = Aggregator.create(world, 1, batch -> {
-                burst();
+                IntStream.range(0, 8).forEach(i -> burst());
                 if (batch.get(0, 0) > 1) {
                     batch.aggregator().push(1 - world.rank(), batch.get(0, 0) - 1);
                 }
@@ -89,8 +90,8 @@ class AggregatorMemoryTest {
             flood("a chain of results", 1, () -> callChain(same, bursts));
             flood("a chain of callbacks", 1, () -> callbackChain(bursts));
             flood("a newer aggregator", ITEMS, () -> push(older, 1, 0));
-            flood("nine hops", ITEMS, () -> push(older, 1, 8));
-            flood("a cycle", 1, () -> bouncing.push(1, bursts));
+            flood("ten hops", ITEMS, () -> push(older, 1, 9));
+            flood("a cycle", 1, () -> bouncing.push(1, bursts / 8));
             flood("a tree", 1, () -> push(tree, 1, HEIGHT));
             flood("two trees", 1, true, () -> push(tree, 1 - world.rank(), HEIGHT - 1));
             if (world.rank() == 0) {

@@ -402,7 +402,8 @@ public final class Aggregation {
 
     /** Passes on a buffer's new items. Needs the router's lock, unless they are received in place. */
     private void seal(ItemBuffer buffer) {
-        synchronized (buffer) {
+        buffer.lock.lockAwake();
+        try {
             int from = buffer.sent;
             int length = buffer.filled() - from;
             buffer.due = false;
@@ -416,6 +417,8 @@ public final class Aggregation {
                 buffer.last = channel.send(buffer.flow, buffer.slice(from, length), depth);
             }
             buffer.sent = from + length;
+        } finally {
+            buffer.lock.unlock();
         }
     }
 

@@ -75,6 +75,7 @@ final class BatchChannel {
         private final int member;
         private final int id;
         private Span items;
+        private long kept;
 
         /** Its place among the batches that are held. */
         long serial;
@@ -89,7 +90,11 @@ final class BatchChannel {
 
         /** Copies the items out of their frame, so that they can be received later. */
         Arrival keep() {
-            items = items.isNative() ? items.snapshot(0, items.size()) : items;
+            if (kept == 0) {
+                kept = items.size();
+                items = items.snapshot(0, kept);
+                context.budget().charge(kept);
+            }
             return this;
         }
 
@@ -97,6 +102,7 @@ final class BatchChannel {
         void deliver(long[] words) {
             int length = (int) (items.size() / Long.BYTES);
             items.getLongs(0, words, 0, length);
+            context.budget().charge(-kept);
             context.engine().runCallback("an Aggregator's receiver", () -> sink.accept(member, me, words, 0, length));
             if (!context.state().hasFailed(rank)) {
                 context.router().locked(() -> context.operations().answer(rank, id, 0));
@@ -231,6 +237,8 @@ final class BatchChannel {
     /** Lets go of the receiver. Needs the dispatch lock. */
     void close() {
         sink = (source, target, words, from, length) -> {};
+        inflows.values().forEach(flow -> flow.early.values().forEach(each -> context.budget()
+                .charge(-each.kept)));
         inflows.clear();
     }
 

@@ -2,6 +2,7 @@ package dev.gex.internal.aggregate;
 
 import dev.gex.Memory;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.ProgressLock;
 import dev.gex.internal.service.ServicePeer;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -9,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The items that one {@link Pusher} has for one target. Its thread appends with no lock. Any thread that holds its
- * monitor may send the words from {@link #sent} to {@link #filled}, but only the pusher starts over at 0.
- * There is always room for one more push. The monitor comes after the router's lock.
+ * lock may send the words from {@link #sent} to {@link #filled}, but only the pusher starts over at 0.
+ * There is always room for one more push. The lock comes after the router's lock.
  */
 public final class ItemBuffer {
     /**
@@ -29,6 +30,7 @@ public final class ItemBuffer {
         }
     }
 
+    final ProgressLock lock = new ProgressLock();
     final Pusher pusher;
     final ServicePeer target;
 
@@ -87,13 +89,15 @@ public final class ItemBuffer {
     }
 
     /** Starts over, once everything has been sent. Only the pusher may. */
-    synchronized void rewind(int wanted) {
+    void rewind(int wanted) {
         if (wanted != capacity) {
             capacity = wanted;
             words = new long[wanted + 1];
         }
+        lock.lockAwake();
         filled = 0;
         sent = 0;
+        lock.unlock();
     }
 
     /** Only the pusher may. */
