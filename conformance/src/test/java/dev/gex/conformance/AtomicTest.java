@@ -152,7 +152,7 @@ class AtomicTest {
 
     @Test
     void aConduitWithAtomicsDoesThemForEveryTargetThisRankIncluded() {
-        Transport.named("ofi").with("rma.emulated", "yes").run(2, client -> {
+        Transport.named("ofi-native").run(2, client -> {
             Team world = client.world();
             Segment mine = world.attach(64);
             AtomicDomain domain = world.atomicDomain(DataType.I64, Set.of(FETCH_ADD));

@@ -28,7 +28,7 @@ final class Transports {
             alone(udp("udp")),
             besideSharedMemory(udp("udp-smp")),
             alone(udp("udp-loss")).with("udp.loss", "5%"),
-            alone(ofi("ofi", "tcp;ofi_rxm")),
+            alone(ofi("ofi", "net")),
             besideSharedMemory(ofi("ofi-smp", "tcp;ofi_rxm")));
 
     private static final List<Transport> ON_REQUEST = List.of(
@@ -39,7 +39,6 @@ final class Transports {
                     .with("udp.loss", "1%"),
             tight(alone(ofi("ofi-tight", "tcp;ofi_rxm"))),
             alone(ofi("ofi-native", "tcp;ofi_rxm")).with("rma.emulated", "yes"),
-            alone(ofi("ofi-net", "net")),
             alone(ofi("ofi-shm", "shm")),
             alone(ofi("ofi-rxd", "udp;ofi_rxd")),
             alone(ofi("ofi-psm3", "psm3")),
