@@ -85,9 +85,6 @@ public final class CompilerOptions {
             "conduit.udp.BatchPool::take",
             "conduit.udp.DatagramHeader::check");
 
-    /** These take few of their branches, so a shorter profile is as good. A tenth of the usual length is too short. */
-    private static final List<String> COMPILED_SOONER = List.of("internal", "libc", "conduit.udp", "conduit.ofi");
-
     private CompilerOptions() {}
 
     /** Returns the options for a JVM that has the user's too, or none if the user directs the compiler in any way. */
@@ -102,9 +99,6 @@ public final class CompilerOptions {
         options.add(COMMAND + "quiet");
         for (String method : NOT_INLINED) {
             options.add(COMMAND + "dontinline," + ROOT + method);
-        }
-        for (String part : COMPILED_SOONER) {
-            options.add(COMMAND + "CompileThresholdScaling," + ROOT + part + ".*::*,0.3");
         }
         return options;
     }
