@@ -218,6 +218,30 @@ class CallFlowTest {
         assertThat(ran).hasValue(rows);
     }
 
+    /** Each hop is the deepest so far, so depth alone would never hold it. */
+    @Test
+    void aStalledAggregatorHoldsBackACycleOfReceivers() {
+        long[] item = new long[Aggregator.MAX_WORDS];
+        int hops = 5 * ROWS;
+        AtomicInteger whileStalled = new AtomicInteger();
+        run(3, (client, world, calls, pool) -> {
+            Aggregator sink = Aggregator.create(world, item.length, batch -> ran.addAndGet(batch.size()));
+            Aggregator cycle = Aggregator.create(world, 1, batch -> {
+                sink.push(2, item);
+                if (made.incrementAndGet() < hops) {
+                    batch.aggregator().push(1 - world.rank(), 0);
+                }
+            });
+            if (world.rank() == 0) {
+                cycle.push(1, 0);
+            } else if (world.rank() == 2) {
+                whileStalled.set(settled(made::get));
+            }
+        });
+        assertThat(whileStalled.get()).isLessThan(hops / 4);
+        assertThat(ran).hasValue(hops);
+    }
+
     @Test
     void aggregatorsThatFloodEachOtherDoNotDeadlock() {
         long[] item = new long[Aggregator.MAX_WORDS];
