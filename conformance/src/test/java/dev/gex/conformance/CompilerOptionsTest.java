@@ -22,7 +22,9 @@ class CompilerOptionsTest {
         assertThat(commands).isNotEmpty();
         for (String command : commands) {
             String[] parts = command.split(",|::");
-            Class<?> type = Class.forName(parts[1], false, getClass().getClassLoader());
+            // One template gives the arrays' classes, so one of them stands for all.
+            String className = parts[1].replace("array.*", "array.LongArray$Arithmetic");
+            Class<?> type = Class.forName(className, false, getClass().getClassLoader());
             assertThat(type.getDeclaredMethods())
                     .as("CompilerOptions has %s", command)
                     .extracting(Method::getName)
