@@ -56,9 +56,9 @@ class ArchitectureTest {
         "dev.gex.run.., dev.gex.spi dev.gex.plugin dev.gex.internal.membership dev.gex.internal.setup",
         "dev.gex.array, dev.gex.runtime dev.gex.window",
         "dev.gex.legacy.., dev.gex.spi",
-        "dev.gex.runtime.., dev.gex.spi dev.gex.internal.aggregate dev.gex.internal.call dev.gex.internal.service dev.gex.internal.client dev.gex.internal.rma"
+        "dev.gex.runtime.., dev.gex.spi dev.gex.internal.aggregate dev.gex.internal.call dev.gex.internal.rpc dev.gex.internal.client dev.gex.internal.rma"
                 + " dev.gex.internal.segment dev.gex.internal.progress dev.gex.internal.memory dev.gex.internal.setup",
-        "dev.gex.window.., dev.gex.spi dev.gex.internal.vis dev.gex.internal.service dev.gex.internal.client dev.gex.internal.rma"
+        "dev.gex.window.., dev.gex.spi dev.gex.internal.vis dev.gex.internal.rpc dev.gex.internal.client dev.gex.internal.rma"
                 + " dev.gex.internal.segment dev.gex.internal.progress dev.gex.internal.memory dev.gex.internal.setup"
     })
     void eachPartUsesOnlyTheApiAndWhatLiesBelowIt(String part, String allowed) {

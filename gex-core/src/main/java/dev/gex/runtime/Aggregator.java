@@ -4,8 +4,8 @@ import dev.gex.ReduceOp;
 import dev.gex.Team;
 import dev.gex.internal.aggregate.Aggregation;
 import dev.gex.internal.aggregate.ItemBuffer;
-import dev.gex.internal.service.Checks;
-import dev.gex.internal.service.ServiceEndpoint;
+import dev.gex.internal.rpc.Checks;
+import dev.gex.internal.rpc.ServiceEndpoint;
 import java.util.Objects;
 import java.util.function.Function;
 

@@ -4,7 +4,7 @@ import dev.gex.Endpoint;
 import dev.gex.Memory;
 import dev.gex.Segment;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.Checks;
+import dev.gex.internal.rpc.Checks;
 
 /**
  * Allocates blocks in a range of this rank's segment, for other ranks to reach with RMA.

@@ -4,7 +4,7 @@ import dev.gex.internal.call.CallFailure;
 import dev.gex.internal.call.Callee;
 import dev.gex.internal.call.IncomingCall;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.InPlaceReply;
+import dev.gex.internal.rpc.InPlaceReply;
 import dev.gex.runtime.RemoteCalls.Body;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;

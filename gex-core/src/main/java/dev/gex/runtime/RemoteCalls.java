@@ -5,7 +5,7 @@ import dev.gex.internal.call.CallProtocol;
 import dev.gex.internal.call.CallTable;
 import dev.gex.internal.call.Callee.Answering;
 import dev.gex.internal.client.LostWork;
-import dev.gex.internal.service.ServiceEndpoint;
+import dev.gex.internal.rpc.ServiceEndpoint;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;

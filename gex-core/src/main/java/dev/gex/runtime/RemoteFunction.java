@@ -9,7 +9,7 @@ import dev.gex.internal.call.OutgoingCall;
 import dev.gex.internal.call.PendingCall;
 import dev.gex.internal.call.Signature;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.ServiceEndpoint;
+import dev.gex.internal.rpc.ServiceEndpoint;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;

@@ -6,7 +6,7 @@ import dev.gex.Segment;
 import dev.gex.Team;
 import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.Checks;
+import dev.gex.internal.rpc.Checks;
 import dev.gex.internal.setup.SetupMessage;
 import java.util.Arrays;
 import java.util.List;

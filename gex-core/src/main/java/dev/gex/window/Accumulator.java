@@ -1,9 +1,9 @@
 package dev.gex.window;
 
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.Procedure;
-import dev.gex.internal.service.Rpc;
-import dev.gex.internal.service.ServiceCall;
+import dev.gex.internal.rpc.Procedure;
+import dev.gex.internal.rpc.Rpc;
+import dev.gex.internal.rpc.ServiceCall;
 import dev.gex.internal.vis.PackedRows;
 import dev.gex.internal.vis.Pieces;
 import dev.gex.spi.Lane;

@@ -4,7 +4,7 @@ import dev.gex.Event;
 import dev.gex.EventCategory;
 import dev.gex.GexException;
 import dev.gex.internal.progress.Events;
-import dev.gex.internal.service.EpochTracker;
+import dev.gex.internal.rpc.EpochTracker;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;

@@ -2,10 +2,10 @@ package dev.gex.window;
 
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.rpc.Procedure;
+import dev.gex.internal.rpc.Rpc;
+import dev.gex.internal.rpc.ServiceCall;
 import dev.gex.internal.segment.Targets;
-import dev.gex.internal.service.Procedure;
-import dev.gex.internal.service.Rpc;
-import dev.gex.internal.service.ServiceCall;
 import dev.gex.spi.Lane;
 import java.lang.ref.Reference;
 import java.util.Objects;

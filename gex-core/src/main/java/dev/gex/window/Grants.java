@@ -4,7 +4,7 @@ import dev.gex.GexException;
 import dev.gex.internal.progress.Completion;
 import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.service.ServiceEndpoint;
+import dev.gex.internal.rpc.ServiceEndpoint;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;

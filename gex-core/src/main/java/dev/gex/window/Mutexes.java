@@ -1,7 +1,7 @@
 package dev.gex.window;
 
 import dev.gex.Team;
-import dev.gex.internal.service.ServiceEndpoint;
+import dev.gex.internal.rpc.ServiceEndpoint;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;

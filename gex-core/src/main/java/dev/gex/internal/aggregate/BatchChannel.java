@@ -2,10 +2,10 @@ package dev.gex.internal.aggregate;
 
 import dev.gex.GexException;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.Procedure;
-import dev.gex.internal.service.Rpc;
-import dev.gex.internal.service.ServiceEndpoint;
-import dev.gex.internal.service.ServicePeer;
+import dev.gex.internal.rpc.Procedure;
+import dev.gex.internal.rpc.Rpc;
+import dev.gex.internal.rpc.ServiceEndpoint;
+import dev.gex.internal.rpc.ServicePeer;
 import dev.gex.internal.wire.Budget;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Lane;

@@ -3,7 +3,7 @@ package dev.gex.internal.aggregate;
 import dev.gex.Memory;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ProgressLock;
-import dev.gex.internal.service.ServicePeer;
+import dev.gex.internal.rpc.ServicePeer;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;

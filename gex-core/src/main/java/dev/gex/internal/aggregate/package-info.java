@@ -4,7 +4,7 @@
  * {@link dev.gex.internal.aggregate.BatchChannel} carries them in order.
  * {@link dev.gex.internal.aggregate.Backlog} holds back whatever pushes too much.
  *
- * <p>It may use the internal packages {@code client}, {@code group}, {@code memory}, {@code progress}, {@code service} and {@code wire}.
+ * <p>It may use the internal packages {@code client}, {@code group}, {@code memory}, {@code progress}, {@code rpc} and {@code wire}.
  */
 @NullMarked
 package dev.gex.internal.aggregate;

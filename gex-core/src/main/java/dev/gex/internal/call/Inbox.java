@@ -5,7 +5,7 @@ import dev.gex.internal.call.IncomingCall.State;
 import dev.gex.internal.call.Inflow.Notice;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ProgressEngine;
-import dev.gex.internal.service.Procedure.Request;
+import dev.gex.internal.rpc.Procedure.Request;
 import dev.gex.internal.wire.Budget;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;

@@ -1,9 +1,9 @@
 package dev.gex.internal.call;
 
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.InPlaceReply;
-import dev.gex.internal.service.Procedure.Request;
-import dev.gex.internal.service.RpcProtocol;
+import dev.gex.internal.rpc.InPlaceReply;
+import dev.gex.internal.rpc.Procedure.Request;
+import dev.gex.internal.rpc.RpcProtocol;
 import dev.gex.internal.wire.DepthLedger;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

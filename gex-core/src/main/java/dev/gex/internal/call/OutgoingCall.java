@@ -2,7 +2,7 @@ package dev.gex.internal.call;
 
 import dev.gex.GexException;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.Procedure;
+import dev.gex.internal.rpc.Procedure;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.DepthLedger;
 import dev.gex.spi.Lane;

@@ -1,4 +1,4 @@
-package dev.gex.internal.service;
+package dev.gex.internal.rpc;
 
 import dev.gex.Team;
 import dev.gex.internal.client.RetriedCloseable;

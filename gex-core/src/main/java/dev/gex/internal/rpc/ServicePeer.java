@@ -1,4 +1,4 @@
-package dev.gex.internal.service;
+package dev.gex.internal.rpc;
 
 import dev.gex.Event;
 import dev.gex.EventCategory;

@@ -1,4 +1,4 @@
-package dev.gex.internal.service;
+package dev.gex.internal.rpc;
 
 import dev.gex.Client;
 import dev.gex.GexException;
@@ -6,8 +6,8 @@ import dev.gex.Team;
 import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.Procedure.Delivery;
-import dev.gex.internal.service.Procedure.Request;
+import dev.gex.internal.rpc.Procedure.Delivery;
+import dev.gex.internal.rpc.Procedure.Request;
 import dev.gex.internal.shm.Inbox;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;

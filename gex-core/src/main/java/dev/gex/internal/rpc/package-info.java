@@ -7,6 +7,6 @@
  * {@code vis} and {@code wire}.
  */
 @NullMarked
-package dev.gex.internal.service;
+package dev.gex.internal.rpc;
 
 import org.jspecify.annotations.NullMarked;

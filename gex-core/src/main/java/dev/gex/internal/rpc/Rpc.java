@@ -1,9 +1,9 @@
-package dev.gex.internal.service;
+package dev.gex.internal.rpc;
 
 import dev.gex.Memory;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.Procedure.Delivery;
+import dev.gex.internal.rpc.Procedure.Delivery;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.Operation;
 import dev.gex.internal.wire.Operations;

@@ -1,8 +1,8 @@
-package dev.gex.internal.service;
+package dev.gex.internal.rpc;
 
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
-import dev.gex.internal.service.Procedure.Request;
+import dev.gex.internal.rpc.Procedure.Request;
 import dev.gex.internal.shm.Inbox;
 import dev.gex.internal.wire.FrameRouter;
 import dev.gex.internal.wire.RingOutlet;
