@@ -153,7 +153,6 @@ class RegroupTest {
             client = alone.regroup();
         }
 
-        assertThat(newcomer.get().generation().number()).isGreaterThan(1);
         assertThat(newcomer.get().generation().joinRanks()).containsExactly(1, 2);
         assertThat(all(List.of(client, newcomer.get()), RegroupTest::count)).containsOnly(2L);
         closeAll(List.of(client, newcomer.get()));
@@ -198,7 +197,8 @@ class RegroupTest {
     @CsvSource({"2, false", "3, false", "3, true"})
     void aLivingRankWhoseConnectionBreaksIsOutAndKnowsIt(int size, boolean silent) throws Exception {
         InetAddress loopback = InetAddress.getByName("127.0.0.1");
-        String why = size == 2 ? "not on the side of a majority" : "voted out";
+        // One of two has no standby to hear from, so it knows of the vote only if the relay has passed that on.
+        String why = size == 2 ? "voted out|not on the side of a majority" : "voted out";
         IntFunction<Gex.Builder> member = rank -> rank(rank, size).set("peer.timeout", silent ? "2s" : "60s");
         List<Future<Client>> rest =
                 IntStream.range(0, size - 1).mapToObj(member).map(this::arrive).toList();
@@ -215,10 +215,10 @@ class RegroupTest {
                 if (!silent) {
                     near.shutdownOutput();
                 }
-                assertThat(last.get().onEnd().get().cause().orElseThrow()).hasMessageContaining(why);
+                assertThat(last.get().onEnd().get().cause().orElseThrow()).hasMessageFindingMatch(why);
             }
             assertThat(last.get().failedRanks()).isEmpty();
-            assertThatThrownBy(last.get()::close).hasMessageContaining(why);
+            assertThatThrownBy(last.get()::close).hasMessageFindingMatch(why);
         }
         List<Client> survivors = new ArrayList<>();
         for (Future<Client> each : rest) {

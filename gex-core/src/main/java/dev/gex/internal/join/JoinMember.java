@@ -206,8 +206,9 @@ final class JoinMember implements Link.Listener {
                     || rank < 0
                     || !roster.elders().get(rank)
                     || roster.seats().get(rank).process() != process) {
-                end(new GexException("this rank has been voted out of the job: generation %d has begun without it"
-                        .formatted(roster.generation())));
+                String reason = "is not in generation " + roster.generation();
+                before.onPacket(ControlPacket.of(ControlKind.EVICTED, ControlPacket.ALL, before.rank(), reason));
+                coordinator.close();
                 return;
             }
             missed.addAll(lost.values());
