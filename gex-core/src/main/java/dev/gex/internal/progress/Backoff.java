@@ -36,9 +36,6 @@ public final class Backoff {
     /** For how long threads do not yield once a yield has handed a whole time slice to a thread that only computes. */
     private static final long SHUN_NANOS = 20 * AWAKE_NANOS;
 
-    /** Two context switches take longer than this many yields that switch to no other thread. */
-    private static final int YIELDS_PER_TURN = 6;
-
     // The polls that any thread may make before it needs a permit. They cover a round trip in shared memory.
     // A poll of a network is a system call, and takes ten times as long.
     private static final int FREE_POLLS = 64;
@@ -61,15 +58,6 @@ public final class Backoff {
     private volatile WaitMode mode = WaitMode.SPIN_BLOCK;
     private volatile int freePolls;
     private volatile long shunYieldUntil = System.nanoTime();
-
-    /** What a yield takes if no other thread wants the core. This and the next are racy, since they only tune. */
-    private long quickestYield = AWAKE_NANOS;
-
-    /**
-     * Whether the last yield let another thread take a short turn. That is likely to be the rank that is waited for, as
-     * when a compiler has taken the other core, and spinning would keep it out. It takes a sixth off a job's first calls.
-     */
-    private boolean takingTurns;
 
     Backoff(CpuShare share, boolean network) {
         this.share = share;
@@ -127,12 +115,12 @@ public final class Backoff {
 
     /** Returns how often a wait polls before it asks for a permit. */
     int freePolls() {
-        return takingTurns ? 1 : freePolls;
+        return freePolls;
     }
 
     /** Returns how long after its last progress a thread spins. With too few cores it would keep out its partner. */
     long spinNanos() {
-        return share.lacksCores() || takingTurns ? 0 : SPIN_NANOS;
+        return share.lacksCores() ? 0 : SPIN_NANOS;
     }
 
     /** Returns how long after its last progress a thread sleeps. Yielding would use up a quota as spinning does. */
@@ -171,18 +159,13 @@ public final class Backoff {
             return nanosIdle < BRIEFLY_AWAKE_NANOS;
         } else {
             Thread.yield();
-            noteYield(now, System.nanoTime() - now);
+            long after = System.nanoTime();
+            // With too few cores the slice may well have gone to other ranks, and sleeping only slows a barrier.
+            if (after - now > AWAKE_NANOS && !share.lacksCores()) {
+                shunYieldUntil = after + SHUN_NANOS;
+            }
         }
         return true;
-    }
-
-    private void noteYield(long start, long nanos) {
-        quickestYield = Math.min(quickestYield, nanos);
-        takingTurns = nanos > YIELDS_PER_TURN * quickestYield && nanos <= AWAKE_NANOS;
-        // With too few cores the slice may well have gone to other ranks, and sleeping only slows a barrier.
-        if (nanos > AWAKE_NANOS && !share.lacksCores()) {
-            shunYieldUntil = start + nanos + SHUN_NANOS;
-        }
     }
 
     /**
