@@ -15,6 +15,8 @@
 
   <properties>
     <maven.javadoc.skip>true</maven.javadoc.skip>
+    <!-- The simulated networks are long loops, which the optimizing compiler makes several times faster. -->
+    <test.jvm>-XX:+TieredCompilation</test.jvm>
   </properties>
 
   <dependencies>
