@@ -18,7 +18,9 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -109,6 +111,40 @@ class SmallOperationTest {
                 assertThat(client.counters().get("rma.batches")).isBetween(1L, (long) rounds * count / 4);
             } else {
                 assertThat(mine.getLong(0)).isEqualTo((long) rounds * count);
+            }
+        });
+    }
+
+    /** The lone operations leave the pool full of batches that are too small for a flood. */
+    @Test
+    void aFloodAllocatesNothingAfterABacklogOfLoneOperations() {
+        int count = 60_000;
+        Absence[] absences = Stream.generate(Absence::new).limit(5).toArray(Absence[]::new);
+        Transport.named("threads-unmapped").run(2, client -> {
+            Team world = client.world();
+            world.attach(8);
+            long there = world.segmentOf(1).address();
+            ThreadMXBean bean = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+            long allocated = Long.MAX_VALUE;
+            for (Absence absence : absences) {
+                if (world.rank() == 1) {
+                    absence.serve(client);
+                    continue;
+                }
+                absence.begin(client);
+                long before = bean.getCurrentThreadAllocatedBytes();
+                for (int i = 0; i < count; i++) {
+                    world.rma().putValueNbi(1, there, i, 8);
+                    if (absence == absences[0]) {
+                        client.poll();
+                    }
+                }
+                allocated = Math.min(allocated, bean.getCurrentThreadAllocatedBytes() - before);
+                absence.end();
+                client.awaitNbi();
+            }
+            if (world.rank() == 0) {
+                assertThat(allocated).isLessThan(count);
             }
         });
     }

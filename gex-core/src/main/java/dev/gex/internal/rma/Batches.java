@@ -105,9 +105,13 @@ public final class Batches {
     /** Hears that a batch has ended. One that has failed may still be queued, and so is not reused. */
     void onEnded(Batch batch, boolean reusable) {
         unanswered[batch.rank()]--;
-        if (reusable && spareBytes < SPARE_BYTES) {
+        if (reusable) {
             spareBytes += batch.footprint();
             spares.push(batch);
+        }
+        // The least recently used go, since those in use have grown to the size that the program needs now.
+        while (spareBytes > SPARE_BYTES) {
+            spareBytes -= spares.removeLast().footprint();
         }
     }
 
