@@ -299,7 +299,7 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
      * one that held the lock before this thread became drowsy may keep its progress to itself. The next look that finds
      * the lock free therefore counts as progress, and the watcher goes on looking until then.
      *
-     * @param first whether the thread has only now become drowsy. If later looks counted too, threads that were woken
+     * @param first what {@link Waiters#beginLook} has said. If all looks counted, threads that came or were woken
      *     together would get in each other's way, and so wake each other for ever.
      */
     int look(boolean first) {

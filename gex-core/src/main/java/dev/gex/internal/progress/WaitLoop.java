@@ -222,8 +222,7 @@ public final class WaitLoop {
             for (Wakeup wakeup = null; ; ) {
                 // In this order, a ring that another thread takes meanwhile counts as progress that the look has not
                 // covered.
-                boolean first = !waiter.drowsy;
-                waiters.beginLook(waiter);
+                boolean first = waiters.beginLook(waiter);
                 if (wakeup == Wakeup.POLL || !backoff.isAnySpinning()) {
                     waiters.arm();
                 }

@@ -110,14 +110,20 @@ public final class Waiters {
         spare.relaxedOffer(waiter);
     }
 
-    /** Called before each look that a sleep may follow, so that {@link #sleep} knows what the look has covered. */
-    void beginLook(Waiter waiter) {
+    /**
+     * Called before each look that a sleep may follow, so that {@link #sleep} knows what the look has covered. Says whether
+     * a poll that is under way may not know that any thread is drowsy. If one sleeps already, its own look has seen to that.
+     */
+    boolean beginLook(Waiter waiter) {
+        boolean first = false;
         if (!waiter.drowsy) {
             drowsy.incrementAndGet();
             waiter.drowsy = true;
+            first = sleepers.watcher == null;
         }
         waiter.progressSeen = progress.get();
         waiter.alarmsSeen = alarms;
+        return first;
     }
 
     /**
