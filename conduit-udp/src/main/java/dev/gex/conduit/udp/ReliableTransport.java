@@ -211,7 +211,7 @@ final class ReliableTransport {
         return Math.min(deadline, sweptAt + config.timeoutNanos() / SWEEPS_PER_TIMEOUT + 1);
     }
 
-    /** Drops a rank's link for good. The collector frees the buffers that it held. */
+    /** Drops a rank's link for good. The buffers that it held are not used again. */
     void forget(int rank) {
         forgotten.set(rank);
         links[rank] = null;

@@ -94,14 +94,13 @@ final class UdpLink {
         return flow(lane).credit.isAvailable();
     }
 
-    /** Notes that a frame waits for credit. The datagram that returns it may be lost, so the link will ask. */
+    /** Notes that a frame waits for credit. The datagram that returns it may be lost, so the link asks until one comes. */
     void stall(Lane lane, long now) {
         Flow flow = flow(lane);
         if (!flow.stalled) {
             flow.stalled = true;
             config.counters().stalls.increment();
         }
-        wantsAnswer = true;
         seal(flow, now);
         startProbeTimer(now);
     }
@@ -235,6 +234,10 @@ final class UdpLink {
         heardSinceSweep = false;
     }
 
+    private boolean isStalled() {
+        return requests.stalled || replies.stalled || oneSided.stalled;
+    }
+
     private Flow flow(Lane lane) {
         return lane == Lane.REQUEST ? requests : lane == Lane.REPLY ? replies : oneSided;
     }
@@ -328,7 +331,7 @@ final class UdpLink {
 
     /** Starts the wait for an answer, if one is needed and none is in progress. */
     private void startProbeTimer(long now) {
-        if (probeAt == NEVER && (wantsAnswer || !outbound.isEmpty())) {
+        if (probeAt == NEVER && (!outbound.isEmpty() || wantsAnswer || isStalled())) {
             waitingSince = now;
             probeAt = now + (outbound.isEmpty() ? roundTrip.timeout(pings) : outbound.timeout());
         }

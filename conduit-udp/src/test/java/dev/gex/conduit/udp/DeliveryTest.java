@@ -260,6 +260,26 @@ class DeliveryTest {
         assertThat(pair.runUntil(() -> sender.trySend(1, full, 8), SECOND)).isBetween(2 * pair.delay, 5 * MILLISECOND);
     }
 
+    /** A thread that sleeps until there is room claims again only after news, which an answer without credit is not. */
+    @ParameterizedTest
+    @EnumSource
+    void lostCreditIsAskedForThoughTheSenderDoesNotTryAgain(Lane full) {
+        receiver.polls = lane -> false;
+        pair.runUntil(() -> !sender.trySend(1, full, Conduit.MAX_FRAME), SECOND);
+        pair.runUntil(sender.transport::isFlushed, SECOND);
+        pair.runFor(10 * MILLISECOND);
+
+        pair.loss = 1;
+        receiver.polls = lane -> true;
+        pair.runFor(MILLISECOND);
+        pair.loss = 0;
+        pair.runUntil(() -> sender.transport.hasRoom(1, full), RttEstimator.MAX_TIMEOUT);
+
+        long sent = sender.count("sent");
+        pair.runFor(2 * RttEstimator.MAX_TIMEOUT);
+        assertThat(sender.count("sent")).isEqualTo(sent);
+    }
+
     @Test
     void strayLossCostsLittleOfALinksRate() {
         pair.nanosPerByte = 1;
