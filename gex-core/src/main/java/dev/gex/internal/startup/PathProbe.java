@@ -46,7 +46,10 @@ final class PathProbe implements AutoCloseable {
     private final boolean datagrams;
     private final long key;
     private final Selector selector;
-    private final Map<InetSocketAddress, NetworkChannel> listeners = new HashMap<>();
+    private final List<NetworkChannel> channels = new ArrayList<>();
+    /** For each listening address, the channel from which its datagrams leave. */
+    private final Map<InetSocketAddress, DatagramChannel> senders = new HashMap<>();
+
     private final Set<Path> working = ConcurrentHashMap.newKeySet();
     private final Semaphore news = new Semaphore(0);
     private final Semaphore running = new Semaphore(1);
@@ -79,7 +82,11 @@ final class PathProbe implements AutoCloseable {
                 InetSocketAddress bound = (InetSocketAddress)
                         channel.bind(new InetSocketAddress(address, port)).getLocalAddress();
                 register((SelectableChannel) channel, datagrams ? SelectionKey.OP_READ : SelectionKey.OP_ACCEPT, bound);
-                listeners.put(bound, channel);
+                channels.add(channel);
+                if (channel instanceof DatagramChannel listener) {
+                    // A range of ports is all that this host may use, and its other ranks are about to need the rest.
+                    senders.put(bound, port == 0 ? openSender(bound) : listener);
+                }
                 return bound;
             } catch (IOException e) {
                 channel.close();
@@ -126,13 +133,24 @@ final class PathProbe implements AutoCloseable {
         selector.wakeup();
         running.acquireUninterruptibly();
         CloseHelper.quietClose(selector);
-        CloseHelper.quietCloseAll(listeners.values());
+        CloseHelper.quietCloseAll(channels);
+    }
+
+    /**
+     * Opens a second port to probe from. If two hosts probed each other from their listening ports, a firewall that admits only
+     * answers would take each probe for the answer to the other, and then drop the job's data.
+     */
+    private DatagramChannel openSender(InetSocketAddress listener) throws IOException {
+        DatagramChannel sender = DatagramChannel.open(family(listener.getAddress()));
+        channels.add(sender);
+        register(sender.bind(new InetSocketAddress(listener.getAddress(), 0)), SelectionKey.OP_READ, listener);
+        return sender;
     }
 
     private void send(Path path, List<SocketChannel> connections) {
         try {
-            if (Objects.requireNonNull(listeners.get(path.from)) instanceof DatagramChannel channel) {
-                channel.send(ByteBuffer.allocate(PROBE).putLong(0, key), path.to);
+            if (datagrams) {
+                Objects.requireNonNull(senders.get(path.from)).send(ByteBuffer.allocate(PROBE).putLong(0, key), path.to);
                 return;
             }
             SocketChannel connection = SocketChannel.open(family(path.from.getAddress()));
