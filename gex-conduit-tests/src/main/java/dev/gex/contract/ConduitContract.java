@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -103,38 +104,13 @@ public abstract class ConduitContract {
     public void aWaitEndsForAnArrivalForAWakeUpAndAtItsTime() throws IOException {
         try (Ends ends = new Ends(plugin(), 2, patience);
                 Sleeper sleeper = new Sleeper(ends, 1)) {
-            FrameTransport transport = ends.transports.get(1);
-            sleeper.await("await must end when its time has passed", 1, () -> {});
-            transport.wake();
-            sleeper.await("wake must end the next await, if none is on", Sleeper.FOREVER, () -> {});
-            transport.wake();
-            ends.poll(1);
-            sleeper.await("wake must end the next await, even if a poll comes between", Sleeper.FOREVER, () -> {});
-            sleeper.await("wake must end the present await", Sleeper.FOREVER, Sleeper.onceAsleep(transport::wake));
-            for (int i = 0; i < 200; i++) {
-                sleeper.await("wake must end an await that begins at the same time", Sleeper.FOREVER, transport::wake);
+            sleeper.useUpWakeUp();
+            sleeper.timeIdleWait();
+            requireWakeUps(ends, sleeper);
+            for (int lane = 0; lane < FrameTransport.LANES; lane++) {
+                requireArrivals(ends, sleeper, lane);
             }
-            for (int i = 0; i < 2 * FrameTransport.LANES; i++) {
-                int lane = i % FrameTransport.LANES;
-                String rule =
-                        "a frame that arrives on lane %d must end the present await, or else the next".formatted(lane);
-                Runnable send = () -> ends.pollOthersUntil(1, rule, () -> ends.trySend(0, 1, lane, 8));
-                // No wake-up may be left over, and the first frames also make the connections.
-                sleeper.await(rule, 1, () -> {});
-                if (i < FrameTransport.LANES) {
-                    sleeper.awaitUntil(rule, Sleeper.onceAsleep(send), () -> ends.hasArrived(frame -> true));
-                } else {
-                    send.run();
-                    sleeper.awaitUntil(rule, () -> {}, () -> ends.hasArrived(frame -> true));
-                }
-            }
-            ends.refused = frame -> true;
-            ends.fill(1, 0, 0);
-            sleeper.await("await must end when its time has passed", 1, () -> {});
-            sleeper.awaitUntil(
-                    "await must end when a full lane gets room again",
-                    Sleeper.onceAsleep(() -> ends.refused = frame -> false),
-                    () -> transport.hasRoom(0, 0, FrameTransport.MAX_FRAME));
+            requireRoom(ends, sleeper);
         }
     }
 
@@ -181,12 +157,60 @@ public abstract class ConduitContract {
         });
     }
 
+    private static void requireWakeUps(Ends ends, Sleeper sleeper) {
+        FrameTransport transport = ends.transports.get(1);
+        String next = "wake must end the next await, if none is on";
+        sleeper.requireEnded(next, transport::wake, () -> sleeper.await(next, Sleeper.FOREVER, () -> {}));
+
+        String polled = "wake must end the next await, even if a poll comes between";
+        sleeper.requireEnded(polled, transport::wake, () -> {
+            ends.poll(1);
+            sleeper.await(polled, Sleeper.FOREVER, () -> {});
+        });
+
+        String present = "wake must end the present await";
+        sleeper.requireEnded(
+                present,
+                sleeper::useUpWakeUp,
+                () -> sleeper.await(present, Sleeper.FOREVER, sleeper.onceAsleep(transport::wake)));
+
+        for (int i = 0; i < 200; i++) {
+            sleeper.await("wake must end an await that begins at the same time", Sleeper.FOREVER, transport::wake);
+        }
+    }
+
+    private static void requireArrivals(Ends ends, Sleeper sleeper, int lane) {
+        String rule = "a frame that arrives on lane %d must end the present await, or else the next".formatted(lane);
+        Runnable send = () -> ends.pollOthersUntil(1, rule, () -> ends.trySend(0, 1, lane, 8));
+        BooleanSupplier arrived = () -> ends.hasArrived(frame -> true);
+        // The first frame also makes the connection.
+        sleeper.requireEnded(
+                rule, sleeper::useUpWakeUp, () -> sleeper.awaitUntil(rule, sleeper.onceAsleep(send), arrived));
+        sleeper.requireEnded(rule, sleeper::useUpWakeUp, () -> {
+            send.run();
+            sleeper.awaitUntil(rule, () -> {}, arrived);
+        });
+    }
+
+    private static void requireRoom(Ends ends, Sleeper sleeper) {
+        String rule = "await must end when a full lane gets room again";
+        Runnable fill = () -> {
+            ends.refused = frame -> true;
+            ends.fill(1, 0, 0);
+            sleeper.useUpWakeUp();
+        };
+        Runnable accept = sleeper.onceAsleep(() -> ends.refused = frame -> false);
+        BooleanSupplier hasRoom = () -> ends.transports.get(1).hasRoom(0, 0, FrameTransport.MAX_FRAME);
+        sleeper.requireEnded(rule, fill, () -> sleeper.awaitUntil(rule, accept, hasRoom));
+    }
+
     private static void requireFlows(Ends ends, List<Integer> full, int source, int target, int lane) {
         String rule =
                 "frames from rank 0 that wait on the lanes %s of rank 1 must not hold up lane %d from rank %d to rank %d"
                         .formatted(full, lane, source, target);
-        for (int i = 0; i < 40; i++) {
-            ends.pollUntil(rule, () -> ends.trySend(source, target, lane, 30_000));
+        for (int i = 0; i < 80; i++) {
+            int length = i % 2 == 0 ? 30_000 : 8;
+            ends.pollUntil(rule, () -> ends.trySend(source, target, lane, length));
         }
         ends.pollUntil(rule, () -> ends.hasArrived(ends.refused.negate()));
     }

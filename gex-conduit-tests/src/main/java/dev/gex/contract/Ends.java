@@ -31,17 +31,20 @@ final class Ends implements AutoCloseable {
 
     /** The most frames that may queue for one rank and lane. At the longest length, that is 128 MiB. */
     private static final int MAX_QUEUED = 2048;
+    /** The most frames of the shortest length that may queue behind those. */
+    private static final int MAX_QUEUED_SHORT = 1 << 18;
 
     final List<FrameTransport> transports = new ArrayList<>();
 
     /** The links that have been given up, as "rank:peer". */
     final Set<String> unreachable = ConcurrentHashMap.newKeySet();
 
+    final Duration patience;
+
     /** Says which frames their target refuses. */
     Predicate<Frame> refused = frame -> false;
 
     private final Map<Long, Frame> travelling = new HashMap<>();
-    private final Duration patience;
     private long lastId;
 
     /** A frame starts with its id, which seeds the rest of its bytes. */
@@ -80,13 +83,26 @@ final class Ends implements AutoCloseable {
         pollUntil("a lane whose frames are accepted must get room again", () -> trySend(source, target, lane, length));
     }
 
-    /** Sends the longest frames on a lane that is refused, until it has had no room for many polls. */
+    /** Fills a lane that is refused, until it has room for no frame. Some transports treat short frames apart. */
     void fill(int source, int target, int lane) {
-        for (int sent = 0, full = 0; full < POLLS_WHILE_FULL; poll(source), poll(target)) {
-            full = trySend(source, target, lane, FrameTransport.MAX_FRAME) ? 0 : full + 1;
-            assertTrue(
-                    full > 0 || ++sent < MAX_QUEUED,
-                    "lane %d must run out of room while its target accepts nothing".formatted(lane));
+        trySend(source, target, lane, Long.BYTES);
+        fillWith(source, target, lane, FrameTransport.MAX_FRAME, MAX_QUEUED);
+        fillWith(source, target, lane, Long.BYTES, MAX_QUEUED_SHORT);
+    }
+
+    /** Sends until there has been no room for many polls. Room that comes late, as when a socket's buffer grows, goes to long frames. */
+    private void fillWith(int source, int target, int lane, int length, int limit) {
+        String rule = "lane %d must run out of room for frames of %d bytes while its target accepts nothing"
+                .formatted(lane, length);
+        for (int sent = 0, full = 0; full < POLLS_WHILE_FULL; ) {
+            if (trySend(source, target, lane, FrameTransport.MAX_FRAME) || trySend(source, target, lane, length)) {
+                assertTrue(++sent < limit, rule);
+                full = 0;
+            } else {
+                full++;
+                poll(source);
+                poll(target);
+            }
         }
     }
 

@@ -17,12 +17,13 @@ import java.util.function.BooleanSupplier;
 final class Sleeper implements AutoCloseable {
     static final long FOREVER = Long.MAX_VALUE;
 
+    private static final String TIME_RULE = "await must end when its time has passed";
+
     private static final long QUIET_NANOS = Duration.ofMillis(300).toNanos();
 
     /** A wait may end early for a timer, or for traffic that is still settling, but not all the time. */
     private static final int MAX_EARLY_RETURNS = 60;
 
-    private static final long FALL_ASLEEP_NANOS = Duration.ofMillis(20).toNanos();
 
     private final ThreadMXBean clock = ManagementFactory.getThreadMXBean();
     private final AtomicLong cpuNanos = new AtomicLong();
@@ -34,6 +35,9 @@ final class Sleeper implements AutoCloseable {
         daemon.setDaemon(true);
         return daemon;
     });
+
+    /** How long a wait lasts that nothing ends, up to {@link #QUIET_NANOS}. It is less if the transport has a timer. */
+    private long idleNanos = QUIET_NANOS;
 
     Sleeper(Ends ends, int rank) {
         this.ends = ends;
@@ -67,6 +71,33 @@ final class Sleeper implements AutoCloseable {
         }
     }
 
+    /** Waits for the shortest time, so that no wake-up is left over. */
+    void useUpWakeUp() {
+        await(TIME_RULE, 1, () -> {});
+    }
+
+    /** Measures how long an end with nothing to do waits, for {@link #requireEnded}. */
+    void timeIdleWait() {
+        idleNanos = 0;
+        for (long start = System.nanoTime(); System.nanoTime() - start < QUIET_NANOS; ) {
+            ends.poll(rank);
+            long nanos = time(() -> await(TIME_RULE, QUIET_NANOS, () -> {}));
+            idleNanos = Math.max(idleNanos, Math.min(QUIET_NANOS, nanos));
+        }
+    }
+
+    /**
+     * Checks that a wait is ended by its cause, and not by a timer of the transport's own: it must take less than half as
+     * long as an idle one. A busy machine can delay any wait, so both steps are repeated until one does.
+     */
+    void requireEnded(String rule, Runnable prepare, Runnable wait) {
+        long start = System.nanoTime();
+        do {
+            assertTrue(System.nanoTime() - start < ends.patience.toNanos(), rule);
+            prepare.run();
+        } while (time(wait) > idleNanos / 2);
+    }
+
     /** Checks that an end with nothing new to do sleeps. That also uses up any wake-up that was left over. */
     void requireSleeps(String situation) {
         String rule = "await must block, and not spin, " + situation;
@@ -75,15 +106,15 @@ final class Sleeper implements AutoCloseable {
         for (int returns = 0; System.nanoTime() - start < QUIET_NANOS; returns++) {
             assertTrue(returns < MAX_EARLY_RETURNS, rule);
             ends.poll(rank);
-            await("await must end when its time has passed", QUIET_NANOS / 3, () -> {});
+            await(TIME_RULE, QUIET_NANOS / 3, () -> {});
         }
         assertTrue(cpuNanos.get() < QUIET_NANOS / 6, rule);
     }
 
     /** Returns an action that first gives the waiting thread time to block. */
-    static Runnable onceAsleep(Runnable action) {
+    Runnable onceAsleep(Runnable action) {
         return () -> {
-            LockSupport.parkNanos(FALL_ASLEEP_NANOS);
+            LockSupport.parkNanos(idleNanos / 16);
             action.run();
         };
     }
@@ -91,5 +122,11 @@ final class Sleeper implements AutoCloseable {
     @Override
     public void close() {
         thread.shutdownNow();
+    }
+
+    private static long time(Runnable action) {
+        long start = System.nanoTime();
+        action.run();
+        return System.nanoTime() - start;
     }
 }

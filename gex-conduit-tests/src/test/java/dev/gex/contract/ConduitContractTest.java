@@ -43,6 +43,8 @@ class ConduitContractTest {
         "TWO_LANES_USE_UP_ALL_ROOM, 'lanes [0, 1] of rank 1 must not hold up lane 2'",
         "TARGETS_SHARE_ROOM, must not hold up lane 0 from rank 0 to rank 2",
         "LANE_2_IS_UNBOUNDED, lane 2 must run out of room",
+        "SHORT_FRAMES_ARE_UNBOUNDED, lane 0 must run out of room for frames of 8 bytes",
+        "SHORT_FRAMES_SHARE_ROOM, 'lanes [0] of rank 1 must not hold up lane 1 from rank 0 to rank 1'",
     })
     void coupledOrUnboundedLanesFail(Fault fault, String rule) {
         assertThatThrownBy(contract(fault)::aLaneThatIsRefusedFillsUpAndHoldsUpNoOther)
@@ -65,6 +67,9 @@ class ConduitContractTest {
         "POLL_SWALLOWS_WAKE, even if a poll comes between",
         "LANE_1_DOES_NOT_WAKE, arrives on lane 1",
         "ROOM_DOES_NOT_WAKE, room",
+        "TIMER_HIDES_A_LOST_WAKE, wake must end the next await",
+        "TIMER_HIDES_A_LOST_ARRIVAL, arrives on lane 0",
+        "TIMER_HIDES_LOST_ROOM, room",
     })
     void aWaitThatMissesAWakeUpFails(Fault fault, String rule) {
         assertThatThrownBy(contract(fault)::aWaitEndsForAnArrivalForAWakeUpAndAtItsTime)

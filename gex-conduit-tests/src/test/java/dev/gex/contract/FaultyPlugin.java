@@ -15,6 +15,8 @@ import java.util.function.Predicate;
 /** A transport within one test, which breaks at most one rule. All but {@code await} is called from one thread. */
 final class FaultyPlugin implements ConduitPlugin {
     private static final int ROOM = 4;
+    private static final int SHORT = 64;
+    private static final long TIMER_NANOS = 200_000_000;
 
     enum Fault {
         NONE,
@@ -23,13 +25,18 @@ final class FaultyPlugin implements ConduitPlugin {
         TWO_LANES_USE_UP_ALL_ROOM,
         TARGETS_SHARE_ROOM,
         LANE_2_IS_UNBOUNDED,
+        SHORT_FRAMES_ARE_UNBOUNDED,
+        SHORT_FRAMES_SHARE_ROOM,
         AWAIT_RETURNS_AT_ONCE,
         AWAIT_BURNS_ITS_TIME,
         REFUSED_FRAME_ENDS_AWAIT,
         EARLY_WAKE_IS_LOST,
         POLL_SWALLOWS_WAKE,
         LANE_1_DOES_NOT_WAKE,
-        ROOM_DOES_NOT_WAKE
+        ROOM_DOES_NOT_WAKE,
+        TIMER_HIDES_A_LOST_WAKE,
+        TIMER_HIDES_A_LOST_ARRIVAL,
+        TIMER_HIDES_LOST_ROOM
     }
 
     private record Parcel(int source, int target, int lane, ByteBuffer bytes) {}
@@ -85,13 +92,16 @@ final class FaultyPlugin implements ConduitPlugin {
                 case TWO_LANES_USE_UP_ALL_ROOM -> own && count(each -> each.target == target) < 2 * ROOM;
                 case TARGETS_SHARE_ROOM -> count(each -> each.lane == lane) < ROOM;
                 case LANE_2_IS_UNBOUNDED -> own || lane == 2;
+                case SHORT_FRAMES_ARE_UNBOUNDED -> own || length < SHORT;
+                case SHORT_FRAMES_SHARE_ROOM ->
+                    length < SHORT ? count(each -> each.target == target && each.bytes.limit() < SHORT) < ROOM : own;
                 default -> own;
             };
         }
 
         @Override
         public void send(int target, int lane, ByteBuffer frame) {
-            if (fault == Fault.LANE_2_IS_UNBOUNDED && count(each -> each.lane == 2) > 100) {
+            if (count(each -> each.lane == lane) > 100) {
                 // The test's heap need not hold what such a transport would.
                 return;
             }
@@ -100,8 +110,8 @@ final class FaultyPlugin implements ConduitPlugin {
                     target,
                     lane,
                     ByteBuffer.allocate(frame.remaining()).put(frame).flip()));
-            if (fault != Fault.LANE_1_DOES_NOT_WAKE || lane != 1) {
-                ends.get(target).wake();
+            if (fault != Fault.TIMER_HIDES_A_LOST_ARRIVAL && (fault != Fault.LANE_1_DOES_NOT_WAKE || lane != 1)) {
+                ends.get(target).ring();
             }
         }
 
@@ -113,8 +123,8 @@ final class FaultyPlugin implements ConduitPlugin {
                 Parcel parcel = each.next();
                 if (parcel.target == rank && receiver.accept(parcel.source, parcel.lane, parcel.bytes)) {
                     each.remove();
-                    if (fault != Fault.ROOM_DOES_NOT_WAKE) {
-                        ends.get(parcel.source).wake();
+                    if (fault != Fault.ROOM_DOES_NOT_WAKE && fault != Fault.TIMER_HIDES_LOST_ROOM) {
+                        ends.get(parcel.source).ring();
                     }
                 } else if (parcel.target == rank && fault == Fault.REFUSED_FRAME_ENDS_AWAIT) {
                     wake();
@@ -129,7 +139,8 @@ final class FaultyPlugin implements ConduitPlugin {
         }
 
         @Override
-        public void await(long nanos) {
+        public void await(long limit) {
+            long nanos = fault.name().startsWith("TIMER") ? Math.min(limit, TIMER_NANOS) : limit;
             waiter = Thread.currentThread();
             woken.compareAndSet(fault == Fault.EARLY_WAKE_IS_LOST, false);
             long start = System.nanoTime();
@@ -142,6 +153,12 @@ final class FaultyPlugin implements ConduitPlugin {
 
         @Override
         public void wake() {
+            if (fault != Fault.TIMER_HIDES_A_LOST_WAKE) {
+                ring();
+            }
+        }
+
+        private void ring() {
             woken.set(true);
             LockSupport.unpark(waiter);
         }
