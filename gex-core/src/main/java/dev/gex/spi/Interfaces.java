@@ -2,6 +2,7 @@ package dev.gex.spi;
 
 import dev.gex.GexException;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -11,7 +12,6 @@ import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -52,23 +52,31 @@ public record Interfaces(List<Candidate> candidates) {
 
     public static Interfaces ofHost() {
         Set<String> routed = withDefaultRoute();
-        List<Candidate> candidates = new ArrayList<>();
         try {
-            for (NetworkInterface each : Collections.list(NetworkInterface.getNetworkInterfaces())) {
-                String name = each.getName();
-                for (InterfaceAddress bound : each.getInterfaceAddresses()) {
-                    InetAddress address = bound.getAddress();
-                    // A link-local IPv6 address means nothing without a scope, which differs between hosts.
-                    if (each.isUp() && !(address instanceof Inet6Address && address.isLinkLocalAddress())) {
-                        InetAddress unscoped = InetAddress.getByAddress(address.getAddress());
-                        candidates.add(new Candidate(name, unscoped, each.getMTU(), routed.contains(name)));
-                    }
-                }
-            }
+            return new Interfaces(NetworkInterface.networkInterfaces()
+                    .flatMap(each -> candidatesOf(each, routed.contains(each.getName())).stream())
+                    .toList());
         } catch (IOException e) {
             throw new GexException("cannot list the network interfaces: " + e.getMessage(), e);
         }
-        return new Interfaces(candidates);
+    }
+
+    private static List<Candidate> candidatesOf(NetworkInterface device, boolean defaultRoute) {
+        List<Candidate> candidates = new ArrayList<>();
+        try {
+            for (InterfaceAddress bound : device.getInterfaceAddresses()) {
+                InetAddress address = bound.getAddress();
+                // A link-local IPv6 address means nothing without a scope, which differs between hosts.
+                if (!(address instanceof Inet6Address && address.isLinkLocalAddress()) && device.isUp()) {
+                    InetAddress unscoped = InetAddress.getByAddress(address.getAddress());
+                    candidates.add(new Candidate(device.getName(), unscoped, device.getMTU(), defaultRoute));
+                }
+            }
+            return candidates;
+        } catch (IOException e) {
+            // It has been removed since it was listed, as a container's is when that stops.
+            return List.of();
+        }
     }
 
     /** Returns the words of a text that are literal addresses. */
@@ -119,26 +127,26 @@ public record Interfaces(List<Candidate> candidates) {
         if (!subnet.matches()) {
             return candidate -> candidate.name().equals(wanted);
         }
-        byte[] prefix;
+        InetAddress prefix;
         try {
-            prefix = InetAddress.getByName(subnet.group(1)).getAddress();
+            prefix = InetAddress.getByName(subnet.group(1));
         } catch (UnknownHostException e) {
             throw new GexException("GEX_NET_INTERFACE=%s is not a subnet such as fd00::/64".formatted(wanted), e);
         }
-        int most = prefix.length * Byte.SIZE;
+        int most = prefix.getAddress().length * Byte.SIZE;
         int bits = subnet.group(2) == null ? most : Integer.parseInt(subnet.group(2));
         if (bits > most) {
             throw new GexException("GEX_NET_INTERFACE=%s has a prefix longer than %d bits".formatted(wanted, most));
         }
-        return candidate -> startsWith(candidate.address().getAddress(), prefix, bits);
+        return candidate -> commonBits(candidate.address(), prefix) >= bits;
     }
 
-    private static boolean startsWith(byte[] address, byte[] prefix, int bits) {
-        boolean same = address.length == prefix.length;
-        for (int bit = 0; same && bit < bits; bit++) {
-            same = ((address[bit / Byte.SIZE] ^ prefix[bit / Byte.SIZE]) & (0x80 >> (bit % Byte.SIZE))) == 0;
-        }
-        return same;
+    /** Returns the length of the prefix that two addresses share, or -1 if their IP versions differ. */
+    public static int commonBits(InetAddress one, InetAddress other) {
+        byte[] first = one.getAddress();
+        byte[] second = other.getAddress();
+        BigInteger difference = new BigInteger(1, first).xor(new BigInteger(1, second));
+        return first.length == second.length ? first.length * Byte.SIZE - difference.bitLength() : -1;
     }
 
     /** Reads Linux's IPv4 routes, whose columns are the interface, the destination and, eighth, the mask. */

@@ -62,9 +62,11 @@ public final class OfiProvider implements ConduitProvider {
 
     @Override
     public Medium medium(Settings settings) {
-        return preference(settings) == OVER_A_FABRIC
-                ? Medium.FABRIC
-                : names(settings).mayUseTcp() ? Medium.TCP : Medium.UNKNOWN;
+        // With every port down, a conduit that may take any provider takes one over sockets.
+        if (preference(settings) == OVER_A_FABRIC && (scope == ProviderScope.FABRIC || HostProbe.hasPortUp())) {
+            return Medium.FABRIC;
+        }
+        return names(settings).mayUseTcp() ? Medium.TCP : Medium.UNKNOWN;
     }
 
     @Override

@@ -28,6 +28,11 @@ public final class HostProbe {
         return Adapter.anyIn(Path.of("/sys"));
     }
 
+    /** Says whether any of those adapters has a port that is up. */
+    public static boolean hasPortUp() {
+        return adapters().stream().anyMatch(Adapter::isUp);
+    }
+
     static List<Adapter> adapters() {
         return Adapter.listIn(Path.of("/sys"));
     }
