@@ -24,7 +24,6 @@ final class Sleeper implements AutoCloseable {
     /** A wait may end early for a timer, or for traffic that is still settling, but not all the time. */
     private static final int MAX_EARLY_RETURNS = 60;
 
-
     private final ThreadMXBean clock = ManagementFactory.getThreadMXBean();
     private final AtomicLong cpuNanos = new AtomicLong();
     private final Ends ends;

@@ -32,7 +32,7 @@ final class OfiLink {
     /** Whether the provider has turned an operation away since the peer was last heard, as it does while connecting. */
     boolean postRefused;
 
-    // When the peer was last nudged, and the bytes put to it since.
+    // When the peer was last told to keep awake, and the bytes put to it since.
     long keepAwakeSentAt = System.nanoTime();
     long bytesSinceKeepAwake;
 

@@ -75,7 +75,7 @@ final class OfiReceiveQueue {
         return packet;
     }
 
-    /** Takes the oldest batch, which then stays in place until it is {@link #release}. */
+    /** Takes the oldest batch, which then stays in place until {@link #release}. */
     @Nullable
     ReceivedPacket poll() {
         return queued.poll();

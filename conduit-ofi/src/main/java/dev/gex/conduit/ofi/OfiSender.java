@@ -236,7 +236,7 @@ final class OfiSender {
     void keepAwake(OfiLink link, long nbytes) {
         long now = System.nanoTime();
         link.bytesSinceKeepAwake += nbytes;
-        // Counting bytes too spreads nudges through a long queue of puts that was posted all at once.
+        // Counting bytes too spreads these headers through a long queue of puts that was posted all at once.
         if (!link.dead
                 && (now - link.keepAwakeSentAt > KEEP_AWAKE_NANOS || link.bytesSinceKeepAwake >= KEEP_AWAKE_BYTES)) {
             link.keepAwakeSentAt = now;

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * authenticates the source. The nonce is a counter that rises with every datagram, retransmissions included, so none is used
  * twice. A counter that has been seen, or is too old to tell, is a replay.
  */
-@SuppressWarnings({"ByteBufferBackingArray", "ReferenceEquality"
-}) // Its buffer is a whole array, and a key is never copied.
+// Its buffer is a whole array, and a key is never copied.
+@SuppressWarnings({"ByteBufferBackingArray", "ReferenceEquality"})
 final class DatagramCipher {
     /** The bytes that sealing adds. */
     static final int TAG = 16;

@@ -1,9 +1,9 @@
 package dev.gex.internal.startup;
 
+import dev.gex.spi.Interfaces;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -67,7 +67,9 @@ final class AddressPlans {
         add(host -> usable(host).findFirst());
         List<Address> anchors = usable(hosts.get(0)).toList();
         for (Address anchor : anchors) {
-            addAround(anchor, alike -> alike.max(Comparator.comparingInt(each -> commonBits(each, anchor))));
+            Comparator<Address> nearness =
+                    Comparator.comparingInt(each -> Interfaces.commonBits(each.ip(), anchor.ip()));
+            addAround(anchor, alike -> alike.max(nearness));
             addAround(anchor, alike -> alike.filter(each -> each.device.equals(anchor.device))
                     .findFirst());
         }
@@ -126,14 +128,5 @@ final class AddressPlans {
 
     private static boolean isAlike(Address one, Address other) {
         return one.ip().getClass() == other.ip().getClass();
-    }
-
-    private static int commonBits(Address one, Address other) {
-        byte[] first = one.ip().getAddress();
-        byte[] second = other.ip().getAddress();
-        int at = Arrays.mismatch(first, second);
-        return at < 0
-                ? first.length * Byte.SIZE
-                : at * Byte.SIZE + Integer.numberOfLeadingZeros((first[at] ^ second[at]) << (Integer.SIZE - Byte.SIZE));
     }
 }

@@ -150,7 +150,8 @@ final class PathProbe implements AutoCloseable {
     private void send(Path path, List<SocketChannel> connections) {
         try {
             if (datagrams) {
-                Objects.requireNonNull(senders.get(path.from)).send(ByteBuffer.allocate(PROBE).putLong(0, key), path.to);
+                Objects.requireNonNull(senders.get(path.from))
+                        .send(ByteBuffer.allocate(PROBE).putLong(0, key), path.to);
                 return;
             }
             SocketChannel connection = SocketChannel.open(family(path.from.getAddress()));

@@ -18,6 +18,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -170,9 +172,7 @@ final class SharedNetwork {
                 if (medium == Medium.UNKNOWN) {
                     return plans.get(0);
                 }
-                int worst = failing.indexOf(failing.stream()
-                        .max((a, b) -> Long.bitCount(a) - Long.bitCount(b))
-                        .orElseThrow());
+                int worst = failing.indexOf(Collections.max(failing, Comparator.comparingInt(Long::bitCount)));
                 throw new GexException("Gex.init: "
                         + choice.complaint(
                                 "%s probes, such as those of rank %d, got no answer in %d ms (GEX_PEER_TIMEOUT)"

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Says which of a fabric's devices can carry a job, and spreads a host's ranks over them. */
 record AdapterChoice(List<Adapter> adapters) {
@@ -71,10 +72,7 @@ record AdapterChoice(List<Adapter> adapters) {
             Comparator<Integer> order = Comparator.<Integer>comparingInt(
                             i -> usable.get(i).distanceTo(processors))
                     .thenComparingInt(i -> users[i]);
-            taken = 0;
-            for (int i = 1; i < users.length; i++) {
-                taken = order.compare(i, taken) < 0 ? i : taken;
-            }
+            taken = IntStream.range(0, users.length).boxed().min(order).orElseThrow();
             users[taken]++;
         }
         return List.copyOf(choices.values()).get(taken);
