@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -136,7 +137,11 @@ class ArrayTest {
     void aHaloHoldsTheElementsThatLieThere(Transport transport) {
         transport.run(4, client -> {
             Team world = client.world();
-            for (Layout plain : List.of(Layout.block(world, 5, 7), Layout.block(world, 1, 3), Layout.block(world, 5))) {
+            for (Layout plain : List.of(
+                    Layout.block(world, 5, 7),
+                    Layout.block(world, 9, 3).onGrid(4, 1),
+                    Layout.block(world, 1, 3),
+                    Layout.block(world, 5))) {
                 checkHalo(plain.withHalo(1), 1, false);
                 checkHalo(plain.withHalo(4), 4, false);
                 checkHalo(plain.withPeriodicHalo(1), 1, true);
@@ -257,6 +262,28 @@ class ArrayTest {
             aggregator.sync();
             assertThat(new long[] {array.min(), array.max()}).containsOnly(2_000);
         });
+    }
+
+    @Test
+    void destroyingATeamDeliversAllItemsBeforeItFreesTheArrayThatTheyUpdate() {
+        AtomicLong added = new AtomicLong();
+        Gex.run(2, client -> {
+            Team team = client.world().split(0, 0).orElseThrow();
+            LongArray array = LongArray.cyclic(team, 10);
+            // Each item passes between the ranks many times, and so is still under way when the destruction begins.
+            Aggregator aggregator = Aggregator.create(team, 1, batch -> {
+                for (int i = 0; i < batch.size(); i++) {
+                    array.add(0, 1);
+                    added.incrementAndGet();
+                    if (batch.get(i, 0) > 1) {
+                        batch.aggregator().push(batch.source(), batch.get(i, 0) - 1);
+                    }
+                }
+            });
+            aggregator.push(1 - team.rank(), 2_000);
+            team.destroy();
+        });
+        assertThat(added).hasValue(4_000);
     }
 
     @Test

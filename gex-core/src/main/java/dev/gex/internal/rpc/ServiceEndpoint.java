@@ -136,7 +136,10 @@ public final class ServiceEndpoint {
         return core.targets();
     }
 
-    /** Sets a collective action that runs just before the service closes, and a local action that runs afterwards. */
+    /**
+     * Sets a collective action that runs before the service closes, perhaps more than once, and a local action that runs
+     * afterwards.
+     */
     public void onClose(Runnable together, Runnable afterwards) {
         this.beforeClose = together;
         this.afterClose = afterwards;
@@ -226,6 +229,13 @@ public final class ServiceEndpoint {
     public void retire(Endpoint endpoint) {
         if (!team.isBroken()) {
             endpoint.destroy();
+        }
+    }
+
+    /** Runs the collective action that precedes closing, unless the team is broken. */
+    void deliverAll() {
+        if (!team.isBroken()) {
+            beforeClose.run();
         }
     }
 

@@ -31,6 +31,8 @@ final class ServiceEndpoints implements RetriedCloseable {
         synchronized (this) {
             all = List.copyOf(open);
         }
+        // A receiver may use an older service, so all deliver what they hold before the first closes.
+        all.forEach(ServiceEndpoint::deliverAll);
         all.forEach(service -> service.close("Team.destroy", () -> {}));
     }
 }
