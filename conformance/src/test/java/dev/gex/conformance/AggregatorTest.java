@@ -11,9 +11,12 @@ import dev.gex.runtime.Aggregator;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntConsumer;
@@ -139,6 +142,28 @@ class AggregatorTest {
                 seen.countDown();
             }
             assertThat(seen.await(Deadline.LIMIT.toSeconds(), TimeUnit.SECONDS)).isTrue();
+        });
+    }
+
+    /** From JDK 25 on, a worker of the common pool loses its thread-locals whenever it goes idle. */
+    @Test
+    void aWorkerOfTheCommonPoolKeepsItsBuffersBetweenTasks() {
+        Gex.run(1, client -> {
+            Aggregator aggregator = Aggregator.create(client.world(), 1, batch -> {});
+            // Nothing polls, so the items stay pending.
+            Set<Thread> pushers = new HashSet<>();
+            for (int repeats = 0; repeats < 3; Thread.sleep(20)) {
+                CompletableFuture<Boolean> pending = new CompletableFuture<>();
+                int known = pushers.size();
+                ForkJoinPool.commonPool().execute(() -> {
+                    boolean found = pushers.add(Thread.currentThread()) || aggregator.isPending(0);
+                    aggregator.push(0, 1);
+                    pending.complete(found);
+                });
+                assertThat(pending.get(1, TimeUnit.MINUTES)).isTrue();
+                repeats += pushers.size() == known ? 1 : 0;
+                inThreads(1, thread -> aggregator.push(0, 2));
+            }
         });
     }
 

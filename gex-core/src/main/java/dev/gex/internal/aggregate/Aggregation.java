@@ -14,7 +14,8 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Objects;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +70,8 @@ public final class Aggregation {
 
     /** Weak, so that a thread which outlives the aggregation keeps neither its buffers nor its class loader. */
     @SuppressWarnings("ThreadLocalUsage")
-    private final ThreadLocal<@Nullable WeakReference<Pusher>> ofThread = new ThreadLocal<>();
+    private final ThreadLocal<WeakReference<Pusher>> ofThread =
+            ThreadLocal.withInitial(() -> new WeakReference<>(recoverPusher()));
 
     /** That of all receivers, handlers and callbacks. */
     private final Pusher handlers;
@@ -78,7 +80,8 @@ public final class Aggregation {
     private final List<Pusher> pushers = new ArrayList<>();
 
     private long bufferWords;
-    private final AtomicBoolean relayedSinceAsked = new AtomicBoolean();
+    /** Guarded by the dispatch lock. */
+    private boolean relayedSinceAsked;
 
     /** Makes this member's part, without communicating. The sink runs here for the targets that are {@code inPlace}. */
     public Aggregation(ServiceEndpoint service, int itemWords, Sink sink, IntPredicate inPlace) {
@@ -153,9 +156,16 @@ public final class Aggregation {
         check(operation);
     }
 
-    /** Says whether the receiver has pushed an item since this was last asked. */
+    /**
+     * Says whether the receiver has pushed an item since this was last asked. The lock waits out a push that another
+     * thread's poll has begun, so that the item is in its buffer on return.
+     */
     public boolean takeRelayed() {
-        return relayedSinceAsked.getAndSet(false);
+        return engine.lockedGet(() -> {
+            boolean relayed = relayedSinceAsked;
+            relayedSinceAsked = false;
+            return relayed;
+        });
     }
 
     /** Frees everything, once the service has closed. */
@@ -289,16 +299,26 @@ public final class Aggregation {
         if (last.thread == Thread.currentThread()) {
             return last;
         }
-        WeakReference<Pusher> reference = ofThread.get();
-        Pusher own = reference == null ? null : reference.get();
-        return own == null ? NOBODY : own;
+        return Objects.requireNonNullElse(ofThread.get().get(), NOBODY);
+    }
+
+    /** A pool may clear its workers' thread-locals between tasks, as the common pool does in JDK 25. */
+    private Pusher recoverPusher() {
+        Thread thread = Thread.currentThread();
+        if (!(thread instanceof ForkJoinWorkerThread)) {
+            return NOBODY;
+        }
+        return router.lockedGet(() -> pushers.stream()
+                .filter(pusher -> pusher.thread == thread)
+                .findAny()
+                .orElse(NOBODY));
     }
 
     private ItemBuffer beginChecked(int rank) {
         check(PUSH, rank);
         Pusher pusher = caller();
-        if (pusher == handlers && flusher.backlog.notePush() == channel && !relayedSinceAsked.get()) {
-            relayedSinceAsked.set(true);
+        if (pusher == handlers && flusher.backlog.notePush() == channel) {
+            relayedSinceAsked = true;
         }
         ItemBuffer buffer = pusher.find(rank);
         return buffer != null ? buffer : addBuffer(pusher, rank);
