@@ -14,6 +14,7 @@ public final class TypedArrays {
             Box       | Long           | Integer           | Double                            | Float
             DATA_TYPE | I64            | I32               | DOUBLE                            | FLOAT
             wide      | long           | long              | double                            | double
+            WIDE_TYPE | I64            | I64               | DOUBLE                            | DOUBLE
             shift     | 0              | 0                 | 32                                | 0
             toBits    | value          | value             | Double.doubleToRawLongBits(value) | Float.floatToRawIntBits(value)
             fromBits  | bits           | (int) bits        | Double.longBitsToDouble(bits)     | Float.intBitsToFloat((int) bits)

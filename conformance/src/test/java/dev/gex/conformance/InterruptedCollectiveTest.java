@@ -2,6 +2,7 @@ package dev.gex.conformance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.gex.Client;
 import dev.gex.Collectives;
@@ -11,7 +12,11 @@ import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Reduction;
 import dev.gex.Team;
+import dev.gex.array.Layout;
+import dev.gex.array.LongArray;
+import dev.gex.runtime.Aggregator;
 import dev.gex.window.Window;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -59,6 +64,95 @@ class InterruptedCollectiveTest {
                 Window.allocate(world, 64);
                 assertThat(world.collectives().allReduce(1, ReduceOp.ADD)).isEqualTo(RANKS);
             }
+        });
+    }
+
+    @OnEveryTransport
+    void soDoesTheSyncOfAnAggregator(Transport transport) {
+        transport.run(RANKS, client -> {
+            Team world = client.world();
+            Stagger stagger = new Stagger(client);
+            AtomicInteger heard = new AtomicInteger();
+            Aggregator aggregator = Aggregator.create(world, 1, batch -> heard.addAndGet(batch.size()));
+            for (int victim = 0; victim < 2; victim++) {
+                aggregator.push((world.rank() + 1) % RANKS, 0);
+                stagger.failOnAll(victim, aggregator::sync);
+                aggregator.sync();
+                assertThat(world.collectives().allReduce(heard.getAndSet(0), ReduceOp.ADD))
+                        .isEqualTo(RANKS);
+                world.barrier();
+            }
+        });
+    }
+
+    @OnEveryTransport
+    void soDoTheCollectivesOfAnArray(Transport transport) {
+        transport.run(RANKS, client -> {
+            Team world = client.world();
+            Stagger stagger = new Stagger(client);
+            LongArray array = LongArray.of(Layout.block(world, 6, 6).withHalo(1));
+            LongArray other = LongArray.of(Layout.cyclic(world, 6, 6));
+            List<Runnable> calls = List.of(
+                    () -> array.fill(2),
+                    array::exchangeHalo,
+                    () -> array.copyTo(other),
+                    () -> other.transposeTo(array),
+                    () -> assertThat(array.sum()).isEqualTo(72),
+                    () -> assertThat(array.dot(other)).isEqualTo(144),
+                    () -> LongArray.block(world, 1),
+                    other::free);
+            int turn = 0;
+            for (Runnable call : calls) {
+                array.add(35, 0);
+                stagger.failOnAll(turn++ % 2, call);
+                call.run();
+                assertThat(world.collectives().allReduce(1, ReduceOp.ADD)).isEqualTo(RANKS);
+            }
+        });
+    }
+
+    /** A member that comes last passes the first step in spite of its interrupt, and meets it in a later one. */
+    @OnEveryTransport
+    void anArraysCollectiveSucceedsOnAllOrOnNoneWhereverTheInterruptIsSeen(Transport transport) {
+        transport.run(RANKS, client -> {
+            Team world = client.world();
+            LongArray array = LongArray.block(world, 3_000);
+            for (int round = 0; round < 60; round++) {
+                long value = round;
+                boolean victim = world.rank() == round % RANKS;
+                if (victim) {
+                    client.pollUntil(() -> false, Duration.ofMillis(round % 4));
+                    Thread.currentThread().interrupt();
+                }
+                Throwable thrown = catchThrowable(() -> array.fill(value));
+                assertThat(Thread.interrupted()).isEqualTo(victim);
+                assertThat(world.collectives().allReduce(thrown == null ? 0 : 1, ReduceOp.ADD))
+                        .isIn(0L, (long) RANKS);
+                if (thrown != null) {
+                    assertThat(thrown).hasMessageContaining("interrupted");
+                    array.fill(value);
+                }
+                assertThat(array.sum()).isEqualTo(3_000 * value);
+            }
+        });
+    }
+
+    /** The update is still on its way when the interrupt is seen, unless its part is mapped. */
+    @OnEveryTransport
+    void theSyncOfAnArrayGoesOnAsABarrierDoes(Transport transport) {
+        transport.run(RANKS, client -> {
+            Stagger stagger = new Stagger(client);
+            LongArray array = LongArray.block(client.world(), RANKS);
+            if (client.world().rank() == 0) {
+                array.add(2, 7);
+                Stagger.interrupt(array::sync);
+                stagger.letTheOthersGo();
+            } else {
+                stagger.awaitTurn();
+                array.sync();
+            }
+            assertThat(client.world().collectives().allReduce(array.get(2), ReduceOp.MIN))
+                    .isEqualTo(7);
         });
     }
 

@@ -24,10 +24,11 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p><b>Updates</b> of elements ({@code put}, {@code add}, {@code update} and the scatters) return at once, and travel in
- * batches. For a part that is not mapped, the owner applies those when it polls or waits in any call. One thread's updates of an element take effect in
- * order, and a thread reads its own: any other operation first waits for that thread's updates of the parts that it
- * touches. Other threads are sure to see them after a {@link #sync}. Handlers may make updates too, and read
- * mapped parts. Together they count as one thread, and not as the one that polls.
+ * batches. For a part that is not mapped, the owner applies those when it polls or waits in any call. One thread's
+ * updates of an element take effect in order, and a thread reads its own: any other operation first waits for that
+ * thread's updates of the parts that it touches. Other threads are sure to see them after a {@link #sync}. Handlers may
+ * make updates too, and get single elements of mapped parts. Together they count as one thread, and not as the one that
+ * polls.
  *
  * <p><b>Reads, atomics, ranges and patches</b> need nothing of the owner, as on a {@link dev.gex.window.Window}. A blocking
  * one has taken effect when it returns. After an {@code Nb} form, or an interrupt, leave the Java array alone until the
@@ -37,7 +38,8 @@ import org.jspecify.annotations.Nullable;
  * and stores to the local part, are not, so separate those from the rest with a {@code sync}.
  *
  * <p><b>Collective</b> calls are made by one thread of every member, in the same order. Each begins with a {@code sync},
- * and its result is visible to all when it returns.
+ * and its result is visible to all when it returns. An interrupt makes one fail on all members, perhaps with part of its
+ * target written, and all may call it again. Only {@code sync} itself goes on instead, as a barrier does.
  *
  * <p>Any thread may use an array. A bad index throws {@link IndexOutOfBoundsException} before the array is changed. Once a
  * member has failed, operations throw {@link dev.gex.PeerFailedException}.
@@ -89,19 +91,20 @@ public abstract sealed class DistributedArray permits LongArray, IntArray, Doubl
 
     /** Does {@link #fence} and runs a barrier, after which every thread sees what all have written. Collective. */
     public final void sync() {
-        fence();
+        CollectiveCall.postponeInterrupts(this::fence);
         layout.team().barrier();
     }
 
     /** Fills every part's {@linkplain Layout#withHalo halo}, corners included, with the elements that lie there. Collective. */
     public final void exchangeHalo() {
-        sync();
-        if (halo == null) {
-            halo = patches.halo();
-        }
-        patches.start(new Patches.Transfer("exchangeHalo", true, null), halo, elements.own)
-                .await();
-        layout.team().barrier();
+        String operation = "exchangeHalo";
+        call(operation).run(() -> {
+            if (halo == null) {
+                halo = patches.halo();
+            }
+            patches.start(new Patches.Transfer(operation, true, null), halo, elements.own)
+                    .await();
+        });
     }
 
     /**
@@ -195,12 +198,18 @@ public abstract sealed class DistributedArray permits LongArray, IntArray, Doubl
         return true;
     }
 
+    /** Prepares a collective call on this array alone. */
+    final CollectiveCall call(String operation) {
+        checkOpen(operation);
+        return new CollectiveCall(operation, this, this);
+    }
+
     /**
-     * Begins a collective call on this array and another, and returns the one whose team makes the call.
+     * Prepares a collective call on this array and another, which the smaller of their teams makes.
      *
      * @param rows the rows that the other must have, and likewise {@code columns}
      */
-    final DistributedArray syncWith(String operation, DistributedArray other, long rows, long columns) {
+    final CollectiveCall callWith(String operation, DistributedArray other, long rows, long columns) {
         checkOpen(operation);
         other.checkOpen(operation);
         if (other.layout.rows() != rows || other.layout.columns() != columns) {
@@ -215,10 +224,7 @@ public abstract sealed class DistributedArray permits LongArray, IntArray, Doubl
             throw new IllegalArgumentException(
                     layout.message(operation, "neither array's team has all the members of the other's"));
         }
-        fence();
-        other.fence();
-        inner.barrier();
-        return smaller ? this : other;
+        return smaller ? new CollectiveCall(operation, this, other) : new CollectiveCall(operation, other, this);
     }
 
     /** Visits this rank's share of tiles that cover the array. With one block for each rank, that is its own. */

@@ -99,7 +99,7 @@ final class Elements {
         this.mapped = new Memory[team.size()];
         Arrays.setAll(mapped, rank -> window.mapped(rank).orElse(null));
         // No batch may arrive before its owner has got this far.
-        team.barrier();
+        CollectiveCall.postponeInterrupts(team.barrierNb()::await);
     }
 
     static boolean isNarrowAdd(long word) {
@@ -202,8 +202,8 @@ final class Elements {
     }
 
     /**
-     * Loads the cells of the next items, and returns where those end. The loop is short, so
-     * that many cache misses overlap.
+     * Loads the cells of the next items, and returns where those end. The loop is short, so that many cache misses
+     * overlap.
      */
     private int prefetch(Memory cells, Aggregator.Batch batch, int from) {
         long size = width;

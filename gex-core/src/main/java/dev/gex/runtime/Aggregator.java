@@ -1,11 +1,11 @@
 package dev.gex.runtime;
 
-import dev.gex.ReduceOp;
 import dev.gex.Team;
 import dev.gex.internal.aggregate.Aggregation;
 import dev.gex.internal.aggregate.ItemBuffer;
 import dev.gex.internal.rpc.Checks;
 import dev.gex.internal.rpc.ServiceEndpoint;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Function;
 
@@ -204,7 +204,10 @@ public final class Aggregator {
         return aggregation.isPending("Aggregator.isPending", rank);
     }
 
-    /** Waits until a rank has received the items that the calling thread has pushed to it. That rank has to poll, unless they are received in place. */
+    /**
+     * Waits until a rank has received the items that the calling thread has pushed to it. That rank has to poll, unless
+     * they are received in place.
+     */
     public void fence(int rank) {
         if (aggregation.isPending("Aggregator.fence", rank)) {
             aggregation.awaitOwn("Aggregator.fence", rank);
@@ -218,7 +221,8 @@ public final class Aggregator {
 
     /**
      * Returns once every item that any member pushed before its call has been received, and so has every item that
-     * receivers have pushed in turn. Collective. Unlike {@link Team#quiesce}, it ignores all other traffic.
+     * receivers have pushed in turn. Collective. Unlike {@link Team#quiesce}, it ignores all other traffic. An
+     * interrupt makes it fail on all members, and all may call it again.
      */
     public void sync() {
         sync("Aggregator.sync");
@@ -237,14 +241,23 @@ public final class Aggregator {
         Checks.same(operation, service.agree(operation, setup -> setup.add(words)), "the number of words in an item");
     }
 
-    /** After the barrier, a rank has received all that was pushed before the round, and knows if it has pushed more. */
+    /** The first round delivers the threads' items, and each later one what the receivers have pushed meanwhile. */
     private void sync(String operation) {
-        Team team = service.team();
+        service.checkOpen(operation);
+        deliverRound(operation);
+        boolean relayed;
         do {
-            aggregation.takeRelayed();
+            relayed = deliverRound(operation);
+        } while (relayed);
+    }
+
+    /** Delivers what all members have pushed so far, and says whether a receiver has pushed since the round before. */
+    private boolean deliverRound(String operation) {
+        long[] relayed = Checks.numbers(service.agree(operation, setup -> {
+            setup.add(aggregation.takeRelayed() ? 1 : 0);
             aggregation.awaitAll(operation);
-            team.barrier();
-        } while (team.collectives().allReduce(aggregation.takeRelayed() ? 1L : 0L, ReduceOp.OR) != 0);
+        }));
+        return Arrays.stream(relayed).anyMatch(flag -> flag != 0);
     }
 
     private void append(ItemBuffer buffer, long first, long second) {
