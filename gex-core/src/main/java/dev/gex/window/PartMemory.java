@@ -6,6 +6,7 @@ import dev.gex.Memory;
 import dev.gex.internal.memory.MappedAtomics;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.Backoff;
 import dev.gex.internal.progress.ClientState;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 final class PartMemory {
     /** The most bytes that an accumulate updates in one turn at the lock. */
     private static final long TURN_BYTES = 32 << 10;
-
-    private static final int SPINS_BEFORE_YIELDING = 512;
 
     private final Span memory;
     private final long size;
@@ -123,23 +122,13 @@ final class PartMemory {
 
     /** Takes the lock once it is free, or from a holder that has failed. When the job is over, no update matters. */
     private void awaitLock() {
-        for (int spins = 0; !clientState.isOver(); spins = Math.min(spins + 1, SPINS_BEFORE_YIELDING)) {
+        for (int tries = 0; !clientState.isOver(); tries++) {
             long holder = Raw.getLongAcquire(lockAddress);
             if ((holder == 0 || clientState.hasFailed((int) holder - 1))
                     && Raw.compareAndExchangeLong(lockAddress, holder, clientState.rank() + 1L) == holder) {
                 return;
             }
-            if (spins < SPINS_BEFORE_YIELDING) {
-                Thread.onSpinWait();
-            } else {
-                giveWay();
-            }
+            Backoff.pauseAwake(tries);
         }
-    }
-
-    /** The holder may be waiting for this core. */
-    @SuppressWarnings("ThreadPriorityCheck")
-    private static void giveWay() {
-        Thread.yield();
     }
 }

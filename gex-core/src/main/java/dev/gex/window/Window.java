@@ -55,7 +55,7 @@ public sealed interface Window permits TeamWindow {
     /** Returns the size in bytes of a member's part. */
     long size(int rank);
 
-    /** Returns this member's part, for plain loads and stores. It is page-aligned. */
+    /** Returns this member's part, for plain loads and stores. It is aligned to 64 bytes. */
     Memory local();
 
     /**

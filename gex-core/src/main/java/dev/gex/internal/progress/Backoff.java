@@ -78,7 +78,7 @@ public final class Backoff {
      * plug-in or in the JDK, and the nap after a million tries is for that case alone.
      */
     @SuppressWarnings("ThreadPriorityCheck") // The holder may be waiting for this core.
-    static void pauseAwake(int tries) {
+    public static void pauseAwake(int tries) {
         if (tries >>> 20 != 0) {
             // A park may use up a wake-up that was meant for this thread's wait. The unpark gives that back, and the
             // first park takes the one that was given back last time.
