@@ -7,12 +7,11 @@ import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.SendBuffers;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.internal.wire.FrameRouter;
-import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.agrona.concurrent.Agent;
 
 /**
@@ -39,8 +38,7 @@ final class Flusher implements SendBuffers, Agent {
     private final AtomicReference<Timer> timer = new AtomicReference<>(Timer.ASLEEP);
     private final BackgroundThreads.Handle thread;
 
-    /** Copied on each change. */
-    private volatile Aggregation[] live = {};
+    private final List<Aggregation> live = new CopyOnWriteArrayList<>();
 
     private int quietTicks;
 
@@ -48,9 +46,9 @@ final class Flusher implements SendBuffers, Agent {
         ClientContext context = TeamInternals.of(world).context();
         this.clientState = context.state();
         this.router = context.router();
-        this.backlog = new Backlog(context, () -> forEach(Aggregation::sendRelayed));
+        this.backlog = new Backlog(context, () -> live.forEach(Aggregation::sendRelayed));
         context.engine().locked(() -> context.engine().addTask(backlog));
-        clientState.watch(() -> forEach(Aggregation::forgetRecent));
+        clientState.watch(() -> live.forEach(Aggregation::forgetRecent));
         this.thread = context.threads().start(this);
         context.engine().setSendBuffers(this);
         context.engine().onStop(this::stop);
@@ -60,12 +58,12 @@ final class Flusher implements SendBuffers, Agent {
         return team.endpoint().client().world().attachment(Flusher.class, Flusher::new);
     }
 
-    synchronized void add(Aggregation aggregation) {
-        live = Stream.concat(Arrays.stream(live), Stream.of(aggregation)).toArray(Aggregation[]::new);
+    void add(Aggregation aggregation) {
+        live.add(aggregation);
     }
 
-    synchronized void remove(Aggregation aggregation) {
-        live = Arrays.stream(live).filter(other -> other != aggregation).toArray(Aggregation[]::new);
+    void remove(Aggregation aggregation) {
+        live.remove(aggregation);
     }
 
     /** Has the timer tick at least once more. */
@@ -78,7 +76,7 @@ final class Flusher implements SendBuffers, Agent {
     @Override
     public void beforeWait() {
         if (timer.get() != Timer.ASLEEP) {
-            forEach(Aggregation::beforeWait);
+            live.forEach(Aggregation::beforeWait);
         }
     }
 
@@ -111,12 +109,6 @@ final class Flusher implements SendBuffers, Agent {
     @Override
     public String roleName() {
         return "flush";
-    }
-
-    private void forEach(Consumer<Aggregation> action) {
-        for (Aggregation aggregation : live) {
-            action.accept(aggregation);
-        }
     }
 
     /** Runs a test on every aggregation, under the router's lock, and says whether any has passed. */

@@ -91,12 +91,7 @@ public final class Segments {
         if (!backed) {
             limits.addUnbacked(region);
         }
-        try {
-            return enlist(operation, Span.wrap(region.address(), nbytes, region), region);
-        } catch (RuntimeException e) {
-            release(region);
-            throw e;
-        }
+        return enlistOrRelease(operation, Span.wrap(region.address(), nbytes, region), region);
     }
 
     /** Makes a segment of a whole file, which neighbours will map too. */
@@ -107,13 +102,8 @@ public final class Segments {
         } catch (GexException e) {
             throw new GexException(clientState.message(operation, String.valueOf(e.getMessage())), e);
         }
-        try {
-            Span contents = Span.wrap(region.address(), region.size(), region);
-            return enlist(operation, writable ? contents : contents.asReadOnly(), region);
-        } catch (RuntimeException e) {
-            release(region);
-            throw e;
-        }
+        Span contents = Span.wrap(region.address(), region.size(), region);
+        return enlistOrRelease(operation, writable ? contents : contents.asReadOnly(), region);
     }
 
     public LocalSegment adopt(String operation, Span contents) {
@@ -228,6 +218,15 @@ public final class Segments {
         live.forEach(this::release);
         live.clear();
         bound.clear();
+    }
+
+    private LocalSegment enlistOrRelease(String operation, Span contents, Region region) {
+        try {
+            return enlist(operation, contents, region);
+        } catch (RuntimeException e) {
+            release(region);
+            throw e;
+        }
     }
 
     private LocalSegment enlist(String operation, Span contents, @Nullable Region region) {
