@@ -217,6 +217,8 @@ public interface Client extends AutoCloseable, ClientData {
      * <p>A process that fails meanwhile, or a newcomer that cannot start, is left out. An interrupt does not end the call.
      *
      * @throws IllegalStateException if a launcher started the job, or its ranks are threads
+     * @throws CollectiveTimeoutException if the setting {@code collective.timeout} passes on a member before all have closed
+     *     their clients. That ends the job, since the caller's client cannot be opened again.
      * @throws GexException if the job has ended, or this rank is out of it
      * @since 0.2.0
      */

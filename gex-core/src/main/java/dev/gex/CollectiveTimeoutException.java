@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * Some member of a team has waited in a collective for as long as the setting {@code collective.timeout} allows. The team
  * {@linkplain Team#isBroken is then broken}, unless the call was {@link Team#shrink} or {@link Team#agree}. Those fail on
- * all members, and may be called again.
+ * all members, and may be called again. In {@link Client#regroup} it ends the job.
  *
  * @since 0.2.0
  */

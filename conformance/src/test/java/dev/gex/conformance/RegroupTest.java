@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.gex.Client;
+import dev.gex.CollectiveTimeoutException;
 import dev.gex.Generation;
 import dev.gex.Gex;
 import dev.gex.GexException;
@@ -227,6 +228,29 @@ class RegroupTest {
         List<Client> next = all(survivors, Client::regroup);
         assertThat(all(next, RegroupTest::count)).containsOnly(size - 1L);
         closeAll(next);
+    }
+
+    /** The absent rank never polls. Only one of the others has the setting. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void aRegroupThatTimesOutNamesTheRankThatNeverCameAndEndsTheJob(int absent) throws Exception {
+        List<Client> clients = all(List.of(0, 1, 2), rank -> rank(rank, 3)
+                .set("collective.timeout", rank == 1 ? "500ms" : "0")
+                .init("JOINED"));
+        Future<Client> patient = threads.submit(clients.get(2 - absent)::regroup);
+        await(clients.get(1)::isRegrouping);
+        Throwable first = catchThrowable(clients.get(1)::regroup);
+        clients.get(absent).onEnd().get();
+        assertThat(List.of(
+                        first,
+                        catchThrowable(patient::get).getCause(),
+                        catchThrowable(clients.get(absent)::regroup)))
+                .allSatisfy(thrown -> assertThat(thrown)
+                        .hasMessageContaining("rank " + absent + " never came")
+                        .isInstanceOfSatisfying(CollectiveTimeoutException.class, late -> assertThat(late.absentRanks())
+                                .containsExactly(absent)));
+        assertThat(clients).allMatch(client -> client.status().state() == JobStatus.State.ABORTED);
+        closeAll(clients);
     }
 
     @Test

@@ -6,7 +6,7 @@ public final class Protocol {
      * Raise it with any change to a frame, an inbox, a set-up exchange or a control packet. Each control channel's
      * greeting and a job's first exchange carry it, so ranks that differ never get further.
      */
-    public static final int VERSION = 8;
+    public static final int VERSION = 9;
 
     private Protocol() {}
 }

@@ -1,6 +1,7 @@
 package dev.gex.spi;
 
 import dev.gex.Generation;
+import java.time.Duration;
 import java.util.List;
 
 /** The part of a {@link Bootstrap} that takes a job with no launcher from one generation to the next. */
@@ -13,8 +14,11 @@ public interface Regrouping {
     /** Says whether any member has called {@link #announce}. */
     boolean isWanted();
 
-    /** Tells the others that this rank is about to close its client, and keeps its place in the job when it does. */
-    void announce();
+    /**
+     * Tells the others that this rank is about to close its client, and keeps its place in the job when it does. The job ends
+     * if they have not all closed theirs within {@code timeout}, unless that is zero.
+     */
+    void announce(Duration timeout);
 
     /** Blocks until every living member has closed its client, and returns this rank's place in the next generation. */
     Bootstrap awaitNext();

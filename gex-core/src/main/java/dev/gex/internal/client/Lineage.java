@@ -5,6 +5,8 @@ import dev.gex.JobStatus;
 import dev.gex.PeerFailedException;
 import dev.gex.spi.Bootstrap;
 import dev.gex.spi.Regrouping;
+import dev.gex.spi.Setting;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -99,10 +101,11 @@ public final class Lineage {
     /** Has {@code closing} close the client of {@code regrouping}, and starts that of the next generation. */
     LocalClient succeed(LocalClient old, Regrouping regrouping, Runnable closing) {
         CompletableFuture<LocalClient> result = latest;
+        Duration timeout = old.services().context().settings().get(Setting.COLLECTIVE_TIMEOUT);
         try {
-            regrouping.announce();
+            regrouping.announce(timeout);
             closing.run();
-            result.complete(startNext(regrouping));
+            result.complete(startNext(regrouping, timeout));
         } catch (RuntimeException | Error e) {
             failure = e;
             throw e;
@@ -115,8 +118,8 @@ public final class Lineage {
     }
 
     /** A start that fails takes its newcomers with it, and perhaps a survivor. The rest then try again without them. */
-    private LocalClient startNext(Regrouping first) {
-        for (Regrouping last = first; ; last.announce()) {
+    private LocalClient startNext(Regrouping first, Duration timeout) {
+        for (Regrouping last = first; ; last.announce(timeout)) {
             Bootstrap next = last.awaitNext();
             last = next.regrouping().orElseThrow();
             try {

@@ -1,6 +1,7 @@
 package dev.gex.internal.client;
 
 import dev.gex.Client;
+import dev.gex.CollectiveTimeoutException;
 import dev.gex.Endpoint;
 import dev.gex.Event;
 import dev.gex.EventCategory;
@@ -303,6 +304,17 @@ public final class LocalClient extends WithClientData implements Client {
 
     @Override
     public Client regroup() {
+        try {
+            return nextGeneration();
+        } catch (GexException e) {
+            if (e.getCause() instanceof CollectiveTimeoutException late) {
+                throw new CollectiveTimeoutException(late.absentRanks(), String.valueOf(e.getMessage()));
+            }
+            throw e;
+        }
+    }
+
+    private Client nextGeneration() {
         engine.checkUnrestricted("regroup");
         clientState.checkNotInTask("regroup");
         clientState.checkJob("regroup");

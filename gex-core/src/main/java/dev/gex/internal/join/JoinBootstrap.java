@@ -9,6 +9,7 @@ import dev.gex.internal.membership.Quorum;
 import dev.gex.internal.setup.SetupMessage;
 import dev.gex.spi.Regrouping;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -120,9 +121,10 @@ public final class JoinBootstrap extends MemberSession implements Regrouping {
     }
 
     @Override
-    public void announce() {
+    public void announce(Duration timeout) {
         staysConnected = true;
-        say(ControlPacket.of(ControlKind.REGROUP, rank(), 0));
+        long millis = timeout.isZero() ? 0 : Math.max(1, timeout.toMillis());
+        say(ControlPacket.of(ControlKind.REGROUP, rank(), (int) Math.min(Integer.MAX_VALUE, millis)));
     }
 
     @Override

@@ -36,8 +36,10 @@ public enum ControlKind {
     LEAVING,
     /** The sender has no transfer left with the rank {@code number}; from the membership, no rank has. */
     LET_GO,
-    /** The sender has begun to close for the next generation. */
+    /** The sender has begun to close for the next generation, and waits for {@code number} ms, or if that is 0 for ever. */
     REGROUP,
+    /** That time has passed, which ends the job; the ranks that never came, and a message. */
+    OVERDUE,
     /** The job has failed; a message, and to gexrun a stack trace. */
     ABORT,
     /** End the job with the status {@code number}. */

@@ -1,5 +1,6 @@
 package dev.gex.internal.membership;
 
+import dev.gex.CollectiveTimeoutException;
 import dev.gex.GexException;
 import dev.gex.PeerFailedException;
 import dev.gex.internal.setup.SetupMessage;
@@ -282,6 +283,9 @@ public abstract class MemberSession implements Bootstrap {
                 }
             }
             case ABORT -> end(new GexException(packet.text(0)));
+            case OVERDUE ->
+                end(new CollectiveTimeoutException(
+                        packet.reader().list(SetupMessage.Reader::smallNumber), packet.text(1)));
             default -> throw new IllegalStateException("a rank cannot handle " + packet.kind());
         }
         notifyAll();

@@ -1,6 +1,7 @@
 package dev.gex.internal.membership;
 
 import static dev.gex.internal.membership.ControlPacket.ALL;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gex.internal.setup.SetupMessage;
 import java.util.ArrayList;
@@ -10,7 +11,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +26,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Membership {
     public static final long NEVER = Long.MAX_VALUE;
+
+    /** A {@link dev.gex.CollectiveTimeoutException} names so many ranks. */
+    private static final int MAX_ABSENT = 1024;
+
+    private static final int MAX_LISTED = 16;
 
     private final int size;
     private final Consumer<ControlPacket> ranks;
@@ -54,6 +62,11 @@ public final class Membership {
     private int lastVote;
 
     private long now;
+
+    /** The shortest wait of the ranks that have begun to regroup since the time was last given, which may be long ago. */
+    private long patience = NEVER;
+
+    private long regroupBy = NEVER;
 
     /** Makes the one authority of a job. Given a {@code quorum}, it allows for a rival across a split in the network. */
     public Membership(int size, @Nullable Quorum quorum, Consumer<ControlPacket> ranks) {
@@ -101,14 +114,21 @@ public final class Membership {
 
     /** Returns the time at which {@link #advanceTo} has something to do. */
     public long deadline() {
-        return ended ? NEVER : arbiter.deadline();
+        return ended ? NEVER : patience != NEVER ? now : Math.min(regroupBy, arbiter.deadline());
     }
 
     public void advanceTo(long nanos) {
         now = nanos;
+        if (patience != NEVER) {
+            regroupBy = Math.min(regroupBy, now + patience);
+            patience = NEVER;
+        }
         if (now >= deadline()) {
             arbiter.advanceTo(now);
             release();
+            if (now >= regroupBy && !ended) {
+                endOverdue();
+            }
         }
     }
 
@@ -132,12 +152,7 @@ public final class Membership {
             case RETIRING -> retire(packet.number());
             case LEAVING -> beginLeaving(rank, packet.number() != 0);
             case LET_GO -> leaving.getOrDefault(packet.number(), new BitSet()).clear(rank);
-            case REGROUP -> {
-                if (staying.isEmpty()) {
-                    announce(packet);
-                }
-                staying.set(rank);
-            }
+            case REGROUP -> beginRegrouping(packet);
             case ABORT, EXIT -> end(packet);
             default ->
                 throw new IllegalStateException("rank %d has sent %s out of turn".formatted(rank, packet.kind()));
@@ -163,6 +178,36 @@ public final class Membership {
             living.clear(rank);
             dismiss(rank);
         }
+    }
+
+    private void beginRegrouping(ControlPacket request) {
+        if (staying.isEmpty()) {
+            announce(request);
+        }
+        staying.set(request.rank());
+        if (request.number() > 0) {
+            patience = Math.min(patience, TimeUnit.MILLISECONDS.toNanos(request.number()));
+        }
+    }
+
+    /** The ranks that regroup have begun to close their clients and cannot go back, so the job ends. */
+    private void endOverdue() {
+        List<Integer> absent = living.stream()
+                .filter(rank -> !staying.get(rank) && reached[rank] == 0 && !leaving.containsKey(rank))
+                .limit(MAX_ABSENT)
+                .boxed()
+                .toList();
+        String who = absent.isEmpty()
+                ? "all members have come, but it has not finished"
+                : "%s %s%s never came"
+                        .formatted(
+                                absent.size() == 1 ? "rank" : "ranks",
+                                absent.stream().limit(MAX_LISTED).map(String::valueOf).collect(Collectors.joining(", ")),
+                                absent.size() > MAX_LISTED ? " and more" : "");
+        List<byte[]> parts = List.of(
+                new SetupMessage().add(absent, (message, rank) -> message.add(rank)).toBytes(),
+                ("collective.timeout has passed in regroup: " + who).getBytes(UTF_8));
+        end(new ControlPacket(ControlKind.OVERDUE, ALL, ALL, 0, parts));
     }
 
     private void retire(int rank) {

@@ -94,7 +94,7 @@ final class SimulatedProcess implements Station {
 
     void regroup() {
         state = State.REGROUPING;
-        session.announce();
+        session.announce(Duration.ZERO);
         session.reachLastFence();
     }
 

@@ -3,6 +3,7 @@ package dev.gex.internal.membership;
 import static dev.gex.internal.membership.ControlPacket.ALL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gex.internal.setup.SetupMessage;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -159,6 +160,31 @@ class MembershipTest {
         assertThat(job.hasEnded()).isFalse();
         lose(ControlKind.MISSING, 4);
         assertThat(job.hasEnded()).isTrue();
+    }
+
+    @Test
+    void aRegroupThatIsOverdueNamesTheRanksThatNeitherRegroupNorCloseNorHaveGone() {
+        job = joined(6);
+        job.handle(ControlPacket.of(ControlKind.REGROUP, 0, 5));
+        fence(1, 1);
+        lose(ControlKind.FAILED, 2);
+        job.handle(ControlPacket.of(ControlKind.LEAVING, 3, 0));
+        job.advanceTo(100_000_000);
+        job.handle(ControlPacket.of(ControlKind.REGROUP, 4, 5));
+        job.advanceTo(104_999_999);
+        assertThat(job.hasEnded()).isFalse();
+        job.advanceTo(105_000_000);
+        ControlPacket last = sent.get(sent.size() - 1);
+        assertThat(last.kind()).isEqualTo(ControlKind.OVERDUE);
+        assertThat(last.reader().list(SetupMessage.Reader::smallNumber)).containsExactly(5);
+    }
+
+    @Test
+    void aRegroupHasNoDeadlineUnlessARankGivesOne() {
+        job = joined(2);
+        job.handle(ControlPacket.of(ControlKind.REGROUP, 0, 0));
+        job.advanceTo(1);
+        assertThat(job.deadline()).isEqualTo(Membership.NEVER);
     }
 
     private boolean survives(int size, int side) {
