@@ -21,6 +21,7 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -393,6 +394,36 @@ class RegroupTest {
         assertThat(leaver.waitFor()).isZero();
     }
 
+    /** It wakes to find that both others have died, but they had dropped it and may have had successors. */
+    @Tag("ci")
+    @Test
+    void aCoordinatorThatWasStoppedDoesNotGoOnAfterThoseThatDroppedIt(@TempDir Path folder) throws Exception {
+        for (int rank = 0; rank < 3; rank++) {
+            replica(Files.createDirectory(folder.resolve("" + rank)), Bystander.class, rank, 3);
+        }
+        Path coordinator = folder.resolve("0/out");
+        await(() -> Files.readString(coordinator).contains("lost []"));
+        signal("STOP", processes.get(0));
+        await(() -> Files.readString(folder.resolve("1/out")).contains("lost [0]"));
+        for (Process other : processes.subList(1, 3)) {
+            other.destroyForcibly().waitFor();
+        }
+        signal("CONT", processes.get(0));
+        await(() -> Files.readString(coordinator).matches("(?s).*(lost \\[\\d|has ended:).*"));
+        assertThat(Files.readString(coordinator)).contains("not on the side of a majority");
+    }
+
+    public static final class Bystander {
+        public static void main(String[] args) throws Exception {
+            Client client = Gex.builder().set("peer.timeout", "3s").init("JOINED");
+            for (int round = 0; round < 1200 && client.status().isRunning(); round++) {
+                System.out.println("lost " + client.failedRanks());
+                Thread.sleep(100);
+            }
+            System.out.println("has ended: " + client.status().cause().orElseThrow());
+        }
+    }
+
     /** Each start of a client reads the settings, and the second time that ends this process. */
     public static final class DiesInRegroup {
         public static void main(String[] args) throws Exception {
@@ -457,7 +488,15 @@ class RegroupTest {
         return replica(folder, Replica.class);
     }
 
+    private static void signal(String name, Process process) throws Exception {
+        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor()).isZero();
+    }
+
     private Process replica(Path folder, Class<?> main) throws IOException {
+        return replica(folder, main, 0, 2);
+    }
+
+    private Process replica(Path folder, Class<?> main, int rank, int size) throws IOException {
         ProcessBuilder command = Commands.java(List.of(main.getName()))
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("out").toFile());
@@ -466,9 +505,9 @@ class RegroupTest {
                         "GEX_JOIN_ADDRESS",
                         "127.0.0.1:" + port,
                         "GEX_JOIN_RANK",
-                        "0",
+                        "" + rank,
                         "GEX_JOIN_SIZE",
-                        "2",
+                        "" + size,
                         "GEX_JOIN_SECRET",
                         SECRET));
         processes.add(command.start());

@@ -54,6 +54,12 @@ final class Coordinator implements Link.Listener {
     /** The leader's word on each rank that is gone. Such a rank may not know, and come here long afterwards. */
     private final Map<Integer, ControlPacket> removals = new HashMap<>();
 
+    /**
+     * When each rank was lost that {@linkplain JoinMember#mayBeUnaware may not know}. If all the members died, it would go on
+     * beside any newcomers. So those wait until it has ended, has come again, or must have found its connections silent.
+     */
+    private final Map<Seat, Long> unaware = new HashMap<>();
+
     /** The ranks to which a probe is on its way. */
     private final BitSet probed = new BitSet();
 
@@ -108,9 +114,13 @@ final class Coordinator implements Link.Listener {
     }
 
     /** Passes the leader's word on a rank to that rank, if it is waiting here for this one to take over. */
-    void onRemoval(ControlPacket removal) {
-        removals.put(removal.number(), removal);
-        replayHeld();
+    void onRemoval(int generation, ControlPacket removal) {
+        // A leader begins the next generation before it has heard its own last words, whose numbers then mean other ranks.
+        if (generation == Objects.requireNonNull(roster).generation()) {
+            removals.put(removal.number(), removal);
+            noteIfUnaware(removal);
+            replayHeld();
+        }
     }
 
     /** Takes no more connections. Unless this rank leads, and so has last words to pass on, it lets go of those it has. */
@@ -296,6 +306,7 @@ final class Coordinator implements Link.Listener {
         members.values().forEach(member -> member.send(packet));
         generationIsOver |= packet.kind() == ControlKind.FENCE && packet.number() == LAST_FENCE;
         if (packet.kind().isRemoval()) {
+            noteIfUnaware(packet);
             Link removed = members.remove(packet.number());
             if (removed != null) {
                 removed.finish();
@@ -306,11 +317,24 @@ final class Coordinator implements Link.Listener {
         }
     }
 
+    private void noteIfUnaware(ControlPacket removal) {
+        Seat seat = seatOf(removal.number());
+        if (self.mayBeUnaware(seat, removal)) {
+            unaware.putIfAbsent(seat, now);
+        }
+    }
+
+    /** The rank may wait out the time-out twice: on its coordinator, and then on the next in line. */
+    private boolean isAware(Seat seat, long lostAt) {
+        return (timeout > 0 && (now - lostAt) / 2 > timeout) || lobby.holds(seat) || self.station.hasEnded(seat.process());
+    }
+
     /** Acts on what the last event has changed. */
     private void proceed() {
         if (roster == null || !leads()) {
             return;
         }
+        unaware.entrySet().removeIf(lost -> isAware(lost.getKey(), lost.getValue()));
         if (generationIsOver) {
             generationIsOver = false;
             SortedMap<Integer, Waiter> survivors = new TreeMap<>();
@@ -332,7 +356,9 @@ final class Coordinator implements Link.Listener {
 
     /** Begins a generation of {@code all}, by join rank, and of the waiters whose ranks are free. */
     private void begin(String job, int generation, SortedMap<Integer, Waiter> all) {
-        lobby.waiters().removeIf(waiter -> all.putIfAbsent(waiter.seat().joinRank(), waiter) == null);
+        if (unaware.isEmpty()) {
+            lobby.waiters().removeIf(waiter -> all.putIfAbsent(waiter.seat().joinRank(), waiter) == null);
+        }
         int rank = all.headMap(joinRank).size();
         Roster next = new Roster(
                 job, generation, rank, all.values().stream().map(Waiter::seat).toList());
@@ -422,7 +448,7 @@ final class Coordinator implements Link.Listener {
     private Stream<Waiter> admissible() {
         BitSet taken = lobby.waiters().isEmpty() ? new BitSet() : taken();
         return lobby.waiters().stream()
-                .filter(waiter -> !taken.get(waiter.seat().joinRank()));
+                .filter(waiter -> unaware.isEmpty() && !taken.get(waiter.seat().joinRank()));
     }
 
     /** Returns the join ranks of the living members. */

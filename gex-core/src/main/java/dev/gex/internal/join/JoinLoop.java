@@ -32,6 +32,9 @@ final class JoinLoop implements Station {
     private static final long TICK_MILLIS = 200;
     private static final long LINGER_NANOS = 1_000_000_000;
 
+    /** A shorter gap between two ticks is normal on a busy host. */
+    private static final long SHORTEST_STOP_NANOS = 1_000_000_000;
+
     /** With more connections than this that have yet to prove the secret, the oldest is dropped. A rank would try again. */
     private static final int MAX_STRANGERS = 256;
 
@@ -48,6 +51,10 @@ final class JoinLoop implements Station {
     private final WrongProofs wrongProofs = new WrongProofs();
     private @Nullable Thread thread;
     private long tickedAt = System.nanoTime();
+
+    /** Until then, what this process finds may be the result of its own long stop. */
+    private long doubtsUntil = tickedAt;
+
     private boolean stopping;
     private long stopAt;
 
@@ -137,6 +144,17 @@ final class JoinLoop implements Station {
         unlocked.add(action);
     }
 
+    @Override
+    public boolean wasStopped() {
+        long now = System.nanoTime();
+        return isLongGap(now) || now - doubtsUntil < 0;
+    }
+
+    /** A connection may have been silent for a quarter of the time-out before the gap began. */
+    private boolean isLongGap(long now) {
+        return timeout > 0 && now - tickedAt > Math.max(timeout / 2, SHORTEST_STOP_NANOS);
+    }
+
     /** The thread ends once every connection has closed, or a second has passed. */
     @Override
     public void stop() {
@@ -187,6 +205,9 @@ final class JoinLoop implements Station {
         if (now - tickedAt >= tick) {
             // Time in which this process was itself stopped is not held against the others.
             long elapsed = Math.min(now - tickedAt, 2 * tick);
+            if (isLongGap(now)) {
+                doubtsUntil = now + timeout;
+            }
             tickedAt = now;
             List.copyOf(connections).forEach(connection -> connection.onTick(elapsed, timeout));
             onTick.accept(elapsed);

@@ -30,6 +30,9 @@ final class JoinMember implements Link.Listener {
     /** How long the coordinator has to answer a rank whose time for joining is up. */
     private static final long ANSWER_NANOS = 2_000_000_000;
 
+    /** What is said of a rank whose connection has ended. The end may have come from a firewall, and to this side only. */
+    private static final String RESET = "has ended or is cut off";
+
     final Station station;
     final Coordinator coordinator;
 
@@ -180,17 +183,25 @@ final class JoinMember implements Link.Listener {
         }
     }
 
-    /** Returns the word on a rank whose link has been lost. One that was silent has been cut off, even if it has died since. */
+    /**
+     * Returns the word on a rank whose link has been lost. One that was silent has been cut off, even if it has died since.
+     * A death proves nothing either if this process was stopped, because the rank may have gone on without it first.
+     */
     ControlPacket removalOf(Roster roster, int rank, IOException cause) {
         long other = roster.seats().get(rank).process();
         boolean silent = cause instanceof SocketTimeoutException;
-        boolean died = !silent && watched.contains(other) && station.hasEnded(other);
-        String what = died ? "has ended without closing its client" : silent ? "is cut off" : "has ended or is cut off";
+        boolean died = !silent && !station.wasStopped() && watched.contains(other) && station.hasEnded(other);
+        String what = died ? "has ended without closing its client" : silent ? "is cut off" : RESET;
         return ControlPacket.of(
                 died ? ControlKind.DIED : ControlKind.MISSING,
                 ControlPacket.ALL,
                 rank,
                 what + ": " + cause.getMessage());
+    }
+
+    /** Says whether a removed rank may not know, and could see all the members die without seeing who succeeds them. */
+    boolean mayBeUnaware(Seat seat, ControlPacket removal) {
+        return removal.text(0).startsWith(RESET) && seat.process() != process && watched.contains(seat.process());
     }
 
     /**
@@ -260,7 +271,7 @@ final class JoinMember implements Link.Listener {
         if (current.ending() != null) {
             coordinator.close();
         } else if (packet.kind().isRemoval()) {
-            coordinator.onRemoval(packet);
+            coordinator.onRemoval(current.roster.generation(), packet);
             if (packet.number() == leader) {
                 failOver(current);
             }

@@ -37,6 +37,12 @@ final class Lobby {
         return waiters.containsKey(joinRank);
     }
 
+    /** Says whether the process of a former member waits here for the same rank. */
+    boolean holds(Seat former) {
+        Waiter waiter = waiters.get(former.joinRank());
+        return waiter != null && waiter.seat.process() == former.process();
+    }
+
     void remove(Link connection) {
         waiters.values().removeIf(waiter -> waiter.connection == connection);
     }

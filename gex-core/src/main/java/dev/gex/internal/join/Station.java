@@ -28,4 +28,7 @@ interface Station {
     default boolean hasEnded(long process) {
         return LocalProcesses.hasEnded(process);
     }
+
+    /** Says whether this process has of late been stopped for so long that the others may have dropped it. */
+    boolean wasStopped();
 }

@@ -12,7 +12,8 @@ import java.util.function.Supplier;
  * rank, so two sides never both drop the other. A rank stops being a voter when it has been dropped, or by its own word.
  *
  * <p>A rank whose process has {@linkplain ControlKind#DIED died} may have voted just before, and so counts like any other that
- * is missing. Only if all the other voters have died is no majority needed.
+ * is missing. Only if all the other voters have died is no majority needed. They might have left successors, so the
+ * join channel admits none while a dropped rank could still take that way, and reports no death to one that was stopped.
  */
 public final class Quorum {
     /** Whose majority counts while a generation starts. No rank is two stages ahead of another. */

@@ -3,6 +3,8 @@ package dev.gex.internal.join;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.internal.join.SimulatedProcess.State;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -13,6 +15,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs {@code joins.count} seeded schedules of each kind on the join channel, from the seed {@code joins.first} on. They take
@@ -102,6 +106,54 @@ class JoinScheduleTest {
         });
     }
 
+    /** The rank finds that all the members that it knows of have died, which on one host needs no majority. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRankThatIsDroppedUnawaresDoesNotGoOnBesideTheOthersSuccessors(boolean stopped) {
+        forEachSeed(job -> {
+            int size = job.random.nextInt(2, 5);
+            job.found(size, 1);
+            SimulatedProcess lost = job.founders.get(job.random.nextInt(size == 2 ? 1 : 0, size));
+            lost.isStopped = stopped;
+            job.network.loseUnnoticed(lost, stopped ? new SocketTimeoutException() : new SocketException("reset"));
+            job.run(100_000);
+            job.arrive(2);
+            for (SimulatedProcess founder : job.founders) {
+                job.run(100_000);
+                if (founder != lost) {
+                    founder.kill();
+                }
+            }
+            lost.wasStopped = stopped;
+            lost.isStopped = false;
+            job.requireOneJob();
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"dies", "comes again", "times out"})
+    void newcomersWaitOnlyWhileARankMayBeUnawareOfItsReset(String fate) {
+        forEachSeed(job -> {
+            job.found(3, 1);
+            SimulatedProcess lost = job.founders.get(job.random.nextInt(3));
+            job.network.loseUnnoticed(lost, new SocketException("reset"));
+            job.run(100_000);
+            job.arrive(1);
+            job.run(100_000);
+            assertThat(job.all.get(3).state).isEqualTo(State.OUTSIDE);
+            switch (fate) {
+                case "dies" -> lost.kill();
+                case "comes again" -> {
+                    job.network.split(process -> true);
+                    lost.comeAgain();
+                }
+                default -> job.settle();
+            }
+            job.tick();
+            assertThat(job.all.get(3).state).isEqualTo(State.SERVING);
+        });
+    }
+
     private static void forEachSeed(Consumer<Job> schedule) {
         long first = Long.getLong("joins.first", 0);
         for (long seed = first; seed < first + Long.getLong("joins.count", 300); seed++) {
@@ -141,10 +193,14 @@ class JoinScheduleTest {
         }
 
         void beginRegrouping() {
-            for (int left = random.nextInt(4); left > 0; left--) {
+            arrive(random.nextInt(4));
+            founders.get(random.nextInt(founders.size())).regroup();
+        }
+
+        void arrive(int newcomers) {
+            for (int left = newcomers; left > 0; left--) {
                 new SimulatedProcess(network, all.size(), founders.size(), all.size() % hosts);
             }
-            founders.get(random.nextInt(founders.size())).regroup();
         }
 
         SimulatedProcess any() {
@@ -174,8 +230,18 @@ class JoinScheduleTest {
             }
         }
 
-        /** Lets the job come to rest, has what is left of it regroup, and checks that this is one job. */
         void finish() {
+            requireOneJob();
+            for (SimulatedProcess one : all) {
+                assertThat(one.dropped)
+                        .as("those without which %d has gone on", one.id)
+                        .noneMatch(other ->
+                                other != one.id && all.get(other).dropped.contains(one.id));
+            }
+        }
+
+        /** Lets the job come to rest, has what is left of it regroup, and checks that this is one job. */
+        void requireOneJob() {
             settle();
             all.forEach(process -> ifServing(process, process::regroup));
             settle();
@@ -191,12 +257,6 @@ class JoinScheduleTest {
                         .extracting(Roster.Seat::process)
                         .isEqualTo(serving);
             }
-            for (SimulatedProcess one : all) {
-                assertThat(one.dropped)
-                        .as("those without which %d has gone on", one.id)
-                        .noneMatch(other ->
-                                other != one.id && all.get(other).dropped.contains(one.id));
-            }
         }
 
         void requireServing(Predicate<SimulatedProcess> expected) {
@@ -205,14 +265,18 @@ class JoinScheduleTest {
         }
 
         /** Time passes only while nothing else can happen. */
-        private void settle() {
+        void settle() {
             for (int tick = 0; tick < 8; tick++) {
-                run(100_000);
-                for (SimulatedProcess process : all) {
-                    if (process.state != State.DEAD) {
-                        synchronized (process) {
-                            process.member.coordinator.onTick(SimulatedProcess.TIMEOUT.toNanos() / 3);
-                        }
+                tick();
+            }
+        }
+
+        void tick() {
+            run(100_000);
+            for (SimulatedProcess process : all) {
+                if (process.state != State.DEAD) {
+                    synchronized (process) {
+                        process.member.coordinator.onTick(SimulatedProcess.TIMEOUT.toNanos() / 3);
                     }
                 }
             }

@@ -23,6 +23,9 @@ final class SimulatedNetwork {
     /** The process that has last sent a roster of a later generation than the first. */
     SimulatedProcess rosterSender;
 
+    /** A process that the others have lost, and that does not know yet. */
+    SimulatedProcess unaware;
+
     private final SplittableRandom random;
     private final List<End> ends = new ArrayList<>();
     private Predicate<SimulatedProcess> side = process -> true;
@@ -52,7 +55,7 @@ final class SimulatedNetwork {
     List<Runnable> deliveries() {
         ends.removeIf(end -> !end.isOpen);
         return ends.stream()
-                .filter(end -> !end.arriving.isEmpty())
+                .filter(end -> !end.arriving.isEmpty() && !end.owner.isStopped)
                 .<Runnable>map(end -> end::deliver)
                 .toList();
     }
@@ -75,12 +78,26 @@ final class SimulatedNetwork {
         }
     }
 
+    /** Ends a process's connections at their other ends only. It hears nothing more on one until the process there dies. */
+    void loseUnnoticed(SimulatedProcess lost, IOException cause) {
+        unaware = lost;
+        side = process -> process != lost;
+        for (End end : ends) {
+            if (end.owner == lost && end.other.owner != lost) {
+                end.isDeaf = true;
+                end.other.cut(cause);
+            }
+        }
+    }
+
     /** Closes the connections of a process that has died, perhaps before it had sent all. */
     void drop(SimulatedProcess dead) {
         for (End end : ends) {
             if (end.owner == dead) {
                 end.isOpen = false;
                 end.other.cut(random.nextBoolean() ? new EOFException() : new SocketException("Connection reset"));
+            } else if (end.isDeaf && end.other.owner == dead) {
+                end.cut(new SocketException("Connection reset"));
             }
         }
     }
@@ -104,6 +121,7 @@ final class SimulatedNetwork {
         private final Deque<Object> arriving = new ArrayDeque<>();
 
         private End other;
+        private boolean isDeaf;
 
         private End(SimulatedProcess owner, Listener listener) {
             this.owner = owner;
@@ -134,7 +152,7 @@ final class SimulatedNetwork {
         }
 
         private void accept(Object item) {
-            if (isOpen && !(arriving.peekLast() instanceof IOException)) {
+            if (isOpen && !isDeaf && !(arriving.peekLast() instanceof IOException)) {
                 arriving.add(item);
             }
         }

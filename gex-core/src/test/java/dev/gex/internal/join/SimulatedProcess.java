@@ -38,6 +38,8 @@ final class SimulatedProcess implements Station {
     JoinMember member;
     State state = State.OUTSIDE;
     boolean isListening;
+    boolean isStopped;
+    boolean wasStopped;
     JoinBootstrap session;
 
     private final SimulatedNetwork network;
@@ -65,7 +67,7 @@ final class SimulatedProcess implements Station {
 
     /** Returns what this process does next, if it need not wait. */
     Optional<Runnable> step() {
-        if (state == State.OUT || state == State.DEAD) {
+        if (state == State.OUT || state == State.DEAD || isStopped) {
             return Optional.empty();
         } else if (member.session() != session) {
             return Optional.of(this::start);
@@ -111,6 +113,11 @@ final class SimulatedProcess implements Station {
         }
     }
 
+    void comeAgain() {
+        close();
+        open();
+    }
+
     void kill() {
         state = State.DEAD;
         isListening = false;
@@ -149,6 +156,11 @@ final class SimulatedProcess implements Station {
     }
 
     @Override
+    public boolean wasStopped() {
+        return wasStopped;
+    }
+
+    @Override
     public String toString() {
         return "%d (join rank %d, host %d) %s in %s: %s"
                 .formatted(
@@ -171,7 +183,7 @@ final class SimulatedProcess implements Station {
     private void knock() {
         attempts++;
         SimulatedProcess door = network.processes.stream()
-                .filter(other -> other.isListening && other.member.coordinator.leads())
+                .filter(other -> other.isListening && other != network.unaware && other.member.coordinator.leads())
                 .findFirst()
                 .orElse(network.processes.get(0));
         request = network.dial(this, new InetSocketAddress(door.address, 1), member);
@@ -218,8 +230,7 @@ final class SimulatedProcess implements Station {
         if (session.staysConnected()) {
             regroup();
         } else {
-            close();
-            open();
+            comeAgain();
         }
     }
 
