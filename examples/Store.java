@@ -29,6 +29,11 @@ public class Store {
                 Comparator.comparingLong(Write::version).thenComparing(Write::value);
     }
 
+    // These are made before the replica joins, since the others wait for all that it does afterwards.
+    static final Codec<Boolean> FLAG = Codecs.standard().of(Boolean.class);
+    static final Codec<Write> WRITE = Codecs.standard().of(Write.class);
+    static final Codec<List<Write>> WRITES = Codecs.standard().of(new TypeOf<List<Write>>() {});
+
     final Map<String, Write> table = new ConcurrentHashMap<>();
     final AtomicLong lastVersion = new AtomicLong();
 
@@ -83,14 +88,8 @@ public class Store {
     RemoteFunction<Boolean, List<Write>> connect(Team team) {
         world = team;
         RemoteCalls calls = RemoteCalls.create(team);
-        Codecs codecs = Codecs.standard();
-        Codec<Boolean> flag = codecs.of(Boolean.class);
-        replicate = calls.register("replicate", codecs.of(Write.class), flag, (caller, write) -> apply(write));
-        return calls.register(
-                "snapshot",
-                flag,
-                codecs.of(new TypeOf<List<Write>>() {}),
-                (caller, unused) -> List.copyOf(table.values()));
+        replicate = calls.register("replicate", WRITE, FLAG, (caller, write) -> apply(write));
+        return calls.register("snapshot", FLAG, WRITES, (caller, unused) -> List.copyOf(table.values()));
     }
 
     /** Fetches the old writes while the others serve, and send this replica the new ones. If none has any, the store is new. */

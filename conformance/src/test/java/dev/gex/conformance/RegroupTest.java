@@ -424,6 +424,17 @@ class RegroupTest {
         }
     }
 
+    @Tag("ci")
+    @Test
+    void aNewcomerLoadsItsClassesBeforeTheMembersWaitForIt(@TempDir Path folder) throws Exception {
+        try (Client member = rank(0, 1).init("JOINED")) {
+            replica(folder, Bystander.class, 1, 2, "-verbose:class");
+            await(() -> !member.waitingRanks().isEmpty());
+            assertThat(Files.readString(folder.resolve("out")))
+                    .contains("dev.gex.internal.client.LocalTeam ", "JmxMBeanServer ", "XDHKeyAgreement");
+        }
+    }
+
     /** Each start of a client reads the settings, and the second time that ends this process. */
     public static final class DiesInRegroup {
         public static void main(String[] args) throws Exception {
@@ -496,8 +507,10 @@ class RegroupTest {
         return replica(folder, main, 0, 2);
     }
 
-    private Process replica(Path folder, Class<?> main, int rank, int size) throws IOException {
-        ProcessBuilder command = Commands.java(List.of(main.getName()))
+    private Process replica(Path folder, Class<?> main, int rank, int size, String... options) throws IOException {
+        List<String> arguments = new ArrayList<>(List.of(options));
+        arguments.add(main.getName());
+        ProcessBuilder command = Commands.java(arguments)
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("out").toFile());
         command.environment()

@@ -53,7 +53,11 @@ final class Joining {
                             .formatted(rank, size));
         }
         InetSocketAddress address = settings.get(Setting.JOIN_ADDRESS);
-        return new JoinSetup(rank, size, JoinSecret.of(settings), settings, options.threadFactory())
+        String secret = JoinSecret.of(settings);
+        if (size > 1) {
+            Rehearsal.run(settings, options);
+        }
+        return new JoinSetup(rank, size, secret, settings, options.threadFactory())
                 .join(address.getHostString(), address.getPort());
     }
 

@@ -40,13 +40,15 @@ import org.slf4j.LoggerFactory;
 public final class Startup {
     private final Bootstrap bootstrap;
     private final @Nullable JvmMemory jvmMemory;
+    private final boolean quiet;
     private final SetupAgreement agreement;
     private final ClientState clientState;
     private final Counters counters = new Counters();
     private final Deque<Runnable> undo = new ArrayDeque<>();
     private @Nullable NetworkConduit network;
 
-    private Startup(Bootstrap bootstrap, @Nullable JvmMemory jvmMemory) {
+    private Startup(Bootstrap bootstrap, @Nullable JvmMemory jvmMemory, boolean quiet) {
+        this.quiet = quiet;
         this.bootstrap = bootstrap;
         this.jvmMemory = jvmMemory;
         this.agreement = new SetupAgreement("Gex.init", bootstrap::allGather);
@@ -59,7 +61,13 @@ public final class Startup {
      * @param jvmMemory the job's memory if all of its ranks are in this JVM
      */
     public static Client run(Bootstrap bootstrap, @Nullable JvmMemory jvmMemory, String name, ClientOptions options) {
-        return new Lineage((next, lineage) -> new Startup(next, jvmMemory).run(name, options, lineage))
+        return new Lineage((next, lineage) -> new Startup(next, jvmMemory, false).run(name, options, lineage))
+                .begin(bootstrap);
+    }
+
+    /** Starts the client of a {@link Rehearsal}, which does not report on the settings. */
+    static Client runQuietly(Bootstrap bootstrap, JvmMemory jvmMemory, ClientOptions options) {
+        return new Lineage((next, lineage) -> new Startup(next, jvmMemory, true).run("rehearsal", options, lineage))
                 .begin(bootstrap);
     }
 
@@ -82,7 +90,7 @@ public final class Startup {
             ConfigExchange.describe(entry, name, Settings.ofProcess(options.settings()));
         });
         Settings settings = Settings.ofProcess(options.settings());
-        if (bootstrap.rank() == 0) {
+        if (bootstrap.rank() == 0 && !quiet) {
             report(settings);
         }
         List<ConfigExchange.Entry> ranks = ConfigExchange.read(entries);

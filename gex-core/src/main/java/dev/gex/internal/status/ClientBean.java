@@ -27,6 +27,10 @@ final class ClientBean implements ClientMXBean {
         return !MBeanServerFactory.findMBeanServer(null).isEmpty();
     }
 
+    static void makeServer() {
+        ManagementFactory.getPlatformMBeanServer();
+    }
+
     /** Registers a client until it has closed. A refusal is only logged, since the job can run without its metrics. */
     static void publish(String name, ClientMonitor monitor, ClientContext context) {
         ClientState clientState = context.state();

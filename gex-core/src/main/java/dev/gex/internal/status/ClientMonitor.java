@@ -8,6 +8,7 @@ import dev.gex.internal.progress.FailedPeers;
 import dev.gex.internal.wire.ClientContext;
 import dev.gex.spi.Failures;
 import dev.gex.spi.Setting;
+import dev.gex.spi.Settings;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -34,6 +35,13 @@ public final class ClientMonitor {
         this.conduit = conduit;
         this.encrypted = encrypted;
         this.supervised = supervised;
+    }
+
+    /** Makes the MBean server ahead of time, for a process that is about to join other ranks by address. */
+    public static void prepare(Settings settings) {
+        if (settings.get(Setting.JMX) != Setting.Jmx.NO && Prerequisites.hasModule("java.management")) {
+            ClientBean.makeServer();
+        }
     }
 
     /** Begins to watch a client that has started, and publishes it. */
