@@ -71,7 +71,7 @@ class RegroupTest {
         first.get(0).leave();
         Future<Client> zero = arrive(rank(0, 3));
         Future<Client> five = arrive(rank(5, 6));
-        await(() -> first.get(2).waitingRanks().equals(List.of(0, 5)));
+        await(() -> first.get(2).waitingRanks().equals(List.of(0, 5)) || zero.isDone() || five.isDone());
 
         Future<Client> one = threads.submit(first.get(1)::regroup);
         await(first.get(2)::isRegrouping);
@@ -204,11 +204,13 @@ class RegroupTest {
         IntFunction<Gex.Builder> member = rank -> rank(rank, size).set("peer.timeout", silent ? "2s" : "60s");
         List<Future<Client>> rest =
                 IntStream.range(0, size - 1).mapToObj(member).map(this::arrive).toList();
+        // The relay serves one attempt, which must not time out while rank 0 is still starting.
+        connectOnceOpen(loopback).close();
         try (ServerSocket relay = new ServerSocket(0, 1, loopback)) {
             Future<Client> last =
                     arrive(member.apply(size - 1).set("join.address", "127.0.0.1:" + relay.getLocalPort()));
             try (Socket near = relay.accept()) {
-                try (Socket far = connectOnceOpen(loopback)) {
+                try (Socket far = new Socket(loopback, port)) {
                     threads.submit(() -> near.getInputStream().transferTo(far.getOutputStream()));
                     threads.submit(() -> far.getInputStream().transferTo(near.getOutputStream()));
                     last.get();

@@ -221,7 +221,7 @@ final class Coordinator implements Link.Listener {
             from.finishWith(addressPacket(ControlKind.REDIRECT, leaderAddress));
         } else if (membership != null) {
             lobby.add(from, join);
-        } else if (roster != null || joinRank != 0 || (join.number() != firstSize && now < INVITATION_NANOS)) {
+        } else if (roster != null || joinRank != 0 || (join.number() != firstSize && mayYetBeInvited(join.rank()))) {
             from.finish();
         } else if (join.number() != firstSize) {
             from.refuse("its GEX_JOIN_SIZE is %d, but that of rank 0 is %d".formatted(join.number(), firstSize));
@@ -233,6 +233,11 @@ final class Coordinator implements Link.Listener {
                 begin(JoinSetup.newSecret(), 0, new TreeMap<>());
             }
         }
+    }
+
+    /** A rank beyond this one's size is just what a job that grows sends, so a slow invitation must not turn it away. */
+    private boolean mayYetBeInvited(int askingRank) {
+        return now < INVITATION_NANOS || (askingRank >= firstSize && now < timeout);
     }
 
     private void onGiveUp(Link from, ControlPacket request) {

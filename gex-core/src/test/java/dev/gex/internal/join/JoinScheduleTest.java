@@ -1,6 +1,8 @@
 package dev.gex.internal.join;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gex.internal.join.SimulatedProcess.State;
 import java.net.SocketException;
@@ -151,6 +153,23 @@ class JoinScheduleTest {
             }
             job.tick();
             assertThat(job.all.get(3).state).isEqualTo(State.SERVING);
+        });
+    }
+
+    /** The running job's invitation may be slow, and the process could not be part of the new rank 0's job anyway. */
+    @Test
+    void aNewRankZeroRefusesARankBeyondItsSizeOnlyAfterThePeerTimeout() {
+        forEachSeed(job -> {
+            new SimulatedProcess(job.network, 0, 3, 0);
+            job.tick();
+            job.tick();
+            SimulatedProcess early = new SimulatedProcess(job.network, 5, 6, 0);
+            job.run(100_000);
+            assertThatNoException().isThrownBy(() -> early.member.pause(0));
+            job.settle();
+            SimulatedProcess late = new SimulatedProcess(job.network, 5, 6, 0);
+            job.run(100_000);
+            assertThatThrownBy(() -> late.member.pause(0)).hasMessageContaining("its GEX_JOIN_SIZE is 6");
         });
     }
 
