@@ -245,9 +245,7 @@ class RegroupTest {
         Throwable first = catchThrowable(clients.get(1)::regroup);
         clients.get(absent).onEnd().get();
         assertThat(List.of(
-                        first,
-                        catchThrowable(patient::get).getCause(),
-                        catchThrowable(clients.get(absent)::regroup)))
+                        first, catchThrowable(patient::get).getCause(), catchThrowable(clients.get(absent)::regroup)))
                 .allSatisfy(thrown -> assertThat(thrown)
                         .hasMessageContaining("rank " + absent + " never came")
                         .isInstanceOfSatisfying(CollectiveTimeoutException.class, late -> assertThat(late.absentRanks())
@@ -502,7 +500,10 @@ class RegroupTest {
     }
 
     private static void signal(String name, Process process) throws Exception {
-        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor()).isZero();
+        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
+                        .start()
+                        .waitFor())
+                .isZero();
     }
 
     private Process replica(Path folder, Class<?> main) throws IOException {

@@ -115,7 +115,8 @@ final class Coordinator implements Link.Listener {
 
     /** Passes the leader's word on a rank to that rank, if it is waiting here for this one to take over. */
     void onRemoval(int generation, ControlPacket removal) {
-        // A leader begins the next generation before it has heard its own last words, whose numbers then mean other ranks.
+        // A leader begins the next generation before it has heard its own last words, whose numbers then mean other
+        // ranks.
         if (generation == Objects.requireNonNull(roster).generation()) {
             removals.put(removal.number(), removal);
             noteIfUnaware(removal);
@@ -331,7 +332,9 @@ final class Coordinator implements Link.Listener {
 
     /** The rank may wait out the time-out twice: on its coordinator, and then on the next in line. */
     private boolean isAware(Seat seat, long lostAt) {
-        return (timeout > 0 && (now - lostAt) / 2 > timeout) || lobby.holds(seat) || self.station.hasEnded(seat.process());
+        return (timeout > 0 && (now - lostAt) / 2 > timeout)
+                || lobby.holds(seat)
+                || self.station.hasEnded(seat.process());
     }
 
     /** Acts on what the last event has changed. */

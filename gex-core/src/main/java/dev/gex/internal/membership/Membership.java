@@ -202,10 +202,15 @@ public final class Membership {
                 : "%s %s%s never came"
                         .formatted(
                                 absent.size() == 1 ? "rank" : "ranks",
-                                absent.stream().limit(MAX_LISTED).map(String::valueOf).collect(Collectors.joining(", ")),
+                                absent.stream()
+                                        .limit(MAX_LISTED)
+                                        .map(String::valueOf)
+                                        .collect(Collectors.joining(", ")),
                                 absent.size() > MAX_LISTED ? " and more" : "");
         List<byte[]> parts = List.of(
-                new SetupMessage().add(absent, (message, rank) -> message.add(rank)).toBytes(),
+                new SetupMessage()
+                        .add(absent, (message, rank) -> message.add(rank))
+                        .toBytes(),
                 ("collective.timeout has passed in regroup: " + who).getBytes(UTF_8));
         end(new ControlPacket(ControlKind.OVERDUE, ALL, ALL, 0, parts));
     }
