@@ -30,6 +30,8 @@ import javax.management.ObjectName;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a service can learn of its job without polling. */
 class StatusTest {
@@ -81,6 +83,17 @@ class StatusTest {
         }
         assertThat(end.get().state()).isEqualTo(State.CLOSED);
         assertThat(server.isRegistered(name)).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"why?", "a*b", "shop:orders", "a,b", "shard=1", "the \"best\""})
+    void aNameThatJmxWouldMisreadIsQuoted(String name) throws Exception {
+        ObjectName quoted = new ObjectName("dev.gex:type=Client,name=" + ObjectName.quote(name) + ",rank=0");
+        try (Client client = Gex.builder().set("jmx", "yes").init(name)) {
+            assertThat(client.name()).isEqualTo(name);
+            assertThat(ManagementFactory.getPlatformMBeanServer().isRegistered(quoted))
+                    .isTrue();
+        }
     }
 
     @Test

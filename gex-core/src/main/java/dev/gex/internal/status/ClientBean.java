@@ -36,7 +36,7 @@ final class ClientBean implements ClientMXBean {
         ClientState clientState = context.state();
         try {
             ObjectName registered = new ClientBean(monitor, context)
-                    .register("dev.gex:type=Client,name=" + name + ",rank=" + clientState.rank());
+                    .register("dev.gex:type=Client,name=" + quotedIfNeeded(name) + ",rank=" + clientState.rank());
             AtomicBoolean removed = new AtomicBoolean();
             clientState.watch(() -> {
                 if (clientState.isClosed() && !removed.getAndSet(true)) {
@@ -89,6 +89,10 @@ final class ClientBean implements ClientMXBean {
         Map<String, Long> counts = context.counts();
         counts.keySet().removeIf(name -> name.startsWith("to."));
         return counts;
+    }
+
+    private static String quotedIfNeeded(String name) {
+        return name.matches("[^,=:\"*?]*") ? name : ObjectName.quote(name);
     }
 
     private ObjectName register(String name) throws JMException {
