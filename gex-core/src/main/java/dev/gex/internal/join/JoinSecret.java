@@ -1,5 +1,6 @@
 package dev.gex.internal.join;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gex.spi.Setting;
@@ -39,7 +40,6 @@ public final class JoinSecret {
         return checked(read(file, what), what);
     }
 
-    /** Leaves out a byte order mark and the white space at either end, which editors and shells add. */
     private static String read(String file, String what) {
         byte[] bytes;
         try (InputStream input = new FileInputStream(file)) {
@@ -51,13 +51,14 @@ public final class JoinSecret {
             throw new IllegalArgumentException(
                     "Gex.init: %s is longer than %d bytes%s".formatted(what, LONGEST, ADVICE));
         }
-        return new String(bytes, UTF_8)
-                .replaceFirst("^\uFEFF", "")
-                .replace("\r\n", "\n")
-                .strip();
+        // Windows PowerShell writes UTF-16, whose byte order mark starts with a byte that UTF-8 never has.
+        boolean isUtf16 = bytes.length > 0 && Byte.toUnsignedInt(bytes[0]) >= 0xFE;
+        return new String(bytes, isUtf16 ? UTF_16 : UTF_8);
     }
 
-    private static String checked(String secret, String what) {
+    /** Leaves out what editors and shells add: a byte order mark, carriage returns, and white space at either end. */
+    private static String checked(String text, String what) {
+        String secret = text.replaceFirst("^\uFEFF", "").replace("\r\n", "\n").strip();
         // Long base64 comes in lines.
         if (!secret.chars().allMatch(c -> (c >= ' ' && c <= '~') || c == '\n')) {
             throw new IllegalArgumentException(

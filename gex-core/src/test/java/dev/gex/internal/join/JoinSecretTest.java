@@ -1,5 +1,6 @@
 package dev.gex.internal.join;
 
+import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -36,11 +37,22 @@ class JoinSecretTest {
         for (byte[] saved : List.of(
                 SECRET.getBytes(UTF_8),
                 (SECRET + "\n\n").getBytes(UTF_8),
-                ("\uFEFF" + SECRET + "\r\n").getBytes(UTF_8))) {
+                ("\uFEFF" + SECRET + "\r\n").getBytes(UTF_8),
+                ("\uFEFF" + SECRET + "\r\n").getBytes(UTF_16LE),
+                ("\uFEFF" + SECRET).getBytes(UTF_16BE))) {
             assertThat(ofFile(saved))
                     .isEqualTo(of(Map.of("join.secret", SECRET)))
                     .isEqualTo(SECRET);
         }
+    }
+
+    @Test
+    void aFilesTextInAVariableReadsAsTheFileDoes() throws IOException {
+        String saved = "\uFEFF" + SECRET + "\r\n" + SECRET + "\r\n";
+
+        assertThat(of(Map.of("join.secret", saved)))
+                .isEqualTo(ofFile(saved.getBytes(UTF_8)))
+                .isEqualTo(SECRET + "\n" + SECRET);
     }
 
     @Test
