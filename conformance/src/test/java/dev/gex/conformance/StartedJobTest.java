@@ -9,7 +9,10 @@ import dev.gex.Gex;
 import dev.gex.Job;
 import dev.gex.Team;
 import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -43,6 +46,46 @@ class StartedJobTest {
         @Override
         public void run(Client client) {
             client.pollUntil(() -> false);
+        }
+    }
+
+    /** Rank 1 leaves, and then works for longer than ranks get to end after a failure. */
+    static final class Leaver implements Gex.Program {
+        @Override
+        public void run(Client client) throws InterruptedException {
+            if (client.world().rank() == 1) {
+                client.leave();
+                Thread.sleep(7000);
+            }
+        }
+    }
+
+    static final class Sleeper implements Gex.Program {
+        @Override
+        public void run(Client client) throws InterruptedException {
+            client.regroup().world().barrier();
+            Thread.sleep(Long.MAX_VALUE);
+        }
+    }
+
+    static final class Unmade implements Gex.Program {
+        Unmade() {
+            Executors.newFixedThreadPool(1).execute(() -> {});
+            throw new IllegalStateException("no configuration");
+        }
+
+        @Override
+        public void run(Client client) {}
+    }
+
+    /** Overrides a setting and the collector, which the test gives in a variable that every JVM reads. */
+    static final class Overrider {
+        public static void main(String[] args) {
+            try (Job job = Gex.builder().set("rma.mapped", "no").startProcesses(2, Server.class, args)) {
+                new Server().run(job.client());
+                System.out.println(
+                        "mapped: " + job.client().world().segmentOf(1).mapped().isPresent());
+            }
         }
     }
 
@@ -84,6 +127,58 @@ class StartedJobTest {
         assertThat(closing).isNotDone();
         closer.interrupt();
         assertThatThrownBy(closing::get).hasMessageContaining("aborted with java.lang.InterruptedException");
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @Execution(CONCURRENT)
+    void closeWaitsForARankThatHasLeftAndStillWorks(boolean processes) {
+        Job job = start(Gex.builder(), processes, new Leaver());
+
+        job.close();
+
+        assertThat(job.client().failedRanks()).containsExactly(1);
+        assertThat(job.client().status().cause()).isEmpty();
+    }
+
+    @Tag("slow")
+    @Test
+    @Execution(CONCURRENT)
+    void closeEndsTheRanksOfAJobThatHasFailedAfterARegrouping() {
+        Job job = Gex.builder().startProcesses(2, Sleeper.class, QUICK);
+        Client next = job.client().regroup();
+        next.world().barrier();
+        assertThatThrownBy(() -> next.abort(new IOException("no input"))).hasMessageContaining("no input");
+        FutureTask<?> closing = new FutureTask<>(job::close, null);
+        new Thread(closing).start();
+
+        try {
+            assertThatThrownBy(() -> closing.get(30, TimeUnit.SECONDS)).hasMessageContaining("a rank has failed");
+        } finally {
+            closing.cancel(true);
+        }
+    }
+
+    @Tag("ci")
+    @ParameterizedTest
+    @ValueSource(strings = {"-Dgex.rma.mapped=yes", "-XX:+UseSerialGC", "-Xms128m"})
+    @Execution(CONCURRENT)
+    void whatTheCallerGivesOverridesTheOptionsInItsVariables(String option) {
+        ProcessBuilder command = Commands.java(List.of(Overrider.class.getName(), "-XX:+UseParallelGC", "-Xmx96m"));
+        command.environment().put("JAVA_TOOL_OPTIONS", option);
+
+        Outcome outcome = Commands.run(command);
+
+        assertThat(outcome.out()).as(outcome.err()).contains("mapped: false");
+    }
+
+    @Tag("ci")
+    @Test
+    @Execution(CONCURRENT)
+    void aProcessThatThrowsBeforeItJoinsEndsWhateverThreadsItHas() {
+        assertThatThrownBy(() -> Gex.builder().set("join.timeout", "30s").startProcesses(2, Unmade.class, QUICK))
+                .hasMessageContaining("rank 1 has ended before it joined, with the status 1");
     }
 
     @Test

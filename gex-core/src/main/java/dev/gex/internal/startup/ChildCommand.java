@@ -18,10 +18,12 @@ final class ChildCommand implements AutoCloseable {
     private static final int LONGEST_ARGUMENT = 40_000;
 
     private final List<String> words = new ArrayList<>();
+    private final List<String> jvmOptions;
     private @Nullable Path argumentFile;
 
     /** {@code main} is the main class and its arguments. */
     ChildCommand(Class<?> program, List<String> jvmOptions, List<String> main) {
+        this.jvmOptions = jvmOptions;
         String classPath = ChildClassPath.of(program);
         words.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         words.addAll(
@@ -38,7 +40,7 @@ final class ChildCommand implements AutoCloseable {
 
     ProcessBuilder builder() {
         ProcessBuilder builder = new ProcessBuilder(words);
-        ChildOptions.removePorts(builder.environment());
+        ChildOptions.filter(builder.environment(), jvmOptions);
         return builder;
     }
 

@@ -1,6 +1,5 @@
 package dev.gex.internal.startup;
 
-import dev.gex.Client;
 import dev.gex.Gex;
 import dev.gex.GexException;
 import dev.gex.Job;
@@ -29,27 +28,27 @@ public final class ProcessJob {
     private ProcessJob() {}
 
     /** Runs one of those ranks. The arguments are the program's class, and whether it uses the GASNet-1 API. */
-    public static void main(String[] args) throws ReflectiveOperationException {
+    public static void main(String[] args) {
         Thread watcher = new Thread(ProcessJob::haltWithParent, "gex-parent");
         watcher.setDaemon(true);
         watcher.start();
-        Constructor<? extends Gex.Program> constructor =
-                Class.forName(args[0]).asSubclass(Gex.Program.class).getDeclaredConstructor();
-        constructor.setAccessible(true);
-        Gex.Program program = constructor.newInstance();
-        Client client = Jobs.join(
-                ThreadJob.NAME,
-                new ClientOptions(Map.of(), null),
-                Boolean.parseBoolean(args[1]),
-                (BootstrapPlugin.Place) null);
         // Threads that the program has left, such as a pool that served its functions, must not outlive the job.
         try {
-            Jobs.runRank(client, program);
-        } catch (RuntimeException | Error e) {
+            runRank(args[0], Boolean.parseBoolean(args[1]));
+        } catch (ReflectiveOperationException | RuntimeException | Error e) {
             Thread.currentThread().getUncaughtExceptionHandler().uncaughtException(Thread.currentThread(), e);
             System.exit(1);
         }
         System.exit(0);
+    }
+
+    private static void runRank(String className, boolean usesGasnet1) throws ReflectiveOperationException {
+        Constructor<? extends Gex.Program> constructor =
+                Class.forName(className).asSubclass(Gex.Program.class).getDeclaredConstructor();
+        constructor.setAccessible(true);
+        Gex.Program program = constructor.newInstance();
+        ClientOptions options = new ClientOptions(Map.of(), null);
+        Jobs.runRank(Jobs.join(ThreadJob.NAME, options, usesGasnet1, (BootstrapPlugin.Place) null), program);
     }
 
     static Job start(

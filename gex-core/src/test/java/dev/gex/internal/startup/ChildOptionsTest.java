@@ -46,12 +46,12 @@ class ChildOptionsTest {
     }
 
     @Test
-    void onlyThePortsLeaveTheVariables() {
+    void portsLeaveTheVariablesAndAgentsStay() {
         Map<String, String> variables = new HashMap<>(Map.of(
                 "JAVA_TOOL_OPTIONS", "-javaagent:a.jar '-agentlib:jdwp=address=1, x' -Da='b c'",
                 "JDK_JAVA_OPTIONS", "-Xrunjdwp:address=2 -Dcom.sun.management.jmxremote.password.file=\"a b\""));
 
-        ChildOptions.removePorts(variables);
+        ChildOptions.filter(variables, List.of());
 
         assertThat(variables).isEqualTo(Map.of("JAVA_TOOL_OPTIONS", "-javaagent:a.jar  -Da='b c'"));
     }
