@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.ServiceLoader;
 
 /** The one list of settings. Each is a builder option, a system property and an environment variable. */
 public final class Setting<T> {
@@ -192,7 +191,7 @@ public final class Setting<T> {
     /** Returns those, and the ones that conduit plug-ins declare. */
     static List<Setting<?>> withPlugins() {
         List<Setting<?>> settings = new ArrayList<>(ALL);
-        for (ConduitPlugin plugin : ServiceLoader.load(ConduitPlugin.class, ConduitPlugin.class.getClassLoader())) {
+        for (ConduitPlugin plugin : Providers.of(ConduitPlugin.class)) {
             plugin.settings()
                     .forEach((name, value) ->
                             settings.add(new Setting<>(plugin.name() + "." + name, value, Syntax.text(), false, "")));

@@ -6,7 +6,7 @@ import java.lang.Thread.UncaughtExceptionHandler;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Keeps the process alive for a client whose {@code close} has returned before the other ranks have closed. If an
@@ -14,7 +14,7 @@ import java.util.concurrent.CountDownLatch;
  */
 final class ExitGuard {
     private final ClientState clientState;
-    private final CountDownLatch removed = new CountDownLatch(1);
+    private final CompletableFuture<Void> removed = new CompletableFuture<>();
     private final List<Runnable> undo = new ArrayList<>();
 
     ExitGuard(ClientState clientState) {
@@ -28,7 +28,8 @@ final class ExitGuard {
      * @throws IllegalStateException if the JVM is shutting down
      */
     void install(Bootstrap bootstrap) {
-        undo.add(bootstrap.delayExit(this::await));
+        // A hook cannot see the status of a System.exit, so even one that reports a failure waits.
+        undo.add(bootstrap.delayExit(removed::join));
         watch(Thread.currentThread());
         Thread[] threads = new Thread[2 * Thread.activeCount() + 1];
         Arrays.stream(threads, 0, Thread.enumerate(threads))
@@ -42,7 +43,7 @@ final class ExitGuard {
         try {
             undo.forEach(Runnable::run);
         } finally {
-            removed.countDown();
+            removed.complete(null);
         }
     }
 
@@ -52,7 +53,7 @@ final class ExitGuard {
             return;
         }
         UncaughtExceptionHandler failing = (dying, thrown) -> {
-            if (removed.getCount() > 0) {
+            if (!removed.isDone()) {
                 clientState.failJob("thread %s threw %s".formatted(dying.getName(), thrown), thrown);
             }
             before.uncaughtException(dying, thrown);
@@ -63,16 +64,5 @@ final class ExitGuard {
                 thread.setUncaughtExceptionHandler(before == thread.getThreadGroup() ? null : before);
             }
         });
-    }
-
-    /** The status of a {@code System.exit} is hidden from a hook, so it cannot be taken for a failure. */
-    private void await() {
-        while (removed.getCount() > 0) {
-            try {
-                removed.await();
-            } catch (InterruptedException e) {
-                // The other ranks still need this one.
-            }
-        }
     }
 }
