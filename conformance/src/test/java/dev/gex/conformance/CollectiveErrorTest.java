@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.gex.Collectives;
 import dev.gex.DataType;
 import dev.gex.Event;
+import dev.gex.Gex;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
@@ -16,6 +17,7 @@ import dev.gex.Reduction;
 import dev.gex.Team;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -73,6 +75,30 @@ class CollectiveErrorTest {
                             .allToAll(Memory.of(sent), new long[] {1000, 1000, 1000}, Memory.of(received), expected),
                     me == 2 ? "team rank 0 sends 1000 bytes to team rank 2, which expects 999" : "another expects");
             assertThat(received).isEqualTo(new byte[3000]);
+            client.world().barrier();
+        });
+    }
+
+    /** Rank 0 finds that the sizes differ, and sends its own, while rank 1 still has its receives posted. */
+    @Test
+    void sizesThatDoNotMatchAreNotTakenForAPieceOfALargeBlock() {
+        CountDownLatch[] started = {new CountDownLatch(1), new CountDownLatch(1)};
+        Gex.run(2, client -> {
+            int me = client.world().rank();
+            byte[] received = new byte[400_000];
+            long[] sizes = {200_000, 200_000};
+            long[] expected = {200_000 - me, 200_000};
+            client.world().barrier();
+            if (me == 0) {
+                started[1].await();
+            }
+            Event call = client.world()
+                    .collectives()
+                    .allToAllNb(Memory.allocate(400_000), sizes, Memory.of(received), expected);
+            started[me].countDown();
+            started[0].await();
+            assertDisagree(call::await, me == 1 ? "which expects 199999" : "another expects");
+            assertThat(received).containsOnly(0);
             client.world().barrier();
         });
     }

@@ -92,15 +92,17 @@ final class AllToAllAlgorithms {
         }
         for (int round = 1; round < teamSize; round <<= 1) {
             int bit = round;
+            // A faster rank's message can arrive while the receives of direct are posted, whose tags count up from 0.
+            int tag = Integer.MAX_VALUE - bit;
             schedule.then(() -> {
                 Blocks moving = Blocks.even(Scratch.of(teamSize / 2 * nbytes), nbytes);
                 int count = 0;
                 for (int distance = bit; distance < teamSize; distance = (distance + 1) | bit) {
                     Scratch.copy(held.get(distance), moving.get(count++));
                 }
-                schedule.sendNow((me + bit) % teamSize, bit, moving.range(0, count));
+                schedule.sendNow((me + bit) % teamSize, tag, moving.range(0, count));
             });
-            ReceiveRequest request = schedule.receive((me + teamSize - bit) % teamSize, bit);
+            ReceiveRequest request = schedule.receive((me + teamSize - bit) % teamSize, tag);
             schedule.then(() -> {
                 Blocks moved = Blocks.even(request.bytes(), nbytes);
                 int count = 0;
