@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.Client;
 import dev.gex.Event;
+import dev.gex.Gex;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Team;
@@ -11,8 +12,13 @@ import dev.gex.WaitMode;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
 import java.io.File;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -21,6 +27,8 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class WakeUpTest {
     private static final long PAUSE_MILLIS = 5;
+    private static final int ROUNDS = 100;
+    private static final Duration DEADLINE = Duration.ofSeconds(60);
 
     @OnEveryTransport
     void aWaitingThreadAndRunProgressAreWoken(Transport transport, @TempDir File directory) {
@@ -58,6 +66,43 @@ class WakeUpTest {
         Cues cues = new Cues(directory);
         transport.with("progress.thread", "yes").run(ranksFor(transport), client -> new Script(client, cues)
                 .playInEachMode(true));
+    }
+
+    /** The second barrier completes in the call that ends the first, and not in any poll. */
+    @Test
+    void awaitSomeIsWokenByACollectiveThatAnotherThreadsCallCompletes() {
+        CyclicBarrier turn = new CyclicBarrier(2);
+        Gex.run(2, client -> {
+            Team world = client.world();
+            Team other = world.split(0, 0).orElseThrow();
+            world.barrier();
+            if (world.rank() == 1) {
+                for (int round = 0; round < ROUNDS; round++) {
+                    turn.await();
+                    Event.awaitAll(world.barrierNb(), world.barrierNb());
+                }
+                turn.await();
+                other.barrier();
+                return;
+            }
+            client.setWaitMode(WaitMode.BLOCK);
+            // These sleep throughout, so that one of them is the watcher.
+            Event last = other.barrierNb();
+            List<Future<Boolean>> sleepers = Stream.generate(() -> Threads.inBackground(unused -> last.await()))
+                    .limit(4)
+                    .toList();
+            for (int round = 0; round < ROUNDS; round++) {
+                Future<Boolean> first = Threads.inBackground(unused -> world.barrier());
+                Thread.sleep(PAUSE_MILLIS);
+                Future<Boolean> second = Threads.inBackground(unused -> Event.awaitSome(world.barrierNb()));
+                Thread.sleep(PAUSE_MILLIS);
+                turn.await();
+                assertThat(List.of(first, second))
+                        .allSatisfy(thread -> assertThat(thread).succeedsWithin(DEADLINE));
+            }
+            turn.await();
+            assertThat(sleepers).allSatisfy(thread -> assertThat(thread).succeedsWithin(DEADLINE));
+        });
     }
 
     /** Where ranks share memory in pairs, it takes a third to reach the network. */

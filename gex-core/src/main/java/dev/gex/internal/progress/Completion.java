@@ -27,6 +27,9 @@ public final class Completion extends CompletionCounter implements Event {
     /** The newest callback, or {@link #TAKEN}. A poll takes them, so a lock here could put it to sleep. */
     private volatile @Nullable Callback callbacks;
 
+    /** Set before a thread becomes drowsy and tests this event, and read after the count has reached 0. */
+    private volatile boolean endIsProgress;
+
     private record Callback(
             Consumer<@Nullable GexException> action,
             @Nullable Callback earlier) {}
@@ -123,6 +126,24 @@ public final class Completion extends CompletionCounter implements Event {
     @Override
     void callbacksAreDue() {
         engine.scheduleCallbacks(this);
+    }
+
+    /**
+     * Has this event's end wake a {@link Wait#PROGRESS}. It may come outside any poll, in another thread's call of a
+     * collective or a window.
+     */
+    void countEndAsProgress() {
+        if (!endIsProgress) {
+            endIsProgress = true;
+        }
+    }
+
+    @Override
+    void wakeSleepers() {
+        super.wakeSleepers();
+        if (endIsProgress) {
+            engine.noteProgress();
+        }
     }
 
     /** Makes the event done, and runs its callbacks. Called under the dispatch lock. */

@@ -96,7 +96,7 @@ public class CompletionCounter implements BooleanSupplier {
         return sleepers;
     }
 
-    final void wakeSleepers() {
+    void wakeSleepers() {
         Waiters toTell = waiters;
         if (toTell != null) {
             waiters = null;

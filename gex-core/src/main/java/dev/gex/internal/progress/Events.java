@@ -68,6 +68,7 @@ public final class Events {
                 Event event = given instanceof Forwarding forwarding ? forwarding.target() : given;
                 if (event instanceof Completion completion) {
                     completion.engine().checkCanCommunicate("awaitSome");
+                    completion.countEndAsProgress();
                     first = first == null ? completion.engine() : first;
                     mixed |= completion.engine() != first;
                 } else {

@@ -354,6 +354,13 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
         }
     }
 
+    /** Sees to it that the sleeping threads that any progress may concern are woken. Any lock may be held. */
+    void noteProgress() {
+        if (waiters.hasSleepers()) {
+            waiters.onProgress();
+        }
+    }
+
     void prefetch() {
         poller.prefetch();
     }
@@ -377,8 +384,8 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
         } finally {
             lock.unlock();
         }
-        if (work > 0 && waiters.hasSleepers()) {
-            waiters.onProgress();
+        if (work > 0) {
+            noteProgress();
         }
         return work;
     }

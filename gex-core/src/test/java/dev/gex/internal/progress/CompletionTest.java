@@ -19,6 +19,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -52,6 +54,26 @@ class CompletionTest {
             for (int i = 0; i < 10; i++) {
                 assertThat(rma.getValue(1, address + i * 100_000L + 99_999, 1)).isEqualTo(i + 1);
             }
+        });
+    }
+
+    /** A collective's event or a window's can end in another thread's call, where no poll makes progress. */
+    @Test
+    void awaitSomeIsWokenByAnEventThatEndsOutsideAnyPoll() {
+        OneSidedJob.run(network, Gex.builder(), (client, address) -> {
+            Event get = heldGet(client, address);
+            ProgressEngine engine = ((Completion) get).engine();
+            network.link(1, 0).resume();
+            get.await();
+            Completion event = new Completion(engine, "test");
+            event.expect();
+            TestThreads.Running waiting =
+                    TestThreads.start(() -> Event.awaitSome(event)).awaitAsleep();
+            // This outlasts the second look, after which the thread sleeps with no timer.
+            assertThatThrownBy(() -> waiting.outcome().get(200, TimeUnit.MILLISECONDS))
+                    .isInstanceOf(TimeoutException.class);
+            event.arrive(null);
+            waiting.join();
         });
     }
 
