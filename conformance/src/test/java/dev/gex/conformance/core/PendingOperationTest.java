@@ -12,6 +12,8 @@ import dev.gex.GexException;
 import dev.gex.LocalCompletion;
 import dev.gex.Memory;
 import dev.gex.Rma;
+import dev.gex.Team;
+import dev.gex.Vis;
 import dev.gex.conformance.OnEveryTransport;
 import dev.gex.conformance.Transport;
 import java.io.Serializable;
@@ -20,8 +22,11 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Operations whose target has stopped polling, so that they really are in flight. */
 @Tag("rma")
@@ -45,6 +50,43 @@ class PendingOperationTest {
                 origin.run(client, client.world().segmentOf(1).address(), absence, pending);
             }
         });
+    }
+
+    /** The payload's bytes are a part of the inbox, which later messages use. */
+    @ParameterizedTest
+    @ValueSource(strings = {"small get", "get", "put", "strided get", "strided put", "vector get", "vector put"})
+    void aTransferFailsIfItsMemoryIsAPayloadWhoseHandlerHasReturned(String form) {
+        whileAway(Transport.named("threads-unmapped"), (client, there, absence, pending) -> {
+            Team world = client.world();
+            // This leaves no room, so that what follows is queued.
+            world.rma().putNbi(1, there, Memory.allocate(SEGMENT), 0, SEGMENT, LocalCompletion.DEFER);
+            AtomicReference<Event> transfer = new AtomicReference<>();
+            int handler = client.endpoint().register(m -> {
+                Memory payload = m.payload();
+                transfer.set(CompletableFuture.supplyAsync(() -> start(form, world, there, payload))
+                        .join());
+            });
+            world.am().requestMedium(0, handler, Memory.allocate(4096), 0, 4096);
+            client.pollUntil(() -> transfer.get() != null);
+            absence.end();
+            assertThatThrownBy(transfer.get()::await)
+                    .isInstanceOf(GexException.class)
+                    .hasMessageContaining("ends with its handler");
+            client.awaitNbi();
+        });
+    }
+
+    private static Event start(String form, Team world, long there, Memory local) {
+        Memory[] two = {Memory.allocate(64), local};
+        Vis.Plan plan = form.startsWith("strided")
+                ? world.vis().strided(1, there, new long[] {16}, local, 0, new long[] {8}, 8, 100)
+                : world.vis().indexed(1, new long[] {there, there + 128}, 64, two, new long[2], 64);
+        return switch (form) {
+            case "small get" -> world.rma().getNb(1, there, local, 0, 8);
+            case "get" -> world.rma().getNb(1, there, local, 0, 4096);
+            case "put" -> world.rma().putNb(1, there, local, 0, 4096, LocalCompletion.DEFER);
+            default -> form.endsWith("get") ? plan.getNb() : plan.putNb(LocalCompletion.DEFER);
+        };
     }
 
     @OnEveryTransport

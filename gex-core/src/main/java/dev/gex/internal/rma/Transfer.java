@@ -89,10 +89,13 @@ public final class Transfer extends Operation implements NativeRma.Observer {
 
     @Override
     protected long sendPart(long position) {
-        if (range.view().isRevoked()) {
+        String problem = range.view().isRevoked()
+                ? "rank %d has destroyed the segment".formatted(rank())
+                : checkLocal(position, nbytes() - position);
+        if (problem != null) {
             // The parts in flight end first, since they may still use the local memory.
             if (isAnswered()) {
-                fail("rank %d has destroyed the segment".formatted(rank()));
+                fail(problem);
             }
             return NO_ROOM;
         }
@@ -130,13 +133,24 @@ public final class Transfer extends Operation implements NativeRma.Observer {
         if (!Span.fits(position, length, nbytes()) || (put && length > 0)) {
             throw new GexException("it answers a request that was not made");
         }
-        range.local().copyFromAddress(range.offset() + position, data, length);
+        String problem = length == 0 ? null : checkLocal(position, length);
+        if (problem != null) {
+            fail(problem);
+        } else {
+            range.local().copyFromAddress(range.offset() + position, data, length);
+        }
     }
 
     @Override
     protected String describeRefusal(long address) {
         return "rank %d refused %d bytes at 0x%x, which are not in the segment that it has now"
                 .formatted(rank(), partAt(address - range.address()), address);
+    }
+
+    /** Returns what is wrong with a part's local memory, or null. A view such as a message's payload can be revoked. */
+    private @Nullable String checkLocal(long position, long length) {
+        Span local = put ? source() : range.local();
+        return local.holds(offsetOf(position), length) ? null : local.describeMiss(offsetOf(position), length);
     }
 
     /** Returns where the data of a put, or of the answer to a get, belongs. Either is then handled as if it had none. */
@@ -153,9 +167,7 @@ public final class Transfer extends Operation implements NativeRma.Observer {
                 && !get.put
                 && get.range.local().isNative()) {
             long position = Operations.valueOf(head) - get.range.address();
-            // The destination may be a view that has been revoked since, such as a message's payload.
-            if (Span.fits(position, nbytes, get.nbytes())
-                    && get.range.local().holds(get.range.offset() + position, nbytes)) {
+            if (Span.fits(position, nbytes, get.nbytes()) && get.checkLocal(position, nbytes) == null) {
                 return get.range.local().start() + get.range.offset() + position;
             }
         }

@@ -72,6 +72,9 @@ public class PackedTransfer extends Operation {
 
     @Override
     protected final long sendPart(long position) {
+        if (put && source() == Span.EMPTY && failIfRevoked(position, Math.min(unsent(), Conduit.MAX_FRAME))) {
+            return NO_ROOM;
+        }
         long frame = router.tryClaim(rank(), lane(), nextLength());
         if (frame == Conduit.FULL) {
             return NO_ROOM;
@@ -122,13 +125,24 @@ public class PackedTransfer extends Operation {
         if (!Span.fits(position, length, nbytes() - unsent()) || put != (length == 0)) {
             throw new GexException("it answers a request that was not made");
         }
-        pieces.stream(position, length, null, data, false);
+        if (!put && !failIfRevoked(position, length)) {
+            pieces.stream(position, length, null, data, false);
+        }
     }
 
     @Override
     protected final String describeRefusal(long position) {
         return "rank %d refused pieces within %d bytes at 0x%x, which are not in the segment that it has now"
                 .formatted(rank(), pieces.layout().remote.extent(), pieces.lowest());
+    }
+
+    /** Fails the transfer if a part's local memory is no longer valid, and says whether it has. */
+    private boolean failIfRevoked(long position, long length) {
+        String problem = pieces.checkLocal(position, length);
+        if (problem != null) {
+            fail(problem);
+        }
+        return problem != null;
     }
 
     private static void onRequest(ClientContext context, int source, long request, int length) {

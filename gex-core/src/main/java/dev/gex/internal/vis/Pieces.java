@@ -93,6 +93,25 @@ public record Pieces(Layout layout, long address, Span memory, long offset) {
         }
     }
 
+    /**
+     * Returns what is wrong with the local memory of a part of the stream, or null. A view such as a message's payload can be
+     * revoked after {@link #check}.
+     */
+    @Nullable
+    String checkLocal(long position, long nbytes) {
+        PieceList list = layout.list;
+        if (!list.hasManyMemories()) {
+            long low = offset + layout.local.low();
+            return memory.holds(low, layout.local.extent()) ? null : memory.describeMiss(low, layout.local.extent());
+        }
+        for (int i = layout.pieceAt(position); i < list.count() && layout.positionOf(i) < position + nbytes; i++) {
+            if (!list.memory(i).holds(list.offset(i), list.length(i))) {
+                return list.memory(i).describeMiss(list.offset(i), list.length(i));
+            }
+        }
+        return null;
+    }
+
     Span memoryOf(int piece) {
         return layout.list.hasManyMemories() ? layout.list.memory(piece) : memory;
     }
