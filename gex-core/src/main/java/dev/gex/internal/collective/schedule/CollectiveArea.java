@@ -8,6 +8,9 @@ import dev.gex.internal.shm.InboxLayout;
  * buffers, which any of those teams borrows for one collective. Each piece begins with the count of those who may still
  * read it, and is free at 0. Only its owner takes one, under the dispatch lock.
  *
+ * <p>A collective that is aborted gives no large buffer back. So each names its team's slot, and is free once that is. A
+ * rank that has failed never frees a slot, and nobody does so for it, since an evicted rank may still be running.
+ *
  * @param size the bytes in the area
  * @param neighbours the job's largest neighbourhood, from which all ranks derive the same sizes
  */
@@ -20,6 +23,9 @@ record CollectiveArea(long address, int size, int neighbours) {
 
     /** Stands for the offset of a piece when all are in use. */
     static final int NONE = -1;
+
+    /** Where a large buffer has the offset of its team's slot. The world's is 0, and is never free. */
+    private static final int BORROWER = Integer.BYTES;
 
     private static final int TEAMS = 64;
 
@@ -38,7 +44,8 @@ record CollectiveArea(long address, int size, int neighbours) {
 
     /** Takes a slot, clears its counts and flags, and returns its offset. */
     int takeSlot(int users) {
-        int slot = take(LARGE * slotSize(), (LARGE + TEAMS) * slotSize(), slotSize(), users);
+        reclaimBuffers();
+        int slot = take(LARGE * slotSize(), firstBuffer(), slotSize(), users);
         if (slot != NONE) {
             Raw.fill(null, address + slot + Integer.BYTES, PREFIX - Integer.BYTES, (byte) 0);
             for (int flag = PREFIX; flag < slotSize(); flag += bufferSize()) {
@@ -48,14 +55,40 @@ record CollectiveArea(long address, int size, int neighbours) {
         return slot;
     }
 
-    /** Takes a large buffer, and returns its offset. */
-    int takeBuffer(int users) {
-        return take((LARGE + TEAMS) * slotSize(), size, PREFIX + LARGE * bufferSize(), users);
+    /** Takes a large buffer for the team whose slot is at an address, and returns its offset. */
+    int takeBuffer(long slot, int users) {
+        int buffer = take(firstBuffer(), size, bufferStride(), users);
+        if (buffer == NONE) {
+            reclaimBuffers();
+            buffer = take(firstBuffer(), size, bufferStride(), users);
+        }
+        if (buffer != NONE) {
+            Raw.putInt(address + buffer + BORROWER, (int) (slot - address));
+        }
+        return buffer;
     }
 
     /** Subtracts some users from the count of the piece at an address, which may be in any process's area. */
     static void release(long piece, int users) {
         Raw.getAndAddInt(piece, -users);
+    }
+
+    private int firstBuffer() {
+        return (LARGE + TEAMS) * slotSize();
+    }
+
+    private int bufferStride() {
+        return PREFIX + LARGE * bufferSize();
+    }
+
+    /** Frees the large buffers of the teams that all members have left. */
+    private void reclaimBuffers() {
+        for (int buffer = firstBuffer(); buffer + bufferStride() <= size; buffer += bufferStride()) {
+            int slot = Raw.getInt(address + buffer + BORROWER);
+            if (slot != 0 && Raw.getIntAcquire(address + slot) == 0) {
+                Raw.putInt(address + buffer, 0);
+            }
+        }
     }
 
     private int take(int from, int to, int stride, int users) {

@@ -126,7 +126,7 @@ public final class SharedSlots {
         if (nbytes <= room()) {
             return place;
         }
-        int large = area.takeBuffer(slots.length);
+        int large = area.takeBuffer(slots[me], slots.length);
         long payload = large == CollectiveArea.NONE ? NOWHERE : area.address() + large + PREFIX;
         Raw.putLong(place, payload == NOWHERE ? 0 : payload - place);
         return payload;

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.shm.Doorbell;
+import dev.gex.internal.shm.InboxLayout;
 import dev.gex.internal.shm.JvmMemory;
 import dev.gex.spi.SharedMemory.Region;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -14,7 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The members of a barrier, driven in turn by one thread. Each goes to sleep once it has arrived. */
+/** The members of a team, driven in turn by one thread. In a barrier, each goes to sleep once it has arrived. */
 class SharedSlotsTest {
     private static final int BELL = 256;
 
@@ -56,6 +58,43 @@ class SharedSlotsTest {
                 doorbells[member.me()].takeRing();
             }
         }
+    }
+
+    /** The collective is aborted, so nobody gives its buffers back. Both members are endpoints of one process. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theLargeBuffersOfABrokenTeamAreFreeOnceAllHaveLeftIt(boolean slotsAreReused) {
+        int size = InboxLayout.collectiveAreaSize(2);
+        Region region = new JvmMemory().create(size, true);
+        CollectiveArea area = new CollectiveArea(region.address(), size, 2);
+        SharedSlots healthy = newTeam(area).get(0);
+        List<SharedSlots> broken = newTeam(area);
+        int large = healthy.room() + 1;
+        int buffers = takeAll(broken.get(0), large);
+        assertThat(buffers).isPositive();
+
+        broken.get(0).leave();
+        assertThat(takeAll(healthy, large)).as("one member may still read them").isZero();
+        broken.get(1).leave();
+        if (slotsAreReused) {
+            newTeam(area);
+        }
+        assertThat(takeAll(healthy, large)).isEqualTo(buffers);
+        Reference.reachabilityFence(region);
+    }
+
+    private static List<SharedSlots> newTeam(CollectiveArea area) {
+        long[] slots = {area.address() + area.takeSlot(2), area.address() + area.takeSlot(2)};
+        return IntStream.range(0, 2)
+                .mapToObj(me -> new SharedSlots(area, slots, area.bufferSize(), new Doorbell[2], me, false))
+                .toList();
+    }
+
+    /** Returns how many large buffers a member has found. */
+    private static int takeAll(SharedSlots member, int nbytes) {
+        return (int) IntStream.range(0, 1000)
+                .takeWhile(sequence -> member.placePayload(sequence, nbytes) != SharedSlots.NOWHERE)
+                .count();
     }
 
     private static boolean isOver(SharedSlots member, long sequence) {
