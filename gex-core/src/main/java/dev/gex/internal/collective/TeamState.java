@@ -187,18 +187,17 @@ final class TeamState extends ProgressTask {
     }
 
     /**
-     * Ends the inline collective. It takes the lock only if this task is active. If the task becomes active at this
-     * very moment, the next poll finds that the collective has ended.
+     * Ends the inline collective. It takes the lock only if this task is active. The store comes first, so a thread
+     * that makes the task active after the look finds the collective ended, at the latest in its next poll.
      */
     void endInline() {
         established = true;
+        inline.lazySet(false);
         if (!isListed()) {
-            inline.lazySet(false);
             return;
         }
         engine.lock();
         try {
-            inline.set(false);
             if (!awaitingHeader.isEmpty() && !collectives.isStopped()) {
                 wake();
             }
