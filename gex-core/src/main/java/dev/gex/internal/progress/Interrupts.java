@@ -20,7 +20,10 @@ public final class Interrupts {
                     wait.run();
                     done = true;
                 } catch (GexException e) {
-                    interrupted |= takeOrThrow(e);
+                    if (!caused(e) || !Thread.interrupted()) {
+                        throw e;
+                    }
+                    interrupted = true;
                 }
             }
         } finally {
@@ -42,12 +45,5 @@ public final class Interrupts {
                 throw new GexException("interrupted", e);
             }
         });
-    }
-
-    private static boolean takeOrThrow(GexException thrown) {
-        if (caused(thrown) && Thread.interrupted()) {
-            return true;
-        }
-        throw thrown;
     }
 }

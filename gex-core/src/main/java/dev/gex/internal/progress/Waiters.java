@@ -112,7 +112,8 @@ public final class Waiters {
 
     /**
      * Called before each look that a sleep may follow, so that {@link #sleep} knows what the look has covered. Says whether
-     * a poll that is under way may not know that any thread is drowsy. If one sleeps already, its own look has seen to that.
+     * this thread has only now become drowsy and no other sleeps. Only then can a poll that is under way have missed that
+     * there are sleepers, since a thread that sleeps already has allowed for such a poll in its own look.
      */
     boolean beginLook(Waiter waiter) {
         boolean first = false;
@@ -364,7 +365,7 @@ public final class Waiters {
     /** Wakes the threads that a list held when this one last had the lock. It lets go of the lock after each. */
     private void wakeEach(WaiterList list) {
         int left = list.size();
-        while (left > 0 && wakeFirst(list)) {
+        while (left > 0 && wakeChosen(list, WaiterList::first)) {
             left--;
         }
     }
@@ -373,10 +374,6 @@ public final class Waiters {
         if (!waiter.signalled) {
             wakeChosen(waiter, same -> same);
         }
-    }
-
-    private boolean wakeFirst(WaiterList list) {
-        return wakeChosen(list, WaiterList::first);
     }
 
     /** Takes a thread off the lists and wakes it, and its successor if it was the watcher. Says whether there was one. */

@@ -16,9 +16,8 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>The user may free such memory as soon as its segment is destroyed, when a neighbour may not have heard yet. So the
  * two share a page. A neighbour raises its count, loads the open word, and copies only if that holds the
- * owner's cookie; see
- * {@link CmaImport}. The owner clears the word, loads the counts, and waits for them to fall. All of these are volatile, so
- * one side must see the other's store.
+ * owner's cookie; see {@link CmaImport}. The owner clears the word, loads the counts, and waits for them to fall. All of
+ * these are volatile, so one side must see the other's store.
  *
  * <pre>
  *   page     the open word, and then a cache line for each neighbour: its copies in progress (8 bytes), its pid (8)
