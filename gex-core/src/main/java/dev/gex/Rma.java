@@ -61,8 +61,8 @@ public interface Rma {
      * reported by their events or by {@link Client#awaitNbi}. With none pending it is a processor fence, which keeps a get
      * from overtaking a put to a mapped segment.
      *
-     * @throws IllegalStateException in a completion callback, which cannot wait, if an operation that a callback has
-     *     started is pending
+     * @throws IllegalStateException if it would have to wait under a handler-safe lock, or in a completion callback. All
+     *     callbacks count as one thread.
      */
     void fence();
 

@@ -6,6 +6,7 @@ import dev.gex.AtomicDomain;
 import dev.gex.AtomicOp;
 import dev.gex.DataType;
 import dev.gex.Event;
+import dev.gex.HandlerSafeLock;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
 import dev.gex.Rma;
@@ -99,7 +100,7 @@ class FenceTest {
     }
 
     @Test
-    void aFenceWaitsForItsOwnThreadAloneAndCannotWaitInACallback() {
+    void aFenceWaitsForItsOwnThreadAloneAndCannotWaitInACallbackOrUnderALock() {
         Absence absence = new Absence();
         Transport.named("threads-unmapped").run(2, client -> {
             Team world = client.world();
@@ -125,6 +126,14 @@ class FenceTest {
             client.pollUntil(inCallback::isDone);
             inCallback.join();
             assertThat(put.test()).isFalse();
+
+            HandlerSafeLock lock = client.createLock();
+            lock.lock();
+            try {
+                Refusals.assertBadState(rma::fence, "handler-safe lock");
+            } finally {
+                lock.unlock();
+            }
 
             absence.end();
             rma.fence();
