@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.gex.Client;
 import dev.gex.Collectives;
 import dev.gex.DataType;
+import dev.gex.Event;
+import dev.gex.Gex;
 import dev.gex.GexException;
 import dev.gex.Memory;
 import dev.gex.ReduceOp;
@@ -19,8 +21,11 @@ import dev.gex.window.Window;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /** An interrupt ends one member's wait, and leaves the team in step. */
 class InterruptedCollectiveTest {
@@ -82,6 +87,37 @@ class InterruptedCollectiveTest {
                         .isEqualTo(RANKS);
                 world.barrier();
             }
+        });
+    }
+
+    @Test
+    void aCollectiveThatIsHeldBackStillStarts() {
+        CountDownLatch away = new CountDownLatch(1);
+        CountDownLatch started = new CountDownLatch(1);
+        Gex.run(2, client -> {
+            Team world = client.world();
+            Aggregator aggregator = Aggregator.create(world, 1, batch -> {});
+            int flood = client.endpoint()
+                    .register(message -> IntStream.range(0, 1 << 20).forEach(item -> aggregator.push(1, item)));
+            if (world.rank() == 1) {
+                away.countDown();
+                started.await();
+                world.barrier();
+                return;
+            }
+            client.pollUntil(() -> away.getCount() == 0);
+            Event barrier;
+            try {
+                world.am().requestShort(0, flood);
+                client.poll();
+                assertThat(world.am().tryRequestShort(0, flood)).isFalse();
+                Thread.currentThread().interrupt();
+                barrier = world.barrierNb();
+                assertThat(Thread.interrupted()).isTrue();
+            } finally {
+                started.countDown();
+            }
+            barrier.await();
         });
     }
 

@@ -17,7 +17,6 @@ import dev.gex.Team;
  */
 record CollectiveCall(String operation, DistributedArray leader, DistributedArray other) {
     private static final int NOBODY = -1;
-    private static final int UNKNOWN = -2;
     private static final Reduction HIGHEST = Reduction.of(DataType.I64, ReduceOp.MAX);
 
     /** Starts to reduce the members' results. */
@@ -70,37 +69,26 @@ record CollectiveCall(String operation, DistributedArray leader, DistributedArra
                     team.barrierNb();
                 }
                 combiner.start();
-                Memory me = Memory.of(new long[] {team.rank()});
-                team.collectives().allReduceNb(me, me, HIGHEST);
+                startLastStep(team, new long[] {team.rank()});
             }
             throw e;
         }
         Event result = combiner.start();
-        long withdrawn = takeLastStep(team);
+        long[] withdrawn = {NOBODY};
+        // An interrupt ends neither wait, since the caller could not know whether to call again.
+        postponeInterrupts(startLastStep(team, withdrawn)::await);
         postponeInterrupts(result::await);
-        if (withdrawn != NOBODY) {
+        if (withdrawn[0] != NOBODY) {
             throw new GexException(leader.layout.message(
                     operation,
-                    "team rank %d was interrupted, so the call has failed on all members".formatted(withdrawn)));
+                    "team rank %d was interrupted, so the call has failed on all members".formatted(withdrawn[0])));
         }
     }
 
-    /**
-     * Returns a member that has withdrawn, or {@link #NOBODY}. An interrupt does not end this wait, since the caller could
-     * not know whether to call again. It uses the blocking form, which is the faster in shared memory.
-     */
-    private static long takeLastStep(Team team) {
-        long[] withdrawn = {UNKNOWN};
-        try {
-            team.collectives().allReduce(Memory.of(new long[] {NOBODY}), Memory.of(withdrawn), HIGHEST);
-        } catch (GexException e) {
-            if (!isInterrupt(e)) {
-                throw e;
-            }
-            // The reduction goes on, and still writes its destination.
-            postponeInterrupts(() -> team.endpoint().client().pollUntil(() -> withdrawn[0] != UNKNOWN));
-        }
-        return withdrawn[0];
+    /** Starts to find the highest of the members that have withdrawn, in place. */
+    private static Event startLastStep(Team team, long[] withdrawn) {
+        Memory word = Memory.of(withdrawn);
+        return team.collectives().allReduceNb(word, word, HIGHEST);
     }
 
     private static boolean isInterrupt(GexException thrown) {

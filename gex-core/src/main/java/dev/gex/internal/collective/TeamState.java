@@ -17,6 +17,7 @@ import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.progress.Completion;
+import dev.gex.internal.progress.Interrupts;
 import dev.gex.internal.progress.ProgressEngine;
 import dev.gex.internal.wire.ClientContext;
 import java.util.ArrayDeque;
@@ -103,7 +104,14 @@ final class TeamState extends ProgressTask {
             Signature signature,
             Span source,
             Consumer<Collective> algorithm) {
-        engine.checkCanStart(call);
+        try {
+            engine.checkCanStart(call);
+        } catch (GexException e) {
+            // The other members count on this one to start, so an interrupt only ends the wait before that.
+            if (!Interrupts.caused(e)) {
+                throw e;
+            }
+        }
         engine.lock();
         try {
             checkCanStart(token, call);
