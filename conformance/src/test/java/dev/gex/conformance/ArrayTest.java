@@ -280,7 +280,16 @@ class ArrayTest {
                     }
                 }
             });
-            aggregator.push(1 - team.rank(), 2_000);
+            Aggregator feeder = Aggregator.create(team, 1, batch -> {
+                for (int i = 0; i < batch.size(); i++) {
+                    if (batch.get(i, 0) > 1) {
+                        batch.aggregator().push(batch.source(), batch.get(i, 0) - 1);
+                    } else {
+                        aggregator.push(batch.source(), 2_000);
+                    }
+                }
+            });
+            feeder.push(1 - team.rank(), 2_000);
             team.destroy();
         });
         assertThat(added).hasValue(4_000);

@@ -31,8 +31,10 @@ final class ServiceEndpoints implements RetriedCloseable {
         synchronized (this) {
             all = List.copyOf(open);
         }
-        // A receiver may use an older service, so all deliver what they hold before the first closes.
-        all.forEach(ServiceEndpoint::deliverAll);
+        // A receiver may use an older service, so all deliver what they hold, newest first, before the oldest closes.
+        for (int i = all.size() - 1; i >= 0; i--) {
+            all.get(i).deliverAll();
+        }
         all.forEach(service -> service.close("Team.destroy", () -> {}));
     }
 }
