@@ -3,9 +3,9 @@ package dev.gex.runtime;
 import dev.gex.Team;
 import dev.gex.internal.aggregate.Aggregation;
 import dev.gex.internal.aggregate.ItemBuffer;
+import dev.gex.internal.client.TeamInternals;
 import dev.gex.internal.rpc.Checks;
 import dev.gex.internal.rpc.ServiceEndpoint;
-import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Function;
 
@@ -253,11 +253,12 @@ public final class Aggregator {
 
     /** Delivers what all members have pushed so far, and says whether a receiver has pushed since the round before. */
     private boolean deliverRound(String operation) {
-        long[] relayed = Checks.numbers(service.agree(operation, setup -> {
-            setup.add(aggregation.takeRelayed() ? 1 : 0);
+        long[] relaying = TeamInternals.of(service.team()).sum(operation, () -> {
+            long[] mine = {aggregation.takeRelayed() ? 1 : 0};
             aggregation.awaitAll(operation);
-        }));
-        return Arrays.stream(relayed).anyMatch(flag -> flag != 0);
+            return mine;
+        });
+        return relaying[0] > 0;
     }
 
     private void append(ItemBuffer buffer, long first, long second) {

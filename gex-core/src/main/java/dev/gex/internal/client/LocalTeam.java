@@ -19,7 +19,7 @@ import java.util.function.Function;
 
 /** The team that users hold. */
 final class LocalTeam extends LocalPeers implements Team {
-    private final TeamCollectives collectives;
+    final TeamCollectives collectives;
     private final Attachments attachments;
 
     LocalTeam(LocalEndpoint endpoint, Group group) {

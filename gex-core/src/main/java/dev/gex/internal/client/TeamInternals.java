@@ -7,6 +7,7 @@ import dev.gex.internal.segment.Targets;
 import dev.gex.internal.setup.SetupAgreement;
 import dev.gex.internal.vis.ScatteredTransfers;
 import dev.gex.internal.wire.ClientContext;
+import java.util.function.Supplier;
 
 /** What the library's own services, such as windows, use of the core behind a team. */
 public final class TeamInternals {
@@ -45,6 +46,11 @@ public final class TeamInternals {
     /** Throws unless this rank's machine can back what its members ask for, given by rank. Errors call it {@code what}. */
     public void requireMemory(String what, long[] sizes) {
         team.services.segments().limits().requireTogether(what, team.group, sizes);
+    }
+
+    /** Adds up the members' numbers. An interrupt, of {@code numbers} too, makes it fail on all members. Collective. */
+    public long[] sum(String operation, Supplier<long[]> numbers) {
+        return team.collectives.sum(operation, numbers);
     }
 
     /** Begins a collective call, or throws if this thread may not make one. */
