@@ -4,6 +4,7 @@ import dev.gex.internal.collective.transport.AbortCause;
 import dev.gex.internal.collective.transport.TeamChannel;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.progress.ClientState;
+import dev.gex.internal.setup.Absentees;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,9 +18,6 @@ final class Deadline {
 
     private static final int ROLL_CALLS = 4;
     private static final long LONGEST_PAUSE_NANOS = 250_000_000;
-
-    /** So many fit one frame. */
-    private static final int MAX_ABSENT = 1024;
 
     private final TeamChannel channel;
     private final ClientState clientState;
@@ -65,7 +63,7 @@ final class Deadline {
                     absent.map(group::jobRankOf)
                             .distinct()
                             .sorted()
-                            .limit(MAX_ABSENT)
+                            .limit(Absentees.MOST)
                             .boxed()
                             .toList());
         }

@@ -3,6 +3,7 @@ package dev.gex.internal.collective;
 import dev.gex.GexException;
 import dev.gex.internal.collective.transport.AbortCause;
 import dev.gex.internal.collective.transport.TeamChannel;
+import dev.gex.internal.setup.Absentees;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -98,7 +99,7 @@ abstract class ProgressTask {
                 .formatted(
                         operation,
                         channel.group().size(),
-                        ranks.isEmpty() ? "for room to send" : "for " + AbortCause.describe(ranks));
+                        ranks.isEmpty() ? "for room to send" : "for " + Absentees.describe(ranks));
     }
 
     /**

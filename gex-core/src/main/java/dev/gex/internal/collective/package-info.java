@@ -7,7 +7,7 @@
  * Larger data follows in a schedule, once every rank is known to be ready for it.
  *
  * <p>The dispatch lock guards all state here and in the subpackages. This package may use its subpackages, {@code
- * wire}, {@code progress}, {@code group} and {@code memory}.
+ * wire}, {@code progress}, {@code group}, {@code memory} and {@code setup}.
  */
 @NullMarked
 package dev.gex.internal.collective;

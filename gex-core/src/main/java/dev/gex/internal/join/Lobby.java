@@ -5,19 +5,17 @@ import static dev.gex.internal.membership.ControlPacket.ALL;
 import dev.gex.internal.join.Roster.Seat;
 import dev.gex.internal.membership.ControlKind;
 import dev.gex.internal.membership.ControlPacket;
+import dev.gex.internal.setup.Absentees;
 import dev.gex.internal.setup.SetupMessage;
 import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** The processes that wait for a job to begin, or to be admitted to one. Used under the monitor of the {@link Station}. */
 final class Lobby {
-    private static final int RANKS_NAMED = 32;
-
     private final SortedMap<Integer, Waiter> waiters = new TreeMap<>();
 
     record Waiter(Seat seat, Link connection) {}
@@ -68,15 +66,7 @@ final class Lobby {
                 ControlKind.ABORT,
                 ALL,
                 0,
-                "%s %s%s never came in the %s for which rank %d waited (GEX_JOIN_TIMEOUT)"
-                        .formatted(
-                                absent.size() == 1 ? "rank" : "ranks",
-                                absent.stream()
-                                        .limit(RANKS_NAMED)
-                                        .map(String::valueOf)
-                                        .collect(Collectors.joining(", ")),
-                                absent.size() > RANKS_NAMED ? " and " + (absent.size() - RANKS_NAMED) + " more" : "",
-                                request.text(0),
-                                request.rank())));
+                "%s never came in the %s for which rank %d waited (GEX_JOIN_TIMEOUT)"
+                        .formatted(Absentees.describe(absent), request.text(0), request.rank())));
     }
 }

@@ -3,6 +3,7 @@ package dev.gex.internal.membership;
 import static dev.gex.internal.membership.ControlPacket.ALL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.gex.internal.setup.Absentees;
 import dev.gex.internal.setup.SetupMessage;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,11 +26,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Membership {
     public static final long NEVER = Long.MAX_VALUE;
-
-    /** A {@link dev.gex.CollectiveTimeoutException} names so many ranks. */
-    private static final int MAX_ABSENT = 1024;
-
-    private static final int MAX_LISTED = 16;
 
     private final int size;
     private final Consumer<ControlPacket> ranks;
@@ -194,19 +189,12 @@ public final class Membership {
     private void endOverdue() {
         List<Integer> absent = living.stream()
                 .filter(rank -> !staying.get(rank) && reached[rank] == 0 && !leaving.containsKey(rank))
-                .limit(MAX_ABSENT)
+                .limit(Absentees.MOST)
                 .boxed()
                 .toList();
         String who = absent.isEmpty()
                 ? "all members have come, but it has not finished"
-                : "%s %s%s never came"
-                        .formatted(
-                                absent.size() == 1 ? "rank" : "ranks",
-                                absent.stream()
-                                        .limit(MAX_LISTED)
-                                        .map(String::valueOf)
-                                        .collect(Collectors.joining(", ")),
-                                absent.size() > MAX_LISTED ? " and more" : "");
+                : Absentees.describe(absent) + " never came";
         List<byte[]> parts = List.of(
                 new SetupMessage()
                         .add(absent, (message, rank) -> message.add(rank))

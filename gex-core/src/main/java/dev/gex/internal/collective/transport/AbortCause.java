@@ -7,9 +7,8 @@ import dev.gex.PeerFailedException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ClientState;
-import java.util.Collection;
+import dev.gex.internal.setup.Absentees;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -23,8 +22,6 @@ public record AbortCause(Kind kind, int jobRank, List<Integer> absent) {
     public static final String SHRINK = "shrink";
 
     public static final String AGREE = "agree";
-
-    private static final int MAX_LISTED = 16;
 
     public enum Kind {
         /** It has begun to close, or has destroyed the team. */
@@ -47,13 +44,6 @@ public record AbortCause(Kind kind, int jobRank, List<Integer> absent) {
                         .toList());
     }
 
-    /** Names some job ranks, as in "ranks 1, 4". */
-    public static String describe(Collection<Integer> ranks) {
-        String first = ranks.stream().limit(MAX_LISTED).map(String::valueOf).collect(Collectors.joining(", "));
-        return (ranks.size() == 1 ? "rank " : "ranks ")
-                + (ranks.size() > MAX_LISTED ? first + " and " + (ranks.size() - MAX_LISTED) + " more" : first);
-    }
-
     public boolean failed() {
         return kind == Kind.FAILED;
     }
@@ -69,7 +59,7 @@ public record AbortCause(Kind kind, int jobRank, List<Integer> absent) {
         if (kind == Kind.TIMED_OUT) {
             String who = absent.isEmpty()
                     ? "all members have come, but it has not finished"
-                    : describe(absent) + " never came, or did not poll";
+                    : Absentees.describe(absent) + " never came, or did not poll";
             return new CollectiveTimeoutException(
                     absent, clientState.message(call, "collective.timeout has passed on rank " + jobRank + ": " + who));
         }
