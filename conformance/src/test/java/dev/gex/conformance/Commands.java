@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -38,6 +39,14 @@ public final class Commands {
         settings.forEach((name, value) ->
                 builder.environment().put("GEX_" + name.toUpperCase(Locale.ROOT).replace('.', '_'), value));
         return builder;
+    }
+
+    /** Runs a shell script in user, mount and network namespaces of its own. */
+    static Outcome isolated(String script, List<String> arguments) {
+        List<String> command =
+                new ArrayList<>(List.of("unshare", "--map-root-user", "--mount", "--net", "sh", "-c", script, "sh"));
+        command.addAll(arguments);
+        return run(new ProcessBuilder(command));
     }
 
     /** Runs a command to its end. If that takes too long, ends it and all that it started, and fails. */

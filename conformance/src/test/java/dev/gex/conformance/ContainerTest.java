@@ -26,7 +26,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("ci")
 class ContainerTest {
     private static final long MIB = 1 << 20;
-    private static final List<String> UNSHARE = List.of("unshare", "--map-root-user", "--mount", "--net");
 
     /** Starts two ranks. The first two arguments are the folders that they see as their cgroups. */
     private static final String TWO_PODS = """
@@ -40,7 +39,7 @@ class ContainerTest {
 
     @BeforeAll
     static void requireNamespaces() {
-        assumeTrue(isolated("true", List.of()).status() == 0, "this needs user namespaces");
+        assumeTrue(Commands.isolated("true", List.of()).status() == 0, "this needs user namespaces");
     }
 
     @ParameterizedTest
@@ -62,7 +61,7 @@ class ContainerTest {
         arguments.addAll(Commands.java(List.of("-XX:-UseContainerSupport", "-Xmx64m", Pod.class.getName()))
                 .command());
 
-        Outcome outcome = isolated(TWO_PODS, arguments);
+        Outcome outcome = Commands.isolated(TWO_PODS, arguments);
 
         assertThat(outcome.out()).as(outcome.err()).startsWith(expected);
     }
@@ -74,8 +73,8 @@ class ContainerTest {
         arguments.addAll(Commands.gexrun(1, Map.of(), List.of(Sparse.class.getName(), folder.toString()))
                 .command());
 
-        Outcome outcome =
-                isolated("ip link set lo up; mount -t tmpfs -o size=8m small \"$1\"; shift; exec \"$@\"", arguments);
+        Outcome outcome = Commands.isolated(
+                "ip link set lo up; mount -t tmpfs -o size=8m small \"$1\"; shift; exec \"$@\"", arguments);
 
         assertThat(outcome.out().lines())
                 .as(outcome.err())
@@ -97,17 +96,10 @@ class ContainerTest {
         arguments.addAll(
                 Commands.gexrun(3, Map.of(), List.of(Pod.class.getName())).command());
 
-        Outcome outcome =
-                isolated("ip link set lo up; mount --bind \"$1\" /sys/fs/cgroup; shift; exec \"$@\"", arguments);
+        Outcome outcome = Commands.isolated(
+                "ip link set lo up; mount --bind \"$1\" /sys/fs/cgroup; shift; exec \"$@\"", arguments);
 
         assertThat(outcome.err()).contains("could not be started: for 3 JVMs", "leave " + 60 * MIB);
-    }
-
-    private static Outcome isolated(String script, List<String> arguments) {
-        List<String> command = new ArrayList<>(UNSHARE);
-        command.addAll(List.of("sh", "-c", script, "sh"));
-        command.addAll(arguments);
-        return Commands.run(new ProcessBuilder(command));
     }
 
     public static final class Pod {

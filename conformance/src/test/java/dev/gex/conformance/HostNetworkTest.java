@@ -8,7 +8,6 @@ import dev.gex.spi.Interfaces;
 import dev.gex.spi.Providers;
 import dev.gex.spi.Settings;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -24,7 +23,10 @@ class HostNetworkTest {
     @BeforeAll
     static void requireNamespaces() {
         assumeTrue(
-                isolated("ip link add one type veth peer name two", List.of()).status() == 0,
+                System.getProperty("conformance.strict") != null
+                        || Commands.isolated("ip link add one type veth peer name two", List.of())
+                                        .status()
+                                == 0,
                 "this needs user namespaces and veth");
     }
 
@@ -48,16 +50,9 @@ class HostNetworkTest {
     }
 
     private static Outcome run(String setUp, Class<?> program) {
-        return isolated(
+        return Commands.isolated(
                 setUp + " && exec \"$@\"",
                 Commands.java(List.of(program.getName())).command());
-    }
-
-    private static Outcome isolated(String script, List<String> arguments) {
-        List<String> command =
-                new ArrayList<>(List.of("unshare", "--map-root-user", "--mount", "--net", "sh", "-c", script, "sh"));
-        command.addAll(arguments);
-        return Commands.run(new ProcessBuilder(command));
     }
 
     /** Lists the interfaces while others are made and removed, as on a host whose containers start and stop. */
