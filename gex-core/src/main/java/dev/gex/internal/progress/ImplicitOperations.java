@@ -72,7 +72,9 @@ public final class ImplicitOperations {
     /** Waits for this thread's one-sided operations. Their failures are left to their own events and counters. */
     public void fence() {
         // A thread that may start nothing, as in a handler, has only its own loads and stores to order.
-        if (anyUnfenced && (!engine.isRestricted() || engine.mayOnlyStart())) {
+        if (anyUnfenced
+                && (!engine.isRestricted()
+                        || engine.state().callContext().callback.isCurrent())) {
             CompletionCounter counter = unfenced();
             if (!counter.isDone()) {
                 engine.checkCanCommunicate("fence");
