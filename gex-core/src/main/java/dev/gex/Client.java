@@ -218,7 +218,8 @@ public interface Client extends AutoCloseable, ClientData {
      *
      * @throws IllegalStateException if a launcher started the job, or its ranks are threads
      * @throws CollectiveTimeoutException if the setting {@code collective.timeout} passes on a member before all have closed
-     *     their clients. That ends the job, since the caller's client cannot be opened again.
+     *     their clients. That ends the job, since the caller's client cannot be opened again. So to outlive a member that
+     *     freezes or is cut off, keep that setting well above {@code peer.timeout}.
      * @throws GexException if the job has ended, or this rank is out of it
      * @since 0.2.0
      */

@@ -296,6 +296,7 @@ final class Coordinator implements Link.Listener {
         stage = Quorum.Stage.ELDERS;
         members.clear();
         removals.clear();
+        next.seats().forEach(member -> unaware.keySet().removeIf(lost -> lost.process() == member.process()));
     }
 
     private Membership lead(Roster led) {

@@ -24,8 +24,8 @@ final class Rehearsal {
         if (settings.get(Setting.ENCRYPT) != Setting.Encrypt.NO) {
             attempt(() -> new PairKeys().publicKey());
         }
-        // With this setting, a job of several ranks uses native code whichever way they meet.
-        if (settings.get(Setting.UDP_NATIVE)) {
+        // A job on a plug-in may need no native code, and newer JDKs warn of any.
+        if (settings.get(Setting.UDP_NATIVE) && settings.get(Setting.CONDUIT).matches("auto|smp|udp|ofi")) {
             attempt(() -> Providers.of(SharedMemory.class)
                     .forEach(memory -> memory.create(SharedMemory.PAGE, false).release()));
         }
