@@ -6,13 +6,14 @@ import java.util.Locale;
 import java.util.SplittableRandom;
 
 /**
- * Graph500's breadth-first search: makes a Kronecker graph with 16 edges for each vertex, searches it from random roots,
- * validates each tree, and reports the harmonic mean of the edges traversed per second.
+ * Graph500's breadth-first search: makes a Kronecker graph with 16 edges for each vertex, searches it from random
+ * roots, validates each tree, and reports the harmonic mean of the edges traversed per second.
  *
  * <pre>bin/gexrun -n 4 examples/Graph500.java [LOG2_OF_VERTICES [SEARCHES]]</pre>
  *
- * <p>Vertex v belongs to rank v % ranks, which keeps its neighbours. A search pushes one item for each edge that leaves the
- * frontier. The graph follows the benchmark's recipe but not its random numbers, and an official run has 64 searches.
+ * <p>Vertex v belongs to rank v % ranks, which keeps its neighbours. A search pushes one item for each edge that leaves
+ * the frontier. The graph follows the benchmark's recipe but not its random numbers, and an official run has 64
+ * searches.
  */
 public class Graph500 {
     static final int EDGE_FACTOR = 16;
@@ -170,8 +171,8 @@ public class Graph500 {
 
     /**
      * Holds a tree against the edges as they were generated, and returns how many of those it spans. No edge may skip a
-     * level or leave the tree. Every vertex in it but the root must have an edge to its parent, one level up, which also
-     * rules out cycles.
+     * level or leave the tree. Every vertex in it but the root must have an edge to its parent, one level up, which
+     * also rules out cycles.
      */
     long validate(long root) {
         long[] level = new long[ends.length];

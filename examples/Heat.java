@@ -15,8 +15,9 @@ import javax.imageio.ImageIO;
  *
  * <pre>bin/gexrun -n 4 examples/Heat.java [FILE.png [SIZE [MAX_STEPS]]]</pre>
  *
- * <p>Each rank has one tile of the plate, framed by a halo that holds the edges of the tiles around it, or the rim. Every
- * cell sees the same arithmetic however the plate is cut, so the field is the same to the last bit at any rank count.
+ * <p>Each rank has one tile of the plate, framed by a halo that holds the edges of the tiles around it, or the rim.
+ * Every cell sees the same arithmetic however the plate is cut, so the field is the same to the last bit at any rank
+ * count.
  */
 public class Heat {
     /** The diffusivity times the time step over the cell's area. The scheme is stable up to 1/4. */

@@ -4,9 +4,9 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Solves a tridiagonal system by Jacobi's method, and survives the death of ranks. Every few hundred steps each rank saves
- * its block in its own memory and in a partner's. After a death the survivors share out the last checkpoint and repeat the
- * lost steps, so the result has the same bits.
+ * Solves a tridiagonal system by Jacobi's method, and survives the death of ranks. Every few hundred steps each rank
+ * saves its block in its own memory and in a partner's. After a death the survivors share out the last checkpoint and
+ * repeat the lost steps, so the result has the same bits.
  *
  * <pre>bin/gexrun -n 4 --keep-going examples/Jacobi.java [RANK@STEP]...</pre>
  *

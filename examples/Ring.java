@@ -1,6 +1,11 @@
 import dev.gex.*;
 import java.util.concurrent.atomic.AtomicLong;
 
+/**
+ * Each rank puts its number into the next rank's segment, and sends that rank a request which it answers.
+ *
+ * <pre>bin/gexrun -n 4 examples/Ring.java</pre>
+ */
 public class Ring {
     public static void main(String[] args) {
         Gex.runRank("RING", client -> {

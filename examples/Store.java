@@ -11,16 +11,16 @@ import java.util.concurrent.atomic.*;
 import java.util.concurrent.locks.*;
 
 /**
- * A replicated key-value store, whose replicas can be stopped, killed, restarted and added while it serves. Start this for
- * each RANK from 0 to 2, and later for 3 with a size of 4:
+ * A replicated key-value store, whose replicas can be stopped, killed, restarted and added while it serves. Start this
+ * for each RANK from 0 to 2, and later for 3 with a size of 4:
  *
  * <pre>
  * export GEX_JOIN_ADDRESS=localhost:7000 GEX_JOIN_SIZE=3 GEX_JOIN_SECRET=the-same-long-random-text
  * GEX_JOIN_RANK=RANK java -cp "$(bin/gexrun --classpath)" examples/Store.java PORT</pre>
  *
- * <p>Each replica answers the lines {@code PUT key value} and {@code GET key} on its PORT, at loopback unless an address
- * follows the port. A write is acknowledged once every living replica has it, so none is lost while one replica lives. A
- * write that was not acknowledged may have reached only some, and should be sent again.
+ * <p>Each replica answers the lines {@code PUT key value} and {@code GET key} on its PORT, at loopback unless an
+ * address follows the port. A write is acknowledged once every living replica has it, so none is lost while one replica
+ * lives. A write that was not acknowledged may have reached only some, and should be sent again.
  */
 public class Store {
     /** Of two writes to one key, the one with the greater version wins everywhere. */
@@ -92,7 +92,10 @@ public class Store {
         return calls.register("snapshot", FLAG, WRITES, (caller, unused) -> List.copyOf(table.values()));
     }
 
-    /** Fetches the old writes while the others serve, and send this replica the new ones. If none has any, the store is new. */
+    /**
+     * Fetches the old writes. Meanwhile the others serve, and send this replica the new ones. If none has any, the
+     * store is new.
+     */
     void catchUp(RemoteFunction<Boolean, List<Write>> snapshot, long[] complete) {
         for (int rank = 0; rank < complete.length; rank++) {
             if (complete[rank] == 1) {

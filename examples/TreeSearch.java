@@ -25,8 +25,8 @@ import java.util.concurrent.atomic.AtomicLong;
  *
  * <pre>bin/gexrun -n 2 examples/TreeSearch.java [TREE [THREADS]]</pre>
  *
- * <p>A rank that runs out of work asks the ranks 1, 2, 4 and so on after it for some, and then does nothing until one of
- * them has enough to share. So when the tree is finished no message is left, and {@code quiesce} returns.
+ * <p>A rank that runs out of work asks the ranks 1, 2, 4 and so on after it for some, and then does nothing until one
+ * of them has enough to share. So when the tree is finished no message is left, and {@code quiesce} returns.
  */
 public class TreeSearch {
     /** The benchmark's sample trees. T1 to T5 have about 4 million nodes, and the others about 100 million. */

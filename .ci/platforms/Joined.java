@@ -6,7 +6,10 @@ import dev.gex.Team;
 import java.time.Duration;
 import java.util.Arrays;
 
-/** A rank of a job that joins by address. Unless the scenario is "steady", rank 0 dies, its link is cut, or a firewall rejects it. */
+/**
+ * A rank of a job that joins by address. Unless the scenario is "steady", rank 0 dies, its link is cut, or a firewall
+ * rejects it.
+ */
 public class Joined {
     /** Resets the connections that exist and refuses new ones, in both directions. */
     static final String FIREWALL = """

@@ -15,8 +15,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Restarts, adds and cuts off the replicas of examples/Store.java under steady writes, and then reads every acknowledged
- * write back from every replica. Replica N runs in the network namespace rankN.
+ * Restarts, adds and cuts off the replicas of examples/Store.java under steady writes, and then reads every
+ * acknowledged write back from every replica. Replica N runs in the network namespace rankN.
  */
 public class StoreDrill {
     static final int PORT = 7400;
@@ -97,7 +97,10 @@ public class StoreDrill {
         System.out.printf("all %d acknowledged writes are on all four replicas%n", acknowledged.get());
     }
 
-    /** Writes one key after another. It moves on to the next replica after every tenth, and when one does not acknowledge. */
+    /**
+     * Writes one key after another. It moves on to the next replica after every tenth, and when one does not
+     * acknowledge.
+     */
     static void write() {
         Connection[] connections = new Connection[replicas.length];
         long last = System.nanoTime();

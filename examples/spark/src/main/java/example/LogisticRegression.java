@@ -20,8 +20,8 @@ import scala.jdk.javaapi.CollectionConverters;
 import scala.reflect.ClassTag;
 
 /**
- * Trains a logistic regression in a barrier stage, whose tasks add up their gradients with {@code allReduce}, and compares it
- * with a sequential run. It trains twice in the same executors, and then once more with one of them killed.
+ * Trains a logistic regression in a barrier stage, whose tasks add up their gradients with {@code allReduce}, and
+ * compares it with a sequential run. It trains twice in the same executors, and then once more with one of them killed.
  */
 @NullMarked
 public final class LogisticRegression {

@@ -78,8 +78,8 @@ public final class BenchmarkJob {
     }
 
     /**
-     * Returns this process's job, which the first call starts. It is static because JMH constructs the benchmark states, and
-     * several of them share the job.
+     * Returns this process's job, which the first call starts. It is static because JMH constructs the benchmark
+     * states, and several of them share the job.
      */
     public static synchronized BenchmarkJob current() {
         if (current == null) {

@@ -22,7 +22,10 @@ public final class ColdProbe {
 
     private ColdProbe() {}
 
-    /** Takes {@code round trips} or {@code all-reduces}. With {@code puts}, prints the nanoseconds for each of its first. */
+    /**
+     * Takes {@code round trips} or {@code all-reduces}. With {@code puts}, prints the nanoseconds for each of its
+     * first puts.
+     */
     public static void main(String[] args) {
         Gex.runRank("COLD", client -> {
             if (args[0].equals("puts")) {

@@ -8,8 +8,9 @@ import dev.gex.array.Patch;
 import java.util.Arrays;
 
 /**
- * Times rank 0's gets and accumulates of square patches in rank 1's half of a matrix, as {@code benchmarks/mpi/patches.c}
- * does through Global Arrays. A figure is the nanoseconds for one call, in the median round.
+ * Times rank 0's gets and accumulates of square patches in rank 1's half of a matrix, as
+ * {@code benchmarks/mpi/patches.c} does through Global Arrays. A figure is the nanoseconds for one call, in the median
+ * round.
  */
 public final class PatchProbe {
     private static final int SIDE = 2100;

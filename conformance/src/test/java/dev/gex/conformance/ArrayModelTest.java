@@ -18,8 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Compares arrays with a plain Java array. Every rank draws what all threads of all ranks do from the same seeds, does its
- * own share, and applies all of it to its model.
+ * Compares arrays with a plain Java array. Every rank draws what all threads of all ranks do from the same seeds, does
+ * its own share, and applies all of it to its model.
  */
 class ArrayModelTest {
     private static final List<Class<?>> TYPES = List.of(long.class, double.class, int.class, float.class);

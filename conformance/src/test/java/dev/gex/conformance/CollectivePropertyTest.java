@@ -69,7 +69,10 @@ class CollectivePropertyTest {
                 });
     }
 
-    /** The world's slots, and the buffers that other teams borrow, hold 73,696 bytes, of which a reduction uses 32 KiB. Recursive doubling ends there too. */
+    /**
+     * The world's slots, and the buffers that other teams borrow, hold 73,696 bytes, of which a reduction uses 32 KiB.
+     * Recursive doubling ends there too.
+     */
     @Tag("ci")
     @ParameterizedTest
     @CsvSource({"2, 0", "3, 0", "4, 1", "6, 1"})

@@ -54,7 +54,10 @@ class DeadlineTest {
         });
     }
 
-    /** Rank 2 comes to the call, and then a task keeps it from the second round. The others' flags change when they repeat it. */
+    /**
+     * Rank 2 comes to the call, and then a task keeps it from the second round. The others' flags change when they
+     * repeat it.
+     */
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     @Execution(CONCURRENT)

@@ -235,7 +235,10 @@ class JoinTest {
                 .hasMessageContaining("returned 1 entries for 2 ranks");
     }
 
-    /** In the first case the coordinator dies, and later its successor. In the second they die together, with a third rank. */
+    /**
+     * In the first case the coordinator dies, and later its successor. In the second they die together, with a third
+     * rank.
+     */
     @ParameterizedTest
     @CsvSource({"smp, 4, 0;1, 2", "udp, 5, 013, 2", "udp, 3, 2, 2"})
     void survivorsHearOfDeathsAndShrink(String transport, int size, String deaths, int survivors) throws Exception {

@@ -84,7 +84,9 @@ class LeaveTest {
         assertThat(rest.collectives().allReduce(1, ReduceOp.ADD)).isEqualTo(2);
     }
 
-    /** The leaver has more to send than the queues hold, and the other has a get and more calls than credit under way. */
+    /**
+     * The leaver has more to send than the queues hold, and the other has a get and more calls than credit under way.
+     */
     @Tag("ci")
     @ParameterizedTest
     @ValueSource(strings = {"threads", "smp", "udp"})

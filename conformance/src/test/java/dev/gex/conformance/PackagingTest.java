@@ -21,7 +21,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The forms in which programs are shipped and started. Each works, or fails at the start with the cause and the cure. */
+/**
+ * The forms in which programs are shipped and started. Each works, or fails at the start with the cause and the cure.
+ */
 @Tag("ci")
 class PackagingTest {
     private static final String RAN = "ran with 2 ranks";

@@ -19,8 +19,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
- * Floods of calls fit a heap of 64 MB. Each program moves 256 MB however many calls it makes, so a short run fills the heap
- * as surely as a long one if a limit is missing. {@code -Dconformance.calls=20} makes 2<sup>20</sup> calls for each.
+ * Floods of calls fit a heap of 64 MB. Each program moves 256 MB however many calls it makes, so a short run fills the
+ * heap as surely as a long one if a limit is missing. {@code -Dconformance.calls=20} makes 2<sup>20</sup> calls for
+ * each.
  */
 @Tag("slow")
 class RemoteCallMemoryTest {

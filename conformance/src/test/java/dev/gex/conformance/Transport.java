@@ -32,7 +32,9 @@ public final class Transport {
         return new Transport(name, true, Map.of());
     }
 
-    /** Returns the transports of this run that work on this host, for tests that cannot use {@link OnEveryTransport}. */
+    /**
+     * Returns the transports of this run that work on this host, for tests that cannot use {@link OnEveryTransport}.
+     */
     public static List<Transport> all() {
         return Transports.selected(Set.of()).stream()
                 .filter(transport -> Transports.obstacleTo(transport).isEmpty())

@@ -29,7 +29,10 @@ final class Inflow {
         this.key = channel.configureBlocking(false).register(selector, SelectionKey.OP_READ);
     }
 
-    /** Offers the frames that are whole, and says whether anything happened. Throws once the connection is of no more use. */
+    /**
+     * Offers the frames that are whole, and says whether anything happened. Throws once the connection is of no more
+     * use.
+     */
     boolean poll(FrameTransport.Receiver receiver) throws IOException {
         int read = channel.read(input);
         input.flip();

@@ -10,8 +10,8 @@ import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 
 /**
- * The connection for the frames to one rank on one lane. It starts with the job's key, the sender's rank and the lane, and
- * then each frame follows its length. The target answers with one byte for each frame that it accepts.
+ * The connection for the frames to one rank on one lane. It starts with the job's key, the sender's rank and the lane,
+ * and then each frame follows its length. The target answers with one byte for each frame that it accepts.
  */
 final class Outflow {
     static final int GREETING = Long.BYTES + 2 * Integer.BYTES;

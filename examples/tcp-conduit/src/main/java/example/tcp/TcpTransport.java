@@ -21,7 +21,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** One rank's connections. Each poll visits them all, which suits small jobs. It finds a dead rank, but not a cut link. */
+/**
+ * One rank's connections. Each poll visits them all, which suits small jobs. It finds a dead rank, but not a cut link.
+ */
 final class TcpTransport implements FrameTransport {
     private final ConduitPlugin.Context context;
     private final int bufferSize;

@@ -21,7 +21,10 @@ import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Extend this in a plug-in's tests. Each failure states the rule that was broken. All traffic is on loopback, within the tests' JVM. */
+/**
+ * Extend this in a plug-in's tests. Each failure states the rule that was broken. All traffic is on loopback, within
+ * the tests' JVM.
+ */
 @Timeout(60)
 public abstract class ConduitContract {
     private static final String ARRIVAL_RULE = "every frame must arrive, and its sender must then be flushed";

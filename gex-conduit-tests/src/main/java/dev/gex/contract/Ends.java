@@ -24,7 +24,9 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** The connected ends of a conduit for a few ranks, which one thread drives, and a record of the frames on their way. */
+/**
+ * The connected ends of a conduit for a few ranks, which one thread drives, and a record of the frames on their way.
+ */
 @SuppressWarnings("ByteBufferBackingArray") // Its buffers are whole arrays.
 final class Ends implements AutoCloseable {
     private static final int POLLS_WHILE_FULL = 200;
@@ -90,7 +92,10 @@ final class Ends implements AutoCloseable {
         fillWith(source, target, lane, Long.BYTES, MAX_QUEUED_SHORT);
     }
 
-    /** Sends until there has been no room for many polls. Room that comes late, as when a socket's buffer grows, goes to long frames. */
+    /**
+     * Sends until there has been no room for many polls. Room that comes late, as when a socket's buffer grows, goes to
+     * long frames.
+     */
     private void fillWith(int source, int target, int lane, int length, int limit) {
         String rule = "lane %d must run out of room for frames of %d bytes while its target accepts nothing"
                 .formatted(lane, length);

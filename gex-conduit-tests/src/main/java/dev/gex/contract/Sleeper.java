@@ -86,8 +86,8 @@ final class Sleeper implements AutoCloseable {
     }
 
     /**
-     * Checks that a wait is ended by its cause, and not by a timer of the transport's own: it must take less than half as
-     * long as an idle one. A busy machine can delay any wait, so both steps are repeated until one does.
+     * Checks that a wait is ended by its cause, and not by a timer of the transport's own: it must take less than half
+     * as long as an idle one. A busy machine can delay any wait, so both steps are repeated until one does.
      */
     void requireEnded(String rule, Runnable prepare, Runnable wait) {
         long start = System.nanoTime();

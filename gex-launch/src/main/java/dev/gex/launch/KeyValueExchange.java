@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * An all-gather through a launcher's key-value store. Each read is a request to the launcher, so in a large job the ranks
- * form groups of about the square root of its size. A group's first rank reads its entries and publishes them as one
- * value, and all ranks read only those values.
+ * An all-gather through a launcher's key-value store. Each read is a request to the launcher, so in a large job the
+ * ranks form groups of about the square root of its size. A group's first rank reads its entries and publishes them as
+ * one value, and all ranks read only those values.
  */
 final class KeyValueExchange {
     /** Up to this many ranks, groups would not save enough reads to pay for their second barrier. */

@@ -9,7 +9,9 @@ import jnr.ffi.mapper.ToNativeConverter;
 import jnr.ffi.provider.jffi.NoX86;
 import org.jspecify.annotations.Nullable;
 
-/** Has JNR-FFI implement an interface of C functions. It is a class of its own so that the conduits never load JNR-FFI. */
+/**
+ * Has JNR-FFI implement an interface of C functions. It is a class of its own so that the conduits never load JNR-FFI.
+ */
 final class Bindings {
     private Bindings() {}
 

@@ -6,8 +6,8 @@ import dev.gex.internal.memory.ResourceLimit;
 import java.lang.ref.Reference;
 
 /**
- * The C library's functions that set up shared memory, sockets, libfabric and PMI. They go through jffi alone, because a job that
- * needs only these should not pay for loading JNR-FFI.
+ * The C library's functions that set up shared memory, sockets, libfabric and PMI. They go through jffi alone, because
+ * a job that needs only these should not pay for loading JNR-FFI.
  *
  * <p>A call is repeated if a signal interrupts it, and throws {@link GexException} if it fails. Its {@code purpose},
  * such as "open /dev/shm/x", follows "cannot" in the message. The caller keeps a {@link Memory} argument reachable.
@@ -86,7 +86,9 @@ public final class Libc {
         intCall(purpose, "fallocate", descriptor, 0, offset, nbytes);
     }
 
-    /** Returns the bytes that a file takes on its file system. Unlike {@code struct stat}, {@code statx} has one layout. */
+    /**
+     * Returns the bytes that a file takes on its file system. Unlike {@code struct stat}, {@code statx} has one layout.
+     */
     public static long allocatedBytes(String purpose, int descriptor) {
         Memory path = CStrings.of("");
         Memory status = Memory.allocate(STATX_SIZE);

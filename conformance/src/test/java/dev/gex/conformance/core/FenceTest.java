@@ -49,7 +49,10 @@ class FenceTest {
         });
     }
 
-    /** Each round writes a block in another way, fences, and raises a flag. The target checks the block when it sees that. */
+    /**
+     * Each round writes a block in another way, fences, and raises a flag. The target checks the block when it sees
+     * that.
+     */
     @OnEveryTransport
     void aFlagNeverOvertakesWhatItsThreadStartedBeforeAFence(Transport transport) {
         int words = 20_000;

@@ -52,7 +52,9 @@ class VirtualThreadTest {
         });
     }
 
-    /** The threads never wait in Gex, so only a poll that is refused can let the holder of a lock have a carrier back. */
+    /**
+     * The threads never wait in Gex, so only a poll that is refused can let the holder of a lock have a carrier back.
+     */
     @OnEveryTransport
     void virtualThreadsThatOnlyPollOutlastAHandlerThatSleeps(Transport transport) {
         transport.run(2, client -> {

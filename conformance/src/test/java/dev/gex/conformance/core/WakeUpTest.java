@@ -22,8 +22,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Rank 0 has time to fall asleep before each thing that it waits for, and the last rank provides that thing. Those waits
- * have no timer, so a wake-up that is lost makes the job miss its deadline.
+ * Rank 0 has time to fall asleep before each thing that it waits for, and the last rank provides that thing. Those
+ * waits have no timer, so a wake-up that is lost makes the job miss its deadline.
  */
 class WakeUpTest {
     private static final long PAUSE_MILLIS = 5;
@@ -47,7 +47,9 @@ class WakeUpTest {
         });
     }
 
-    /** A collective that waits for long polls twice unasked, to learn whether the others will come. This outwaits that. */
+    /**
+     * A collective that waits for long polls twice unasked, to learn whether the others will come. This outwaits that.
+     */
     @Tag("ci")
     @OnEveryTransport
     void aLongWaitInACollectiveIsWoken(Transport transport) {

@@ -26,8 +26,8 @@ import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Tag;
 
 /**
- * Threads of rank 0 wait, in a real engine over real inboxes, for what the other ranks' threads do. A lost wake-up leaves
- * one asleep, which fails the run.
+ * Threads of rank 0 wait, in a real engine over real inboxes, for what the other ranks' threads do. A lost wake-up
+ * leaves one asleep, which fails the run.
  */
 @Tag("model")
 class WakeUpTest {
@@ -215,7 +215,9 @@ class WakeUpTest {
         handled.set(0);
     }
 
-    /** Adds threads that only wait. They take turns as the watcher, whose own looks would save it from a lost wake-up. */
+    /**
+     * Adds threads that only wait. They take turns as the watcher, whose own looks would save it from a lost wake-up.
+     */
     private void together(Runnable... actions) {
         CompletionCounter running = new CompletionCounter(null);
         List<Runnable> threads = new ArrayList<>();

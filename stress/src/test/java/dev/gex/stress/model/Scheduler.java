@@ -15,9 +15,9 @@ import java.util.stream.Collectors;
  * Runs a scenario's threads one at a time on a simulated clock, in an order that follows from a seed. It decides what
  * Lincheck cannot: a park never returns without a cause, so a lost wake-up leaves a thread asleep and fails the run.
  *
- * <p>Each seed picks a few places in the code, and stalls the threads that pass them, for anything from no time to several
- * naps. Picking places rather than steps gives a rare path as many stalls as a busy one. The {@link SchedulingLoader} puts
- * the calls of this class into the core.
+ * <p>Each seed picks a few places in the code, and stalls the threads that pass them, for anything from no time to
+ * several naps. Picking places rather than steps gives a rare path as many stalls as a busy one. The
+ * {@link SchedulingLoader} puts the calls of this class into the core.
  */
 public final class Scheduler {
     private static final long NEVER = Long.MAX_VALUE;

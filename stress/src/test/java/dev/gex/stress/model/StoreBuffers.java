@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * {@link Words} as x86 orders them. A store is seen by its own thread at once, and by the others only after its thread's
- * next fence or when its time in flight is over. So a later load can overtake it.
+ * {@link Words} as x86 orders them. A store is seen by its own thread at once, and by the others only after its
+ * thread's next fence or when its time in flight is over. So a later load can overtake it.
  */
 public final class StoreBuffers {
     /** Oldest first. Only the thread that the {@link Scheduler} runs uses this class. */
