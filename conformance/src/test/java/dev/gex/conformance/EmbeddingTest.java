@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import dev.gex.Gex;
 import dev.gex.Memory;
 import dev.gex.Team;
+import dev.gex.runtime.Codec;
+import dev.gex.runtime.Codecs;
 import dev.gex.window.Window;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
@@ -86,6 +88,9 @@ class EmbeddingTest {
 
     /** What runs in that loader. */
     public static final class Guest {
+        /** Making its codec compares types and components. */
+        record Chain(String name, Chain next) {}
+
         private Guest() {}
 
         public static void run(String[] args, ExecutorService pool) {
@@ -114,6 +119,7 @@ class EmbeddingTest {
                         .get();
                 world.barrier();
             });
+            Codecs.standard().with(Chain.class, "name", Codec.of(String.class)).of(Chain.class);
         }
     }
 

@@ -58,6 +58,17 @@ record BoundType(Class<?> raw, List<BoundType> arguments) {
         return new BoundType(subtype, List.of());
     }
 
+    /** It is written out, because on JDK 17 a record's own would keep the class loader alive. */
+    @Override
+    public boolean equals(Object object) {
+        return object instanceof BoundType other && raw == other.raw && arguments.equals(other.arguments);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * raw.hashCode() + arguments.hashCode();
+    }
+
     /** Returns the number of names that it takes to write this type. */
     int length() {
         return 1 + arguments.stream().mapToInt(BoundType::length).sum();

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class Codecs {
     private static final Codecs STANDARD = new Codecs(Map.of());
 
-    /** By {@code Class} or by {@link Formats.Component}. */
+    /** By {@code Class}, or by an entry of a record's class and the name of its component. */
     private final Map<Object, Codec<?>> custom;
 
     private Codecs(Map<Object, Codec<?>> custom) {
@@ -58,7 +58,7 @@ public final class Codecs {
             throw new IllegalArgumentException(
                     "Codecs.with: %s has no component '%s'".formatted(record.getTypeName(), component));
         }
-        return adding(new Formats.Component(record, component), codec);
+        return adding(Map.entry(record, component), codec);
     }
 
     /**

@@ -20,8 +20,6 @@ final class Formats {
     /** The components that lead to the current type, for errors. */
     private final Deque<String> path = new ArrayDeque<>();
 
-    record Component(Class<?> record, String name) {}
-
     Formats(Map<Object, Codec<?>> custom) {
         this.custom = custom;
     }
@@ -73,7 +71,7 @@ final class Formats {
     }
 
     private Format ofComponent(BoundType record, Field field) {
-        Codec<?> codec = custom.get(new Component(record.raw(), field.getName()));
+        Codec<?> codec = custom.get(Map.entry(record.raw(), field.getName()));
         if (codec != null) {
             return LeafFormats.custom(field.getType(), codec);
         }
