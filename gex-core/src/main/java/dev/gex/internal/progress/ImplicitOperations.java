@@ -86,14 +86,14 @@ public final class ImplicitOperations {
     public void awaitAll() {
         OfThread mine = outsideRegion("awaitNbi");
         for (EventCategory category : CATEGORIES) {
-            settle(mine.of(category));
+            engine.waits().await(mine.of(category), "awaitNbi");
         }
         reportAll(mine);
     }
 
     public void await(EventCategory category) {
         CompletionCounter counter = outsideRegion("awaitNbi").of(category);
-        settle(counter);
+        engine.waits().await(counter, "awaitNbi");
         report(counter);
     }
 
@@ -150,10 +150,6 @@ public final class ImplicitOperations {
 
     private OfThread mine() {
         return Objects.requireNonNull(threads.get().get());
-    }
-
-    private void settle(CompletionCounter counter) {
-        engine.waits().await(counter, "awaitNbi");
     }
 
     /** A failure is reported once, so that the thread can go on with the peers that are left. */

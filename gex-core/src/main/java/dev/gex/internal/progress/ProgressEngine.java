@@ -14,7 +14,7 @@ import java.util.function.Supplier;
  * user's handlers, callbacks and listeners, which so run one at a time. Sends do not need that lock, a poll only tries
  * for it, and no thread waits while holding it.
  */
-public final class ProgressEngine extends CallRules implements Waiters.Doorbells {
+public final class ProgressEngine extends CallRules {
     /** What a poll returns if another thread held the dispatch lock. */
     static final int BUSY = -1;
 
@@ -30,11 +30,14 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
     private final List<Runnable> stopActions = new CopyOnWriteArrayList<>();
 
     private final CallbackQueue callbacks = new CallbackQueue(state);
-    private final FailureListeners failureListeners;
+    private final List<IntConsumer> failureListeners = new CopyOnWriteArrayList<>();
 
     private volatile Poller poller = new Poller() {};
     private volatile SendBuffers sendBuffers = new SendBuffers() {};
     private Task[] tasks = {};
+
+    /** How many failed peers the listeners have heard of. Guarded by the lock. */
+    private int failuresAnnounced;
 
     /** Whether a task or a callback may be pending, or the client's state is abnormal. Else a poll is only for frames. */
     private volatile boolean choresDue;
@@ -87,7 +90,7 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
         this.backoff = new Backoff(share, network);
         this.stalls = new StallWatch(clientState, lock);
         this.waiters = new Waiters(this, backoff, stalls);
-        this.failureListeners = new FailureListeners(clientState.failedPeers());
+
         this.deferred = new DeferredTasks(clientState, waiters);
         this.waits = new WaitLoop(this, waiters, backoff, stalls);
         this.choresDue = true;
@@ -272,14 +275,8 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
         return work;
     }
 
-    @Override
-    public void arm() {
-        poller.arm();
-    }
-
-    @Override
-    public void disarm() {
-        poller.disarm();
+    Poller poller() {
+        return poller;
     }
 
     /**
@@ -391,9 +388,18 @@ public final class ProgressEngine extends CallRules implements Waiters.Doorbells
     }
 
     private int advance() {
-        int work = state.isAbnormal() ? failureListeners.announce() : 0;
+        int work = state.isAbnormal() ? announceFailures() : 0;
         work += poller.poll();
         return choresDue ? work + doChores() : work;
+    }
+
+    private int announceFailures() {
+        int before = failuresAnnounced;
+        while (failuresAnnounced < state.failedPeers().size()) {
+            int peer = state.failedPeers().get(failuresAnnounced++);
+            failureListeners.forEach(listener -> listener.accept(peer));
+        }
+        return failuresAnnounced - before;
     }
 
     private int doChores() {

@@ -4,7 +4,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One thread in one wait that has outlasted its first polls. {@link Waiters} reuses it, so that waiting allocates nothing. */
-public final class Waiter {
+final class Waiter {
     final WaiterList.Node inAll = new WaiterList.Node(this);
     final WaiterList.Node inTopic = new WaiterList.Node(this);
 
@@ -40,8 +40,6 @@ public final class Waiter {
 
     /** Whether it is off the lists. */
     volatile boolean signalled = true;
-
-    Waiter() {}
 
     /** Returns the nanoseconds until the wait's time is up. */
     long nanosLeft(long now) {

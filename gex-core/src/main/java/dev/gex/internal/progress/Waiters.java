@@ -31,7 +31,7 @@ public final class Waiters {
 
     private static final int MOST_SPARE = 32;
 
-    private final Doorbells doorbells;
+    private final ProgressEngine engine;
     private final Backoff backoff;
     private final StallWatch stalls;
     private final ProgressLock lock = new ProgressLock();
@@ -60,14 +60,6 @@ public final class Waiters {
     private long sweptAt = System.nanoTime();
     private int sweptThreads;
 
-    /** The means by which other ranks and the network wake this rank, through {@link #requestPoll}. */
-    public interface Doorbells {
-        /** Asks for a wake-up at the next arrival. The caller then polls once more. */
-        void arm();
-
-        void disarm();
-    }
-
     /** Why a sleep ended. */
     enum Wakeup {
         /** What the thread waits for may have happened, or it was interrupted. */
@@ -79,8 +71,8 @@ public final class Waiters {
         TIMED_OUT
     }
 
-    Waiters(Doorbells doorbells, Backoff backoff, StallWatch stalls) {
-        this.doorbells = doorbells;
+    Waiters(ProgressEngine engine, Backoff backoff, StallWatch stalls) {
+        this.engine = engine;
         this.backoff = backoff;
         this.stalls = stalls;
     }
@@ -156,7 +148,7 @@ public final class Waiters {
         try {
             boolean afresh = !armed;
             armed = true;
-            doorbells.arm();
+            engine.poller().arm();
             if (afresh) {
                 armedAt = System.nanoTime();
                 pollAfter = NAP_NANOS;
@@ -167,7 +159,7 @@ public final class Waiters {
     }
 
     /** Disarms the doorbells. The watcher then checks that some thread polls, and otherwise prepares to sleep afresh. */
-    public void disarm() {
+    void disarm() {
         if (armed) {
             lock.lockAwake();
             try {
@@ -176,7 +168,7 @@ public final class Waiters {
                     busySince = now;
                 }
                 armed = false;
-                doorbells.disarm();
+                engine.poller().disarm();
             } finally {
                 lock.unlock();
             }
@@ -185,7 +177,7 @@ public final class Waiters {
     }
 
     /** Has the watcher poll, or else the next thread that would sleep. It counts as progress. Any lock may be held. */
-    public void requestPoll() {
+    void requestPoll() {
         // This store and the load of the watcher pair with the opposite ones in enlist and watch.
         pollRequests.set(1);
         unpark(sleepers.watcher);
@@ -379,7 +371,7 @@ public final class Waiters {
     /** Takes a thread off the lists and wakes it, and its successor if it was the watcher. Says whether there was one. */
     private <T> boolean wakeChosen(T from, Function<T, @Nullable Waiter> choice) {
         Waiter waiter;
-        Waiter successor = null;
+        Waiter successor;
         lock.lockAwake();
         try {
             waiter = choice.apply(from);
