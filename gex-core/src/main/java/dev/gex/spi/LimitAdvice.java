@@ -1,10 +1,9 @@
 package dev.gex.spi;
 
 import dev.gex.GexException;
+import dev.gex.internal.memory.Cgroups;
 import dev.gex.internal.memory.HostMemory;
 import dev.gex.internal.memory.ResourceLimit;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,10 +65,7 @@ public final class LimitAdvice {
 
     /** The kernel's load average ends in "running/existing last-pid". */
     private static long threadsOfHost() {
-        try {
-            return Long.parseLong(Files.readString(Path.of("/proc/loadavg")).replaceFirst("(?s).*/(\\d+).*", "$1"));
-        } catch (IOException | NumberFormatException unknown) {
-            return 0;
-        }
+        String load = Cgroups.field(Path.of("/proc/loadavg"), "");
+        return Math.max(0, Cgroups.number(load.replaceFirst(".*/(\\d+).*", "$1")));
     }
 }

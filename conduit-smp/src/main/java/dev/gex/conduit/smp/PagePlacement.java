@@ -71,7 +71,7 @@ record PagePlacement(int node, boolean hugeOnRequest) {
                 .distinct()
                 .toArray();
         return own.length == 1
-                        && Cgroups.firstLine(root.resolve("proc/self/numa_maps"))
+                        && Cgroups.field(root.resolve("proc/self/numa_maps"), "")
                                 .matches("\\S+ default( .*)?")
                 ? own[0]
                 : ANY_NODE;

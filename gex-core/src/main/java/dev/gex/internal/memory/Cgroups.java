@@ -1,16 +1,13 @@
 package dev.gex.internal.memory;
 
 import java.io.BufferedReader;
-import java.io.FileReader;
 import java.io.IOException;
-import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 
 /** Reads the limits that control groups put on this process, under cgroup v1 or v2. */
 public final class Cgroups {
@@ -39,7 +36,7 @@ public final class Cgroups {
      */
     public static List<Cgroup> of(Path root, String controller) {
         List<Cgroup> groups = new ArrayList<>();
-        for (String line : lines(root.resolve("proc/self/cgroup"), StandardCharsets.UTF_8)) {
+        for (String line : lines(root.resolve("proc/self/cgroup"))) {
             List<String> parts = List.of(line.split(":", 3));
             boolean unified = parts.get(1).isEmpty();
             if (unified || List.of(parts.get(1).split(",", -1)).contains(controller)) {
@@ -56,18 +53,14 @@ public final class Cgroups {
     /** Returns what follows {@code label} on the first line of a file that starts with it, or else an empty string. */
     public static String field(Path file, String label) {
         // Linux cuts a thread's name at 15 bytes, so a status file need not be valid UTF-8.
-        for (String line : lines(file, StandardCharsets.ISO_8859_1)) {
-            if (line.startsWith(label)) {
-                return line.substring(label.length()).strip();
+        try (BufferedReader reader = Files.newBufferedReader(file, StandardCharsets.ISO_8859_1)) {
+            // It stops at that line, because some of the kernel's files are slow to read whole.
+            for (String line; (line = reader.readLine()) != null; ) {
+                if (line.startsWith(label)) {
+                    return line.substring(label.length()).strip();
+                }
             }
-        }
-        return "";
-    }
-
-    /** Returns the first line of a file that would be slow to read whole, or else an empty string. */
-    public static String firstLine(Path file) {
-        try (BufferedReader reader = new BufferedReader(new FileReader(file.toFile(), StandardCharsets.ISO_8859_1))) {
-            return Objects.requireNonNullElse(reader.readLine(), "");
+            return "";
         } catch (IOException absent) {
             return "";
         }
@@ -79,9 +72,9 @@ public final class Cgroups {
         return digits.matches("\\d{1,18}") ? Long.parseLong(digits) : -1;
     }
 
-    private static List<String> lines(Path file, Charset charset) {
+    private static List<String> lines(Path file) {
         try {
-            return Files.readAllLines(file, charset);
+            return Files.readAllLines(file);
         } catch (IOException absent) {
             return List.of();
         }
