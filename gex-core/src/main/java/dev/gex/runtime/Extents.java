@@ -7,6 +7,7 @@ import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.agrona.BitUtil;
 
 /**
  * A best-fit allocator over a range of offsets or addresses. Of the smallest gaps that fit it picks the lowest, so the
@@ -48,7 +49,7 @@ final class Extents {
         if (nbytes <= 0) {
             throw new IllegalArgumentException("a block needs at least 1 byte, not " + nbytes);
         }
-        if (alignment <= 0 || Long.bitCount(alignment) != 1) {
+        if (!BitUtil.isPowerOfTwo(alignment)) {
             throw new IllegalArgumentException("the alignment " + alignment + " is not a power of two");
         }
     }

@@ -1,13 +1,14 @@
 package dev.gex.internal.shm;
 
 import dev.gex.internal.memory.Raw;
+import org.agrona.BitUtil;
 
 /** Bits in shared memory, which any rank may set and clear. Each change is atomic, and a fence. */
 final class Bitmap {
     private Bitmap() {}
 
     static int bytes(int bits) {
-        return (bits + Long.SIZE - 1) / Long.SIZE * Long.BYTES;
+        return BitUtil.align(bits, Long.SIZE) / Byte.SIZE;
     }
 
     /** Sets a bit, and says whether it was clear. If it was not, this is only a load. */

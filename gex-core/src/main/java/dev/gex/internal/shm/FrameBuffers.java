@@ -4,6 +4,7 @@ import dev.gex.internal.memory.Raw;
 import dev.gex.spi.Conduit;
 import java.util.Objects;
 import java.util.function.IntConsumer;
+import org.agrona.BitUtil;
 
 /**
  * The buffers of one inbox and lane, which take the frames that are too long for a ring. All neighbours share them.
@@ -50,7 +51,7 @@ final class FrameBuffers {
     }
 
     static long footprint(int count, int members) {
-        return ((WANTED + Bitmap.bytes(members) + 127) & -128) + (long) count * Conduit.MAX_FRAME;
+        return BitUtil.align(WANTED + Bitmap.bytes(members), 128) + (long) count * Conduit.MAX_FRAME;
     }
 
     /** The number is checked because a view of a payload, kept past its handler, can still write to a ring. */

@@ -2,6 +2,7 @@ package dev.gex.internal.shm;
 
 import dev.gex.spi.Conduit;
 import dev.gex.spi.SharedMemory;
+import org.agrona.BitUtil;
 
 /**
  * Where things are in a rank's inbox.
@@ -90,11 +91,11 @@ public record InboxLayout(int members, int capacity, int sharedCapacity, int thr
     }
 
     long roomWanted(long inbox) {
-        return summary(inbox) + ((Bitmap.bytes(rings()) + 127) & -128);
+        return summary(inbox) + BitUtil.align(Bitmap.bytes(rings()), 128);
     }
 
     long collectiveArea(long inbox) {
-        return inbox + ((roomWanted(0) + Bitmap.bytes(members) + SharedMemory.PAGE - 1) & -SharedMemory.PAGE);
+        return inbox + BitUtil.align(roomWanted(0) + Bitmap.bytes(members), SharedMemory.PAGE);
     }
 
     /** A rank that is alone needs slots only for teams that hold several of its endpoints. */
