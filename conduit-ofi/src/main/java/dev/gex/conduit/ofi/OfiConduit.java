@@ -38,6 +38,9 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
      */
     private static final long SERVING_PULSE = 25_000;
 
+    /** Connections are made one at a time, and each is then watched, which is too much in a larger job. */
+    private static final int MOST_CONNECTED_AT_START = 1024;
+
     /** Those whose provider would not close, and so may write to their memory for as long as the process lives. */
     private static final Queue<OfiConduit> UNCLOSED = new ConcurrentLinkedQueue<>();
 
@@ -113,8 +116,23 @@ final class OfiConduit implements NetworkConduit, NativeRma, NativeAtomics {
         if (endpoint.traits().sharesMappings()) {
             shmFile = new ShmFile(endpoint.name(), context.rank(), context.size(), links, sender);
         }
-        if (endpoint.traits().blocksToConnect()) {
-            EagerConnections.connectAll(context, links, sender);
+        if (endpoint.traits().blocksToConnect() && context.size() <= MOST_CONNECTED_AT_START) {
+            connectToAll();
+        }
+    }
+
+    /**
+     * Inside a first send, psm2 and psm3 wait for the peer while this rank serves nobody else, and abort the process if
+     * it stays silent. Once connected, a peer that stops is noticed by {@link OfiLinks} like any other.
+     */
+    private void connectToAll() {
+        for (int distance = 1; distance < context.size(); distance++) {
+            // Each rank begins with another peer.
+            int peer = (context.rank() + distance) % context.size();
+            if (!context.sharesMemory().test(peer)) {
+                sender.sendHeaderSoon(links.get(peer), 0);
+                sender.flush(false);
+            }
         }
     }
 

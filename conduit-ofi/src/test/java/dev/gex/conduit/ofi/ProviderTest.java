@@ -195,8 +195,9 @@ class ProviderTest {
     @Test
     void anErrorThatBelongsToNoOperationIsThrownInLibfabricsWords() {
         Installed.needLibfabric();
-        OfiEndpoint endpoint =
-                new ProviderSelector(settings("ofi.provider", Installed.RXM, "ofi.force", "events"), true).open(1);
+        OfiEndpoint endpoint = new ProviderSelector(
+                        settings("ofi.provider", Installed.RXM, "ofi.force", "events"), true)
+                .open(1, List.of(""));
         endpoint.checkEvents();
         EventQueueErrors.postError(endpoint, 105, 4711);
         assertThatThrownBy(endpoint::checkEvents).hasMessageContainingAll("tcp;ofi_rxm", "No buffer space", "4711");

@@ -13,6 +13,7 @@ import dev.gex.spi.Settings;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,6 +106,6 @@ class RegionsTest {
         Installed.needLibfabric();
         return new ProviderSelector(
                         Settings.ofProcess(Map.of("ofi.provider", Installed.RXM, "ofi.force", forced)), true)
-                .open(1);
+                .open(1, List.of(""));
     }
 }

@@ -19,8 +19,6 @@ public final class ProviderSelector {
     /** The length of message that every provider must be able to carry. */
     public static final int MAX_MESSAGE = 64 << 10;
 
-    private static final List<String> LONE_RANK = List.of("");
-
     private final Libfabric library;
     private final Settings settings;
     private final boolean singleHost;
@@ -66,12 +64,7 @@ public final class ProviderSelector {
     /** Describes what {@link #open} would open for the first rank of a host. */
     public ProviderTraits best() {
         configure(1);
-        return withBest(LONE_RANK, FabricInfo::traits);
-    }
-
-    /** Opens an endpoint for the first rank of a host, in a job of so many. */
-    public OfiEndpoint open(int ranks) {
-        return open(ranks, LONE_RANK);
+        return withBest(List.of(""), FabricInfo::traits);
     }
 
     /** Opens an endpoint for a job of so many ranks. {@code affinities} are as in {@link dev.gex.spi.ConduitContext}. */
@@ -106,13 +99,12 @@ public final class ProviderSelector {
                 ranks, settings.get(Setting.PEER_TIMEOUT), () -> VerbsLimits.of(verbs ? adapters.up() : List.of()));
     }
 
-    @SuppressWarnings("ReferenceEquality") // See below.
+    @SuppressWarnings("ReferenceEquality") // On JDK 17 a record's equals would keep the class loader alive.
     private <T> T withBest(List<String> affinities, Function<FabricInfo, T> use) {
         try (FabricInfoList plain = library.queryUsable("", singleHost, false)) {
             List<ProviderTraits> all =
                     plain.list().stream().map(FabricInfo::traits).toList();
             ProviderTraits traits = pick(all, affinities);
-            // By identity, because on JDK 17 this record's equals would keep the class loader alive.
             int index = 0;
             while (all.get(index) != traits) {
                 index++;

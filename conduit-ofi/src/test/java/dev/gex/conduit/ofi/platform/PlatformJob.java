@@ -12,6 +12,7 @@ import dev.gex.Team;
 import dev.gex.conduit.ofi.libfabric.ProviderSelector;
 import dev.gex.spi.Settings;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -128,7 +129,7 @@ public final class PlatformJob {
     private static void withQueuesFor(int ranks) {
         check(
                 new ProviderSelector(Settings.ofProcess(Map.of()), false)
-                        .open(ranks)
+                        .open(ranks, List.of(""))
                         .close(),
                 "the endpoint closes");
         network().conduit("ofi").run(2, client -> exercise(client, "ofi"));
