@@ -17,7 +17,6 @@ import dev.gex.internal.rpc.ServicePeer;
 import dev.gex.internal.segment.SegmentView;
 import dev.gex.internal.segment.Targets;
 import dev.gex.spi.Lane;
-import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.OptionalLong;
@@ -28,9 +27,9 @@ import java.util.function.LongPredicate;
  * {@code shmem_put_signal} and {@code shmem_wait_until}.
  *
  * <p>A signal is an aligned {@code long} in the target's segment, or at an
- * {@linkplain dev.gex.window.Window#addressOf address} in one of the team's windows, and so may the data be. Whoever sees its new value also sees the data of that
- * put. Updates of a signal are atomic with respect to each other, but not with respect to an atomic domain.
- * Thread-safe.
+ * {@linkplain dev.gex.window.Window#addressOf address} in one of the team's windows, and so may the data be. Whoever
+ * sees its new value also sees the data of that put. Updates of a signal are atomic with respect to each other, but not
+ * with respect to an atomic domain. Thread-safe.
  */
 public final class Signals {
     private final ServiceEndpoint service;
@@ -104,7 +103,8 @@ public final class Signals {
             throw new IllegalArgumentException(service.message(operation, "a signal takes SET or ADD, not " + op));
         }
         SegmentView signal = segmentOfSignal(operation, rank, signalAddress, true);
-        Targets.checkLocal(service.engine().state(), operation, Span.of(memory), offset, nbytes, false);
+        Span source = Span.of(memory);
+        Targets.checkLocal(service.engine().state(), operation, source, offset, nbytes, false);
         SegmentView data = nbytes == 0 ? signal : segmentOf(operation, rank, remoteAddress, nbytes, true, false);
         if (nbytes > 0 && signalAddress < remoteAddress + nbytes && remoteAddress < signalAddress + Long.BYTES) {
             throw new IllegalArgumentException(service.message(
@@ -113,17 +113,16 @@ public final class Signals {
                             .formatted(signalAddress, nbytes, remoteAddress)));
         }
         boolean add = op == AtomicOp.ADD;
-        Span source = Span.of(memory);
         Targets.checkApart(service.engine().state(), operation, data, remoteAddress, source, offset, nbytes);
         if (signal.isDirect() && data.isDirect()) {
-            write(data, remoteAddress, source, offset, nbytes);
+            data.store(remoteAddress, source, offset, nbytes);
             update(signal, signalAddress, add, value);
             return Event.done();
         }
         long[] args = {remoteAddress, signalAddress, add ? 1 : 0, value, data.endpoint(), signal.endpoint()};
         return peer.call(operation, mode, true, call -> {
             if (data.isDirect()) {
-                write(data, remoteAddress, source, offset, nbytes);
+                data.store(remoteAddress, source, offset, nbytes);
                 call.start(new Rpc(call, deliver, Span.EMPTY, args));
             } else if (nbytes <= maxMedium) {
                 call.start(new Rpc(call, deliver, source.slice(offset, nbytes), args));
@@ -160,7 +159,7 @@ public final class Signals {
     private long deliver(Procedure.Request request) {
         Span data = request.payload();
         if (data.size() > 0) {
-            write(arrival(request.arg(4), request.arg(0), data.size()), request.arg(0), data, 0, data.size());
+            arrival(request.arg(4), request.arg(0), data.size()).store(request.arg(0), data, 0, data.size());
         }
         update(
                 arrival(request.arg(5), request.arg(1), Long.BYTES),
@@ -178,14 +177,6 @@ public final class Signals {
                     "%d bytes at 0x%x are no longer in a segment or a window".formatted(nbytes, address)));
         }
         return view;
-    }
-
-    private static void write(SegmentView view, long address, Span source, long offset, long nbytes) {
-        if (nbytes > 0) {
-            VarHandle.releaseFence();
-            source.copyToAddress(offset, view.localAddress(address), nbytes);
-            Reference.reachabilityFence(view);
-        }
     }
 
     /** The atomic releases the data written before it, and pairs with the volatile {@link #load}. */

@@ -27,7 +27,7 @@ final class AmReceiver implements FrameSink {
     private final Token token;
     private final ThreadMark inHandler;
 
-    private final Reassembler longs = new Reassembler();
+    private final Reassembler longs;
 
     /** By handler index, the header of the last Short that passed every check, and the handler that it reached. */
     private final long[] knownHeaders = new long[HandlerTable.SIZE];
@@ -42,12 +42,7 @@ final class AmReceiver implements FrameSink {
         this.inHandler = engine.handlerMark();
         this.requests = lane == Lane.REQUEST;
         this.token = new Token(context, tables, requests);
-        engine.onPeerFailure(peer -> {
-            // The last frames of a rank that has left may have arrived, and not yet been read.
-            if (!engine.state().hasBegunToLeave(peer)) {
-                longs.forget(peer);
-            }
-        });
+        this.longs = new Reassembler(engine);
     }
 
     @Override

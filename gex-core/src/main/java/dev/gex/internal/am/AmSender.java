@@ -18,8 +18,6 @@ import dev.gex.internal.wire.RingOutlet;
 import dev.gex.internal.wire.SharedOutlet;
 import dev.gex.spi.Conduit;
 import dev.gex.spi.Lane;
-import java.lang.invoke.VarHandle;
-import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,7 +107,7 @@ abstract class AmSender {
             if (!findRoom(operation, whenFull, rank, length)) {
                 return false;
             }
-            copyLong(source, offset, nbytes, view, destination);
+            view.store(destination, source, offset, nbytes);
             whenFull = WhenFull.QUEUE;
         }
         for (Outlet outlet = outletTo(rank); ; outlet = awaitRoom(operation, whenFull, outlet, rank, length)) {
@@ -186,13 +184,6 @@ abstract class AmSender {
         return whenFull == WhenFull.WAIT
                 && engine.mayWait()
                 && !(clientState.callContext().isInTask() && context.budget().mayCopy(copy));
-    }
-
-    /** Like a put's, the fence keeps this copy behind earlier ones. The commit that follows publishes it. */
-    private static void copyLong(Span source, long offset, long nbytes, SegmentView view, long destination) {
-        VarHandle.releaseFence();
-        source.copyToAddress(offset, view.localAddress(destination), nbytes);
-        Reference.reachabilityFence(view);
     }
 
     /** Sends a Long whose payload travels in frames. One that has begun is never left half written. */

@@ -52,12 +52,12 @@ final class Revocation extends Operation {
     static void revoke(ClientContext context, String operation, LocalSegment segment) {
         Operations table = context.operations();
         Completion all = new Completion(context.engine(), operation);
-        context.engine().locked(() -> context.router().locked(() -> segment.audience.stream()
+        context.underBothLocks(() -> segment.audience.stream()
                 .filter(rank ->
                         !context.router().isNeighbour(rank) && !context.state().hasFailed(rank))
                 .forEach(rank -> segment.endpoints.stream()
                         .forEach(endpoint -> table.start(
-                                new Revocation(table, operation, rank, endpoint, segment.serial), all, null)))));
+                                new Revocation(table, operation, rank, endpoint, segment.serial), all, null))));
         context.engine()
                 .waits()
                 .await(Wait.CLEAN_UP, () -> all.isDone() || context.state().isOver(), operation);

@@ -52,7 +52,7 @@ public final class CallProtocol implements ProgressEngine.Task {
     private final Queue<Runnable> lateResults = new ArrayDeque<>();
     private @Nullable Cause cause;
 
-    /** The heap that the calls of the code that runs for {@link #cause} take, as they wait for credit. */
+    /** The bytes of heap in the calls that {@link #cause} has led to and that wait for credit. */
     private long heldByRun;
 
     @SuppressWarnings("NullAway.Init") // The parts keep this object, and do not use it yet.
@@ -96,12 +96,12 @@ public final class CallProtocol implements ProgressEngine.Task {
 
     /** Forgets a table. Calls are left only on a broken team, and those fail. */
     public void close(CallTable table) {
-        engine.locked(() -> router.locked(() -> {
+        context.underBothLocks(() -> {
             inbox.close(table);
             outbox.forget(
                     flow -> flow.table == table,
                     new GexException(clientState.message("a remote call", "the RemoteCalls has been freed")));
-        }));
+        });
     }
 
     /** Adds a function, or returns the name of the one that has its hash already. */

@@ -43,7 +43,7 @@ public final class RpcProtocol {
 
     private final ClientContext context;
     private final FrameRouter router;
-    private final Reassembler reassembler = new Reassembler();
+    private final Reassembler reassembler;
 
     /** Written under both the dispatch lock and the router's lock, so that holding either is enough to read it. */
     private final Long2ObjectHashMap<List<Procedure>> services = new Long2ObjectHashMap<>();
@@ -51,17 +51,12 @@ public final class RpcProtocol {
     private RpcProtocol(Team world) {
         this.context = TeamInternals.of(world).context();
         this.router = context.router();
+        this.reassembler = new Reassembler(context.engine());
         // No frame can arrive before these are registered, since every member opens a service before any uses it.
-        underBothLocks(() -> {
+        context.underBothLocks(() -> {
             context.poller().serveOneSided(Lane.ONE_SIDED, ONE_SIDED, this::onRequest);
             context.poller().serve(Lane.REQUEST, HANDLED, this::onHandled);
             context.poller().serve(Lane.REPLY, HANDLED, this::onHandled);
-            context.engine().onPeerFailure(peer -> {
-                // The last parts of what a leaver has sent may have arrived, and not yet been read.
-                if (!context.state().hasBegunToLeave(peer)) {
-                    reassembler.forget(peer);
-                }
-            });
         });
     }
 
@@ -92,12 +87,12 @@ public final class RpcProtocol {
 
     /** Registers a service. Ids are never reused, so that a late request cannot reach a different one. */
     public void add(long id, List<Procedure> procedures) {
-        underBothLocks(() -> services.put(id, procedures));
+        context.underBothLocks(() -> services.put(id, procedures));
     }
 
     /** Unregisters a service. None of its procedures runs once this has returned. */
     void remove(long id) {
-        underBothLocks(() -> services.remove(id));
+        context.underBothLocks(() -> services.remove(id));
     }
 
     private void onHandled(int source, long frame, int length, Object owner) {
@@ -180,9 +175,5 @@ public final class RpcProtocol {
         } finally {
             router.unlock();
         }
-    }
-
-    private void underBothLocks(Runnable action) {
-        context.engine().locked(() -> router.locked(action));
     }
 }

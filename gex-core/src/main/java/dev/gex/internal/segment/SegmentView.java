@@ -175,6 +175,15 @@ public final class SegmentView implements RemoteSegment, NativeRma.Target {
         return localStart + (remoteAddress - address);
     }
 
+    /** Copies a checked range to the mapping. The fence keeps it behind earlier copies, and the caller publishes it. */
+    public void store(long remoteAddress, Span source, long offset, long nbytes) {
+        if (nbytes > 0) {
+            VarHandle.releaseFence();
+            source.copyToAddress(offset, localAddress(remoteAddress), nbytes);
+            Reference.reachabilityFence(this);
+        }
+    }
+
     /**
      * Follows a load from the mapping. The fence keeps it before the next, and out of the compiler's reach in a loop
      * that watches a flag. Throws if another thread's close may have replaced the mapping with anonymous pages.

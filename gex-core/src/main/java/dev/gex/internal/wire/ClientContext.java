@@ -34,6 +34,11 @@ public record ClientContext(
         return router.pending().budget();
     }
 
+    /** Runs an action under the dispatch lock and the router's. */
+    public void underBothLocks(Runnable action) {
+        engine.locked(() -> router.locked(action));
+    }
+
     /**
      * Says whether this rank has nothing pending of any kind: no declared work, buffered item, queued frame, unanswered
      * operation, callback or deferred task. It takes both locks.

@@ -3,6 +3,7 @@ package dev.gex.internal.wire;
 import dev.gex.GexException;
 import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.ProgressEngine;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongFunction;
@@ -72,6 +73,16 @@ public final class Reassembler {
         }
     }
 
+    /** Makes one that drops what a failed rank has left unfinished. */
+    public Reassembler(ProgressEngine engine) {
+        engine.onPeerFailure(peer -> {
+            // The last parts from a rank that has left may have arrived, and not yet been read.
+            if (!engine.state().hasBegunToLeave(peer)) {
+                arriving.keySet().removeIf(key -> key.source() == peer);
+            }
+        });
+    }
+
     /**
      * Takes a fragment of {@code length} bytes, and returns the payload that it belongs to. For the first to arrive,
      * {@code memory} is given the payload's size, and says where that goes, or with null that it is to be dropped.
@@ -94,10 +105,5 @@ public final class Reassembler {
     /** Drops the payload that a fragment belongs to, of which no more will come. */
     public void forget(int source, long fragment) {
         arriving.remove(new Key(source, Raw.getLong(fragment + SERIAL)));
-    }
-
-    /** Drops all that a failed rank has left unfinished. */
-    public void forget(int source) {
-        arriving.keySet().removeIf(key -> key.source() == source);
     }
 }
