@@ -112,10 +112,9 @@ public final class SymmetricHeap {
     public void free(long offset) {
         String operation = "SymmetricHeap.free";
         if (team.isBroken()) {
-            if (extents.sizeOf(offset) < 0) {
+            if (!extents.release(offset)) {
                 throw new IllegalArgumentException(Checks.message(client, operation, noBlock(offset)));
             }
-            extents.release(offset);
             return;
         }
         List<SetupMessage.Reader> setups = TeamInternals.of(team)

@@ -17,5 +17,5 @@ public interface LegacyHook {
     Client init(boolean usesGasnet1, Supplier<Client> join);
 
     /** Runs in a shutdown hook of a process that uses GASNet-1. It may wait {@code timeout} for the other ranks. */
-    default void shuttingDown(Duration timeout) {}
+    void shuttingDown(Duration timeout);
 }

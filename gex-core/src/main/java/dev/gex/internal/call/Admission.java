@@ -30,7 +30,7 @@ final class Admission {
     }
 
     /** Says whether a call of an inline function can begin without a closer look. Needs only the dispatch lock. */
-    boolean isClear(Inflow flow, Callee callee) {
+    boolean isClear(Inflow flow) {
         return flow.held.isEmpty() && flow.results < limits.window() && !outbox.isTight();
     }
 

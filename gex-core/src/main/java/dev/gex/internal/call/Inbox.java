@@ -127,7 +127,7 @@ final class Inbox {
             fail(call, new CallFailure.Mismatch(callee.signature.argument, callee.signature.result).encode());
         } else if (request.payload().size() != request.size()) {
             call.fail(new GexException("there is no memory for an argument of %d bytes".formatted(request.size())));
-        } else if (callee.isInline() && admission.isClear(flow, callee)) {
+        } else if (callee.isInline() && admission.isClear(flow)) {
             call.state = State.BEGUN;
             call.request = request;
             runInPoll(call, request.payload());
@@ -443,8 +443,8 @@ final class Inbox {
     }
 
     /**
-     * A failed one-way call is reported at its caller, which has its name and its types, or
-     * here if the caller has gone.
+     * A failed one-way call is reported at its caller, which has its name and its types, or here if the caller has
+     * gone.
      */
     private void reportLoss(IncomingCall call, Span description) {
         int source = call.flow.source;

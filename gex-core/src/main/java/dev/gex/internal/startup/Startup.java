@@ -142,7 +142,7 @@ public final class Startup {
                 new LocalClient(name, bootstrap, context, neighbourhood.memory(), limits, lineage, monitor);
         undo.push(() -> engine.locked(engine::stop));
         undo.push(poller::stop);
-        poller.start(threads);
+        poller.start();
         NeighbourWatch.start(
                 engine,
                 threads,

@@ -15,7 +15,7 @@ import java.util.Objects;
  */
 public abstract class FragmentSender implements PendingSend {
     /** The most bytes in one part. It is a multiple of every element's size, and leaves 128 bytes for a head. */
-    public static final int MAX_PART = 63 << 10;
+    public static final int MAX_PART = Conduit.FULL_PART;
 
     /** What {@link #sendPart} returns if nothing can go now. */
     protected static final long NO_ROOM = -1;

@@ -20,6 +20,7 @@ public final class FramePoller implements ProgressEngine.Poller {
     private final FrameDispatcher replies;
     private final FrameDispatcher oneSided;
     private final @Nullable NetworkLanes lanes;
+    private final BackgroundThreads threads;
     private final ServiceAgent service;
     private final Shelf shelf = new Shelf();
     private BackgroundThreads.@Nullable Handle doorbellThread;
@@ -30,6 +31,7 @@ public final class FramePoller implements ProgressEngine.Poller {
             ProgressEngine engine, FrameRouter router, @Nullable Conduit network, BackgroundThreads threads) {
         this.engine = engine;
         this.router = router;
+        this.threads = threads;
         this.pending = router.pending();
         this.shm = router.shm();
         this.inbox = shm.inbox();
@@ -75,7 +77,7 @@ public final class FramePoller implements ProgressEngine.Poller {
     }
 
     /** Starts the threads that wake this rank and that serve for it. Called once every protocol has been named. */
-    public void start(BackgroundThreads threads) {
+    public void start() {
         shm.doorbell().listen(engine::requestPoll).ifPresent(listener -> doorbellThread = threads.start(listener));
         if (lanes != null) {
             service.wake();

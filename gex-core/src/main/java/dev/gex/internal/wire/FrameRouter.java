@@ -243,11 +243,6 @@ public final class FrameRouter {
         return true;
     }
 
-    /** Does {@link #claimOrStage} for one of the library's own replies. */
-    public long claimReply(int rank, int length) {
-        return claimOrStage(rank, Lane.REPLY, length);
-    }
-
     /** Reserves a frame. If there is no room, it is written elsewhere, and its {@link #commit} queues a copy. */
     long claimOrStage(int rank, Lane lane, int length) {
         long frame = tryClaimInTurn(rank, lane, length);

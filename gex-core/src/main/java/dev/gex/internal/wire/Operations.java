@@ -150,7 +150,7 @@ public final class Operations {
 
     /** Begins an answer with data, and returns the address for that. {@link #commitAnswer} follows. */
     public long claimAnswer(int rank, int id, long value, int nbytes) {
-        long frame = router.claimReply(rank, DATA + nbytes);
+        long frame = router.claimOrStage(rank, Lane.REPLY, DATA + nbytes);
         writeAnswer(frame, true, id, value);
         return frame + DATA;
     }

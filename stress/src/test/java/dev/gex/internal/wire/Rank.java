@@ -19,7 +19,7 @@ public record Rank(ProgressEngine engine, FrameRouter router) {
         FrameRouter router = new FrameRouter(engine, ONE_HOST, shm, null);
         FramePoller poller = new FramePoller(engine, router, null, null);
         poller.serve(Lane.REQUEST, Opcodes.FIRST_USER, (source, frame, length, owner) -> handler.run());
-        poller.start(null);
+        poller.start();
         return new Rank(engine, router);
     }
 }
