@@ -179,8 +179,8 @@ public final class RemoteCalls {
     }
 
     /**
-     * The functions are freed even if a call has failed. If the team is being destroyed, a
-     * later call throws that failure.
+     * The functions are freed even if a call has failed. If the team is being destroyed, a later call throws that
+     * failure.
      */
     private void quiesce() {
         try {

@@ -57,10 +57,10 @@ public final class RemoteFunction<A extends @Nullable Object, R extends @Nullabl
     /**
      * Calls the function on a rank of the team, which may be this one.
      *
-     * <p>The future completes however it is waited for. Its {@code join} and {@code get}
-     * poll, as do those of its dependent stages; for any other wait a thread of Gex's polls instead. Stages that are not async
-     * run under the rules for a {@linkplain dev.gex.Event#onCompletion completion callback}. Cancelling the future drops the
-     * call, unless its function has begun.
+     * <p>The future completes however it is waited for. Its {@code join} and {@code get} poll, as do those of its
+     * dependent stages; for any other wait a thread of Gex's polls instead. Stages that are not async run under the
+     * rules for a {@linkplain dev.gex.Event#onCompletion completion callback}. Cancelling the future drops the call,
+     * unless its function has begun.
      *
      * @return the result, or a {@link RemoteCallException} or a {@link PeerFailedException}
      */

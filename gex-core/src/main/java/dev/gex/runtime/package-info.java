@@ -1,6 +1,6 @@
 /**
  * The parts that every PGAS runtime needs above put, get and Active Messages: heaps in a segment, puts with a signal,
- * and messages of any size.
+ * messages of any size, aggregators and remote calls.
  */
 @NullMarked
 package dev.gex.runtime;

@@ -6,7 +6,7 @@ import dev.gex.conduit.ofi.libfabric.Transmitter;
 import dev.gex.internal.memory.Raw;
 import java.util.Objects;
 
-/** Sends a packet that is only a header, and leaves its bytes free, also where that is more than can be injected. */
+/** Sends a packet that is only a header. It injects the header, or sends a copy if the provider injects too little. */
 final class HeaderSender {
     private static final int CAPACITY = 64;
 

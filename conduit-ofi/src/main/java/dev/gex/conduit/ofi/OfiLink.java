@@ -36,7 +36,7 @@ final class OfiLink {
     long keepAwakeSentAt = System.nanoTime();
     long bytesSinceKeepAwake;
 
-    // Whether the peer was heard since the last watch. If not, the time before its first probe, and the time since.
+    // Whether the peer was heard since the last check. If not, how long it has been idle, and then how long overdue.
     boolean heard;
     long idleNanos;
     long silentNanos;

@@ -116,7 +116,7 @@ final class OfiSender {
         void completed(long message, long nbytes, boolean released) {
             Flow owner = flow();
             if (owner.slots < 0) {
-                // Written off by forget.
+                // The peer has failed, and forget has raised the limit by this slot.
                 poolOf(owner).adjustLimit(-1);
                 pool().release(this);
             } else {

@@ -256,8 +256,8 @@ final class OneSided {
     }
 
     /**
-     * Takes a slot for an operation on native memory. It uses a bounce buffer if that memory
-     * would have to be registered.
+     * Takes a slot for an operation on native memory. It uses a bounce buffer if that memory would have to be
+     * registered.
      */
     private @Nullable OneSidedSlot takeInPlace(OfiLink link, Span local, long offset, long nbytes, boolean put) {
         OneSidedSlot operation = take(link, SlotSize.SMALL);

@@ -20,7 +20,7 @@ abstract class Slot {
         this.owner = location.owner();
     }
 
-    /** The operation has completed. The arguments are for receives. */
+    /** The operation has completed. The arguments mean something only for a receive. */
     abstract void completed(long message, long nbytes, boolean released);
 
     abstract void failed(CompletionError error, boolean released);

@@ -3,7 +3,7 @@ package dev.gex.conduit.udp;
 /**
  * Flow control for one peer and lane, in both directions. A sender spends credit on each batch, and the receiver gives
  * it back once the batch is handled. So whatever arrives can be stored and acknowledged, polled or not, and a full lane
- * never holds up the other. The totals wrap.
+ * never holds up another. The totals wrap.
  */
 final class Credit {
     /** A frame that is claimed with the last of the credit can still seal the open batch and one more. */

@@ -31,8 +31,8 @@ final class Pieces {
     private static final int MIN_SIZE = 256;
 
     /**
-     * With more incomplete datagrams than this, the oldest is dropped, and its sender switches
-     * to datagrams of one piece.
+     * With more incomplete datagrams than this, the oldest is dropped, and its sender switches to datagrams of one
+     * piece.
      */
     private static final int MAX_OPEN = 32;
 

@@ -3,7 +3,7 @@ package dev.gex.conduit.udp;
 import dev.gex.spi.Counters;
 import dev.gex.spi.Counters.Counter;
 
-/** The conduit's counters, which the manual explains. They are written under the conduit's lock. */
+/** The conduit's counters, which the manual explains. One thread at a time writes them. */
 final class UdpCounters {
     final Counter sent;
     final Counter received;

@@ -48,8 +48,8 @@ final class UdpLink {
     private boolean streaming;
 
     /**
-     * Whether the last batch was a lone request that followed one of the peer's. This rank is then likely the later one in
-     * a series of exchanges, and its next is awaited. Not holding that takes an all-reduce of 1 KiB from 7.4 to 6.6 µs.
+     * Whether the last batch was a lone request that followed one of the peer's. The peer is then likely to be
+     * waiting for the next one, which is sent at once. That takes an all-reduce of 1 KiB from 7.4 to 6.6 µs.
      */
     private boolean exchanging;
 

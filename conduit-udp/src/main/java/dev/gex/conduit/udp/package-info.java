@@ -5,7 +5,7 @@
  * are numbered, acknowledged and sent again; batches are reassembled, delivered in any order, and paid for with credit.
  *
  * <p>{@code ReliableTransport}, with a {@code UdpLink} for each peer, is a state machine that is handed the time and
- * its datagrams. {@code UdpConduit} gives it a lock, a clock, a timer and a socket. Only {@code NativeSocket} may use
+ * its datagrams. {@code UdpConduit} gives it a clock and a socket. Only {@code NativeSocket} may use
  * gex-libc, whose native code may fail to load.
  */
 @NullMarked

@@ -9,7 +9,7 @@ import dev.gex.internal.progress.ClientState;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One endpoint's handlers. Used under the engine's lock. */
+/** One endpoint's handlers. Used under the dispatch lock. */
 public final class HandlerTable {
     static final int SIZE = HandlerSpec.MAX_INDEX - HandlerSpec.MIN_INDEX + 1;
 

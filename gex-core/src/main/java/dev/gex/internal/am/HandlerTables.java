@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A client's endpoints and their handlers, by index. Used under the engine's lock. */
+/** A client's endpoints and their handlers, by index. Used under the dispatch lock. */
 public final class HandlerTables {
     private final List<AmReceiver> receivers = new ArrayList<>();
     private @Nullable HandlerTable[] tables = new HandlerTable[1];

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class SourceDescriptor implements PreparedMessage {
     /**
-     * The size to offer if the caller would accept less. It is small enough to fit when the
-     * largest frames are all taken.
+     * The size to offer if the caller would accept less. It is small enough to fit when the largest frames are all
+     * taken.
      */
     private static final int MODEST = 512;
 

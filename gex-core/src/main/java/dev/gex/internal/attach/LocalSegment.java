@@ -12,7 +12,7 @@ import dev.gex.spi.SharedMemory.Region;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/** The segment that users hold. {@link Segments} changes it, under the engine's lock. */
+/** The segment that users hold. {@link Segments} changes it, under the dispatch lock. */
 public final class LocalSegment extends WithClientData implements Segment {
     /** Tells this segment from an earlier or later one at the same endpoint. */
     final long serial;

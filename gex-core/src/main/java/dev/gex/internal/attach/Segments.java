@@ -45,7 +45,7 @@ public final class Segments {
     private final SegmentLimits limits;
     final Counter refusedCopies;
 
-    // Changed under the engine's lock.
+    // Changed under the dispatch lock.
     private final Set<LocalSegment> live = new HashSet<>();
     private final Map<Integer, LocalSegment> bound = new ConcurrentHashMap<>();
 

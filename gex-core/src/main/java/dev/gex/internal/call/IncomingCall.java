@@ -53,7 +53,7 @@ public final class IncomingCall implements Cause {
     /** Whether that thread is in a wait of Gex's. */
     boolean waiting;
 
-    /** What the calls that this run has made count as. Only that thread uses it. */
+    /** The cost in bytes of the calls that this run has made. Only that thread uses it. */
     long sent;
 
     enum State {

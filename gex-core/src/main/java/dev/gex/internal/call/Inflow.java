@@ -32,10 +32,10 @@ final class Inflow {
     @Nullable
     Callee callee;
 
-    /** What the answers that have not left yet count as. */
+    /** The cost in bytes of the answers that have not left yet. */
     long results;
 
-    /** Whether it is among the flows that {@link Inbox} looks at. */
+    /** Whether it is among the flows that take turns in {@link Admission}. */
     boolean listed;
 
     // Frames arrive in any order, so a notice may come before its call or long after. The calls' sequence

@@ -31,9 +31,7 @@ public final class Reclaimer {
 
     private Reclaimer() {}
 
-    /**
-     * Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable.
-     */
+    /** Runs {@code release}, which must not refer to {@code owner}, once {@code owner} is unreachable. */
     public static void register(Object owner, long weight, Runnable release) {
         Cleaner cleaner = cleaner();
         cleaner.register(owner, () -> {

@@ -81,10 +81,7 @@ public final class ProgressLock {
         }
     }
 
-    /**
-     * Says whether this thread holds the lock. If so, it resets the count of reentries, which an
-     * {@link Error} can leave wrong.
-     */
+    /** Says whether this thread holds the lock, and resets its reentries, which an {@link Error} can leave wrong. */
     public boolean holdOnce() {
         boolean held = holder.isCurrent();
         if (held) {

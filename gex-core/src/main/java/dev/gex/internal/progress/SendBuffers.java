@@ -5,9 +5,7 @@ public interface SendBuffers {
     /** Sends what the calling thread has buffered, since it is about to wait. It neither waits nor polls. */
     default void beforeWait() {}
 
-    /**
-     * Sends every buffered item, and says whether all have been received. It may be called with any lock held.
-     */
+    /** Sends every buffered item, and says whether all have been received. It may be called with any lock held. */
     default boolean drain() {
         return true;
     }

@@ -44,8 +44,8 @@ public final class CmaExport {
     private boolean closed;
 
     /**
-     * What is done about a neighbour that stays in a copy. It would write as soon as it was
-     * resumed, so it has to be killed.
+     * What is done about a neighbour that stays in a copy. It would write as soon as it was resumed, so it has to be
+     * killed.
      */
     @FunctionalInterface
     public interface OverdueCopies {

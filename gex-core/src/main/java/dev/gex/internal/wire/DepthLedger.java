@@ -37,7 +37,7 @@ public final class DepthLedger {
         }
     }
 
-    /** Says whether those at a depth and below it have at least so many bytes. */
+    /** Says whether the entries at a depth or deeper have at least so many bytes. */
     public boolean reaches(long depth, long nbytes) {
         long sum = 0;
         for (int at = length; at > 0 && entries[at - 2] >= depth && sum < nbytes; at -= 2) {
