@@ -71,15 +71,12 @@ final class TicketLock {
         PartMemory words = part.memory;
         if (words != null) {
             long ticket = apply(words, offset + NEXT, AtomicOp.FETCH_ADD, 1);
-            BooleanSupplier served = () -> {
-                if (read(words, offset + SERVING) == ticket) {
-                    return true;
-                }
+            while (read(words, offset + SERVING) != ticket) {
                 // The lock does not record its holder, so any failed member might be holding it for ever.
                 service.checkMembers(operation);
-                return false;
-            };
-            Interrupts.postpone(() -> service.engine().waits().await(Wait.ANYTHING, served, operation));
+                BooleanSupplier over = () -> read(words, offset + SERVING) == ticket || service.hasFailedMember();
+                Interrupts.postpone(() -> service.engine().waits().await(Wait.TURN, over, operation));
+            }
             part.endLoad(operation);
             return;
         }

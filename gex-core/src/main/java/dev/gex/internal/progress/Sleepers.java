@@ -35,7 +35,7 @@ final class Sleepers {
                 switch (waiter.kind) {
                     case EVENT -> ((CompletionCounter) waiter.condition).sleepers();
                     case ROOM -> lines.computeIfAbsent(waiter.room, (long room) -> new WaiterList());
-                    case FLAG, WORD -> watched;
+                    case FLAG, WORD, TURN -> watched;
                     case PROGRESS, ANYTHING, USER, CLEAN_UP -> lookers;
                     case SERVICE -> null;
                 };
@@ -48,7 +48,7 @@ final class Sleepers {
         }
         if (topic == lookers || waiter.kind == Wait.ROOM) {
             swept = Math.min(swept, waiter.progressSeen);
-        } else if (waiter.kind == Wait.WORD && (words++ == 0 || waiter.start - newestWordAt > 0)) {
+        } else if (waiter.kind.isWatchedOnTimer() && (words++ == 0 || waiter.start - newestWordAt > 0)) {
             newestWordAt = waiter.start;
         }
         publish();
@@ -61,7 +61,7 @@ final class Sleepers {
             // The oldest is likely to be woken next, and would have to hand the watch on again.
             watcher = all.last();
         }
-        words -= waiter.kind == Wait.WORD ? 1 : 0;
+        words -= waiter.kind.isWatchedOnTimer() ? 1 : 0;
         if (lookers.size() == 0 && lines.isEmpty()) {
             swept = Backoff.FOREVER;
         }

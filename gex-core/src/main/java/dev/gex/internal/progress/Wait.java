@@ -24,6 +24,9 @@ public enum Wait {
      */
     WORD,
 
+    /** Like {@link #WORD}, but a rank's failure ends the wait only if the condition then holds. */
+    TURN,
+
     /** Anything. The thread is woken by progress, and also looks on a timer. */
     ANYTHING,
 
@@ -38,6 +41,10 @@ public enum Wait {
 
     boolean looksOnTimer() {
         return this == ANYTHING || this == USER || this == CLEAN_UP;
+    }
+
+    boolean isWatchedOnTimer() {
+        return this == WORD || this == TURN;
     }
 
     boolean mayThrow() {

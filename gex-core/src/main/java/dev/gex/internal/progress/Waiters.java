@@ -221,7 +221,7 @@ public final class Waiters {
 
     /** Lists a thread, and says whether it is to sleep. */
     private boolean enlist(Waiter waiter, long pollIn) {
-        boolean news = !waiter.hasSlept || waiter.kind == Wait.FLAG || waiter.kind == Wait.WORD;
+        boolean news = !waiter.hasSlept || waiter.kind == Wait.FLAG || waiter.kind.isWatchedOnTimer();
         waiter.hasSlept = true;
         lock.lockAwake();
         try {

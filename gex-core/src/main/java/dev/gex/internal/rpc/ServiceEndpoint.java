@@ -182,6 +182,12 @@ public final class ServiceEndpoint {
         }
     }
 
+    /** Says whether {@link #checkMembers} would throw. It takes no lock. */
+    public boolean hasFailedMember() {
+        ClientState clientState = context().state();
+        return clientState.isAbnormal() && clientState.failedPeers().stream().anyMatch(processes::get);
+    }
+
     /** Throws if any member has failed. */
     public void checkMembers(String operation) {
         ClientState clientState = context().state();
