@@ -4,6 +4,7 @@ import static dev.gex.conformance.AggregatorTest.inThreads;
 import static dev.gex.conformance.WindowLifeTest.refuses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.management.ThreadMXBean;
 import dev.gex.AtomicDomain;
 import dev.gex.AtomicOp;
 import dev.gex.DataType;
@@ -15,6 +16,7 @@ import dev.gex.window.Mutexes;
 import dev.gex.window.Protocol;
 import dev.gex.window.Window;
 import dev.gex.window.Windows;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.SplittableRandom;
@@ -51,7 +53,31 @@ class WindowCompositionTest {
                     () -> window.apply(0, 0, DataType.FLOAT, AtomicOp.XOR, 0, 0));
             long stale = window.addressOf(0, 0);
             window.free();
-            refuses(IllegalStateException.class, "segment", () -> domain.fetchAdd(0, stale, 1));
+            refuses(IllegalStateException.class, "in no live window", () -> domain.fetchAdd(0, stale, 1));
+        });
+    }
+
+    @Test
+    void aRunOfAtomicsOnAWindowAllocatesNothing() {
+        Transport.named("threads").run(2, client -> {
+            Team world = client.world();
+            int other = 1 - world.rank();
+            AtomicDomain domain = world.atomicDomain(DataType.I64, EnumSet.of(AtomicOp.ADD));
+            ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+            for (Window window : new Window[] {Window.allocate(world, 8), Window.allocate(world, 8)}) {
+                long word = window.addressOf(other, 0);
+                long least = Long.MAX_VALUE;
+                for (int round = 0; round < 5; round++) {
+                    long before = threads.getCurrentThreadAllocatedBytes();
+                    for (int i = 0; i < 1_000; i++) {
+                        domain.addNbi(other, word, 1);
+                    }
+                    least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+                }
+                world.barrier();
+                assertThat(window.local().getLong(0)).isEqualTo(5_000);
+                assertThat(least).isZero();
+            }
         });
     }
 
@@ -152,7 +178,9 @@ class WindowCompositionTest {
             Window plain = Window.allocate(world, 8);
             refuses(IllegalStateException.class, "LOCKED_UPDATES", () -> plain.updateInPlace(0, () -> {}));
             Window locked = Window.allocate(world, 8, Protocol.LOCKED_UPDATES);
-            AtomicDomain domain = world.atomicDomain(DataType.I64, EnumSet.of(AtomicOp.FETCH_ADD));
+            AtomicDomain domain = world.atomicDomain(DataType.I64, EnumSet.of(AtomicOp.FETCH_ADD, AtomicOp.GET));
+            locked.swapLong(0, 0, 7);
+            assertThat(domain.get(0, locked.addressOf(0, 0))).isEqualTo(7);
             refuses(
                     IllegalArgumentException.class,
                     "only its own calls",

@@ -7,6 +7,7 @@ import dev.gex.internal.memory.Span;
 import dev.gex.internal.progress.ProgressLock;
 import dev.gex.internal.rpc.Checks;
 import dev.gex.internal.segment.SegmentView;
+import dev.gex.internal.segment.Targets;
 import java.lang.invoke.VarHandle;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Windows {
     private final Team team;
     private final Client client;
+    private final Targets targets;
 
     /** Guards what follows. A completion callback may look for an address, so it is no monitor. */
     private final ProgressLock lock = new ProgressLock();
@@ -32,6 +34,9 @@ public final class Windows {
      * For each rank that {@link #locate} has been called for, the windows in which it has a non-empty part, by address.
      */
     private final Map<Integer, NavigableMap<Long, TeamWindow>> byAddress = new HashMap<>();
+
+    /** The live window of the last look-up, so that a run of atomics on it takes no lock. Written under the lock. */
+    private volatile @Nullable TeamWindow recent;
 
     /**
      * A location in some member's part of a window.
@@ -44,7 +49,8 @@ public final class Windows {
     private Windows(Team team) {
         this.team = team;
         this.client = team.endpoint().client();
-        TeamInternals.of(team).targets().setWindows(this::find);
+        this.targets = TeamInternals.of(team).targets();
+        targets.setWindows(this::find);
     }
 
     /** Returns a team's windows. It does not communicate, and gives the same object each time. */
@@ -96,11 +102,19 @@ public final class Windows {
     }
 
     private @Nullable SegmentView find(String operation, int rank, long address, long nbytes, boolean updated) {
-        Location location = locate(operation, rank, address, nbytes);
-        if (location == null) {
-            return null;
+        TeamWindow window = recent;
+        if (window == null
+                || !Span.fits(
+                        address - window.parts().base(rank),
+                        nbytes,
+                        window.parts().size(rank))) {
+            Location location = locate(operation, rank, address, nbytes);
+            if (location == null) {
+                requireSegment(operation, rank, address);
+                return null;
+            }
+            window = (TeamWindow) location.window();
         }
-        TeamWindow window = (TeamWindow) location.window();
         if (updated && window.protocol() == Protocol.LOCKED_UPDATES) {
             throw new IllegalArgumentException(Checks.message(
                     client,
@@ -110,10 +124,25 @@ public final class Windows {
         return window.parts().of(operation, rank).segment;
     }
 
+    /** The caller's own error would speak only of a segment, which a program that uses windows need not have. */
+    private void requireSegment(String operation, int rank, long address) {
+        if (targets.find(rank) == SegmentView.NONE) {
+            throw new IllegalStateException(Checks.message(
+                    client,
+                    operation,
+                    "0x%x on rank %d is in no live window of the team, and that rank has published no segment"
+                            .formatted(address, rank)));
+        }
+    }
+
     /** Returns null if the range begins in no window. */
     private @Nullable Location locate(String operation, int rank, long address, long nbytes) {
-        Map.Entry<Long, TeamWindow> below =
-                locked(() -> byAddress.computeIfAbsent(rank, this::index).floorEntry(address));
+        Map.Entry<Long, TeamWindow> below = locked(() -> {
+            Map.Entry<Long, TeamWindow> found =
+                    byAddress.computeIfAbsent(rank, this::index).floorEntry(address);
+            recent = found == null ? null : found.getValue();
+            return found;
+        });
         if (below != null) {
             TeamWindow window = below.getValue();
             long offset = address - below.getKey();
@@ -147,6 +176,7 @@ public final class Windows {
     void remove(TeamWindow window) {
         locked(() -> {
             byAddress.forEach((rank, index) -> index.remove(window.parts().base(rank), window));
+            recent = null;
             return live.remove(window);
         });
     }

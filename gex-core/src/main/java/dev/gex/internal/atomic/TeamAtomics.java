@@ -301,7 +301,7 @@ public final class TeamAtomics extends WithClientData implements AtomicDomain {
         SegmentView window = null;
         if (view.isDirect() || !view.holds(address, width)) {
             // A window's own updates are the processor's atomics, so on its words this domain's are too.
-            window = targets.inWindow(operation, rank, address, width, true);
+            window = targets.inWindow(operation, rank, address, width, op != AtomicOp.GET);
             view = window != null ? window : targets.require(operation, rank, address, width, true);
         }
         if ((address & (width - 1)) != 0) {

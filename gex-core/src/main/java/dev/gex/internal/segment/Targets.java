@@ -21,7 +21,7 @@ public final class Targets {
         /**
          * Returns the segment that holds a range, or null if its first byte is in no window.
          *
-         * @param updated whether the range is to be the word of an atomic or a signal
+         * @param updated whether the range is a word that an atomic or a signal is to change
          * @throws IndexOutOfBoundsException if it begins in a window and ends outside
          */
         @Nullable
