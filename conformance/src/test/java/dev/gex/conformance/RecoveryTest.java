@@ -76,6 +76,16 @@ class RecoveryTest {
     @Tag("ci")
     @Test
     @Execution(CONCURRENT)
+    void theSlotsOfBrokenTeamsComeBackOnceTheFailedProcessHasEnded() {
+        Outcome outcome =
+                Commands.run(Commands.gexrun(3, Map.of(), List.of("--keep-going", ManyTeams.class.getName())));
+
+        assertThat(outcome.out().lines()).as(outcome.err()).containsExactly("0 messages", "0 messages");
+    }
+
+    @Tag("ci")
+    @Test
+    @Execution(CONCURRENT)
     void theSolverGivesTheSameBitsAfterTwoDeaths() {
         List<String> calm = solve(1);
         List<String> troubled = solve(4, "0@600", "1@1300");
@@ -104,6 +114,33 @@ class RecoveryTest {
         Outcome outcome = Commands.run(Commands.gexrun(ranks, Map.of(), arguments));
         assertThat(outcome.err()).doesNotContain("Exception");
         return outcome.out().lines().toList();
+    }
+
+    /** Rank 2 dies while it is in teams that hold every slot. */
+    public static final class ManyTeams {
+        private static final String MESSAGES = "collective.messages.neighbour";
+
+        public static void main(String[] args) {
+            Gex.runRank("MANY_TEAMS", client -> {
+                Team world = client.world();
+                List<Team> teams = new ArrayList<>();
+                for (int i = 0; i < 64; i++) {
+                    teams.add(world.split(0, 0).orElseThrow());
+                    teams.get(i).barrier();
+                }
+                world.agree(-1);
+                if (world.rank() == 2) {
+                    Runtime.getRuntime().halt(9);
+                }
+                Team survivors = world.shrink();
+                teams.forEach(Team::destroy);
+                survivors.agree(-1);
+                survivors.barrier();
+                long before = client.counters().get(MESSAGES);
+                survivors.barrier();
+                System.out.println(client.counters().get(MESSAGES) - before + " messages");
+            });
+        }
     }
 
     /** Rank 2 dies. Rank 0 frees all of its team's things, and rank 1 goes on using them before it does so too. */

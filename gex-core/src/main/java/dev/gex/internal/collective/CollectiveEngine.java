@@ -2,6 +2,7 @@ package dev.gex.internal.collective;
 
 import dev.gex.GexException;
 import dev.gex.internal.collective.reduction.Combiner;
+import dev.gex.internal.collective.schedule.NodeGroup;
 import dev.gex.internal.collective.transport.AbortCause;
 import dev.gex.internal.collective.transport.CollectiveTransport;
 import dev.gex.internal.collective.transport.TeamChannel;
@@ -25,6 +26,9 @@ public final class CollectiveEngine implements ProgressEngine.Task {
     /** The latest agreements of each team. A finished one must still pass on its decision if its leader fails. */
     private final List<ShrinkAgreement> shrinks = new ArrayList<>();
 
+    /** The destroyed teams whose slots here a failed member may still use. Each new team has them looked at again. */
+    private final List<NodeGroup> stranded = new ArrayList<>();
+
     private boolean closing;
     private volatile boolean stopped;
 
@@ -41,9 +45,10 @@ public final class CollectiveEngine implements ProgressEngine.Task {
 
     /** Returns the collectives of one team member. */
     public TeamCollectives open(Group group) {
-        return context.engine()
-                .lockedGet(
-                        () -> new TeamCollectives(new TeamState(this, new TeamChannel(transport, group, group.id()))));
+        return context.engine().lockedGet(() -> {
+            stranded.removeIf(node -> stopped || node.leaveOwnSlot(clientState));
+            return new TeamCollectives(new TeamState(this, new TeamChannel(transport, group, group.id())));
+        });
     }
 
     /**
@@ -111,6 +116,13 @@ public final class CollectiveEngine implements ProgressEngine.Task {
 
     GexException closed() {
         return new GexException(clientState.message("close", "the client closed with a collective pending"));
+    }
+
+    /** Frees this rank's slot in a broken team, once the processes of its failed members have ended. */
+    void reclaimSlot(NodeGroup node) {
+        if (!node.leaveOwnSlot(clientState)) {
+            stranded.add(node);
+        }
     }
 
     void activate(ProgressTask task) {

@@ -48,7 +48,7 @@ public final class TeamCollectives extends CollectivesImpl {
     /** Releases what the member of a broken team holds, though other members may still use the team. */
     public void abandon() {
         engine.locked(() -> {
-            team.leaveSlots();
+            team.abandonSlots();
             team.channel.abandon(engine.state().rank());
         });
     }

@@ -269,6 +269,15 @@ final class TeamState extends ProgressTask {
         }
     }
 
+    /** Does the same on a broken team, whose failed members may never give up this rank's slot. */
+    void abandonSlots() {
+        SharedSlots shared = node.sharedSlots();
+        if (shared != null && !collectives.isStopped()) {
+            shared.leaveOthers();
+            collectives.reclaimSlot(node);
+        }
+    }
+
     /** Aborts the team's collectives if one of its ranks has failed. */
     void checkForFailures() {
         while (clientState.isAbnormal()

@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,7 @@ public final class ClientState implements Failures {
         refuseSendsTo(peer);
         letGo.run();
     };
+    private volatile IntPredicate endedProcesses = peer -> false;
     private volatile boolean leaving;
     private volatile boolean released;
     private volatile boolean closesInstead;
@@ -255,6 +257,15 @@ public final class ClientState implements Failures {
 
     public boolean hasFailed(int peer) {
         return abnormal && failedPeers.contains(peer);
+    }
+
+    /** Says whether the kernel shows that a neighbour's process has ended. A failed rank may still be running. */
+    public boolean hasEnded(int peer) {
+        return endedProcesses.test(peer);
+    }
+
+    public void setEndedProcesses(IntPredicate ended) {
+        endedProcesses = ended;
     }
 
     public FailedPeers failedPeers() {

@@ -1,10 +1,12 @@
 package dev.gex.internal.progress;
 
 import dev.gex.internal.memory.Cgroups;
+import dev.gex.spi.SharedMemory.Processes;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntPredicate;
 import org.agrona.concurrent.Agent;
 
 /**
@@ -31,6 +33,7 @@ public final class NeighbourWatch implements Agent {
     /** Another process that shares memory with this one. */
     public static final class Neighbour {
         private final int rank;
+        private final Path process;
         private final Path stat;
 
         /** The processor time that it had used if the last check found it stopped, and otherwise empty. */
@@ -41,7 +44,12 @@ public final class NeighbourWatch implements Agent {
         /** Describes a job rank, whose process has the given folder under {@code /proc}. */
         public Neighbour(int rank, Path process) {
             this.rank = rank;
+            this.process = process;
             this.stat = process.resolve("stat");
+        }
+
+        private long pid() {
+            return Long.parseLong(String.valueOf(process.getFileName()));
         }
     }
 
@@ -58,6 +66,11 @@ public final class NeighbourWatch implements Agent {
             BackgroundThreads.Handle thread = threads.start(new NeighbourWatch(engine.state(), ring, timeout));
             engine.onStop(() -> thread.stop(thread::unpark));
         }
+    }
+
+    /** Returns a test of whether a job rank is among the neighbours, and its process has ended. */
+    public static IntPredicate endedAmong(List<Neighbour> ring, Processes processes) {
+        return rank -> ring.stream().anyMatch(other -> other.rank == rank && !processes.isRunning(other.pid()));
     }
 
     @Override

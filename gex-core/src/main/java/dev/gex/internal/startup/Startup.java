@@ -143,11 +143,13 @@ public final class Startup {
         undo.push(() -> engine.locked(engine::stop));
         undo.push(poller::stop);
         poller.start();
-        NeighbourWatch.start(
-                engine,
-                threads,
-                ConfigExchange.neighbourProcesses(ranks, bootstrap.rank(), topology.neighbours(bootstrap.rank())),
-                settings.get(Setting.PEER_TIMEOUT));
+        List<NeighbourWatch.Neighbour> ring =
+                ConfigExchange.neighbourProcesses(ranks, bootstrap.rank(), topology.neighbours(bootstrap.rank()));
+        NeighbourWatch.start(engine, threads, ring, settings.get(Setting.PEER_TIMEOUT));
+        neighbourhood
+                .memory()
+                .processes()
+                .ifPresent(processes -> clientState.setEndedProcesses(NeighbourWatch.endedAmong(ring, processes)));
         if (client.hasProgressThread()) {
             threads.run("progress", () -> {
                 // Only the end of the client ends this thread, and not an interrupt that was meant for its whole group.

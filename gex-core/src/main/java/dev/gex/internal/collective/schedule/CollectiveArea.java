@@ -9,7 +9,8 @@ import dev.gex.internal.shm.InboxLayout;
  * read it, and is free at 0. Only its owner takes one, under the dispatch lock.
  *
  * <p>A collective that is aborted gives no large buffer back. So each names its team's slot, and is free once that is. A
- * rank that has failed never frees a slot, and nobody does so for it, since an evicted rank may still be running.
+ * slot's owner leaves it for a rank that has failed, but only once that rank's process has ended, since an
+ * evicted rank may still be running.
  *
  * @param size the bytes in the area
  * @param neighbours the job's largest neighbourhood, from which all ranks derive the same sizes

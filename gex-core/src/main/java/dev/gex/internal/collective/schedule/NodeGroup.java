@@ -4,6 +4,7 @@ import dev.gex.internal.collective.transport.ReceiveRequest;
 import dev.gex.internal.collective.transport.Scratch;
 import dev.gex.internal.group.Group;
 import dev.gex.internal.memory.Span;
+import dev.gex.internal.progress.ClientState;
 import dev.gex.internal.shm.Doorbell;
 import dev.gex.internal.shm.ShmConduit;
 import dev.gex.internal.wire.ClientContext;
@@ -117,6 +118,14 @@ public final class NodeGroup {
 
     public @Nullable SharedSlots sharedSlots() {
         return sharedSlots;
+    }
+
+    /** Tries {@link SharedSlots#leaveOwn}, and says whether this member is rid of its slot. */
+    public boolean leaveOwnSlot(ClientState clientState) {
+        return sharedSlots == null
+                || sharedSlots.leaveOwn(
+                        member -> clientState.hasFailed(group.jobRankOf(ranks[member])),
+                        member -> clientState.hasEnded(group.jobRankOf(ranks[member])));
     }
 
     /** Adds the steps in which the members tell each other their slots. */

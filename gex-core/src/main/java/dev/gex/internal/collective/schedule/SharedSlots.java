@@ -7,6 +7,7 @@ import dev.gex.internal.memory.Raw;
 import dev.gex.internal.memory.Span;
 import dev.gex.internal.shm.Doorbell;
 import java.lang.invoke.VarHandle;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *     0  users   the members that may still read the slot
+ *     8  a bit for each member that has left
  *    64  arrivals at the node below
  *   128  flag and contribution of the last collective with an even sequence number
  *     …  the same for an odd one
@@ -37,6 +39,9 @@ public final class SharedSlots {
 
     /** What {@link #placePayload} returns if no large buffer is free. */
     public static final long NOWHERE = 0;
+
+    /** Where a slot has a bit for each member that has left. */
+    private static final int LEFT = 8;
 
     /** Where a slot counts the arrivals at the node of a {@link CombiningTree}. */
     private static final int ARRIVALS = 64;
@@ -193,9 +198,45 @@ public final class SharedSlots {
 
     /** Promises to read no more. */
     public void leave() {
-        for (long slot : slots) {
-            CollectiveArea.release(slot, 1);
+        leaveOthers();
+        CollectiveArea.release(slots[me], 1);
+    }
+
+    /** Does {@link #leave}, but keeps this member's own slot from being reused until {@link #leaveOwn}. */
+    public void leaveOthers() {
+        for (int i = 0; i < slots.length; i++) {
+            if (i != me) {
+                // The bit comes first, since the slot may be another team's once the count has fallen.
+                Raw.getAndAddLong(leftWord(slots[i], me), 1L << me);
+                CollectiveArea.release(slots[i], 1);
+            }
         }
+    }
+
+    /**
+     * Leaves this member's slot, also for the failed members that never did. It does nothing, and returns false,
+     * while the process of one of those may still run.
+     */
+    boolean leaveOwn(IntPredicate hasFailed, IntPredicate hasEnded) {
+        int users = 1;
+        for (int i = 0; i < slots.length; i++) {
+            if (hasFailed.test(i)) {
+                // A member's bit is final only once its process has ended, so that is tested first.
+                boolean ended = hasEnded.test(i);
+                if ((Raw.getLongAcquire(leftWord(slots[me], i)) & (1L << i)) == 0) {
+                    if (!ended) {
+                        return false;
+                    }
+                    users++;
+                }
+            }
+        }
+        CollectiveArea.release(slots[me], users);
+        return true;
+    }
+
+    private static long leftWord(long slot, int member) {
+        return slot + LEFT + (long) (member / Long.SIZE) * Long.BYTES;
     }
 
     private boolean isLarge(long flag) {

@@ -83,6 +83,29 @@ class SharedSlotsTest {
         Reference.reachabilityFence(region);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFailedMemberHoldsASlotUntilItHasLeftOrEndedAndCountsOnce(boolean hasLeft) {
+        int size = InboxLayout.collectiveAreaSize(2);
+        Region region = new JvmMemory().create(size, true);
+        CollectiveArea area = new CollectiveArea(region.address(), size, 2);
+        SharedSlots healthy = newTeam(area).get(0);
+        List<SharedSlots> broken = newTeam(area);
+        SharedSlots survivor = broken.get(0);
+        int large = healthy.room() + 1;
+        int buffers = takeAll(survivor, large);
+
+        survivor.leaveOthers();
+        assertThat(survivor.leaveOwn(member -> member == 1, member -> false)).isFalse();
+        assertThat(takeAll(healthy, large)).isZero();
+        if (hasLeft) {
+            broken.get(1).leave();
+        }
+        assertThat(survivor.leaveOwn(member -> member == 1, member -> true)).isTrue();
+        assertThat(takeAll(healthy, large)).isEqualTo(buffers);
+        Reference.reachabilityFence(region);
+    }
+
     private static List<SharedSlots> newTeam(CollectiveArea area) {
         long[] slots = {area.address() + area.takeSlot(2), area.address() + area.takeSlot(2)};
         return IntStream.range(0, 2)
