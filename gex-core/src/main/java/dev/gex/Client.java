@@ -232,7 +232,8 @@ public interface Client extends AutoCloseable, ClientData {
      *
      * <p>The others carry on. To them it is as if this rank had failed, with the reason "has left the job", but the job's status
      * is not affected. In a job with no launcher, {@link #close} does this too once the JVM is shutting down, unless all other
-     * ranks are closing. A second call, or a {@code close} afterwards, does nothing.
+     * ranks are closing. A {@code close} that another thread is still in then leaves as well. Otherwise a second
+     * call, or a {@code close} afterwards, does nothing.
      *
      * <p>{@code mpirun} and {@code srun} let no process end before the rest. There the JVM's exit waits until all have closed. A
      * rank on the same host hears of the departure only when it polls. Until then a background thread serves it, as after an

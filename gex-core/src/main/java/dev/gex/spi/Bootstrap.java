@@ -41,6 +41,9 @@ public interface Bootstrap {
         return true;
     }
 
+    /** Makes the first {@link #fence} return at once, now or later, because {@link #announceLeaving} follows it. */
+    default void abandonFirstFence() {}
+
     /** Tells the other ranks that this one has gone, and may block. {@link #close} follows. */
     default void leave() {}
 

@@ -46,6 +46,11 @@ public final class Lineage {
         return latest.join();
     }
 
+    /** Says whether a listener for another rank's {@code exit} is running, without waiting for a regrouping. */
+    boolean isExiting() {
+        return Objects.requireNonNull(started).state().exitListeners().isTelling();
+    }
+
     /** Returns the status of the latest client, without waiting for a regrouping. */
     JobStatus status() {
         CompletableFuture<LocalClient> seen = latest;

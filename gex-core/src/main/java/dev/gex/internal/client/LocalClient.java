@@ -58,7 +58,12 @@ public final class LocalClient extends WithClientData implements Client {
     private final Lineage lineage;
     private final Departures departures;
     private final ClientMonitor monitor;
-    private final CompletableFuture<Void> left = new CompletableFuture<>();
+
+    /** Completes when the call that has begun to close this client returns. */
+    private final CompletableFuture<Void> returned = new CompletableFuture<>();
+
+    /** Whether the JVM is shutting down, so that a {@code close} which is under way cannot wait for the other ranks. */
+    private volatile boolean mustGo;
 
     public LocalClient(
             String name,
@@ -326,18 +331,22 @@ public final class LocalClient extends WithClientData implements Client {
             throw new IllegalStateException(clientState.message("regroup", "the client is closed"));
         }
         List<GexException> lostCalls = new ArrayList<>();
-        LocalClient next = lineage.succeed(this, regrouping, () -> {
-            services.segments().keepContents();
-            try {
-                shutdown(false).close();
-            } catch (GexException e) {
-                clientState.checkJob("regroup");
-                lostCalls.add(e);
-            }
-        });
-        // A one-way call that has failed is no reason to drop out of the job. The next client reports it.
-        lostCalls.forEach(next.engine.work()::fail);
-        return next;
+        try {
+            LocalClient next = lineage.succeed(this, regrouping, () -> {
+                services.segments().keepContents();
+                try {
+                    shutdown(false).close(() -> false);
+                } catch (GexException e) {
+                    clientState.checkJob("regroup");
+                    lostCalls.add(e);
+                }
+            });
+            // A one-way call that has failed is no reason to drop out of the job. The next client reports it.
+            lostCalls.forEach(next.engine.work()::fail);
+            return next;
+        } finally {
+            returned.complete(null);
+        }
     }
 
     @Override
@@ -348,6 +357,10 @@ public final class LocalClient extends WithClientData implements Client {
     }
 
     private void depart(boolean unlessAllClose) {
+        if (lineage.isExiting() && isJvmShuttingDown()) {
+            // The job is over, and a listener in System.exit holds the thread on which a departure is answered.
+            return;
+        }
         LocalClient open = lineage.beginClosing(true);
         if (open != null) {
             try {
@@ -357,11 +370,25 @@ public final class LocalClient extends WithClientData implements Client {
                     shutdown(false).leaveAndLinger(departures);
                 }
             } finally {
-                open.left.complete(null);
+                open.returned.complete(null);
             }
-        } else if (isJvmShuttingDown() && lineage.latest().clientState.isLeaving()) {
-            // The JVM halts when its hooks return, which would cut the other thread's departure short.
-            lineage.latest().left.join();
+        } else if (isJvmShuttingDown()) {
+            lineage.latest().awaitDeparture();
+        }
+    }
+
+    /**
+     * The JVM halts when its hooks return, which would cut another thread's departure short. With no launcher, that
+     * thread's {@code close} becomes one too. A {@code close} that has returned early goes on, since the others count
+     * on its segments.
+     */
+    private void awaitDeparture() {
+        if (bootstrap.regrouping().isPresent() && !returned.isDone()) {
+            mustGo = true;
+            bootstrap.abandonFirstFence();
+        }
+        if (mustGo || clientState.isLeaving()) {
+            returned.join();
         }
     }
 
@@ -402,7 +429,11 @@ public final class LocalClient extends WithClientData implements Client {
         }
         LocalClient open = lineage.beginClosing(false);
         if (open != null) {
-            open.shutdown(inDoubt).close();
+            try {
+                open.shutdown(inDoubt).close(() -> open.mustGo);
+            } finally {
+                open.returned.complete(null);
+            }
         }
     }
 

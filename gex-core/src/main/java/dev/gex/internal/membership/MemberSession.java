@@ -37,6 +37,7 @@ public abstract class MemberSession implements Bootstrap {
     private int released;
     private boolean anyVote;
     private boolean mayLeave;
+    private boolean abandonsFirstFence;
     private boolean detached;
 
     protected MemberSession(int rank, int size, int session) {
@@ -87,7 +88,7 @@ public abstract class MemberSession implements Bootstrap {
         }
         say(Membership.fence(rank, number, mine));
         synchronized (this) {
-            await(() -> released >= number || detached, false);
+            await(() -> released >= number || detached || (number == 1 && abandonsFirstFence), false);
             return released >= number && anyVote;
         }
     }
@@ -105,6 +106,12 @@ public abstract class MemberSession implements Bootstrap {
             fences = released;
             return released == 0;
         }
+    }
+
+    @Override
+    public synchronized void abandonFirstFence() {
+        abandonsFirstFence = true;
+        notifyAll();
     }
 
     @Override

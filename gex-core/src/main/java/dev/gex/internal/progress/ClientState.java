@@ -190,6 +190,12 @@ public final class ClientState implements Failures {
         return first;
     }
 
+    /** Notes that this rank, which has begun to close, sets out to leave instead. */
+    public void beginLeaving() {
+        leaving = true;
+        changed();
+    }
+
     WorkCounter work() {
         return work;
     }

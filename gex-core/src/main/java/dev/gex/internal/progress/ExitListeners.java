@@ -36,6 +36,11 @@ public final class ExitListeners {
         }
     }
 
+    /** Says whether a listener is running, on any thread. */
+    public boolean isTelling() {
+        return telling != null;
+    }
+
     void tell(int status) {
         telling = Thread.currentThread();
         try {

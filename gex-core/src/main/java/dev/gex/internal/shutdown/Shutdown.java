@@ -91,10 +91,20 @@ public final class Shutdown {
         this.timeout = context.settings().get(Setting.CLOSE_TIMEOUT).toNanos();
     }
 
-    /** Closes together with all other ranks. */
-    public void close() {
-        steps.add(this::isSettled);
-        steps.add(new Fence(always(bootstrap::fence), this::endRound));
+    /**
+     * Closes together with all other ranks. If {@code mustGo} comes to hold before they have all begun to, it does
+     * {@link #leave} instead. Whoever makes it hold then calls {@link Bootstrap#abandonFirstFence}.
+     */
+    public void close(BooleanSupplier mustGo) {
+        steps.add(() -> mustGo.getAsBoolean() || isSettled());
+        steps.add(new Fence(always(bootstrap::fence), again -> {
+            if (mustGo.getAsBoolean()) {
+                clientState.beginLeaving();
+                addDeparture(true);
+            } else {
+                endRound(again);
+            }
+        }));
         run(inDoubt ? this::shouldReturnEarly : null);
     }
 
@@ -103,6 +113,11 @@ public final class Shutdown {
      * replies. With {@code unlessAllClose}, it closes instead if it finds all others closing.
      */
     public void leave(boolean unlessAllClose) {
+        addDeparture(unlessAllClose);
+        run(null);
+    }
+
+    private void addDeparture(boolean unlessAllClose) {
         steps.add(this::hasFinishedOwnWork);
         steps.add(new Fence(() -> bootstrap.announceLeaving(unlessAllClose), goes -> {
             clientState.onLeaveAnswered(goes);
@@ -113,7 +128,6 @@ public final class Shutdown {
                 addRound();
             }
         }));
-        run(null);
     }
 
     /**
