@@ -253,6 +253,9 @@ public interface Client extends AutoCloseable, ClientData {
      * will never do. So the call returns early once all that have not closed have been blocked in waits for a few seconds,
      * unless this rank has a segment of user memory. A background thread then serves them and runs the handlers until all
      * have closed, and the JVM's exit waits for that. {@link Gex#runRank} sees the exception, and so needs no such guess.
+     *
+     * <p>Once a handler, task or listener has called {@link System#exit}, this call and {@link #leave} return at once,
+     * so that the JVM can end. To the others, the rank has then died.
      */
     @Override
     void close();

@@ -37,6 +37,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -461,6 +462,23 @@ class RegroupTest {
         }
     }
 
+    @Tag("ci")
+    @ParameterizedTest
+    @ValueSource(classes = {ExitingHandler.class, ExitingTask.class})
+    void systemExitInsideAPollEndsAJvmThatClosesInAShutdownHook(Class<?> program, @TempDir Path folder)
+            throws Exception {
+        Future<Client> starting = arrive(rank(1, 2));
+        Process replica = replica(folder, program);
+        try (Client client = starting.get()) {
+            int stop = client.endpoint().register(message -> {});
+            client.world().barrier();
+            client.world().am().requestShort(0, stop);
+
+            assertThatThrownBy(() -> client.pollUntil(() -> false)).isInstanceOf(PeerFailedException.class);
+            assertThat(replica.waitFor()).isEqualTo(7);
+        }
+    }
+
     /** It wakes to find that both others have died, but they had dropped it and may have had successors. */
     @Tag("ci")
     @Test
@@ -557,6 +575,26 @@ class RegroupTest {
             client.world().barrier();
             Thread.sleep(120_000);
         }
+    }
+
+    public static final class ExitingHandler {
+        public static void main(String[] args) {
+            serveUntilTold(client -> System.exit(7));
+        }
+    }
+
+    public static final class ExitingTask {
+        public static void main(String[] args) {
+            serveUntilTold(client -> client.defer(() -> System.exit(7)));
+        }
+    }
+
+    private static void serveUntilTold(Consumer<Client> stop) {
+        Client client = Gex.init("JOINED");
+        Runtime.getRuntime().addShutdownHook(new Thread(client::close));
+        client.endpoint().register(message -> stop.accept(client));
+        client.world().barrier();
+        client.pollUntil(() -> false);
     }
 
     /** Its program is still polling when the hook closes the client, and so throws. That must not fail the job. */

@@ -46,9 +46,12 @@ public final class Lineage {
         return latest.join();
     }
 
-    /** Says whether a listener for another rank's {@code exit} is running, without waiting for a regrouping. */
-    boolean isExiting() {
-        return Objects.requireNonNull(started).state().exitListeners().isTelling();
+    /**
+     * Says whether code that the latest client runs is in {@link System#exit}. It then holds what a shutdown hook would
+     * need to close that client, and waits for the hook.
+     */
+    boolean isHeldByExit() {
+        return Objects.requireNonNull(started).services().context().engine().isHeldByExit();
     }
 
     /** Returns the status of the latest client, without waiting for a regrouping. */

@@ -353,14 +353,12 @@ public final class LocalClient extends WithClientData implements Client {
     public void leave() {
         engine.checkUnrestricted("leave");
         clientState.checkNotInTask("leave");
-        depart(false);
+        if (!lineage.isHeldByExit()) {
+            depart(false);
+        }
     }
 
     private void depart(boolean unlessAllClose) {
-        if (lineage.isExiting() && isJvmShuttingDown()) {
-            // The job is over, and a listener in System.exit holds the thread on which a departure is answered.
-            return;
-        }
         LocalClient open = lineage.beginClosing(true);
         if (open != null) {
             try {
@@ -422,6 +420,9 @@ public final class LocalClient extends WithClientData implements Client {
     private void close(boolean inDoubt) {
         engine.checkUnrestricted("close");
         clientState.checkNotInTask("close");
+        if (lineage.isHeldByExit()) {
+            return;
+        }
         // With no launcher, usually only this JVM has been told to stop, and the others would never close.
         if (bootstrap.regrouping().isPresent() && isJvmShuttingDown()) {
             depart(true);

@@ -2,6 +2,8 @@ package dev.gex.internal.progress;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /**
  * What the calling thread may do at the moment. In a handler or a callback, under a handler-safe lock, or with a
@@ -77,6 +79,18 @@ public abstract sealed class CallRules permits ProgressEngine {
     /** Says whether this thread is in a handler or a callback. */
     public boolean isInHandler() {
         return inHandler.isCurrent();
+    }
+
+    /** Says whether a handler, callback, task or listener has called {@link System#exit}, and so will never return. */
+    public boolean isHeldByExit() {
+        return Stream.of(
+                        inHandler.occupant(),
+                        state.callContext().task.occupant(),
+                        state.exitListeners().thread())
+                .filter(Objects::nonNull)
+                .flatMap(thread -> Stream.of(thread.getStackTrace()))
+                .anyMatch(frame -> frame.getClassName().equals(Runtime.class.getName())
+                        && frame.getMethodName().equals("exit"));
     }
 
     /** Says whether {@link #checkUnrestricted} would pass. */

@@ -36,9 +36,10 @@ public final class ExitListeners {
         }
     }
 
-    /** Says whether a listener is running, on any thread. */
-    public boolean isTelling() {
-        return telling != null;
+    /** Returns the thread that is running a listener, if any. */
+    @Nullable
+    Thread thread() {
+        return telling;
     }
 
     void tell(int status) {

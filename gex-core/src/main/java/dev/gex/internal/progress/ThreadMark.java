@@ -1,6 +1,7 @@
 package dev.gex.internal.progress;
 
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a thread ask whether it is the one that is inside something, such as a handler, which threads enter one at a time
@@ -46,6 +47,12 @@ public final class ThreadMark extends ThreadMarkName {
         }
         VarHandle.loadLoadFence();
         return thread == me;
+    }
+
+    /** Returns the thread that is inside, if any. With no lock, that is exact only for a thread that stays there. */
+    @Nullable
+    Thread occupant() {
+        return inside != 0 ? thread : null;
     }
 
     /** Says whether any thread is inside. Needs the lock under which threads enter. */
