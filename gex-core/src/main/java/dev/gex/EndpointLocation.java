@@ -14,6 +14,17 @@ public record EndpointLocation(int jobRank, int index) {
         }
     }
 
+    // It is written out, because on JDK 17 a record's own would keep the class loader alive.
+    @Override
+    public boolean equals(Object object) {
+        return object instanceof EndpointLocation other && jobRank == other.jobRank && index == other.index;
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * jobRank + index;
+    }
+
     @Override
     public String toString() {
         return "endpoint %d of rank %d".formatted(index, jobRank);

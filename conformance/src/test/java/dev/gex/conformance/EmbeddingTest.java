@@ -10,6 +10,7 @@ import dev.gex.Memory;
 import dev.gex.Team;
 import dev.gex.runtime.Codec;
 import dev.gex.runtime.Codecs;
+import dev.gex.window.Mutexes;
 import dev.gex.window.Window;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
@@ -105,6 +106,10 @@ class EmbeddingTest {
                 int other = 1 - world.rank();
                 client.endpoint().bind(client.createSegment(Memory.allocate(1 << 20)));
                 world.publish(client.endpoint());
+                world.split(0, 0).orElseThrow().destroy();
+                Mutexes mutexes = Mutexes.create(world, 1);
+                mutexes.lock(0, 0);
+                mutexes.unlock(0, 0);
                 Window.allocate(world, 64).accumulate(other, 0, new long[] {1}, 1);
                 pool.submit(() -> {
                             world.rma()

@@ -26,6 +26,17 @@ public final class Mutexes {
             return (long) mutex * TicketLock.BYTES;
         }
 
+        /** It is written out, because on JDK 17 a record's own would keep the class loader alive. */
+        @Override
+        public boolean equals(Object object) {
+            return object instanceof Name other && rank == other.rank && mutex == other.mutex;
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * rank + mutex;
+        }
+
         @Override
         public String toString() {
             return "mutex %d of rank %d".formatted(mutex, rank);

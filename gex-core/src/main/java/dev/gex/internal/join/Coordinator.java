@@ -55,10 +55,12 @@ final class Coordinator implements Link.Listener {
     private final Map<Integer, ControlPacket> removals = new HashMap<>();
 
     /**
-     * When each rank was lost that {@linkplain JoinMember#mayBeUnaware may not know}. If all the members died, it would go on
+     * The dropped ranks that {@linkplain JoinMember#mayBeUnaware may not know}. If all the members died, one would go on
      * beside any newcomers. So those wait until it has ended, has come again, or must have found its connections silent.
      */
-    private final Map<Seat, Long> unaware = new HashMap<>();
+    private final List<Dropped> unaware = new ArrayList<>();
+
+    private record Dropped(Seat seat, long at) {}
 
     /** The ranks to which a probe is on its way. */
     private final BitSet probed = new BitSet();
@@ -296,7 +298,7 @@ final class Coordinator implements Link.Listener {
         stage = Quorum.Stage.ELDERS;
         members.clear();
         removals.clear();
-        next.seats().forEach(member -> unaware.keySet().removeIf(lost -> lost.process() == member.process()));
+        next.seats().forEach(member -> unaware.removeIf(lost -> lost.seat().process() == member.process()));
     }
 
     private Membership lead(Roster led) {
@@ -327,7 +329,7 @@ final class Coordinator implements Link.Listener {
     private void noteIfUnaware(ControlPacket removal) {
         Seat seat = seatOf(removal.number());
         if (self.mayBeUnaware(seat, removal)) {
-            unaware.putIfAbsent(seat, now);
+            unaware.add(new Dropped(seat, now));
         }
     }
 
@@ -343,7 +345,7 @@ final class Coordinator implements Link.Listener {
         if (roster == null || !leads()) {
             return;
         }
-        unaware.entrySet().removeIf(lost -> isAware(lost.getKey(), lost.getValue()));
+        unaware.removeIf(lost -> isAware(lost.seat(), lost.at()));
         if (generationIsOver) {
             generationIsOver = false;
             SortedMap<Integer, Waiter> survivors = new TreeMap<>();
@@ -441,7 +443,11 @@ final class Coordinator implements Link.Listener {
         }
 
         private boolean isWanted() {
-            return of.equals(roster) && leads() && !members.containsKey(rank);
+            return roster != null
+                    && of.generation() == roster.generation()
+                    && of.author().equals(roster.author())
+                    && leads()
+                    && !members.containsKey(rank);
         }
     }
 

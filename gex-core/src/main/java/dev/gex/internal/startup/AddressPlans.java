@@ -28,6 +28,17 @@ final class AddressPlans {
             return socket.getAddress();
         }
 
+        /** It is written out, because on JDK 17 a record's own would keep the class loader alive. */
+        @Override
+        public boolean equals(Object object) {
+            return object instanceof Address other && device.equals(other.device) && socket.equals(other.socket);
+        }
+
+        @Override
+        public int hashCode() {
+            return socket.hashCode();
+        }
+
         @Override
         public String toString() {
             return device + " " + ip().getHostAddress();

@@ -41,7 +41,18 @@ final class PathProbe implements AutoCloseable {
     private static final int PROBE = Long.BYTES + 1;
 
     /** The way from a listening address of this host to one of another. */
-    record Path(InetSocketAddress from, InetSocketAddress to) {}
+    record Path(InetSocketAddress from, InetSocketAddress to) {
+        /** It is written out, because on JDK 17 a record's own would keep the class loader alive. */
+        @Override
+        public boolean equals(Object object) {
+            return object instanceof Path other && from.equals(other.from) && to.equals(other.to);
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * from.hashCode() + to.hashCode();
+        }
+    }
 
     private final boolean datagrams;
     private final long key;
