@@ -12,7 +12,6 @@ import dev.gex.GexException;
 import dev.gex.JobStatus;
 import dev.gex.Memory;
 import dev.gex.PeerFailedException;
-import dev.gex.ReduceOp;
 import dev.gex.Segment;
 import dev.gex.Team;
 import java.io.IOException;
@@ -25,23 +24,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Properties;
-import java.util.Random;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -50,20 +39,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Jobs that join by address and then change. Their ranks are clients in this JVM, unless one has to get a signal. */
-class RegroupTest {
-    private static final String SECRET = "a-secret-for-this-test";
-
-    private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final int port = JoinTest.freePort();
-    private final List<Process> processes = new ArrayList<>();
-    private String sharedMemory = "yes";
-
-    @AfterEach
-    void endAll() {
-        threads.shutdownNow();
-        processes.forEach(Commands::kill);
-    }
-
+class RegroupTest extends JoinedJobs {
     @ParameterizedTest
     @ValueSource(strings = {"yes", "no"})
     void rankZeroIsReplacedAndTheJobGrowsWhileSurvivorsKeepTheirMemory(String shared) throws Exception {
@@ -386,99 +362,6 @@ class RegroupTest {
         assertThatThrownBy(unmatched::join).hasMessageContaining("rank 0 has");
     }
 
-    @Tag("ci")
-    @Test
-    void aShutdownHookWaitsForADepartureThatAnotherThreadHasBegun(@TempDir Path folder) throws Exception {
-        Future<Client> starting = arrive(rank(1, 2));
-        Process leaver = replica(folder, HastyLeaver.class);
-        try (Client client = starting.get()) {
-            client.world().barrier();
-            assertThatThrownBy(() -> client.pollUntil(() -> false)).hasMessageContaining("rank 0 has left the job");
-        }
-        assertThat(leaver.waitFor()).isZero();
-    }
-
-    @Tag("ci")
-    @ParameterizedTest
-    @ValueSource(ints = {0, 1})
-    void aProcessThatGetsSigtermWhileItClosesLeaves(int closer, @TempDir Path folder) throws Exception {
-        Future<Client> starting = arrive(rank(1 - closer, 2));
-        Process replica = replica(folder, EarlyCloser.class, closer, 2);
-        Client client = starting.get();
-        AtomicInteger heard = new AtomicInteger();
-        client.endpoint().register(message -> heard.incrementAndGet());
-        client.world().barrier();
-        assertThatThrownBy(client.world()::barrier).hasMessageContaining("has begun to close");
-
-        replica.destroy();
-
-        assertThatThrownBy(() -> client.pollUntil(() -> false))
-                .hasMessageContaining("rank " + closer + " has left the job");
-        assertThat(replica.waitFor()).isEqualTo(143);
-        client.pollUntil(() -> heard.get() == 1);
-        try (Client alone = client.regroup()) {
-            assertThat(count(alone)).isOne();
-        }
-    }
-
-    /** The closer either leaves or closes with this rank, depending on who is first. */
-    @Tag("ci")
-    @Test
-    void aSigtermInCloseThatRacesWithTheOthersCloseIsNoDeath(@TempDir Path folder) throws Exception {
-        Random random = new Random(1);
-        for (int round = 0; round < 6; round++) {
-            int closer = round % 2;
-            Future<Client> starting = arrive(rank(1 - closer, 2));
-            Process replica = replica(folder, EarlyCloser.class, closer, 2);
-            Client client = starting.get();
-            AtomicInteger heard = new AtomicInteger();
-            client.endpoint().register(message -> heard.incrementAndGet());
-            List<String> losses = new CopyOnWriteArrayList<>();
-            client.onPeerFailure(loss -> losses.add(loss.getMessage()));
-            client.world().barrier();
-            assertThatThrownBy(client.world()::barrier).hasMessageContaining("has begun to close");
-
-            replica.destroy();
-            Thread.sleep(random.nextInt(20));
-            client.close();
-
-            assertThat(replica.waitFor()).isIn(0, 143);
-            assertThat(heard).hasValue(1);
-            assertThat(losses).allMatch(loss -> loss.contains("has left the job"));
-        }
-    }
-
-    @Tag("ci")
-    @Test
-    void anExitListenerCanEndAJvmThatClosesInAShutdownHook(@TempDir Path folder) throws Exception {
-        Future<Client> starting = arrive(rank(1, 2));
-        Process follower = replica(folder, ExitFollower.class);
-        try (Client client = starting.get()) {
-            client.world().barrier();
-            assertThatThrownBy(() -> client.exit(7)).hasMessageContaining("exit(7)");
-            assertThat(follower.waitFor(20, TimeUnit.SECONDS)).isTrue();
-            assertThat(follower.exitValue()).isEqualTo(7);
-            assertThatThrownBy(client::poll).hasMessageContaining("exit(7)");
-        }
-    }
-
-    @Tag("ci")
-    @ParameterizedTest
-    @ValueSource(classes = {ExitingHandler.class, ExitingTask.class})
-    void systemExitInsideAPollEndsAJvmThatClosesInAShutdownHook(Class<?> program, @TempDir Path folder)
-            throws Exception {
-        Future<Client> starting = arrive(rank(1, 2));
-        Process replica = replica(folder, program);
-        try (Client client = starting.get()) {
-            int stop = client.endpoint().register(message -> {});
-            client.world().barrier();
-            client.world().am().requestShort(0, stop);
-
-            assertThatThrownBy(() -> client.pollUntil(() -> false)).isInstanceOf(PeerFailedException.class);
-            assertThat(replica.waitFor()).isEqualTo(7);
-        }
-    }
-
     /** It wakes to find that both others have died, but they had dropped it and may have had successors. */
     @Tag("ci")
     @Test
@@ -540,63 +423,6 @@ class RegroupTest {
         }
     }
 
-    /** Its JVM begins to shut down while {@code leave} gives a collective its while. */
-    public static final class HastyLeaver {
-        public static void main(String[] args) throws Exception {
-            Client client = Gex.init("JOINED");
-            Runtime.getRuntime().addShutdownHook(new Thread(client::close));
-            client.world().barrier();
-            client.world().barrierNb();
-            new Thread(client::leave).start();
-            while (client.status().isRunning()) {
-                Thread.sleep(1);
-            }
-            System.exit(0);
-        }
-    }
-
-    /** Its program ends at once, and so it waits in {@code close} for the other rank. */
-    public static final class EarlyCloser {
-        public static void main(String[] args) {
-            Gex.runRank("JOINED", client -> {
-                int lastWords = client.endpoint().register(message -> {});
-                Runtime.getRuntime().addShutdownHook(new Thread(client::close));
-                client.world().barrier();
-                client.world().am().requestShort(1 - client.world().rank(), lastWords);
-            });
-        }
-    }
-
-    public static final class ExitFollower {
-        public static void main(String[] args) throws Exception {
-            Client client = Gex.init("JOINED");
-            Runtime.getRuntime().addShutdownHook(new Thread(client::close));
-            client.onExit(System::exit);
-            client.world().barrier();
-            Thread.sleep(120_000);
-        }
-    }
-
-    public static final class ExitingHandler {
-        public static void main(String[] args) {
-            serveUntilTold(client -> System.exit(7));
-        }
-    }
-
-    public static final class ExitingTask {
-        public static void main(String[] args) {
-            serveUntilTold(client -> client.defer(() -> System.exit(7)));
-        }
-    }
-
-    private static void serveUntilTold(Consumer<Client> stop) {
-        Client client = Gex.init("JOINED");
-        Runtime.getRuntime().addShutdownHook(new Thread(client::close));
-        client.endpoint().register(message -> stop.accept(client));
-        client.world().barrier();
-        client.pollUntil(() -> false);
-    }
-
     /** Its program is still polling when the hook closes the client, and so throws. That must not fail the job. */
     public static final class Replica {
         public static void main(String[] args) {
@@ -631,75 +457,5 @@ class RegroupTest {
                         .start()
                         .waitFor())
                 .isZero();
-    }
-
-    private Process replica(Path folder, Class<?> main) throws IOException {
-        return replica(folder, main, 0, 2);
-    }
-
-    private Process replica(Path folder, Class<?> main, int rank, int size, String... options) throws IOException {
-        List<String> arguments = new ArrayList<>(List.of(options));
-        arguments.add(main.getName());
-        ProcessBuilder command = Commands.java(arguments)
-                .redirectErrorStream(true)
-                .redirectOutput(folder.resolve("out").toFile());
-        command.environment()
-                .putAll(Map.of(
-                        "GEX_JOIN_ADDRESS",
-                        "127.0.0.1:" + port,
-                        "GEX_JOIN_RANK",
-                        "" + rank,
-                        "GEX_JOIN_SIZE",
-                        "" + size,
-                        "GEX_JOIN_SECRET",
-                        SECRET));
-        processes.add(command.start());
-        return processes.get(processes.size() - 1);
-    }
-
-    private Gex.Builder rank(int rank, int size) {
-        return Gex.builder()
-                .set("join.address", "127.0.0.1:" + port)
-                .set("join.rank", "" + rank)
-                .set("join.size", "" + size)
-                .set("join.secret", SECRET)
-                .set("use.shm", sharedMemory);
-    }
-
-    private Future<Client> arrive(Gex.Builder builder) {
-        return threads.submit(() -> builder.init("JOINED"));
-    }
-
-    private List<Client> found(int size) throws Exception {
-        return all(IntStream.range(0, size).boxed().toList(), rank -> rank(rank, size)
-                .init("JOINED"));
-    }
-
-    private <T, R> List<R> all(List<T> items, Function<T, R> call) throws Exception {
-        List<Future<R>> futures = items.stream()
-                .map(item -> threads.submit(() -> call.apply(item)))
-                .toList();
-        List<R> results = new ArrayList<>();
-        for (Future<R> future : futures) {
-            results.add(future.get());
-        }
-        return results;
-    }
-
-    private void closeAll(List<Client> clients) throws Exception {
-        all(clients, client -> {
-            client.close();
-            return client;
-        });
-    }
-
-    private static long count(Client client) {
-        return client.world().collectives().allReduce(1, ReduceOp.ADD);
-    }
-
-    private static void await(Callable<Boolean> condition) throws Exception {
-        while (!condition.call()) {
-            Thread.sleep(5);
-        }
     }
 }
