@@ -108,7 +108,7 @@ class WindowAtomicityTest {
 
     private static void accumulateAll(Window window, int weight, boolean shaped) {
         Memory[] sources = new Memory[6];
-        Arrays.setAll(sources, unused -> Memory.of(new long[N]));
+        Arrays.setAll(sources, unused -> Memory.of(new byte[N * Long.BYTES]));
         for (int i = 0; i < N; i++) {
             sources[0].putInt(4L * i, i);
             sources[1].putLong(8L * i, (long) i << 32);

@@ -182,6 +182,13 @@ class WindowLifeTest {
                 refuses(bad, "LONG elements need 8", () -> window.accumulate(other, 4, ones, 0, 8, one));
                 refuses(bad, "need 8", () -> window.accumulate(other, 0, ones, 0, Shape.strided(8, 2, 12, 8), one));
                 refuses(bad, "have 16", () -> window.accumulate(other, 0, ones, 0, 24, Scale.ofComplexDouble(1, 0)));
+                Memory doubles = Memory.of(new double[] {1, 1});
+                Shape pair = Shape.strided(8, 2, 8, 8);
+                refuses(
+                        bad,
+                        "a double[], but the scale is of LONG",
+                        () -> window.accumulate(other, 0, doubles, 0, 8, one));
+                refuses(bad, "a long[]", () -> window.accumulateNb(other, 0, ones, 0, pair, Scale.ofDouble(1)));
                 refuses(bad, "overlap", () -> window.accumulate(world.rank(), 0, window.local(), 8, 16, one));
                 refuses(bad, "too large", () -> Shape.strided(8, 1L << 40, 1L << 40, 8));
                 refuses(bad, "negative", () -> Shape.strided(8, -1, 8, 8));

@@ -16,19 +16,21 @@ import org.jspecify.annotations.Nullable;
 public final class Scale {
     /** An element type. Its ordinal goes on the wire. */
     enum Element {
-        INT(4, 4),
-        LONG(8, 8),
-        FLOAT(4, 4),
-        DOUBLE(8, 8),
-        COMPLEX_FLOAT(8, 8),
-        COMPLEX_DOUBLE(16, 8);
+        INT(4, 4, int[].class),
+        LONG(8, 8, long[].class),
+        FLOAT(4, 4, float[].class),
+        DOUBLE(8, 8, double[].class),
+        COMPLEX_FLOAT(8, 8, float[].class),
+        COMPLEX_DOUBLE(16, 8, double[].class);
 
         final int size;
         final int alignment;
+        final Class<?> arrayType;
 
-        Element(int size, int alignment) {
+        Element(int size, int alignment, Class<?> arrayType) {
             this.size = size;
             this.alignment = alignment;
+            this.arrayType = arrayType;
         }
     }
 

@@ -273,7 +273,7 @@ final class TeamWindow implements Window {
             Call call, int rank, long offset, Memory memory, long memoryOffset, long nbytes, @Nullable Scale scale) {
         WindowPart part = check(call, rank, offset, memory, memoryOffset, nbytes);
         if (scale != null && nbytes > 0) {
-            checkElements(call, scale, offset, nbytes);
+            checkElements(call, scale, Span.of(memory), offset, nbytes);
             part.checkApart(call.operation, part.base + offset, Span.of(memory), memoryOffset, nbytes);
         }
         return access(call.operation, part, call.blocking, !call.get, remote -> {
@@ -293,7 +293,7 @@ final class TeamWindow implements Window {
             throw outside(call, shape.layout.local, memoryOffset, "the Memory of %d bytes".formatted(memory.size()));
         }
         if (scale != null && shape.nbytes() > 0) {
-            checkElements(call, scale, offset | shape.offsetBits, shape.sizeBits);
+            checkElements(call, scale, Span.of(memory), offset | shape.offsetBits, shape.sizeBits);
         }
         Pieces pieces = new Pieces(shape.layout, part.base + offset, Span.of(memory), memoryOffset);
         return access(call.operation, part, call.blocking, !call.get, remote -> {
@@ -405,7 +405,7 @@ final class TeamWindow implements Window {
      * Checks an accumulate's alignment and size. {@code offsets} and {@code sizes} may each be the bitwise OR of
      * several values.
      */
-    private void checkElements(Call call, Scale scale, long offsets, long sizes) {
+    private void checkElements(Call call, Scale scale, Span source, long offsets, long sizes) {
         Scale.Element element = scale.element;
         if ((offsets & (element.alignment - 1)) != 0) {
             throw new IllegalArgumentException(service.message(
@@ -418,6 +418,11 @@ final class TeamWindow implements Window {
                     call.operation,
                     "a size is a multiple of only %d bytes, but %s elements have %d"
                             .formatted(Long.lowestOneBit(sizes), element, element.size)));
+        }
+        if (!source.mayHold(element.arrayType)) {
+            throw new IllegalArgumentException(service.message(
+                    call.operation,
+                    "the source is a %s, but the scale is of %s".formatted(source.describeType(), element)));
         }
     }
 

@@ -92,6 +92,8 @@ public sealed interface Window permits TeamWindow {
     /**
      * Adds {@code scale} times each element of {@code memory} to its counterpart in a member's part. The scale gives
      * the elements' type, and says how they must be aligned in the window.
+     *
+     * @throws IllegalArgumentException if {@code memory} views an array of another type, except {@code byte[]}
      */
     void accumulate(int rank, long offset, Memory memory, long memoryOffset, long nbytes, Scale scale);
 

@@ -105,8 +105,7 @@ final class Arguments {
 
     /** Refuses what does not hold whole elements of the reduction's type. Bytes and native memory may hold any type. */
     private Span elements(CollectiveKind kind, String role, Span span, Reduction reduction) {
-        Object array = span.base();
-        if (array != null && !(array instanceof byte[]) && reduction instanceof BuiltInReduction builtIn) {
+        if (reduction instanceof BuiltInReduction builtIn) {
             Class<?> expected =
                     switch (builtIn.type()) {
                         case I32, U32 -> int[].class;
@@ -114,11 +113,11 @@ final class Arguments {
                         case FLOAT -> float[].class;
                         case DOUBLE -> double[].class;
                     };
-            if (!expected.isInstance(array)) {
+            if (!span.mayHold(expected)) {
                 throw refusal(
                         kind,
                         "the %s is a %s, but the reduction is of %s"
-                                .formatted(role, array.getClass().getSimpleName(), builtIn.type()));
+                                .formatted(role, span.describeType(), builtIn.type()));
             }
         }
         if (span.size() % reduction.elementSize() != 0) {

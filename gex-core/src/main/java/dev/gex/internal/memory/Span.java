@@ -104,6 +104,16 @@ public sealed class Span implements Memory permits NativeSpan {
                 && base == null;
     }
 
+    /** Says whether this may be read as the elements of an array type. Native memory and bytes may be read as any. */
+    public boolean mayHold(Class<?> arrayType) {
+        return base == null || base instanceof byte[] || arrayType.isInstance(base);
+    }
+
+    /** Names the type of the array that this views, for errors. */
+    public String describeType() {
+        return base == null ? "native memory" : base.getClass().getSimpleName();
+    }
+
     /** Copies a checked range to native memory. */
     public void copyToAddress(long offset, long address, long nbytes) {
         Raw.copy(base, start + offset, null, address, nbytes);
