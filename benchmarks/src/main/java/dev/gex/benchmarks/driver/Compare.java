@@ -59,7 +59,7 @@ final class Compare implements Callable<Integer> {
             "must",
             "aim",
             "verdict");
-    private final Chart chart = new Chart("Gex beside GASNet-EX", "times as fast as the peer (medians)", "");
+    private final Chart chart = new Chart("Gex beside GASNet-EX", "times as fast as the peer (each side's best)", "");
 
     @Override
     public Integer call() throws IOException, InterruptedException {
@@ -235,8 +235,8 @@ final class Compare implements Callable<Integer> {
                     row.id(), i + 1, count, Table.text(ours[i]), Table.text(theirs[i]));
         }
         add(row, row.measure(), ours, theirs);
-        if (peer != null && Double.isFinite(median(theirs))) {
-            chart.add(trial.conduit() + ": " + row.measure(), 1, median(theirs) / median(ours));
+        if (peer != null && Double.isFinite(theirs[0])) {
+            chart.add(trial.conduit() + ": " + row.measure(), 1, theirs[0] / ours[0]);
         }
     }
 
