@@ -28,7 +28,7 @@ final class Transports {
             alone(udp("udp")),
             besideSharedMemory(udp("udp-smp")),
             alone(udp("udp-loss")).with("udp.loss", "5%"),
-            alone(ofi("ofi", "net")),
+            alone(ofi("ofi", "tcp;ofi_rxm")),
             besideSharedMemory(ofi("ofi-smp", "tcp;ofi_rxm")));
 
     private static final List<Transport> ON_REQUEST = List.of(

@@ -77,7 +77,7 @@ class ProviderTest {
         Installed.needLibfabric();
         ProviderTraits picked =
                 new ProviderSelector(settings("ofi.provider", "^cxi,efa,opx,psm2,psm3,verbs"), true).best();
-        assertThat(picked.provider()).isEqualTo(Installed.isVersionOne() ? "net" : "tcp");
+        assertThat(picked.provider()).isEqualTo(Installed.isVersionOne() ? "tcp;ofi_rxm" : "tcp");
         assertThat(picked.address()).contains(InetAddress.getLoopbackAddress());
         assertThat(new OfiProvider().preference(settings()) < 10 || HostProbe.hasFabricDevice())
                 .isTrue();

@@ -11,13 +11,15 @@ import java.util.stream.Stream;
  * @param excluding whether the names are those to leave out, rather than those to take in order
  */
 public record ProviderNames(List<String> names, boolean excluding) {
-    /**
-     * In 1.17, tcp writes to a socket of its own and reads that back for every completion, whatever its wait object. net,
-     * which later versions call tcp, does so only for a rank that has slept, and takes 30% less for a round trip.
-     */
-    private static final List<String> SOFTWARE = List.of("net", "tcp", "udp", "shm");
+    private static final List<String> SOFTWARE = List.of("tcp", "udp", "shm");
 
-    /** What may be picked unasked, the best first. The sockets provider takes milliseconds for a round trip. */
+    /**
+     * The sockets provider takes milliseconds for a round trip. When two processes connect to each other at once, 1.17's
+     * net can take the live connection for an old one and replace it, which loses what was sent on it.
+     */
+    private static final List<String> ONLY_BY_NAME = List.of("sockets", "net");
+
+    /** What may be picked unasked, the best first. */
     private static final List<String> DEFAULT_ORDER =
             Stream.concat(ProviderTraits.FABRICS.stream(), SOFTWARE.stream()).toList();
 
@@ -35,13 +37,13 @@ public record ProviderNames(List<String> names, boolean excluding) {
             return !names.containsAll(ProviderTraits.FABRICS);
         }
         String first = ProviderTraits.coreOf(names.get(0));
-        return !SOFTWARE.contains(first) && !first.equals("sockets");
+        return !SOFTWARE.contains(first) && !ONLY_BY_NAME.contains(first);
     }
 
     /** Says whether the first choice, where there is no fabric, runs over TCP. */
     public boolean mayUseTcp() {
         return excluding
-                ? !names.containsAll(List.of("net", "tcp"))
+                ? !names.contains("tcp")
                 : List.of("tcp", "net", "sockets").contains(ProviderTraits.coreOf(names.get(0)));
     }
 
