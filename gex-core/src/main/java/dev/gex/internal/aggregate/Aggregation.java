@@ -171,7 +171,7 @@ public final class Aggregation {
     /** Frees everything, once the service has closed. */
     public void release() {
         flusher.remove(this);
-        engine.locked(() -> router.locked(() -> {
+        context.underBothLocks(() -> {
             for (Pusher pusher : pushers) {
                 pusher.unwatch();
                 pusher.buffers.clear();
@@ -180,7 +180,7 @@ public final class Aggregation {
             pushers.clear();
             forgetRecent();
             channel.close();
-        }));
+        });
     }
 
     void forgetRecent() {
