@@ -245,18 +245,8 @@ class JoinTest {
         List<Future<Outcome>> outcomes = new ArrayList<>();
         for (int rank = 0; rank < size; rank++) {
             ProcessBuilder command = Commands.java(List.of(Mortal.class.getName(), deaths));
-            command.environment()
-                    .putAll(Map.of(
-                            "GEX_JOIN_ADDRESS",
-                            "127.0.0.1:" + port,
-                            "GEX_JOIN_RANK",
-                            "" + rank,
-                            "GEX_JOIN_SIZE",
-                            "" + size,
-                            "GEX_JOIN_SECRET",
-                            SECRET,
-                            "GEX_USE_SHM",
-                            transport.equals("smp") ? "only" : "no"));
+            command.environment().putAll(JoinedJobs.variables(port, rank, size, SECRET));
+            command.environment().put("GEX_USE_SHM", transport.equals("smp") ? "only" : "no");
             outcomes.add(threads.submit(() -> Commands.run(command)));
         }
         for (int rank = 0; rank < size; rank++) {

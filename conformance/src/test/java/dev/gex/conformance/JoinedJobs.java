@@ -41,18 +41,22 @@ abstract class JoinedJobs {
         ProcessBuilder command = Commands.java(arguments)
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("out").toFile());
-        command.environment()
-                .putAll(Map.of(
-                        "GEX_JOIN_ADDRESS",
-                        "127.0.0.1:" + port,
-                        "GEX_JOIN_RANK",
-                        "" + rank,
-                        "GEX_JOIN_SIZE",
-                        "" + size,
-                        "GEX_JOIN_SECRET",
-                        SECRET));
+        command.environment().putAll(variables(port, rank, size, SECRET));
         processes.add(command.start());
         return processes.get(processes.size() - 1);
+    }
+
+    /** Returns the environment with which a process joins the job at a port of this host. */
+    static Map<String, String> variables(int port, int rank, int size, String secret) {
+        return Map.of(
+                "GEX_JOIN_ADDRESS",
+                "127.0.0.1:" + port,
+                "GEX_JOIN_RANK",
+                "" + rank,
+                "GEX_JOIN_SIZE",
+                "" + size,
+                "GEX_JOIN_SECRET",
+                secret);
     }
 
     Gex.Builder rank(int rank, int size) {
